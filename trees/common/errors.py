@@ -1,0 +1,17 @@
+"""The three ways in which the toolkit declines to answer."""
+
+
+class EvochainError(Exception):
+    """A refusal whose message is meant for the user."""
+
+
+class InputError(EvochainError, ValueError):
+    """The input is malformed, or the question has no answer for it."""
+
+
+class TooLargeError(InputError):
+    """The input is past a limit of size, memory or nesting."""
+
+
+class AccuracyError(EvochainError, ArithmeticError):
+    """The method cannot vouch for its answer."""

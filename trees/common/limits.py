@@ -1,0 +1,26 @@
+"""The memory that one computation may plan to use."""
+
+from functools import cache
+
+from trees.common.errors import TooLargeError
+
+GIGABYTE = 10**9
+MOST_MEMORY = 8 * GIGABYTE
+
+
+@cache
+def memory_budget() -> int:
+    """8 GB, or three quarters of the machine's memory if that is less."""
+    import psutil
+
+    return min(MOST_MEMORY, int(psutil.virtual_memory().total) * 3 // 4)
+
+
+def require_memory(size: int, what: str, advice: str = "") -> None:
+    """Refuse `what` before it is allocated if its `size` in bytes is over the budget."""
+    if size > memory_budget():
+        from trees.common.text import approximate
+
+        needed = approximate(size // (GIGABYTE // 10) / 10 if size < 10**15 else size // GIGABYTE, digits=3)
+        limit = memory_budget() / GIGABYTE
+        raise TooLargeError(f"{what} needs about {needed} GB, and the limit is {limit:.3g} GB. {advice}".strip())

@@ -1,0 +1,185 @@
+"""Numbers at the edge: what users hand in, and what they get back.
+
+Inside, an exact number is a Fraction (in matrices, a flint `fmpq`) or a `LogSum`. Users get a Fraction where the value
+is rational, a sympy expression where it is exact but not rational, and a float if they gave one.
+"""
+
+import math
+import numbers
+import re
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from flint import fmpq, fmpz
+
+from trees.common.errors import InputError, TooLargeError
+from trees.common.text import is_sympy, quote
+from trees.logsum import Exact, LogSum, log
+
+Cost: TypeAlias = Fraction | LogSum | float
+
+MOST_DIGITS = 100_000
+"""How many digits an exponent or a power may add to a number. Digits that are written out have no limit."""
+
+_FRACTION = re.compile(r"([-+]?)([0-9]+)\s*/\s*([0-9]+)")
+_DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
+_INFINITY = re.compile(r"\+?(inf|infinity|oo|\N{INFINITY})", re.IGNORECASE)
+
+
+def parse_rational(text: str) -> Fraction:
+    """The exact value of an integer, a fraction or a decimal of any length.
+
+    >>> parse_rational("1/3"), parse_rational("2.5e-3")
+    (Fraction(1, 3), Fraction(1, 400))
+    """
+    value = _plain_number(text)
+    if value is None:
+        raise InputError(f"{quote(text)} is not a number such as 3, 0.25, 1e-9 or 1/3")
+    return value
+
+
+def _plain_number(text: str) -> Fraction | None:
+    # flint reads the digits because int() refuses more than 4,300 of them.
+    spelled = text.strip().replace("\N{MINUS SIGN}", "-")
+    if match := _FRACTION.fullmatch(spelled):
+        sign, top, bottom = match.groups()
+        if not fmpz(bottom):
+            raise InputError(f"{quote(text)} divides by zero")
+        value = fmpq(fmpz(top), fmpz(bottom))
+    elif match := _DECIMAL.fullmatch(spelled):
+        sign, whole, decimals, exponent = match.groups(default="")
+        if abs(float(exponent or 0)) > MOST_DIGITS:
+            raise TooLargeError(f"the exponent of {quote(text)} is beyond {MOST_DIGITS:,}")
+        value = fmpz(whole + decimals) * fmpq(10) ** (int(float(exponent or 0)) - len(decimals))
+    else:
+        return None
+    return to_fraction(-value if sign == "-" else value)
+
+
+def as_number(value: object, what: str) -> Any:
+    """`value` as a Fraction, a float (never NaN), a `LogSum` or a sympy expression; `what` names it in errors."""
+    if isinstance(value, Fraction | LogSum):
+        return value
+    if isinstance(value, str | Decimal):
+        try:
+            return _from_text(str(value))
+        except InputError as error:
+            raise type(error)(f"{what}: {error}") from None
+    if is_sympy(value):
+        return _from_sympy(value, what)
+    if isinstance(value, fmpq | fmpz | numbers.Rational):
+        return to_fraction(value)
+    if isinstance(value, numbers.Real):
+        number = float(value)
+        if math.isnan(number):
+            raise InputError(f"{what} is NaN")
+        if number != value and not 1e-300 < abs(number) < math.inf:
+            raise InputError(f"{what} is outside the range of floats: give it as a Fraction or as text")
+        return number
+    raise InputError(f"{what} must be a number, not {quote(value)}")
+
+
+def _from_text(text: str) -> Any:
+    if (value := _plain_number(text)) is not None:
+        return value
+    if _INFINITY.fullmatch(text.strip()):
+        return math.inf
+    from trees.common.expressions import parse_expression
+
+    return _from_sympy(parse_expression(text), quote(text))
+
+
+def _from_sympy(value: Any, what: str) -> Any:
+    if getattr(value, "is_Rational", False):
+        return to_fraction(value)
+    if not hasattr(value, "as_coeff_Mul") or (value.is_number and not value.is_extended_real):
+        raise InputError(f"{what} must be a real number, not {quote(value)}")
+    if value.is_number and (value.is_infinite or any(atom.is_Float for atom in value.atoms())):
+        return as_number(float(value), what) if not value.is_Float else as_number(value.num, what)
+    return value
+
+
+def as_rational(value: object, what: str) -> Fraction | float:
+    """`value` as a Fraction, or as a finite float if it is one."""
+    number = as_number(value, what)
+    if isinstance(number, Fraction) or (isinstance(number, float) and math.isfinite(number)):
+        return number
+    raise InputError(f"{what} must be a finite rational number or a float, not {quote(value)}")
+
+
+def as_integer(value: object, what: str, least: int) -> int:
+    """`value` as an int of at least `least`."""
+    number = None if isinstance(value, bool) else as_number(value, what)
+    if not isinstance(number, Fraction | float) or number in (math.inf, -math.inf) or number != int(number):
+        raise InputError(f"{what} must be a whole number, not {quote(value)}")
+    if number < least:
+        raise InputError(f"{what} must be at least {least}, not {quote(value)}")
+    return int(number)
+
+
+def as_cost(value: object, what: str) -> Cost:
+    """`value` as a Fraction, a `LogSum` or a float (which may be infinite).
+
+    >>> as_cost("log(2) + log(5)", "the cost") == as_cost("log(10)", "the cost")
+    True
+    """
+    number = as_number(value, what)
+    if isinstance(number, Fraction | LogSum | float):
+        return number
+    cost = _linear_in_logs(number)
+    if cost is None:
+        raise InputError(
+            f"{what} must be a float or a rational combination of 1 and logarithms of rationals, not {quote(value)}"
+        )
+    return cost
+
+
+def _linear_in_logs(expression: Any) -> Exact | None:
+    import sympy
+
+    if expression.is_Rational:
+        return to_fraction(expression)
+    if isinstance(expression, sympy.log):
+        argument = expression.args[0]
+        if argument.is_Rational:
+            return log(to_fraction(argument))
+        expanded = sympy.expand_log(expression)
+        return None if expanded == expression else _linear_in_logs(expanded)
+    if expression.is_Add:
+        terms = [_linear_in_logs(term) for term in expression.args]
+        return None if None in terms else sum((term for term in terms if term is not None), Fraction(0))
+    factor, rest = expression.as_coeff_Mul(rational=True)
+    inner = None if factor == 1 else _linear_in_logs(rest)
+    return None if inner is None else inner * to_fraction(factor)
+
+
+def to_fraction(value: Any) -> Fraction:
+    """The Fraction equal to an integer or a rational of any library."""
+    return Fraction(int(value.numerator), int(value.denominator))
+
+
+def to_fmpq(value: Fraction | int) -> Any:
+    """The flint rational equal to `value`."""
+    return fmpq(value.numerator, value.denominator)
+
+
+def as_typed(value: float) -> Fraction:
+    """The shortest decimal that rounds to `value`: 1/10 for 0.1."""
+    return parse_rational(repr(float(value)))
+
+
+def public(value: Any) -> Any:
+    """An inner number as users get it: a Fraction, a sympy expression or a float."""
+    if isinstance(value, Fraction):
+        return value
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, LogSum):
+        return value._sympy_()
+    if isinstance(value, fmpq | fmpz | numbers.Rational):
+        return to_fraction(value)
+    if hasattr(value, "as_expr"):
+        value = value.as_expr()
+        return to_fraction(value) if value.is_Rational else value
+    return value

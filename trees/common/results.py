@@ -1,0 +1,64 @@
+"""The base of every result: it says what it found in sentences and tables, and the rest follows from those."""
+
+import html
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from trees.common.atomic import write_atomically
+from trees.common.latex import to_latex
+from trees.common.tables import ROWS_SHOWN, Table, paragraph
+
+
+class Result(ABC):
+    """Prints in a terminal and in Jupyter, and exports. A dataclass that derives from it sets `repr=False`."""
+
+    @abstractmethod
+    def tables(self) -> Sequence[Table]:
+        """The evidence, the main table first."""
+
+    def summary(self) -> Sequence[str]:
+        """The finding in plain words, a paragraph an item."""
+        return ()
+
+    def to_text(self, most: int | None = ROWS_SHOWN) -> str:
+        """The summary and the tables, each cut to `most` rows."""
+        return "\n\n".join([*map(paragraph, self.summary()), *(table.to_text(most) for table in self.tables())])
+
+    def to_html(self, most: int | None = ROWS_SHOWN) -> str:
+        """The same as a fragment of HTML."""
+        words = [f'<p class="tex2jax_ignore mathjax_ignore">{html.escape(line)}</p>' for line in self.summary()]
+        return "\n".join([*words, *(table.to_html(most) for table in self.tables())])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for `json.dumps`, with exact values as text."""
+        return {"summary": list(self.summary()), "tables": [table.to_dict() for table in self.tables()]}
+
+    def to_csv(self, path: str | os.PathLike[str] | None = None, *, table: int = 0) -> str:
+        """One table (the main one by default) as CSV, also written to `path` if one is given."""
+        return _deliver(self.tables()[table].to_csv(), path)
+
+    def to_latex(self, path: str | os.PathLike[str] | None = None, *, table: int = 0) -> str:
+        """One table (the main one by default) for LaTeX's booktabs, also written to `path` if one is given."""
+        return _deliver(to_latex(self.tables()[table]), path)
+
+    def to_pandas(self, *, table: int = 0) -> Any:
+        """One table (the main one by default) as a DataFrame, indexed by its first column. Needs the pandas extra."""
+        import pandas
+
+        chosen = self.tables()[table]
+        columns = [str(column) for column in chosen.columns]
+        return pandas.DataFrame([list(row) for row in chosen.rows], columns=columns).set_index(columns[0])
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+
+def _deliver(text: str, path: str | os.PathLike[str] | None) -> str:
+    if path is not None:
+        write_atomically(path, text)
+    return text

@@ -1,0 +1,108 @@
+"""Named states, and read-only results keyed by them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from trees.common.errors import InputError
+from trees.common.results import Result
+from trees.common.tables import Table
+from trees.common.text import listing, quote
+
+State: TypeAlias = Any
+"""Any hashable."""
+
+T = TypeVar("T")
+
+
+class UnknownStateError(InputError, KeyError):
+    """A name that is not one of the states."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class States(tuple[State, ...]):
+    """A tuple of distinct names that finds a name's position in constant time."""
+
+    @classmethod
+    def named(cls, names: Iterable[Hashable] | None, count: int) -> States:
+        """The checked `names` of `count` states; 0..count-1 if there are none."""
+        if names is None:
+            return cls(range(count))
+        states = names if isinstance(names, States) else cls(names.tolist() if isinstance(names, np.ndarray) else names)
+        if len(states) != count:
+            raise InputError(f"there are {len(states)} state names for {count} states")
+        try:
+            distinct = len(states._positions)
+        except TypeError:
+            raise InputError("state names must be hashable: use tuples in place of lists") from None
+        if distinct != count:
+            raise InputError(f"the state {quote(Counter(states).most_common(1)[0][0])} is named more than once")
+        return states
+
+    @cached_property
+    def _positions(self) -> dict[State, int]:
+        return {state: position for position, state in enumerate(self)}
+
+    def position(self, state: State) -> int:
+        """Where `state` stands."""
+        if state not in self:
+            shown = repr(state) if isinstance(state, tuple) else quote(state)
+            raise UnknownStateError(f"{shown} is not a state; the states are {listing(self, 4)}")
+        return self._positions[state]
+
+    def __contains__(self, state: object) -> bool:
+        try:
+            return state in self._positions
+        except TypeError:
+            return False
+
+
+class StateMap(Result, Mapping[State, T]):
+    """One value for each state. `numpy.asarray` gives the values in the order of `states`.
+
+    `value_at` gives the value at a position, so that a large result converts only the values that are asked for.
+    """
+
+    def __init__(
+        self, states: States, value_at: Callable[[int], T], name: str, title: str = "", notes: Sequence[str] = ()
+    ) -> None:
+        self._states = states
+        self._value_at = value_at
+        self._name = name
+        self._title = title
+        self._notes = tuple(notes)
+
+    @property
+    def states(self) -> States:
+        """The keys, in order."""
+        return self._states
+
+    def __getitem__(self, state: State) -> T:
+        return self._value_at(self._states.position(state))
+
+    def __contains__(self, state: object) -> bool:
+        return state in self._states
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self._states)
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        values = [self._value_at(position) for position in range(len(self))]
+        if dtype is None:
+            dtype = float if all(isinstance(value, float) for value in values) else object
+        return np.fromiter(values, dtype=object, count=len(values)).astype(dtype)
+
+    def tables(self) -> Sequence[Table]:
+        rows = [(state, self._value_at(position)) for position, state in enumerate(self._states)]
+        return [Table(self._title, ("state", self._name), rows, self._notes)]

@@ -1,0 +1,122 @@
+"""A table of values, and its forms for a terminal, a page, a spreadsheet and JSON.
+
+Cells hold values, not text, so that each form can set them in its own way. A string is always text, never markup.
+"""
+
+import csv
+import html
+import io
+import math
+import numbers
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from trees.common.text import for_reading, in_full, is_rational, is_sympy, printable
+
+ROWS_SHOWN = 40
+_WIDTH = 100
+_FORMULA = re.compile(r"'*\s*[-=+@]|'*[\t\r]")
+
+
+class Label(str):
+    """A heading of ours that has a mathematical form: Label("W - W_min", r"W - W_{\\min}")."""
+
+    latex: str
+
+    def __new__(cls, text: str, latex: str = "") -> "Label":
+        label = super().__new__(cls, text)
+        label.latex = latex
+        return label
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of values under column headings, with notes that say how far the values can be trusted."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    notes: Sequence[str] = ()
+
+    def to_text(self, most: int | None = ROWS_SHOWN) -> str:
+        """Aligned columns, with at most `most` rows."""
+        lines = [[printable(for_reading(cell)) for cell in row] for row in (self.columns, *self.rows[:most])]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        lines.insert(1, ["-" * width for width in widths])
+        body = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+        return "\n".join(filter(None, [printable(self.title), *body, *map(paragraph, self._notes(most))]))
+
+    def to_html(self, most: int | None = ROWS_SHOWN) -> str:
+        """An HTML table, with at most `most` rows."""
+
+        def line(cells: Sequence[Any], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}>{html.escape(for_reading(cell))}</{tag}>" for cell in cells) + "</tr>"
+
+        body = "\n".join(line(row, "td") for row in self.rows[:most])
+        notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self._notes(most))
+        # The classes keep Jupyter's MathJax from reading a "$" in a state's name as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><table><caption>{html.escape(self.title)}</caption>\n'
+            f"<thead>{line(self.columns, 'th')}</thead>\n<tbody>{body}</tbody></table>{notes}</div>"
+        )
+
+    def to_csv(self) -> str:
+        """Every row with every digit."""
+        buffer = io.StringIO()
+        csv.writer(buffer).writerows([csv_cell(cell) for cell in row] for row in (self.columns, *self.rows))
+        return buffer.getvalue()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The table as plain data for `json.dumps`."""
+        fields = {"title": self.title, "columns": self.columns, "rows": self.rows, "notes": self.notes}
+        return {name: jsonable(value) for name, value in fields.items()}
+
+    def _notes(self, most: int | None) -> list[str]:
+        hidden = 0 if most is None else len(self.rows) - most
+        return [*([f"... and {hidden:,} more of {len(self.rows):,} rows"] if hidden > 0 else []), *self.notes]
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+
+def paragraph(text: str) -> str:
+    """`text` wrapped for a terminal."""
+    return textwrap.fill(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def csv_cell(value: Any) -> str:
+    """`value` in full. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = "" if value is None else in_full(value)
+    return "'" + text if not isinstance(value, numbers.Number) and _FORMULA.match(text) else text
+
+
+def csv_text(cell: str) -> str:
+    """The text that `csv_cell` wrote as `cell`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def jsonable(value: Any) -> Any:
+    """`value` as JSON holds it. Fractions, formulas, infinity and whatever a double would round become text."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else in_full(value)
+    if isinstance(value, numbers.Integral) and not is_sympy(value) and abs(int(value)) <= 2**53:
+        return int(value)
+    if isinstance(value, str) or is_rational(value):
+        return str(in_full(value))
+    if hasattr(value, "to_dict"):
+        return value.to_dict()
+    if isinstance(value, Mapping):
+        return {in_full(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, set | frozenset):
+        return [jsonable(item) for item in sorted(value, key=in_full)]
+    if isinstance(value, Sequence):
+        return [jsonable(item) for item in value]
+    return jsonable(value.tolist()) if hasattr(value, "tolist") else in_full(value)

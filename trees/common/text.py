@@ -1,0 +1,96 @@
+"""Numbers and states as plain text, for tables, messages and files."""
+
+import numbers
+import sys
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from flint import fmpq, fmpz
+
+LONGEST_EXACT = 32
+"""An exact number longer than this is shown rounded, marked with "~". Files hold it in full."""
+
+
+def is_sympy(value: object) -> bool:
+    """Whether `value` is a sympy object, without loading sympy for the question."""
+    sympy = sys.modules.get("sympy")
+    return sympy is not None and isinstance(value, sympy.Basic)
+
+
+def is_rational(value: object) -> bool:
+    """Whether `value` is an integer or a fraction of any library."""
+    return isinstance(value, numbers.Rational | fmpq | fmpz) and not isinstance(value, bool)
+
+
+def in_full(value: Any) -> str:
+    """`value` with every digit.
+
+    >>> in_full(("00", "01")), in_full(10**5000)[:5]
+    ('(00, 01)', '10000')
+    """
+    if isinstance(value, str):
+        return value
+    if is_rational(value):  # flint prints integers of any length; Python stops at 4,300 digits.
+        return str(fmpq(int(value.numerator), int(value.denominator)))
+    if isinstance(value, float):
+        return repr(float(value))
+    if isinstance(value, tuple | list):
+        return f"({', '.join(map(in_full, value))})"
+    if isinstance(value, set | frozenset):
+        return f"{{{', '.join(sorted(map(in_full, value)))}}}"
+    if hasattr(value, "_mpf_") and not is_sympy(value):
+        return approximate(value, digits=17)
+    return str(value)
+
+
+def approximate(value: Any, digits: int = 12) -> str:
+    """A real number of any magnitude, rounded.
+
+    >>> approximate(10**400 // 3, digits=4)
+    '3.333e+399'
+    """
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    import mpmath
+
+    with mpmath.workdps(digits + 10):
+        if is_rational(value):
+            number = mpmath.mpf(int(value.numerator)) / int(value.denominator)
+        else:
+            number = mpmath.mpf(value.evalf(digits + 10) if is_sympy(value) else value)
+        if not number or 1e-300 < abs(number) < 1e300:
+            return f"{float(number):.{digits}g}" if digits <= 15 else repr(float(number))
+        return str(mpmath.nstr(number, digits)).replace(".0e", "e")
+
+
+def for_reading(value: Any) -> str:
+    """`value` as a table or a sentence shows it: floats to 12 digits, and long fractions rounded behind a "~"."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float) or (hasattr(value, "_mpf_") and not is_sympy(value)):
+        return approximate(value)
+    text = in_full(value)
+    return f"~{approximate(value)}" if is_rational(value) and len(text) > LONGEST_EXACT else text
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that it cannot steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def quote(value: object, most: int = 60) -> str:
+    """A user's value inside a message: one short line, in quotes if it is text."""
+    text = printable(in_full(value)[: most + 1])
+    text = text if len(text) <= most else text[: most - 3] + "..."
+    return f"'{text}'" if isinstance(value, str) else text
+
+
+def listing(values: Iterable[object], most: int = 6) -> str:
+    """The first few of `values`, and how many more there are."""
+    remaining = iter(values)
+    shown = ", ".join(quote(in_full(value), 200)[1:-1] for value in islice(remaining, most))
+    more = sum(1 for _ in remaining)
+    return f"{shown} and {more:,} more" if more else shown
