@@ -1,0 +1,1 @@
+"""Potentials and the theorems on genetic algorithms."""
