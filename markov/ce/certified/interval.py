@@ -1,0 +1,99 @@
+"""A proven interval: two fractions between which a number lies."""
+
+import decimal
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from trees.common.errors import InputError
+from trees.common.numbers import as_number, as_rational, public
+from trees.common.results import Result
+from trees.common.tables import Table, jsonable
+from trees.common.text import quote
+
+_MOST_DIGITS_SHOWN = 30
+
+
+@dataclass(frozen=True, repr=False)
+class Interval(Result):
+    """The numbers from `lower` to `upper`, both included. It prints rounded outwards.
+
+    `name` says what is enclosed and `notes` how it was proven. `met` is False if a narrower interval was asked for.
+
+    >>> third = Interval("0.3333331", "0.3333338")
+    >>> print(third)
+    [0.3333331, 0.3333338]
+    >>> Fraction(1, 3) in third, third.width
+    (True, Fraction(7, 10000000))
+    """
+
+    lower: Fraction
+    upper: Fraction
+    name: str = field(default="value", compare=False)
+    notes: Sequence[str] = field(default=(), compare=False)
+    met: bool = field(default=True, compare=False)
+
+    def __post_init__(self) -> None:
+        for end in ("lower", "upper"):
+            object.__setattr__(self, end, Fraction(as_rational(getattr(self, end), f"the {end} end of an interval")))
+        object.__setattr__(self, "notes", tuple(self.notes))
+        if self.lower > self.upper:
+            raise InputError(f"the interval from {quote(self.lower)} to {quote(self.upper)} is empty")
+
+    @property
+    def width(self) -> Fraction:
+        """upper - lower."""
+        return self.upper - self.lower
+
+    @property
+    def midpoint(self) -> Fraction:
+        """The point that is within half the width of the true value."""
+        return (self.lower + self.upper) / 2
+
+    def __float__(self) -> float:
+        return float(self.midpoint)
+
+    def __contains__(self, value: object) -> bool:
+        if isinstance(value, Interval):
+            return self.lower <= value.lower and value.upper <= self.upper
+        return bool(self.lower <= public(as_number(value, "a member of an interval")) <= self.upper)
+
+    def overlaps(self, other: "Interval") -> bool:
+        """Whether some number lies in both."""
+        return self.lower <= other.upper and other.lower <= self.upper
+
+    def complement(self, name: str = "value") -> "Interval":
+        """The interval of 1 - x, such as the probability of the opposite event."""
+        return Interval(1 - self.upper, 1 - self.lower, name, self.notes, self.met)
+
+    def rounded(self) -> tuple[str, str]:
+        """Both ends as decimals, rounded outwards two digits after the place where they part."""
+        size = max(abs(self.lower), abs(self.upper))
+        agreed = _decimal(size / self.width, 1, decimal.ROUND_FLOOR).adjusted() if self.width else 14
+        digits = min(max(agreed, 0) + 3, _MOST_DIGITS_SHOWN)
+        ends = _decimal(self.lower, digits, decimal.ROUND_FLOOR), _decimal(self.upper, digits, decimal.ROUND_CEILING)
+        return f"{ends[0]:g}", f"{ends[1]:g}"
+
+    def __str__(self) -> str:
+        return f"[{', '.join(self.rounded())}]"
+
+    def summary(self) -> Sequence[str]:
+        return [f"{self.name} lies in {self}."]
+
+    def tables(self) -> Sequence[Table]:
+        return [Table("", ("quantity", "lower", "upper", "width"), [(self.name, *self.cells())], self.notes)]
+
+    def cells(self) -> tuple[decimal.Decimal, decimal.Decimal, float]:
+        """The lower end, the upper end and the width for a table: decimals, so that no later rounding moves them in."""
+        lower, upper = map(decimal.Decimal, self.rounded())
+        return lower, upper, float(_decimal(self.width, 2, decimal.ROUND_CEILING))
+
+    def to_dict(self) -> dict[str, Any]:
+        ends = {"lower": self.lower, "upper": self.upper, "rounded": self.rounded(), "width": self.cells()[2]}
+        return dict(jsonable({"name": self.name, **ends, "met": self.met, "notes": self.notes}))
+
+
+def _decimal(value: Fraction, digits: int, rounding: str) -> decimal.Decimal:
+    context = decimal.Context(digits, rounding, decimal.MIN_EMIN, decimal.MAX_EMAX)
+    return context.divide(decimal.Decimal(value.numerator), decimal.Decimal(value.denominator))

@@ -1,0 +1,250 @@
+"""Smoothing schedules: the rate rho_t, t >= 1, of the update Pi_t = (1 - rho_t) Pi_(t-1) + rho_t w(X_(t-1)).
+
+A rate lies in (0, 1]. It is a Fraction where it is rational, a sympy number where it is exact but irrational, and a
+float if the schedule was given with one.
+"""
+
+import bisect
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from trees.common.errors import InputError, TooLargeError
+from trees.common.numbers import as_integer, as_number, as_typed, public
+from trees.common.text import for_reading, is_sympy, quote
+
+MOST_BLOCKS = 100_000
+"""How many blocks of Theorem 6's schedule are added up to find the one that holds a given time."""
+
+
+class Schedule(ABC):
+    """The sequence rho_1, rho_2, ... Build one with `as_schedule`."""
+
+    @property
+    def constant(self) -> Any:
+        """The rate if it never changes, else None."""
+        return None
+
+    @property
+    @abstractmethod
+    def exact(self) -> bool:
+        """Whether the schedule was given without floats."""
+
+    @abstractmethod
+    def _rate(self, t: int) -> Any: ...
+
+    def rate(self, t: int) -> Any:
+        """rho_t, the rate that makes Pi_t."""
+        t = as_integer(t, "the time t of a smoothing rate", 1)
+        value = _in_unit_interval(self._rate(t), f"the smoothing rate at t = {t}")
+        return value if self.exact else float(value)
+
+    def __repr__(self) -> str:
+        return f"rho_t = {self}"
+
+
+class ConstantSchedule(Schedule):
+    """rho_t = rho for all t."""
+
+    def __init__(self, rho: object) -> None:
+        self._rho = _in_unit_interval(rho, "the smoothing rate")
+
+    @property
+    def constant(self) -> Any:
+        return self._rho
+
+    @property
+    def exact(self) -> bool:
+        return not isinstance(self._rho, float)
+
+    def _rate(self, t: int) -> Any:
+        return self._rho
+
+    def __str__(self) -> str:
+        return for_reading(self._rho)
+
+
+class FormulaSchedule(Schedule):
+    """rho_t is a formula in t."""
+
+    def __init__(self, formula: object) -> None:
+        self._formula, self._exact = _formula_in("t", formula, "the smoothing rate")
+        self.rate(1)
+
+    @property
+    def formula(self) -> Any:
+        """The sympy expression, in the symbol `variable("t")`. A float in it is read as the decimal that was typed."""
+        return self._formula
+
+    @property
+    def exact(self) -> bool:
+        return self._exact
+
+    def _rate(self, t: int) -> Any:
+        return self._formula.subs(variable("t"), t)
+
+    def __str__(self) -> str:
+        return str(self._formula)
+
+
+class Theorem6Schedule(Schedule):
+    """The schedule (III.3) of Wu and Kolonko: a step of size rho now and then, and almost no change in between.
+
+    Block k >= 1 starts at e_k = 1 + c_1 + ... + c_(k-1) and lasts c_k steps. Its first rate is rho. The other c_k - 1
+    equal 1 - (1 - x_k)^(1/(c_k - 1)), so that together they move the density by a share x_k.
+
+    `blocks` is c_k, rounded up, and `drifts` is x_k, each a formula in k. The defaults c_k = (1 - rho)^(-k*length) and
+    x_k = 2^-k meet the theorem's hypotheses for strings of at most `length` symbols.
+
+    >>> schedule = Theorem6Schedule("1/2", length=1)
+    >>> [schedule.rate(t) for t in (1, 2, 3)], schedule.block_start(3)
+    ([Fraction(1, 2), Fraction(1, 2), Fraction(1, 2)], 7)
+    """
+
+    def __init__(self, rho: object, length: int | None = None, blocks: object = None, drifts: object = None) -> None:
+        import sympy
+
+        given = _in_unit_interval(rho, "rho of Theorem 6's schedule", closed=False)
+        self._rho = as_typed(given) if isinstance(given, float) else given
+        k = variable("k")
+        if (blocks is None) == (length is None):
+            raise InputError("Theorem 6's schedule needs either the length L of a solution or the block lengths c_k")
+        if blocks is None:
+            blocks = (sympy.S.One - self._rho) ** (-k * as_integer(length, "the length L", 1))
+        self._blocks, exact_blocks = _formula_in("k", blocks, "the block length c_k")
+        self._drifts, exact_drifts = _formula_in("k", 2**-k if drifts is None else drifts, "the drift x_k")
+        self._exact = exact_blocks and exact_drifts and not isinstance(given, float)
+        self._starts = [1]
+        self.block_length(1)
+        self.drift(1)
+
+    @property
+    def rho(self) -> Any:
+        """The rate at the start of each block, exactly."""
+        return self._rho
+
+    @property
+    def blocks(self) -> Any:
+        """c_k before it is rounded up, as a sympy expression in `variable("k")`."""
+        return self._blocks
+
+    @property
+    def drifts(self) -> Any:
+        """x_k, likewise."""
+        return self._drifts
+
+    @property
+    def exact(self) -> bool:
+        return self._exact
+
+    def block_length(self, k: int) -> int:
+        """c_k."""
+        import sympy
+
+        value = self._blocks.subs(variable("k"), as_integer(k, "the block number k", 1))
+        if not (value.is_finite and value.is_positive):
+            raise InputError(f"the block length c_k at k = {k} must be positive, not {quote(value)}")
+        return int(sympy.ceiling(value))
+
+    def drift(self, k: int) -> Any:
+        """x_k."""
+        value = self._drifts.subs(variable("k"), as_integer(k, "the block number k", 1))
+        return _in_unit_interval(value, f"the drift x_k at k = {k}", closed=False)
+
+    def block_start(self, k: int) -> int:
+        """e_k."""
+        k = as_integer(k, "the block number k", 1)
+        return self._starts_until(lambda starts: len(starts) >= k)[k - 1]
+
+    def _starts_until(self, enough: Callable[[list[int]], bool]) -> list[int]:
+        starts = self._starts if enough(self._starts) else list(self._starts)
+        while not enough(starts):
+            if len(starts) > MOST_BLOCKS:
+                raise TooLargeError(f"Theorem 6's schedule is followed for at most {MOST_BLOCKS:,} blocks")
+            starts.append(starts[-1] + self.block_length(len(starts)))
+        self._starts = starts
+        return starts
+
+    def _rate(self, t: int) -> Any:
+
+        import sympy
+
+        starts = self._starts_until(lambda starts: starts[-1] > t)
+        k = bisect.bisect_right(starts, t)
+        if t == starts[k - 1]:
+            return self._rho
+        kept, steps = sympy.S.One - self.drift(k), starts[k] - starts[k - 1] - 1
+        # Left unevaluated, since sympy would raise integers to the power steps - 1 in search of a simpler form.
+        root = sympy.Pow(kept, sympy.Rational(1, steps), evaluate=steps <= 64)
+        return sympy.Add(1, sympy.Mul(-1, root, evaluate=steps <= 64), evaluate=steps <= 64)
+
+    def __str__(self) -> str:
+        return f"Theorem 6's schedule with rho = {for_reading(self._rho)}, c_k = {self._blocks}, x_k = {self._drifts}"
+
+
+def as_schedule(smoothing: object) -> Schedule:
+    """The schedule that a number in (0, 1], a sympy expression in t, or the text of either describes.
+
+    >>> as_schedule("1/(t+1)").rate(3), as_schedule("0.5").constant
+    (Fraction(1, 4), Fraction(1, 2))
+    """
+    if isinstance(smoothing, Schedule):
+        return smoothing
+    if isinstance(smoothing, str) and any(map(str.isalpha, smoothing)):
+        smoothing = _parse("t", smoothing, "the smoothing rate")
+    if is_sympy(smoothing) and getattr(smoothing, "free_symbols", None):
+        return FormulaSchedule(smoothing)
+    return ConstantSchedule(smoothing)
+
+
+def variable(name: str) -> Any:
+    """The sympy symbol that the formulas of schedules are written in: t or k, a positive integer."""
+    import sympy
+
+    return sympy.Symbol(name, integer=True, positive=True)
+
+
+def _parse(name: str, text: str, what: str) -> Any:
+    from trees.common.expressions import parse_expression
+
+    try:
+        return parse_expression(text, {name: variable(name)})
+    except InputError as error:
+        raise type(error)(f"{what}: {error}") from None
+
+
+def _formula_in(name: str, value: object, what: str) -> tuple[Any, bool]:
+    """`value` as a sympy expression in `variable(name)` without floats, and whether it had none to begin with."""
+    import sympy
+
+    formula = _parse(name, value, what) if isinstance(value, str) else value
+    if not is_sympy(formula):
+        formula = sympy.S.One * public(as_number(formula, what))
+    if not isinstance(formula, sympy.Expr):
+        raise InputError(f"{what} must be a formula in {name}, not {quote(value)}")
+    if strangers := sorted(str(symbol) for symbol in formula.free_symbols if str(symbol) != name):
+        raise InputError(f"{what} may depend on {name} only, but {quote(formula)} holds {quote(strangers[0])}")
+    floats = {number: sympy.Rational(as_typed(number)) for number in formula.atoms(sympy.Float)}
+    return formula.xreplace(dict.fromkeys(formula.free_symbols, variable(name)) | floats), not floats
+
+
+def _in_unit_interval(value: object, what: str, closed: bool = True) -> Any:
+    """`value` as a number in (0, 1], or in (0, 1) if the interval is not `closed`."""
+    number = None if isinstance(value, bool) else public(as_number(value, what))
+    if isinstance(number, Fraction | float):
+        inside = 0 < number < 1 or (closed and number == 1)
+    else:
+        inside = number is not None and number.is_number and _irrational_inside(number)
+    if not inside:
+        raise InputError(f"{what} must lie in (0, 1{']' if closed else ')'}, not {quote(value)}")
+    return number
+
+
+def _irrational_inside(number: Any) -> bool:
+    # evalf raises its precision until the digits are right, also where terms cancel.
+    import sympy
+
+    rest = sympy.Add(1, sympy.Mul(-1, number, evaluate=False), evaluate=False)
+    values = [side.evalf(15, maxn=10_000) for side in (number, rest)]
+    return all(value.is_Float and value.is_comparable and value > 0 for value in values)
