@@ -1,0 +1,138 @@
+"""Operations on `Numbers` and `Matrix` that read alike in every number system."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from markov.matrix import Indices, Matrix, Numbers, Sparse, is_exact, sum_by, zeros
+from markov.wide import Wide
+from trees.common.errors import InputError
+from trees.common.numbers import public
+from trees.common.text import is_rational, listing
+
+
+def data_of(matrix: Matrix) -> Numbers:
+    """The array that holds the entries."""
+    return matrix.data if isinstance(matrix, Sparse) else matrix
+
+
+def with_data(matrix: Matrix, data: Numbers) -> Matrix:
+    """The matrix of the same layout with other entries."""
+    return Sparse(matrix.indptr, matrix.indices, data, matrix.shape) if isinstance(matrix, Sparse) else data
+
+
+def is_symbolic(matrix: Matrix) -> bool:
+    """Whether the entries are exact but not plain rationals."""
+    data: Any = data_of(matrix)
+    return is_exact(data) and data.size > 0 and not is_rational(data.flat[0])
+
+
+def safe(values: Numbers) -> Any:
+    """`values` in a form whose products cannot underflow: floats become `Wide`."""
+    return values if is_exact(values) else Wide.of(values)
+
+
+def narrowed(values: Numbers) -> Numbers:
+    """`values` as plain floats if that loses nothing."""
+    if isinstance(values, Wide) and not (values.mantissa.astype(bool) & (np.abs(values.exponent) > 1020)).any():
+        return values.to_floats()
+    return values
+
+
+def indicator(mask: NDArray[np.bool_], like: Matrix) -> Any:
+    """1 where `mask` holds and 0 elsewhere, in the `safe` form of the number system of `like`."""
+    if not is_exact(like):
+        return Wide.of(mask)
+    values: Any = zeros(mask.shape, like)
+    values[mask] = constant(1, like)
+    return values
+
+
+def constant(value: Any, like: Matrix) -> Any:
+    """A rational as an element of the exact field of `like`."""
+    zero = zeros(1, like)[0]
+    lift = getattr(zero, "field", zero.__add__)  # In sympy's fields, zero + 1 is the int 1.
+    return lift(int(value.numerator)) / int(value.denominator)
+
+
+def total(values: Numbers) -> Any:
+    """The sum of a vector, as a `safe` vector of length 1."""
+    return safe(values).sum().reshape(1) if not is_exact(values) else sum_by(values, np.zeros(len(values), int), 1)
+
+
+def stack(columns: Sequence[Numbers]) -> Any:
+    """Vectors side by side."""
+    parts = [safe(column).reshape((-1, 1)) for column in columns]
+    return Wide.concatenate(parts, 1) if isinstance(parts[0], Wide) else np.concatenate(parts, 1)
+
+
+def row_sums(matrix: Matrix) -> Any:
+    """The sum of each row."""
+    if isinstance(matrix, Sparse):
+        return sum_by(matrix.data, matrix.rows(), matrix.shape[0])
+    return matrix.sum(1)
+
+
+def mass_into(matrix: Matrix, rows: Indices, columns: NDArray[np.bool_]) -> Any:
+    """For each of `rows`, the sum of its entries in the marked columns, in `safe` form."""
+    if isinstance(matrix, Sparse):
+        kept = columns[matrix.indices]
+        if not kept.any():
+            return safe(zeros(len(rows), matrix))
+        return safe(sum_by(matrix.data[kept], matrix.rows()[kept], matrix.shape[0])[rows])
+    if not columns.any():
+        return safe(zeros(len(rows), matrix))
+    return safe(matrix[np.ix_(rows, np.flatnonzero(columns))].sum(1))
+
+
+def normalized(matrix: Matrix) -> Matrix:
+    """Each row divided by its sum, in `safe` form."""
+    data = safe(data_of(matrix))
+    sums = row_sums(with_data(matrix, data))
+    return with_data(matrix, data / (sums[matrix.rows()] if isinstance(matrix, Sparse) else sums[:, None]))
+
+
+def transposed(matrix: Matrix) -> Matrix:
+    """The transpose; a view if `matrix` is dense."""
+    if isinstance(matrix, Sparse):
+        return Sparse.from_entries(matrix.indices, matrix.rows(), matrix.data, matrix.shape[::-1])
+    return matrix.T
+
+
+def rounded(values: Numbers) -> Wide:
+    """The nearest wide floats. Formulas must be free of parameters."""
+    if isinstance(values, Wide) or not is_symbolic(values):
+        return Wide.of(values)
+    formulas = [value.as_expr() for value in values.flat]
+    if parameters := set().union(*(formula.free_symbols for formula in formulas)):
+        raise InputError(f"this needs numbers, so give a value to {listing(sorted(map(str, parameters)))} first")
+    return from_binary([formula.evalf(25, maxn=100_000) for formula in formulas]).reshape(values.shape)
+
+
+def from_binary(values: Sequence[Any]) -> Wide:
+    """From numbers of mpmath or sympy, which have any exponent."""
+    import mpmath
+
+    parts = [mpmath.frexp(mpmath.mpf(value)) for value in values]
+    return Wide.scaled([float(mantissa) for mantissa, _ in parts], [exponent for _, exponent in parts])
+
+
+def item(values: Numbers, index: Any) -> Any:
+    """One entry as users get it, with all its digits: outside the float range it is an `mpmath.mpf`."""
+    return values.item(index) if isinstance(values, Wide) else public(values[index])
+
+
+def objects(values: Sequence[Any]) -> NDArray[Any]:
+    """A vector of dtype object."""
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def digits(values: NDArray[Any]) -> float:
+    """The number of decimal digits in the common denominator of some rationals."""
+    common = fmpq(1).q
+    for denominator in {value.q for value in values.flat}:
+        common = common.lcm(denominator)
+    return float((common - 1).bit_length()) * 0.30103

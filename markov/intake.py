@@ -1,0 +1,223 @@
+"""From the forms in which users hold a matrix to a `Matrix` in the narrowest number system that loses nothing.
+
+All entries rational: exact. Some formula among them: a field of rational functions. Otherwise floats, wide if need be.
+"""
+
+import math
+import sys
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from markov.arithmetic import from_binary, narrowed, objects
+from markov.matrix import Indices, Matrix, Numbers, Sparse
+from markov.wide import Wide
+from trees.common.errors import InputError
+from trees.common.limits import require_memory
+from trees.common.numbers import as_number, public, to_fmpq
+from trees.common.states import States
+from trees.common.text import is_sympy, quote
+
+EPSILON = float(np.finfo(float).eps)
+_FLOATS = {float, np.float64, np.float32, np.float16}
+
+
+class Intake(NamedTuple):
+    """A copy of the user's matrix, its states, and the rounding unit of the floats in which it came."""
+
+    matrix: Matrix
+    states: States
+    epsilon: float = EPSILON
+
+
+def read_matrix(P: Any, names: Iterable[Hashable] | None) -> Intake:
+    """Any accepted form of a square matrix. Plain floats are not yet checked for sign or NaN."""
+    if _is_instance(P, "networkx", "Graph"):
+        edges = (P if P.is_directed() else P.to_directed(as_view=True)).edges(data="weight", default=1)
+        return _from_edges(list(edges), P.nodes if names is None else names)
+    if isinstance(P, Mapping):
+        return _from_mapping(P, names)
+    if _is_instance(P, "scipy.sparse", "sparray") or _is_instance(P, "scipy.sparse", "spmatrix"):
+        return _from_scipy(P, names)
+    if _is_instance(P, "pandas", "DataFrame"):
+        if set(P.index) == set(P.columns):
+            P = P[list(P.index)]
+        elif list(P.columns) != list(range(len(P.columns))):
+            raise InputError("the rows and the columns of the data frame name different states")
+        return read_matrix(P.to_numpy(), P.index if names is None else names)
+    array = square_array(P)
+    states = States.named(names, len(array))
+    values, epsilon = read_numbers(array.ravel(), lambda k: entry_name(states, *divmod(k, len(states))))
+    return Intake(values.reshape(array.shape), states, epsilon)
+
+
+def entry_name(states: States, row: int, column: int) -> str:
+    """An entry's place, for messages."""
+    return f"the entry from {quote(states[row])} to {quote(states[column])}"
+
+
+def square_array(P: Any) -> np.ndarray[Any, Any]:
+    """`P` as a square array, with its entries as they are."""
+    if _is_instance(P, "sympy", "MatrixBase") or _is_instance(P, "flint", "fmpq_mat"):
+        P = P.tolist()
+    if isinstance(P, np.ma.MaskedArray) and np.ma.is_masked(P):
+        raise InputError("the matrix has masked entries: fill them first")
+    if not isinstance(P, np.ndarray):
+        P = _from_rows(P)
+    _require_square(P.shape)
+    require_memory(8 * P.size, f"a dense matrix of {len(P):,} states", "Give it as a sparse matrix.")
+    return np.asarray(P)
+
+
+def _from_rows(rows: Any) -> np.ndarray[Any, Any]:
+    if isinstance(rows, str | bytes) or not isinstance(rows, Sequence):
+        raise InputError(
+            f"the matrix must be an array, a list of rows, a sparse or sympy matrix, or a graph, not {quote(rows)}"
+        )
+    for position, row in enumerate(rows):
+        if isinstance(row, str | bytes) or not (isinstance(row, Sequence) or np.ndim(row) == 1):
+            raise InputError(f"row {position} of the matrix must be a list of numbers, not {quote(row)}")
+        if len(row) != len(rows):
+            raise InputError(
+                f"the matrix must be square: it has {len(rows)} rows, and row {position} has {len(row)} entries"
+            )
+    if rows and all(isinstance(row, np.ndarray) and row.dtype == rows[0].dtype for row in rows):
+        return np.array(rows)
+    require_memory(16 * len(rows) ** 2, f"a dense matrix of {len(rows):,} states", "Give it as a sparse matrix.")
+    return objects([value for row in rows for value in row]).reshape(len(rows), len(rows))
+
+
+def _require_square(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(f"the matrix must be square, but its shape is {shape}")
+    if not shape[0]:
+        raise InputError("the matrix has no states")
+
+
+def _is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance`, without loading a heavy library for the question."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def _from_scipy(P: Any, names: Iterable[Hashable] | None) -> Intake:
+    _require_square(P.shape)
+    require_memory(150 * P.shape[0], f"a chain of {P.shape[0]:,} states")
+    states = States.named(names, P.shape[0])
+    compressed = P.tocsr(copy=True)
+    compressed.sum_duplicates()
+    compressed.eliminate_zeros()
+    indptr, indices = compressed.indptr.astype(np.int64), compressed.indices.astype(np.int64)
+    values, epsilon = read_numbers(
+        compressed.data, lambda k: entry_name(states, int(np.searchsorted(indptr, k, "right")) - 1, indices[k])
+    )
+    return Intake(Sparse(indptr, indices, values, P.shape), states, epsilon)
+
+
+def _from_mapping(P: Mapping[Any, Any], names: Iterable[Hashable] | None) -> Intake:
+    if all(isinstance(row, Mapping) for row in P.values()):
+        edges, sources = [(x, y, p) for x, row in P.items() for y, p in row.items()], list(P)
+    elif all(isinstance(key, tuple) and len(key) == 2 for key in P):
+        edges, sources = [(x, y, p) for (x, y), p in P.items()], [x for x, _ in P]
+    else:
+        raise InputError("a mapping must have the form {x: {y: probability}} or {(x, y): probability}")
+    return _from_edges(edges, dict.fromkeys([*sources, *(y for _, y, _ in edges)]) if names is None else names)
+
+
+def _from_edges(edges: Sequence[tuple[Any, Any, Any]], names: Iterable[Hashable]) -> Intake:
+    listed = list(names)
+    states = States.named(listed, len(listed))
+    rows, columns = (np.array([states.position(edge[end]) for edge in edges], dtype=np.int64) for end in (0, 1))
+    return read_entries(states, rows, columns, [edge[2] for edge in edges])
+
+
+def read_entries(states: States, rows: Indices, columns: Indices, raw: Sequence[Any]) -> Intake:
+    """A sparse matrix from users' values at the given positions. Repeated entries are added."""
+    _require_square((len(states), len(states)))
+
+    def place(k: int) -> str:
+        return entry_name(states, rows[k], columns[k])
+
+    values, epsilon = read_numbers(objects(raw), place)
+    require_non_negative(values, place)  # Before repeated entries can hide a negative one.
+    return Intake(Sparse.from_entries(rows, columns, values, (len(states), len(states))), states, epsilon)
+
+
+def require_non_negative(values: Numbers, place: Callable[[int], str]) -> None:
+    """Refuse a negative or NaN entry among plain floats. `read_numbers` has checked the other kinds."""
+    if isinstance(values, np.ndarray) and values.dtype != object and not values.min(initial=0) >= 0:
+        first = int(np.argmin(values.ravel() >= 0))
+        _checked(values.flat[first], place(first))
+
+
+def read_numbers(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tuple[Numbers, float]:
+    """A copy of a vector of non-negative numbers, and their rounding unit. `place(k)` names entry k in messages."""
+    if raw.dtype.kind == "f" and raw.dtype.itemsize <= 8:
+        return raw.astype(np.float64), float(np.finfo(raw.dtype).eps)
+    listed = raw.tolist()
+    kinds = set(map(type, listed))
+    epsilon = max([EPSILON, *(float(np.finfo(kind).eps) for kind in kinds & _FLOATS)])
+    if kinds & _FLOATS and kinds <= _FLOATS | {int} and all(abs(v) < 2**1000 for v in listed if type(v) is int):
+        return np.array(listed, dtype=np.float64), epsilon
+    values = [
+        value if type(value) in (int, Fraction) and value.numerator >= 0 else _checked(value, place(k))
+        for k, value in enumerate(listed)
+    ]
+    kinds = set(map(type, values))
+    if kinds <= {int, Fraction}:
+        zero = fmpq(0)
+        return objects([to_fmpq(value) if value else zero for value in values]), epsilon
+    formulas = [value for value in values if is_sympy(value)]
+    if formulas and (any(value.free_symbols for value in formulas) or not any(map(_is_float, values))):
+        from markov.symbolic import into_field
+
+        return into_field(values), epsilon
+    return narrowed(_widened(values)), epsilon
+
+
+def _is_float(value: Any) -> bool:
+    return not (isinstance(value, int | Fraction) or is_sympy(value))
+
+
+def _widened(values: list[Any]) -> Wide:
+    """Floats and exact numbers together, each rounded once whatever its size."""
+    plain = np.array([isinstance(value, int | Fraction | float) for value in values])
+    wide, array = Wide.zeros(len(values)), objects(values)
+    wide[plain] = Wide.of(array[plain])
+    if not plain.all():
+        wide[~plain] = from_binary([v.evalf(25, maxn=100_000) if is_sympy(v) else v for v in array[~plain]])
+    return wide
+
+
+def _checked(value: Any, what: str) -> Any:
+    """One entry as a Fraction, a float, a formula, or an `mpmath.mpf` of any size."""
+    if is_sympy(value) and value.is_Float:
+        value = value.num
+    if isinstance(value, np.longdouble) and np.isfinite(value):
+        import mpmath
+
+        mantissa, exponent = np.frexp(value)
+        value = mpmath.ldexp(float(mantissa), int(exponent))
+    unbounded = hasattr(value, "_mpf_") and not is_sympy(value) and value == value
+    number = value if unbounded else public(as_number(value, what))
+    if is_sympy(number):
+        from markov.symbolic import checked_formula
+
+        return checked_formula(number, what)
+    if number < 0:
+        raise InputError(f"{what} is negative: {quote(value)}")
+    if number == math.inf:
+        raise InputError(f"{what} is infinite")
+    return number
+
+
+def is_zero_entry(value: Any) -> bool:
+    """Whether a user's value is 0. What is no number at all is refused later, with its place."""
+    if isinstance(value, float | int | Fraction):
+        return not value
+    try:
+        return bool(_checked(value, "") == 0)
+    except InputError:
+        return False

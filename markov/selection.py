@@ -1,0 +1,35 @@
+"""The ways in which users name a set of states."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from markov.matrix import Indices
+from trees.common.errors import InputError
+from trees.common.states import State, States
+from trees.common.text import is_sympy, listing, quote
+
+
+def select(states: States, chosen: Any, labels: Mapping[str, frozenset[State]]) -> Indices:
+    """The rising positions of one state, a collection of states, a label, a predicate or a Boolean mask."""
+    if isinstance(chosen, str) and chosen in labels:
+        if chosen in states and labels[chosen] != {chosen}:
+            raise InputError(f"{quote(chosen)} is both a state and a label: pass [state] or chain.labels[label]")
+        chosen = set(labels[chosen])
+    elif not isinstance(chosen, set) and chosen in states:
+        if isinstance(chosen, tuple | frozenset) and chosen and all(part in states for part in chosen):
+            raise InputError(f"{quote(chosen)} is both a state and a collection of states: pass a list of states")
+        chosen = [chosen]
+    elif callable(chosen) and not is_sympy(chosen):
+        return np.flatnonzero([bool(chosen(state)) for state in states])
+    elif isinstance(chosen, str) and labels:
+        raise InputError(f"{quote(chosen)} is neither a state nor a label; the labels are {listing(labels)}")
+    elif isinstance(chosen, str) or not isinstance(chosen, Iterable):
+        chosen = [chosen]
+    members = chosen.tolist() if isinstance(chosen, np.ndarray) else list(chosen)
+    if members and all(isinstance(member, bool | np.bool_) for member in members) and not isinstance(states[0], bool):
+        if len(members) != len(states):  # True and False would otherwise pass for the states 1 and 0.
+            raise InputError(f"a Boolean mask needs one entry for each of the {len(states)} states, not {len(members)}")
+        return np.flatnonzero(members)
+    return np.unique(np.array([states.position(member) for member in members], dtype=np.int64))

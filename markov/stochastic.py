@@ -1,0 +1,122 @@
+"""The check that a matrix is stochastic: no negative entry, and every row sums to 1.
+
+Exact rows must do so exactly. Float rows may be off by rounding and no more.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markov.arithmetic import data_of, is_symbolic, item, narrowed, normalized, row_sums, transposed, with_data
+from markov.intake import EPSILON, Intake, entry_name, require_non_negative, square_array
+from markov.matrix import Matrix, Numbers, Sparse, is_exact, nonzero
+from markov.wide import Wide
+from trees.common.errors import InputError
+from trees.common.numbers import as_number, public
+from trees.common.states import States
+from trees.common.text import approximate, for_reading, is_sympy, quote
+
+ROUNDING = 1e-12
+"""How far from 1 a sum of float64 probabilities may be."""
+
+LOG_ROUNDING = 1e-10
+"""The same where they are given as logarithms, which are often differences of large numbers."""
+
+
+def stochastic(intake: Intake, normalize: bool, tolerance: float = ROUNDING) -> Matrix:
+    """The matrix of `intake` if it is stochastic, or with its rows scaled to sum to 1 if `normalize` is set."""
+    matrix, states, epsilon = intake
+
+    def place(k: int) -> str:
+        if isinstance(matrix, Sparse):
+            return entry_name(states, matrix.rows()[k], matrix.indices[k])
+        return entry_name(states, *divmod(k, len(states)))
+
+    data = data_of(matrix)
+    require_non_negative(data, place)
+    with np.errstate(over="ignore"):
+        sums = row_sums(matrix)
+    if isinstance(data, np.ndarray) and not is_exact(data) and np.isinf(sums).any() and np.isinf(data).any():
+        raise InputError(f"{place(int(np.argmax(data)))} is infinite")
+    if not (filled := nonzero(sums)).all():
+        state = quote(states[int(np.argmin(filled))])
+        raise InputError(
+            f"the row of state {state} sums to 0, not 1. An absorbing state needs probability 1 of staying."
+            + _column_hint(matrix, tolerance)
+        )
+    if not normalize:
+        longest = int(np.diff(matrix.indptr).max()) if isinstance(matrix, Sparse) else len(states)
+        _require_unit_rows(matrix, sums, states, max(tolerance, min(epsilon * (4 + math.sqrt(longest)), 4e-3)))
+    if normalize or epsilon > EPSILON:  # Short floats are scaled, so that every analysis sees one and the same chain.
+        return with_data(matrix, narrowed(data_of(normalized(matrix))))
+    return matrix
+
+
+def are_one(sums: Numbers, tolerance: float) -> NDArray[np.bool_]:
+    """Which of `sums` equal 1; for floats, within `tolerance`."""
+    if isinstance(sums, Wide) or not is_exact(sums):
+        return np.abs(Wide.of(sums).to_floats() - 1) <= tolerance
+    if is_symbolic(sums):
+        from markov.symbolic import is_zero
+
+        return np.array([is_zero(value - 1) for value in sums])
+    return np.array([value == 1 for value in sums])
+
+
+def shown_sum(value: Any) -> str:
+    """A sum that is not 1, with enough digits to see that."""
+    if is_sympy(value):
+        return quote(value, 200)
+    if isinstance(value, float):
+        return approximate(value, 15)
+    if 0 < abs(value - 1) < 1e-9:
+        return f"1 {'+' if value > 1 else '-'} {approximate(abs(value - 1), 3)}"
+    text = for_reading(value)
+    return f"{approximate(value)} ({text})" if "/" in text else text
+
+
+def _require_unit_rows(matrix: Matrix, sums: Numbers, states: States, tolerance: float) -> None:
+    wrong = np.flatnonzero(~are_one(sums, tolerance))
+    if len(wrong):
+        others = f" ({len(wrong):,} rows do not)" if len(wrong) > 1 else ""
+        raise InputError(
+            f"the row of state {quote(states[wrong[0]])} sums to {shown_sum(item(sums, wrong[0]))}, not 1{others}."
+            f"{_column_hint(matrix, tolerance)} To divide each row by its sum, pass normalize=True (in a command, "
+            "--normalize)."
+        )
+
+
+def _column_hint(matrix: Matrix, tolerance: float) -> str:
+    with np.errstate(over="ignore"):
+        columns = are_one(row_sums(transposed(matrix)), tolerance)
+    return " The columns do sum to 1: transpose the matrix, so that P[x, y] leads from x to y." if columns.all() else ""
+
+
+def from_logarithms(log_P: Any, names: Any, normalize: bool) -> tuple[Matrix, States]:
+    """The stochastic matrix with the given natural logarithms, and its states."""
+    raw = square_array(log_P)
+    states = States.named(names, len(raw))
+    epsilon = max(float(np.finfo(raw.dtype).eps), EPSILON) if raw.dtype.kind == "f" else EPSILON
+    if raw.dtype.kind in "fiu" or set(map(type, raw.flat)) <= {float, np.float64}:
+        logs = raw.astype(np.float64, copy=False)
+    else:
+        logs = np.array([_logarithm(value, entry_name(states, *at)) for at, value in np.ndenumerate(raw)])
+    if not (finite := logs.ravel() < np.inf).all():
+        first = int(np.argmin(finite))
+        kind = "NaN" if np.isnan(logs.flat[first]) else "+inf"
+        raise InputError(f"the logarithm of {entry_name(states, *divmod(first, len(states)))} is {kind}")
+    matrix = narrowed(Wide.from_log(logs.reshape(raw.shape)))
+    return stochastic(Intake(matrix, states, epsilon), normalize, LOG_ROUNDING), states
+
+
+def _logarithm(value: Any, place: str) -> float:
+    if isinstance(value, str) and value.strip().lower() in ("-inf", "-oo"):
+        return -math.inf
+    try:
+        return float(public(as_number(value, f"the logarithm of {place}")))
+    except (TypeError, OverflowError):
+        raise InputError(
+            f"the logarithm of {place} must be a number in the range of floats, not {quote(value)}"
+        ) from None

@@ -1,0 +1,55 @@
+"""Entries that are formulas, held as rational functions of their parameters.
+
+Whatever is not rational in the parameters, such as sqrt(2) or exp(-beta), counts as one more parameter. That is sound
+for state elimination, which divides only by sums of true probabilities. Results hold wherever every formula that is
+not identically zero is positive.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from numpy.typing import NDArray
+
+from markov.arithmetic import objects
+from trees.common.errors import InputError
+from trees.common.numbers import as_typed, parse_rational
+from trees.common.text import is_sympy, quote
+
+
+def checked_formula(formula: Any, what: str) -> Any:
+    """`formula`, unless it cannot be a probability; 0 if it is zero in disguise."""
+    if formula.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I):
+        raise InputError(f"{what} is not a finite real number: {quote(formula)}")
+    if not formula.is_rational_function() or formula.is_number:
+        if formula.is_zero is None and sympy.simplify(formula) == 0:
+            return Fraction(0)
+        if formula.is_number and not (formula.is_positive or formula.evalf(15, maxn=100_000) > 0):
+            raise InputError(f"{what} is negative: {quote(formula)}")
+    if formula.is_negative:
+        raise InputError(f"{what} is negative: {quote(formula)}")
+    return formula
+
+
+def into_field(values: Sequence[Any]) -> NDArray[Any]:
+    """Numbers and formulas as elements of one field. A float counts as the decimal that it prints as."""
+    distinct = list(dict.fromkeys(values))
+    _, elements = sympy.sfield([_exact(value) for value in distinct], domain=sympy.QQ)
+    element = dict(zip(distinct, elements, strict=True))
+    return objects([element[value] for value in values])
+
+
+def _exact(value: Any) -> Any:
+    if is_sympy(value):
+        return value.xreplace({number: _exact(number.num) for number in value.atoms(sympy.Float)})
+    if not isinstance(value, int | Fraction):
+        value = as_typed(value) if float(value) == value else parse_rational(str(value))
+    return sympy.Rational(value.numerator, value.denominator)
+
+
+def is_zero(element: Any) -> bool:
+    """Whether a field element vanishes, also by a relation between the generators, such as sqrt(2)**2 = 2."""
+    if not element or all(generator.is_Symbol for generator in element.field.symbols):
+        return not element
+    return bool(sympy.simplify(sympy.expand(element.numer.as_expr())) == 0)

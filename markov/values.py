@@ -1,0 +1,138 @@
+"""A non-negative number for each state, of any size."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from markov.arithmetic import is_symbolic, item, rounded, safe
+from markov.matrix import Matrix, Numbers, is_exact
+from markov.wide import Wide
+from trees.common.errors import AccuracyError
+from trees.common.states import StateMap, States
+from trees.common.tables import Table, jsonable
+
+
+class Rows(Sequence[Sequence[Any]]):
+    """The rows of a table, each made when it is read, so that a result of a million rows prints at once."""
+
+    def __init__(self, count: int, row_at: Callable[[int], Sequence[Any]]) -> None:
+        self._positions = range(count)
+        self._row_at = row_at
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._positions[index]
+        return [self._row_at(position) for position in chosen] if isinstance(chosen, range) else self._row_at(chosen)
+
+
+def trust(values: Matrix) -> str:
+    """The note that says how far numbers of this kind can be trusted."""
+    if is_symbolic(values):
+        return "Exact, wherever the chain's formulas are positive."
+    return "Exact." if is_exact(values) else "Floats, accurate in every entry."
+
+
+def plain(value: Any) -> Any:
+    """A number too small for a float as the nearest float. One too large keeps its digits."""
+    return float(value) if type(value).__name__ == "mpf" and value < 1 else value
+
+
+def as_array(values: Wide, dtype: DTypeLike | None) -> NDArray[Any]:
+    """Floats; but objects, among them `mpmath.mpf`, if a finite value would read as inf."""
+    floats = values.to_floats()
+    huge = np.argwhere(np.isinf(floats))
+    if not len(huge):
+        return floats.astype(dtype or float)
+    if dtype is not None and np.dtype(dtype) != object:
+        raise AccuracyError("some values are finite but too large for a float: use .log10, or leave out the dtype")
+    array = floats.astype(object)
+    for index in map(tuple, huge):
+        array[index] = values.item(index)
+    return array
+
+
+class Values(StateMap[Any]):
+    """`values[x]` is exact or a float. Below the float range it reads 0.0, and above it is an `mpmath.mpf`.
+
+    `values.log10[x]`, `values.precise(x)` and the tables hold the true value in either case.
+    """
+
+    def __init__(
+        self,
+        states: States,
+        values: Numbers,
+        name: str,
+        title: str = "",
+        notes: Sequence[str] = (),
+        *,
+        infinite: NDArray[np.bool_] | None = None,
+        complement: Numbers | None = None,
+    ) -> None:
+        """`infinite` marks the states whose value is inf. `complement` is 1 - values, found without subtracting."""
+        super().__init__(states, self._plain_at, name, title, notes or (trust(values),))
+        self._values = safe(values)
+        self._infinite = infinite
+        self._complement = complement
+
+    @property
+    def stored(self) -> Any:
+        """The inner array, `Wide` or exact, with 0 where the value is infinite. Not to be changed."""
+        return self._values
+
+    @property
+    def exact(self) -> bool:
+        """Whether the values are exact."""
+        return is_exact(self._values)
+
+    def precise(self, state: Any) -> Any:
+        """The value with all its digits: an `mpmath.mpf` where a float cannot hold it."""
+        return self._precise_at(self.states.position(state))
+
+    def _precise_at(self, position: int) -> Any:
+        return math.inf if self._infinite is not None and self._infinite[position] else item(self._values, position)
+
+    def _plain_at(self, position: int) -> Any:
+        return plain(self._precise_at(position))
+
+    @cached_property
+    def log10(self) -> StateMap[float]:
+        """The decimal logarithms, as floats; -inf for 0."""
+        logs = self._logs()
+        return StateMap(self.states, lambda position: float(logs[position]), f"log10 {self._name}", self._title)
+
+    def _logs(self) -> NDArray[np.float64]:
+        logs = rounded(self.stored).log10()
+        if self._complement is not None:
+            rest = rounded(self._complement).to_floats()
+            logs[rest < 0.5] = np.log1p(-rest[rest < 0.5]) / math.log(10) + 0.0
+        return logs if self._infinite is None else np.where(self._infinite, math.inf, logs)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if self.exact and (dtype is None or np.dtype(dtype) == object):
+            return super().__array__(object)
+        array = as_array(rounded(self.stored), dtype)
+        if self._infinite is not None:
+            array[self._infinite] = math.inf
+        return array
+
+    def tables(self) -> Sequence[Table]:
+        rows = Rows(len(self), lambda position: (self.states[position], self._precise_at(position)))
+        return [Table(self._title, ("state", self._name), rows, self._notes)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """`values` follows `states`. Exact numbers, and those that a float cannot hold, are text."""
+        fields = {
+            "title": self._title,
+            "exact": self.exact,
+            "states": self.states,
+            "values": [self._precise_at(position) for position in range(len(self))],
+            **({} if is_symbolic(self._values) else {"log10": self._logs()}),
+            "notes": self._notes,
+        }
+        return {name: jsonable(value) for name, value in fields.items()}
