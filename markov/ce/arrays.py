@@ -1,0 +1,76 @@
+"""Small helpers for arrays over any ring: floats, `Wide`, or objects such as flint's numbers and polynomials."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from markov.matrix import Indices
+from markov.wide import Wide
+
+
+def stack(values: Any) -> Any:
+    """A sequence of ring elements, or of equal arrays of them, as one array. An array is left as it is."""
+    if isinstance(values, np.ndarray | Wide):
+        return values
+    if isinstance(values[0], Wide):
+        return Wide.concatenate([value[np.newaxis] for value in values])
+    if isinstance(values[0], np.ndarray | float):
+        return np.stack(values)
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def blank(count: int, like: Any) -> Any:
+    """`count` zeros, each shaped like an entry of the array `like`."""
+    shape = (count, *like.shape[1:])
+    return Wide.zeros(shape) if isinstance(like, Wide) else np.zeros(shape, dtype=like.dtype)
+
+
+def total(values: Any) -> Any:
+    """The sum along the first axis, kept as an axis of length 1 so that no ring element has to act as an array."""
+    return values.sum(0)[np.newaxis] if isinstance(values, Wide) else values.sum(0, keepdims=True)
+
+
+def power(base: Any, exponent: int) -> Any:
+    """`base ** exponent` by squaring, for rings that only add and multiply."""
+    result = base * 0 + 1
+    for bit in bin(exponent)[2:]:
+        result = result * result * base if bit == "1" else result * result
+    return result
+
+
+def some_of(count: int, chosen: Any, others: Any) -> Any:
+    """(chosen + others)^count - others^count without subtraction: the chance that some of `count` draws are chosen."""
+    some, none = chosen, others
+    for bit in bin(count)[3:]:
+        some, none = some * (some + none + none), none * none
+        if bit == "1":
+            some, none = some * (chosen + others) + none * chosen, none * others
+    return some
+
+
+def whole_numbers(values: Sequence[Fraction]) -> list[int]:
+    """The smallest whole numbers in the proportions of `values`, which are not all 0."""
+    scale = math.lcm(*(value.denominator for value in values))
+    numbers = [value.numerator * (scale // value.denominator) for value in values]
+    divisor = math.gcd(*numbers)
+    return [number // divisor for number in numbers]
+
+
+def logarithm(value: Fraction) -> float:
+    """log of a rational of any size, and -inf for 0."""
+    return math.log(value.numerator) - math.log(value.denominator) if value else -math.inf
+
+
+def distinct_rows(rows: Indices) -> tuple[Indices, Indices]:
+    """The distinct rows of a table of whole numbers >= 0, sorted, and where each row stands among them."""
+    codes, bound = np.zeros(len(rows), dtype=np.int64), 1
+    for column in rows.T:
+        radix = int(column.max(initial=0)) + 1
+        if bound * radix >= 2**63:
+            codes, bound = np.unique(codes, return_inverse=True)[1], len(rows)
+        codes, bound = codes * radix + column, bound * radix
+    _, firsts, groups = np.unique(codes, return_index=True, return_inverse=True)
+    return rows[firsts], groups

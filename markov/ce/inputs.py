@@ -1,0 +1,95 @@
+"""The checks on the arguments of `CrossEntropy`. Floats are read as typed, and come back flagged as not exact."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from markov.ce.elite import Density, Row
+from markov.ce.problem import CostTable, Problem, as_fraction
+from markov.ce.space import normalised
+from trees.common.errors import InputError
+from trees.common.numbers import Cost, as_cost, as_number, public
+from trees.common.text import is_sympy, listing, quote
+
+_ROUNDING = 1e-12
+
+
+def read_problem(cost: Any, feasibility: Any, start: Any, alphabet: Any, length: Any, optimum: Any) -> Problem:
+    """The problem. A start names the alphabet and the length where nothing else does."""
+    if isinstance(cost, Problem):
+        if any(argument is not None for argument in (feasibility, alphabet, length, optimum)):
+            raise InputError("a ready problem brings its own feasibility, alphabet, length and optimum")
+        return cost
+    if callable(cost) and isinstance(start, Sequence) and start and isinstance(start[0], Mapping):
+        alphabet, length = start[0] if alphabet is None else alphabet, len(start) if length is None else length
+    return CostTable(cost, feasibility, alphabet=alphabet, length=length, optimum=optimum)
+
+
+def read_start(start: object, alphabet: Sequence[Hashable], rows: int) -> tuple[Density, bool]:
+    """Pi_0, and whether it is exact."""
+    if start is None:
+        return ((Fraction(1, len(alphabet)),) * len(alphabet),) * rows, True
+    if isinstance(start, Mapping):
+        row, exact = _read_row(start, alphabet, "the start")
+        return (row,) * rows, exact
+    if not isinstance(start, Sequence) or len(start) != rows:
+        raise InputError(f"the start must be one {{symbol: probability}}, or a list of {rows}, not {quote(start)}")
+    read = [_read_row(row, alphabet, f"the start at position {i}") for i, row in enumerate(start, 1)]
+    return tuple(row for row, _ in read), all(exact for _, exact in read)
+
+
+def _read_row(row: object, alphabet: Sequence[Hashable], where: str) -> tuple[Row, bool]:
+    if not isinstance(row, Mapping):
+        raise InputError(f"{where} must be {{symbol: probability}}, not {quote(row)}")
+    if unknown := row.keys() - set(alphabet):
+        raise InputError(
+            f"{where} names {listing(map(repr, unknown))}, but the alphabet is {listing(map(repr, alphabet))}"
+        )
+    values, exact = [], True
+    for symbol in alphabet:
+        value, rational = as_fraction(row.get(symbol, 0), f"{where}, symbol {quote(symbol)}")
+        if value <= 0:
+            raise InputError(f"{where} gives {quote(symbol)} the probability {quote(value)}; it must be positive")
+        values.append(value)
+        exact &= rational
+    if abs(sum(values) - 1) > (0 if exact else _ROUNDING):
+        raise InputError(f"{where} sums to {quote(sum(values) if exact else float(sum(values)))}, not 1")
+    return normalised(values), exact
+
+
+def read_margin(margin: object, symbols: int) -> tuple[Fraction, bool]:
+    """The least probability of a symbol (0 for no margin), and whether it is exact."""
+    value, exact = as_fraction(0 if margin is None else margin, "the margin")
+    if not 0 <= value * symbols < 1:
+        raise InputError(f"with {symbols} symbols the margin must lie in [0, 1/{symbols}), not {quote(margin)}")
+    return value, exact
+
+
+def read_deposit(weight: Any) -> Callable[[Cost], Any]:
+    """g, from a function, a table {cost: weight}, or a formula whose one variable is the cost."""
+    if isinstance(weight, Mapping):
+        table = {as_cost(cost, "a cost in the table of g"): value for cost, value in weight.items()}
+        function: Callable[[Cost], Any] = table.__getitem__
+    elif callable(weight) and not (is_sympy(weight) and weight.is_Symbol):
+
+        def function(cost: Cost) -> Any:
+            return weight(public(cost))
+    else:
+        function = _formula(as_number(1 if weight is None else weight, "the weight g"))
+
+    def deposit(cost: Cost) -> Any:
+        try:
+            return function(cost)
+        except (ArithmeticError, KeyError) as error:
+            raise InputError(f"the weight g has no value at the cost {quote(public(cost))}") from error
+
+    return deposit
+
+
+def _formula(formula: Any) -> Callable[[Cost], Any]:
+    variables = getattr(formula, "free_symbols", ())
+    if len(variables) > 1:
+        raise InputError(
+            f"the weight g may have one variable, the cost, but has {listing(sorted(map(str, variables)))}"
+        )
+    return lambda cost: formula.subs(dict.fromkeys(variables, public(cost))) if variables else formula

@@ -1,0 +1,159 @@
+"""The generalised cross-entropy algorithm of Wu and Kolonko (2014).
+
+The *density* Pi_t holds a law of symbols for each position, and Pi_0 is the start. Step t = 0, 1, ... draws a sample
+X_t of N solutions from Q of Pi_t. The N_b cheapest form the *elite*, ties going to the earlier draw, and w(X_t) holds
+the frequency of each symbol at each position among them. Then
+
+    Pi_{t+1} = (1 - rho_{t+1}) Pi_t + rho_{t+1} w(X_t).
+
+tau is the first t at which X_t holds an optimum. The samples *freeze* on s if from some time on every draw is s.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from markov.ce.elite import Density, EliteLaw, Row
+from markov.ce.inputs import read_deposit, read_margin, read_problem, read_start
+from markov.ce.problem import Problem, Solution, as_fraction
+from markov.ce.schedules import as_schedule
+from markov.ce.space import Space, normalised
+from trees.common.errors import InputError
+from trees.common.numbers import Cost, as_integer, public
+from trees.common.states import States
+from trees.common.text import quote
+
+
+class CrossEntropy:
+    """The algorithm on one problem.
+
+    `cost` is a table {solution: cost}, a function (with `alphabet` and `length`) or a ready `Problem`. `smoothing` is
+    a constant, a sympy expression in t or a schedule. `start` has a {symbol: probability} for each position, or one
+    for all. `weight` is the function g of the cost in the weighted update, in which an elite solution s counts g(f(s))
+    times. `margin` keeps every probability at least that large.
+
+    >>> ce = CrossEntropy({"0": 1, "1": 0}, samples=2, elite=1, smoothing="1/2")
+    >>> list(ce.hitting_cdf(1))
+    [Fraction(3, 4), Fraction(55, 64)]
+    """
+
+    def __init__(
+        self,
+        cost: Problem | Mapping[Any, Any] | Callable[[Any], Any],
+        samples: int,
+        elite: int,
+        smoothing: object,
+        start: Sequence[Mapping[Any, Any]] | Mapping[Any, Any] | None = None,
+        feasibility: Mapping[Any, Any] | Callable[[Any], Any] | None = None,
+        *,
+        weight: object = None,
+        margin: object = None,
+        shared: bool = False,
+        alphabet: Iterable[Hashable] | None = None,
+        length: int | None = None,
+        optimum: object = None,
+    ) -> None:
+        self.samples = as_integer(samples, "samples (N)", 1)
+        self.elite = as_integer(elite, "elite (N_b)", 1)
+        if self.elite > self.samples:
+            raise InputError(f"the elite (N_b = {quote(elite)}) cannot exceed the samples (N = {quote(samples)})")
+        self.schedule = as_schedule(smoothing)
+        self.problem = read_problem(cost, feasibility, start, alphabet, length, optimum)
+        self.alphabet, self.length = self.problem.alphabet, self.problem.length
+        if shared and not self.problem.arcs:
+            raise InputError("only paths in a construction graph can share their density: use AntColony")
+        self.shared = bool(shared)
+        self.start, exact_start = read_start(start, self.alphabet, 1 if shared else self.length)
+        self.margin, exact_margin = read_margin(margin, len(self.alphabet))
+        self.weighted = weight is not None
+        self._deposit = read_deposit(weight)
+        self._exact = exact_start and exact_margin
+        self._elite_laws: dict[bool, EliteLaw] = {}
+        if self.problem.is_small():
+            self.deposits  # noqa: B018  (Listing the solutions checks every cost and weight now.)
+
+    @property
+    def space(self) -> Space:
+        """The listed solutions."""
+        return self.problem.space
+
+    @property
+    def solutions(self) -> States:
+        """The feasible solutions."""
+        return self.space.solutions
+
+    @property
+    def optima(self) -> tuple[Solution, ...]:
+        """The solutions of least cost."""
+        return self.space.optima
+
+    @property
+    def costs(self) -> dict[Solution, Any]:
+        """The cost of each solution."""
+        return dict(zip(self.solutions, map(public, self.space.costs), strict=True))
+
+    @property
+    def unrestricted(self) -> bool:
+        """Whether all symbols are equally desirable after every prefix."""
+        return not self.problem.constrained or self.space.unrestricted
+
+    @property
+    def exact(self) -> bool:
+        """Whether the start, the margin, the feasibility and g are rational. The schedule has its own `exact`."""
+        self.deposits  # noqa: B018  (Functions show their floats only once they are called.)
+        return self._exact and self.problem.exact
+
+    @cached_property
+    def deposits(self) -> tuple[Fraction, ...]:
+        """g(f(s)) of each solution: 1 without the weighted update."""
+        by_cost = {cost: self.deposit(cost) for cost in dict.fromkeys(self.space.costs)}
+        return tuple(by_cost[cost] for cost in self.space.costs)
+
+    def deposit(self, cost: Cost) -> Fraction:
+        """g of one cost."""
+        value = self._deposit(cost)
+        amount, exact = as_fraction(value, f"the weight g({quote(public(cost))})")
+        if amount <= 0:
+            raise InputError(f"the weight g must be positive, but g({quote(public(cost))}) is {quote(value)}")
+        self._exact &= exact
+        return amount
+
+    def elite_law(self, missing: bool = False) -> EliteLaw:
+        """The law of w(X) as a function of Q; with `missing`, jointly with "X holds no optimum"."""
+        if missing not in self._elite_laws:
+            shape = len(self.start), len(self.alphabet)
+            self._elite_laws[missing] = EliteLaw(self.space, shape, self.samples, self.elite, self.deposits, missing)
+        return self._elite_laws[missing]
+
+    def update_row(self, row: Row, frequencies: Row, rate: Fraction) -> Row:
+        """(1 - rho) p + rho w at one position. Entries below the margin rise to it; the excess of the others pays."""
+        mixed = tuple(p + rate * (w - p) for p, w in zip(row, frequencies, strict=True))
+        if not self.margin or min(mixed) >= self.margin:
+            return mixed
+        excess = normalised([max(p - self.margin, Fraction(0)) for p in mixed])
+        return tuple(self.margin + share * (1 - len(row) * self.margin) for share in excess)
+
+    def update(self, density: Density, frequencies: Density, rate: Fraction) -> Density:
+        """The next density."""
+        return tuple(self.update_row(row, w, rate) for row, w in zip(density, frequencies, strict=True))
+
+    def reach_probability(self, width: object = None, budget: object = None) -> Any:
+        """P(tau < inf) for a constant rate: a proven interval, at most `width` wide if `budget` seconds suffice."""
+        from markov.ce import certified
+
+        return certified.reach_probability(self, width, budget)
+
+    def freeze_probabilities(self, width: object = None, budget: object = None) -> Any:
+        """For each solution, the probability that the samples freeze on it, as `reach_probability` gives its own."""
+        from markov.ce import certified
+
+        return certified.freeze_probabilities(self, width, budget)
+
+    def verify(self) -> Any:
+        """What Wu and Kolonko's theorems claim for this model, beside the true values."""
+        from markov.ce.theorems import check_wu_kolonko
+
+        return check_wu_kolonko(self)
