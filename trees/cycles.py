@@ -1,0 +1,291 @@
+"""Freidlin and Wentzell's hierarchy of cycles, for a chain whose transitions have the order exp(-beta V(x, y)).
+
+A *cycle* is a single state, or a set in which the chain, as beta grows, visits every member many times before it
+leaves. Two cycles are nested or disjoint. Leaving a cycle takes a time of the order exp(beta * *exit cost*), and
+happens along one of its *main exits*. Its *bottom* is where that time is spent, up to constant factors.
+
+The cycles of several states are the sets of the contraction that have a positive weight or no exit; those of weight 0
+only record the order in which ties were met. A cycle's exit cost is its weight plus the largest exit cost among its
+children, and its main exits are the edges out of it whose reduced cost is 0.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from trees.coding import Code, Coding, encode
+from trees.common.errors import InputError
+from trees.common.numbers import Cost, public
+from trees.common.results import Result
+from trees.common.states import State
+from trees.common.tables import Table, jsonable
+from trees.common.text import for_reading, listing
+from trees.contraction import contract
+from trees.energies import Energies, accuracy_note, energies_of
+from trees.graph import CostGraph, Indices
+from trees.nesting import Nesting, grouped, main_exits
+
+_LISTED = 6
+
+
+@dataclass(frozen=True, repr=False)
+class Cycle:
+    """The cycle with this `number` in its `hierarchy`. Its sets are built when they are asked for."""
+
+    hierarchy: CycleHierarchy
+    number: int
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def positions(self) -> Indices:
+        """The positions of the members."""
+        return self.hierarchy._nesting.members(self.number)
+
+    @property
+    def members(self) -> frozenset[State]:
+        """The states in the cycle."""
+        return frozenset(self._names(self.positions.tolist()))
+
+    @property
+    def bottom(self) -> frozenset[State]:
+        """The members that minimise W for the costs within the cycle."""
+        return frozenset(self._names(self.hierarchy._bottoms.members(self.number).tolist()))
+
+    @property
+    def parent(self) -> Cycle | None:
+        """The next larger cycle, if there is one."""
+        number = int(self.hierarchy.parents[self.number])
+        return None if number < 0 else Cycle(self.hierarchy, number)
+
+    @property
+    def children(self) -> tuple[Cycle, ...]:
+        """The largest cycles strictly inside this one. Their main exits join them into a strongly connected graph."""
+        return tuple(Cycle(self.hierarchy, child) for child in self.hierarchy._children(self.number).tolist())
+
+    @property
+    def cost(self) -> Cost:
+        """The exit cost as a number that adds and compares quickly: a Fraction, a `LogSum` or a float."""
+        return self.hierarchy._scale.cost(self.hierarchy._depths[self.number])
+
+    @property
+    def exit_cost(self) -> Any:
+        """The limit of log(mean exit time) / beta, from any member; inf for a closed class."""
+        return public(self.cost)
+
+    @property
+    def exit_edges(self) -> Indices:
+        """The numbers of the main exits in the hierarchy's `graph`."""
+        return self.hierarchy.exit_edges[self.hierarchy._exits_of(self.number)]
+
+    @property
+    def main_exits(self) -> tuple[tuple[State, State], ...]:
+        """The edges (x, y) out of the cycle that attain its exit cost."""
+        return self._pairs(self.exit_edges)
+
+    def _names(self, positions: Iterable[int]) -> Iterator[State]:
+        return map(self.hierarchy.graph.states.__getitem__, positions)
+
+    def _pairs(self, edges: Indices) -> tuple[tuple[State, State], ...]:
+        graph = self.hierarchy.graph
+        return tuple(zip(self._names(graph.sources[edges]), self._names(graph.indices[edges]), strict=True))
+
+    def _brief(self, positions: Indices) -> str:
+        return _first_few(self._names(np.sort(positions[:_LISTED])), len(positions))
+
+    def __repr__(self) -> str:
+        return f"Cycle({{{self._brief(self.positions)}}}, exit cost {for_reading(self.exit_cost)})"
+
+
+def _first_few(shown: Iterable[object], count: int) -> str:
+    return listing(shown, _LISTED) + (f" and {count - _LISTED:,} more" if count > _LISTED else "")
+
+
+class CycleHierarchy(Result):
+    """All cycles, numbered so that the single states come first, by position, and children before parents.
+
+    For array code: `parents` gives each cycle's parent (-1 for none), and the main exit `exit_edges[k]`, an edge
+    number of `graph`, leads out of the cycle `exit_from[k]` into its sibling `exit_into[k]`.
+    """
+
+    def __init__(self, graph: CostGraph, coding: Coding) -> None:
+        sets = self._sets = contract(graph, coding)
+        if sets.scale is not coding.scale:
+            coding = encode(graph, compiled=False)
+        self.graph, self._scale, n = graph, sets.scale, sets.size
+        is_cycle = np.array([weight != 0 for weight in sets.weight]) | (sets.source < 0)
+        is_cycle[:n] = True
+        kept = np.flatnonzero(is_cycle).tolist()
+        self.parents = _frozen(_renumbered(sets.parent, is_cycle.tolist())[kept])
+        self._nesting = Nesting(self.parents, n)
+        self._children = grouped(self.parents, len(kept))
+        exits = main_exits(graph, coding, self._nesting, [*(sets.held[number] for number in kept), 0])
+        self.exit_edges, self.exit_from, self.exit_into = map(_frozen, exits)
+        self._exits_of = grouped(self.exit_from, len(kept))
+        self._closed = np.flatnonzero(sets.source[kept] < 0).tolist()
+        self._depths, self._deepest = self._sound([sets.weight[number] for number in kept])
+
+    def _sound(self, depths: list[Code]) -> tuple[list[Code], list[bool]]:
+        """Turn weights into exit costs, and tell which cycles have the largest among their siblings."""
+        parents, less = self.parents.tolist(), self._scale.less
+        largest: dict[int, Code] = {}
+        for number, parent in enumerate(parents):
+            depths[number] += largest.get(number, 0)
+            if parent not in largest or less(largest[parent], depths[number]):
+                largest[parent] = depths[number]
+        deepest = [parent >= 0 and depth == largest[parent] for parent, depth in zip(parents, depths, strict=True)]
+        for number in self._closed:
+            depths[number] = math.inf
+        return depths, deepest
+
+    @cached_property
+    def _bottoms(self) -> Nesting:
+        """A cycle's bottom is the union of the bottoms of its deepest children."""
+        return Nesting(np.where(self._deepest, self.parents, -1), len(self.graph.states))
+
+    @cached_property
+    def cycles(self) -> tuple[Cycle, ...]:
+        """Every cycle, by number."""
+        return tuple(Cycle(self, number) for number in range(len(self.parents)))
+
+    @property
+    def maximal(self) -> tuple[Cycle, ...]:
+        """The cycles that lie in no other: the closed classes, and the largest cycles of transient states."""
+        return tuple(Cycle(self, number) for number in self._children(-1).tolist())
+
+    @property
+    def root(self) -> Cycle:
+        """The one closed class, where the chain ends up: all states, if the graph is strongly connected."""
+        if len(self._closed) > 1:
+            classes = (Cycle(self, number) for number in self._closed[:_LISTED])
+            shown = _first_few((f"{{{cycle._brief(cycle.positions)}}}" for cycle in classes), len(self._closed))
+            raise InputError(f"there is no one root, since there are several closed classes: {shown}. See .maximal")
+        return Cycle(self, self._closed[0])
+
+    @cached_property
+    def energies(self) -> Energies:
+        """The virtual energies, from the same contraction."""
+        return energies_of(self.graph.states, self._sets)
+
+    @cached_property
+    def critical_depth(self) -> Any:
+        """The largest exit cost of a cycle that misses one given stable state; any of them gives the same.
+
+        The chain forgets its start in a time of the order exp(beta * critical_depth): inf with several closed classes.
+        """
+        return self._deepest_missing(1)
+
+    @cached_property
+    def trap_depth(self) -> Any:
+        """The largest exit cost of a cycle with no stable state. It is the critical depth unless stable states tie."""
+        return self._deepest_missing(None)
+
+    def _deepest_missing(self, count: int | None) -> Any:
+        if len(self._closed) > 1:
+            return math.inf
+        holds = [False] * len(self.parents) + [True]
+        parents = self.parents.tolist()
+        for number in self._bottoms.members(self._closed[0])[:count].tolist():
+            while not holds[number]:
+                holds[number], number = True, parents[number]
+        rivals = [-depth for depth, held in zip(self._depths, holds, strict=False) if not held]
+        return public(self._scale.cost(-self._scale.least(rivals) if rivals else 0))
+
+    @property
+    def schedule(self) -> Any:
+        """beta_t = log(t + 1) / critical_depth, in sympy; None unless that depth is positive and finite."""
+        import sympy
+
+        depth = self.critical_depth
+        if depth == math.inf or not depth > 0:
+            return None
+        return sympy.log(sympy.Symbol("t") + 1) / (sympy.Rational(depth) if isinstance(depth, Fraction) else depth)
+
+    def summary(self) -> Sequence[str]:
+        if len(self._closed) > 1:
+            return [
+                f"There are {len(self._closed):,} closed classes, so the chain never forgets its start: the critical "
+                "depth is infinite, and no annealing schedule helps."
+            ]
+        depth, trap = _factor(self.critical_depth), _factor(self.trap_depth)
+        stable = self.root._brief(self._bottoms.members(self.root.number))
+        lines = [
+            f"The critical depth is {for_reading(self.critical_depth)}: the slowest timescale has the order "
+            f"exp({depth}*beta). Stable states: {stable}."
+        ]
+        if not self.trap_depth > 0:
+            lines.append("No cycle traps the chain away from them, so annealing finds them however fast beta rises.")
+        else:
+            lines.append(
+                f"Annealing with beta_t = log(t + 1)/c ends among them from every start if and only if c >= {trap}, "
+                "the largest exit cost of a cycle that holds none of them."
+            )
+        if depth != trap:
+            lines.append(f"To keep moving between the stable states as well, it needs c >= {depth}.")
+        return lines
+
+    def tables(self) -> Sequence[Table]:
+        rows = [
+            (
+                cycle.number,
+                cycle._brief(cycle.positions),
+                cycle._brief(self._bottoms.members(cycle.number)),
+                cycle.exit_cost,
+                _first_few((f"{listing([x])} -> {listing([y])}" for x, y in cycle._pairs(edges[:_LISTED])), len(edges)),
+                None if parent < 0 else parent,
+            )
+            for cycle, parent in zip(reversed(self.cycles), self.parents[::-1].tolist(), strict=True)
+            for edges in [cycle.exit_edges]
+        ]
+        columns = ("cycle", "members", "bottom", "exit cost", "main exits", "parent")
+        return [Table("Cycles", columns, rows, [accuracy_note(self._scale.exact)])]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Members follow from `parent`, and bottoms from `deepest`: written out, they could take n^2 entries."""
+        cycles = [
+            {"parent": None if parent < 0 else parent, "deepest": deepest}
+            | {"exit_cost": cycle.exit_cost, "main_exits": cycle.main_exits}
+            for cycle, parent, deepest in zip(self.cycles, self.parents.tolist(), self._deepest, strict=True)
+        ]
+        depths = {"critical_depth": self.critical_depth, "trap_depth": self.trap_depth}
+        return {"summary": list(self.summary()), **jsonable(depths | {"states": self.graph.states, "cycles": cycles})}
+
+
+def _factor(value: Any) -> str:
+    text = for_reading(value)
+    return f"({text})" if " " in text else text
+
+
+def _frozen(array: Indices) -> Indices:
+    array.flags.writeable = False
+    return array
+
+
+def _renumbered(parent: Sequence[int], is_cycle: Sequence[bool]) -> Indices:
+    """For each set, the number of the smallest cycle that strictly holds it."""
+    cycle = [*(np.cumsum(is_cycle) - 1).tolist(), -1]
+    for number in reversed(range(len(parent))):
+        if not is_cycle[number]:
+            cycle[number] = cycle[parent[number]]
+    return np.array(cycle)[np.array(parent)]  # type: ignore[no-any-return]
+
+
+def cycle_hierarchy(V: Any, *, states: Iterable[Hashable] | None = None) -> CycleHierarchy:
+    """The cycles of the costs `V`, in any form that `virtual_energies` takes.
+
+    >>> hierarchy = cycle_hierarchy({(0, 1): 1, (1, 0): 2, (1, 2): 5, (2, 1): 3})
+    >>> hierarchy.root.children
+    (Cycle({2}, exit cost 3), Cycle({0, 1}, exit cost 5))
+    >>> hierarchy.critical_depth, hierarchy.schedule
+    (Fraction(3, 1), log(t + 1)/3)
+    """
+    graph = CostGraph.of(V, states)
+    return CycleHierarchy(graph, encode(graph))

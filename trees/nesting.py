@@ -1,0 +1,84 @@
+"""Nested sets of states, in space that grows with their number and not with their sizes.
+
+Sets are numbered with the single states first and every set before its parent. The states are lined up so that each
+set is a stretch of the line.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from trees.coding import Code, Coding
+from trees.common.progress import track
+from trees.contraction import spans
+from trees.graph import CostGraph, Indices
+
+_EDGES_AT_ONCE = 2**18
+
+
+class Nesting:
+    """The sets with these `parents` (-1 for none), over `size` states."""
+
+    def __init__(self, parents: Indices, size: int) -> None:
+        self._start, self._stop = map(np.array, spans(parents.tolist(), size))
+        self._line = np.argsort(self._start[:size])
+        self._line.flags.writeable = False
+        # One more set, above all others, stands in for the parent -1.
+        self._parents = np.where(parents < 0, len(parents), parents)
+
+    def members(self, number: int) -> Indices:
+        """The positions of the states in a set."""
+        return self._line[self._start[number] : self._stop[number]]
+
+    def meeting(self, first: Indices, second: Indices) -> Indices:
+        """The smallest set that holds both of two different states: the largest with a seam between them."""
+        low, high = np.sort([self._start[first], self._start[second]], axis=0)
+        level = np.frexp(high - low)[1] - 1
+        return np.maximum(self._seams[level, low], self._seams[level, high - (1 << level)])  # type: ignore[no-any-return]
+
+    def child_holding(self, parents: Indices, positions: Indices) -> Indices:
+        """The child of each parent that holds the state at the matching position."""
+        keys = self._parents * len(self._line) + self._start
+        order = np.argsort(keys)
+        wanted = parents.astype(np.int64) * len(self._line) + self._start[positions]
+        return order[np.searchsorted(keys[order], wanted, side="right") - 1]
+
+    @cached_property
+    def _seams(self) -> Indices:
+        """Row k holds the largest of 2^k successive seams. Seam i is the smallest set with the places i and i + 1."""
+        size = len(self._line)
+        seams = np.zeros((size.bit_length(), size), dtype=np.int32)
+        np.maximum.at(seams[0], self._stop - 1, self._parents.astype(np.int32))
+        for level in range(1, len(seams)):
+            reach = 1 << (level - 1)
+            seams[level, :-reach] = np.maximum(seams[level - 1, :-reach], seams[level - 1, reach:])
+        return seams
+
+
+def grouped(groups: Indices, count: int) -> Callable[[int], Indices]:
+    """A function that gives the places where `groups` has a value, from -1 to count - 1."""
+    order = np.argsort(groups, kind="stable")
+    bounds = np.searchsorted(groups[order], np.arange(-1, count + 1))
+    return lambda group: order[bounds[group + 1] : bounds[group + 2]]
+
+
+def main_exits(
+    graph: CostGraph, coding: Coding, nesting: Nesting, held: Sequence[Code]
+) -> tuple[Indices, Indices, Indices]:
+    """The edges that cost just the weights of the sets that they leave; the largest set each leaves, and enters.
+
+    `held` is the sum of the weights of each set and of the sets above it.
+    """
+    sums = np.fromiter(held, dtype=object, count=len(held))
+    found = [np.zeros(0, dtype=np.int64)]
+    for first in track(range(0, len(graph.indices), _EDGES_AT_ONCE), "Finding main exits"):
+        chunk = slice(first, first + _EDGES_AT_ONCE)
+        edges = first + np.flatnonzero(graph.sources[chunk] != graph.indices[chunk])
+        sources = graph.sources[edges]
+        left = sums[sources] - sums[nesting.meeting(sources, graph.indices[edges])]
+        found.append(edges[left == coding.codes(graph.labels[edges])])
+    edges = np.concatenate(found)
+    sources, targets = graph.sources[edges], graph.indices[edges]
+    above = nesting.meeting(sources, targets)
+    return edges, nesting.child_holding(above, sources), nesting.child_holding(above, targets)

@@ -1,0 +1,175 @@
+"""Cheapest paths, for costs that are not negative. Of equally cheap paths, one with the fewest steps is taken."""
+
+import heapq
+import math
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trees.coding import Code, Coding, Scale, encode, join
+from trees.common.errors import InputError
+from trees.common.limits import require_memory
+from trees.common.numbers import Cost, as_cost, public
+from trees.common.progress import track
+from trees.common.results import Result
+from trees.common.states import State, States
+from trees.common.tables import Table
+from trees.common.text import quote
+from trees.graph import CostGraph, Indices
+
+_EDGES_FOR_THREADS = 50_000
+
+
+@dataclass(frozen=True)
+class _Search:
+    """From one source: each state's distance, as limbs or as a code, and its predecessor (-1 if out of reach)."""
+
+    distance: NDArray[Any]
+    previous: Indices
+
+    def code(self, position: int) -> Code:
+        if self.previous[position] < 0:
+            return math.inf
+        return self.distance[position] if self.distance.ndim == 1 else join(self.distance[[position]])[0]
+
+    def distinct(self) -> tuple[Indices, list[Code]]:
+        """The distances as places in a list of codes, which ends with inf."""
+        if self.distance.ndim == 1:
+            labels, codes = np.arange(len(self.previous)), self.distance.tolist()
+        else:
+            order = np.lexsort(self.distance.T)
+            rising = self.distance[order]
+            new = np.concatenate([[True], (rising[1:] != rising[:-1]).any(axis=1)])
+            labels, codes = np.empty_like(order), join(rising[new]).tolist()
+            labels[order] = np.cumsum(new) - 1
+        return np.where(self.previous < 0, len(codes), labels), [*codes, math.inf]
+
+
+class ShortestPaths(Result):
+    """The cheapest paths from some sources to every state. Costs come as a Fraction, a `LogSum` or a float."""
+
+    def __init__(self, states: States, searches: Mapping[int, _Search], scale: Scale) -> None:
+        self._states, self._searches, self._scale = states, searches, scale
+
+    def cost(self, source: State, target: State) -> Cost:
+        """The cost of a cheapest path; inf if there is none."""
+        return self._scale.cost(self._from(source).code(self._states.position(target)))
+
+    def path(self, source: State, target: State) -> list[State]:
+        """The states of a cheapest path, with both ends."""
+        previous, back = self._from(source).previous, [self._states.position(target)]
+        if previous[back[0]] < 0:
+            raise InputError(f"there is no path from {quote(source)} to {quote(target)}")
+        while previous[back[-1]] != back[-1]:
+            back.append(int(previous[back[-1]]))
+        return [self._states[position] for position in reversed(back)]
+
+    def nearest(self, offsets: Mapping[State, Any]) -> tuple[Indices, list[Cost]]:
+        """The least of offsets[source] + cost(source, x): it is `palette[labels[i]]` for the state at position i.
+
+        The palette rises strictly, and ends with inf if some state is out of reach.
+        """
+        exact, sums, places = self._scale.exact, list[Any]([math.inf]), []
+        for source, given in offsets.items():
+            offset = as_cost(given, f"the offset of {quote(source)}")
+            if offset != math.inf:
+                exact &= not isinstance(offset, float)
+                start = Fraction(offset) if isinstance(offset, float) else offset
+                labels, codes = self._from(source).distinct()
+                places.append(labels + len(sums))
+                sums += [*(start + self._scale.value(code) for code in codes[:-1]), math.inf]
+        ranks, palette = _rank(sums if exact else list(map(float, sums)))
+        best = np.full(len(self._states), ranks[0])
+        for labels in places:
+            np.minimum(best, ranks[labels], out=best)
+        used, labels = np.unique(best, return_inverse=True)
+        return labels, [palette[rank] for rank in used]
+
+    def _from(self, source: State) -> _Search:
+        position = self._states.position(source)
+        if position not in self._searches:
+            raise InputError(f"{quote(source)} is not one of the sources")
+        return self._searches[position]
+
+    def tables(self) -> Sequence[Table]:
+        sources = [self._states[position] for position in self._searches]
+        rows = [(source, target, public(self.cost(source, target))) for source in sources for target in self._states]
+        return [Table("Cheapest paths", ("from", "to", "cost"), rows)]
+
+
+def _rank(costs: Sequence[Cost]) -> tuple[Indices, list[Cost]]:
+    """The place of each cost among the distinct ones, and those in rising order."""
+    ranks, rising = np.empty(len(costs), dtype=np.int64), list[Cost]()
+    for place in sorted(range(len(costs)), key=costs.__getitem__):
+        if not rising or costs[place] != rising[-1]:
+            rising.append(costs[place])
+        ranks[place] = len(rising) - 1
+    return ranks, rising
+
+
+def shortest_paths(V: Any, sources: Iterable[State], *, states: Iterable[Hashable] | None = None) -> ShortestPaths:
+    """The cheapest paths from each of `sources`, by Dijkstra's algorithm in exact arithmetic.
+
+    >>> paths = shortest_paths({("a", "b"): 1, ("b", "c"): "1/2", ("a", "c"): 2}, ["a"])
+    >>> paths.cost("a", "c"), paths.path("a", "c")
+    (Fraction(3, 2), ['a', 'b', 'c'])
+    """
+    graph = CostGraph.of(V, states)
+    if (negative := graph.palette < 0).any():
+        for edge in np.flatnonzero(negative[graph.labels] & (graph.sources != graph.indices))[:1]:
+            source, target = graph.states[graph.sources[edge]], graph.states[graph.indices[edge]]
+            raise InputError(f"the cost of {quote(source)} -> {quote(target)} is negative, which paths do not allow")
+    return search_from(graph, list(dict.fromkeys(map(graph.states.position, sources))), encode(graph))
+
+
+def search_from(graph: CostGraph, sources: Sequence[int], coding: Coding) -> ShortestPaths:
+    """`shortest_paths` from checked positions, by the means that `coding` allows."""
+    n, width = len(graph.states), 8 if coding.limbs is None else coding.limbs.shape[1]
+    require_memory(len(sources) * n * (8 * width + 4), f"finding paths from {len(sources):,} sources to {n:,} states")
+    if coding.limbs is None:
+        steps = list(zip(graph.indices.tolist(), coding.codes(graph.labels).tolist(), strict=True))
+        rows = [steps[graph.indptr[state] : graph.indptr[state + 1]] for state in range(n)]
+        searches = [_search_plainly(rows, source) for source in track(sources, "Cheapest paths")]
+    else:
+        searches = _search_compiled(graph, sources, coding.limbs, coding.scale.guard)
+    if len(searches) < len(sources):
+        return search_from(graph, sources, encode(graph, compiled=False))
+    return ShortestPaths(graph.states, dict(zip(sources, searches, strict=True)), coding.scale)
+
+
+def _search_plainly(rows: Sequence[Sequence[tuple[int, Code]]], source: int) -> _Search:
+    distance, previous = np.zeros(len(rows), dtype=object), [-1] * len(rows)
+    heap: list[tuple[Code, int, int, int]] = [(0, 0, source, source)]
+    while heap:
+        code, steps, state, before = heapq.heappop(heap)
+        if previous[state] < 0:
+            distance[state], previous[state] = code, before
+            for target, step in rows[state]:
+                if previous[target] < 0:
+                    heapq.heappush(heap, (code + step, steps + 1, target, state))
+    return _Search(distance, np.array(previous))
+
+
+def _search_compiled(graph: CostGraph, sources: Sequence[int], costs: NDArray[np.int64], guard: int) -> list[_Search]:
+    """The searches that met no pair of codes too close to order."""
+    from trees.kernels.dijkstra import search
+
+    n = len(graph.states)
+    rows = graph.indptr.astype(np.int64), np.asarray(graph.indices, np.int32), np.asarray(graph.labels, np.int32)
+
+    def run(source: int) -> _Search | None:
+        distance, previous = np.zeros((n + 1, costs.shape[1]), dtype=np.int64), np.full(n, -1, dtype=np.int32)
+        return _Search(distance[:n], previous) if search(*rows, costs, guard, source, distance, previous) else None
+
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        searches = pool.map(run, sources) if len(graph.indices) > _EDGES_FOR_THREADS else map(run, sources)
+        return list(filter(None, track(searches, "Cheapest paths", len(sources))))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

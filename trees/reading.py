@@ -1,0 +1,198 @@
+"""Users' costs, in each form that they come in, checked and copied into a `CostGraph`."""
+
+import math
+import sys
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trees.common.errors import InputError
+from trees.common.limits import require_memory
+from trees.common.numbers import Cost, as_cost
+from trees.common.progress import track
+from trees.common.states import State, States
+from trees.common.text import quote
+from trees.graph import CostGraph, DenseGraph, Indices
+
+Names = Iterable[Hashable] | None
+
+_BYTES_PER_STATE = 600
+_FORMS = "a square matrix, a dictionary {(x, y): cost} or a networkx graph"
+
+
+def read_costs(V: Any, names: Names) -> CostGraph:
+    """The graph of `V`. `names` names the rows of a matrix, or lists the states of a dictionary or a graph."""
+    if isinstance(V, CostGraph):
+        if names is not None:
+            raise InputError("a CostGraph has its states already: leave out states=")
+        return V
+    if _is_instance(V, "networkx", "Graph"):
+        return _from_networkx(V, names)
+    if _is_instance(V, "scipy.sparse", "sparray") or _is_instance(V, "scipy.sparse", "spmatrix"):
+        return _from_sparse(V, names)
+    if isinstance(V, Mapping):
+        return _from_dictionary(V, names)
+    if _is_instance(V, "pandas", "DataFrame"):
+        if list(V.index) != list(V.columns):
+            raise InputError("a DataFrame of costs needs the same states, in the same order, as rows and as columns")
+        return _from_rows(V.astype(object).to_numpy().tolist(), V.index if names is None else names)
+    if isinstance(V, np.ma.MaskedArray):
+        return _from_rows(V.astype(object).filled(math.inf).tolist(), names)
+    if isinstance(V, np.ndarray):
+        return _from_array(np.asarray(V), names)
+    return _from_rows(V.tolist() if _is_instance(V, "sympy", "MatrixBase") else V, names)
+
+
+def _is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance`, without loading a library for the question."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _square(shape: tuple[int, ...], names: Names) -> States:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(f"a matrix of costs must be square, and this one has the shape {shape}")
+    require_memory(shape[0] * _BYTES_PER_STATE, f"a cost graph of {shape[0]:,} states")
+    return _states(names, shape[0])
+
+
+def _states(names: Names, count: int) -> States:
+    if not count:
+        raise InputError("the costs have no states")
+    return States.named(names, count)
+
+
+def _machine_type(values: NDArray[Any]) -> type | None:
+    """int64 or float64, whichever holds `values` without loss."""
+    if values.dtype.kind == "f":
+        return np.float64 if values.itemsize <= 8 else None
+    if values.dtype.kind == "u" and values.max(initial=0) >= 2**63:
+        return None
+    return np.int64 if values.dtype.kind in "biu" else None
+
+
+def _from_array(V: NDArray[Any], names: Names) -> CostGraph:
+    states = _square(V.shape, names)
+    dtype = _machine_type(V)
+    if dtype is None:
+        return _from_rows([list(row) for row in V], states)
+    require_memory(8 * V.size, f"a dense cost matrix of {len(V):,} states", "Give it as a scipy sparse matrix.")
+    matrix: NDArray[Any] = np.array(V, dtype=dtype, order="C")
+    if dtype is np.float64 and not matrix.min() > -math.inf:
+        row, column = divmod(int(np.argmin(matrix > -math.inf)), len(matrix))
+        _checked(matrix[row, column], states[row], states[column])
+    return DenseGraph(states, matrix)
+
+
+def _from_sparse(V: Any, names: Names) -> CostGraph:
+    states = _square(V.shape, names)
+    if V.format in ("dia", "bsr"):
+        raise InputError(f"the {V.format} format pads with zeros, and a stored zero is an edge: use csr or coo")
+    entries = V.tocoo()
+    rows, columns, values = entries.row, entries.col, entries.data
+    if not entries.has_canonical_format:
+        keys = np.sort(rows.astype(np.int64) * len(states) + columns)
+        if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
+            row, column = divmod(int(repeated[0]), len(states))
+            raise InputError(f"{_place(states[row], states[column])} is stored more than once")
+    dtype = _machine_type(values)
+    if dtype is None:
+        return _from_entries(states, rows, columns, list(values))
+    if len(bad := np.flatnonzero(~(values > -math.inf))):
+        _checked(values[bad[0]], states[rows[bad[0]]], states[columns[bad[0]]])
+    indptr, kept = _compress(len(states), rows, (rows != columns) & (values < math.inf))
+    return CostGraph(states, indptr, columns[kept], np.arange(len(kept), dtype=np.int32), values[kept].astype(dtype))
+
+
+def _from_rows(V: Any, names: Names) -> CostGraph:
+    if not isinstance(V, list | tuple):
+        raise InputError(f"the costs must be {_FORMS}, not {quote(V)}")
+    count = len(V)
+    for number, row in enumerate(V):
+        if not isinstance(row, list | tuple) and not (isinstance(row, np.ndarray) and row.ndim == 1):
+            raise InputError(f"row {number} of the costs must be a list of numbers, not {quote(row)}")
+        if len(row) != count:
+            raise InputError(f"a matrix of costs must be square, and row {number} has {len(row)} entries, not {count}")
+    states = _states(names, count)
+    rows, columns = np.divmod(np.arange(count * count), count)
+    return _from_entries(states, rows, columns, [entry for row in V for entry in row])
+
+
+def _from_dictionary(V: Mapping[Any, Any], names: Names) -> CostGraph:
+    for key in V:
+        if not isinstance(key, tuple) or len(key) != 2:
+            raise InputError(f"each key of the costs must be a pair of states (x, y), not {quote(key)}")
+    if names is None:
+        names = dict.fromkeys(state for pair in V for state in pair)
+        if all(type(state) is int for state in names):
+            names = sorted(names)  # type: ignore[type-var]
+    return _from_pairs(list(names), list(V), list(V.values()))
+
+
+def _from_networkx(V: Any, names: Names) -> CostGraph:
+    pairs, values = [], []
+    for source, target, weight in V.edges(data="weight"):
+        if weight is None and source != target:
+            raise InputError(f"the edge {quote(source)} -> {quote(target)} has no weight=")
+        if weight is not None:
+            pairs.append((source, target))
+            values.append(weight)
+    if not V.is_directed():
+        pairs, values = pairs + [(target, source) for source, target in pairs], values * 2
+    if V.is_multigraph():
+        cheapest: dict[tuple[State, State], Cost] = {}
+        for pair, value in zip(pairs, values, strict=True):
+            cheapest[pair] = min(_checked(value, *pair), cheapest.get(pair, math.inf))
+        pairs, values = list(cheapest), list(cheapest.values())
+    graph = _from_pairs(list(V if names is None else names), pairs, values)
+    for node in V:
+        graph.states.position(node)
+    return graph
+
+
+def _from_pairs(names: Sequence[Hashable], pairs: Sequence[tuple[State, State]], values: Sequence[Any]) -> CostGraph:
+    states = _states(names, len(names))
+    ends = np.fromiter((states.position(state) for pair in pairs for state in pair), np.int32, 2 * len(pairs))
+    return _from_entries(states, ends[0::2], ends[1::2], values)
+
+
+def _from_entries(states: States, rows: Indices, columns: Indices, values: Sequence[Any]) -> CostGraph:
+    """From Python objects, each distinct one being read once."""
+    costs: list[Cost] = []
+    seen: dict[Any, int] = {}
+    found = []
+    for entry, value in enumerate(track(values, "Reading costs") if len(values) > 10**4 else values):
+        # The type keeps 1 apart from 1.0, which makes the result a float.
+        key = (type(value), value) if isinstance(value, int | float | str | np.number) else id(value)
+        label = seen.setdefault(key, len(costs))
+        if label == len(costs):
+            plain = type(value) is float and value > -math.inf
+            costs.append(value if plain else _checked(value, states[rows[entry]], states[columns[entry]]))
+        found.append(label)
+    labels = np.array(found, dtype=np.int32)
+    finite = np.array([not isinstance(cost, float) or cost < math.inf for cost in costs], dtype=bool)
+    indptr, kept = _compress(len(states), rows, (rows != columns) & finite[labels])
+    used, labels = np.unique(labels[kept], return_inverse=True)
+    return CostGraph.from_palette(states, indptr, columns[kept], labels, [costs[label] for label in used.tolist()])
+
+
+def _compress(count: int, rows: Indices, present: NDArray[np.bool_]) -> tuple[Indices, Indices]:
+    """The row pointers of the entries that are present, and those entries in the order of their rows."""
+    kept = np.flatnonzero(present)
+    rows = rows[kept]
+    return np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=count))]), kept[np.argsort(rows, kind="stable")]
+
+
+def _checked(value: object, source: State, target: State) -> Cost:
+    try:
+        cost = as_cost(value, "")
+    except InputError:
+        cost = as_cost(value, _place(source, target))  # Spelling the place takes longer than reading a good number.
+    if isinstance(cost, float) and cost == -math.inf:
+        raise InputError(f"{_place(source, target)} is -inf; write inf for no edge")
+    return cost
+
+
+def _place(source: State, target: State) -> str:
+    return f"the cost of {quote(source)} -> {quote(target)}"
