@@ -1,0 +1,37 @@
+"""Ball arithmetic: a flint `arb` is a midpoint and a radius, and every operation on balls encloses the true result."""
+
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, ctx, fmpq
+
+from trees.common.numbers import as_typed, parse_rational, to_fmpq, to_fraction
+
+SMALLEST_BITS = 100_000
+"""Ends nearer to 0 than 2^-SMALLEST_BITS are rounded outwards, as their fractions would be too long to handle."""
+
+
+def ball(value: Any) -> Any:
+    """A ball around a rational, a sympy number, or a float as it was typed."""
+    if isinstance(value, int | float | Fraction):
+        return arb(to_fmpq(as_typed(value) if isinstance(value, float) else value))
+    digits = ctx.dps + 5
+    centre = ball(parse_rational(str(value.evalf(digits + 5, strict=True, maxn=10 * digits + 1_000))))
+    return centre * arb(1, fmpq(1, 10**digits))
+
+
+def ends(value: Any) -> tuple[Fraction, Fraction]:
+    """Fractions below and above a ball."""
+    return -_above(-value), _above(value)
+
+
+def _above(value: Any) -> Fraction:
+    end = value.upper()
+    if end != 0 and abs(end) < arb((1, -SMALLEST_BITS)):
+        return Fraction(int(end > 0), 2**SMALLEST_BITS)
+    return to_fraction(end.fmpq())
+
+
+def bits_for(width: Fraction) -> int:
+    """A precision at which rounding takes no noticeable part of `width`."""
+    return max(128, width.denominator.bit_length() - width.numerator.bit_length() + 64)

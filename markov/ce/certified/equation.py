@@ -1,0 +1,187 @@
+"""The equation V = source + TV of a binary model, solved in floats and checked in balls.
+
+A density is a point x of the cube, x_i being the probability of the second symbol at position i, and
+
+    TV(x) = sum_w P_w(x) V((1 - rho) x + rho w).
+
+Weights make P_w a quotient. Its denominator divides D^N, where D >= 1 is the product of the distinct linear forms
+C(y, 0)(1 - x_i) + C(y, 1) x_i, each scaled to a least value of 1. So for a polynomial V the scaled residual
+R = D^N (source + TV - V) is a polynomial of known degree, and its values at enough nodes give its coefficients.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from flint import arb, ctx, fmpq_mpoly_ctx
+
+from markov.ce.certified import basis
+from markov.ce.certified.balls import ball
+from markov.ce.certified.basis import Tensor
+from markov.ce.certified.effort import Effort, ExhaustedError
+from markov.ce.certified.gates import Gates
+from markov.ce.certified.leaves import Leaves
+from trees.common.numbers import to_fmpq
+
+if TYPE_CHECKING:
+    from markov.ce.model import CrossEntropy
+
+MOST_SAMPLES = 400
+"""Past this the binomial coefficients of a step may leave the range of floats."""
+MOST_BALLS = 3 * 10**6
+"""How many balls one tensor may hold."""
+
+_RESTART = 200
+_RESTARTS = 4
+
+
+class Equation:
+    """T for one model; with `missing`, over the samples without an optimum."""
+
+    def __init__(self, ce: CrossEntropy, gates: Gates, missing: bool, effort: Effort) -> None:
+        self._ce, self._effort, self._length = ce, effort, ce.length
+        self._law = ce.elite_law(missing)
+        forms = {(gate.row, *sorted(gate.inside + gate.outside)) for gate in gates.all}
+        per_axis = max(sum(row == axis for row, *_ in forms) for axis in range(ce.length))
+        self._extra = ce.samples * per_axis
+        """The degree of D^N P_w and of D^N in each variable, at most."""
+        values = sorted({row[1] for outcome in self._law.outcomes for row in outcome})
+        places = {value: place for place, value in enumerate(values)}
+        choices = [tuple(places[row[1]] for row in outcome) for outcome in self._law.outcomes]
+        self._order = sorted(range(len(choices)), key=choices.__getitem__)
+        self._values, self._choices = values, [choices[w] for w in self._order]
+        if ce.samples > MOST_SAMPLES or 3 * self.checking_work(4, 1) > effort.left():
+            raise ExhaustedError
+        effort.spend(self._law.work * (3_000 + 40 * (self._extra + 1) ** ce.length))
+        self._leaves = Leaves(ce, gates)
+        self._scale, self._chances = self._polynomials(gates, sorted(forms))
+        self.feasible = tuple(np.array(ce.space.words).T)
+        """The indices of the solutions' vertices."""
+
+    def _polynomials(self, gates: Gates, forms: list[Any]) -> tuple[Tensor, list[Tensor]]:
+        """D^N and each D^N P_w, exactly, as tensors of monomials."""
+        ring = fmpq_mpoly_ctx.get(("x", self._length))
+        sides = [(1 - x, x) for x in ring.gens()]
+
+        def linear(row: int, weights: Any) -> Any:
+            return sum(sides[row][a] * to_fmpq(weight) for a, weight in weights)
+
+        scale = math.prod(linear(row, pair) / to_fmpq(min(weight for _, weight in pair)) for row, *pair in forms)
+        law = []
+        for path in gates.paths:
+            chosen = [gates.all[place] for place in path]
+            top = math.prod((linear(gate.row, gate.inside) for gate in chosen), start=scale)
+            law.append(top / math.prod(linear(gate.row, gate.inside + gate.outside) for gate in chosen))
+        chances = self._law.probabilities(law)
+        return self._monomials(scale**self._ce.samples), [self._monomials(chances[w]) for w in self._order]
+
+    def _monomials(self, polynomial: Any) -> Tensor:
+        self._effort.spend(1_500 * len(polynomial) + 20_000)
+        tensor = np.zeros((self._extra + 1,) * self._length + (1,), dtype=object)
+        for exponents, coefficient in polynomial.to_dict().items():
+            tensor[tuple(map(int, exponents))] = coefficient
+        return tensor
+
+    def checking_work(self, degree: int, functions: int) -> float:
+        """The work of `residual`."""
+        side = degree + self._extra + 1
+        if side**self._length * functions > MOST_BALLS:
+            return math.inf
+        size = (1 + ctx.prec / 128) / 2
+        each = functions * (900 + 22 * degree * size) + 700 + 30 * self._extra * size
+        matrices = 1_000 * side * (len(self._values) * degree + 2 * side)
+        return (len(self._choices) + 3 + self._length) * side**self._length * each + matrices
+
+    def residual(self, coefficients: Tensor, source: Tensor | None) -> Tensor:
+        """The coefficients of R, as balls, for the V and the source (of degree 2) with these coefficients."""
+        degree = len(coefficients) - 1
+        order = degree + self._extra
+        portion = self.checking_work(degree, coefficients.shape[-1]) / (len(self._choices) + 3 + self._length)
+        self._effort.spend(3 * portion)
+        spare = 2 * self._extra * self._length
+        with ctx.extraprec(2 * degree + spare):
+            x, rho = basis.nodes(order), ball(self._ce.schedule.constant)
+            powers = basis.prepared(np.stack([x**k for k in range(self._extra + 1)], axis=1))
+            moved = [x * (1 - rho) + rho * ball(w) for w in self._values]
+            here, *shifts = (basis.evaluation(points, degree) for points in (x, *moved))
+
+        def at_nodes(monomials: Tensor) -> Tensor:
+            with ctx.extraprec(spare):  # Monomials cancel.
+                return basis.everywhere(powers, monomials)
+
+        change = -coefficients
+        if source is not None:
+            change[(slice(3),) * self._length] += source
+        total = at_nodes(self._scale) * basis.everywhere(basis.prepared(here), change)
+        # Adding 0 rounds the entries to the working precision, at which products are fastest.
+        later = basis.each_choice([basis.prepared(shift + 0) for shift in shifts], self._choices, coefficients)
+        for chance in self._chances:
+            self._effort.spend(portion)
+            total += at_nodes(chance) * next(later)
+        transform = basis.prepared(basis.interpolation(order, object))
+        for axis in range(self._length):
+            self._effort.spend(portion)
+            total = basis.along(transform, total, axis)
+        return total
+
+    def correction(self, residual: Tensor, degree: int) -> Tensor:
+        """Float coefficients of a polynomial that, added to V, about cancels `residual`. It is 0 at every solution."""
+        from scipy.sparse.linalg import LinearOperator, gmres
+
+        x = basis.nodes(degree).astype(float)
+        shape, inverse = (degree + 1,) * self._length + (1,), basis.interpolation(degree, float)
+        grid = np.stack([axis.ravel() for axis in np.meshgrid(*[x] * self._length, indexing="ij")])
+        self._effort.spend(self._law.work * (5_000 + 4 * grid.shape[1]) + 2e6)
+        law = self._leaves.sampling(np.stack([1 - grid, grid], axis=1).reshape(2 * self._length, -1))
+        free = np.ones(shape)
+        free[tuple(degree * indices for indices in self.feasible)] = 0
+        chances = self._law.probabilities(law)[self._order].reshape(-1, *shape) * free
+        moved = [self._leaves.decay * x + self._leaves.rho * float(w) for w in self._values]
+        shifts = [basis.evaluation(points, degree) @ inverse for points in moved]
+
+        def apply(vector: Tensor) -> Tensor:
+            self._effort.spend(len(chances) * (12_000 + free.size * (4 + degree / 8)) + 60 * free.size + 250_000)
+            values = vector.reshape(shape)
+            later = basis.each_choice(shifts, self._choices, values)
+            return np.ravel(values - sum(chance * value for chance, value in zip(chances, later, strict=True)))
+
+        operator = LinearOperator((free.size, free.size), apply, dtype=float)
+        right = self._unscaled(residual, degree) * free
+        columns = [
+            gmres(operator, column, rtol=1e-13, restart=_RESTART, maxiter=_RESTARTS)[0]
+            for column in right.reshape(free.size, -1).T
+        ]
+        coefficients = basis.everywhere(inverse, np.stack(columns, axis=-1).reshape(right.shape))
+        coefficients[self.feasible] = 0
+        return np.where(np.isfinite(coefficients), coefficients, 0)
+
+    def _unscaled(self, residual: Tensor, degree: int) -> Tensor:
+        """R/D^N at the nodes, in floats."""
+        x = basis.nodes(degree)
+        values = basis.everywhere(basis.evaluation(x.astype(float), len(residual) - 1), residual)
+        if np.count_nonzero(self._scale) == 1:
+            return values
+        self._effort.spend((1_000 + 30 * self._extra) * len(x) ** self._length)
+        with ctx.extraprec(2 * self._extra * self._length):
+            powers = np.stack([basis.nodes(degree) ** k for k in range(self._extra + 1)], axis=1)
+            return values / basis.everywhere(basis.prepared(powers), self._scale).astype(float)
+
+    def at_start(self, coefficients: Tensor) -> list[Any]:
+        """Each function at the starting density."""
+        degree = len(coefficients) - 1
+        with ctx.extraprec(2 * degree):
+            for axis, row in enumerate(self._ce.start):
+                matrix = basis.evaluation(np.array([ball(row[1])], dtype=object), degree)
+                coefficients = basis.along(basis.prepared(matrix), coefficients, axis)
+        return list(coefficients.ravel())
+
+    def spread(self) -> Tensor:
+        """The coefficients of phi: sum_i x_i (1 - x_i), plus the multilinear function of each infeasible vertex."""
+        tensor = np.full((3,) * self._length + (1,), arb(0), dtype=object)
+        for index in itertools.product(range(3), repeat=self._length):
+            tensor[index] = arb({0: 1, 1: 0.25}.get(index.count(2), 0))
+        tensor[self.feasible] = arb(0)
+        return tensor

@@ -1,0 +1,133 @@
+"""The public calls: P(tau < inf) and the freezing probabilities under a constant rate, as proven intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from markov.ce.certified import polynomial
+from markov.ce.certified.effort import SECOND
+from markov.ce.certified.interval import Interval
+from markov.ce.certified.search import Search
+from markov.ce.problem import as_fraction
+from trees.common.errors import InputError, TooLargeError
+from trees.common.states import StateMap, States
+from trees.common.tables import Label, Table, jsonable
+from trees.common.text import approximate, quote
+
+if TYPE_CHECKING:
+    from markov.ce.model import CrossEntropy
+
+REACH = Label("P(tau < inf)", r"P(\tau < \infty)")
+
+DEFAULT_WORK = 8 * SECOND
+WORK_FOR_A_WIDTH = 30 * SECOND
+NARROWEST = Fraction(1, 10**250)
+
+
+class FreezeProbabilities(StateMap[Interval]):
+    """For each solution s, an interval around the probability that from some time on every draw is s."""
+
+    def __init__(self, solutions: States, intervals: Sequence[Interval], notes: Sequence[str]) -> None:
+        super().__init__(solutions, intervals.__getitem__, "probability", notes=notes)
+
+    @property
+    def met(self) -> bool:
+        """Whether every interval is as narrow as was asked."""
+        return all(interval.met for interval in self.values())
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """How the intervals were proven."""
+        return self._notes
+
+    def tables(self) -> Sequence[Table]:
+        rows = [(solution, *interval.cells()) for solution, interval in self.items()]
+        return [Table("Where the samples freeze", ("solution", "lower", "upper", "width"), rows, self._notes)]
+
+    def to_dict(self) -> dict[str, Any]:
+        ends = {s: {"lower": each.lower, "upper": each.upper, "rounded": each.rounded()} for s, each in self.items()}
+        return dict(jsonable({"probabilities": ends, "met": self.met, "notes": self._notes}))
+
+
+def reach_probability(ce: CrossEntropy, width: object = None, budget: object = None) -> Interval:
+    """A proven interval around P(tau < inf), at most `width` wide if `budget` seconds suffice.
+
+    Without a budget the work is limited instead of the time. `.met` tells whether the width was reached.
+
+    >>> from markov.ce import CrossEntropy
+    >>> ce = CrossEntropy({"00": 2, "01": 1, "10": 1, "11": 0}, samples=3, elite=1, smoothing="1/2")
+    >>> reach = reach_probability(ce)
+    >>> round(float(reach), 9), reach.width < 1e-10
+    (0.895191387, True)
+    """
+    return reach_within(ce, *_allowance(ce, width, budget), digits=width is None)
+
+
+def freeze_probabilities(ce: CrossEntropy, width: object = None, budget: object = None) -> FreezeProbabilities:
+    """A proven interval for each solution, on the same terms as `reach_probability`."""
+    return freezing_within(ce, *_allowance(ce, width, budget))[0]
+
+
+def reach_within(ce: CrossEntropy, width: Fraction, work: float, seconds: float | None, digits: bool) -> Interval:
+    """`reach_probability` for arguments that have been checked."""
+    if ce.margin:
+        return Interval(Fraction(1), Fraction(1), REACH, ["Exact: the margin keeps Q of an optimum away from 0."])
+    search = Search(ce, True, width, digits, work, seconds)
+    return Interval(*search.bounds[0], notes=_notes(ce, search, width), met=search.width <= width).complement(REACH)
+
+
+def freezing_within(
+    ce: CrossEntropy, width: Fraction, work: float, seconds: float | None
+) -> tuple[FreezeProbabilities, bool]:
+    """`freeze_probabilities` for arguments that have been checked, and whether they were proven to sum to 1."""
+    if ce.margin:
+        notes = ["Exact: the margin keeps every Q(s) away from 0, so the samples never freeze."]
+        bounds, freezes = [(Fraction(0), Fraction(0))] * len(ce.solutions), False
+    else:
+        search = Search(ce, False, width, False, work, seconds)
+        notes, bounds, freezes = _notes(ce, search, width), search.bounds, search.freezes
+    intervals = [
+        Interval(lower, upper, f"P(the samples freeze on {quote(solution)})", notes, upper - lower <= width)
+        for solution, (lower, upper) in zip(ce.solutions, bounds, strict=True)
+    ]
+    return FreezeProbabilities(ce.solutions, intervals, notes), freezes
+
+
+def default_width(ce: CrossEntropy) -> Fraction:
+    """1e-10 for two symbols and L <= 2, 1e-8 for L = 3, and 1e-4 for all other models."""
+    return Fraction(1, 10 ** ((10 if ce.length <= 2 else 8) if polynomial.applies(ce) and ce.length <= 3 else 4))
+
+
+def _allowance(ce: CrossEntropy, width: object, budget: object) -> tuple[Fraction, float, float | None]:
+    """The checked width, work and seconds."""
+    if not ce.margin and ce.schedule.constant is None:
+        raise InputError(
+            f"proven limits need a constant smoothing rate, not {quote(str(ce.schedule))}: "
+            "verify() decides whether P(tau < inf) = 1, and hitting_cdf(T) bounds it from below"
+        )
+    if not ce.margin and ce.schedule.constant == 1:
+        raise InputError("with a smoothing rate of 1 the limits are exact: use chain().hitting_time() and absorption()")
+    aim = default_width(ce) if width is None else _positive(width, "the width")
+    if aim < NARROWEST:
+        raise TooLargeError(f"the width must be at least {approximate(NARROWEST)}, not {quote(width)}")
+    seconds = None if budget is None else float(min(max(_positive(budget, "the budget in seconds"), NARROWEST), 10**9))
+    return aim, DEFAULT_WORK if width is None else WORK_FOR_A_WIDTH, seconds
+
+
+def _positive(value: object, what: str) -> Fraction:
+    number = None if isinstance(value, bool) else as_fraction(value, what)[0]
+    if number is None or number <= 0:
+        raise InputError(f"{what} must be a positive number, not {quote(value)}")
+    return number
+
+
+def _notes(ce: CrossEntropy, search: Search, width: Fraction) -> list[str]:
+    notes = [f"Proven, by {' and '.join(search.methods)}." if search.methods else "Nothing narrower was proven."]
+    if not (ce.exact and ce.schedule.exact):
+        notes.append("The proof is for the model with floats read as typed, and irrational weights to 60 digits.")
+    if search.width > width:
+        advice = search.obstacle or "A larger budget may narrow it."
+        notes.append(f"The width {approximate(width, 3)} was not met: the effort allowed ran out. {advice}")
+    return notes

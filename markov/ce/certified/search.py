@@ -1,0 +1,134 @@
+"""P(tau < inf) and the freezing probabilities: the methods run in turn, and their intervals are intersected."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import TYPE_CHECKING, TypeAlias
+
+from flint import ctx
+
+from markov.ce.certified import polynomial
+from markov.ce.certified.balls import bits_for
+from markov.ce.certified.effort import SECOND, Effort, ExhaustedError
+from markov.ce.certified.gates import Gates
+from markov.ce.certified.products import MOST_TERMS, Products
+from markov.ce.certified.tree import Tree
+from trees.common.errors import AccuracyError, TooLargeError
+from trees.common.progress import progress
+
+if TYPE_CHECKING:
+    from markov.ce.model import CrossEntropy
+
+Bounds: TypeAlias = list[tuple[Fraction, Fraction]]
+
+SMALL_DIGITS = Fraction(1, 1000)
+"""Unless a width is asked for, a tiny P(tau = inf) is pursued to this relative width, with at most `SMALL_WORK`."""
+SMALL_WORK = 3 * SECOND
+
+
+class Search:
+    """The narrowest `bounds` found on P(tau = inf) if `missing`, and else on the freezing probability of each solution.
+
+    It stops at `width`, or when the `work` or the `seconds` are used up. With `digits` it also wants `SMALL_DIGITS`.
+    """
+
+    def __init__(
+        self, ce: CrossEntropy, missing: bool, width: Fraction, digits: bool, work: float, seconds: float | None
+    ) -> None:
+        self._ce, self._missing, self._width, self._digits = ce, missing, width, digits and missing
+        self.methods: list[str] = []
+        """Those that narrowed the bounds."""
+        self.obstacle = ""
+        """Why more effort would not help, if that is known."""
+        self.freezes = False
+        """Whether it was proven that the samples freeze almost surely."""
+        with progress("Proving bounds", 1.0) as advance, ctx.workprec(bits_for(width)):
+            self._effort = Effort(work, seconds, advance)
+            self._gates = Gates(ce)
+            self.bounds: Bounds = [(Fraction(0), Fraction(1))] * (1 if missing else len(ce.solutions))
+            self._narrow(self._products(), "infinite products")
+            if polynomial.applies(ce):
+                self._run(self._tree, "the tree of densities", 0.02)
+                self._run(self._polynomials, "a polynomial certificate", 0.85)
+            self._run(self._tree, "the tree of densities", 1.0)
+
+    @property
+    def width(self) -> Fraction:
+        """That of the widest interval."""
+        return max(upper - lower for lower, upper in self.bounds)
+
+    def _wanted(self) -> Fraction:
+        return min(self._width, self.bounds[0][1] * SMALL_DIGITS) if self._digits else self._width
+
+    def _run(self, method: Callable[[], Iterator[Bounds]], name: str, share: float) -> None:
+        self._effort.allow(share)
+        if self.width <= self._wanted():
+            return
+        with suppress(ExhaustedError):
+            self._prepare_step()
+            for bounds in method():
+                self._narrow(bounds, name)
+                if self.width <= self._wanted():
+                    return
+
+    def _narrow(self, bounds: Bounds, name: str) -> None:
+        both = [(max(a, c), min(b, d)) for (a, b), (c, d) in zip(self.bounds, bounds, strict=True)]
+        if any(lower > upper for lower, upper in both):
+            raise AccuracyError(f"the bounds from {name} contradict earlier ones; please report this model")
+        if both != self.bounds and name not in self.methods:
+            self.methods.append(name)
+        self.bounds = both
+        if self.width <= self._width:
+            self._effort.cap(SMALL_WORK)
+
+    def _prepare_step(self) -> None:
+        """Table the outcomes of a step, which cannot be interrupted, only if the effort covers it."""
+        ce, count = self._ce, len(self._ce.solutions)
+        products = 0
+        for size in range(ce.elite + 1):
+            outcomes = math.comb(count + size - 1, size)
+            if not ce.weighted and not ce.shared:
+                outcomes = min(outcomes, math.comb(len(ce.alphabet) + size - 1, size) ** ce.length)
+            products += outcomes * (count if size < ce.elite else 10 * len(ce.start) * len(ce.alphabet))
+            if products > self._effort.left() / 300:
+                self.obstacle = "One step has too many outcomes to follow with this effort."
+                raise ExhaustedError
+        self.obstacle = ""
+        self._effort.spend(300 * products)
+        try:
+            ce.elite_law(self._missing)
+        except TooLargeError:
+            self.obstacle = "One step has too many outcomes to follow."
+            raise ExhaustedError from None
+
+    def _products(self) -> Bounds:
+        terms = int(min(MOST_TERMS * self._effort.left() / SECOND, MOST_TERMS * ctx.prec / 128))
+        products = Products(self._ce, self._gates, terms)
+        if self._missing:
+            return [(products.at_least(self._gates.missing), products.missing_at_most())]
+        return self._from_staying([products.at_least([event]) for event in self._gates.staying.values()])
+
+    def _tree(self) -> Iterator[Bounds]:
+        for sums in Tree(self._ce, self._gates, self._missing, self._effort).rounds():
+            yield [(sums[0][0], sums[1][1])] if self._missing else self._from_staying([low for low, _ in sums])
+
+    def _polynomials(self) -> Iterator[Bounds]:
+        for bounds in polynomial.certificates(self._ce, self._gates, self._missing, self._effort, self._aim):
+            self.freezes = not self._missing
+            yield bounds
+
+    def _aim(self) -> Fraction:
+        """The width that is wanted now, with the precision raised to suit it."""
+        wanted = max(self._wanted(), Fraction(1, 10**250))
+        ctx.prec = bits_for(max(wanted, self.width / 10**15))
+        return wanted
+
+    def _from_staying(self, lowers: Sequence[Fraction]) -> Bounds:
+        """The events exclude each other, so each can gain at most the mass that none has claimed."""
+        unclaimed = 1 - sum(lowers)
+        alone = zip(self._gates.staying, lowers, strict=True)
+        bounds = {members[0]: (lower, lower + unclaimed) for members, lower in alone if len(members) == 1}
+        return [bounds.get(s, (Fraction(0), Fraction(0))) for s in range(len(self._ce.solutions))]
