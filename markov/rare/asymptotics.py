@@ -1,0 +1,181 @@
+"""The leading term c*eps**v of a formula as eps falls to 0.
+
+The leading term of a product or a power follows from those of its parts, and so does that of a sum unless they cancel.
+Only then is anything expanded.
+"""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import sympy
+
+from trees.common.errors import InputError, TooLargeError
+from trees.common.numbers import as_cost
+from trees.common.text import quote
+from trees.logsum import Exact
+
+EPS = sympy.Symbol("eps", positive=True)
+MOST_TERMS = 20_000
+
+Term = tuple[Any, Exact]
+
+
+def in_eps(expression: Any, beta: Any) -> Any:
+    """`expression` with exp(-v*beta) and b**(-beta) written as powers of `EPS`."""
+
+    def as_power(node: Any) -> Any:
+        base, exponent = node.as_base_exp()
+        constant, rest = sympy.expand_mul(exponent).as_independent(beta, as_Add=True)
+        slope = sympy.expand_mul(rest / beta)
+        return node if slope.has(beta) else base**constant * EPS ** (-slope * sympy.log(base))
+
+    def is_exponential(node: Any) -> bool:
+        return bool((node.is_Pow or isinstance(node, sympy.exp)) and node.as_base_exp()[1].has(beta))
+
+    return expression.replace(is_exponential, as_power).subs(beta, -sympy.log(EPS))
+
+
+@lru_cache(maxsize=2**14)
+def leading_term(expression: Any) -> Term | None:
+    """(c, v) with `expression` ~ c*EPS**v, or None if it is 0 for every EPS.
+
+    >>> leading_term(1 - (1 - EPS / 2) ** 3)
+    (3/2, Fraction(1, 1))
+    """
+    if not expression.has(EPS):
+        return None if is_zero(expression) else (expression, Fraction(0))
+    if expression == EPS:
+        return sympy.S.One, Fraction(1)
+    if expression.is_Pow and not expression.exp.has(EPS):
+        return _power(expression)
+    if expression.is_Add:
+        return _sum(expression)
+    if expression.is_Mul:
+        terms, others = _parts(expression)
+        if len(terms) + len(others) < len(expression.args):
+            return None
+        if not others:
+            return sympy.Mul(*(c for c, _ in terms)), sum((v for _, v in terms), Fraction(0))
+    return _by_series(expression)
+
+
+def _parts(expression: Any) -> tuple[list[Term], list[Any]]:
+    """The leading terms of the parts that are not 0, and the parts that have none, such as exp(-1/eps)."""
+    terms, others = [], []
+    for argument in expression.args:
+        try:
+            terms.append(leading_term(argument))
+        except _NoPowerError:
+            others.append(argument)
+    return [term for term in terms if term is not None], others
+
+
+def _sum(expression: Any) -> Term | None:
+    terms, others = _parts(expression)
+    lowest = _lowest(terms, first_only=True)
+    if lowest is None:
+        return _after_cancellation(expression)
+    negligible = all(sympy.limit(other / EPS ** (sympy.S.One * lowest[1]), EPS, 0) == 0 for other in others)
+    return lowest if negligible else _by_series(expression)
+
+
+def is_zero(expression: Any) -> bool:
+    """Whether `expression` can be shown to vanish identically."""
+    if expression.is_zero is not None:
+        return bool(expression.is_zero)
+    return bool(numerator(expression) == 0 or (not expression.is_rational_function() and expression.equals(0)))
+
+
+def numerator(expression: Any) -> Any:
+    """The numerator of `expression` over a common denominator, multiplied out."""
+    top = sympy.together(expression).as_numer_denom()[0]
+    if _terms_when_expanded(top) > MOST_TERMS:
+        raise TooLargeError(f"{quote(expression)} would have to be multiplied out into over {MOST_TERMS:,} terms")
+    return sympy.expand(top)
+
+
+def _terms_when_expanded(expression: Any) -> int:
+    sizes = [_terms_when_expanded(argument) for argument in expression.args]
+    if expression.is_Add:
+        size = sum(sizes)
+    elif expression.is_Mul:
+        size = math.prod(sizes)
+    elif expression.is_Pow and expression.exp.is_Rational and expression.exp > 1:
+        size = math.comb(min(int(expression.exp), MOST_TERMS) + sizes[0] - 1, sizes[0] - 1)
+    else:
+        size = max(sizes, default=1)
+    if size > MOST_TERMS and expression.free_symbols == {EPS} and expression.is_polynomial(EPS):
+        size = _degree(expression) + 1
+    return min(size, MOST_TERMS + 1)
+
+
+def _degree(polynomial: Any) -> int:
+    if polynomial.is_Pow and polynomial.has(EPS):
+        return _degree(polynomial.base) * int(polynomial.exp)
+    degrees = [_degree(argument) for argument in polynomial.args]
+    return sum(degrees) if polynomial.is_Mul else max(degrees, default=int(polynomial == EPS))
+
+
+class _NoPowerError(InputError):
+    """The formula has no leading term of this form."""
+
+
+def _no_power(expression: Any) -> _NoPowerError:
+    return _NoPowerError(f"{quote(expression)} does not behave like c*eps**v or c*exp(-v*beta), with constant c and v")
+
+
+def _power(expression: Any) -> Term | None:
+    base = leading_term(expression.base)
+    if base is None:
+        if expression.exp.is_positive:
+            return None
+        raise InputError(f"{quote(expression)} divides by zero")
+    c, v = base
+    order = sympy.expand_mul(expression.exp * sympy.S.One * v)
+    return c**expression.exp, _order(order, expression)
+
+
+def _order(exponent: Any, expression: Any) -> Exact:
+    cost = as_cost(exponent, f"the order of {quote(expression)}")
+    if isinstance(cost, float):
+        raise _no_power(expression)
+    return cost
+
+
+def _lowest(terms: list[Term], first_only: bool = False) -> Term | None:
+    """The sum of the terms of the lowest order at which they do not cancel."""
+    by_order: dict[Exact, list[Any]] = {}
+    for c, v in terms:
+        by_order.setdefault(v, []).append(c)
+    for v in sorted(by_order)[: 1 if first_only else None]:
+        if not is_zero(total := sympy.Add(*by_order[v])):
+            return total, v
+    return None
+
+
+def _after_cancellation(expression: Any) -> Term | None:
+    monomials = [term.as_independent(EPS, as_Add=False) for term in sympy.Add.make_args(numerator(expression))]
+    powers = [(c, sympy.powsimp(rest).as_base_exp()) for c, rest in monomials]
+    if any((c and base not in (EPS, 1)) or exponent.has(EPS) for c, (base, exponent) in powers):
+        return _by_series(expression)
+    top = _lowest([(c, _order(exponent if base == EPS else 0, expression)) for c, (base, exponent) in powers])
+    bottom = leading_term(sympy.together(expression).as_numer_denom()[1])
+    if bottom is None:
+        raise InputError(f"{quote(expression)} divides by zero")
+    return None if top is None else (top[0] / bottom[0], top[1] - bottom[1])
+
+
+def _by_series(expression: Any) -> Term | None:
+    """sympy's leading term, accepted only if its limit algorithm, which works otherwise, confirms it."""
+    if is_zero(expression):
+        return None
+    try:
+        c, v = expression.leadterm(EPS)
+        confirmed = not c.has(EPS) and not is_zero(c) and is_zero(sympy.gruntz(expression / EPS**v, EPS, 0) - c)
+    except (ValueError, TypeError, NotImplementedError, sympy.PoleError):
+        confirmed = False
+    if not confirmed:
+        raise _no_power(expression)
+    return c, _order(v, expression)

@@ -1,0 +1,69 @@
+"""The leading term a*exp(-beta*V) of every transition of a family."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from markov.matrix import Indices, Numbers
+from markov.rare.balls import enclose
+from markov.wide import Wide
+from trees.common.numbers import Cost, as_typed, to_fmpq
+from trees.common.states import States
+from trees.graph import CostGraph
+
+
+@dataclass(frozen=True, eq=False)
+class LeadingGraph:
+    """Compressed rows: edge e has the cost `palette[labels[e]]` and the prefactor `prefactors[e]`.
+
+    Self-loops may stand in it, and are never read.
+    """
+
+    states: States
+    indptr: Indices
+    indices: Indices
+    labels: Indices
+    palette: Sequence[Cost]
+    prefactors: Numbers
+
+    @cached_property
+    def costs(self) -> CostGraph:
+        """The costs alone. The limit jumps at a tie, so floats are read as typed: 0.1 + 0.2 ties with 0.3."""
+        palette = [as_typed(cost) if isinstance(cost, float) else cost for cost in self.palette]
+        graph = CostGraph.from_palette(self.states, self.indptr, self.indices, self.labels, palette)
+        graph.exact = not any(isinstance(cost, float) for cost in self.palette)
+        return graph
+
+
+def from_terms(states: States, terms: dict[tuple[int, int], tuple[Any, Cost]], floats: bool) -> LeadingGraph:
+    """From {(row, column): (prefactor, cost)}. With `floats`, the prefactors are rounded."""
+    edges = sorted(terms)
+    rows, columns = np.array(edges, dtype=np.int64).reshape(-1, 2).T
+    palette: dict[Cost, int] = {}
+    labels = np.array([palette.setdefault(terms[edge][1], len(palette)) for edge in edges], dtype=np.int64)
+    prefactors = _common_field([terms[edge][0] for edge in edges], floats)
+    return LeadingGraph(
+        states, np.searchsorted(rows, np.arange(len(states) + 1)), columns, labels, [*palette], prefactors
+    )
+
+
+def _common_field(values: list[Any], floats: bool) -> Numbers:
+    distinct = list(dict.fromkeys(values))
+    position = {value: index for index, value in enumerate(distinct)}
+    numbers: Numbers
+    if floats:
+        numbers = Wide.from_balls(enclose(value) for value in distinct)
+    elif all(isinstance(value, Fraction) for value in distinct):
+        numbers = np.fromiter(map(to_fmpq, distinct), dtype=object)
+    else:
+        # Roots and constants become free generators. No relation between them can matter, as nothing is subtracted.
+        import sympy
+
+        numbers = np.fromiter(
+            sympy.sfield([sympy.S.One * value for value in distinct], domain=sympy.QQ)[1], dtype=object
+        )
+    return numbers[np.array([position[value] for value in values], dtype=np.int64)]

@@ -1,0 +1,141 @@
+"""The leading terms q_beta(x) ~ c(x)*exp(-beta*v(x)) of a family's stationary law.
+
+The exponents are v = W - W_min. The prefactors follow the cycle hierarchy upwards. A cycle is left so rarely that, to
+leading order, the chain is in equilibrium inside it. Its children exchange mass along their main exits alone, all at
+the same exponential rate, so their weights are the stationary law of one small chain with constant rates. Every
+edge is used at most once, and nothing is subtracted.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from flint import arb, ctx, fmpq
+
+from markov.arithmetic import constant, is_symbolic, item, objects, safe
+from markov.elimination import stationary_vector
+from markov.law import Law
+from markov.matrix import Numbers, Sparse, is_exact, zeros
+from markov.rare.graph import LeadingGraph
+from markov.values import Rows, plain
+from markov.wide import Wide
+from trees.common.numbers import Cost, public
+from trees.common.progress import track
+from trees.common.states import StateMap, States
+from trees.common.tables import Label, Table, jsonable
+from trees.cycles import CycleHierarchy, cycle_hierarchy
+from trees.nesting import grouped
+
+_FLOAT_BITS = 80
+
+
+class LeadingTerm(NamedTuple):
+    """c*exp(-beta*v). A transient state has (0, inf)."""
+
+    c: Any
+    v: Any
+
+
+class LeadingTerms(StateMap[LeadingTerm]):
+    """The leading term of the stationary probability of every state."""
+
+    def __init__(self, states: States, c: Numbers, v: Sequence[Cost], scale: str) -> None:
+        """`scale` spells exp(-beta*v) in the family's own parameter."""
+        super().__init__(states, self._term_at, "leading term", f"Leading terms: q(x) ~ c*{scale}")
+        self._c, self._v = c, v
+        accuracy = "Exact." if is_exact(c) else "The prefactors are floats, accurate in every entry."
+        free = is_symbolic(c) and any(symbol.free_symbols for symbol in cast(Any, c[0]).field.symbols)
+        self._notes = ("Exact, wherever the leading term of every entry is positive." if free else accuracy,)
+
+    def _term_at(self, position: int) -> LeadingTerm:
+        return LeadingTerm(plain(item(self._c, position)), public(self._v[position]))
+
+    def limit(self) -> Law:
+        """The limit of the stationary law: c(x) where v(x) = 0, and 0 elsewhere."""
+        stable = np.flatnonzero([exponent == 0 for exponent in self._v])
+        return Law(self.states, self._c[stable], self._notes, title="Limit of the stationary law", at=stable)
+
+    def tables(self) -> Sequence[Table]:
+        order = sorted(range(len(self)), key=self._v.__getitem__)
+
+        def row(rank: int) -> Sequence[Any]:
+            return self.states[order[rank]], item(self._c, order[rank]), public(self._v[order[rank]])
+
+        return [Table(self._title, ("state", Label("c", "c"), Label("v", "v")), Rows(len(self), row), self._notes)]
+
+    def to_dict(self) -> dict[str, Any]:
+        terms = [{"state": state, "c": c, "v": v} for state, c, v in self.tables()[0].rows]
+        return {"title": self._title, "exact": is_exact(self._c), "terms": jsonable(terms), "notes": list(self._notes)}
+
+
+def leading_terms(graph: LeadingGraph, count: int) -> tuple[Numbers, list[Cost]]:
+    """c and v for the law on the first `count` states, which must hold a stable one."""
+    hierarchy = cycle_hierarchy(graph.costs)
+    members = np.sort(hierarchy.root.positions)
+    with ctx.workprec(_FLOAT_BITS):
+        weights = _weights(hierarchy, graph.prefactors)
+    kept = members[members < count]
+    found: Any = objects([weights[position] for position in kept.tolist()])
+    found = found if is_exact(graph.prefactors) else Wide.from_balls(found)
+    v = [hierarchy.energies.relative_cost(state) for state in graph.states[:count]]
+    c: Any = zeros(count, safe(found))
+    c[kept] = found / found[np.array([v[position] == 0 for position in kept.tolist()])].sum()
+    return c, v
+
+
+def _weights(hierarchy: CycleHierarchy, prefactors: Numbers) -> list[Any]:
+    """c up to a common factor, on the closed class. Floats are carried as balls, for their unbounded exponent."""
+    exact = is_exact(prefactors)
+    factors = prefactors[hierarchy.exit_edges] if exact else _balls(prefactors[hierarchy.exit_edges])
+    shares = _Shares(len(hierarchy.parents), constant(fmpq(1), prefactors) if exact else arb(1))
+    sources = hierarchy.graph.sources[hierarchy.exit_edges].tolist()
+    size = len(hierarchy.graph.states)
+    children_of = grouped(hierarchy.parents, len(hierarchy.parents))
+    exits_in = grouped(hierarchy.parents[hierarchy.exit_from], len(hierarchy.parents))
+    for cycle in track(_cycles_of_closed_class(hierarchy), "Weighing the cycles"):
+        children, exits = np.sort(children_of(cycle)), exits_in(cycle)
+        rows, columns = (np.searchsorted(children, end[exits]) for end in (hierarchy.exit_from, hierarchy.exit_into))
+        flows = objects([shares.of(sources[k]) * factors[k] for k in exits.tolist()])
+        rates = Sparse.from_entries(rows, columns, flows if exact else Wide.from_balls(flows), (len(children),) * 2)
+        law = stationary_vector(rates)
+        # Only ratios matter. With the latest child as the unit, the shares of a growing cycle stay as they are.
+        ratios: Any = law / law[-1:]
+        shares.join(cycle, children.tolist(), ratios if exact else _balls(ratios))
+    return [shares.of(position) for position in range(size)]
+
+
+def _cycles_of_closed_class(hierarchy: CycleHierarchy) -> list[int]:
+    """The cycles of several states inside the root, children first."""
+    parents, root = hierarchy.parents.tolist(), hierarchy.root.number
+    inside = {root}
+    for cycle in range(root - 1, len(hierarchy.graph.states) - 1, -1):
+        if parents[cycle] in inside:
+            inside.add(cycle)
+    return sorted(cycle for cycle in inside if cycle >= len(hierarchy.graph.states))
+
+
+class _Shares:
+    """A union-find forest in which each link has a factor: a state's share in the largest cycle weighed so far."""
+
+    def __init__(self, count: int, one: Any) -> None:
+        self._above = list(range(count))
+        self._factor = [one] * count
+
+    def join(self, cycle: int, children: Sequence[int], shares: Any) -> None:
+        for child, share in zip(children, shares, strict=True):
+            self._above[child], self._factor[child] = cycle, share
+
+    def of(self, state: int) -> Any:
+        path = [state]
+        while self._above[path[-1]] != path[-1]:
+            path.append(self._above[path[-1]])
+        for node in reversed(path[:-2]):
+            self._factor[node] = self._factor[node] * self._factor[self._above[node]]
+            self._above[node] = path[-1]
+        return self._factor[state]
+
+
+def _balls(values: Numbers) -> Any:
+    wide = Wide.of(values)
+    pairs = zip(wide.mantissa.tolist(), wide.exponent.tolist(), strict=True)
+    return objects([arb(mantissa) * arb(2) ** exponent for mantissa, exponent in pairs])

@@ -1,0 +1,118 @@
+"""A family given by a prefactor a and a cost V for each move.
+
+At beta the move has the probability a*exp(-beta*V), and the chain stays put with what is left of the row. A row that
+would sum to more than 1 is divided by its sum, which changes no leading term.
+"""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, ctx, fmpq
+
+from markov.arithmetic import objects
+from markov.intake import entry_name
+from markov.matrix import Matrix, Sparse
+from markov.rare.balls import ball, enclose
+from markov.rare.graph import from_terms
+from markov.wide import Wide
+from trees.common.errors import InputError
+from trees.common.numbers import MOST_DIGITS, Cost, as_cost, as_number, as_typed, public, to_fmpq
+from trees.common.states import States
+from trees.common.text import is_sympy, quote
+from trees.logsum import LogSum
+
+ROUNDING = 1e-14
+"""How far floats may take a row's sum from 1."""
+
+_BITS = 256
+
+
+class Move(NamedTuple):
+    source: int
+    target: int
+    prefactor: Any
+    cost: Any
+
+
+class Terms:
+    """Checked moves. Several between the same states add up."""
+
+    parameters: tuple[Any, ...] = ()
+
+    def __init__(self, states: States, moves: Iterable[Move]) -> None:
+        self._states = states
+        checked = [_checked(move, states) for move in moves if move.source != move.target]
+        self._floats = any(isinstance(move.prefactor, float) for move in checked)
+        self._moves = [
+            move._replace(prefactor=as_typed(move.prefactor)) if isinstance(move.prefactor, float) else move
+            for move in checked
+            if move.prefactor != 0 and move.cost != math.inf
+        ]
+        self._slack: list[Any] = [Fraction(1)] * len(states)
+        terms: dict[tuple[int, int], tuple[Any, Cost]] = {}
+        for x, y, prefactor, cost in self._moves:
+            if cost == 0:
+                self._slack[x] -= prefactor
+            known, lowest = terms.get((x, y), (0, math.inf))
+            if cost <= lowest:
+                terms[x, y] = (prefactor + known if cost == lowest else prefactor), cost
+        for state, slack in zip(states, self._slack, strict=True):
+            if slack < (-ROUNDING if self._floats else 0):
+                raise InputError(
+                    f"the moves of cost 0 from {quote(state)} have prefactors that sum to {quote(1 - slack)}, above 1"
+                )
+        self.graph = from_terms(states, terms, self._floats)
+
+    def matrix(self, beta: Cost) -> Matrix:
+        """The entries at `beta`."""
+        weights = {cost: exact_weight(beta, cost) for cost in {move.cost for move in self._moves}}
+        rational = all(isinstance(move.prefactor, Fraction) for move in self._moves)
+        if rational and not self._floats and not isinstance(beta, float) and None not in weights.values():
+            rates = [to_fmpq(move.prefactor * weights[move.cost]) for move in self._moves]
+            values: Any = objects(self._rows(rates, [to_fmpq(slack) for slack in self._slack], fmpq(0)))
+        else:
+            with ctx.workprec(_BITS):
+                balls = {cost: (-ball(beta, {}) * ball(cost, {})).exp() for cost in weights}
+                rates = [(ball(move.prefactor, {}) * balls[move.cost]).mid() for move in self._moves]
+                values = Wide.from_balls(self._rows(rates, [ball(slack, {}).mid() for slack in self._slack], arb(0)))
+        diagonal = list(range(len(self._states)))
+        rows, columns = (np.array([move[end] for move in self._moves] + diagonal) for end in (0, 1))
+        return Sparse.from_entries(rows, columns, values, (len(diagonal), len(diagonal)))
+
+    def _rows(self, rates: list[Any], left: list[Any], zero: Any) -> list[Any]:
+        """The moves' probabilities, then the diagonal. `left` starts as what the moves of cost 0 leave of each row."""
+        for move, rate in zip(self._moves, rates, strict=True):
+            if move.cost != 0:
+                left[move.source] -= rate
+        scaled = [rate / (1 - min(zero, left[move.source])) for move, rate in zip(self._moves, rates, strict=True)]
+        return scaled + [max(zero, rest) for rest in left]
+
+
+def exact_weight(beta: Any, cost: Any) -> Fraction | None:
+    """exp(-beta*cost) if that is a rational which is short enough to write down."""
+    if isinstance(beta, float) or isinstance(cost, float):
+        return None
+    if beta == 0 or cost == 0:
+        return Fraction(1)
+    cost = as_cost(cost, "the cost") if is_sympy(cost) else cost
+    if isinstance(beta, LogSum) == isinstance(cost, LogSum):
+        return None
+    exponent = beta * cost
+    whole = not exponent.rational and all(weight.denominator == 1 for _, weight in exponent.logs)
+    if not whole or sum(abs(weight) * math.log10(base) for base, weight in exponent.logs) > MOST_DIGITS:
+        return None
+    return math.prod((Fraction(base) ** -int(weight) for base, weight in exponent.logs), start=Fraction(1))
+
+
+def _checked(move: Move, states: States) -> Move:
+    place = entry_name(states, move.source, move.target)
+    cost = as_cost(move.cost, f"the cost of {place}")
+    prefactor = public(as_number(move.prefactor, f"the prefactor of {place}"))
+    if cost < 0:
+        raise InputError(f"the cost of {place} is negative: {quote(move.cost)}")
+    if prefactor == math.inf or (enclose(prefactor) if is_sympy(prefactor) else prefactor) < 0:
+        raise InputError(f"the prefactor of {place} must be positive and finite, not {quote(move.prefactor)}")
+    return move._replace(prefactor=prefactor, cost=cost)

@@ -1,0 +1,169 @@
+"""A check for users' own test suites: do the energies W describe the stationary laws of a family?
+
+Between two values of beta, the slope of -log q_beta(x) is W(x) - W_min up to terms that vanish exponentially. The
+prefactors cancel, which they do not in -log q_beta(x)/beta.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markov.arithmetic import rounded
+from markov.chain import Chain
+from markov.matrix import entries
+from markov.rare.family import RareChain
+from trees.common.errors import InputError
+from trees.common.numbers import as_cost
+from trees.common.states import State
+from trees.common.tables import Table
+from trees.common.text import listing
+from trees.energies import virtual_energies
+from trees.graph import CostGraph
+
+_DOUBLINGS = 24
+_SHOWN = 8
+
+
+class _Slopes(NamedTuple):
+    """The slope of -log q for each state, between two chains."""
+
+    betas: tuple[float, float]
+    chains: tuple[Chain, Chain]
+    values: NDArray[np.float64]
+
+
+def assert_energies_match(
+    family: RareChain | Callable[[float], Any],
+    costs: Any = None,
+    *,
+    energies: Mapping[State, Any] | None = None,
+    betas: Sequence[float] | None = None,
+    tolerance: float = 1e-6,
+) -> None:
+    """Raise an AssertionError, with the states and moves at fault, unless -log q_beta/beta tends to W - W_min.
+
+    `family` is a `RareChain`, or a function from beta to a `Chain` or a matrix. W is `energies`, or comes from `costs`,
+    or else from the family's own. `tolerance` is relative to the largest W - W_min. beta doubles until the slopes
+    settle, unless two or more `betas` are given.
+
+    >>> def two_states(beta):
+    ...     up, down = math.exp(-3 * beta), math.exp(-beta) / 2
+    ...     return [[1 - up, up], [down, 1 - down]]
+    >>> assert_energies_match(two_states, {(0, 1): 3, (1, 0): 1})
+    >>> assert_energies_match(two_states, {(0, 1): 2, (1, 0): 1})
+    Traceback (most recent call last):
+    AssertionError: W does not match the stationary laws ...
+    """
+    __tracebackhide__ = True
+    if energies is None:
+        if costs is None and not isinstance(family, RareChain):
+            raise InputError("a function of beta needs costs= or energies= to be compared with")
+        energies = family.energies() if isinstance(family, RareChain) and costs is None else virtual_energies(costs)
+    claimed = _relative(energies)
+    scale = max((value for value in claimed.values() if value < math.inf), default=0.0) or 1.0
+    if betas is not None and (len(betas) < 2 or len(set(betas)) < len(betas)):
+        raise InputError("betas must hold at least two values, all different")
+    first = _DOUBLINGS - 3 if isinstance(family, RareChain) else 0
+    ladder = [2.0**power / scale for power in range(first, _DOUBLINGS)] if betas is None else sorted(betas)
+    history = list(_slopes(family.at if isinstance(family, RareChain) else family, ladder))
+    slack = tolerance * scale
+    settled = [new for old, new in pairwise(history) if np.allclose(old.values, new.values, rtol=0, atol=slack)]
+    if not history:
+        raise AssertionError(
+            "The family gave fewer than two chains before its entries underflowed. Use Chain.from_log."
+        )
+    slopes = settled[-1] if settled and betas is None else history[-1]
+    states = slopes.chains[0].states
+    if strangers := set(states) ^ set(claimed):
+        raise AssertionError(f"W and the chains have different states: only one of them has {listing(strangers)}")
+    rows = [
+        (state, claimed[state], round(float(slope), 9) + 0.0)
+        for state, slope in zip(states, slopes.values, strict=True)
+        if not math.isclose(claimed[state], slope, rel_tol=0, abs_tol=slack)
+    ]
+    if rows:
+        raise AssertionError(_explanation(rows, slopes, bool(settled), costs, slack))
+
+
+def _relative(energies: Mapping[State, Any]) -> dict[State, float]:
+    values = {state: as_cost(value, f"W at {listing([state])}") for state, value in energies.items()}
+    least: Any = min(values.values())
+    if least == math.inf:
+        raise AssertionError("W is infinite everywhere: by these costs there are several closed classes")
+    return {state: float(value - least) for state, value in values.items()}
+
+
+def _slopes(build: Callable[[float], Any], ladder: Sequence[float]) -> Iterator[_Slopes]:
+    points = ((beta, chain, np.asarray(chain.stationary().log10)) for beta, chain in _chains(build, ladder))
+    for (low, first, before), (high, second, after) in pairwise(points):
+        with np.errstate(invalid="ignore"):
+            slopes = (before - after) * math.log(10) / (high - low)
+        yield _Slopes((low, high), (first, second), np.where(np.isinf(after), math.inf, slopes))
+
+
+def _chains(build: Callable[[float], Any], ladder: Sequence[float]) -> Iterator[tuple[float, Chain]]:
+    """The chains up the ladder, until floats lose a move. Those at a beta too small to be valid are passed over."""
+    moves, refusal = -1, None
+    for beta in ladder:
+        try:
+            built = build(beta)
+            chain = built if isinstance(built, Chain) else Chain(built)
+        except (InputError, ArithmeticError) as error:
+            if moves >= 0:
+                return
+            refusal = error
+            continue
+        rows, columns, values = entries(chain.stored)
+        count = int(np.count_nonzero(rows != columns))
+        subnormal = isinstance(values, np.ndarray) and values.dtype != object and values.min() < 1e-300
+        if count < moves or subnormal:
+            return
+        moves = count
+        yield beta, chain
+    if moves < 0 and refusal is not None:
+        raise refusal
+
+
+def _explanation(
+    rows: list[tuple[State, float, float]], slopes: _Slopes, settled: bool, costs: Any, slack: float
+) -> str:
+    low, high = slopes.betas
+    rows.sort(key=lambda row: -abs(row[1] - row[2]))
+    parts = [
+        f"W does not match the stationary laws at {len(rows)} of {len(slopes.values)} states, "
+        f"between beta = {low:.6g} and {high:.6g}.",
+        Table("", ("state", "W - W_min", "slope of -log q"), rows).to_text(_SHOWN),
+    ]
+    if not settled:
+        parts.append(
+            "The slopes were not seen to settle, so beta may be too small. Chain.from_log reaches a larger one."
+        )
+    if costs is not None and (moves := _wrong_moves(CostGraph.of(costs), slopes, slack)):
+        title = "These moves do not have the cost that was given:"
+        parts.append(Table(title, ("from", "to", "cost given", "slope of -log Q"), moves).to_text(_SHOWN))
+    return "\n\n".join(parts)
+
+
+def _wrong_moves(graph: CostGraph, slopes: _Slopes, slack: float) -> list[tuple[State, State, float, float]]:
+    edges = enumerate(zip(graph.sources.tolist(), graph.indices.tolist(), strict=True))
+    given = {(graph.states[x], graph.states[y]): float(graph.cost(edge)) for edge, (x, y) in edges}
+    before, after = map(_logs_of_moves, slopes.chains)
+    measured = {
+        move: (before[move] - after[move]) / (slopes.betas[1] - slopes.betas[0]) for move in after.keys() & before
+    }
+    both = {move: (given.get(move, math.inf), measured.get(move, math.inf)) for move in [*given, *before]}
+    return [
+        (x, y, cost, round(slope, 9) + 0.0)
+        for (x, y), (cost, slope) in both.items()
+        if x != y and not math.isclose(cost, slope, rel_tol=0, abs_tol=slack)
+    ]
+
+
+def _logs_of_moves(chain: Chain) -> dict[tuple[State, State], float]:
+    rows, columns, values = entries(chain.stored)
+    logs = rounded(values).log10() * math.log(10)
+    return {(chain.states[x], chain.states[y]): float(log) for x, y, log in zip(rows, columns, logs, strict=True)}

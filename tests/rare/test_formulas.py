@@ -1,0 +1,94 @@
+import math
+from fractions import Fraction
+
+import pytest
+from sympy import E, Matrix, Rational, S, exp, log, simplify, sqrt, symbols
+
+from markov.rare import RareChain
+from trees.common.errors import InputError
+
+eps, beta, b, p = symbols("eps beta b p")
+
+
+def two_states(up, down=S.Half):
+    return Matrix([[1 - up, up], [down, 1 - down]])
+
+
+@pytest.mark.parametrize(
+    ("entry", "c", "v"),
+    [
+        (eps**2 / 3, Rational(1, 3), 2),
+        (eps ** (1 / 2), 1, Rational(1, 2)),
+        (eps ** (1 / 3), 1, Rational(1, 3)),
+        (exp(-3 * beta), 1, 3),
+        (eps * exp(1 - beta), E, 2),
+        (2**-beta, 1, log(2)),
+        (1 / (1 + exp(2 * beta)), 1, 2),
+        (exp(beta) / (exp(beta) + exp(3 * beta)), 1, 2),
+        (1 - (1 - eps) ** 30, 30, 1),
+        (1 - (1 - eps) ** 3 - 3 * eps * (1 - eps) ** 2, 3, 2),
+        (1 - 1 / (1 + 3**-beta), 1, log(3)),
+        (1 - exp(-eps), 1, 1),
+        (log(1 + eps**2), 1, 2),
+        (sqrt(1 + eps) - 1, Rational(1, 2), 1),
+        (sqrt(eps / 2), sqrt(2) / 2, Rational(1, 2)),
+        (eps / 2 + exp(-1 / eps), Rational(1, 2), 1),
+    ],
+)
+def test_entries_have_their_leading_terms(entry, c, v):
+    family = RareChain.from_sympy(two_states(entry), eps)
+    assert family.leading()[1] == (2 * c, v)
+    if not entry.has(exp(-1 / eps)):
+        expected = math.log10(2 * c) - 1000 * float(v) / math.log(10)
+        assert family.at(1000).stationary().log10[1] == pytest.approx(expected, rel=1e-13)
+
+
+def test_the_symbol_may_be_beta():
+    assert RareChain.from_sympy(two_states(exp(-3 * beta)), beta).leading()[1] == (2, 3)
+    assert RareChain.from_sympy(two_states(exp(-3 * b)), beta=b).leading()[1] == (2, 3)
+    assert RareChain.from_sympy(two_states(b**3), b).leading()[1] == (2, 3)
+
+
+def test_other_symbols_are_parameters():
+    limit = RareChain.from_sympy(two_states(p * eps, eps), eps).limit()
+    assert simplify(limit[1] - p / (1 + p)) == 0
+
+
+def test_float_factors_give_floats():
+    matrix = Matrix([[1 - 0.1 * eps - 0.2 * eps, 0.1 * eps, 0.2 * eps], [eps, 1 - eps, 0], [1, 0, 0]])
+    limit = RareChain.from_sympy(matrix, eps).limit()
+    assert isinstance(limit[1], float)
+    assert limit[1] == pytest.approx(1 / 11, rel=1e-14)
+
+
+def test_rational_entries_stay_exact():
+    family = RareChain.from_sympy(two_states(sqrt(eps), eps), eps)
+    assert family.at(log(4)).probability(0, 1) == Fraction(1, 2)
+    assert family.at(0).probability(0, 0) == 0
+    assert family.at(0.0).probability(0, 0) == 0
+    assert RareChain.from_sympy(two_states(2**-beta), beta).at(3).probability(0, 1) == Fraction(1, 8)
+    assert not family.at(1).exact
+
+
+@pytest.mark.parametrize(
+    ("matrix", "symbol", "message"),
+    [
+        (Matrix([[1, eps], [1, 0]]), eps, r"row of 0 sums to eps \+ 1"),
+        (two_states(eps).T, eps, "transpose"),
+        (two_states(-eps), eps, "from 0 to 1 is not positive"),
+        (two_states(1 / eps), eps, "not positive|without bound"),
+        (two_states(beta * exp(-beta)), beta, "does not behave like"),
+        (two_states(exp(-1 / eps)), eps, "does not behave like"),
+        (two_states(exp(-3 * b)), b, "beta=b"),
+        (two_states(p), eps, "stands in no entry"),
+        (two_states(eps**p), eps, "order of"),
+    ],
+)
+def test_bad_matrices_are_refused(matrix, symbol, message):
+    with pytest.raises(InputError, match=message):
+        RareChain.from_sympy(matrix, symbol)
+
+
+def test_an_entry_that_is_negative_at_small_beta_is_named():
+    with pytest.raises(InputError, match=r"from 0 to 0.*larger beta"):
+        RareChain.from_sympy(two_states(3 * eps), eps).at(1)

@@ -1,0 +1,145 @@
+import itertools
+import math
+from fractions import Fraction
+
+import pytest
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from markov.rare import RareChain
+from tests.reference import assert_close, published
+from trees.common.errors import InputError
+
+eps = sympy.Symbol("eps")
+
+
+@st.composite
+def families(draw, most=5):
+    """Costs full of ties, with state 0 within everyone's reach."""
+    n = draw(st.integers(2, most))
+    pairs = [(x, y) for x in range(n) for y in range(n) if x != y and (y == x - 1 or draw(st.integers(0, 3)))]
+    costs = {pair: draw(st.integers(0, 3)) for pair in pairs}
+    return costs, {pair: Fraction(draw(st.integers(1, 4)), 4 * n) for pair in pairs}, n
+
+
+def tree_term(costs, prefactors, n, root):
+    """The leading term of the sum over all trees to the root."""
+    others = [x for x in range(n) if x != root]
+    terms = {}
+    for targets in itertools.product(*([y for y in range(n) if (x, y) in costs] for x in others)):
+        tree = dict(zip(others, targets, strict=True))
+        ends = others
+        for _ in range(n):
+            ends = [tree.get(x, x) for x in ends]
+        if set(ends) == {root}:
+            cost = sum(costs[edge] for edge in tree.items())
+            terms[cost] = terms.get(cost, 0) + math.prod(prefactors[edge] for edge in tree.items())
+    return (terms[min(terms)], min(terms)) if terms else (0, math.inf)
+
+
+@given(families())
+def test_leading_terms_equal_those_of_the_tree_formula(family):
+    costs, prefactors, n = family
+    terms = [tree_term(costs, prefactors, n, root) for root in range(n)]
+    least = min(v for _, v in terms)
+    total = sum(c for c, v in terms if v == least)
+    found = RareChain(costs, prefactors)
+    assert dict(found.leading()) == {x: (c / total, v - least) for x, (c, v) in enumerate(terms)}
+    assert dict(found.limit()) == {x: c / total if v == least else 0 for x, (c, v) in enumerate(terms)}
+
+
+@given(families(most=12), st.sampled_from([Fraction, float]))
+def test_leading_terms_match_the_law_at_large_beta(family, kind):
+    costs, prefactors, _ = family
+    found = RareChain(costs, {pair: kind(a) for pair, a in prefactors.items()})
+    law = found.at(300).stationary()
+    for state, (c, v) in found.leading().items():
+        assert isinstance(c, kind)
+        assert law.log10[state] == pytest.approx(math.log10(c) - 300 * v / math.log(10) if c else -math.inf, rel=1e-12)
+
+
+@given(families(most=7))
+def test_exit_costs_are_the_growth_rates_of_exact_exit_times(family):
+    found = RareChain(*family[:2])
+    chains = [found.at(f"{power}*log(10)") for power in (40, 41)]
+    for cycle in found.hierarchy().cycles:
+        if outside := set(found.states) - cycle.members:
+            before, after = (chain.hitting_times(outside) for chain in chains)
+            for state in cycle.members:
+                if cycle.exit_cost == math.inf:
+                    assert after[state] == math.inf
+                else:
+                    assert_close(after[state] / before[state], 10**cycle.exit_cost, 1e-30)
+
+
+def test_four_state_case():
+    case = published("openspiel_ssd_4state")
+    family = RareChain.from_sympy(case["input"]["P"], eps)
+    expected = [tuple(map(Fraction, term)) for term in case["recomputed"]["leading_terms_coef_order"]]
+    assert list(family.leading().values()) == expected
+    assert list(family.limit().values()) == list(map(Fraction, case["published"]["limit"]))
+
+
+def test_young_case():
+    case = published("young1993_example3")
+    family = RareChain({tuple(move.split("->")): cost for move, cost in case["published"]["resistances"].items()})
+    assert family.limit()[case["published"]["stable"]] == 1
+    assert [family.energies()[state] for state in ("h1", "h2", "h3")] == list(map(Fraction, case["recomputed"]["W"]))
+
+
+def test_kandori_mailath_rob_case():
+    case, N = published("kmr_sequential_N27"), 27
+
+    def step(n):
+        def reply(share):
+            return sympy.Rational(1 + (share > Fraction(1, 3)) - (share < Fraction(1, 3)), 2)
+
+        up = sympy.Rational(N - n, N) * (eps / 2 + (1 - eps) * reply(Fraction(n, N - 1)))
+        down = sympy.Rational(n, N) * (eps / 2 + (1 - eps) * (1 - reply(Fraction(n - 1, N - 1))))
+        return {n + 1: up, n - 1: down, n: 1 - up - down}
+
+    family = RareChain.explore(0, step, eps)
+    assert list(family.energies().values()) == case["recomputed"]["W"]
+    assert family.limit()[case["published"]["stable_state"]] == 1
+    assert list(family.at("log(100)").stationary().values()) == list(map(Fraction, case["recomputed"]["stationary"]))
+
+
+def test_a_deep_hierarchy_needs_no_recursion():
+    n = 3000
+    costs = {(x, x + 1): 1 for x in range(n)} | {(x + 1, x): 0 for x in range(n)}
+    family = RareChain(costs, {pair: Fraction(1, 2 if cost else 4) for pair, cost in costs.items()})
+    assert family.leading()[n] == (2**n, n)
+
+
+def test_logarithms_and_typed_floats_tie():
+    for costs in (["log(2)", "log(5)", "log(10)"], [0.1, 0.2, 0.3]):
+        family = RareChain({(0, 1): costs[0], (1, 2): costs[1], (2, 1): costs[2], (1, 0): 0}, "1/2")
+        assert dict(family.limit()) == {0: Fraction(1, 2), 1: 0, 2: Fraction(1, 2)}
+        assert family.energies().stable == {0, 2}
+        assert isinstance(family.energies()[0], float) == isinstance(costs[0], float)
+
+
+def test_rows_that_overflow_at_small_beta_are_scaled():
+    family = RareChain({(0, 1): 0, (0, 2): 1, (1, 0): 1, (2, 0): 0}, 1)
+    assert family.at("log(3)").matrix[0].tolist() == [0, Fraction(3, 4), Fraction(1, 4)]
+    assert family.at("log(3)").matrix[1].tolist() == [Fraction(1, 3), Fraction(2, 3), 0]
+
+
+def test_a_single_state():
+    assert RareChain([[0]]).leading()[0] == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: RareChain({(0, 1): -1, (1, 0): 1}), "from 0 to 1 is negative"),
+        (lambda: RareChain({(0, 1): 1, (1, 0): 1}, {(0, 1): 1}), "no prefactor"),
+        (lambda: RareChain({(0, 1): 0, (0, 2): 0}, 1), "sum to 2"),
+        (lambda: RareChain({(0, 1): 0, (0, 2): 0}).limit(), "closed classes"),
+        (lambda: RareChain({(0, 1): 1}).at(-1), "beta must be"),
+    ],
+)
+def test_bad_families_are_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call()

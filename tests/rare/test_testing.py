@@ -1,0 +1,32 @@
+import math
+
+import pytest
+
+from markov.rare import RareChain, assert_energies_match
+
+COSTS = {(0, 1): 2, (1, 0): 1, (1, 2): 3, (2, 1): 1}
+
+
+def floats(beta, prefactor=0.5):
+    rows = [[prefactor * math.exp(-beta * COSTS.get((x, y), math.inf)) for y in range(3)] for x in range(3)]
+    return [[1 - sum(row) if x == y else entry for y, entry in enumerate(row)] for x, row in enumerate(rows)]
+
+
+@pytest.mark.parametrize("family", [floats, lambda beta: floats(beta, 3), RareChain(COSTS)])
+def test_right_costs_pass_and_a_wrong_one_is_named(family):
+    assert_energies_match(family, COSTS)
+    with pytest.raises(AssertionError, match=r"(?s)1 of 3 states.*\n2 +3.01 +3\n.*\n1 +2 +3.01 +3$"):
+        assert_energies_match(family, COSTS | {(1, 2): 3.01})
+
+
+def test_claimed_energies_count_up_to_a_constant():
+    assert_energies_match(RareChain(COSTS), energies={0: 10, 1: 11, 2: 13})
+    with pytest.raises(AssertionError, match="2 of 3 states"):
+        assert_energies_match(RareChain(COSTS), energies={0: 1, 1: 0, 2: 3})
+
+
+def test_a_transient_state_has_infinite_energy():
+    family = RareChain(COSTS | {(3, 0): 1})
+    assert_energies_match(family)
+    with pytest.raises(AssertionError, match="1 of 4 states"):
+        assert_energies_match(family, COSTS | {(3, 0): 1, (0, 3): 5})
