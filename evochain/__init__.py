@@ -1,1 +1,37 @@
-"""The front door."""
+"""The front door: study and matrix files, and the command."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evochain.files.reading import load, load_result
+    from evochain.files.saved import SavedResult
+    from evochain.files.writing import save
+    from evochain.studies import CEStudy, GAStudy, load_study
+    from evochain.studies.writing import save_study
+
+__all__ = ["CEStudy", "GAStudy", "SavedResult", "load", "load_result", "load_study", "save", "save_study"]
+
+# Each name is imported at its first use, so that the command can catch Ctrl-C before the libraries load.
+_HOMES = {
+    "load": "files.reading",
+    "load_result": "files.reading",
+    "SavedResult": "files.saved",
+    "save": "files.writing",
+    "CEStudy": "studies",
+    "GAStudy": "studies",
+    "load_study": "studies",
+    "save_study": "studies.writing",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("evochain")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'evochain' has no attribute {name!r}")
+    return getattr(import_module(f"evochain.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,83 @@
+"""The chain or the family that a request asks about, at the parameters that the study and the options give."""
+
+from collections.abc import Callable
+from typing import Any
+
+from evochain.cli.report import Report
+from evochain.cli.request import Request
+from markov import Chain
+from trees.common.errors import InputError, TooLargeError
+from trees.common.numbers import as_number, public
+from trees.common.text import for_reading, quote
+
+IMPRACTICAL = "An exact solve is impractical at this size, so the results are floats, accurate in every entry."
+
+
+def described(request: Request, **parameters: Any) -> Report:
+    """The model and the parameters, so that an answer always says what it is an answer to."""
+    model = getattr(request.subject, "model", None)
+    named = {"lambda" if name == "lam" else name: value for name, value in parameters.items()}
+    values = ", ".join(f"{name} = {for_reading(value)}" for name, value in named.items())
+    words = [*(model.summary()[:1] if hasattr(model, "summary") else ()), *([f"At {values}."] if named else ())]
+    return Report([" ".join(words)] if words else [], (), {"parameters": named} if named else {})
+
+
+def family_of(request: Request, *options: str) -> tuple[Any, Report]:
+    """The `RareChain`, and its description. `options` are the others that the command uses."""
+    if request.kind == "family":
+        request.allow(*options)
+        return request.subject, Report(request.subject.summary())
+    request.allow("lam", "epsilon", *options)
+    lam, epsilon = request.need("lam"), request.subject.epsilon
+    return request.subject.model.family(lam, epsilon), described(request, lam=lam, epsilon=epsilon)
+
+
+def chain_of(request: Request, *options: str) -> tuple[Chain, Report]:
+    """The `Chain`, and its description. `options` are the others that the command uses."""
+    if request.kind == "chain":
+        request.allow(*options)
+        return request.subject, Report(request.subject.summary())
+    if request.kind == "family":
+        request.allow("beta", "eps", *options)
+        beta = _beta(request)
+        return request.subject.at(beta), Report(request.subject.summary()) + described(request, beta=beta)
+    study, beta = request.subject, request.need("beta")
+    if "mu" in request.given or (study.mu is not None and not request.given.keys() & {"lam", "epsilon"}):
+        request.allow("mu", "beta", *options, when="with --mu")
+        return study.model.chain(study.mu, beta), described(request, mu=study.mu, beta=beta)
+    if study.lam is None:
+        raise InputError(f"{request.path}: the mutation rate is missing: give mu or lambda, in the study or as options")
+    family, _ = family_of(request, "beta", *options)
+    return family.at(beta), described(request, lam=study.lam, epsilon=study.epsilon, beta=beta)
+
+
+def _beta(request: Request) -> Any:
+    given = request.given
+    if ("beta" in given) == ("eps" in given):
+        raise InputError(
+            f"{request.path} holds a family of chains: choose one with either --beta or --eps, or use limit or energies"
+        )
+    if "beta" in given:
+        return public(as_number(given["beta"], "--beta"))
+    import sympy
+
+    eps = public(as_number(given["eps"], "--eps"))
+    if not 0 < eps <= 1:
+        raise InputError(f"--eps must lie in (0, 1], not {quote(given['eps'])}")
+    return sympy.log(sympy.S.One / eps)
+
+
+def solved(request: Request, chain: Chain, analysis: Callable[[Chain], Report]) -> Report:
+    """`analysis` of the chain, or of its floats."""
+    exact = chain.exact and not request.floats
+    return exact_or_float(exact, lambda floats: analysis(chain.to_float() if floats else chain))
+
+
+def exact_or_float(exact: bool, analysis: Callable[[bool], Report]) -> Report:
+    """`analysis(floats)`: exact where that is wanted and practical, and otherwise in floats, and saying so."""
+    if not exact:
+        return analysis(True)
+    try:
+        return analysis(False)
+    except TooLargeError:
+        return analysis(True) + Report([IMPRACTICAL])

@@ -1,0 +1,54 @@
+"""The options that commands share. Numbers stay text until the library reads them, exactly."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+
+def _number(flag: str, text: str, metavar: str = "X") -> Any:
+    return Option(flag, help=text, metavar=metavar, show_default=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("evochain", version("evochain"))
+        raise Exit
+
+
+Version = Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")]
+File = Annotated[Path, Argument(help="A study (.toml) or a matrix file.", metavar="FILE", readable=False)]
+
+Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
+All = Annotated[bool, Option("--all", help="Print every row of each table.")]
+Output = Annotated[Path | None, Option("--output", "-o", help="Also save as .csv, .json or .tex.", metavar="FILE")]
+Float = Annotated[bool, Option("--float", help="Give floats in place of exact values.")]
+
+Normalize = Annotated[bool, Option("--normalize", help="Matrix: divide each row by its sum.")]
+Costs = Annotated[bool, Option("--costs", help="Matrix: its numbers are costs.")]
+Probabilities = Annotated[bool, Option("--probabilities", help="Matrix: its numbers are probabilities.")]
+Eps = Annotated[str | None, _number("--eps", "Matrix in eps or of costs: the value of eps = exp(-beta).")]
+
+Population = Annotated[str | None, _number("--population", "GA: the population size M.", "M")]
+Crossover = Annotated[str | None, _number("--crossover", "GA: none, one-point or uniform.", "KIND")]
+CrossoverRate = Annotated[str | None, _number("--crossover-rate", "GA: the probability that a pair crosses.")]
+Order = Annotated[str | None, _number("--order", "GA: the operators, as in mutation-crossover-selection.", "ORDER")]
+Lambda = Annotated[str | None, _number("--lambda", "GA: lambda in mu = epsilon*exp(-lambda*beta).")]
+Epsilon = Annotated[str | None, _number("--epsilon", "GA: epsilon in that formula.")]
+Beta = Annotated[str | None, _number("--beta", "GA or family: the inverse temperature, such as 2 or 'log(10)'.")]
+Mu = Annotated[str | None, _number("--mu", "GA: the mutation rate.")]
+
+Samples = Annotated[str | None, _number("--samples", "CE: the sample size N.", "N")]
+Elite = Annotated[str | None, _number("--elite", "CE or ants: the size N_b of the elite.", "N")]
+Smoothing = Annotated[str | None, _number("--smoothing", "CE: rho, a number or a formula in t.", "RHO")]
+Ants = Annotated[str | None, _number("--ants", "Ants: their number.", "N")]
+Evaporation = Annotated[str | None, _number("--evaporation", "Ants: rho, a number or a formula in t.", "RHO")]
+Margin = Annotated[str | None, _number("--margin", "CE or ants: the least probability of a symbol.")]
+Grid = Annotated[str | None, _number("--grid", "CE or ants: approximate on densities in steps of 1/N.", "N")]
+Width = Annotated[str | None, _number("--width", "CE or ants: the width wanted of proven intervals.")]
+Budget = Annotated[str | None, _number("--budget", "CE or ants: the time allowed for proven intervals.", "SECONDS")]
+Runs = Annotated[str | None, _number("--runs", "CE or ants: simulate this many runs.", "N")]
+Seed = Annotated[str | None, _number("--seed", "CE or ants: the seed of the simulation.", "N")]
+Horizon = Annotated[str | None, _number("--horizon", "Also give the probability of a hit within T steps.", "T")]

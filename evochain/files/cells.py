@@ -1,0 +1,118 @@
+"""Single values in files, written so that they are read back with their type and all their digits."""
+
+import math
+import numbers
+import re
+from fractions import Fraction
+from typing import Any
+
+from evochain.files import names
+from trees.common.errors import InputError
+from trees.common.numbers import parse_rational
+from trees.common.tables import csv_text
+from trees.common.text import in_full, is_rational, is_sympy, quote
+
+_ASSUMPTIONS = ("positive", "nonnegative", "integer", "real")
+_EXACT = re.compile(r"-?(0|[1-9][0-9]*)(/[1-9][0-9]*)?")
+_FLOAT = re.compile(r"-?([0-9]+(\.[0-9]+)?(e[-+]?[0-9]{1,13})?|inf)")
+
+
+def float_text(value: Any) -> str:
+    """A float of any exponent as "%.16e" prints it, which is how readers tell it from an exact decimal."""
+    if isinstance(value, float):
+        return f"{value:.16e}"
+    import mpmath
+
+    return str(mpmath.nstr(value, 17, strip_zeros=False))
+
+
+def decimal_text(value: Fraction) -> str | None:
+    """The decimal that equals a non-negative `value`, if there is one.
+
+    >>> decimal_text(Fraction(1, 40)), decimal_text(Fraction(1, 3))
+    ('0.025', None)
+    """
+    places = value.denominator.bit_length() - 1
+    scaled, rest = divmod(value.numerator * 10**places, value.denominator)
+    digits = in_full(scaled).zfill(places + 1)
+    whole, decimals = digits[: len(digits) - places], digits[len(digits) - places :]
+    return None if rest else f"{whole}.{decimals}".rstrip("0").rstrip(".")
+
+
+def _read_float(text: str) -> Any:
+    if not _FLOAT.fullmatch(text):
+        raise InputError(f"{quote(text)} is not a float")
+    value = float(text)
+    if "e" not in text or 2.3e-308 < abs(value) < math.inf or not float(text.partition("e")[0]):
+        return value
+    import mpmath
+
+    with mpmath.workprec(200):
+        close = mpmath.mpf(text)
+    with mpmath.workprec(53):
+        return +close
+
+
+def from_cell(cell: str) -> Any:
+    """The value in a cell of a result: exact if it is an integer or a fraction, a float if it is a decimal, or text."""
+    if _EXACT.fullmatch(cell):
+        return parse_rational(cell)
+    if _FLOAT.fullmatch(cell) and not cell.isdigit():
+        return _read_float(cell)
+    if re.search(r"\b(log|exp|sqrt)\(", cell):
+        from trees.common.expressions import parse_expression
+
+        try:
+            return parse_expression(csv_text(cell))
+        except InputError:
+            pass
+    return {"True": True, "False": False, "": None}.get(cell, csv_text(cell))
+
+
+def to_json(value: Any) -> Any:
+    """As `names.to_json`, and also {"float": text} and {"formula": text}. Any other object becomes its text."""
+    if is_sympy(value) and not is_rational(value):
+        return _formula(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": repr(float(value))}
+    if hasattr(value, "_mpf_") and not is_sympy(value):
+        return {"float": float_text(value)}
+    if isinstance(value, tuple | list):
+        return [to_json(part) for part in value]
+    if value is None or isinstance(value, str | float | numbers.Rational | frozenset):
+        return names.to_json(value)
+    return in_full(value)
+
+
+def from_json(data: Any, depth: int = 0) -> Any:
+    """The value that `to_json` wrote as `data`."""
+    match data:
+        case {"float": str(text)}:
+            return _read_float(text)
+        case {"formula": str(text), "symbols": dict(symbols)}:
+            import sympy
+
+            from trees.common.expressions import parse_expression
+
+            known = {
+                name: sympy.Symbol(name, **{word: True for word in _ASSUMPTIONS if word in str(assumed).split()})
+                for name, assumed in symbols.items()
+            }
+            return parse_expression(text, {"E": sympy.E} | known)
+        case list() if depth < names.MOST_DEPTH:
+            return tuple(from_json(part, depth + 1) for part in data)
+    return names.from_json(data, depth)
+
+
+def _formula(value: Any) -> Any:
+    """The formula if the reader of formulas gives it back, and else its text."""
+    symbols = {
+        str(symbol): " ".join(word for word in _ASSUMPTIONS if symbol.assumptions0.get(word))
+        for symbol in sorted(value.free_symbols, key=str)
+    }
+    data = {"formula": in_full(value), "symbols": symbols}
+    try:
+        same = from_json(data) - value
+    except (InputError, TypeError):
+        return in_full(value)
+    return data if same == 0 or same.cancel() == 0 else in_full(value)

@@ -1,0 +1,152 @@
+"""Chains and results as JSON, the one format that holds all of either."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from evochain.files import cells, names
+from evochain.files.entries import Column, Entries
+from evochain.files.meaning import FLOAT_NOTE, Reading, from_entries
+from evochain.files.saved import SavedResult
+from evochain.files.schema import FORMAT, Schema, require_format, validated
+from evochain.files.text import located, parse_json, read_text
+from markov import Chain
+from markov.arithmetic import item
+from markov.intake import read_entries
+from markov.matrix import entries
+from markov.stochastic import stochastic
+from trees.common.errors import InputError
+from trees.common.results import Result
+from trees.common.states import States
+from trees.common.tables import Label, Table
+from trees.common.text import in_full, is_sympy, quote
+
+_Position = Annotated[int, Field(ge=0, lt=2**62)]
+
+
+class _ChainDocument(Schema):
+    format: int
+    kind: Literal["chain"]
+    states: list[Any]
+    transitions: list[Annotated[tuple[_Position, _Position, Any], Field(strict=False)]]
+    labels: dict[str, list[_Position]] = Field(default_factory=dict)
+    notes: list[str] = Field(default_factory=list)
+
+
+class _Table(Schema):
+    title: str
+    columns: Annotated[list[str], Field(min_length=1)]
+    latex: list[str]
+    rows: list[list[Any]]
+    notes: list[str]
+
+
+class _Contents(Schema):
+    summary: list[str]
+    tables: list[_Table]
+
+
+def read_document(path: Path, reading: Reading) -> Any:
+    """The chain or the result in a .json file."""
+    data = parse_json(read_text(path))
+    if not isinstance(data, dict):
+        raise InputError("this JSON was not written by evochain.save; give a matrix as CSV")
+    require_format(data)
+    if data.get("kind") == "result":
+        return _result(data)
+    return _chain(validated(_ChainDocument, data), reading)
+
+
+def _chain(document: _ChainDocument, reading: Reading) -> Chain:
+    states = States.named([names.from_json(name) for name in document.states], len(document.states))
+    rows, columns = (np.array([entry[end] for entry in document.transitions], dtype=np.int64) for end in (0, 1))
+    used = [rows.max(initial=0), columns.max(initial=0), *(max(of, default=0) for of in document.labels.values())]
+    if max(used) >= len(states):
+        raise InputError(f"the position {max(used)} is used, but there are {len(states):,} states, counted from 0")
+    labels = {name: [states[position] for position in members] for name, members in document.labels.items()}
+    values = [entry[2] for entry in document.transitions]
+    reading.settle("probabilities")
+    found = Entries(states, rows, columns, Column.of(map(_text, values)), None, "probabilities", labels=labels)
+    if any(isinstance(value, dict) and "formula" in value for value in values):
+        found.refuse_repeats()
+        intake = read_entries(states, rows, columns, [cells.from_json(value) for value in values])
+        return Chain.from_stored(stochastic(intake, reading.normalize), states, labels, document.notes)
+    chain = from_entries(found, reading)
+    if not isinstance(chain, Chain):
+        raise InputError("the entries of a chain cannot hold eps or beta; give a family as CSV")
+    notes = document.notes or [note for note in chain.notes if note != FLOAT_NOTE]
+    return Chain.from_stored(chain.stored, states, labels, notes)
+
+
+def _text(value: Any) -> str:
+    match value:
+        case float():
+            return cells.float_text(value)
+        case {"float": str(text)}:
+            return text
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _result(data: Mapping[str, Any]) -> SavedResult:
+    with located("contents"):
+        contents = validated(_Contents, data.get("contents"))
+        tables = [_table(table) for table in contents.tables]
+    fields = {key: value for key, value in data.items() if key not in ("format", "kind", "contents")}
+    return SavedResult(tables, contents.summary, fields)
+
+
+def _table(table: _Table) -> Table:
+    if any(len(row) != len(table.columns) for row in (table.latex, *table.rows)):
+        raise InputError(f"a row of the table {quote(table.title)} does not have {len(table.columns)} cells")
+    columns = tuple(map(Label, table.columns, table.latex))
+    return Table(
+        table.title, columns, tuple(tuple(map(cells.from_json, row)) for row in table.rows), tuple(table.notes)
+    )
+
+
+def chain_json(chain: Chain, labels: Mapping[str, Sequence[int]]) -> str:
+    """A chain: exact entries are text, and floats are numbers."""
+    rows, columns, values = entries(chain.stored)
+    probabilities = [_probability(item(values, k), chain.exact) for k in range(len(rows))]
+    return _dump(
+        kind="chain",
+        states=[names.to_json(state) for state in chain.states],
+        labels=labels,
+        notes=[note for note in chain.notes if note != FLOAT_NOTE],
+        transitions=list(zip(rows.tolist(), columns.tolist(), probabilities, strict=True)),
+    )
+
+
+def _probability(value: Any, exact: bool) -> Any:
+    if exact and not is_sympy(value):
+        return in_full(value)
+    data = cells.to_json(value)
+    if isinstance(data, str):
+        raise InputError(f"a file cannot hold the entry {quote(value)}: formulas have + - * / ^, log, exp and sqrt")
+    return data
+
+
+def result_json(result: Result) -> str:
+    """A result: the fields of `to_dict`, for scripts, and under "contents" the tables with the type of each cell."""
+    tables = [
+        {
+            "title": table.title,
+            "columns": list(table.columns),
+            "latex": [getattr(column, "latex", "") for column in table.columns],
+            "rows": [cells.to_json(tuple(row)) for row in table.rows],
+            "notes": list(table.notes),
+        }
+        for table in result.tables()
+    ]
+    contents = {"summary": list(result.summary()), "tables": tables}
+    return _dump(**(result.to_dict() | {"kind": "result", "contents": contents}))
+
+
+def _dump(**fields: Any) -> str:
+    """One field a line."""
+    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in ({"format": FORMAT} | fields).items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"

@@ -1,0 +1,128 @@
+"""What a text file says of a matrix, before its entries are read as numbers."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+from evochain.files.text import located
+from markov.matrix import Indices
+from trees.common.errors import InputError, TooLargeError
+from trees.common.states import State, States
+from trees.common.text import quote
+
+T = TypeVar("T")
+
+Meaning: TypeAlias = Literal["probabilities", "costs"]
+
+MOST_STATES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Column:
+    """Texts of numbers, each distinct one held once: entry e reads `texts[codes[e]]`."""
+
+    codes: Indices
+    texts: list[str]
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Column":
+        seen: dict[str, int] = {}
+        codes = np.fromiter((seen.setdefault(text, len(seen)) for text in texts), dtype=np.int64)
+        return cls(codes, list(seen))
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Entry e leads from `states[rows[e]]` to `states[columns[e]]`, and stands on line `lines[e]` if that is known."""
+
+    states: States
+    rows: Indices
+    columns: Indices
+    values: Column
+    lines: Indices | None = None
+    meaning: Meaning | None = None
+    """What the file itself says that its numbers are."""
+    prefactors: Column | None = None
+    labels: Mapping[str, Sequence[State]] = field(default_factory=dict)
+    additive: bool = False
+    """Whether the format adds up entries that stand at one place."""
+    respell: Callable[[str], str] = str
+    """From a number as the file spells it to the usual spelling."""
+
+    def place(self, entry: int) -> str:
+        """Where an entry stands, for a message."""
+        source, target = self.states[self.rows[entry]], self.states[self.columns[entry]]
+        line = "" if self.lines is None else f"line {self.lines[entry]}, "
+        return f"{line}from {quote(source)} to {quote(target)}"
+
+    def edges(self) -> Iterator[tuple[State, State]]:
+        """The two states of each entry."""
+        name = self.states.__getitem__
+        return zip(map(name, self.rows.tolist()), map(name, self.columns.tolist()), strict=True)
+
+    def read(self, column: Column, reader: Callable[[str], T]) -> list[T]:
+        """`reader` of each distinct text. A refusal names the first entry that has the text."""
+        values: list[T] = []
+        try:
+            for text in column.texts:
+                values.append(reader(self.respell(text)))
+        except InputError:
+            with located(self.place(int(np.argmax(column.codes == len(values))))):
+                raise
+        return values
+
+    def refuse_repeats(self) -> None:
+        """Refuse two entries at one place."""
+        keys = self.rows * len(self.states) + self.columns
+        order = np.argsort(keys, kind="stable")
+        repeats = np.flatnonzero(np.diff(keys[order]) == 0)
+        if len(repeats):
+            first, second = order[repeats[0] : repeats[0] + 2]
+            earlier = "" if self.lines is None else f", first on line {self.lines[first]}"
+            raise InputError(f"{self.place(second)}: this entry is given twice{earlier}")
+
+
+def numbered_states(count: int) -> States:
+    """The states 0..count-1 of a file that declares `count` of them."""
+    if count > MOST_STATES:
+        raise TooLargeError(f"there are {quote(count)} states, and the limit is {MOST_STATES:,}")
+    if count < 1:
+        raise InputError("there are no states")
+    return States(range(count))
+
+
+def whole_number(word: str, line: int, what: str) -> int:
+    """A count or an index in a file."""
+    if not (word.isascii() and word.isdigit()):
+        raise InputError(f"line {line}: {what} must be a whole number, not {quote(word)}")
+    if len(word) > 18:
+        raise TooLargeError(f"line {line}: {what} is too large: {quote(word)}")
+    return int(word)
+
+
+def read_triples(lines: Iterable[tuple[int, list[str]]], widths: Sequence[int]) -> tuple[Indices, Column]:
+    """From lines "source target value": an array of (line, source, target), and the values, 1 where none is given."""
+    numbers: list[int] = []
+    texts: list[str] = []
+    for line, words in lines:
+        if len(words) not in widths:
+            raise InputError(f"line {line}: there are {len(words)} fields where {widths[0]} are expected")
+        numbers += line, whole_number(words[0], line, "a state"), whole_number(words[1], line, "a state")
+        texts.append(words[2] if len(words) > 2 else "1")
+    return np.array(numbers, dtype=np.int64).reshape(-1, 3), Column.of(texts)
+
+
+def require_range(triples: Indices, first: int, last: int) -> None:
+    """Refuse a source or a target that is not in first..last."""
+    outside = np.flatnonzero(((triples[:, 1:] < first) | (triples[:, 1:] > last)).any(axis=1))
+    if len(outside):
+        line, source, target = triples[outside[0]]
+        raise InputError(f"line {line}: the entry from {source} to {target} is outside the states {first} to {last}")
+
+
+def require_count(found: int, declared: int, line: int) -> None:
+    """Refuse a file that was cut short, or has grown, since its header was written."""
+    if found != declared:
+        raise InputError(f"line {line} declares {declared:,} entries, but the file holds {found:,}")

@@ -1,0 +1,170 @@
+"""The matrix in a CSV or TSV file: a square of entries, with or without names, or a list of edges."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from evochain.files import names
+from evochain.files.delimited import Sheet, heading, is_number
+from evochain.files.entries import Column, Entries, Meaning
+from evochain.files.text import located
+from trees.common.errors import InputError
+from trees.common.states import States
+from trees.common.text import listing, quote
+
+SOURCES = frozenset({"from", "source", "src", "origin", "from state", "state from", "row"})
+TARGETS = frozenset({"to", "target", "dst", "dest", "destination", "to state", "state to", "next", "col", "column"})
+MEANINGS: dict[str, Meaning] = {
+    **dict.fromkeys(("probability", "probabilities", "prob", "transition probability"), "probabilities"),
+    **dict.fromkeys(("cost", "costs", "resistance", "resistances"), "costs"),
+}
+RESERVED = frozenset({*SOURCES, *TARGETS, "inf", "nan", "eps", "epsilon", "beta", "\N{GREEK SMALL LETTER EPSILON}"})
+"""Names that a reader could take for headings or entries."""
+
+_NEUTRAL = frozenset({"p", "weight", "value", "entry", "count", "distance", "length"})
+_EDGE_HEADER = "To give a list of edges, put the header from,to,probability or from,to,cost above it."
+_FORMULA = re.compile(r"(?i)(eps(ilon)?|beta|exp|log|ln|sqrt|oo|infinity|[\u03b5\u03f5\u03b2\d\s.+\-\u2212*/^()])+")
+
+
+def matrix_entries(sheet: Sheet) -> Entries:
+    """The entries of the matrix, in whichever layout the sheet has."""
+    top = {heading(cell) for cell in sheet.rows[0]}
+    if top & SOURCES and top & TARGETS:
+        return _headed_edges(sheet)
+    height, width = len(sheet.rows), len(sheet.rows[-1])
+    first = sheet.rows[0]
+    if height == width + 1 and _is_header(sheet):
+        return _square(sheet, first, None)
+    if height > 1 and (column := _name_column(sheet)) is not None:
+        return _square(sheet, *column)
+    sheet.require_width(len(first))
+    if height == width and all(map(_is_entry, first)):
+        return _square(sheet, None, None)
+    if width == height + 1 and not any(_is_entry(row[0]) for row in sheet.rows) and all(map(_is_entry, first[1:])):
+        return _square(sheet, None, 0)
+    if width == 3 and _is_entry(first[2]) and _could_be_edges(sheet.rows):
+        return _edges(sheet, 0, (0, 1, 2), None)
+    raise _unknown_layout(sheet)
+
+
+def _is_entry(cell: str) -> bool:
+    return not cell or is_number(cell) or _FORMULA.fullmatch(cell) is not None
+
+
+def _is_label(cell: str) -> bool:
+    """Whether `cell` can only be a name: 01 is no way to write a number."""
+    return not _is_entry(cell) or re.fullmatch(r"0\d+", cell) is not None
+
+
+def _could_be_edges(rows: Sequence[Sequence[str]]) -> bool:
+    return all(cell.lstrip("-").isdigit() or not _is_entry(cell) for row in rows for cell in row[:2])
+
+
+def _is_header(sheet: Sheet) -> bool:
+    """Whether the first row names the columns of the square of entries below it."""
+    first, *body = sheet.rows
+    if len(first) != len(body) or not all(first) or any(_is_label(row[0]) and _is_label(row[-1]) for row in body):
+        return False
+    if all(_is_label(row[0]) for row in body) or (len(first) == 3 and _is_label(first[0]) and is_number(first[2])):
+        return False
+    counted = first in ([str(start + step) for step in range(len(first))] for start in (0, 1))
+    if counted and len(first) == 3 and _could_be_edges(body):
+        raise InputError(
+            f"line {sheet.lines[0]} may name three states or be the first of four edges. "
+            f"For a matrix, remove it. {_EDGE_HEADER}"
+        )
+    return counted or any(map(_is_label, first))
+
+
+def _name_column(sheet: Sheet) -> tuple[list[str], int] | None:
+    """The names in the header and the column that repeats them, if the sheet has names on both sides."""
+    first, *body = sheet.rows
+    if len(first) == len(body) and all(len(row) == len(first) + 1 for row in body):
+        return first, 0  # R leaves out the corner.
+    if len(first) != len(sheet.rows):
+        return None
+    for column, header in ((0, first[1:]), (-1, first[:-1])):
+        same = {row[column].casefold() for row in body} == {cell.casefold() for cell in header}
+        if same and all(header) and (not first[column] or not _is_entry(first[column])):
+            return header, column
+    if all(first[1:]) and (not first[0] or not _is_entry(first[0])) and any(map(_is_label, first[1:])):
+        return None if len(first) == 3 and _is_entry(first[2]) and first[0] else (first[1:], 0)
+    return None
+
+
+def _square(sheet: Sheet, header: list[str] | None, name_column: int | None) -> Entries:
+    start = int(header is not None)
+    body, lines = sheet.rows[start:], sheet.lines[start:]
+    count = len(body)
+    sheet.require_width(count + (name_column is not None), start)
+    labels = header if name_column is None else [row[name_column] for row in body]
+    with located(f"line {sheet.lines[0]}"):
+        states = States.named(None if labels is None else names.from_cells(labels), count)
+    order = np.arange(count) if header is None or labels is None else _column_order(header, labels, lines)
+    skip = int(name_column == 0)
+    cells = Column.of(cell for row in body for cell in row[skip : skip + count])
+    filled = np.flatnonzero(np.array([bool(text) for text in cells.texts])[cells.codes])
+    values = Column.of(map(cells.texts.__getitem__, cells.codes[filled].tolist())) if "" in cells.texts else cells
+    corner = sheet.rows[0][name_column] if name_column is not None and len(sheet.rows[0]) > count and header else ""
+    rows, columns = filled // count, order[filled % count]
+    meaning = MEANINGS.get(heading(corner))
+    return Entries(states, rows, columns, values, np.array(lines)[rows], meaning, respell=sheet.number_text)
+
+
+def _column_order(header: list[str], labels: list[str], lines: list[int]) -> np.ndarray:
+    """The row that has the name of each column."""
+    if set(header) != set(labels):
+        header, labels = [cell.casefold() for cell in header], [cell.casefold() for cell in labels]
+    positions = {label: position for position, label in enumerate(labels)}
+    columns = set(header)
+    for label, line in zip(labels, lines, strict=True):
+        if label not in columns or len(positions) < len(labels):
+            raise InputError(f"line {line}: the row {quote(label)} is not one of the columns ({listing(header)})")
+    return np.array([positions[cell] for cell in header])
+
+
+def _headed_edges(sheet: Sheet) -> Entries:
+    source, target = sheet.column(SOURCES), sheet.column(TARGETS)
+    value = sheet.column(MEANINGS)
+    value = sheet.column(_NEUTRAL) if value is None else value
+    if source is None or target is None or value is None:
+        raise InputError(f"line {sheet.lines[0]}: a list of edges needs a column called probability or cost")
+    meaning = MEANINGS.get(heading(sheet.rows[0][value]))
+    prefactor = sheet.column({"prefactor", "prefactors"})
+    return _edges(
+        sheet, 1, (source, target, value) if prefactor is None else (source, target, value, prefactor), meaning
+    )
+
+
+def _edges(sheet: Sheet, start: int, columns: Sequence[int], meaning: Meaning | None) -> Entries:
+    body, lines = sheet.rows[start:], sheet.lines[start:]
+    if not body:
+        raise InputError(f"line {sheet.lines[0]}: there are no edges below the header")
+    width, last = len(sheet.rows[0]), max(columns)
+    for row, line in zip(body, lines, strict=True):
+        if len(row) > width:
+            raise InputError(f"line {line}: there are {len(row)} cells under {width} headings; is one a decimal comma?")
+        if len(row) <= last or ("" in row and not all(row[column] for column in columns)):
+            raise InputError(f"line {line}: an edge needs its two states and its value, and a cell is empty")
+    ends = Column.of(row[column] for column in columns[:2] for row in body)
+    states = States.named(names.from_cells(ends.texts), len(ends.texts))
+    values, *prefactors = (Column.of(row[column] for row in body) for column in columns[2:])
+    sources, targets = ends.codes.reshape(2, -1)
+    return Entries(
+        states, sources, targets, values, np.array(lines), meaning, *prefactors[:1], respell=sheet.number_text
+    )
+
+
+def _unknown_layout(sheet: Sheet) -> InputError:
+    first, *body = sheet.rows
+    line = sheet.lines[0]
+    if not body:
+        return InputError(f"line {line}: there is only this one row, which is not a square matrix")
+    if len(sheet.rows) == len(first):
+        wrong = next(cell for cell in first if not _is_entry(cell))
+        return InputError(f"line {line}: {quote(wrong)} is not a number, and the row does not name the states")
+    return InputError(
+        f"lines {line} to {sheet.lines[-1]} hold {len(sheet.rows):,} rows of {len(first):,} cells, which is not a "
+        f"square matrix with or without names. Remove any totals, units or remarks. {_EDGE_HEADER}"
+    )

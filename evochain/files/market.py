@@ -1,0 +1,100 @@
+"""Matrix Market files. Names and labels, for which the format has no place, stand in comments that others skip."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from evochain.files import names
+from evochain.files.entries import (
+    Column,
+    Entries,
+    numbered_states,
+    read_triples,
+    require_count,
+    require_range,
+    whole_number,
+)
+from evochain.files.text import located, parse_json, read_text, words_by_line
+from markov.matrix import Indices
+from trees.common.errors import InputError
+from trees.common.states import State, States
+from trees.common.text import quote
+
+_BANNER = re.compile(
+    r"\s*%%?MatrixMarket[ \t]+matrix[ \t]+(coordinate|array)[ \t]+(real|double|integer|pattern)[ \t]+"
+    r"(general|symmetric)\b",
+    re.IGNORECASE,
+)
+_OUR_COMMENT = re.compile(r"^% evochain (state|label) (.*)$", re.MULTILINE)
+
+
+def read_market(path: Path) -> Entries:
+    """The entries of a .mtx file, whose rows 1..n are the states 0..n-1."""
+    text = read_text(path)
+    banner = _BANNER.match(text)
+    if banner is None:
+        raise InputError(
+            "line 1: expected '%%MatrixMarket matrix', then coordinate or array, then real, integer or pattern, "
+            f"then general or symmetric; not {quote(text.partition(chr(10))[0])}"
+        )
+    layout, field, symmetry = (word.lower() for word in banner.groups())
+    lines = words_by_line(text, "%")
+    top, header = next(lines, (2, []))
+    sizes = [whole_number(word, top, "a size") for word in header]
+    if len(sizes) != (2 if layout == "array" else 3):
+        raise InputError(f"line {top}: expected the numbers of rows, columns{'' if layout == 'array' else ', entries'}")
+    if sizes[0] != sizes[1]:
+        raise InputError(f"line {top}: the matrix is {sizes[0]:,} by {sizes[1]:,}, not square")
+    if layout == "array":
+        triples, values = _array(lines, sizes[0], symmetry == "symmetric", top)
+    else:
+        triples, values = read_triples(lines, (2,) if field == "pattern" else (3,))
+        require_count(len(triples), sizes[2], top)
+        require_range(triples, 1, sizes[0])
+    if symmetry == "symmetric":
+        mirrored = triples[:, 1] != triples[:, 2]
+        values = Column(np.concatenate([values.codes, values.codes[mirrored]]), values.texts)
+        triples = np.concatenate([triples, triples[mirrored][:, [0, 2, 1]]])
+    numbers, rows, columns = triples.T
+    entries = Entries(numbered_states(sizes[0]), rows - 1, columns - 1, values, numbers, additive=symmetry == "general")
+    with located("the comments that begin with '% evochain'"):
+        return _with_comments(entries, _OUR_COMMENT.findall(text))
+
+
+def _array(lines: Iterator[tuple[int, list[str]]], count: int, symmetric: bool, top: int) -> tuple[Indices, Column]:
+    """The entries of a full matrix, which is written column by column."""
+    found = [(line, word) for line, words in lines for word in words]
+    require_count(len(found), count * (count + 1) // 2 if symmetric else count * count, top)
+    columns, rows = np.triu_indices(count) if symmetric else np.divmod(np.arange(count * count), max(count, 1))
+    numbers = np.array([line for line, _ in found], dtype=np.int64)
+    return np.column_stack([numbers, rows + 1, columns + 1]), Column.of(word for _, word in found)
+
+
+def _with_comments(entries: Entries, comments: Sequence[tuple[str, str]]) -> Entries:
+    given = [names.from_json(parse_json(text)) for kind, text in comments if kind == "state"]
+    states = States.named(given, len(entries.states)) if given else entries.states
+    labels: dict[str, list[State]] = {}
+    for text in (text for kind, text in comments if kind == "label"):
+        match parse_json(text):
+            case [str(name), *members]:
+                labels.setdefault(name, []).extend(map(names.from_json, members))
+            case _:
+                raise InputError(f"{quote(text)} is not a label followed by states")
+    return replace(entries, states=states, labels=labels)
+
+
+def market_text(states: States, triples: Sequence[tuple[int, int, str]], labels: Mapping[str, Sequence[int]]) -> str:
+    """A .mtx file. Each comment names one state, because the format limits the length of a line."""
+    written = [names.to_json(state) for state in states]
+    lines = ["%%MatrixMarket matrix coordinate real general"]
+    if states != tuple(range(len(states))):
+        lines += [f"% evochain state {json.dumps(name)}" for name in written]
+    for label, members in labels.items():
+        rows = [[label, written[member]] for member in members] or [[label]]
+        lines += [f"% evochain label {json.dumps(row)}" for row in rows]
+    lines.append(f"{len(states)} {len(states)} {len(triples)}")
+    return "\n".join([*lines, *(f"{row + 1} {column + 1} {value}" for row, column, value in triples), ""])

@@ -1,0 +1,68 @@
+"""`load`: from a path to the object that the file describes."""
+
+from pathlib import Path
+from typing import Any
+
+from evochain.files import arrays, explicit, market, saved
+from evochain.files.delimited import read_sheet
+from evochain.files.entries import Meaning
+from evochain.files.layouts import matrix_entries
+from evochain.files.meaning import Reading, from_array, from_entries
+from evochain.files.text import PathLike, file_size, located
+from trees.common.errors import InputError
+from trees.common.text import quote
+
+DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".dat")
+
+
+def load(path: PathLike, *, entries: Meaning | None = None, normalize: bool = False) -> Any:
+    """The `GeneticAlgorithm` or `CrossEntropy` of a study, the `Chain` or `RareChain` of a matrix, or a `SavedResult`.
+
+    `entries="costs"` reads a matrix as costs where the file does not say so itself. `normalize` divides each row of
+    probabilities by its sum.
+    """
+    if entries not in (None, "probabilities", "costs"):
+        raise InputError(f"entries must be 'probabilities' or 'costs', not {quote(entries)}")
+    if Path(path).suffix.lower() != ".toml":
+        return read(Path(path), Reading(entries, normalize))
+    if entries or normalize:
+        raise InputError("entries and normalize apply to a matrix file, not to a study")
+    from evochain.studies import load_study
+
+    return load_study(path).model
+
+
+def load_result(path: PathLike) -> saved.SavedResult:
+    """The result in a file that `save` wrote. Unlike `load`, it takes a CSV table with any headings."""
+    with located(path):
+        found = saved.from_sheet(read_sheet(Path(path))) if Path(path).suffix.lower() in DELIMITED else None
+    found = load(path) if found is None else found
+    if not isinstance(found, saved.SavedResult):
+        raise InputError(f"{path}: this file holds a model, not a result; use load")
+    return found
+
+
+def read(path: Path, reading: Reading) -> Any:
+    """What any file but a study holds."""
+    with located(path):
+        suffix = path.suffix.lower()
+        if suffix in DELIMITED:
+            sheet = read_sheet(path)
+            return saved.from_sheet(sheet) if saved.is_result(sheet) else from_entries(matrix_entries(sheet), reading)
+        if suffix == ".mtx":
+            return from_entries(market.read_market(path), reading)
+        if suffix == ".tra":
+            return from_entries(explicit.read_transitions(path), reading)
+        if suffix in (".npy", ".npz"):
+            return from_array(*arrays.read_array(path), reading)
+        if suffix == ".json":
+            from evochain.files.documents import read_document
+
+            return read_document(path, reading)
+        file_size(path)
+        if suffix == ".lab":
+            raise InputError("this file holds only labels: give the .tra file, and the .lab beside it is read too")
+        raise InputError(
+            "the file's ending tells its kind, and must be .toml (a study), .csv, .tsv, .txt, .mtx, .npy, .npz, .tra "
+            "or .json. Save a spreadsheet as CSV"
+        )

@@ -1,0 +1,93 @@
+"""Results that were saved, as they are read back."""
+
+import copy
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from evochain.files import cells, names
+from evochain.files.delimited import Sheet, heading
+from trees.common.results import Result
+from trees.common.states import State, States
+from trees.common.tables import Table, csv_cell, csv_text
+
+KEY_HEADINGS = frozenset({"state", "population", "solution", "genotype"})
+"""Headings of a first column that holds names rather than values."""
+
+
+class SavedResult(Result, Mapping[State, Any]):
+    """The sentences and tables of a result.
+
+    It maps the first column of the main table to the second, so `saved[state]` is what `result[state]` was.
+    """
+
+    def __init__(
+        self, tables: Sequence[Table], summary: Sequence[str] = (), fields: Mapping[str, Any] | None = None
+    ) -> None:
+        self._tables, self._summary, self._fields = tuple(tables), tuple(summary), fields
+
+    def tables(self) -> Sequence[Table]:
+        return self._tables
+
+    def summary(self) -> Sequence[str]:
+        return self._summary
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() if self._fields is None else copy.deepcopy(dict(self._fields))
+
+    @cached_property
+    def _keys(self) -> States:
+        rows = self._tables[0].rows if self._tables and len(self._tables[0].columns) > 1 else ()
+        return States.named([row[0] for row in rows], len(rows))
+
+    def __getitem__(self, state: State) -> Any:
+        position = self._keys.position(state)
+        return self._tables[0].rows[position][1]
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+
+def is_result(sheet: Sheet) -> bool:
+    """Whether the sheet has a column of names and columns of quantities, which no matrix has."""
+    corner, *headings = sheet.rows[0]
+    keys = {row[0].casefold() for row in sheet.rows[1:]}
+    return (
+        corner in (*KEY_HEADINGS, "t")
+        and len(sheet.rows) > 1
+        and bool(headings)
+        and keys.isdisjoint(cell.casefold() for cell in headings)
+        and not any(heading(cell) in ("to", "next", "target") for cell in headings)
+    )
+
+
+def from_sheet(sheet: Sheet) -> SavedResult:
+    """The table that `table_csv` wrote."""
+    header, *body = sheet.rows
+    sheet.require_width(len(header))
+    columns: list[Sequence[Any]] = [[cells.from_cell(row[k]) for row in body] for k in range(len(header))]
+    if header[0] in KEY_HEADINGS:
+        columns[0] = names.from_cells([row[0] for row in body])
+    return SavedResult([Table("", tuple(map(csv_text, header)), tuple(zip(*columns, strict=True)))])
+
+
+def table_csv(table: Table) -> str:
+    """As `Table.to_csv`, but with the names of states in the form that is read back unchanged."""
+    rows = [[csv_cell(cell) for cell in row] for row in table.rows]
+    if table.columns[0] in KEY_HEADINGS:
+        reserved = frozenset(column.casefold() for column in table.columns)
+        for row, name in zip(rows, names.to_cells([row[0] for row in table.rows], reserved), strict=True):
+            row[0] = name
+    return csv_rows([[csv_cell(column) for column in table.columns], *rows])
+
+
+def csv_rows(rows: Sequence[Sequence[str]]) -> str:
+    """Rows of text as CSV."""
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(rows)
+    return buffer.getvalue()

@@ -1,0 +1,63 @@
+"""The format version of studies and JSON files, and pydantic's findings as one plain message."""
+
+import difflib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from trees.common.errors import InputError
+from trees.common.text import listing, quote
+
+FORMAT = 1
+
+
+class Schema(BaseModel):
+    """Keys with their types. No other key is allowed, and nothing is converted."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
+
+
+S = TypeVar("S", bound=Schema)
+
+
+def require_format(data: Mapping[str, Any]) -> None:
+    """Refuse a file that has no format version, or one that this release does not know."""
+    if "format" not in data:
+        raise InputError(f"the key 'format' is missing; begin the file with format = {FORMAT}")
+    version = str(data["format"]).removesuffix(".0")
+    if version.isdecimal() and (len(version), version) > (1, str(FORMAT)):
+        raise InputError(
+            f"the file has format {quote(data['format'])}, and this release reads format {FORMAT}: upgrade evochain"
+        )
+    if version != str(FORMAT):
+        raise InputError(f"the format must be {FORMAT}, not {quote(data['format'])}")
+
+
+def keys_of(schema: type[Schema]) -> list[str]:
+    """The keys as a file spells them."""
+    return [field.alias or name for name, field in schema.model_fields.items()]
+
+
+def validated(schema: type[S], data: Any, place: Callable[[str], str] = lambda key: "") -> S:
+    """`data` as `schema`. `place(key)` begins a message about that key."""
+    try:
+        return schema.model_validate(data)
+    except ValidationError as failure:
+        # A misspelt key also leaves one missing, and the spelling is the cause.
+        error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        key = str(error["loc"][0]) if error["loc"] else ""
+        raise InputError(place(key) + _explain(error, keys_of(schema))) from None
+
+
+def _explain(error: Mapping[str, Any], keys: Sequence[str]) -> str:
+    key = quote(".".join(map(str, error["loc"])))
+    if error["type"] == "missing":
+        return f"the key {key} is missing"
+    if error["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(str(error["loc"][0]), keys, 1) if len(error["loc"]) == 1 else []
+        hint = f"did you mean '{close[0]}'?" if close else f"the keys are {listing(keys, len(keys))}"
+        return f"unknown key {key}" + (f"; {hint}" if len(error["loc"]) == 1 else "")
+    cause = error["msg"].removeprefix("Value error, ").replace("Input should", "must").replace("a valid ", "a ")
+    cause = cause.replace("a integer", "an integer").replace("dictionary", "table").partition(" or instance of")[0]
+    return f"{key if error['loc'] else 'this'} {cause}, not {quote(error['input'])}"

@@ -1,0 +1,47 @@
+"""What the spelling of an entry says: a decimal, a printed float, a cost, or a formula in eps or beta."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from trees.common.errors import InputError
+from trees.common.numbers import as_cost, as_number, public
+
+EPSILONS = ("eps", "epsilon", "\N{GREEK SMALL LETTER EPSILON}")
+BETAS = ("beta", "\N{GREEK SMALL LETTER BETA}")
+
+DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,13})?")
+ZERO = re.compile(r"[-+]?[0.]+([eE].*)?")
+
+_PRINTED_FLOAT = re.compile(r"-?[0-9]\.[0-9]{15,18}[eE][-+][0-9]{2,13}")
+_PARAMETER = re.compile("|".join((*EPSILONS, *BETAS, "\N{GREEK LUNATE EPSILON SYMBOL}")), re.IGNORECASE)
+
+
+def has_parameter(texts: Sequence[str]) -> bool:
+    """Whether eps or beta stands in any of `texts`."""
+    return _PARAMETER.search(" ".join(texts)) is not None
+
+
+def are_printed_floats(texts: Sequence[str]) -> bool:
+    """Whether all numbers but 0 and inf have the long scientific form that `numpy.savetxt` and `save` give floats.
+
+    >>> are_printed_floats(["5.0000000000000000e-01", "0"]), are_printed_floats(["0.5", "0"])
+    (True, False)
+    """
+    numbers = [text for text in texts if not ZERO.fullmatch(text) and text != "inf"]
+    return bool(numbers) and all(map(_PRINTED_FLOAT.fullmatch, numbers))
+
+
+def read_number(text: str) -> Any:
+    """The exact value of an entry."""
+    if text.lower().lstrip("+-") == "nan":
+        raise InputError("the entry is NaN")
+    if text.lower() in ("-inf", "-infinity"):
+        raise InputError("the entry is -inf")
+    return public(as_number(text, "the entry"))
+
+
+def read_cost(text: str) -> Any:
+    """A cost, which is inf where a dash stands for "no edge"."""
+    return math.inf if text in ("-", "\N{EN DASH}") else as_cost(read_number(text), "the cost")

@@ -1,0 +1,92 @@
+"""The text of a file, and errors that say where in it they arose."""
+
+import json
+import os
+import stat
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from trees.common.errors import InputError, TooLargeError
+from trees.common.limits import require_memory
+from trees.common.text import printable, quote
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+MEGABYTE = 10**6
+MOST_BYTES = 200 * MEGABYTE
+_MEMORY_PER_BYTE = 40  # A short cell such as "12," becomes a Python string in a list.
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` in front of the message of any refusal."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{printable(str(place))}: {error}",)
+        raise
+
+
+def file_size(path: Path) -> int:
+    """The bytes in an ordinary file."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})") from None
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError("this is a folder or a device, not a file")
+    return status.st_size
+
+
+def read_text(path: Path, most: int = MOST_BYTES) -> str:
+    """The UTF-8 text of a file of at most `most` bytes, with every line ending as "\\n"."""
+    size = file_size(path)
+    if size > most:
+        raise TooLargeError(f"the file has {size / MEGABYTE:,.1f} MB, and the limit is {most / MEGABYTE:,.0f} MB")
+    if size > MEGABYTE:
+        require_memory(size * _MEMORY_PER_BYTE, "reading the file", "The .npz format needs less.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line}: this is not UTF-8 text; save the file as UTF-8 (CSV UTF-8 in Excel)") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"line {line}: this holds a NUL character; save the file as plain UTF-8 text")
+    if not text or text.isspace():
+        raise InputError("the file is empty")
+    return text
+
+
+def words_by_line(text: str, comment: str) -> Iterator[tuple[int, list[str]]]:
+    """The number and the words of each line that is neither blank nor a comment."""
+    for number, line in enumerate(text.split("\n"), 1):
+        words = line.split()
+        if words and not words[0].startswith(comment):
+            yield number, words
+
+
+def parse_json(text: str, parse_float: Callable[[str], Any] = float) -> Any:
+    """The data in JSON text, in which no object may repeat a key."""
+    try:
+        return json.loads(text, parse_float=parse_float, object_pairs_hook=_distinct)
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}, column {error.colno}: this is not JSON ({error.msg})") from None
+    except RecursionError:
+        raise TooLargeError("the JSON is nested too deep") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise TooLargeError("an integer has thousands of digits; put it in quotes") from None
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data = dict(pairs)
+    if len(data) < len(pairs):
+        raise InputError(f"the key {quote(Counter(key for key, _ in pairs).most_common(1)[0][0])} is given twice")
+    return data

@@ -1,0 +1,29 @@
+"""Studies: short TOML files that describe a model and the parameters at which to analyse it."""
+
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from evochain.files.text import PathLike, located
+from evochain.studies.ce import CEStudy, ants_study, ce_study
+from evochain.studies.document import Document
+from evochain.studies.ga import GAStudy, ga_study
+from trees.common.errors import InputError
+from trees.common.text import listing, quote
+
+__all__ = ["CEStudy", "GAStudy", "Study", "load_study"]
+
+Study: TypeAlias = GAStudy | CEStudy
+
+_MODELS = {"ga": ga_study, "ce": ce_study, "ants": ants_study}
+
+
+def load_study(path: PathLike, **overrides: Any) -> Study:
+    """The study in a TOML file. Keywords replace its keys; `lam` stands for lambda, and None changes nothing."""
+    given = {"lambda" if key == "lam" else key: value for key, value in overrides.items() if value is not None}
+    with located(path):
+        document = Document.read(Path(path), given)
+        model = document.data.get("model")
+        if not isinstance(model, str) or model.strip().lower() not in _MODELS:
+            cause = "the key 'model' is missing" if model is None else f"unknown model {quote(model)}"
+            raise InputError(f"{document.place('model')}{cause}; the models are {listing(_MODELS)}")
+        return _MODELS[model.strip().lower()](document)

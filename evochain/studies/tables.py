@@ -1,0 +1,129 @@
+"""A study's table of values by string: inline, in a CSV file beside the study, or a named problem."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from evochain.files.delimited import Sheet, heading, is_number, read_sheet
+from evochain.files.reading import DELIMITED
+from evochain.files.text import located
+from evochain.studies.document import Document
+from trees.common.errors import InputError
+from trees.common.numbers import as_number
+from trees.common.text import quote
+
+_KEY_HEADINGS = frozenset({"genotype", "genotypes", "solution", "string", "bits", "bit string", "individual", "x"})
+_QUANTITIES = {
+    "fitness": {"fitness", "f"},
+    "log_fitness": {"log fitness", "logfitness", "log f", "logf", "ln f", "log(f)", "log(fitness)"},
+    "cost": {"cost", "costs", "f"},
+}
+_KEPT_AS_TEXT = re.compile(r"""'(.*)|="(.*)\"""")
+
+
+@dataclass(frozen=True)
+class ValueTable:
+    """The values by key and the default, or else the name of a problem with its parameters as `values`."""
+
+    values: dict[str, Any]
+    default: Any = None
+    problem: str | None = None
+
+
+def read_table(document: Document, name: str, given: Any, length: int | None) -> ValueTable:
+    """The table `name` of a study, whose keys have `length` symbols if that is known."""
+    if isinstance(given, str):
+        given = {"file" if given.lower().endswith(DELIMITED) else "problem": given}
+    if not isinstance(given, dict):
+        raise InputError(f"{document.place(name)}{name} must be a table, a file's name or a problem's name")
+    special = {key.lower(): value for key, value in given.items() if key.lower() in ("default", "file", "problem")}
+    values = {key: value for key, value in given.items() if key.lower() not in special}
+    for key, value in given.items():
+        if key.lower() not in ("file", "problem"):
+            with document.at(key):
+                _checked(value, f"the {name} of {quote(key)}" if key in values else f"the default {name}")
+    if "problem" in special:
+        if len(special) > 1 or not isinstance(special["problem"], str):
+            raise InputError(f"{document.place('problem')}problem takes a name in quotes, and no default or file")
+        return ValueTable({key.lower(): value for key, value in values.items()}, problem=special["problem"].strip())
+    if "file" in special:
+        with document.beside(special["file"]) as path:
+            read = _file_values(read_sheet(path), name, length, complete="default" not in special)
+            if repeated := sorted(read.keys() & values.keys()):
+                raise InputError(f"{quote(repeated[0])} is given both here and in the study")
+        values |= read
+    return ValueTable(values, special.get("default"))
+
+
+def _checked(value: Any, what: str) -> Any:
+    if isinstance(value, bool):
+        raise InputError(f"{what} must be a number, not {str(value).lower()}")
+    return as_number(value, what)
+
+
+def _file_values(sheet: Sheet, name: str, length: int | None, complete: bool) -> dict[str, Any]:
+    start, key_column, value_column = _columns(sheet, name)
+    sheet.require_width(len(sheet.rows[0]))
+    rows, lines = sheet.rows[start:], sheet.lines[start:]
+    if not rows:
+        raise InputError(f"line {sheet.lines[0]}: there are no rows below the header")
+    keys = [_as_text(row[key_column]) for row in rows]
+    if all(re.fullmatch("[01]+", key) for key in keys):
+        keys = _with_zeros(keys, lines, length, complete)
+    first_lines: dict[str, int] = {}
+    values = {}
+    for key, row, line in zip(keys, rows, lines, strict=True):
+        with located(f"line {line}"):
+            if name != "cost" and not re.fullmatch("[01]+", key):
+                raise InputError(f"{quote(key)} is not a genotype such as 001")
+            if first_lines.setdefault(key, line) != line:
+                raise InputError(f"{quote(key)} is given twice, first on line {first_lines[key]}")
+            if not key or not row[value_column]:
+                raise InputError("a cell is empty")
+            values[key] = _checked(sheet.number_text(row[value_column]), f"the {name} of {quote(key)}")
+    return values
+
+
+def _as_text(cell: str) -> str:
+    """Without the marks by which spreadsheets keep leading zeros: '001 and ="001"."""
+    match = _KEPT_AS_TEXT.fullmatch(cell)
+    return cell if match is None else match[1] or match[2] or ""
+
+
+def _columns(sheet: Sheet, name: str) -> tuple[int, int, int]:
+    """The first row of data, and the columns of the keys and of the values."""
+    top, line = sheet.rows[0], sheet.lines[0]
+    key, value = sheet.column(_KEY_HEADINGS), sheet.column(_QUANTITIES[name])
+    if value is None and (other := _other_quantity(top)):
+        raise InputError(f"line {line}: the column {quote(other)} is not the {name} that the study asks for")
+    if key is not None and value is not None:
+        return 1, key, value
+    if len(top) != 2:
+        keys = "solution" if name == "cost" else "genotype"
+        raise InputError(f"line {line}: expected two columns, or a header that names {keys} and {name}")
+    if key is not None or value is not None:
+        return (1, 1, 0) if key == 1 or value == 0 else (1, 0, 1)
+    # An unknown header is two words. With a number in it, it is a row of data, and a slip in it must not hide it.
+    return int(not any(is_number(_as_text(cell)) or "(" in cell for cell in top)), 0, 1
+
+
+def _other_quantity(top: Collection[str]) -> str | None:
+    return next((cell for cell in top if any(heading(cell) in known for known in _QUANTITIES.values())), None)
+
+
+def _with_zeros(keys: list[str], lines: list[int], length: int | None, complete: bool) -> list[str]:
+    """Bit strings with the leading zeros back that a spreadsheet strips, where their length is beyond doubt."""
+    if any(key.startswith("0") and key != "0" for key in keys):
+        expected = length or len(keys[0])
+        for key, line in zip(keys, lines, strict=True):
+            if len(key) != expected:
+                raise InputError(f"line {line}: {quote(key)} has {len(key)} bits where {expected} are expected")
+        return keys
+    longest = max(map(len, keys))
+    if length is None and not (complete and (len(set(keys)) == 2**longest or longest == min(map(len, keys)))):
+        raise InputError(
+            f"line {lines[0]} and below: no string begins with 0, so a spreadsheet may have stripped leading zeros. "
+            "Put the number of bits in the study, as in length = 3"
+        )
+    return [key.zfill(length or longest) for key in keys]
