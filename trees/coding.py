@@ -243,4 +243,4 @@ def _code_logarithms(costs: Sequence[Exact], exact: bool, terms: int, most_bits:
         return None
     basis = scale.basis()
     codes = [sum(a * basis[atom] for atom, a in vector) for vector in vectors]
-    return None if any(scale.in_doubt(*pair) for pair in pairwise(sorted(codes))) else (scale, codes)
+    return None if any(scale.in_doubt(*pair) for pair in pairwise(sorted([0, *codes]))) else (scale, codes)

@@ -1,0 +1,242 @@
+"""Potentials of a cost graph.
+
+phi is a *potential* of the costs V if phi(x) + V(x, y) = phi(y) + V(y, x) for all x and y. There is one exactly when
+each edge has its reverse and each cycle costs the same in both directions. On a connected graph it then gives the
+virtual energies without any tree: W - W_min = phi - min phi (Suzuki's Lemma 3.1).
+"""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trees.coding import Code, Coding, encode
+from trees.common.claims import Claim
+from trees.common.errors import InputError
+from trees.common.numbers import public
+from trees.common.progress import track
+from trees.common.states import State, StateMap
+from trees.common.tables import Label, Table, jsonable
+from trees.common.text import for_reading, listing, quote
+from trees.energies import accuracy_note
+from trees.graph import CostGraph, Indices
+
+_STATEMENT = "The costs have a potential"
+_PAIRS_AT_ONCE = 2**18
+_LAST_PLACES = 4
+"""By how many units in its last place a float cost may be off."""
+
+
+@dataclass(frozen=True, repr=False)
+class Potential(Claim, Mapping[State, Any]):
+    """True if there is a potential, and then `potential[x]` is phi(x), with the minimum 0 on each component.
+
+    Otherwise `steps` holds the evidence as rows (x, y, V(x, y), V(y, x)). It is a `cycle` that costs `forward` in its
+    own direction and `backward` in the other, or a one-way `edge`, which comes with a cycle if it lies on one.
+    """
+
+    phi: StateMap[Any] | None = None
+    steps: tuple[tuple[State, State, Any, Any], ...] = ()
+    cycle: tuple[State, ...] | None = None
+    edge: tuple[State, State] | None = None
+    forward: Any = None
+    backward: Any = None
+
+    def __getitem__(self, state: State) -> Any:
+        if self.phi is None:
+            raise InputError(f"there is no potential. {self.reason}")
+        return self.phi[state]
+
+    def __contains__(self, state: object) -> bool:
+        return state in (self.phi or ())
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self.phi or ())
+
+    def __len__(self) -> int:
+        return len(self.phi or ())
+
+    def tables(self) -> Sequence[Table]:
+        if self.phi is None:
+            return [Table("Why there is no potential", ("from", "to", "cost", "cost back"), self.steps)]
+        return self.phi.tables()
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"phi": self.phi and jsonable(list(self.phi.items()))}
+
+
+class _Edges:
+    """The cheapest edge between each two different states, found by its ends."""
+
+    def __init__(self, graph: CostGraph, coding: Coding) -> None:
+        self.graph, self.coding, self.size = graph, coding, len(graph.states)
+        edges = np.flatnonzero(graph.sources != graph.indices)
+        keys = graph.sources[edges].astype(np.int64) * self.size + graph.indices[edges]
+        self._keys, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        self.sources, self.targets = np.divmod(self._keys, self.size)
+        self.labels = graph.labels[edges[first]]
+        for parallel in np.flatnonzero(first[group] != np.arange(len(edges))):
+            if graph.cost(edges[parallel]) < graph.palette[self.labels[group[parallel]]]:
+                self.labels[group[parallel]] = graph.labels[edges[parallel]]
+
+    def between(self, sources: Any, targets: Any) -> Indices:
+        """The edges with these ends; -1 where there is none."""
+        wanted = np.asarray(sources, dtype=np.int64) * self.size + targets
+        found = np.searchsorted(self._keys, wanted).clip(max=len(self._keys) - 1)
+        return np.where(self._keys[found] == wanted, found, -1)
+
+    def codes(self, edges: Indices) -> NDArray[np.object_]:
+        """The codes of their costs."""
+        return self.coding.codes(self.labels[edges])
+
+    def matrix(self, weights: NDArray[Any]) -> Any:
+        """The edges with these weights, for scipy."""
+        from scipy.sparse import csr_array
+
+        return csr_array((weights, (self.sources, self.targets)), shape=(self.size, self.size))
+
+
+def find_potential(V: Any, *, states: Iterable[Hashable] | None = None) -> Potential:
+    """The potential of the costs `V` (in any form that `virtual_energies` takes), or a proof that there is none.
+
+    >>> find_potential({("a", "b"): 3, ("b", "a"): 1})["b"]
+    Fraction(2, 1)
+    >>> found = find_potential([[0, 1, 2], [2, 0, 1], [1, 2, 0]])
+    >>> bool(found), found.cycle, found.forward, found.backward
+    (False, (0, 1, 2), Fraction(3, 1), Fraction(6, 1))
+    """
+    graph = CostGraph.of(V, states)
+    edges = _Edges(graph, encode(graph))
+    reverse = edges.between(edges.targets, edges.sources)
+    if (reverse < 0).any():
+        return _one_way(edges, np.flatnonzero(reverse < 0))
+    noise = _noise(edges, reverse)
+    order, above = _spanning_forest(edges, noise)
+    phi, depth, top = _along_forest(edges, reverse, order, above)
+    rounded = 0.0
+    as_float = np.frompyfunc(cache(edges.coding.scale.cost), 1, 1)
+    pairs = np.flatnonzero(edges.sources < edges.targets)
+    for first in track(range(0, len(pairs), _PAIRS_AT_ONCE), "Checking cycles"):
+        chunk = pairs[first : first + _PAIRS_AT_ONCE]
+        x, y = edges.sources[chunk], edges.targets[chunk]
+        gaps = phi[x] + edges.codes(chunk) - phi[y] - edges.codes(reverse[chunk])
+        broken = gaps != 0
+        if not graph.exact:
+            # No edge on the forest's path from x to y is noisier than the edge between them.
+            sizes = np.abs(as_float(gaps).astype(float))
+            broken &= sizes >= noise[chunk] * (depth[x] + depth[y] + 1)
+            rounded = max(rounded, sizes.max())
+        for place in np.flatnonzero(broken)[:1]:
+            return _uneven(edges, _cycle_through(int(x[place]), int(y[place]), above, depth))
+    return _found(edges, phi, top, rounded)
+
+
+def _noise(edges: _Edges, reverse: Indices) -> NDArray[np.float64]:
+    """How much of V(x, y) - V(y, x) may be rounding: none between equal costs, or in a whole number below 2^53."""
+    palette = edges.graph.palette
+    if palette.dtype == object:
+        palette = np.array([cost if isinstance(cost, float) else 0.0 for cost in palette])
+    costs = palette[edges.labels].astype(float)
+    whole = edges.graph.exact | ((costs == np.floor(costs)) & (np.abs(costs) < 2**53))
+    noise = np.where(whole, 0, 2 * _LAST_PLACES * np.spacing(np.abs(costs) / 2))
+    return np.where(costs == costs[reverse], 0, noise + noise[reverse])
+
+
+def _spanning_forest(edges: _Edges, noise: NDArray[np.float64]) -> tuple[list[int], Indices]:
+    """The states with each after the one above it, and those (n for a top), in a forest of the least noisy edges."""
+    from scipy.sparse import coo_array, csgraph
+
+    n, links = edges.size, edges.matrix(np.unique(noise, return_inverse=True)[1] + 1.0)
+    rows, columns = (csgraph.minimum_spanning_tree(links) if noise.any() else links).nonzero()
+    tops = np.unique(csgraph.connected_components(links, directed=False)[1], return_index=True)[1]
+    ends = np.concatenate([rows, np.full(len(tops), n)]), np.concatenate([columns, tops])
+    joined = coo_array((np.ones(len(ends[0])), ends), shape=(n + 1, n + 1)).tocsr()
+    order, above = csgraph.breadth_first_order(joined, n, directed=False)
+    return order[1:].tolist(), above[:n]
+
+
+def _along_forest(
+    edges: _Edges, reverse: Indices, order: Sequence[int], above: Indices
+) -> tuple[NDArray[np.object_], Indices, list[int]]:
+    """Each state's phi as the forest's edges dictate it, its depth, and the top of its tree."""
+    n = edges.size
+    below = np.flatnonzero(above < n)
+    down = edges.between(above[below], below)
+    phi, depth, top = np.zeros(n, dtype=object), [0] * n, list(range(n))
+    phi[below] = edges.codes(down) - edges.codes(reverse[down])
+    for state, parent in zip(order, above[order].tolist(), strict=True):
+        if parent < n:
+            phi[state], depth[state], top[state] = phi[state] + phi[parent], depth[parent] + 1, top[parent]
+    return phi, np.array(depth), top
+
+
+def _cycle_through(first: int, second: int, above: Indices, depth: Indices) -> list[int]:
+    """Down the forest to `first`, across to `second`, and up again."""
+    left, right = [first], [second]
+    while left[-1] != right[-1]:
+        deeper = left if depth[left[-1]] > depth[right[-1]] else right
+        deeper.append(int(above[deeper[-1]]))
+    return left[::-1] + right[:-1]
+
+
+def _found(edges: _Edges, phi: NDArray[np.object_], top: Sequence[int], rounded: float) -> Potential:
+    scale, least = edges.coding.scale, dict[int, Code]()
+    for value, component in zip(phi, top, strict=True):
+        if component not in least or scale.less(value, least[component]):
+            least[component] = value
+    reason, note = "Every cycle costs the same in both directions", accuracy_note(scale.exact)
+    if rounded:
+        reason += f", but only to within the rounding of the floats (up to {rounded:.1g})"
+        note = "Values are approximate. Give the costs as text or as Fractions for an exact answer."
+    values = StateMap(
+        edges.graph.states,
+        lambda position: public(scale.cost(phi[position] - least[top[position]])),
+        Label("phi", r"\varphi"),
+        "Potential",
+        [note],
+    )
+    return Potential(_STATEMENT, True, f"{reason}.", values)
+
+
+def _steps(edges: _Edges, walk: Sequence[int]) -> tuple[tuple[tuple[State, State, Any, Any], ...], Code, Code]:
+    """The rows of evidence along a walk, and the codes of its cost in each direction."""
+    there, back = edges.between(walk[:-1], walk[1:]), edges.between(walk[1:], walk[:-1])
+    forward, backward = edges.codes(there), np.where(back < 0, math.inf, edges.codes(back))
+    names, cost = edges.graph.states, edges.coding.scale.cost
+    rows = zip(pairwise(walk), forward, backward, strict=True)
+    steps = tuple((names[x], names[y], public(cost(out)), public(cost(home))) for (x, y), out, home in rows)
+    return steps, sum(forward), math.inf if (back < 0).any() else sum(backward)
+
+
+def _uneven(edges: _Edges, cycle: Sequence[int]) -> Potential:
+    steps, forward, backward = _steps(edges, [*cycle, cycle[0]])
+    there, back, gap = (public(edges.coding.scale.cost(code)) for code in (forward, backward, forward - backward))
+    states = tuple(step[0] for step in steps)
+    reason = (
+        f"The cycle through {listing(states)} costs {for_reading(there)} in that direction and {for_reading(back)} in "
+        f"the other, a difference of {for_reading(gap)}."
+    )
+    return Potential(_STATEMENT, False, reason, None, steps, states, None, there, back)
+
+
+def _one_way(edges: _Edges, lonely: Indices) -> Potential:
+    from scipy.sparse import csgraph
+
+    links = edges.matrix(np.ones(len(edges.labels)))
+    classes = csgraph.connected_components(links, connection="strong")[1]
+    chosen = lonely[np.argmax(classes[edges.sources[lonely]] == classes[edges.targets[lonely]])]
+    source, target = int(edges.sources[chosen]), int(edges.targets[chosen])
+    on_cycle, back = classes[source] == classes[target], [source if classes[source] == classes[target] else target]
+    before = csgraph.breadth_first_order(links, target)[1]
+    while back[-1] != target:
+        back.append(int(before[back[-1]]))
+    steps, forward, backward = _steps(edges, [source, *reversed(back)])
+    edge, cycle = steps[0][:2], tuple(step[0] for step in steps) if on_cycle else None
+    reason = f"There is an edge {quote(edge[0])} -> {quote(edge[1])}, and none back."
+    cost = public(edges.coding.scale.cost(forward))
+    return Potential(_STATEMENT, False, reason, None, steps, cycle, edge, cost, backward)
