@@ -1,0 +1,79 @@
+"""The claims of Suzuki's proof, each with the evidence for its answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from trees.common.claims import Claim
+from trees.common.states import State
+from trees.common.tables import Table, jsonable
+from trees.common.text import in_full
+
+
+class Move(NamedTuple):
+    """One operator acting on a population."""
+
+    operator: str
+    before: State
+    after: State
+    flips: int
+    cost: Any
+
+    def to_dict(self) -> dict[str, Any]:
+        """The move as plain data."""
+        return dict(jsonable(self._asdict()))
+
+
+@dataclass(frozen=True, repr=False)
+class Hypothesis(Claim):
+    """Whether `lam` exceeds `bound` = M*Delta/(M - 1)."""
+
+    lam: Any
+    bound: Any
+    Delta: Any
+
+
+@dataclass(frozen=True, repr=False)
+class Lemma(Claim):
+    """Lemma 3.2, with its conditions `a` and `b`."""
+
+    a: Claim
+    b: Claim
+
+
+@dataclass(frozen=True, repr=False)
+class PathClaim(Claim):
+    """A claim about V-bar between uniform populations. `pairs` holds every pair of genotypes (i, j) that breaks it.
+
+    For one such `pair`, `cost` is V-bar(i -> j), `path` attains it, `claimed` is what (4.2) and (4.3) give for it, and
+    `back` is V-bar(j -> i).
+    """
+
+    pairs: tuple[tuple[str, str], ...] = ()
+    pair: tuple[str, str] | None = None
+    cost: Any = None
+    claimed: Any = None
+    back: Any = None
+    path: tuple[Move, ...] = ()
+
+    def tables(self) -> Sequence[Table]:
+        if not self.path:
+            return super().tables()
+        rows = [(move.operator, move.after, move.flips or None, move.cost) for move in self.path]
+        title = f"A cheapest path from {in_full(self.path[0].before)} to {in_full(self.path[-1].after)}"
+        return [Table(title, ("step", "population after it", "bits flipped", "cost"), rows)]
+
+
+@dataclass(frozen=True, repr=False)
+class StateClaim(Claim):
+    """A claim about populations. `witnesses` are those that break it."""
+
+    witnesses: tuple[State, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Conclusion(StateClaim):
+    """Whether the `stable` populations, S*, lie among the `optimal` ones, U*."""
+
+    stable: frozenset[State]
+    optimal: frozenset[State]

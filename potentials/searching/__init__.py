@@ -1,0 +1,1 @@
+"""Searching a space of GAs for one that breaks a claim."""

@@ -1,0 +1,111 @@
+"""The claims that a search tests, and the test of one GA under a rule for lambda."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+from markov.ga import GeneticAlgorithm
+from potentials.bounds import spread, suzuki_bound
+from potentials.profile import lambda_profile
+from potentials.regions import ZERO, Region, Span
+from potentials.searching.rules import MARGIN, Rule
+from potentials.suzuki import STATEMENTS, check_suzuki
+from trees.common.errors import InputError
+from trees.common.numbers import public
+from trees.common.text import quote
+from trees.logsum import Exact
+
+Predicate: TypeAlias = Callable[[GeneticAlgorithm, Any], object]
+"""predicate(ga, lam) is true where the claim holds, false where it fails, and None where it says nothing."""
+
+HOLDS, FAILS, SKIPPED = ".", "x", "-"
+
+BUILT_IN = {
+    "theorem": ("conclusion", f"Theorem 4.1, that for lambda > M*Delta/(M - 1) {STATEMENTS['conclusion']}"),
+    **{part.replace("_", "-"): (part, statement) for part, statement in STATEMENTS.items()},
+}
+"""Each name's part of the verdict and of the profile, and its statement."""
+
+
+class Outcome(NamedTuple):
+    """HOLDS, FAILS or SKIPPED, and for a failure its lambda."""
+
+    mark: str
+    lam: Exact = ZERO
+
+
+@dataclass(frozen=True)
+class Conjecture:
+    """A built-in claim or a predicate, with the rule for lambda."""
+
+    claim: str | Predicate
+    rule: Rule
+
+    def __post_init__(self) -> None:
+        if not (self.claim in BUILT_IN if isinstance(self.claim, str) else callable(self.claim)):
+            raise InputError(f"the claim {quote(self.claim)} is not one of {', '.join(BUILT_IN)}, or a function")
+
+    @property
+    def name(self) -> str:
+        """The built-in name, or the function's."""
+        return self.claim if isinstance(self.claim, str) else getattr(self.claim, "__name__", type(self.claim).__name__)
+
+    @property
+    def statement(self) -> str:
+        """The claim in words."""
+        return BUILT_IN[self.claim][1] if isinstance(self.claim, str) else f"the predicate {self.name}"
+
+    def test(self, ga: GeneticAlgorithm) -> Outcome:
+        """Whether the claim fails for `ga` at a lambda of the rule."""
+        bound = self.rule.bound(ga)
+        if bound is None:
+            return Outcome(SKIPPED)
+        if self.rule.kind != "above":
+            return self._at(ga, bound + MARGIN if self.rule.kind == "just above" else bound)
+        if isinstance(self.claim, str):
+            holding = lambda_profile(ga).region(BUILT_IN[self.claim][0])
+            failing = holding.complement() & Region.above(max(bound, self._least(ga)))
+            return Outcome(FAILS, failing.spans[0].simplest()) if failing else Outcome(HOLDS)
+        best = Outcome(SKIPPED)
+        for lam in _one_of_each_piece(ga, max(bound, ZERO)):
+            if (outcome := self._at(ga, lam)).mark == FAILS:
+                return outcome
+            best = outcome if outcome.mark == HOLDS else best
+        return best
+
+    def failing_lambda(self, ga: GeneticAlgorithm) -> Exact:
+        """A lambda at which the claim fails for a failing `ga`. "Just above" a bound gives way to a rounder value."""
+        mark, lam = self.test(ga)
+        if mark != FAILS:
+            raise InputError(f"{self.name} no longer fails where it did: a claim must give the same answer each time")
+        if self.rule.kind != "just above":
+            return lam
+        rounder = (Fraction(math.floor(lam * scale) + 1, scale) for scale in (1, 2, 10))
+        return next((value for value in rounder if self._at(ga, value).mark == FAILS), lam)
+
+    def _least(self, ga: GeneticAlgorithm) -> Exact:
+        """The claim speaks only of lambda above this."""
+        return suzuki_bound(ga.population, spread(ga.log_costs)) if self.claim == "theorem" else ZERO
+
+    def _at(self, ga: GeneticAlgorithm, lam: Exact) -> Outcome:
+        if lam <= self._least(ga):
+            return Outcome(SKIPPED)
+        if isinstance(self.claim, str):
+            answer = getattr(check_suzuki(ga, lam), BUILT_IN[self.claim][0])
+        else:
+            answer = self.claim(ga, public(lam))
+        return Outcome(SKIPPED) if answer is None else Outcome(HOLDS) if answer else Outcome(FAILS, lam)
+
+
+def _one_of_each_piece(ga: GeneticAlgorithm, bound: Exact) -> Iterator[Exact]:
+    """Each lambda above `bound` at which the profile or a part of the verdict changes, and one between every two."""
+    cuts = [cut for cut in lambda_profile(ga).turning_points() if cut > bound]
+    for low, high in pairwise([bound, *cuts]):
+        yield Span(low, high, False, False).simplest()
+        yield high
+    yield Fraction(math.floor(max([bound, *cuts])) + 1)

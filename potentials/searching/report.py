@@ -1,0 +1,116 @@
+"""What a search found, and what it covered."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from markov.ga import GeneticAlgorithm
+from potentials.searching.space import Space
+from trees.common.results import Result
+from trees.common.tables import Label, Table, jsonable
+from trees.common.text import approximate
+
+
+@dataclass(frozen=True)
+class Find:
+    """The claim fails for `ga` at `lam`. It was shrunk from `original`, the `number`-th instance tested."""
+
+    ga: GeneticAlgorithm
+    lam: Any
+    original: GeneticAlgorithm
+    number: int
+    file: Path | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The find as plain data."""
+        ga = self.ga
+        fields = {"length": ga.length, "population": ga.population, "crossover": ga.crossover.name, "order": ga.order}
+        origin = {"number": self.number, "original_log_fitness": self.original.log_fitness, "file": self.file}
+        return dict(jsonable({**fields, "log_fitness": ga.log_fitness, "lambda": self.lam, **origin}))
+
+
+@dataclass(frozen=True, repr=False)
+class SearchReport(Result):
+    """Of `planned` instances the first `checked` were tested: `failed` broke the claim, and it was silent on `skipped`.
+
+    `finds` holds the distinct shrunk failures, the smallest first. `piecewise_only` says that a predicate was asked
+    about every lambda, and could only be tried at some.
+    """
+
+    space: Space
+    claim: str
+    statement: str
+    piecewise_only: bool
+    exhaustive: bool
+    symmetric: bool
+    seed: int | None
+    planned: int
+    checked: int
+    skipped: int
+    failed: int
+    finds: tuple[Find, ...]
+
+    @property
+    def complete(self) -> bool:
+        """Whether the whole space was covered."""
+        return self.exhaustive and self.checked == self.planned and not self.piecewise_only
+
+    def summary(self) -> Sequence[str]:
+        return [self._finding(), f"Claim: {self.statement}.", f"Space: {self.space}.", self._coverage()]
+
+    def _finding(self) -> str:
+        if self.finds:
+            shrunk = "one counterexample" if len(self.finds) == 1 else f"{len(self.finds)} counterexamples"
+            return f"The claim fails on {self.failed:,} of {self.checked:,} instances tested. Shrinking gave {shrunk}."
+        if self.skipped == self.checked:
+            return "Nothing was tested: the claim or the rule for lambda applies to none of the instances."
+        if self.complete:
+            return "No counterexample: there is none in this space. That says nothing of GAs outside it."
+        return f"No counterexample in {self.checked - self.skipped:,} instances. That is evidence, not proof."
+
+    def _coverage(self) -> str:
+        total = _count(self.space.size())
+        if not self.exhaustive:
+            words = f"{self.checked:,} random draws with seed {self.seed}, with replacement, from {total} instances"
+        else:
+            part = "all" if self.checked == self.planned else f"the first {self.checked:,} of"
+            kinds = f"{self.planned:,} classes under the cube's symmetries, which hold " if self.symmetric else ""
+            words = f"{part} {kinds}{total} instances"
+        notes = [
+            (self.checked < self.planned, f"The search stopped at failure {self.failed:,}."),
+            (self.skipped > 0, f"The claim or the rule for lambda did not apply to {self.skipped:,} of them."),
+            (self.piecewise_only, "The predicate was tried at the profile's turning points and once between each two."),
+        ]
+        return " ".join([f"Covered: {words}.", *(note for applies, note in notes if applies)])
+
+    def tables(self) -> Sequence[Table]:
+        counts = [(name, getattr(self, name)) for name in ("planned", "checked", "skipped", "failed")]
+        if not self.finds:
+            return [Table("Coverage", ("instances", "count"), counts)]
+        columns = ["find", "L", "M", "crossover", "order", Label("lambda", r"\lambda")]
+        rows: list[list[Any]] = [
+            [rank, find.ga.length, find.ga.population, find.ga.crossover.name, find.ga.order, find.lam]
+            for rank, find in enumerate(self.finds, 1)
+        ]
+        if self.finds[0].file:
+            columns.append("study file")
+            rows = [[*row, str(find.file)] for row, find in zip(rows, self.finds, strict=True)]
+        genotypes = dict.fromkeys(genotype for find in self.finds for genotype in find.ga.genotypes)
+        values = [(genotype, *(find.ga.log_fitness.get(genotype) for find in self.finds)) for genotype in genotypes]
+        return [
+            Table("Counterexamples, the smallest first", columns, rows),
+            Table("Their log-fitness", ("genotype", *(f"find {row[0]}" for row in rows)), values, ("Exact.",)),
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("claim", "statement", "space", "exhaustive", "complete", "symmetric", "seed")
+        counts = ("planned", "checked", "skipped", "failed", "finds")
+        fields = {name: getattr(self, name) for name in (*names, *counts)}
+        return dict(jsonable({"summary": self.summary(), **fields, "space_size": self.space.size()}))
+
+
+def _count(number: int) -> str:
+    return f"{number:,}" if number < 10**15 else approximate(number, 3)

@@ -1,0 +1,98 @@
+"""Rules that give each instance of a search its lambda."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal
+
+from potentials.bounds import albuquerque_mazza_bound, spread, suzuki_bound
+from trees.common.errors import InputError
+from trees.common.numbers import as_cost, as_typed, public
+from trees.common.text import in_full, quote
+from trees.logsum import Exact
+
+if TYPE_CHECKING:
+    from markov.ga import GeneticAlgorithm
+
+MARGIN = Fraction(1, 1000)
+"""How far "just above" a bound is."""
+
+_NAMED = {
+    "suzuki": ("M*Delta/(M - 1)", suzuki_bound),
+    "albuquerque-mazza": ("M*Delta", albuquerque_mazza_bound),
+}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A bound, and whether lambda is at it, just above it, or anywhere above it.
+
+    - A number, or a formula in M, L and Delta such as "2*Delta + 1": that lambda.
+    - "suzuki" or "albuquerque-mazza": that paper's bound plus 1/1000.
+    - ">" before any of these: every lambda above the number, the formula or the bound.
+
+    >>> print(Rule.read("> albuquerque-mazza"))
+    every lambda > M*Delta
+    """
+
+    kind: Literal["at", "just above", "above"]
+    formula: str
+
+    @classmethod
+    def read(cls, given: object) -> Rule:
+        """The rule that a user's number or text spells."""
+        if not isinstance(given, str):
+            value = as_cost(given, "lambda")
+            given = in_full(as_typed(value) if isinstance(value, float) and abs(value) < float("inf") else value)
+        text = " ".join(given.split())
+        formula = text.removeprefix(">").strip()
+        named = formula.lower() in _NAMED
+        rule = cls(
+            "above" if text != formula else "just above" if named else "at", formula.lower() if named else formula
+        )
+        if not named:
+            rule._validate()
+        return rule
+
+    def _validate(self) -> None:
+        import sympy
+
+        from trees.common.expressions import parse_expression
+
+        try:
+            value = parse_expression(self.formula, {n: sympy.Symbol(n, positive=True) for n in ("M", "L", "Delta")})
+        except InputError as error:
+            raise type(error)(f"lambda: {error}. The named rules are {' and '.join(_NAMED)}") from None
+        if self.kind == "at" and value.is_nonpositive:
+            raise InputError(f"lambda must be positive, not {quote(self.formula)}")
+
+    def bound(self, ga: GeneticAlgorithm) -> Exact | None:
+        """The bound for `ga`; None if its fitness is flat and the formula has no value at Delta = 0."""
+        Delta = spread(ga.log_costs)
+        if self.formula in _NAMED:
+            return _NAMED[self.formula][1](ga.population, Delta)
+        try:
+            return _evaluate(self.formula, ga.population, ga.length, Delta)
+        except InputError as error:
+            if Delta == 0:
+                return None
+            raise type(error)(f"lambda at M = {ga.population}, L = {ga.length}, Delta = {Delta}: {error}") from None
+
+    def __str__(self) -> str:
+        formula = _NAMED[self.formula][0] if self.formula in _NAMED else self.formula
+        return {"at": "lambda = ", "just above": "lambda just above ", "above": "every lambda > "}[self.kind] + formula
+
+
+@lru_cache(maxsize=4096)
+def _evaluate(formula: str, population: int, length: int, Delta: Exact) -> Exact:
+    import sympy
+
+    from trees.common.expressions import parse_expression
+
+    # Reading the text with the numbers in place keeps the reader's limits on powers in force.
+    values = {"M": population, "L": length, "Delta": public(Delta)}
+    value = parse_expression(formula, {name: sympy.sympify(value, strict=True) for name, value in values.items()})
+    cost = as_cost(value, quote(formula))
+    return as_typed(cost) if isinstance(cost, float) else cost

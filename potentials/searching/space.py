@@ -1,0 +1,224 @@
+"""A space of GAs: some shapes (L, M, crossover, order), the values that fitness may take, and a rule for lambda.
+
+An *instance* is a shape with a table that gives each genotype a *level*: the position of its value among the
+space's rising values.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import count, product
+from typing import Any, NamedTuple
+
+from markov.ga import GeneticAlgorithm
+from potentials.searching.rules import Rule
+from potentials.searching.symmetry import Levels, Symmetry, cube_symmetries, orbit_count, representatives
+from trees.common.errors import InputError, TooLargeError
+from trees.common.numbers import as_cost, as_integer, as_rational, as_typed
+from trees.common.text import in_full, listing, quote
+
+LONGEST = 8
+LONGEST_SYMMETRIC = 5
+"""Longer strings have too many tables to enumerate, so their symmetries are not listed."""
+MOST_VALUES = 10**12
+MOST_SHAPES = 1000
+
+_RANGE = re.compile(r"\s*([-+]?[0-9]{1,30})\s*\.\.\s*([-+]?[0-9]{1,30})\s*")
+
+
+class Shape(NamedTuple):
+    """All of a GA but its fitness."""
+
+    length: int
+    population: int
+    crossover: Any
+    order: str
+
+
+class Instance(NamedTuple):
+    """The position of a shape in its space, and a table of levels."""
+
+    shape: int
+    levels: Levels
+
+
+class Space:
+    """The GAs to search. Each of `length`, `population`, `crossover` and `order` is one value or a list of them.
+
+    `log_fitness` (or `fitness`) gives the values that a genotype may have: a range, a list, or text such as "0..20",
+    which is the default. `lam` is a rule for lambda: see `Rule`.
+
+    >>> print(Space(length=3, population=[2, 3], crossover="one-point", log_fitness=range(5)))
+    L = 3, M = 2 or 3, crossover one-point at rate 1, order mutation-crossover-selection, log-fitness in 0..4,
+    lambda just above M*Delta/(M - 1)
+    """
+
+    def __init__(
+        self,
+        length: int | Iterable[int],
+        population: int | Iterable[int],
+        crossover: Any = "none",
+        *,
+        crossover_rate: Any = 1,
+        order: str | Iterable[str] = "mutation-crossover-selection",
+        log_fitness: Any = None,
+        fitness: Any = None,
+        lam: Any = "suzuki",
+    ) -> None:
+        if fitness is not None and log_fitness is not None:
+            raise InputError("give the values of either fitness or log_fitness, not both")
+        self._scale = "log_fitness" if fitness is None else "fitness"
+        given = fitness if fitness is not None else range(21) if log_fitness is None else log_fitness
+        self._values = _values(given, self._scale)
+        self._rate = _exactly(as_rational(crossover_rate, "crossover_rate"))
+        self._rule = Rule.read(lam)
+        self._choices = (
+            sorted({as_integer(value, "length", 1) for value in _several(length, "length")}),
+            sorted({as_integer(value, "population", 2) for value in _several(population, "population")}),
+            [dict(value) if isinstance(value, Mapping) else value for value in _several(crossover, "crossover")],
+            _several(order, "order"),
+        )
+        if self._choices[0][-1] > LONGEST:
+            raise TooLargeError(f"a search takes a length of at most {LONGEST}, not {quote(self._choices[0][-1])}")
+        if math.prod(map(len, self._choices)) > MOST_SHAPES:
+            raise TooLargeError(f"a search takes at most {MOST_SHAPES:,} combinations of L, M, crossover and order")
+        self._shapes = tuple(Shape(*choice) for choice in product(*self._choices))
+        self._masks = [
+            dict(self.build(Instance(position, (0,) * 2**shape.length)).crossover.masks)
+            for position, shape in enumerate(self._shapes)
+        ]
+
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        """Every combination of L, M, crossover and order, the smallest first."""
+        return self._shapes
+
+    @property
+    def rule(self) -> Rule:
+        """The rule for lambda."""
+        return self._rule
+
+    def build(self, instance: Instance) -> GeneticAlgorithm:
+        """The GA of an instance."""
+        length, population, crossover, order = self._shapes[instance.shape]
+        table = {f"{genotype:0{length}b}": self._values[level] for genotype, level in enumerate(instance.levels)}
+        values: dict[str, Any] = {self._scale: table}
+        return GeneticAlgorithm(
+            **values, population=population, crossover=crossover, crossover_rate=self._rate, order=order
+        )
+
+    def holds(self, instance: Instance) -> bool:
+        """Whether `instance` is one of this space's."""
+        return (
+            0 <= instance.shape < len(self._shapes)
+            and len(instance.levels) == 2 ** self._shapes[instance.shape].length
+            and all(0 <= level < len(self._values) for level in instance.levels)
+        )
+
+    def symmetries(self, shape: int, symmetric: bool) -> list[Symmetry]:
+        """The symmetries that the shape's operators respect; the identity alone unless the claim is `symmetric`."""
+        length = self._shapes[shape].length
+        if not symmetric or length > LONGEST_SYMMETRIC:
+            return [tuple(range(2**length))]
+        return cube_symmetries(length, self._masks[shape])
+
+    def size(self, symmetric: bool = False) -> int:
+        """The number of instances, up to symmetry if `symmetric`."""
+        shapes = range(len(self._shapes))
+        return sum(orbit_count(len(self._values), self.symmetries(shape, symmetric)) for shape in shapes)
+
+    def every(self, symmetric: bool) -> Iterator[Instance]:
+        """The `size(symmetric)` instances, in a fixed order."""
+        for shape in range(len(self._shapes)):
+            for levels in representatives(len(self._values), self.symmetries(shape, symmetric)):
+                yield Instance(shape, levels)
+
+    def draws(self, seed: int) -> Iterator[Instance]:
+        """Endless instances: the shapes in turn, each with a uniformly random table."""
+        # Of Python's generator, only random() is promised to give the same stream in every version.
+        stream = random.Random(seed)
+        for number in count():
+            shape = number % len(self._shapes)
+            genotypes = range(2 ** self._shapes[shape].length)
+            yield Instance(shape, tuple(int(stream.random() * len(self._values)) for _ in genotypes))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything that defines the space, as plain data."""
+        lengths, populations, crossovers, orders = self._choices
+        values = self._values
+        return {
+            "length": list(lengths),
+            "population": list(populations),
+            "crossover": [_crossover_text(crossover) for crossover in crossovers],
+            "crossover_rate": in_full(self._rate),
+            "order": list(orders),
+            self._scale: f"{values[0]}..{values[-1]}" if _consecutive(values) else list(map(in_full, values)),
+            "lambda": str(self._rule),
+        }
+
+    def __repr__(self) -> str:
+        fields = self.to_dict()
+        L, M, crossover, order = (
+            " or ".join(map(str, fields[name])) for name in ("length", "population", "crossover", "order")
+        )
+        crossing = "no crossover" if crossover == "none" else f"crossover {crossover} at rate {self._rate}"
+        values = fields[self._scale]
+        values = values if isinstance(values, str) else f"{{{listing(values, 12)}}}"
+        scale = self._scale.replace("_", "-")
+        return f"L = {L}, M = {M}, {crossing}, order {order}, {scale} in {values}, {self._rule}"
+
+
+def _spelled(given: Any) -> Any:
+    """`given`, with text such as "0..20" as the range that it spells."""
+    match = _RANGE.fullmatch(given) if isinstance(given, str) else None
+    return range(int(match[1]), int(match[2]) + 1) if match else given
+
+
+def _several(given: Any, what: str, most: int = MOST_SHAPES) -> list[Any]:
+    given = _spelled(given)
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        return [given]
+    values = [value for value, _ in zip(given, range(most + 1), strict=False)]
+    if not values:
+        raise InputError(f"{what} has no values")
+    if len(values) > most:
+        raise TooLargeError(f"{what} lists more than {most:,} values")
+    return values
+
+
+def _values(given: Any, scale: str) -> Sequence[Any]:
+    """The distinct values, rising. A range stays a range, so that it may be wide."""
+    values = _spelled(given)
+    if isinstance(values, range) and values and abs(values.step) == 1:
+        if values[MOST_VALUES:]:
+            raise TooLargeError(f"{scale} ranges over more than {MOST_VALUES:,} values")
+        values = values[:: values.step]
+    elif isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"{scale} must be a range such as '0..20' or a list of values, not {quote(given)}")
+    else:
+        read = as_rational if scale == "fitness" else as_cost
+        values = sorted({_exactly(read(value, scale)) for value in _several(values, scale, 100_000)})
+    if scale == "fitness" and values[0] <= 0:
+        raise InputError(f"fitness must be positive, but its values start at {quote(values[0])}")
+    return values
+
+
+def _exactly(value: Any) -> Any:
+    return as_typed(value) if isinstance(value, float) else value
+
+
+def _consecutive(values: Sequence[Any]) -> bool:
+    first = values[0]
+    return isinstance(values, range) or (
+        isinstance(first, Fraction) and first.denominator == 1 and all(v == first + k for k, v in enumerate(values))
+    )
+
+
+def _crossover_text(crossover: Any) -> str:
+    if not isinstance(crossover, Mapping):
+        return str(crossover)
+    return "; ".join(sorted(f"{in_full(mask)}: {in_full(weight)}" for mask, weight in crossover.items()))
