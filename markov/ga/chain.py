@@ -1,0 +1,148 @@
+"""The Markov chain of a GA at given mu and beta. Its matrix is built only when a question needs it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from markov.arithmetic import indicator, item, narrowed, total
+from markov.chain import Chain
+from markov.elimination import solve, stationary_vector
+from markov.ga import operators
+from markov.ga.effort import excursion_budget, require_exact_matrix, require_exact_solve
+from markov.ga.excursions import stationary_by_excursions
+from markov.ga.generation import Generation
+from markov.ga.populations import Populations
+from markov.ga.rates import Rates
+from markov.ga.scheme import Scheme
+from markov.law import Law
+from markov.matrix import Numbers
+from markov.products import product
+from trees.common.errors import InputError
+from trees.common.limits import require_memory
+
+
+class GeneticChain(Chain):
+    """What `GeneticAlgorithm.chain` returns. The labels "uniform" and "optimum" name U, and the populations that hold
+    an optimum.
+
+    The ordered chain is read off the chain on multisets: Q[x, y] = Q[{x}, {y}] / (the number of orderings of y).
+    """
+
+    def __init__(self, scheme: Scheme, rates: Rates, ordered: bool, exact: bool | None) -> None:
+        self._scheme, self._rates, self._ordered = scheme, rates, ordered
+        self._space = scheme.space
+        self._exact = _choose_exact(rates, exact)
+        self.states = self._space.ordered_states if ordered else self._space.states
+        if not self._exact:
+            self._numbers  # noqa: B018  A beta past the limit is refused here, not at first use.
+
+    @property
+    def exact(self) -> bool:
+        return self._exact
+
+    def to_float(self) -> Chain:
+        return GeneticChain(self._scheme, self._rates, self._ordered, exact=False)
+
+    @cached_property
+    def labels(self) -> Any:  # type: ignore[override]
+        masks = {"uniform": self._space.is_uniform, "optimum": self._holds_optimum}
+        chosen = {name: mask[self._space.multiset_of] if self._ordered else mask for name, mask in masks.items()}
+        return {name: self._names(np.flatnonzero(mask)) for name, mask in chosen.items()}
+
+    @cached_property
+    def _holds_optimum(self) -> Any:
+        return np.array([weight.cost == 0 for weight in self._rates.weights])[self._space.members].any(axis=1)
+
+    @cached_property
+    def _numbers(self) -> Numbers:
+        return self._rates.numbers(self._exact)
+
+    @cached_property
+    def _generation(self) -> Generation:
+        mu, keep, weights = self._numbers[:1], self._numbers[1:2], self._numbers[2:]
+        mutation, selection = operators.mutation(self._space, mu, keep), operators.selection(self._space, weights)
+        return Generation(self._scheme.operators(mutation, selection))
+
+    @cached_property
+    def _on_multisets(self) -> Numbers:
+        if self._exact:
+            require_exact_matrix(self._scheme, self._rates)
+        else:
+            require_memory(8 * len(self._space) ** 2, f"the matrix on {len(self._space):,} states", _NO_MATRIX)
+        return self._generation.matrix()
+
+    @cached_property
+    def stored(self) -> Numbers:  # type: ignore[override]
+        if not self._ordered:
+            return self._on_multisets
+        size = len(self.states)
+        require_memory(24 * size**2, f"the ordered matrix on {size:,} states", f"Use ordered=False. {_NO_MATRIX}")
+        multiset = self._space.multiset_of
+        shared = narrowed(self._on_multisets / operators.whole(self._space.orderings, self._numbers))
+        return shared[np.ix_(multiset, multiset)]
+
+    def stationary(self, method: str = "gth") -> Law:
+        if method != "gth":
+            return super().stationary(method)
+        law = self._exact_law() if self._exact else self._float_law()
+        return Law(self.states, on_states(self._space, law, self._ordered), labels=self.labels)
+
+    def stationary_laws(self) -> tuple[Law, ...]:
+        return (self.stationary(),)
+
+    def _float_law(self) -> Numbers:
+        steps = 0 if "_on_multisets" in vars(self) else excursion_budget(self._space, self._generation)
+        law = stationary_by_excursions(self._generation, self._space.uniform, steps) if steps else None
+        return stationary_vector(self._on_multisets) if law is None else law
+
+    def _exact_law(self) -> Numbers:
+        """Watched just before selection, the chain has one denominator to a row, and far shorter entries than Q."""
+        require_exact_solve(self._scheme, self._rates)
+        stages, cut = self._generation.stages, self._scheme.stages.index("selection")
+        law: Any = stationary_vector(Generation([*stages[cut:], *stages[:cut]]).matrix())
+        for stage in stages[cut:]:
+            law = product(law, stage)
+        return law  # type: ignore[no-any-return]
+
+    def time_to_optimum(self) -> Any:
+        """The mean number of generations until the population holds an optimum, from uniformly random bits.
+
+        >>> from markov.ga import GeneticAlgorithm
+        >>> GeneticAlgorithm(fitness={"0": 1, "1": 2}, population=2).chain(mu="1/10", beta=1).time_to_optimum()
+        Fraction(25, 17)
+        """
+        inner = np.flatnonzero(~self._holds_optimum)
+        Q = self._on_multisets if len(inner) else self._numbers
+        start = random_start(self._space, self._numbers)[inner]
+        if not len(inner):
+            return item(indicator(np.zeros(1, dtype=bool), Q), 0)
+        return item(total(start * solve(Q, inner, indicator(np.ones(len(inner), dtype=bool), Q))), 0)
+
+
+_NO_MATRIX = "stationary() and a family's energies() do without the matrix."
+
+
+def random_start(space: Populations, like: Numbers) -> Any:
+    """The law of the multiset when every bit is drawn uniformly and independently."""
+    return operators.whole(space.orderings, like) / operators.whole([space.kinds**space.size], like)
+
+
+def on_states(space: Populations, law: Numbers, ordered: bool) -> Numbers:
+    """A law on multisets; with `ordered`, shared evenly among the orderings of each."""
+    return (law / operators.whole(space.orderings, law))[space.multiset_of] if ordered else law
+
+
+def _choose_exact(rates: Rates, wish: bool | None) -> bool:
+    if rates.symbolic:
+        if wish is False or rates.floats:
+            raise InputError(
+                'a symbolic mu goes with exact numbers only: give no floats, but Fractions or text ("0.5")'
+            )
+        return True
+    if wish and not rates.rational:
+        cause = "an input is a float" if rates.floats else "mu or a ratio of f^beta is irrational"
+        raise InputError(f"this chain cannot be exact, as {cause}: leave out exact=True")
+    return rates.rational if wish is None else bool(wish)

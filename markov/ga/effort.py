@@ -1,0 +1,90 @@
+"""Estimates of work, which choose between methods and refuse an exact computation that would take too long."""
+
+from markov.ga.generation import Generation
+from markov.ga.populations import Populations
+from markov.ga.rates import Rates
+from markov.ga.scheme import Scheme
+from markov.ga.size import multiset_count
+from trees.common.errors import TooLargeError
+from trees.common.limits import memory_budget
+
+MOST_EXACT_STATES = 1000
+MOST_EXACT_MATRIX_BITS = 4 * 10**9
+MOST_EXACT_SOLVE_WORK = 10**14
+"""n^3 * bits^2, for n states and rows whose entries have that many bits."""
+
+MOST_EXACT_BITS = 10**7
+MOST_SYMBOLIC_STATES = 20
+MOST_FORMULA_STATES = 10
+MOST_FORMULA_DEGREE = 10
+MOST_LEADING_EDGES = 4 * 10**6
+MOST_EXCURSION_STEPS = 5000
+_FEWEST_STEPS = 150
+_FLOAT_WAY = "Give exact=False, or mu or beta as a float: the result is then accurate in every entry."
+
+
+def excursion_budget(space: Populations, generation: Generation) -> int:
+    """How many generations of excursions cost as much as the dense solve; 0 if too few to be worth a try."""
+    n = len(space)
+    entry_bytes, slowdown = (8, 1) if generation.in_float_range else (16, 5)
+    if 3 * entry_bytes * n**2 > memory_budget():
+        return MOST_EXCURSION_STEPS
+    # In units of one sparse multiplication; BLAS does about a hundred in that time.
+    dense = (generation.edges - len(generation.stages[-1].indices)) * n + n**3 / 100 / slowdown + 100 * n**2 / slowdown
+    steps = int(dense / (space.kinds * (generation.edges + 100 * n / slowdown)))
+    return min(steps, MOST_EXCURSION_STEPS) if steps >= _FEWEST_STEPS else 0
+
+
+def require_exact_matrix(scheme: Scheme, rates: Rates) -> None:
+    """Refuse to multiply out Q, whose entries hold the denominators of many rows of selection."""
+    space = scheme.space
+    sum_bits = rates.weight_bits + space.size.bit_length()
+    sums = multiset_count(len({weight.cost for weight in rates.weights}), space.size)
+    bits = _row_bits(scheme, rates) + space.size * min(sums * sum_bits, 2 << min(sum_bits, 64))
+    _require(scheme, rates, "matrix", bits, len(space) ** 2 * bits <= MOST_EXACT_MATRIX_BITS)
+
+
+def require_exact_solve(scheme: Scheme, rates: Rates) -> None:
+    """Refuse the exact stationary law, whose entries are n times as long as those of the matrix."""
+    n, bits = len(scheme.space), _row_bits(scheme, rates)
+    _require(scheme, rates, "stationary law", n * bits, n**3 * bits**2 <= MOST_EXACT_SOLVE_WORK)
+
+
+def _row_bits(scheme: Scheme, rates: Rates) -> int:
+    space = scheme.space
+    crossing = max(chance.denominator.bit_length() for chance in scheme.swaps.values())
+    return space.size * (space.length * rates.mutation_bits + rates.weight_bits + space.size.bit_length() + crossing)
+
+
+def _require(scheme: Scheme, rates: Rates, what: str, bits: int, practical: bool) -> None:
+    n = len(scheme.space)
+    if rates.symbolic and n > MOST_SYMBOLIC_STATES:
+        raise TooLargeError(
+            f"a symbolic mu is limited to {MOST_SYMBOLIC_STATES} states, and this GA has {n:,}: give mu a value"
+        )
+    if not practical or n > MOST_EXACT_STATES or bits > MOST_EXACT_BITS:
+        digits = f"some {bits * 3 // 10:,}" if bits < 10**18 else "over 1e+17"
+        raise TooLargeError(
+            f"the exact {what} is impractical: it has {n:,} states and entries of {digits} digits. {_FLOAT_WAY}"
+        )
+
+
+def exact_prefactors_are_practical(scheme: Scheme, rates: Rates) -> bool:
+    """Whether the limit as mu falls is to be found exactly. Where f^beta is rational it is, or it is refused."""
+    n = len(scheme.space)
+    if rates.rational:
+        bits = _row_bits(scheme, rates)
+        if n * bits > MOST_EXACT_BITS or n > 2 * MOST_EXACT_STATES:
+            raise TooLargeError(f"the exact limit on {n:,} states is impractical: give beta as a float")
+        return True
+    return not rates.floats and n <= MOST_FORMULA_STATES and rates.degree <= MOST_FORMULA_DEGREE
+
+
+def require_leading_graph(scheme: Scheme) -> None:
+    """Refuse to put a prefactor on more than `MOST_LEADING_EDGES` edges."""
+    edges = sum(len(pattern.indices) for pattern in scheme.patterns)
+    if edges > MOST_LEADING_EDGES:
+        raise TooLargeError(
+            f"the leading terms of {len(scheme.space):,} populations need {edges:,} prefactors, and the limit is "
+            f"{MOST_LEADING_EDGES:,}. energies() gives their exponents"
+        )

@@ -1,0 +1,57 @@
+"""The virtual energies of a GA, which are worked out beyond the uniform populations only when they are asked for."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from markov.ga.populations import Populations
+from markov.ga.reduction import UniformPaths
+from markov.values import Rows
+from trees.certificates import Certificate
+from trees.coding import Scale
+from trees.common.states import States
+from trees.energies import Energies, TreeEdges
+
+
+class ReducedEnergies(Energies):
+    """W from Lemma 3.2, which also says that the stable populations are uniform.
+
+    Ordered populations have the energies of their multisets, as V does not depend on the order and the lemma holds
+    for both chains.
+    """
+
+    def __init__(
+        self,
+        space: Populations,
+        paths: UniformPaths,
+        ordered: bool,
+        exact: bool,
+        certificate: Callable[[int], Certificate],
+    ) -> None:
+        self._space, self._paths = space, paths
+        self._multiset: Sequence[Any] = space.multiset_of if ordered else range(len(space))  # type: ignore[assignment]
+        states: States = space.ordered_states if ordered else space.states
+        notes = [] if exact else ["Floats were read as the decimals that they print as."]
+        stable = [states.position((space.genotypes[i],) * space.size) for i in sorted(paths.on_uniform.stable)]
+        values = Rows(len(states), self._energy)
+        super().__init__(states, values, self._cheapest_tree, certificate, Scale(exact), notes, stable)
+
+    def _energy(self, position: int) -> Any:
+        x = self._multiset[position]
+        if self._space.is_uniform[x]:
+            return self._paths.on_uniform.cost(int(self._space.kind[x, 0]))
+        labels, costs = self._paths.everywhere
+        return costs[labels[x]]
+
+    def _cheapest_tree(self, root: int) -> TreeEdges:
+        """The tree on multisets, in which one ordering stands for each; the other orderings enter U for nothing."""
+        tree = self._paths.tree(int(self._multiset[root]))
+        standing = np.unique(self._multiset, return_index=True)[1]
+        standing[self._multiset[root]] = root
+        free = self._paths.free_entries
+        for position, x in enumerate(self._multiset):
+            if position != root:
+                to, cost = tree[x] if standing[x] == position else (free[x], Fraction(0))
+                yield position, int(standing[to]), cost

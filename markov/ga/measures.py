@@ -1,0 +1,56 @@
+"""Mean fitness and diversity under a law on populations, ordered or not."""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from markov.arithmetic import item, safe, total
+from markov.ga.fitness import Landscape
+from markov.ga.operators import whole
+from markov.ga.populations import Populations
+from markov.ga.rates import Decay
+from markov.law import Law
+from markov.matrix import Indices, sum_by
+from markov.rare.balls import refine
+from markov.surface.arguments import read_law
+from markov.wide import Wide
+from trees.common.numbers import MOST_DIGITS, public
+from trees.common.states import States
+from trees.logsum import Exact
+
+
+def mean_fitness(space: Populations, landscape: Landscape, law: Any, log: bool) -> Any:
+    """sum_x law[x] * (f(x_1) + ... + f(x_M)) / M, or the same with log f."""
+    multisets, chances = _read(space, law)
+    rows, run = np.nonzero(space.count[multisets])
+    held = multisets[rows], run
+    shares = sum_by(chances[rows] * whole(space.count[held], chances), space.kind[held], space.kinds) / space.size
+    value = (public if landscape.exact else float) if log else _formula if landscape.exact else _rounded
+    by_genotype = dict(zip(space.genotypes, map(value, landscape.logs), strict=True))
+    return Law(States(space.genotypes), shares).expectation(by_genotype)
+
+
+def diversity(space: Populations, law: Any) -> Any:
+    """A locus with k ones separates k * (M - k) of the M * (M - 1) / 2 pairs of individuals."""
+    multisets, chances = _read(space, law)
+    ones = (((space.members[multisets] >> locus) & 1).sum(axis=1) for locus in range(space.length))
+    separated = sum(k * (space.size - k) for k in ones)
+    return item(total(chances * whole(separated, chances)) / math.comb(space.size, 2), 0)
+
+
+def _read(space: Populations, law: Any) -> tuple[Indices, Any]:
+    """The number of each state's multiset, and the state's probability."""
+    if isinstance(law, Law):
+        return np.array([space.states.position(state) for state in law.states]), law.stored
+    return np.arange(len(space)), safe(read_law(law, space.states, {}, exact=True))
+
+
+def _formula(log_fitness: Exact) -> Any:
+    f = Decay(-log_fitness, Fraction(1))
+    return public(f.rational()) if f.powers is not None and f.bits < 4 * MOST_DIGITS else f.formula()
+
+
+def _rounded(log_fitness: Exact) -> Any:
+    return Wide.from_balls([refine(Decay(-log_fitness, Fraction(1)).ball, "f")]).item(0)

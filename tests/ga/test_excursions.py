@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from markov import Chain
+from markov.ga import NK, GeneticAlgorithm, Trap
+from markov.ga.excursions import stationary_by_excursions
+from tests.ga.definitions import descriptions
+
+
+def assert_equals_plain_law(law, chain):
+    plain = Chain.from_stored(chain.stored, chain.states).stationary().stored
+    assert np.abs((law / plain).to_floats() - 1).max() < 1e-13
+
+
+def by_excursions(ga, chain, steps):
+    return stationary_by_excursions(chain._generation, ga.scheme.space.uniform, steps)
+
+
+@settings(max_examples=40)
+@given(
+    descriptions([(3, 3), (2, 4), (3, 2), (1, 5)]),
+    st.sampled_from([1e-300, 1e-9, 0.01, 0.2, 0.5, 0.9]),
+    st.sampled_from([0.0, 1.0, 30.0, 1000.0]),
+)
+def test_excursions_give_the_plain_law(given, mu, beta):
+    ga = GeneticAlgorithm(**given)
+    chain = ga.chain(mu, beta)
+    assert_equals_plain_law(by_excursions(ga, chain, 3000), chain)
+
+
+@pytest.mark.parametrize("mu", [0.2, 0.5])
+def test_long_excursions_are_summed_without_walking_them(mu):
+    ga = GeneticAlgorithm(log_fitness=Trap(2), population=9, crossover="one-point")
+    chain = ga.chain(mu, 0.1)
+    law = by_excursions(ga, chain, 300)
+    assert 1 / chain.stationary().mass("uniform") > 100  # The mean length of an excursion.
+    assert_equals_plain_law(law, chain)
+
+
+def test_a_sum_that_has_not_converged_gives_no_law():
+    ga = GeneticAlgorithm(log_fitness=Trap(2), population=4)
+    assert by_excursions(ga, ga.chain(0.01, 0.1), 20) is None
+
+
+def test_a_large_chain_does_without_its_matrix():
+    chain = GeneticAlgorithm(log_fitness=NK(4), population=4, crossover="one-point").chain(0.01, 3)
+    law = chain.stationary()
+    assert "_on_multisets" not in vars(chain)
+    assert_equals_plain_law(law.stored, chain)
