@@ -1,7 +1,30 @@
 """Cross-entropy and ant colony algorithms as Markov chains on densities."""
 
+from markov.ce.absorption import OPTIMUM
+from markov.ce.ants import STOP, AntColony
+from markov.ce.certified import Interval
 from markov.ce.model import CrossEntropy
 from markov.ce.problem import CostTable, Problem
+from markov.ce.problems import LeadingOnes, MaxCut, OneMax, Tour
+from markov.ce.results import Estimate
 from markov.ce.schedules import Schedule, Theorem6Schedule, as_schedule
+from markov.ce.stepping import DEAD_END
 
-__all__ = ["CostTable", "CrossEntropy", "Problem", "Schedule", "Theorem6Schedule", "as_schedule"]
+__all__ = [
+    "DEAD_END",
+    "OPTIMUM",
+    "STOP",
+    "AntColony",
+    "CostTable",
+    "CrossEntropy",
+    "Estimate",
+    "Interval",
+    "LeadingOnes",
+    "MaxCut",
+    "OneMax",
+    "Problem",
+    "Schedule",
+    "Theorem6Schedule",
+    "Tour",
+    "as_schedule",
+]

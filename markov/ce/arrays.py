@@ -28,9 +28,19 @@ def blank(count: int, like: Any) -> Any:
     return Wide.zeros(shape) if isinstance(like, Wide) else np.zeros(shape, dtype=like.dtype)
 
 
+def concatenate(parts: Sequence[Any]) -> Any:
+    """Arrays end to end."""
+    return Wide.concatenate(parts) if isinstance(parts[0], Wide) else np.concatenate(parts)
+
+
 def total(values: Any) -> Any:
     """The sum along the first axis, kept as an axis of length 1 so that no ring element has to act as an array."""
-    return values.sum(0)[np.newaxis] if isinstance(values, Wide) else values.sum(0, keepdims=True)
+    if isinstance(values, Wide):
+        return values.sum(0)[np.newaxis]
+    while len(values) > 1:  # In pairs, since a running sum of fractions would be long at every step.
+        half = len(values) // 2
+        values = np.concatenate([values[:half] + values[half : 2 * half], values[2 * half :]])
+    return values
 
 
 def power(base: Any, exponent: int) -> Any:

@@ -18,7 +18,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from markov.ce.arrays import blank, stack, total, whole_numbers
+from markov.ce.arrays import blank, power, stack, total, whole_numbers
 from markov.ce.space import Space
 from markov.matrix import Indices
 from trees.common.errors import TooLargeError
@@ -52,9 +52,7 @@ class EliteLaw:
     ) -> None:
         self._samples, self._elite = samples, elite
         self._levels = space.levels[1:] if missing else space.levels
-        terms = len(self._levels) * elite * (samples + elite)
-        if terms > MOST_TERMS:
-            raise TooLargeError(f"one exact step would sum over {MOST_TERMS:,} binomial terms: use simulate()")
+        terms = count_terms(space, samples, elite)
         rows, size = shape
         amounts = whole_numbers(deposits)
         # A monomial is one whole number, with a field of `bits` bits for the amount laid on each entry of the density.
@@ -71,41 +69,24 @@ class EliteLaw:
         self._products[-1] = {s: merged[targets] for s, targets in self._products[-1].items()}
         self.work = terms + len(marks) * sum(size * (elite - m) for m, size in enumerate(self._sizes))
         """About how many products of ring elements `probabilities` forms."""
-        self.footprint = 2 * sum(self._sizes) + len(self.outcomes) + len(space.words) + samples
+        self.calls = terms + len(marks) * elite**2
+        """About how many array operations that takes."""
+        self.footprint = 2 * sum(self._sizes) + len(self.outcomes) + len(space.words)
         """About how many ring elements it holds at once."""
 
     def probabilities(self, law: Any) -> Any:
         """An array with the probability of each outcome, given Q of every solution (each may itself be an array)."""
         law = stack(law)
-        masses = [total(law[list(level)]) for level in self._levels]
-        worse = [*reversed(list(accumulate(masses[:0:-1]))), None]
+        masses, worse = _level_masses(law, self._levels)
         better = [blank(size, law) for size in self._sizes]
         better[0] = better[0] + 1
         result = blank(len(self.outcomes), law)
         for level, mass, rest in zip(self._levels, masses, worse, strict=True):
-            self._add(result, self._boundary(mass, rest), better, level, law)
+            self._add(result, _boundary(self._samples, self._elite, mass, rest), better, level, law)
             if rest is not None:  # A_<^m becomes (A_< + A_j)^m.
                 for m in range(self._elite - 1, 0, -1):
                     self._add(better[m], [math.comb(m, i) for i in range(m)], better, level, law)
         return result
-
-    def _boundary(self, mass: Any, rest: Any) -> list[Any]:
-        """The factor of A_<^m A_j^(N_b - m) for each m. In each, up to N - N_b samples are worse than level j."""
-        spare = self._samples - self._elite
-        powers = [mass * 0 + 1]
-        for _ in range(spare):
-            powers.append(powers[-1] * (mass if rest is None else rest))
-        factors = []
-        for m in range(self._elite):
-            factor, binomial = powers[0], 1
-            if rest is None:
-                factor = powers[-1]
-            else:
-                for worse in range(1, spare + 1):
-                    binomial = binomial * (self._samples - m - worse + 1) // worse
-                    factor = factor * mass + powers[worse] * binomial
-            factors.append(factor * math.comb(self._samples, m))
-        return factors
 
     def _add(self, into: Any, factors: Sequence[Any], better: Sequence[Any], level: Sequence[int], law: Any) -> None:
         """Add sum_m factors[m] A_<^m A_j^(n - m) by Horner's rule, where n is the number of factors."""
@@ -115,6 +96,52 @@ class EliteLaw:
             partial = into if m + 1 == len(factors) else blank(self._sizes[m + 1], law)
             for s in level:
                 _add_at(partial, self._products[m][s], term * law[s : s + 1])
+
+
+def count_terms(space: Space, samples: int, elite: int) -> int:
+    """About how many products the binomial sums of one step take."""
+    terms = 2 * len(space.levels) * elite * samples
+    if terms > MOST_TERMS:
+        raise TooLargeError(f"one exact step would sum over {MOST_TERMS:,} binomial terms: use simulate()")
+    return terms
+
+
+def expected_counts(space: Space, samples: int, elite: int, law: Any) -> Any:
+    """How often each solution is in the elite on average: the derivative of the generating function in its mark."""
+    masses, worse = _level_masses(law, space.levels)
+    better = [masses[0] * 0, *accumulate(masses[:-1])]
+    counts, from_worse = blank(len(law), law), masses[0] * 0
+    for j in reversed(range(len(masses))):
+        own = above = masses[j] * 0
+        lower, below = own + 1, own  # q_<^m, and its derivative m q_<^(m - 1).
+        for m, factor in enumerate(_boundary(samples, elite, masses[j], worse[j])):
+            own = own * masses[j] + factor * lower * (elite - m)
+            above = (above + factor * below) * masses[j]
+            lower, below = lower * better[j], lower * (m + 1)
+        level = list(space.levels[j])
+        counts[level] = law[level] * (own + from_worse)
+        from_worse = from_worse + above
+    return counts
+
+
+def _level_masses(law: Any, levels: Sequence[Sequence[int]]) -> tuple[list[Any], list[Any]]:
+    """q_j and q_> for each level. The worst has None for q_>."""
+    masses = [total(law[list(level)]) for level in levels]
+    return masses, [*reversed(list(accumulate(masses[:0:-1]))), None]
+
+
+def _boundary(samples: int, elite: int, mass: Any, rest: Any) -> list[Any]:
+    """The factor of A_<^m A_j^(N_b - m) for each m. In each, up to N - N_b samples are worse than level j."""
+    spare = samples - elite
+    if rest is None:
+        sums = [power(mass, spare)] * elite
+    else:
+        sums, binomials, rests = [mass * 0 + 1] * elite, [1] * elite, mass * 0 + 1
+        for worse in range(1, spare + 1):
+            rests = rests * rest
+            binomials = [binomial * (samples - m - worse + 1) // worse for m, binomial in enumerate(binomials)]
+            sums = [partial * mass + rests * binomial for partial, binomial in zip(sums, binomials, strict=True)]
+    return [partial * math.comb(samples, m) for m, partial in enumerate(sums)]
 
 
 def _add_at(array: Any, places: Indices, values: Any) -> None:

@@ -1,6 +1,6 @@
 """The checks on the arguments of `CrossEntropy`. Floats are read as typed, and come back flagged as not exact."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -8,7 +8,7 @@ from markov.ce.elite import Density, Row
 from markov.ce.problem import CostTable, Problem, as_fraction
 from markov.ce.space import normalised
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, as_cost, as_number, public
+from trees.common.numbers import Cost, as_cost, public
 from trees.common.text import is_sympy, listing, quote
 
 _ROUNDING = 1e-12
@@ -65,31 +65,35 @@ def read_margin(margin: object, symbols: int) -> tuple[Fraction, bool]:
     return value, exact
 
 
-def read_deposit(weight: Any) -> Callable[[Cost], Any]:
-    """g, from a function, a table {cost: weight}, or a formula whose one variable is the cost."""
+def read_weight(weight: Any) -> Any:
+    """g as a function, a table {cost: weight}, a number, or a formula in the cost (which text calls `f`)."""
     if isinstance(weight, Mapping):
-        table = {as_cost(cost, "a cost in the table of g"): value for cost, value in weight.items()}
-        function: Callable[[Cost], Any] = table.__getitem__
-    elif callable(weight) and not (is_sympy(weight) and weight.is_Symbol):
+        return {as_cost(cost, "a cost in the table of g"): value for cost, value in weight.items()}
+    if isinstance(weight, str):
+        import sympy
 
-        def function(cost: Cost) -> Any:
-            return weight(public(cost))
-    else:
-        function = _formula(as_number(1 if weight is None else weight, "the weight g"))
+        from trees.common.expressions import parse_expression
 
-    def deposit(cost: Cost) -> Any:
         try:
-            return function(cost)
-        except (ArithmeticError, KeyError) as error:
-            raise InputError(f"the weight g has no value at the cost {quote(public(cost))}") from error
+            return parse_expression(weight, {"f": sympy.Symbol("f")})
+        except InputError as error:
+            raise type(error)(f"the weight g: {error}") from None
+    if is_sympy(weight) and len(weight.free_symbols) > 1:
+        raise InputError(f"the weight g may have one variable, the cost, not {quote(weight.free_symbols)}")
+    return 1 if weight is None else weight
 
-    return deposit
 
-
-def _formula(formula: Any) -> Callable[[Cost], Any]:
-    variables = getattr(formula, "free_symbols", ())
-    if len(variables) > 1:
-        raise InputError(
-            f"the weight g may have one variable, the cost, but has {listing(sorted(map(str, variables)))}"
-        )
-    return lambda cost: formula.subs(dict.fromkeys(variables, public(cost))) if variables else formula
+def weight_at(weight: Any, cost: Cost) -> tuple[Fraction, bool]:
+    """g(cost), and whether it is exact."""
+    what = f"the weight g({quote(public(cost))})"
+    try:
+        if is_sympy(weight) and weight.free_symbols:
+            value = weight.subs(dict.fromkeys(weight.free_symbols, public(cost)))
+        else:
+            value = weight[cost] if isinstance(weight, dict) else weight(public(cost)) if callable(weight) else weight
+    except (ArithmeticError, KeyError) as error:
+        raise InputError(f"{what} has no value") from error
+    amount, exact = as_fraction(value, what)
+    if amount <= 0:
+        raise InputError(f"{what} is {quote(value)}, but g must be positive")
+    return amount, exact

@@ -11,20 +11,30 @@ tau is the first t at which X_t holds an optimum. The samples *freeze* on s if f
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from markov.ce import horizon as finite
+from markov.ce.absorption import Absorption
+from markov.ce.chains import DensityChain
 from markov.ce.elite import Density, EliteLaw, Row
-from markov.ce.inputs import read_deposit, read_margin, read_problem, read_start
-from markov.ce.problem import Problem, Solution, as_fraction
+from markov.ce.grid import GridChain
+from markov.ce.inputs import read_margin, read_problem, read_start, read_weight, weight_at
+from markov.ce.problem import Problem, Solution
+from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.schedules import as_schedule
+from markov.ce.simulation import Simulation, simulate
 from markov.ce.space import Space, normalised
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_integer, public
-from trees.common.states import States
+from trees.common.states import StateMap, States
 from trees.common.text import quote
+
+if TYPE_CHECKING:
+    from markov.ce.certified import Interval
 
 
 class CrossEntropy:
@@ -69,8 +79,9 @@ class CrossEntropy:
         self.start, exact_start = read_start(start, self.alphabet, 1 if shared else self.length)
         self.margin, exact_margin = read_margin(margin, len(self.alphabet))
         self.weighted = weight is not None
-        self._deposit = read_deposit(weight)
+        self._weight = read_weight(weight)
         self._exact = exact_start and exact_margin
+        self._amounts: dict[Cost, Fraction] = {}
         self._elite_laws: dict[bool, EliteLaw] = {}
         if self.problem.is_small():
             self.deposits  # noqa: B018  (Listing the solutions checks every cost and weight now.)
@@ -109,17 +120,14 @@ class CrossEntropy:
     @cached_property
     def deposits(self) -> tuple[Fraction, ...]:
         """g(f(s)) of each solution: 1 without the weighted update."""
-        by_cost = {cost: self.deposit(cost) for cost in dict.fromkeys(self.space.costs)}
-        return tuple(by_cost[cost] for cost in self.space.costs)
+        return tuple(map(self.deposit, self.space.costs))
 
     def deposit(self, cost: Cost) -> Fraction:
         """g of one cost."""
-        value = self._deposit(cost)
-        amount, exact = as_fraction(value, f"the weight g({quote(public(cost))})")
-        if amount <= 0:
-            raise InputError(f"the weight g must be positive, but g({quote(public(cost))}) is {quote(value)}")
-        self._exact &= exact
-        return amount
+        if cost not in self._amounts:
+            self._amounts[cost], exact = weight_at(self._weight, cost)
+            self._exact &= exact
+        return self._amounts[cost]
 
     def elite_law(self, missing: bool = False) -> EliteLaw:
         """The law of w(X) as a function of Q; with `missing`, jointly with "X holds no optimum"."""
@@ -140,20 +148,81 @@ class CrossEntropy:
         """The next density."""
         return tuple(self.update_row(row, w, rate) for row, w in zip(density, frequencies, strict=True))
 
-    def reach_probability(self, width: object = None, budget: object = None) -> Any:
+    def hitting_cdf(self, horizon: int, *, floats: bool = False) -> HittingCdf:
+        """[P(tau <= t) for t = 0..horizon]. `floats` gives up exactness for speed."""
+        return finite.hitting_cdf(self, horizon, floats)
+
+    def density_law(self, time: int, *, floats: bool = False) -> DensityLaw:
+        """The law of Pi_time. The run does not stop at tau."""
+        return finite.density_law(self, time, floats)
+
+    def mean_density(self, time: int, *, floats: bool = False) -> MeanDensity:
+        """E Pi_time, as a {symbol: probability} for each position.
+
+        >>> CrossEntropy({"0": 1, "1": 0}, 2, 1, "1/2").mean_density(2)[0]["1"]
+        Fraction(23, 32)
+        """
+        return finite.mean_density(self, time, floats)
+
+    def chain(self, *, floats: bool = False) -> DensityChain:
+        """The finite chain of densities, for rho = 1.
+
+        >>> CrossEntropy({"0": 1, "1": 0}, 2, 1, 1).chain().hitting_time().probability
+        Fraction(3, 4)
+        """
+        if self.schedule.constant != 1:
+            raise InputError(f"the densities form a finite chain only for rho = 1, not {self.schedule}: see discretize")
+        return DensityChain(self, self.exact and self.schedule.exact and not floats)
+
+    def absorption(self, *, floats: bool = False) -> Absorption:
+        """For rho = 1, where the density is absorbed and after how long."""
+        return self.chain(floats=floats).freezing()
+
+    def discretize(self, grid: int, margin: object = None) -> GridChain:
+        """The approximate chain on densities in steps of 1/grid, for a constant rate. `margin` replaces the model's.
+
+        >>> estimate = CrossEntropy({"0": 1, "1": 0}, 2, 1, "1/2").discretize(64).reach_probability()
+        >>> round(estimate.value, 3), estimate.error < 1e-3
+        (0.917, True)
+        """
+        if self.schedule.constant is None:
+            raise InputError(f"a grid needs a constant smoothing rate, not {self.schedule}")
+        model = copy.copy(self)
+        if margin is not None:
+            model.margin = read_margin(margin, len(self.alphabet))[0]
+        chain = GridChain(model, as_integer(grid, "the grid", 1))
+        chain.states  # noqa: B018  (A grid that is too large is refused here, not at its first use.)
+        return chain
+
+    def reach_probability(self, width: object = None, budget: object = None) -> Interval:
         """P(tau < inf) for a constant rate: a proven interval, at most `width` wide if `budget` seconds suffice."""
-        from markov.ce import certified
+        from markov.ce import limits
 
-        return certified.reach_probability(self, width, budget)
+        return limits.reach_probability(self, width, budget)
 
-    def freeze_probabilities(self, width: object = None, budget: object = None) -> Any:
+    def freeze_probabilities(self, width: object = None, budget: object = None) -> StateMap[Interval]:
         """For each solution, the probability that the samples freeze on it, as `reach_probability` gives its own."""
-        from markov.ce import certified
+        from markov.ce import limits
 
-        return certified.freeze_probabilities(self, width, budget)
+        return limits.freeze_probabilities(self, width, budget)
+
+    def simulate(
+        self, steps: int, runs: int = 1000, seed: int = 0, *, confidence: float = 0.95, paths: int = 10
+    ) -> Simulation:
+        """Estimates from `runs` independent runs of the steps t = 0..steps, keeping the densities of the first `paths`.
+
+        >>> 55 / 64 in CrossEntropy({"0": 1, "1": 0}, 2, 1, "1/2").simulate(1).hitting_cdf[1]
+        True
+        """
+        return simulate(self, steps, runs, seed, confidence, paths)
 
     def verify(self) -> Any:
         """What Wu and Kolonko's theorems claim for this model, beside the true values."""
         from markov.ce.theorems import check_wu_kolonko
 
         return check_wu_kolonko(self)
+
+    def __repr__(self) -> str:
+        extras = ["weighted"] * self.weighted + ["shared"] * self.shared + [f"margin {self.margin}"] * bool(self.margin)
+        sizes = f"L = {self.length}, {len(self.alphabet)} symbols, N = {self.samples}, N_b = {self.elite}"
+        return f"{type(self).__name__}({', '.join([sizes, repr(self.schedule), *extras])})"

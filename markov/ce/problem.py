@@ -30,12 +30,18 @@ Solution: TypeAlias = Any
 """A string if every symbol is one character, else a tuple."""
 
 MOST_LENGTH = 100_000
-_DIGITS = 60
+MOST_LISTED = 2**17
+"""How many solutions are listed, which every analysis but the simulator needs."""
+_DIGITS = 30
 _SMALL = 2**12
+_MOST_REMEMBERED = 10**7
 
 
 def as_fraction(value: object, what: str) -> tuple[Fraction, bool]:
-    """A finite real number as a Fraction, and whether that is exact. A float is read as it was typed."""
+    """A finite real number as a Fraction, and whether that is exact.
+
+    A float is read as it was typed, and an irrational number is rounded to 30 digits.
+    """
     number = as_number(value, what)
     if isinstance(number, Fraction):
         return number, True
@@ -43,7 +49,7 @@ def as_fraction(value: object, what: str) -> tuple[Fraction, bool]:
         if math.isfinite(number):
             return as_typed(number), False
     elif (expression := number if is_sympy(number) else number._sympy_()).is_number:
-        return parse_rational(str(expression.evalf(_DIGITS))), False
+        return parse_rational(str(expression.evalf(_DIGITS, maxn=10_000))), False
     raise InputError(f"{what} must be a finite number, not {quote(value)}")
 
 
@@ -95,7 +101,7 @@ class Problem(ABC):
     def ranked_costs(self, words: Indices) -> tuple[Indices, Sequence[Cost]]:
         """The distinct costs of many solutions in rising order, and where each solution's cost stands among them."""
         distinct, groups = distinct_rows(words)
-        costs = [self.cost(tuple(word)) for word in distinct.tolist()]
+        costs = self._recall(self.cost, distinct)
         levels = sorted(set(costs))
         rank = {cost: place for place, cost in enumerate(levels)}
         return np.array([rank[cost] for cost in costs])[groups], levels
@@ -103,8 +109,15 @@ class Problem(ABC):
     def log_weights(self, prefixes: Indices) -> NDArray[np.float64]:
         """log C(y, a) for many prefixes of one length, a row each."""
         distinct, groups = distinct_rows(prefixes)
-        rows = [[logarithm(weight) for weight in self.continuations(tuple(prefix))] for prefix in distinct.tolist()]
-        return np.array(rows)[groups]
+        return np.array(self._recall(lambda prefix: list(map(logarithm, self.continuations(prefix))), distinct))[groups]
+
+    def _recall(self, function: Callable[[Word], Any], words: Indices) -> list[Any]:
+        """`function` of each word, remembered since a simulation meets the same words again and again."""
+        known = self.__dict__.setdefault("_known", {})  # A solution and a prefix differ in length.
+        if len(known) * (self.length + len(self.alphabet)) > _MOST_REMEMBERED:
+            known.clear()
+        keys = map(tuple, words.tolist())
+        return [known[word] if word in known else known.setdefault(word, function(word)) for word in keys]
 
     def continuations(self, prefix: Word) -> Sequence[Fraction]:
         """`weights`, refusing a prefix that nothing can follow."""
@@ -155,7 +168,7 @@ class CostTable(Problem):
         if not keys and (alphabet is None or length is None):
             raise InputError("a cost function needs alphabet= and length=")
         self.length = as_length(len(keys[0]) if length is None else length)
-        self.alphabet = _alphabet(_in_order(keys, feasibility) if alphabet is None else alphabet)
+        self.alphabet = as_alphabet(_in_order(keys, feasibility) if alphabet is None else alphabet, "the alphabet")
         if keys and not all(isinstance(key, str) for key in cost):  # type: ignore[union-attr]
             self.spelled = False
         self._places = {symbol: place for place, symbol in enumerate(self.alphabet)}
@@ -245,12 +258,13 @@ def _in_order(solutions: Iterable[tuple[Hashable, ...]], feasibility: object) ->
         return symbols
 
 
-def _alphabet(symbols: Iterable[Hashable]) -> tuple[Hashable, ...]:
+def as_alphabet(symbols: Iterable[Hashable], what: str) -> tuple[Hashable, ...]:
+    """The checked symbols."""
     try:
         alphabet = tuple(sorted(symbols, key=str) if isinstance(symbols, set | frozenset) else symbols)
         distinct = len(set(alphabet))
     except TypeError:
-        raise InputError(f"the alphabet must be a sequence of hashable symbols, not {quote(symbols)}") from None
+        raise InputError(f"{what} must be a sequence of hashable symbols, not {quote(symbols)}") from None
     if not alphabet or distinct < len(alphabet):
-        raise InputError(f"the alphabet must list distinct symbols, not {quote(alphabet)}")
+        raise InputError(f"{what} must list distinct symbols, not {quote(alphabet)}")
     return alphabet

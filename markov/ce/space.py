@@ -4,15 +4,14 @@ After the prefix y, position i takes the symbol a with probability p(a; i) C(y, 
 0/0 the draw has met a *dead end* and yields no solution. A *level* is the set of all solutions of one cost.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from markov.ce.arrays import stack, whole_numbers
-from markov.ce.problem import Problem, Word
+from markov.ce.problem import MOST_LISTED, Problem, Word
 from markov.matrix import nonzero
 from markov.wide import Wide
 from trees.common.errors import InputError, TooLargeError
@@ -20,7 +19,6 @@ from trees.common.numbers import public
 from trees.common.states import States
 from trees.common.text import quote
 
-MOST_SOLUTIONS = 2**17
 MOST_SYMBOLS = 2 * 10**7
 """How many symbols and weights the listed prefixes may hold in all."""
 
@@ -30,7 +28,7 @@ class Space:
 
     def __init__(self, problem: Problem) -> None:
         self.words, weights = _list_words(problem)
-        self.weights = MappingProxyType(weights)
+        self.weights: Mapping[Word, tuple[Fraction, ...]] = weights
         """C(y, .) for every feasible prefix, shorter ones first; each sums to 1."""
         self.unrestricted = all(len(set(row)) == 1 for row in weights.values())
         self.solutions = States(map(problem.name, self.words))
@@ -80,9 +78,9 @@ def _is_zero(value: Any) -> Any:
 
 def _list_words(problem: Problem) -> tuple[tuple[Word, ...], dict[Word, tuple[Fraction, ...]]]:
     too_many = TooLargeError(
-        f"the solutions are too many or too long to list (the limit is {MOST_SOLUTIONS:,} solutions): use simulate()"
+        f"the solutions are too many or too long to list (the limit is {MOST_LISTED:,} solutions): use simulate()"
     )
-    if (problem.count() or 0) > MOST_SOLUTIONS:
+    if (problem.count() or 0) > MOST_LISTED:
         raise too_many
     size = len(problem.alphabet)
     uniform = (Fraction(1, size),) * size
@@ -94,7 +92,7 @@ def _list_words(problem: Problem) -> tuple[tuple[Word, ...], dict[Word, tuple[Fr
             table[prefix] = normalised(problem.continuations(prefix)) if problem.constrained else uniform
             longer += [(*prefix, a) for a, weight in enumerate(table[prefix]) if weight]
             symbols += position + size
-            if len(longer) > MOST_SOLUTIONS or symbols > MOST_SYMBOLS:
+            if len(longer) > MOST_LISTED or symbols > MOST_SYMBOLS:
                 raise too_many
         words = longer
     return tuple(words), table

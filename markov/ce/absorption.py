@@ -1,0 +1,121 @@
+"""Where a chain of densities ends and when, from its first state.
+
+Let P be the chain on its transient states, R its moves into the closed classes, e the start and T the time of
+absorption. With v = e P (I - P)^-1, the visits at times t >= 1, a class is entered with probability (e + v) R, and
+E[T - 1; that class] = v (I - P)^-1 R. Neither subtracts, so a tiny probability or mean keeps its digits.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from markov.arithmetic import indicator, item, safe, total
+from markov.ce.results import dead_end_note, probability
+from markov.ce.stepping import DEAD_END
+from markov.chain import Chain
+from markov.elimination import solve_left
+from markov.matrix import Indices, entries, nonzero, sum_by, zeros
+from trees.common.results import Result
+from trees.common.states import StateMap, States
+from trees.common.tables import Label, Table, jsonable
+from trees.common.text import for_reading
+
+OPTIMUM = "optimum"
+"""The state of a run that has sampled an optimum."""
+
+REACH = Label("P(tau < inf)", r"P(\tau < \infty)")
+RUNTIME = Label("E[tau]", r"E[\tau]")
+
+
+class _Ends:
+    """The ways to end, numbered 0..count-1. `ends` gives the way of each closed class."""
+
+    def __init__(self, chain: Chain, ends: Indices, count: int) -> None:
+        structure = chain.structure
+        self._matrix, self._count = chain.stored, count
+        self._inner = np.flatnonzero(~structure.recurrent)
+        rows, columns, values = entries(self._matrix)
+        leaving = structure.recurrent[columns] & ~structure.recurrent[rows]
+        self._sources, self._chances = np.searchsorted(self._inner, rows[leaving]), safe(values[leaving])
+        self._ends = ends[(np.cumsum(structure.closed) - 1)[structure.component[columns[leaving]]]]
+        first = safe(zeros(structure.size, self._matrix))
+        first[columns[rows == 0]] = values[rows == 0]
+        self.visits: Any = solve_left(self._matrix, self._inner, first[self._inner])
+        self.chances = self._flow(self.visits + indicator(self._inner == 0, self._matrix))
+
+    def _flow(self, visits: Any) -> Any:
+        return sum_by(visits[self._sources] * self._chances, self._ends, self._count)
+
+    @cached_property
+    def _delays(self) -> Any:
+        return self._flow(solve_left(self._matrix, self._inner, self.visits))
+
+    def delay(self, end: int) -> Any:
+        """E[T - 1 | this end], or None if it cannot occur."""
+        at = slice(end, end + 1)
+        return item(self._delays[at] / self.chances[at], 0) if nonzero(self.chances[at])[0] else None
+
+
+class HittingTime(Result):
+    """tau ends in one of three ways, whose probabilities sum to 1: `probability` of an optimum, `miss` and `dead_end`.
+
+    `mean` is E[tau] in steps, inf unless an optimum is sure. `conditional_mean` is E[tau | tau < inf].
+    """
+
+    def __init__(self, stopped: Chain, notes: Sequence[str]) -> None:
+        ways = {OPTIMUM: 0, DEAD_END: 2}
+        self._ends = _Ends(
+            stopped, np.array([ways.get(stopped.states[root], 1) for root in stopped.structure.roots]), 3
+        )
+        self.probability, self.miss, self.dead_end = (probability(self._ends.chances, way) for way in range(3))
+        self.mean = math.inf if self.miss or self.dead_end else item(total(self._ends.visits), 0)
+        self.notes = (*notes, *dead_end_note(self.dead_end, " before any optimum is sampled"))
+
+    @property
+    def conditional_mean(self) -> Any:
+        """E[tau | tau < inf]."""
+        return self._ends.delay(0) if self.mean == math.inf else self.mean
+
+    def tables(self) -> Sequence[Table]:
+        given = Label("E[tau | tau < inf]", r"E[\tau \mid \tau < \infty]")
+        rows = [(REACH, self.probability), (RUNTIME, self.mean), (given, self.conditional_mean)]
+        return [Table("The first step that samples an optimum", ("quantity", "value"), rows, self.notes)]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("probability", "miss", "dead_end", "mean", "conditional_mean", "notes")
+        return {name: jsonable(getattr(self, name)) for name in names}
+
+
+class Absorption(StateMap[Any]):
+    """`absorption[s]` is the probability that the density ends on the solution s, and `dead_end` is the rest.
+
+    `mean_time` is the mean number of steps until either, and `mean_times[s]` that mean given the end s.
+    """
+
+    def __init__(self, chain: Chain, solutions: States, drawn: Indices, notes: Sequence[str]) -> None:
+        """`drawn` has the solution of each closed class but the dead end, which comes last."""
+        ends = self._ends = _Ends(chain, np.append(drawn, len(solutions)), len(solutions) + 1)
+        self.dead_end = probability(ends.chances, len(solutions))
+        self.mean_time = 1 + item(total(ends.visits), 0)
+        self.mean_times = StateMap(solutions, self._mean_time, "mean time", "Steps until absorption", notes)
+        notes = (*notes, *dead_end_note(self.dead_end))
+        super().__init__(solutions, lambda end: probability(ends.chances, end), "probability", notes=notes)
+
+    def _mean_time(self, end: int) -> Any:
+        delay = self._ends.delay(end)
+        return None if delay is None else 1 + delay
+
+    def summary(self) -> Sequence[str]:
+        return [f"The density is absorbed after {for_reading(self.mean_time)} steps on average."]
+
+    def tables(self) -> Sequence[Table]:
+        names = [*self.states, *[DEAD_END] * bool(self.dead_end)]
+        rows = [(name, probability(self._ends.chances, end), self._mean_time(end)) for end, name in enumerate(names)]
+        return [Table("Where the density is absorbed", ("solution", "probability", "mean time"), rows, self._notes)]
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {"probabilities": dict(self), "dead_end": self.dead_end, "mean_time": self.mean_time}
+        return dict(jsonable({**fields, "mean_times": dict(self.mean_times), "notes": self._notes}))

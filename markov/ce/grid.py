@@ -1,0 +1,143 @@
+"""The algorithm with every density rounded to a grid, at random and so that its mean is kept.
+
+Rounding adds no drift and a variance of order 1/grid^2, so that is the order of the error. (Rounding to the nearest
+point would stick at a false floor.) The error is estimated by comparing grids, which proves nothing. A grid also
+absorbs falsely at its boundary, so it cannot decide an almost-sure claim, and constraints can give it dead ends.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property, partial
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from markov.arithmetic import rounded
+from markov.ce.absorption import REACH, RUNTIME
+from markov.ce.chains import MOST_STATES, DensityChain
+from markov.ce.elite import Row
+from markov.ce.results import Estimate, FreezeEstimates, MeanDensity, dead_end_note
+from trees.common.errors import TooLargeError
+from trees.common.text import quote
+
+if TYPE_CHECKING:
+    from markov.ce.model import CrossEntropy
+
+_MOST_STEPS_COMPARED = 1000
+
+
+def round_row(row: Row, steps: int, margin: Fraction) -> list[tuple[Row, Fraction]]:
+    """The neighbours of `row` among the rows that share the mass above the margin in `steps` equal parts.
+
+    All partial sums are rounded down after adding one uniform number, which keeps the mean and the total.
+
+    >>> [(str(row[0]), str(p)) for row, p in round_row((Fraction(1, 3), Fraction(2, 3)), 4, Fraction(0))]
+    [('1/4', '2/3'), ('1/2', '1/3')]
+    """
+    step = (1 - len(row) * margin) / steps
+    sums = [Fraction(0), *accumulate((p - margin) / step for p in row)]
+    cuts = sorted({-partial_sum % 1 for partial_sum in sums})
+    ways = []
+    for low, high in pairwise([*cuts, Fraction(1)]):
+        floors = [math.floor(partial_sum + low) for partial_sum in sums]
+        ways.append((tuple(margin + (right - left) * step for left, right in pairwise(floors)), high - low))
+    return ways
+
+
+class GridChain(DensityChain):
+    """A sparse float `Chain` on densities in steps of 1/`grid`. The start is a state too, on the grid or not.
+
+    The steps are a little finer if the margin is not a multiple of 1/`grid`.
+    """
+
+    def __init__(self, ce: CrossEntropy, grid: int) -> None:
+        size = len(ce.alphabet)
+        steps = math.ceil(grid * (1 - size * ce.margin))
+        # Constraints can leave much of the grid unreachable, but never the line between two solutions.
+        points = math.comb(steps + size - 1, size - 1) ** len(ce.start) if ce.unrestricted else steps
+        if points > MOST_STATES and ce.schedule.constant != 1:
+            raise TooLargeError(f"a grid of {quote(grid)} has more than {MOST_STATES:,} densities. Use a coarser one.")
+        super().__init__(ce, exact=False, rounding=partial(round_row, steps=steps, margin=ce.margin))
+        self.grid = grid
+
+    def estimate(self, quantity: Callable[[GridChain], Any], name: str = "value") -> Estimate:
+        """Any number that `quantity` computes from a grid chain, with its estimated error."""
+        value, error = map(float, self._compare(quantity))
+        return Estimate(value, value - error, value + error, name, self._labels())
+
+    def reach_probability(self) -> Estimate:
+        """P(tau < inf). The grid's dead ends might have been hits, so they widen the range."""
+        dead = self.hitting_time().dead_end
+        value, error = self._compare(lambda chain: chain.hitting_time().probability)
+        return _probability(value, error, dead, REACH, [*self._labels(), *dead_end_note(dead, " on the grid")])
+
+    def freeze_probabilities(self) -> FreezeEstimates:
+        """For each solution, the probability that the samples freeze on it."""
+        dead = self.freezing().dead_end
+        values, errors = self._compare(lambda chain: list(chain.freezing().values()))
+        notes = [*self._labels(), *dead_end_note(dead, " on the grid")]
+        estimates = {
+            solution: _probability(value, error, dead, f"P(freeze on {quote(solution)})", notes)
+            for solution, value, error in zip(self._ce.solutions, values, errors, strict=True)
+        }
+        return FreezeEstimates(estimates, Estimate(float(dead), 0.0, float(dead), "P(dead end)", notes), notes)
+
+    def runtime(self) -> Estimate:
+        """E[tau] in steps of N samples, which is finite only with a margin."""
+        if not self._ce.margin:
+            return Estimate(math.inf, math.inf, math.inf, RUNTIME, ["Without a margin the optimum may be missed."])
+        value, error = map(float, self._compare(lambda chain: chain.hitting_time().mean))
+        return Estimate(value, max(value - error, 0.0), value + error, RUNTIME, self._labels())
+
+    def mean_density(self) -> MeanDensity:
+        errors = self._compare(lambda chain: chain._stationary_mean[0].to_floats())[1]
+        notes = [*self._labels(), f"The estimated error of an entry is {errors.max():.2g}."]
+        title = "Stationary mean density"
+        return MeanDensity(self._ce.alphabet, *self._stationary_mean, title, notes, float(errors.max()))
+
+    @cached_property
+    def error(self) -> float:
+        """The estimated error of the mean density on its way from the start: a yardstick for any probability."""
+        return float(self._compare(GridChain._mean_path)[1].max())
+
+    @property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        return [*self._labels(), f"The estimated error of the mean density is {self.error:.2g}."]
+
+    def _labels(self) -> Sequence[str]:
+        return [f"Approximate: densities are rounded to a grid of {self.grid}. Errors are estimated, not proven."]
+
+    @cached_property
+    def _others(self) -> list[GridChain]:
+        grids = (self.grid // 2, self.grid // 4) if self.grid >= 4 else (2 * self.grid,)
+        return [GridChain(self._ce, grid) for grid in grids]
+
+    def _compare(self, quantity: Callable[[GridChain], Any]) -> tuple[Any, Any]:
+        """The value and its error. Half the grid errs 4 times as much, so the difference leaves a margin of 3."""
+        value, *others = (np.asarray(quantity(chain), dtype=float) for chain in (self, *self._others))
+        with np.errstate(invalid="ignore"):
+            if len(others) == 1:
+                error = 4 * abs(value - others[0])
+            else:  # The second difference guards against two grids that agree by chance.
+                error = np.maximum(abs(value - others[0]), abs(others[0] - others[1]) / 4)
+        return value, np.where(np.isnan(error), math.inf, error + 1e-13 * abs(value))
+
+    def _mean_path(self) -> Any:
+        """The mean density at t = 1, 2, ... until the start is long forgotten."""
+        from scipy.sparse import csr_array
+
+        matrix, entries = self.stored, self._entries().to_floats()
+        moves = csr_array((rounded(matrix.data).to_floats(), matrix.indices, matrix.indptr), shape=matrix.shape)
+        law, means = np.eye(1, matrix.shape[0])[0], []
+        for _ in range(min(math.ceil(20 / self._ce.schedule.constant), _MOST_STEPS_COMPARED)):
+            law = law @ moves
+            means.append(np.tensordot(law[: len(entries)], entries, 1))
+        return means
+
+
+def _probability(value: Any, error: Any, dead: Any, name: str, notes: Sequence[str]) -> Estimate:
+    return Estimate(float(value), float(max(value - error, 0)), float(min(value + error + dead, 1)), name, tuple(notes))

@@ -1,0 +1,210 @@
+"""The exact laws up to a finite time, by carrying the law of the density forward step by step.
+
+The last step is never expanded: P(tau <= T) needs only Q at time T, and the mean of Pi_T only the mean elite.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from flint import fmpq, fmpz
+
+from markov.arithmetic import objects
+from markov.ce.arrays import concatenate, distinct_rows, power, total
+from markov.ce.elite import expected_counts
+from markov.ce.problem import as_fraction
+from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
+from markov.ce.stepping import MOST_WORK, Draws, Stepper
+from markov.matrix import Indices, sum_by
+from trees.common.errors import TooLargeError
+from trees.common.limits import require_memory
+from trees.common.numbers import as_integer
+from trees.common.progress import progress
+from trees.common.text import is_sympy, quote
+
+if TYPE_CHECKING:
+    from markov.ce.model import CrossEntropy
+
+MOST_STEPS = 10_000
+_ADVICE = "Use a shorter horizon, floats=True, discretize() or simulate()."
+_BYTES_PER_DENSITY = 600
+
+
+def rational_rate(rate: Any) -> Fraction:
+    """A smoothing rate as a Fraction. An irrational one is rounded so that rho and 1 - rho both keep their digits."""
+    if is_sympy(rate) and as_fraction(rate, "the smoothing rate")[0] > 0.5:
+        return 1 - as_fraction(1 - rate, "the smoothing rate")[0]
+    return as_fraction(rate, "the smoothing rate")[0]
+
+
+def hitting_cdf(ce: CrossEntropy, horizon: object, floats: bool) -> HittingCdf:
+    """P(tau <= t) for t = 0..horizon."""
+    walk = _Walk(ce, horizon, floats, missing=True)
+    for rate in walk.rates:
+        walk.advance(rate)
+    for _ in walk.sample(moving=False):
+        pass
+    return HittingCdf(concatenate([*accumulate(walk.hits)]), concatenate([*accumulate(walk.deaths)]), walk.notes)
+
+
+def density_law(ce: CrossEntropy, time: object, floats: bool) -> DensityLaw:
+    """The law of Pi_time."""
+    walk = _Walk(ce, time, floats, missing=False, last=0)
+    for rate in walk.rates:
+        walk.advance(rate)
+    return DensityLaw.of(walk.stepper.rows, walk.densities, walk.masses, walk.dead(), len(walk.rates), walk.notes)
+
+
+def mean_density(ce: CrossEntropy, time: object, floats: bool) -> MeanDensity:
+    """E Pi_time."""
+    linear = not (ce.margin or ce.weighted)
+    walk = _Walk(ce, time, floats, missing=False, last=0, spared=int(linear))
+    for rate in walk.rates[: -1 if linear else None]:
+        walk.advance(rate)
+    mean = walk.next_mean(walk.rates[-1]) if linear and walk.rates else walk.mean(walk.densities, walk.masses)
+    return MeanDensity(ce.alphabet, mean, walk.dead(), f"Mean of Pi_{len(walk.rates)}", walk.notes)
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """Densities, their draws, and their masses per unit of those draws."""
+
+    densities: Indices
+    draws: Draws
+    shares: Any
+
+
+class _Walk:
+    """The law of the density, with the mass that has stopped at each step so far."""
+
+    def __init__(
+        self, ce: CrossEntropy, horizon: object, floats: bool, missing: bool, last: int = 1, spared: int = 0
+    ) -> None:
+        """`last` more samples follow the last update, and the `spared` last updates are not expanded."""
+        steps = as_integer(horizon, "the horizon", 0)
+        if steps > MOST_STEPS:
+            raise TooLargeError(f"the horizon is {quote(steps)}, and the limit is {MOST_STEPS:,}. {_ADVICE}")
+        rates = [ce.schedule.rate(t) for t in range(1, steps + 1)]
+        self.rates = list(map(rational_rate, rates))
+        irrational = any(map(is_sympy, rates))
+        self.stepper = Stepper(ce, ce.exact and ce.schedule.exact and not (floats or irrational), missing)
+        reason = ", since a smoothing rate is irrational" * irrational
+        self.notes = ["Exact." if self.stepper.exact else f"Floats, accurate in every entry{reason}."]
+        self.densities, self.masses = self.stepper.start, self.stepper.convert([Fraction(1)])
+        self.hits: list[Any] = []
+        self.deaths: list[Any] = []
+        self._expansions, self._last = steps - spared, last + spared
+        self._counts, self._spent = [1], 0.0
+
+    def dead(self) -> Any:
+        """The mass that has met a dead end."""
+        return sum(self.deaths, self.stepper.convert([Fraction(0)]))
+
+    def sample(self, moving: bool) -> Iterator[_Batch]:
+        """Draw from every density, and record the mass that stops."""
+        stepper = self.stepper
+        hits, deaths = ([stepper.convert([Fraction(0)])] for _ in range(2))
+        if len(self.densities):
+            self._afford(moving)
+            with progress(f"Step {len(self.hits)}", len(self.densities)) as advance:
+                for part in stepper.batches(self.densities, moving):
+                    draws = stepper.draws(self.densities[part])
+                    batch = _Batch(self.densities[part], draws, self.masses[part] * draws.unit)
+                    for stopped, chances in zip((hits, deaths), stepper.ends(draws), strict=True):
+                        stopped.append(total(batch.shares * chances))
+                    yield batch
+                    advance(len(batch.densities))
+        self.hits.append(total(concatenate(hits)))
+        self.deaths.append(total(concatenate(deaths)))
+
+    def advance(self, rate: Fraction) -> None:
+        """Replace the law by that of the next density."""
+        parts = [(self.densities[:0], self.masses[:0])]
+        for batch in self.sample(moving=True):
+            sources, targets, chances = self.stepper.moves(batch.densities, batch.draws, rate)
+            shares, unit = _over_one_denominator(batch.shares)
+            targets, masses = _merged([(targets, shares[sources] * chances)])
+            parts.append((targets, masses * unit))
+            if sum(len(targets) for targets, _ in parts) > 2 * len(parts[0][0]):
+                parts = [_merged(parts)]
+                self._require_memory(len(parts[0][0]), _bits(parts[0][1]))
+        self.densities, self.masses = _merged(parts)
+        self._counts.append(len(self.densities))
+
+    def mean(self, densities: Indices, masses: Any) -> Any:
+        """The sum of the densities, each times its mass."""
+        return total(self.stepper.entries(densities) * masses.reshape((-1, 1, 1)))[0]
+
+    def next_mean(self, rate: Fraction) -> Any:
+        """The mean of the next density, where the update is linear in the elite's counts."""
+        ce, stepper = self.stepper.ce, self.stepper
+        kept, counts = [], []
+        for batch in self.sample(moving=False):
+            law = batch.draws.law
+            kept.append(self.mean(batch.densities, batch.shares * power(total(law)[0], ce.samples))[np.newaxis])
+            counts.append(total((expected_counts(ce.space, ce.samples, ce.elite, law) * batch.shares).T))
+        rows, size = len(ce.start), len(ce.alphabet)
+        places = np.arange(ce.length) % rows * size + np.array(ce.space.words)
+        amounts = total(concatenate(counts))[0][np.repeat(np.arange(len(places)), ce.length)]
+        laid: Any = sum_by(amounts, places.ravel(), rows * size)
+        keep, add = (stepper.convert([factor]) for factor in (1 - rate, rate * rows / (ce.elite * ce.length)))
+        return total(concatenate(kept))[0] * keep + laid.reshape((rows, size)) * add
+
+    def _afford(self, moving: bool) -> None:
+        """Refuse as soon as the steps ahead are seen to need too much, supposing that none is smaller than this one."""
+        stepper, count, bits = self.stepper, len(self.densities), _bits(self.masses)
+        ahead = self._expansions - len(self.hits) if moving else 0
+        growth, work = self._growth(), stepper.work(self.densities, moving, bits)
+        final = math.exp(min(ahead * math.log(growth), 100))
+        to_do = work * (ahead if growth == 1 else final / growth) if moving else 0.0
+        to_do += self._last * final * stepper.work(self.densities, False, bits)
+        if self._spent + to_do > MOST_WORK:
+            raise TooLargeError(
+                f"a horizon of {len(self.rates):,} is too much work: it needs the steps from {count * final:.2g} "
+                f"densities or more. {_ADVICE}"
+            )
+        self._require_memory(int(count * final), bits)
+        self._spent += work
+
+    def _growth(self) -> float:
+        """The factor by which the number of densities will grow in each step, as far as that can be told."""
+        ce = self.stepper.ce
+        if 1 in self.rates:
+            return 1
+        # At a constant rate, different sequences of unanimous elites never lead to the same density.
+        distinct = ce.schedule.constant is not None and not ce.margin
+        least = len(ce.solutions) - len(ce.optima) * self.stepper.missing if distinct else 1
+        first, second, third = [0, 0, *self._counts][-3:]
+        settled = len(self._counts) > 3 and third / second >= max(1.9, 0.97 * second / first)
+        return third / second if settled else least
+
+    def _require_memory(self, count: int, bits: int) -> None:
+        size = 3 * count * (_BYTES_PER_DENSITY + 24 * self.densities.shape[1] + bits // 4)
+        require_memory(size, f"a horizon of {len(self.rates):,}", _ADVICE)
+
+
+def _bits(masses: Any) -> int:
+    return max((mass.height_bits() for mass in masses[-50:]), default=0) if isinstance(masses, np.ndarray) else 0
+
+
+def _merged(parts: list[tuple[Indices, Any]]) -> tuple[Indices, Any]:
+    densities, groups = distinct_rows(np.concatenate([densities for densities, _ in parts]))
+    return densities, sum_by(concatenate([masses for _, masses in parts]), groups, len(densities))
+
+
+def _over_one_denominator(values: Any) -> tuple[Any, Any]:
+    """Whole numbers and their unit, which saves a gcd in every sum; unless that would make them much longer."""
+    if not isinstance(values, np.ndarray):
+        return values, 1.0
+    common, longest = fmpz(1), max(value.q.bit_length() for value in values)
+    for value in values:
+        common = common.lcm(value.q)
+        if common.bit_length() > 2 * longest:
+            return values, fmpq(1)
+    return objects([value.p * (common // value.q) for value in values]), fmpq(1, common)

@@ -1,0 +1,160 @@
+"""One simulated step of many independent runs at once.
+
+Densities are held as logarithms, in an array of shape (runs, rows, symbols): a probability that has decayed for
+thousands of steps is still not 0, so no false dead end arises.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markov.ce.arrays import logarithm
+from markov.ce.problem import MOST_LISTED
+from markov.ce.problems import LeadingOnes
+from markov.matrix import Indices
+from trees.common.errors import InputError, TooLargeError
+from trees.common.limits import require_memory
+from trees.common.numbers import public
+from trees.common.text import quote
+
+if TYPE_CHECKING:
+    from markov.ce.model import CrossEntropy
+
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+_BATCH_ENTRIES = 2**20
+
+
+@dataclass(frozen=True)
+class Sample:
+    """For each run: w(X), whether X holds an optimum, and whether a draw met a dead end."""
+
+    frequencies: Floats
+    hit: Mask
+    dead: Mask
+
+
+class Sampler:
+    """Draws the samples of `ce`."""
+
+    def __init__(self, ce: CrossEntropy, random: np.random.Generator) -> None:
+        self._ce, self._problem, self._random = ce, ce.problem, random
+        self._constrained = not ce.unrestricted if ce.problem.is_small() else ce.problem.constrained
+        self._by_counts = isinstance(ce.problem, LeadingOnes) and not ce.weighted
+        size = len(ce.alphabet)
+        draws = 8 if self._by_counts else ce.samples
+        self.work = draws * ce.length * (size + ce.length // 8 if self._constrained else size // 2 + 1)
+        """About how many array entries one step of one run touches."""
+        self.calls = ce.length if self._constrained or self._by_counts else 1
+        """About how many rounds of array operations it takes."""
+        require_memory(draws * (ce.length + size) * 40, f"a sample of {quote(ce.samples)} solutions")
+        if ce.samples >= 2**63:
+            raise TooLargeError(f"the simulator draws fewer than 2^63 samples a step, not {quote(ce.samples)}")
+        self.batch = max(1, _BATCH_ENTRIES // (ce.length * size if self._by_counts else draws * (ce.length + size)))
+        """How many runs to step at once."""
+        try:
+            self._least = ce.space.least if ce.problem.least is None else ce.problem.least
+        except TooLargeError:
+            raise TooLargeError(
+                f"the solutions are too many to search for the least cost (over {MOST_LISTED:,}): give it as optimum="
+            ) from None
+
+    def sample(self, logs: Floats) -> Sample:
+        """One sample from each density."""
+        if self._by_counts:
+            return self._leading_ones(np.exp(logs[:, :, 1]))
+        ce, runs = self._ce, len(logs)
+        words, dead = self._draw_in_turn(logs) if self._constrained else self._draw_at_once(np.exp(logs))
+        ranks, costs = self._problem.ranked_costs(words.reshape(-1, ce.length))
+        if costs[0] < self._least:
+            given, found = quote(public(self._least)), quote(public(costs[0]))
+            raise InputError(f"the optimum is given as {given}, but a solution costs {found}")
+        ranks = ranks.reshape(runs, ce.samples)
+        order = np.argsort(ranks, axis=1, kind="stable")[:, : ce.elite]
+        run = np.arange(runs)[:, None]
+        hit = ((ranks == 0) & ~dead).any(axis=1) & bool(costs[0] == self._least)
+        shares = self._shares(ranks[run, order], costs)
+        return Sample(self._frequencies(words[run, order], shares), np.asarray(hit), np.asarray(dead.any(axis=1)))
+
+    def favourites(self, logs: Floats) -> tuple[Indices, Floats]:
+        """The solution of the likeliest choices, and a bound on the chance that a draw differs from it.
+
+        The bound falls by the factor 1 - rho in every step in which only that solution is drawn.
+        """
+        runs = np.arange(len(logs))
+        words, odds = np.zeros((len(logs), self._ce.length), dtype=np.int64), np.zeros(len(logs))
+        for i in range(self._ce.length):
+            weights, row = self._choices(words[:, :i], logs)
+            scores = weights + row
+            words[:, i] = best = np.where(np.isfinite(scores).any(axis=1), scores.argmax(1), weights.argmax(1))
+            # Shared pheromone on the path tends to 1/L, and may fall to that.
+            own = np.minimum(row[runs, best], np.log(logs.shape[1] / self._ce.length)) + weights[runs, best]
+            scores[runs, best] = -np.inf
+            stuck = np.isinf(own)
+            odds += stuck + np.exp(np.minimum(scores - np.where(stuck, 0, own)[:, None], 0)).sum(axis=1)
+        return words, odds
+
+    def _choices(self, prefixes: Indices, logs: Floats) -> tuple[Floats, Floats]:
+        """log C after each prefix, and the row of each density that is read there."""
+        row = logs[:, prefixes.shape[1] % logs.shape[1]].copy()
+        if self._problem.padding is not None:
+            row[:, self._problem.padding] = 0
+        return self._problem.log_weights(prefixes) if self._constrained else np.zeros_like(row), row
+
+    def _draw_at_once(self, densities: Floats) -> tuple[Indices, Mask]:
+        runs, length, size = densities.shape
+        bounds = densities.cumsum(axis=2)
+        bounds /= bounds[:, :, -1:]
+        uniform = self._random.random((runs, self._ce.samples, length))
+        words = np.zeros(uniform.shape, dtype=np.min_scalar_type(-size - 1))
+        for symbol in range(size - 1):
+            words += uniform >= bounds[:, None, :, symbol]
+        return words, np.zeros(uniform.shape[:2], dtype=bool)
+
+    def _draw_in_turn(self, logs: Floats) -> tuple[Indices, Mask]:
+        runs, samples = len(logs), self._ce.samples
+        words = np.zeros((runs * samples, self._ce.length), dtype=np.int64)
+        dead = np.zeros(len(words), dtype=bool)
+        for i in range(self._ce.length):
+            weights, row = self._choices(words[:, :i], logs)
+            scores = (weights.reshape(runs, samples, -1) + row[:, None]).reshape(weights.shape)
+            stuck = np.isinf(scores.max(axis=1))
+            scores[stuck], dead = weights[stuck], dead | stuck  # A dead draw is finished in any way, and not counted.
+            bounds = np.exp(scores - scores.max(axis=1, keepdims=True)).cumsum(axis=1)
+            words[:, i] = (bounds / bounds[:, -1:] <= self._random.random((len(words), 1))).sum(axis=1)
+        return words.reshape(runs, samples, -1), dead.reshape(runs, samples)
+
+    def _shares(self, ranks: Indices, costs: Any) -> Floats:
+        """Each elite solution's g, up to a factor for each run."""
+        if not self._ce.weighted:
+            return np.ones(ranks.shape)
+        used, places = np.unique(ranks, return_inverse=True)
+        logs = np.array([logarithm(self._ce.deposit(costs[rank])) for rank in used.tolist()])
+        logs = logs[places.reshape(ranks.shape)]
+        return np.asarray(np.exp(logs - logs.max(axis=1, keepdims=True)))
+
+    def _frequencies(self, elite: Indices, shares: Floats) -> Floats:
+        runs, rows, size = len(elite), len(self._ce.start), len(self._ce.alphabet)
+        places = (np.arange(runs)[:, None, None] * rows + np.arange(self._ce.length) % rows) * size + elite
+        amounts = np.bincount(places.ravel(), np.repeat(shares.ravel(), self._ce.length), runs * rows * size)
+        amounts = amounts.reshape(runs, rows, size)
+        return np.asarray(amounts / amounts.sum(axis=2, keepdims=True))
+
+    def _leading_ones(self, ones: Floats) -> Sample:
+        """The same law without the draws, from the number of samples that begin with 1, 2, ... ones.
+
+        Those lead the elite. The rest of the elite had its first zero earlier, so its later bits played no part.
+        """
+        elite, runs = self._ce.elite, len(ones)
+        ones = np.minimum(ones.T, 1)
+        leading = [np.full(runs, self._ce.samples)]
+        for chance in ones:
+            leading.append(self._random.binomial(leading[-1], chance))
+        chosen = np.minimum(leading, elite)
+        counts = (chosen[1:] + self._random.binomial(elite - chosen[:-1], ones)).T
+        return Sample(np.stack([elite - counts, counts], axis=2) / elite, leading[-1] > 0, np.zeros(runs, dtype=bool))

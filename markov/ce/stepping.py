@@ -1,0 +1,153 @@
+"""One step of the algorithm from many densities at once, exactly or in wide floats.
+
+Densities share most of their rows, so each distinct row is computed once, as Fractions, and gets a number. A batch of
+densities is a table of such numbers. Equal densities are then merged without tolerance, even where masses are floats.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from flint import fmpq, fmpz
+
+from markov.arithmetic import objects
+from markov.ce.arrays import concatenate, distinct_rows, some_of, total
+from markov.ce.elite import Density, Row
+from markov.matrix import Indices, nonzero
+from markov.wide import Wide
+from trees.common.numbers import to_fmpq
+
+if TYPE_CHECKING:
+    from markov.ce.model import CrossEntropy
+
+DEAD_END = "dead end"
+"""The state of a run in which a draw met 0/0."""
+
+MOST_WORK = 2 * 10**9
+"""The work limit of one analysis, in products of small exact numbers. Ten million take about a second."""
+
+_BATCH_ENTRIES = 2**20
+_BATCH_WORK = 10**7
+_CALL = 30  # The work of one array operation, however short the array.
+_FRACTION = 100  # The work of updating one entry of a row.
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Q of each solution (first axis) and the chance of a dead end, for each density (last axis).
+
+    Exact values are scaled to whole numbers, which is much faster. `unit` undoes that in an event of N draws.
+    """
+
+    law: Any
+    dead: Any
+    unit: Any
+
+
+class Stepper:
+    """The steps of `ce`. With `missing`, a run is followed only until it samples an optimum."""
+
+    def __init__(self, ce: CrossEntropy, exact: bool, missing: bool) -> None:
+        self.ce, self.exact, self.missing = ce, exact, missing
+        self.rows: list[Row] = []
+        self._numbers: dict[Row, int] = {}
+        self.start = np.array([[self.number(row) for row in ce.start]])
+        self._entries = self.convert(self.rows)
+
+    def number(self, row: Row) -> int:
+        """The number of a row."""
+        number = self._numbers.setdefault(row, len(self.rows))
+        if number == len(self.rows):
+            self.rows.append(row)
+        return number
+
+    def density(self, numbers: Any) -> Density:
+        """The density with these row numbers."""
+        return tuple(self.rows[number] for number in numbers)
+
+    def convert(self, values: Any) -> Any:
+        """Fractions, in a list or in nested lists, as an array of this number system."""
+        array = np.array(values, dtype=object)
+        return np.frompyfunc(to_fmpq, 1, 1)(array) if self.exact else Wide.of(array)
+
+    def entries(self, numbers: Indices) -> Any:
+        """The entries of the numbered rows, along a new last axis."""
+        if len(self._entries) < len(self.rows):
+            self._entries = concatenate([self._entries, self.convert(self.rows[len(self._entries) :])])
+        return self._entries[numbers]
+
+    def draws(self, densities: Indices) -> Draws:
+        """The law of one draw from each density."""
+        entries = self.entries(densities)
+        rows = [[entries[:, i, a] for a in range(entries.shape[2])] for i in range(entries.shape[1])]
+        law, dead = self.ce.space.sampling_law(rows)
+        if not self.exact:
+            return Draws(law, dead, Wide.of(np.ones(len(densities))))
+        scale = objects([reduce(fmpz.lcm, (value.q for value in column)) for column in law.T])
+        whole = np.frompyfunc(lambda value, scale: value.p * (scale // value.q), 2, 1)
+        return Draws(whole(law, scale), whole(dead, scale), objects([fmpq(1, x**self.ce.samples) for x in scale]))
+
+    def ends(self, draws: Draws) -> tuple[Any, Any]:
+        """The chances, in units, that the run stops here at an optimum and at a dead end. The optimum comes first."""
+        optimal = np.isin(np.arange(len(draws.law)), self.ce.space.levels[0] if self.missing else ())
+        others, zero = total(draws.law[~optimal])[0], draws.dead * 0
+        hit = some_of(self.ce.samples, total(draws.law[optimal])[0], others + draws.dead) if self.missing else zero
+        return hit, some_of(self.ce.samples, draws.dead, others) if nonzero(draws.dead).any() else zero
+
+    def moves(self, densities: Indices, draws: Draws, rate: Fraction) -> tuple[Indices, Indices, Any]:
+        """For each possible move: which density it leaves, the density it enters, and its chance in units."""
+        chances = self.ce.elite_law(self.missing).probabilities(draws.law)
+        outcomes, sources = np.nonzero(nonzero(chances))
+        pairs, groups = distinct_rows(np.stack([densities[sources].ravel(), self._outcomes[outcomes].ravel()], axis=1))
+        updated = [self.number(self.ce.update_row(self.rows[p], self.rows[w], rate)) for p, w in pairs.tolist()]
+        targets = np.array(updated, dtype=np.int64)[groups].reshape(len(sources), densities.shape[1])
+        return sources, targets, chances[outcomes, sources]
+
+    @cached_property
+    def _outcomes(self) -> Indices:
+        return np.array([list(map(self.number, outcome)) for outcome in self.ce.elite_law(self.missing).outcomes])
+
+    def batches(self, densities: Indices, moving: bool) -> Iterator[slice]:
+        """Parts of `densities` that each take little memory, and about a second at most."""
+        each = self._products(moving) * self.weight(self.bits(densities))
+        held = self.ce.elite_law(self.missing).footprint * densities.shape[1] if moving else self._products(False)
+        size = max(1, min(_BATCH_ENTRIES // held, max(int(_BATCH_WORK / each), 64)))
+        return (slice(first, first + size) for first in range(0, len(densities), size))
+
+    def work(self, densities: Indices, moving: bool, mass_bits: int = 0) -> float:
+        """The work of `draws` and `ends` on all `densities`, and of `moves` too if they are `moving`."""
+        bits = self.bits(densities)
+        work = len(densities) * self._products(moving) * self.weight(bits) + _CALL * self._products(False)
+        moves = len(self._outcomes) if moving else 1
+        work += 10 * len(densities) * moves * self.weight(bits + mass_bits)
+        if moving:
+            used = np.unique(densities)
+            pairs = min(len(used) * len(np.unique(self._outcomes)), densities.size * moves)
+            row_bits = self.rows[used[-1]][0].denominator.bit_length()
+            work += pairs * len(self.ce.alphabet) * _FRACTION * (1 + row_bits / 1000) ** 2
+            work += _CALL * self.ce.elite_law(self.missing).calls * (1 if self.exact else 10)
+        return work
+
+    def bits(self, densities: Indices) -> int:
+        """About how long an exact probability of N draws is, judging by the last density."""
+        if not self.exact:
+            return 0
+        rows = self.density(densities[-1])
+        bits = sum(math.lcm(*(p.denominator for p in row)).bit_length() for row in rows) * self.ce.length // len(rows)
+        if not self.ce.unrestricted:  # Every prefix brings a denominator of its own.
+            bits = reduce(fmpz.lcm, (p.q for p in self.ce.space.sampling_law(self.convert(rows))[0])).bit_length()
+        return int(bits * self.ce.samples)
+
+    def weight(self, bits: int) -> float:
+        """The work of one product of numbers of this length."""
+        return float((1 + min(bits, 10**15) / 3000) ** 1.5) if self.exact else 0.5
+
+    def _products(self, moving: bool) -> int:
+        drawing = 8 * (len(self.ce.space.weights) + len(self.ce.solutions) + self.ce.samples.bit_length())
+        return drawing + (self.ce.elite_law(self.missing).work if moving else 0)

@@ -1,0 +1,167 @@
+import json
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from markov import Chain
+from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax
+from markov.ce.grid import round_row
+from tests.ce.models import CASES, brute_step, model, models, roads
+from tests.reference import assert_close
+from trees.common.errors import InputError, TooLargeError
+
+
+def truth(name):
+    return float(Fraction(CASES[name]["enclosures"]["P_tau_finite"][0]))
+
+
+@pytest.mark.parametrize("name", ["umda_onemax_L2", "umda_leadingones_L3"])
+def test_the_reference_values_for_rho_1(name):
+    ce, exact = model(name), CASES[name]["exact"]
+    reach, expected = ce.reach_probability(), {s: Fraction(p) for s, p in exact["absorption"].items()}
+    assert reach.lower == reach.upper == Fraction(exact["P_tau_finite"])
+    assert dict(ce.absorption()) == expected
+    assert {s: (p.lower, p.upper) for s, p in ce.freeze_probabilities().items()} == {
+        s: (p, p) for s, p in expected.items()
+    }
+    for solution, value in ce.absorption(floats=True).items():
+        assert_close(value, expected[solution])
+
+
+@settings(max_examples=25)
+@given(models(rates=[1]))
+def test_the_finite_chain_equals_brute_force(ce):
+    def step(density, stopped):
+        if density in (DEAD_END, OPTIMUM):
+            return {density: 1}
+        moves = brute_step(ce, density).items()
+        return [
+            (OPTIMUM if stopped and hit else ce.update(density, w, 1) if w else DEAD_END, p) for (w, hit), p in moves
+        ]
+
+    chain = ce.chain()
+    plain, stopped = (Chain.explore(ce.start, lambda x, flag=flag: step(x, flag)) for flag in (False, True))
+    assert set(chain.transitions()) == set(plain.transitions())
+    assert set(chain.stopped.transitions()) == set(stopped.transitions())
+    tau = chain.hitting_time()
+    assert tau.probability == stopped.hitting_probabilities([OPTIMUM])[ce.start] == ce.reach_probability().lower
+    assert tau.mean == stopped.hitting_times([OPTIMUM])[ce.start] - 1
+    assert tau.probability + tau.miss + tau.dead_end == 1
+    if not ce.margin:
+        ends = ce.absorption()
+        assert ends.mean_time == plain.hitting_times(set().union(*plain.closed_classes))[ce.start]
+        assert sum(ends.values()) + ends.dead_end == 1
+        assert ends.dead_end or ends.mean_time == sum(p * ends.mean_times[s] for s, p in ends.items())
+
+
+def test_the_conditional_mean_of_tau_matches_its_law():
+    ce = model("umda_onemax_L2")
+    cdf, tau = np.array(ce.hitting_cdf(60, floats=True)), ce.chain().hitting_time()
+    assert tau.mean == math.inf
+    assert_close(np.diff(cdf) @ np.arange(1, 61) / cdf[-1], tau.conditional_mean, 1e-11)
+
+
+def test_a_dead_end_is_a_state_and_is_reported():
+    ce = model("atsp4", smoothing=1, elite=2)
+    assert DEAD_END in ce.chain().states
+    assert ce.absorption().dead_end == ce.freeze_probabilities().dead_end > 0
+    for result in (ce.absorption(), ce.reach_probability(), ce.freeze_probabilities(), ce.chain().hitting_time()):
+        assert "dead end" in result.to_text()
+        assert "dead end" in json.dumps(result.to_dict())
+
+
+@given(st.lists(st.integers(0, 30), min_size=2, max_size=5).filter(any), st.integers(1, 12), st.sampled_from([0, 7]))
+def test_rounding_keeps_the_mean_and_moves_less_than_a_step(weights, steps, percent):
+    margin = Fraction(percent, 100)
+    step = (1 - len(weights) * margin) / steps
+    row = tuple(margin + steps * step * weight / sum(weights) for weight in weights)
+    ways = round_row(row, steps, margin)
+    assert sum(p for _, p in ways) == 1
+    assert tuple(sum(p * way[a] for way, p in ways) for a in range(len(row))) == row
+    for way, _ in ways:
+        assert all((x - margin) % step == 0 and abs(x - y) < step for x, y in zip(way, row, strict=True))
+
+
+@pytest.mark.parametrize(("name", "grids"), [("onemax_L1", (16, 32, 64, 128)), ("onemax_L2", (8, 16, 32))])
+def test_the_error_falls_like_the_square_of_the_grid(name, grids):
+    errors = np.array([truth(name) - model(name).discretize(grid).hitting_time().probability for grid in grids])
+    assert errors[:-1] / errors[1:] == pytest.approx(4, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "grid"),
+    [("onemax_L1", 3), ("onemax_L1", 50), ("leadingones_L2", 20), ("ternary_L2", 6), ("atsp4", 4), ("onemax_L3", 6)],
+)
+def test_the_error_estimate_covers_the_true_value(name, grid):
+    chain = model(name).discretize(grid)
+    assert truth(name) in chain.reach_probability()
+    for solution, (lower, upper) in CASES[name]["enclosures"]["freeze"].items():
+        estimate = chain.freeze_probabilities()[solution]
+        assert estimate.lower <= Fraction(upper)
+        assert Fraction(lower) <= estimate.upper
+
+
+def test_every_result_of_a_grid_is_labelled():
+    chain = model("onemax_L2").discretize(8)
+    assert isinstance(chain, Chain)
+    assert (len(chain.states), len(chain.stationary_laws())) == (81, 4)
+    assert np.asarray(chain.matrix.sum(axis=1)) == pytest.approx(1, rel=1e-14)
+    hit = chain.stopped.hitting_probabilities([OPTIMUM])
+    assert_close(hit[chain.start], chain.reach_probability().value)
+    for result in (chain, hit, chain.stationary_laws()[0], chain.hitting_time(), chain.freezing()):
+        assert "Approximate" in result.to_text()
+        assert "estimated error" in " ".join(result.to_text().split())
+    assert chain.runtime().value == math.inf
+
+
+def test_a_margin_gives_a_unique_law_and_a_finite_runtime():
+    ce = model("onemax_L2", margin="1/4")
+    chain = model("onemax_L2").discretize(40, margin="1/4")
+    assert all(Fraction(1, 4) <= p and p * 40 % 1 == 0 for state in chain.states for row in state for p in row)
+    assert_close(chain.stationary().expectation(lambda p: p[0][1]), chain.mean_density()[0]["1"])
+    assert abs(chain.mean_density()[0]["1"] - ce.mean_density(9, floats=True)[0]["1"]) < 2e-3
+    # No miss is likelier than 15/16 a draw, which bounds the tail of the sum of P(tau > t).
+    misses = [1 - value for value in ce.hitting_cdf(11, floats=True)]
+    runtime = chain.runtime()
+    assert runtime.lower <= sum(misses) + misses[-1] * 5
+    assert sum(misses) <= runtime.upper < runtime.lower + 0.01
+    assert (ce.reach_probability().lower, ce.freeze_probabilities()["11"].upper) == (1, 0)
+
+
+def test_a_grid_that_holds_every_density_has_no_error():
+    ce = model("umda_onemax_L2", margin="1/8")
+    assert_close(ce.discretize(8).runtime().value, ce.chain().hitting_time().mean)
+
+
+def test_shared_pheromone_on_a_grid():
+    graph = roads().subgraph("sbt")
+    colony = AntColony(graph, 2, "1/2", source="s", target="t", pheromone="shared")
+    estimate, cdf = colony.discretize(16).reach_probability(), colony.hitting_cdf(40, floats=True)
+    assert cdf[-1] in estimate
+    assert estimate.error < 0.01
+
+
+def test_questions_without_an_answer():
+    with pytest.raises(InputError, match="rho = 1"):
+        model("onemax_L2").chain()
+    with pytest.raises(InputError, match="constant"):
+        model("onemax_L1_harmonic").discretize(8)
+    with pytest.raises(InputError, match="not unique"):
+        model("onemax_L1").discretize(8).mean_density()
+    with pytest.raises(InputError, match="never freeze"):
+        model("onemax_L1").discretize(8, margin="1/8").freeze_probabilities()
+
+
+@pytest.mark.parametrize(("name", "grid"), [("onemax_L2", 10**4), ("onemax_L1", 10**30), ("atsp4", 1000)])
+def test_a_grid_too_large_is_refused(name, grid):
+    with pytest.raises(TooLargeError, match="coarser"):
+        model(name).discretize(grid)
+
+
+def test_a_finite_chain_too_large_is_refused():
+    with pytest.raises(TooLargeError):
+        CrossEntropy(OneMax(5), 50, 6, 1).reach_probability()

@@ -1,0 +1,129 @@
+import json
+import math
+from fractions import Fraction
+
+import networkx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+from markov.ce import AntColony, CrossEntropy, LeadingOnes, MaxCut, OneMax, Tour
+from tests.ce.models import CASES, model, models, roads
+from trees.common.errors import InputError, TooLargeError
+
+SURE = 1 - 1e-6
+
+
+def assert_agrees(ce, steps, runs=20_000):
+    found = ce.simulate(steps, runs, confidence=SURE)
+    for estimate, value in zip(found.hitting_cdf, ce.hitting_cdf(steps, floats=True), strict=True):
+        assert value in estimate
+    mean = np.array([list(row.values()) for row in ce.mean_density(steps, floats=True)])
+    assert (abs(found.mean_density[steps] - mean) <= 5 * np.sqrt(mean * (1 - mean) / runs) + 1e-9).all()
+
+
+@settings(max_examples=30)
+@given(models())
+def test_the_simulator_agrees_with_the_exact_laws(ce):
+    assert_agrees(ce, 2, runs=10_000)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        LeadingOnes(3),
+        OneMax(3),
+        MaxCut(networkx.Graph([(0, 1, {"weight": 0.3}), (1, 2, {"weight": 1e-30}), (0, 2)])),
+        Tour([[0, 1, 2, 4], [3, 0, 5, 2], [2, 1, 0, 3], [6, 4, 1, 0]]),
+    ],
+)
+def test_the_ready_problems_agree_with_their_exact_laws(problem):
+    assert_agrees(CrossEntropy(problem, 5, 3, "2/3"), 2)
+
+
+@pytest.mark.parametrize("name", ["onemax_L2", "atsp4", "no_adjacent_ones"])
+def test_the_limits_agree_with_the_proven_intervals(name):
+    found, proven = model(name).simulate(250, 4000, confidence=SURE), CASES[name]["enclosures"]
+    assert found.unsettled == 0
+    pairs = [(found.freeze_probabilities[s], ends) for s, ends in proven["freeze"].items()]
+    for estimate, (lower, upper) in [*pairs, (found.reach_probability, proven["P_tau_finite"])]:
+        assert estimate.lower <= Fraction(upper)
+        assert Fraction(lower) <= estimate.upper
+
+
+@pytest.mark.parametrize(
+    "ce", [model("atsp4", smoothing=1, elite=2), AntColony(roads(), 3, 1, target="t", pheromone="shared")]
+)
+def test_freezing_and_dead_ends_agree_with_the_finite_chain(ce):
+    found, ends = ce.simulate(60, 10_000, confidence=SURE, paths=10_000), ce.absorption()
+    assert ends.dead_end in found.dead_end
+    assert all(value in found.freeze_probabilities[s] for s, value in ends.items())
+    assert np.isnan(found.paths[:, -1, 0, 0]).mean() == found.dead_end.value
+
+
+def test_unsettled_runs_widen_the_limits():
+    found = model("onemax_L2").simulate(2)
+    assert found.unsettled == found.runs
+    assert 0.895191 in found.reach_probability
+    assert found.freeze_probabilities["11"].upper == 1
+    with pytest.raises(InputError, match="constant rate"):
+        model("onemax_L1_harmonic").simulate(2).freeze_probabilities  # noqa: B018
+
+
+def test_the_runtime_with_a_margin():
+    ce = model("umda_onemax_L2", margin="1/4")
+    assert ce.chain().hitting_time().mean in ce.simulate(60, 4000, confidence=SURE).runtime
+    with pytest.raises(InputError, match="all sample an optimum"):
+        ce.simulate(0).runtime  # noqa: B018
+
+
+@pytest.mark.parametrize("length", [30, 100])
+def test_theorem_2_solves_leading_ones_within_l_steps(length):
+    samples = math.ceil(length**2.5)
+    ce = CrossEntropy(LeadingOnes(length), samples, samples * 35 // 1000, "1/2")
+    assert ce.simulate(length - 1, 100).hitting_cdf[length - 1].lower > 0.95
+
+
+def test_the_shortcut_for_leading_ones_equals_drawing_every_bit():
+    times = [
+        CrossEntropy(LeadingOnes(30), 60, 6, "1/2", weight=weight).simulate(40, 300, confidence=0.999)
+        for weight in (None, 1)
+    ]
+    assert np.abs(times[0].mean_density - times[1].mean_density).max() < 0.15
+    assert all(a.lower <= b.upper and b.lower <= a.upper for a, b in zip(*(t.hitting_cdf for t in times), strict=True))
+
+
+def test_large_problems_are_not_listed():
+    assert CrossEntropy(OneMax(60), 100, 20, "1/2").simulate(40, 20).hitting_cdf[40].value > 0.8
+    ring = [[min(abs(i - j), 12 - abs(i - j)) for j in range(12)] for i in range(12)]
+    assert CrossEntropy(Tour(ring, optimum=12), 60, 6, "1/2").simulate(25, 10).hitting_cdf[25].value > 0.5
+    graph = networkx.from_numpy_array(np.array(ring))
+    assert (
+        AntColony(graph, 30, "1/2", elite=3, pheromone="shared", optimum=12).simulate(15, 10).hitting_cdf[15].value
+        > 0.5
+    )
+    with pytest.raises(TooLargeError, match="optimum="):
+        CrossEntropy(Tour(ring), 60, 6, "1/2").simulate(5)
+    with pytest.raises(InputError, match="a solution costs"):
+        CrossEntropy(lambda s: s.count("0"), 9, 1, 1, alphabet="01", length=40, optimum=30).simulate(1)
+
+
+def test_a_long_run_meets_no_false_dead_end():
+    ce = model("atsp4", smoothing="1 - 1/(t+1)^100", elite=2)
+    assert ce.simulate(30, 500).dead_end.value == 0
+
+
+def test_the_seed_fixes_the_result():
+    ce = model("ternary_L2")
+    first, again, other = ce.simulate(5, seed=1), ce.simulate(5, seed=1), ce.simulate(5, seed=2)
+    assert json.dumps(first.to_dict()) == json.dumps(again.to_dict())
+    assert not np.array_equal(first.hitting_times, other.hitting_times)
+    assert first.paths.shape == (10, 6, 2, 3)
+    assert not first.paths.flags.writeable
+    assert "95% confidence" in first.to_text()
+
+
+@pytest.mark.parametrize(("steps", "runs"), [(10**12, 1), (1, 10**12), (10**6, 10**6)])
+def test_too_much_is_refused(steps, runs):
+    with pytest.raises(TooLargeError):
+        model("onemax_L2").simulate(steps, runs)
