@@ -2,5 +2,6 @@
 
 from markov.chain import Chain
 from markov.law import Law
+from markov.surface.timing import law_under
 
-__all__ = ["Chain", "Law"]
+__all__ = ["Chain", "Law", "law_under"]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from flint import fmpq
+from flint import fmpz
 from numpy.typing import NDArray
 
-from markov.matrix import Indices, Matrix, Numbers, Sparse, is_exact, sum_by, zeros
+from markov.matrix import Indices, Matrix, Numbers, Sparse, entries, is_exact, sum_by, zeros
 from markov.wide import Wide
 from trees.common.errors import InputError
 from trees.common.numbers import public
@@ -65,8 +65,7 @@ def total(values: Numbers) -> Any:
 
 def stack(columns: Sequence[Numbers]) -> Any:
     """Vectors side by side."""
-    parts = [safe(column).reshape((-1, 1)) for column in columns]
-    return Wide.concatenate(parts, 1) if isinstance(parts[0], Wide) else np.concatenate(parts, 1)
+    return joined([column.reshape((-1, 1)) for column in columns], 1)
 
 
 def row_sums(matrix: Matrix) -> Any:
@@ -132,7 +131,65 @@ def objects(values: Sequence[Any]) -> NDArray[Any]:
 
 def digits(values: NDArray[Any]) -> float:
     """The number of decimal digits in the common denominator of some rationals."""
-    common = fmpq(1).q
+    common = fmpz(1)
     for denominator in {value.q for value in values.flat}:
         common = common.lcm(denominator)
     return float((common - 1).bit_length()) * 0.30103
+
+
+def difference(a: Wide, b: Wide) -> Wide:
+    """|a - b|, whose error is small beside a + b only."""
+    top = np.maximum(a.exponent, b.exponent)
+    return Wide.scaled(np.abs(a.to_floats(top) - b.to_floats(top)), top)
+
+
+def at_most(a: Wide, b: Wide) -> NDArray[np.bool_]:
+    """Where a <= b."""
+    top = np.maximum(a.exponent, b.exponent)
+    return a.to_floats(top) <= b.to_floats(top)
+
+
+def differ(a: Any, b: Any, tolerance: float) -> NDArray[np.bool_]:
+    """Where two vectors are unequal: exactly, or for floats by more than `tolerance` relative to their size."""
+    if not is_exact(a):
+        a, b = Wide.of(a), Wide.of(b)
+        return ~at_most(difference(a, b), (a + b) * (tolerance / 2))
+    if is_symbolic(a):
+        from markov.symbolic import is_zero
+
+        return np.array([not is_zero(gap) for gap in a - b], dtype=bool)
+    return np.asarray(a != b, dtype=bool)
+
+
+def alike(P: Matrix, values: Numbers) -> tuple[Matrix, Any]:
+    """Both in one number system, `values` in its `safe` form. Floats on either side make floats."""
+    data: Any = data_of(P)
+    if not (is_exact(P) and is_exact(values)):
+        return with_data(P, narrowed(rounded(data))) if is_exact(P) else P, rounded(values)
+    if not (is_symbolic(P) or is_symbolic(values)):
+        return P, values
+    from markov.symbolic import into_field
+
+    both = into_field([public(value) for part in (data, safe(values)) for value in part.flat])
+    return with_data(P, both[: data.size].reshape(data.shape)), both[data.size :].reshape(values.shape)
+
+
+def as_sparse(matrix: Matrix) -> Sparse:
+    """`matrix` in compressed rows; itself if it is."""
+    if isinstance(matrix, Sparse):
+        return matrix
+    rows, columns, values = entries(matrix)
+    height, width = matrix.shape
+    return Sparse(np.searchsorted(rows, np.arange(height + 1)), columns, values, (height, width))
+
+
+def merged_columns(matrix: Matrix, group: Indices, count: int) -> Sparse:
+    """The columns added up within each of `count` groups."""
+    rows, columns, values = entries(matrix)
+    return Sparse.from_entries(rows, group[columns], values, (matrix.shape[0], count))
+
+
+def joined(parts: Sequence[Numbers], axis: int = 0) -> Any:
+    """Arrays end to end, in `safe` form."""
+    lifted = [safe(part) for part in parts]
+    return Wide.concatenate(lifted, axis) if isinstance(lifted[0], Wide) else np.concatenate(lifted, axis)

@@ -1,35 +1,34 @@
 """A finite Markov chain in discrete time. P[x, y] is the probability of moving from x to y.
 
-`Chain` checks what users give it and names the states in the results. The mathematics is in `markov.analysis`.
+Here are the ways to make one, from a matrix or from another chain. Its questions are in `markov.surface`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
-from markov import reachable, views
-from markov.analysis import hitting, stationary
-from markov.arithmetic import data_of, item, narrowed, rounded, with_data
+import numpy as np
+
+from markov import reachable
+from markov.analysis import derived, stationary
+from markov.analysis.comparison import TOLERANCE
+from markov.arithmetic import data_of, is_symbolic, narrowed, rounded, with_data
 from markov.intake import is_zero_entry, read_entries, read_matrix
-from markov.law import Law
-from markov.matrix import Indices, Matrix, entries, is_exact
+from markov.matrix import Matrix, entries
 from markov.selection import select
 from markov.stochastic import from_logarithms, stochastic
-from markov.structure import Mask, Structure
-from markov.values import Rows, Values, trust
+from markov.surface import claims
+from markov.surface.arguments import read_partition, read_tolerance
+from markov.surface.hitting import Hitting
+from markov.surface.timing import Timing
 from trees.common.errors import InputError
-from trees.common.results import Result
 from trees.common.states import State, States
-from trees.common.tables import Table
-from trees.common.text import listing, quote
-
-METHODS = ("gth", "spsolve")
+from trees.common.text import quote
 
 
-class Chain(Result):
+class Chain(Hitting, Timing):
     """A chain from an array, a list of rows, a scipy sparse or sympy matrix, a graph with weights, or a mapping.
 
     Exact entries give exact results, and floats give floats that are accurate in every entry. `labels` names sets of
@@ -39,12 +38,6 @@ class Chain(Result):
     >>> chain.stationary()["sun"], chain.hitting_times({"rain"})["sun"]
     (Fraction(2, 3), Fraction(4, 1))
     """
-
-    stored: Matrix
-    states: States
-    labels: Mapping[str, frozenset[State]] = MappingProxyType({})
-    notes: Sequence[str] = ()
-    """What every result says about its accuracy, if the chain only approximates a model."""
 
     def __init__(
         self,
@@ -61,7 +54,8 @@ class Chain(Result):
         if labels is not None and not (isinstance(labels, Mapping) and all(isinstance(key, str) for key in labels)):
             raise InputError(f"labels must map names to sets of states, not {quote(labels)}")
         if labels:
-            sets = {name: self._names(select(states, chosen, {})) for name, chosen in labels.items()}
+            given = {name: set(chosen) if isinstance(chosen, frozenset) else chosen for name, chosen in labels.items()}
+            sets = {name: self._names(select(states, chosen, {})) for name, chosen in given.items()}
             self.labels = MappingProxyType(sets)
 
     @staticmethod
@@ -106,38 +100,7 @@ class Chain(Result):
         intake = read_entries(*reachable.explore(start, step, limit, is_zero_entry))
         return Chain.from_stored(stochastic(intake, normalize), intake.states, labels)
 
-    # The matrix
-
-    @property
-    def exact(self) -> bool:
-        """Whether the entries, and so the results, are exact."""
-        return is_exact(self.stored)
-
-    @property
-    def matrix(self) -> Any:
-        """P, read-only: an array of exact numbers or of floats, or a scipy `csr_array` if floats came sparse.
-
-        An entry below the float range reads 0.0 here; `log10_matrix`, `probability` and `transitions` hold it.
-        """
-        return self._exact_matrix.view() if self.exact else views.public_matrix(self.stored)
-
-    @cached_property
-    def _exact_matrix(self) -> Any:
-        return views.public_matrix(self.stored)
-
-    @cached_property
-    def log10_matrix(self) -> Any:
-        """The decimal logarithms of P, as a dense array with -inf for 0."""
-        return views.log10_matrix(self.stored)
-
-    def probability(self, x: State, y: State) -> Any:
-        """P[x, y] with all its digits: an `mpmath.mpf` below the float range."""
-        return views.entry(self.stored, self.states.position(x), self.states.position(y))
-
-    def transitions(self) -> Sequence[Sequence[Any]]:
-        """(x, y, probability) for every possible move, row by row."""
-        rows, columns, values = entries(self.stored)
-        return Rows(len(rows), lambda k: (self.states[rows[k]], self.states[columns[k]], item(values, k)))
+    # Chains made from this one
 
     def to_float(self) -> Chain:
         """The same chain in floats. Entries below the float range keep their digits."""
@@ -146,132 +109,89 @@ class Chain(Result):
         matrix = with_data(self.stored, narrowed(rounded(data_of(self.stored))))
         return Chain.from_stored(matrix, self.states, self.labels, self.notes)
 
-    def to_networkx(self) -> Any:
-        """A `networkx.DiGraph` with the probabilities as `weight`."""
-        import networkx
+    def subs(self, values: Mapping[Any, Any]) -> Chain:
+        """A symbolic chain with values for its parameters, given by symbol or by name. Floats give a float chain.
 
-        graph = networkx.DiGraph()
-        graph.add_nodes_from(self.states)
-        graph.add_weighted_edges_from(self.transitions())
-        return graph
+        >>> import sympy
+        >>> p = sympy.Symbol("p")
+        >>> Chain([[1 - p, p], [1, 0]]).subs({p: "1/3"}).stationary()[1]
+        Fraction(1, 4)
+        """
+        if not is_symbolic(self.stored):
+            raise InputError("this chain has no parameters")
+        from markov.symbolic import substituted
 
-    def summary(self) -> Sequence[str]:
-        count = len(self.states)
-        return [f"A Markov chain on {count:,} state{'s' * (count > 1)}, {'exact' if self.exact else 'in floats'}."]
+        rows, columns, formulas = entries(self.stored)
+        raw, inexact = substituted(formulas, values)
+        matrix = stochastic(read_entries(self.states, rows, columns, raw), normalize=False)
+        chain = Chain.from_stored(derived.laid_out_as(self.stored, matrix), self.states, self.labels, self.notes)
+        return chain.to_float() if inexact and not any(getattr(value, "free_symbols", ()) for value in raw) else chain
 
-    def tables(self) -> Sequence[Table]:
-        return [Table("", ("from", "to", "probability"), self.transitions(), self.notes)]
+    def is_reversible(self, tolerance: float = TOLERANCE) -> claims.Comparison:
+        """Whether a positive law q has q(x) P[x, y] = q(y) P[y, x]; in floats, within the relative `tolerance`.
 
-    # Sets of states
+        >>> bool(Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).is_reversible())
+        False
+        """
+        return claims.reversibility(self, read_tolerance(tolerance))
 
-    def positions(self, targets: Any) -> Indices:
-        """The rising positions of a set of states, one state, a predicate or a label. It must not be empty."""
-        chosen = select(self.states, targets, self.labels)
-        if not len(chosen):
-            raise InputError("the chosen set holds no state")
-        return chosen
+    def reversed(self) -> Chain:
+        """The stationary chain run backwards in time: R[x, y] = q(y) P[y, x] / q(x).
 
-    def _mask(self, targets: Any) -> Mask:
-        return self.structure.mask(self.positions(targets))
-
-    def _names(self, positions: Indices) -> frozenset[State]:
-        return frozenset(self._listed(positions))
-
-    def _listed(self, positions: Indices) -> Iterator[State]:
-        return map(self.states.__getitem__, positions.tolist())
-
-    def _title(self, quantity: str, targets: Mask) -> str:
-        return f"{quantity} {{{listing(self._listed(targets.nonzero()[0]), 4)}}}"
-
-    def _notes(self) -> Sequence[str]:
-        return self.notes or (trust(self.stored),)
-
-    @cached_property
-    def structure(self) -> Structure:
-        """The graph of possible moves, by position."""
-        return Structure(self.stored)
-
-    @cached_property
-    def classes(self) -> tuple[frozenset[State], ...]:
-        """The communicating classes, in the order of their first states."""
-        return tuple(map(self._names, self.structure.classes))
-
-    @cached_property
-    def closed_classes(self) -> tuple[frozenset[State], ...]:
-        """The classes that cannot be left."""
-        return tuple(map(self._names, self.structure.closed_classes))
-
-    @property
-    def transient(self) -> frozenset[State]:
-        """The states outside the closed classes."""
-        return self._names((~self.structure.recurrent).nonzero()[0])
-
-    @property
-    def periods(self) -> tuple[int, ...]:
-        """The period of each closed class."""
-        return tuple(self.structure.periods)
-
-    @property
-    def irreducible(self) -> bool:
-        """Whether every state can reach every other."""
-        return len(self.structure.closed) == 1
-
-    # The long run
-
-    def _only_class(self, advice: str) -> Indices:
-        closed = self.structure.closed_classes
-        if len(closed) > 1:
-            shown = ", ".join(f"{{{listing(self._listed(members), 4)}}}" for members in closed[:6])
-            more = f" and {len(closed) - 6:,} more" if len(closed) > 6 else ""
+        >>> Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).reversed().probability(0, 2)
+        Fraction(1, 1)
+        """
+        if not (recurrent := self.structure.recurrent).all():
             raise InputError(
-                f"the stationary law is not unique: there are {len(closed):,} closed classes, {shown}{more}. {advice}"
+                f"the state {quote(self.states[recurrent.argmin()])} is transient, so the stationary chain has no past "
+                "there. Reverse chain.watched(a closed class) instead."
             )
-        return closed[0]
+        matrix = derived.reversal(self.stored, stationary.class_laws(self.stored, self.structure))
+        return Chain.from_stored(matrix, self.states, self.labels, self.notes)
 
-    def stationary(self, method: str = "gth") -> Law:
-        """The law q with q = q P, if there is only one.
+    def is_lumpable(self, partition: Any, tolerance: float = TOLERANCE) -> claims.Comparison:
+        """Whether the blocks form a Markov chain from every start; in floats, within the relative `tolerance`.
 
-        "gth" eliminates states without subtracting. "spsolve" is scipy's sparse solve, which refuses when in doubt.
-
-        >>> Chain([[1.0, 1e-17], [3e-17, 1.0]]).stationary()[0]
-        0.75
+        `partition` is a function from a state to its block's name, {state: name}, {name: set of states}, or a list of
+        sets, which are then named 0, 1, ...
         """
-        if method not in METHODS:
-            raise InputError(f"unknown method {quote(method)}; the methods are {listing(METHODS)}")
-        members = self._only_class("stationary_laws() gives one law for each.")
-        values = stationary.class_law(self.stored, members, method)
-        return Law(self.states, values, self.notes, at=members, labels=self.labels)
+        names, block = read_partition(partition, self.states)
+        lumping = derived.Lumping(self.stored, block, len(names))
+        return claims.lumpability(self, lumping, names, read_tolerance(tolerance))
 
-    def stationary_laws(self) -> tuple[Law, ...]:
-        """The stationary law of each closed class, in the order of `closed_classes`.
+    def lumped(self, partition: Any, tolerance: float = TOLERANCE) -> Chain:
+        """The chain on the blocks of a lumpable partition. It keeps the labels that are unions of blocks.
 
-        >>> [law.support for law in Chain([[1, 0], [0, 1]]).stationary_laws()]
-        [frozenset({0}), frozenset({1})]
+        >>> square = Chain.explore(0, lambda x: {x ^ 1: "1/2", x ^ 2: "1/2"})
+        >>> square.lumped(int.bit_count).probability(0, 1)
+        Fraction(1, 1)
         """
-        values, notes = stationary.class_laws(self.stored, self.structure), self._notes()
-        closed = self.structure.closed_classes
-        return tuple(Law(self.states, values[at], notes, at=at, labels=self.labels) for at in closed)
+        names, block = read_partition(partition, self.states)
+        lumping = derived.Lumping(self.stored, block, len(names))
+        claim = claims.lumpability(self, lumping, names, read_tolerance(tolerance))
+        if not claim:
+            raise InputError(f"the partition is not lumpable. {claim.reason}")
+        labels, sizes = {}, np.bincount(block)
+        for label, members in self.labels.items():
+            blocks = np.unique(block[select(self.states, set(members), {})])
+            if sizes[blocks].sum() == len(members):
+                labels[label] = {names[k] for k in blocks}
+        return Chain.from_stored(lumping.matrix(), names, labels, self.notes)
 
-    # Hitting
+    def watched(self, subset: Any) -> Chain:
+        """The chain seen only at the times when it is in `subset`, to which it must be sure to return.
 
-    def hitting_probabilities(self, targets: Any) -> Values:
-        """The probability of ever being in `targets`, from each state.
-
-        >>> Chain([[1, 0, 0], ["1/4", "1/4", "1/2"], [0, 0, 1]]).hitting_probabilities({0})[1]
-        Fraction(1, 3)
+        >>> Chain([[0, 1, 0], ["1/4", 0, "3/4"], [0, 1, 0]]).watched({0, 2}).probability(0, 2)
+        Fraction(3, 4)
         """
-        goal = self._mask(targets)
-        hit, miss = hitting.probabilities(self.stored, self.structure, goal)
-        title = self._title("Probability of reaching", goal)
-        return Values(self.states, hit, "probability", title, self.notes, complement=miss)
-
-    def hitting_times(self, targets: Any) -> Values:
-        """The mean number of steps until the chain is in `targets`: 0 there, and inf where they may be missed.
-
-        >>> Chain([[1.0, 1e-20], [0.5, 0.5]]).hitting_times({1})[0]
-        1e+20
-        """
-        goal = self._mask(targets)
-        times, infinite = hitting.mean_times(self.stored, self.structure, goal)
-        title = self._title("Mean time to reach", goal)
-        return Values(self.states, times, "mean time", title, self.notes, infinite=infinite)
+        keep = self._mask(subset)
+        reached = self.structure.reached(keep)
+        if (lost := reached & ~self.structure.reaching(keep)).any():
+            raise InputError(
+                f"from the subset the chain may reach {quote(self.states[lost.argmax()])} and never return. "
+                "Add a state of each closed class that it can reach."
+            )
+        states = States(self._listed(np.flatnonzero(keep)))
+        labels = {label: set(members.intersection(states)) for label, members in self.labels.items()}
+        matrix = derived.watched(self.stored, np.flatnonzero(keep), np.flatnonzero(reached))
+        return Chain.from_stored(matrix, states, labels, self.notes)

@@ -48,10 +48,15 @@ def stochastic(intake: Intake, normalize: bool, tolerance: float = ROUNDING) -> 
         )
     if not normalize:
         longest = int(np.diff(matrix.indptr).max()) if isinstance(matrix, Sparse) else len(states)
-        _require_unit_rows(matrix, sums, states, max(tolerance, min(epsilon * (4 + math.sqrt(longest)), 4e-3)))
+        _require_unit_rows(matrix, sums, states, max(tolerance, rounding(epsilon, longest)))
     if normalize or epsilon > EPSILON:  # Short floats are scaled, so that every analysis sees one and the same chain.
         return with_data(matrix, narrowed(data_of(normalized(matrix))))
     return matrix
+
+
+def rounding(epsilon: float, terms: int) -> float:
+    """How far from 1 rounding may put a sum of so many probabilities, whose rounding unit is `epsilon`."""
+    return max(ROUNDING, min(epsilon * (4 + math.sqrt(terms)), 4e-3))
 
 
 def are_one(sums: Numbers, tolerance: float) -> NDArray[np.bool_]:

@@ -42,9 +42,13 @@ class Structure:
         rows, columns = np.nonzero(nonzero(self._matrix))
         return rows, columns
 
+    def nothing(self) -> Mask:
+        """The empty set."""
+        return np.zeros(self.size, dtype=bool)
+
     def mask(self, positions: Indices) -> Mask:
         """True at `positions`."""
-        marked = np.zeros(self.size, dtype=bool)
+        marked = self.nothing()
         marked[positions] = True
         return marked
 

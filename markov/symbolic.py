@@ -5,7 +5,8 @@ for state elimination, which divides only by sums of true probabilities. Results
 not identically zero is positive.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -14,8 +15,8 @@ from numpy.typing import NDArray
 
 from markov.arithmetic import objects
 from trees.common.errors import InputError
-from trees.common.numbers import as_typed, parse_rational
-from trees.common.text import is_sympy, quote
+from trees.common.numbers import as_number, as_typed, parse_rational, public
+from trees.common.text import is_sympy, listing, quote
 
 
 def checked_formula(formula: Any, what: str) -> Any:
@@ -53,3 +54,22 @@ def is_zero(element: Any) -> bool:
     if not element or all(generator.is_Symbol for generator in element.field.symbols):
         return not element
     return bool(sympy.simplify(sympy.expand(element.numer.as_expr())) == 0)
+
+
+def substituted(elements: Any, values: Mapping[Any, Any]) -> tuple[list[Any], bool]:
+    """Field elements as formulas with `values` for their parameters, exactly; and whether a value was a float."""
+    parameters = set().union(*(generator.free_symbols for generator in elements[0].field.symbols))
+    by_name = {str(parameter): parameter for parameter in parameters}
+    if not isinstance(values, Mapping):
+        raise InputError(f"subs needs {{parameter: value}}, not {quote(values)}")
+    numbers = {str(name): public(as_number(value, f"the value of {quote(name)}")) for name, value in values.items()}
+    for name, number in numbers.items():
+        if name not in by_name:
+            raise InputError(
+                f"{quote(name)} is not a parameter; the parameters are {listing(sorted(by_name)) or 'none'}"
+            )
+        if number in (math.inf, -math.inf):
+            raise InputError(f"the value of {quote(name)} must be finite")
+    rule = {by_name[name]: _exact(number) for name, number in numbers.items()}
+    formulas = {element: element.as_expr().xreplace(rule) for element in set(elements)}
+    return [formulas[element] for element in elements], any(isinstance(value, float) for value in numbers.values())

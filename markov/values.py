@@ -38,6 +38,11 @@ def trust(values: Matrix) -> str:
     return "Exact." if is_exact(values) else "Floats, accurate in every entry."
 
 
+def error_note(error: float) -> str:
+    """The note for floats that may have fewer than 12 digits."""
+    return f"Floats, each with a relative error of at most about {error:.0e}."
+
+
 def plain(value: Any) -> Any:
     """A number too small for a float as the nearest float. One too large keeps its digits."""
     return float(value) if type(value).__name__ == "mpf" and value < 1 else value
@@ -73,12 +78,14 @@ class Values(StateMap[Any]):
         *,
         infinite: NDArray[np.bool_] | None = None,
         complement: Numbers | None = None,
+        key: str = "state",
     ) -> None:
         """`infinite` marks the states whose value is inf. `complement` is 1 - values, found without subtracting."""
         super().__init__(states, self._plain_at, name, title, notes or (trust(values),))
         self._values = safe(values)
         self._infinite = infinite
         self._complement = complement
+        self._key = key
 
     @property
     def stored(self) -> Any:
@@ -123,7 +130,7 @@ class Values(StateMap[Any]):
 
     def tables(self) -> Sequence[Table]:
         rows = Rows(len(self), lambda position: (self.states[position], self._precise_at(position)))
-        return [Table(self._title, ("state", self._name), rows, self._notes)]
+        return [Table(self._title, (self._key, self._name), rows, self._notes)]
 
     def to_dict(self) -> dict[str, Any]:
         """`values` follows `states`. Exact numbers, and those that a float cannot hold, are text."""

@@ -1,16 +1,20 @@
-"""The hitting time T = min{t >= 0: X_t is a target}: whether it is finite, and its mean.
+"""The hitting time T = min{t >= 0: X_t is a target}: whether it is finite, its mean and law, and where it ends.
 
 Which states hit the targets surely, and which never, is read off the graph, so 0, 1 and inf are never rounded values.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from markov.arithmetic import indicator, mass_into, stack
-from markov.elimination import solve
-from markov.matrix import Matrix, is_exact
+from markov.analysis.evolution import Evolution, require_in_range
+from markov.arithmetic import indicator, joined, mass_into, merged_columns, normalized, safe, stack, total
+from markov.elimination import solve, solve_left
+from markov.matrix import Matrix, Sparse, dense, entries, is_exact, submatrix, sum_by, zeros
+from markov.products import product
 from markov.structure import Mask, Structure
+from trees.common.limits import require_memory
 
 
 def fates(structure: Structure, targets: Mask, avoiding: Mask | None = None) -> tuple[Mask, Mask]:
@@ -26,7 +30,7 @@ def probabilities(P: Matrix, structure: Structure, targets: Mask, avoiding: Mask
     inner = np.flatnonzero(~(sure | never))
     if len(inner) and is_exact(P):
         hit[inner] = solve(P, inner, mass_into(P, inner, sure))
-        miss[inner] = 1 - hit[inner]
+        miss[inner] = indicator(np.ones(len(inner), dtype=bool), P) - hit[inner]
     elif len(inner):
         both: Any = solve(P, inner, stack([mass_into(P, inner, sure), mass_into(P, inner, never)]))
         whole = both.sum(1)  # It is 1 but for rounding, which must not lift a probability above 1.
@@ -42,3 +46,63 @@ def mean_times(P: Matrix, structure: Structure, targets: Mask) -> tuple[Any, Mas
     if len(inner):
         times[inner] = solve(P, inner, times[inner])
     return times, ~sure
+
+
+def stops(structure: Structure, targets: Mask) -> Mask:
+    """Where a run is over: in `targets`, or in a closed class that holds none of them."""
+    return targets | (structure.recurrent & ~np.isin(structure.component, structure.component[targets]))
+
+
+def visits(P: Matrix, stop: Mask, start: Any) -> Any:
+    """v = start + v P outside `stop`: the mean number of times t >= 0 at each state before the run stops."""
+    counts = safe(zeros(len(stop), P))
+    inner = np.flatnonzero(~stop)
+    if len(inner):
+        counts[inner] = solve_left(P, inner, start[inner])
+    return counts
+
+
+def entrance(P: Matrix, stop: Mask, start: Any) -> Any:
+    """The law of the state in which the run stops."""
+    law = (start + product(visits(P, stop, start), P)) * indicator(stop, P)
+    return law / total(law)
+
+
+def absorption(P: Matrix, structure: Structure) -> Any:
+    """B[x, k], the probability that the chain ends in closed class k."""
+    size, count = structure.size, len(structure.roots)
+    require_memory(100 * size * count, f"a table of {size:,} states by {count:,} closed classes", "Use absorption_law.")
+    column = np.where(structure.recurrent, np.cumsum(structure.closed)[structure.component] - 1, count)
+    ends = indicator(column[:, None] == np.arange(count), P)
+    inner = np.flatnonzero(~structure.recurrent)
+    if len(inner):
+        first_step = submatrix(merged_columns(P, column, count + 1), inner, np.arange(count))
+        ends[inner] = normalized(solve(P, inner, dense(first_step)))
+    return ends
+
+
+def distribution(P: Matrix, targets: Mask, start: Any, times: Sequence[int]) -> tuple[Any, float]:
+    """The columns P(T = t), P(T <= t) and P(T > t), a row for each time; and `Evolution.error`.
+
+    The targets are replaced by two states, "just arrived" and "arrived earlier", so that none is a difference.
+    """
+    inner = np.flatnonzero(~targets)
+    just, earlier = len(inner), len(inner) + 1
+    merged = np.where(targets, just, np.cumsum(~targets) - 1)
+    rows, columns, values = entries(P)
+    kept = ~targets[rows]
+    stopped: Matrix = Sparse.from_entries(
+        np.append(merged[rows[kept]], [just, earlier]),
+        np.append(merged[columns[kept]], [earlier, earlier]),
+        joined([values[kept], indicator(np.ones(2, dtype=bool), P)]),
+        (earlier + 1, earlier + 1),
+    )
+    laws = Evolution(
+        stopped if isinstance(P, Sparse) else dense(stopped), sum_by(start, merged, earlier + 1)[None], times
+    )
+    phase = np.append(np.full(just, 2), [0, 1])
+    table = joined([sum_by(law[0], phase, 3)[None] for law in laws])
+    table[:, 1] = table[:, 0] + table[:, 1]
+    table = table / (table[:, 1] + table[:, 2])[:, None]
+    require_in_range(table)
+    return table, laws.error

@@ -1,0 +1,188 @@
+"""The absolute spectral gap: 1 - max |z| over the eigenvalues z of P, with one eigenvalue 1 left out.
+
+It is 0 if there are several closed classes or the closed class is periodic. The spectrum is the union of the classes'
+spectra, so each class is taken alone. 1 - |z| is never formed from a z near 1.
+"""
+
+import math
+from collections import deque
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_poly, ctx, fmpq_mat, fmpq_poly
+
+from markov.analysis import balls, effort
+from markov.analysis.effort import Budget
+from markov.analysis.evolution import multiply
+from markov.arithmetic import data_of, digits, normalized, rounded, with_data
+from markov.elimination import solve, stationary_vector
+from markov.matrix import Indices, Matrix, dense, entries, is_exact, submatrix
+from markov.products import product
+from markov.structure import Structure
+from markov.wide import Wide
+from trees.common.errors import AccuracyError
+from trees.common.limits import require_memory
+from trees.common.numbers import to_fraction
+from trees.common.progress import progress
+
+TOLERANCE = 1e-12
+LOOSEST = 1e-9
+"""The relative error that is accepted where the characteristic polynomial would take too long."""
+
+_MOST_EXACT_STATES = 60
+
+
+def spectral_gap(P: Matrix, structure: Structure) -> Any:
+    """A Fraction if P is small and exact and the gap rational; else a float, or an `mpmath.mpf` below their range."""
+    if structure.periods != [1]:
+        return to_fraction(0) if is_exact(P) else 0.0
+    budget = Budget(f"the spectral gap of {structure.size:,} states")
+    floats = with_data(P, rounded(data_of(P)))
+    with progress("Spectral gap") as advance:
+        gaps = [_lone_states(floats, structure)]
+        for members, closed in zip(structure.classes, structure.closed, strict=True):
+            if len(members) > 1:
+                require_memory(400 * len(members) ** 2, f"the spectrum of a class of {len(members):,} states")
+                budget.spend(1e-3 + 1e-8 * structure.size + 20 * effort.float_product(len(members), len(members)))
+                work = _Work(budget, advance, len(members))
+                gaps.append(_closed(P, members, work) if closed else _transient(floats, members, work))
+    gap = min(ball.mid() for ball in gaps)
+    rational = _rational_gap(dense(P), gap) if is_exact(P) and structure.size <= _MOST_EXACT_STATES else None
+    return balls.to_wide(gap).item(0) if rational is None else rational
+
+
+class _Work:
+    def __init__(self, budget: Budget, advance: Any, size: int) -> None:
+        self.budget, self._advance, self._cost = budget, advance, 2 * effort.float_product(size, size)
+
+    def one_product(self) -> None:
+        self.budget.spend(self._cost)
+        self._advance(1)
+
+
+def _lone_states(P: Matrix, structure: Structure) -> Any:
+    """A transient class of one state has the eigenvalue P[x, x], so its gap is the probability of leaving."""
+    lone = (np.bincount(structure.component) == 1)[structure.component] & ~structure.recurrent
+    if not lone.any():
+        return arb(1)
+    rows, columns, values = entries(normalized(P))
+    leaving = Wide.of(values)[rows != columns].sum_by(rows[rows != columns], structure.size)[lone]
+    return min(balls.to_balls(leaving[leaving.exponent == leaving.exponent.min()]))
+
+
+def _transient(P: Matrix, members: Indices, work: _Work) -> Any:
+    """1/gap is the Perron root of the positive matrix G = (I - P)^-1 on the class.
+
+    For every positive v it lies between the least and the largest entry of Gv/v (Collatz and Wielandt).
+    """
+    G: Any = solve(P, members, Wide.of(np.eye(len(members))))
+    power = G
+    while True:
+        work.one_product()
+        v = power.sum(1)
+        ratios = balls.to_balls(v / product(G, v))
+        gap = min(ratios).union(max(ratios))
+        if balls.right_to(gap, TOLERANCE / 10):
+            return gap
+        power = product(power, power)
+        power = power / power.sum()
+
+
+def _closed(P: Matrix, members: Indices, work: _Work) -> Any:
+    block = submatrix(P, members, members)
+    gap = _by_squaring(normalized(rounded(dense(block))), work)  # type: ignore[arg-type]
+    allowance = effort.SPARE_SECONDS if balls.right_to(gap, LOOSEST) else work.budget.left
+    for bits in balls.precisions():
+        allowance -= 1e-3 * bits + len(members) * effort.ball_product(len(members), len(members), bits) / 2
+        if balls.right_to(gap, TOLERANCE) or allowance < 0:
+            break
+        with ctx.workprec(bits):
+            coefficients = balls.stochastic_balls(block).charpoly().coeffs()
+            without_one = np.cumsum(np.array(coefficients[:0:-1], dtype=object))[::-1].tolist()
+            gap = min(gap, _from_polynomial(without_one), key=lambda ball: ball.rad())
+    if not balls.right_to(gap, LOOSEST):
+        raise AccuracyError(
+            f"the eigenvalues of this class of {len(members):,} states are too sensitive for floats, and certifying "
+            "them would pass the work limit. mixing_time does not depend on them."
+        )
+    return gap
+
+
+def _by_squaring(P: Wide, work: _Work) -> Any:
+    """The gap with an error estimate, from a power t at which |z|^t is near neither 1 nor 0, so that LAPACK sees it.
+
+    The powers are accurate in every entry. Scaled by sqrt(q) they have norm 1, and are symmetric if P is reversible.
+    """
+    q = Wide.of(stationary_vector(P))
+    root = Wide.scaled(np.sqrt(np.ldexp(q.mantissa, (q.exponent % 2).astype(np.int32))), q.exponent // 2)
+    latest: deque[tuple[int, Any]] = deque(maxlen=6)
+    for k in range(2**62):
+        work.one_product()
+        latest.append((k, (P * root[:, None] / root).to_floats() - (root[:, None] * root).to_floats()))
+        if np.linalg.norm(latest[-1][1]) < 0.5:
+            break
+        P = multiply(P, P)
+    best = arb(0.5, 0.5)
+    for k, deviation in reversed(latest):
+        radius = _spectral_radius(deviation)
+        gap = 1 - radius if k == 0 else -(radius.log() / 2**k).expm1()
+        best = gap if gap.is_finite() and gap.rad() < best.rad() else best
+        if balls.right_to(best, TOLERANCE):
+            break
+    return best
+
+
+def _spectral_radius(A: Any) -> Any:
+    """max |z| for a matrix of norm at most 1. An eigenvalue moves by its condition number times the rounding."""
+    rounding = 2.3e-16 * (20 + math.sqrt(len(A)))
+    skew = float(np.linalg.norm(A - A.T)) / 2
+    if skew < 10 * rounding:
+        return arb(float(np.abs(np.linalg.eigvalsh((A + A.T) / 2)).max()), rounding + skew)
+    from scipy.linalg import eig
+
+    values, left, right = eig(A, left=True)
+    sizes = np.abs(values)
+    errors = rounding / np.maximum(np.abs((left.conj() * right).sum(0)), 1e-200)
+    rivals = sizes >= sizes.max() / 2  # The rest are squashed by the power, however sensitive they are.
+    return arb(float((sizes - errors)[rivals].max())).union(float((sizes + errors)[rivals].max()))
+
+
+def _from_polynomial(coefficients: list[Any]) -> Any:
+    """A ball around 1 - max |z| over the roots of a monic polynomial, whose coefficients rise in degree.
+
+    Graeffe's step squares the roots. With b_j the coefficient j places below the leading one and b = max |b_j|^(1/j),
+    the largest root lies between b/n and 2b, and that factor of 2n shrinks with each step that is undone.
+    """
+    degree, best = len(coefficients) - 1, arb(0.5, 0.5)
+    for k in range(ctx.prec):
+        with ctx.workprec(96):
+            low, high = (
+                max(getattr(value, side)().root(degree - j).mid() for j, value in enumerate(coefficients[:-1]))
+                for side in ("abs_lower", "abs_upper")
+            )
+            least, most = (-(end.log() / 2**k).expm1() if end > 0 else arb(1) for end in (3 * high, low / (degree + 1)))
+            gap = least.union(most)
+        best = gap if gap.is_finite() and gap.rad() < best.rad() else best
+        if balls.right_to(best, 1e-17) or (k and not low > 0):
+            break
+        even, odd = arb_poly(coefficients[::2]), arb_poly(coefficients[1::2])
+        coefficients = (even * even - (odd * odd).left_shift(1)).coeffs()
+    return best
+
+
+def _rational_gap(P: Any, gap: Any) -> Any:
+    """The gap as a Fraction, if a rational eigenvalue provably sets it."""
+    if sum(digits(row) for row in P) > 20_000:
+        return None
+    rest = fmpq_mat(P.tolist()).charpoly() // fmpq_poly([-1, 1])
+    roots = rest.roots()
+    candidate = 1 - max([0, *(abs(root) for root, _ in roots)])
+    for root, count in roots:
+        rest //= fmpq_poly([-root, 1]) ** count
+    if rest.degree() == 0:
+        return to_fraction(candidate)
+    if not abs(arb(candidate) / gap - 1) < 10 * LOOSEST:
+        return None
+    with ctx.workprec(4096):
+        others = _from_polynomial([arb(value) for value in rest.coeffs()])
+        return to_fraction(candidate) if others > candidate else None

@@ -1,0 +1,95 @@
+"""The variance of a hitting time T, accurate in every entry.
+
+With m = E T, the second moment solves s = (2m - 1) + P s, and Var T = s - m^2. That difference cancels where T is
+nearly deterministic. There the law of total variance takes over, and where that cancels too, longer mantissas do.
+"""
+
+from typing import Any
+
+import numpy as np
+from flint import arb, arf, ctx
+
+from markov.analysis import balls
+from markov.analysis.effort import Budget
+from markov.analysis.hitting import mean_times
+from markov.arithmetic import as_sparse, at_most, difference, objects, stack, with_data
+from markov.elimination import solve
+from markov.matrix import Indices, Matrix, Sparse, entries, is_exact, submatrix
+from markov.structure import Mask, Structure
+from markov.wide import Wide
+from trees.common.errors import AccuracyError
+from trees.common.limits import require_memory
+
+_SOLVE_ERROR = 2e-15
+_TOLERANCE = 1e-12
+
+
+def variances(P: Matrix, structure: Structure, targets: Mask) -> tuple[Any, Mask]:
+    """Var T from each state; and the states where T may be infinite instead."""
+    means, infinite = mean_times(P, structure, targets)
+    inner = np.flatnonzero(~(infinite | targets))
+    result = means.copy()
+    if not len(inner):
+        return result, infinite
+    m = means[inner]
+    if is_exact(P):
+        result[inner] = solve(P, inner, 2 * m - 1) - m * m
+        return result, infinite
+    second: Any = solve(P, inner, difference(m * 2.0, Wide.of(1.0)))
+    result[inner] = difference(second, m * m)
+    doubtful = ~at_most(second * _SOLVE_ERROR, result[inner] * _TOLERANCE)
+    if doubtful.any():
+        values, errors = _total_variance(P, inner, means)
+        settled = doubtful & at_most(errors, values * _TOLERANCE)
+        result[inner[settled]] = values[settled]
+        doubtful &= ~settled
+    if doubtful.any():
+        rest = structure.mask(inner[doubtful])
+        result[rest] = _with_more_bits(P, structure.reached(rest, targets), rest)
+    return result, infinite
+
+
+def _total_variance(P: Matrix, inner: Indices, means: Wide) -> tuple[Wide, Wide]:
+    """V = r + P V with r(x) = sum_y P[x, y] (1 + m(y) - m(x))^2; and a bound on its error.
+
+    m is split into the nearest whole number g, whose differences are exact, and the rest. The rest is the mean of a sum
+    of rewards 1 + g(y) - g(x), found as gains and losses apart, and both are as small as departures from g are rare.
+    """
+    rows, columns, values = entries(submatrix(P, inner, np.arange(len(means))))
+    require_memory(200 * len(rows), "the variance of a nearly deterministic time")
+    sources, p = inner[rows], Wide.of(values)
+    whole = np.rint(np.minimum(means.to_floats(), 2.0**52))
+    reward = 1 + whole[columns] - whole[sources]
+    up, down = np.maximum(reward, 0), np.maximum(-reward, 0)
+
+    def accumulated(first: Wide, second: Wide) -> Any:
+        return solve(P, inner, stack([(p * part).sum_by(rows, len(inner)) for part in (first, second)]))
+
+    rest = Wide.zeros((len(means), 2))
+    rest[inner] = accumulated(Wide.of(up), Wide.of(down))
+    moved = sources != columns  # On staying put, the rests cancel exactly.
+    plus = (rest[columns, 0] + rest[sources, 1]) * moved + up
+    minus = (rest[columns, 1] + rest[sources, 0]) * moved + down
+    gap, doubt = difference(plus, minus), (plus + minus) * _SOLVE_ERROR
+    both = accumulated(gap * gap, (gap * 2.0 + doubt) * doubt)
+    return both[:, 0], both[:, 1]
+
+
+def _with_more_bits(P: Matrix, region: Mask, wanted: Mask) -> Wide:
+    """s - m^2 by the same elimination in longer mantissas. `region` holds what `wanted` reaches before the targets."""
+    sparse, inner = as_sparse(P), np.flatnonzero(region)
+    moves = int(np.diff(sparse.indptr)[inner].sum())
+    operations = 50 * moves + (moves / len(inner)) ** 2 * len(inner) * (1 if isinstance(P, Sparse) else 2)
+    budget = Budget("the variance of this nearly deterministic time")
+    mantissas = with_data(sparse, objects([arf(tuple(ball.man_exp())) for ball in balls.to_balls(sparse.data)]))
+    for bits in balls.precisions():
+        budget.spend(operations * 5e-7 * (1 + bits / 1024) ** 1.5)
+        with ctx.workprec(bits):
+            m: Any = solve(mantissas, inner, objects([arf(1)] * len(inner)))
+            second: Any = solve(mantissas, inner, m + m - arf(1))
+            doubt = arb(0, 2.0**-16) * len(inner) ** 3 * arb(2) ** (24 - bits)
+            pairs = zip(m[wanted[inner]], second[wanted[inner]], strict=True)
+            found = [arb(s) * (1 + doubt) - arb(mean) ** 2 for mean, s in pairs]
+        if all(balls.right_to(ball, _TOLERANCE / 100) for ball in found):
+            return Wide.from_balls(found)
+    raise AccuracyError(f"the variance cancels in more than {balls.MOST_BITS:,} bits")

@@ -1,0 +1,1 @@
+"""The methods of `Chain`, by topic. They check arguments and name states; the mathematics is in `markov.analysis`."""

@@ -1,0 +1,113 @@
+"""Results that are more than one value for each state."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from markov.arithmetic import item
+from markov.values import Rows, Values, trust
+from trees.common.results import Result
+from trees.common.states import State, States, UnknownStateError
+from trees.common.tables import Label, Table, jsonable
+from trees.common.text import quote
+
+
+class PairValues(Result, Mapping[tuple[State, State], Any]):
+    """`result[x, y]` as in `Values`; `result.row(x)` and `result.column(y)` are `Values`."""
+
+    def __init__(
+        self,
+        rows: States,
+        columns: States,
+        values: Any,
+        headings: tuple[str, str, str],
+        title: str,
+        notes: Sequence[str] = (),
+        infinite: NDArray[np.bool_] | None = None,
+    ) -> None:
+        self._rows, self._columns, self._values = rows, columns, values
+        self._headings, self._title, self._notes = headings, title, notes or (trust(values),)
+        self._infinite = np.broadcast_to(False, values.shape) if infinite is None else infinite
+
+    def _part(self, states: States, index: Any, title: str) -> Values:
+        values, infinite = self._values[index], self._infinite[index]
+        return Values(states, values, self._headings[2], f"{self._title}, {title}", self._notes, infinite=infinite)
+
+    def row(self, x: State) -> Values:
+        """The values at (x, y) for each y."""
+        return self._part(self._columns, self._rows.position(x), f"{self._headings[0]} {quote(x)}")
+
+    def column(self, y: State) -> Values:
+        """The values at (x, y) for each x."""
+        return self._part(self._rows, (slice(None), self._columns.position(y)), f"{self._headings[1]} {quote(y)}")
+
+    def __getitem__(self, pair: tuple[State, State]) -> Any:
+        if not (isinstance(pair, tuple) and len(pair) == 2):
+            raise UnknownStateError(f"this result is keyed by pairs [x, y], not by {quote(pair)}; see also .row(x)")
+        return self.row(pair[0])[pair[1]]
+
+    def __iter__(self) -> Iterator[tuple[State, State]]:
+        return product(self._rows, self._columns)
+
+    def __len__(self) -> int:
+        return len(self._rows) * len(self._columns)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array([np.asarray(self.row(x), dtype) for x in self._rows])
+
+    def tables(self) -> Sequence[Table]:
+        def line(k: int) -> tuple[State, State, Any]:
+            row, column = divmod(k, len(self._columns))
+            value = np.inf if self._infinite[row, column] else item(self._values, (row, column))
+            return self._rows[row], self._columns[column], value
+
+        return [Table(self._title, self._headings, Rows(len(self), line), self._notes)]
+
+
+class HittingDistribution(Result):
+    """The law of a hitting time T. `pmf`, `cdf` and `survival` are keyed by time, and each has digits of its own."""
+
+    def __init__(self, times: States, table: Any, title: str, notes: Sequence[str]) -> None:
+        self._times, self._table, self._title, self._notes = times, table, title, notes or (trust(table),)
+
+    def _column(self, index: int, name: str, complement: Any = None) -> Values:
+        values = self._table[:, index]
+        return Values(self._times, values, name, self._title, self._notes, complement=complement, key="t")
+
+    @property
+    def times(self) -> States:
+        """The times, rising."""
+        return self._times
+
+    @cached_property
+    def pmf(self) -> Values:
+        """P(T = t)."""
+        return self._column(0, "P(T = t)")
+
+    @cached_property
+    def cdf(self) -> Values:
+        """P(T <= t)."""
+        return self._column(1, "P(T <= t)", self._table[:, 2])
+
+    @cached_property
+    def survival(self) -> Values:
+        """P(T > t), which includes the probability that T is infinite."""
+        return self._column(2, "P(T > t)", self._table[:, 1])
+
+    def tables(self) -> Sequence[Table]:
+        columns = (
+            Label("t", "t"),
+            Label("P(T = t)", "P(T = t)"),
+            Label("P(T <= t)", r"P(T \le t)"),
+            Label("P(T > t)", "P(T > t)"),
+        )
+        rows = Rows(len(self._times), lambda k: (self._times[k], *(item(self._table, (k, c)) for c in range(3))))
+        return [Table(self._title, columns, rows, self._notes)]
+
+    def to_dict(self) -> dict[str, Any]:
+        columns = zip(("times", "pmf", "cdf", "survival"), zip(*self.tables()[0].rows, strict=True), strict=True)
+        return {name: jsonable(value) for name, value in [("title", self._title), *columns, ("notes", self._notes)]}
