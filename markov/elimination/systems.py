@@ -1,0 +1,163 @@
+"""The linear systems of a chain, and the choice of the method for each."""
+
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from markov.elimination import exact
+from markov.elimination.functions import RationalFunction
+from markov.elimination.plain import PlainFactors
+from markov.matrix import (
+    Indices,
+    Matrix,
+    Numbers,
+    Sparse,
+    complement,
+    data_of,
+    dense,
+    entries,
+    is_exact,
+    is_symbolic,
+    submatrix,
+    sum_by,
+)
+from markov.wide import Wide
+from trees.common.limits import require_memory
+
+SMALL = 128
+"""Up to this many states, NumPy is done before the kernels would be loaded."""
+
+DENSE_SHARE = 1 / 8
+"""A sparse system with this share of its entries is solved as a dense one."""
+
+
+def solve(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
+    """X = B + P[inner, inner] X, for B >= 0 of shape (k,) or (k, m). Each inner state must lead out of `inner`.
+
+    >>> solve(np.array([[0, 0.25], [0, 1]]), np.array([0]), np.ones(1)).to_floats()
+    array([4.])
+    """
+    return _solve(P, inner, B.T, left=False).T
+
+
+def solve_left(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
+    """X = B + X P[inner, inner], for B >= 0 of shape (k,) or (m, k). Each inner state must lead out of `inner`."""
+    return _solve(P, inner, B, left=True)
+
+
+def stationary_vector(P: Matrix) -> Numbers:
+    """The stationary law of an irreducible P: the visits between two visits to a fixed state, normalised."""
+    fixed, inner = _fix_one(P)
+    field = _sympy_field(P)
+    weights: Any = np.full(P.shape[0], _one(P), dtype=object) if is_exact(P) else Wide.of(np.ones(P.shape[0]))
+    first_steps = dense(submatrix(P, fixed, inner))
+    if field is None:
+        weights[inner] = solve_left(P, inner, first_steps[0])
+        return weights / weights.sum()  # type: ignore[no-any-return]
+    weights = _as_functions(weights, field)
+    weights[inner] = _solve_functions(P, inner, first_steps, field, left=True)[0]
+    return _in_field(weights / weights.sum(), field)
+
+
+def spsolve_stationary(P: Matrix) -> Numbers:
+    """The same in floats by scipy's sparse LU, or `AccuracyError` unless each entry is proven right to 1e-12."""
+    from markov.elimination.spsolve import checked_weights
+
+    weights = checked_weights(P) if P.shape[0] > 1 else Wide.of([1.0])
+    return weights / weights.sum()
+
+
+def exact_seconds(P: Matrix, inner: Indices | None = None, columns: int = 1) -> float:
+    """About the longest that a rational `solve` can take, or without `inner` the stationary law."""
+    inner = _fix_one(P)[1] if inner is None else inner
+    return exact.solve_seconds(P, inner, columns) if len(inner) else 0.0
+
+
+def _fix_one(P: Matrix) -> tuple[Indices, Indices]:
+    """A state to leave out, and the others. Without its most entered state a sparse chain often has no cycle left."""
+    n = P.shape[0]
+    fixed = np.array([n - 1 - np.bincount(P.indices, minlength=n)[::-1].argmax() if isinstance(P, Sparse) else n - 1])
+    return fixed, complement(fixed, n)
+
+
+def _one(like: Matrix) -> Any:
+    if not is_symbolic(like):
+        return fmpq(1)
+    sample = next(value for value in data_of(like).flat if value)  # type: ignore[union-attr]
+    return sample / sample
+
+
+def _solve(P: Matrix, inner: Indices, B: Any, left: bool) -> Numbers:
+    """The solution for a vector B, or for each row of a matrix."""
+    if 0 in B.shape:
+        return B.copy() if is_exact(P) else Wide.of(B)  # type: ignore[no-any-return]
+    rows = B[None] if B.ndim == 1 else B
+    if (field := _sympy_field(P)) is not None:
+        return _in_field(_solve_functions(P, inner, rows, field, left), field).reshape(B.shape)
+    if is_exact(P):
+        return exact.solve_exact(P, inner, rows, left).reshape(B.shape)
+    return _solve_floats(P, inner, Wide.of(rows), left).reshape(B.shape)
+
+
+def _solve_floats(P: Matrix, inner: Indices, B: Wide, left: bool) -> Wide:
+    k = len(inner)
+    if k <= SMALL:
+        return _solve_small(dense(submatrix(P, inner, inner)), _exits(P, inner), B, left)
+    if isinstance(P, Sparse):
+        if (P.indptr[inner + 1] - P.indptr[inner]).sum() < DENSE_SHARE * k * k:
+            from markov.elimination.sparse import SparseFactors
+
+            return SparseFactors(P, inner).solve(B, left)
+        require_memory(32 * k * k, f"a dense elimination of {k:,} states")
+        rows, columns, rates = entries(submatrix(P, inner, inner))
+        table = Wide.zeros((k + 1, k + 1))
+        table[rows, columns], table[:k, k] = rates, _exits(P, inner)
+        P, inner = table, np.arange(k)
+    from markov.elimination.dense import solve_dense
+
+    return solve_dense(P, inner, B, left)
+
+
+def _exits(P: Matrix, inner: Indices) -> Wide:
+    leaving = submatrix(P, inner, complement(inner, P.shape[0]))
+    if isinstance(leaving, Sparse):
+        return Wide.of(sum_by(Wide.of(leaving.data), leaving.rows(), len(inner)))
+    return Wide.of(leaving).sum(axis=1)
+
+
+def _solve_small(rates: Numbers, exits: Wide, B: Wide, left: bool) -> Wide:
+    """The plain elimination, in floats unless the processor flags an underflow or an overflow."""
+
+    def run(rates: Numbers, exits: Numbers, B: Numbers) -> Wide:
+        factors = PlainFactors(rates, exits)
+        return Wide.of(factors.solve_left(B) if left else factors.solve(B.T).T)
+
+    given = Wide.of(rates), exits, B
+    if all((np.abs(part.exponent) < 1000)[part.mantissa > 0].all() for part in given):
+        try:
+            with np.errstate(all="raise"):
+                return run(*(part.to_floats() for part in given))
+        except FloatingPointError:
+            pass
+    return run(*given)
+
+
+def _sympy_field(P: Matrix) -> Any:
+    """The sympy field of the entries, if its coefficients are rational."""
+    field = getattr(data_of(P).flat[0], "field", None) if is_symbolic(P) else None  # type: ignore[union-attr]
+    return field if field is not None and field.ngens and (field.domain.is_QQ or field.domain.is_ZZ) else None
+
+
+def _as_functions(values: Any, field: Any) -> Any:
+    return np.frompyfunc(lambda value: RationalFunction.of(value, field), 1, 1)(values)
+
+
+def _in_field(values: Any, field: Any) -> Numbers:
+    return np.frompyfunc(lambda value: value.in_field(field), 1, 1)(values)  # type: ignore[no-any-return]
+
+
+def _solve_functions(P: Any, inner: Indices, B: Numbers, field: Any, left: bool) -> Any:
+    data = _as_functions(data_of(P), field)
+    P = Sparse(P.indptr, P.indices, data, P.shape) if isinstance(P, Sparse) else data
+    return exact.solve_rows(exact.rows_of(P, inner), _as_functions(B, field), left, rational=False)

@@ -1,0 +1,35 @@
+"""What the kernels for wide exponents share: reading and writing a float's exponent in ways that vectorise."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba.extending import register_jitable
+
+from markov.wide import ZERO_EXPONENT
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def helper(function: F) -> F:
+    """For a function that only kernels call. Without an entry from Python it compiles in half the time."""
+    return cast(F, register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function))
+
+
+@helper
+def power_of_two(exponent: int) -> Any:
+    """2**exponent, but at least 2**-500, which is nothing beside 1 and keeps slow subnormal numbers away."""
+    return np.int64((max(exponent, -500) + 1023) << 52).view(np.float64)
+
+
+@helper
+def exponent_of(value: float) -> Any:
+    """The e with 2**(e-1) <= value < 2**e, for a positive normal float."""
+    return (np.float64(value).view(np.int64) >> 52) - 1022
+
+
+@helper
+def normalised(value: float, exponent: int) -> tuple[float, int]:
+    """The mantissa and the exponent of value * 2**exponent."""
+    shift = exponent_of(value)
+    return value * power_of_two(-shift), exponent + shift if value > 0 else ZERO_EXPONENT

@@ -1,0 +1,94 @@
+import os
+import signal
+import threading
+
+import numpy as np
+import psutil
+import pytest
+from flint import fmpq
+from sympy import QQ, ZZ, sqrt, symbols
+
+from markov.elimination import censor, exact, exact_seconds, functions, integers, solve, solve_left, stationary_vector
+from markov.elimination.plain import PlainFactors
+from markov.matrix import Sparse, dense
+from tests.markov.systems import birth_death, random_rates, rational, sparse
+from trees.common.errors import TooLargeError
+
+
+@pytest.mark.parametrize("density", [0.02, 0.1, 1])
+@pytest.mark.parametrize("long_seconds", [0, 100], ids=["own process", "this process"])
+def test_flint_agrees_with_the_plain_elimination(density, long_seconds, monkeypatch):
+    monkeypatch.setattr(integers, "LONG_SECONDS", long_seconds)
+    P = rational(random_rates(1, 40, density, 5)) / np.array([fmpq(x + 3) for x in range(40)])[:, None]
+    inner, B = np.arange(3, 40), rational(random_rates(2, 37, 0.5))[:, :2] / 7
+    factors = PlainFactors(P[3:, 3:], P[3:, :3].sum(axis=1))
+    for matrix in (P, sparse(P)):
+        assert (solve(matrix, inner, B) == factors.solve(B)).all()
+        assert (solve_left(matrix, inner, B.T) == factors.solve_left(B.T)).all()
+
+
+def test_a_long_birth_death_chain_stays_sparse():
+    n = 3000
+    law = stationary_vector(birth_death(np.full(n - 1, fmpq(1, 3)), np.full(n - 1, fmpq(2, 3))))
+    assert law.tolist() == [fmpq(2 ** (n - 1 - x), 2**n - 1) for x in range(n)]
+
+
+def test_small_digits_are_not_refused_for_their_bound():
+    n = 20_000
+    P = birth_death(*[np.full(n - 1, fmpq(1, 10**30 + 1))] * 2)
+    assert exact_seconds(P) > 120
+    assert set(stationary_vector(P)) == {fmpq(1, n)}
+
+
+def test_impractical_solves_name_the_float_way(monkeypatch):
+    monkeypatch.setattr(exact, "TRIAL_SECONDS", 0.05)
+    digits = np.array([fmpq(1, 10**300 + x) for x in range(4000)])
+    full = digits[np.random.default_rng(0).integers(0, 4000, (300, 300))]
+    for P in (full, sparse(full), birth_death(digits[:2000], digits[2000:])):
+        assert exact_seconds(P) > 120
+        with pytest.raises(TooLargeError, match=r"chain.to_float\(\), or --float"):
+            stationary_vector(P)
+
+
+def test_ctrl_c_ends_flints_process():
+    random = np.random.default_rng(0)
+    P = np.array([fmpq(int(x), 2**60) ** 40 for x in random.integers(1, 2**60, 90 * 90)]).reshape(90, 90)
+    others = psutil.Process().children()
+    timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            stationary_vector(P)
+    finally:
+        timer.cancel()
+    assert psutil.Process().children() == others
+
+
+@pytest.mark.parametrize("domain", [QQ, ZZ, QQ.algebraic_field(sqrt(2))], ids=str)
+@pytest.mark.parametrize("layout", [dense, sparse])
+def test_formulas_agree_with_the_plain_elimination(domain, layout):
+    field = domain.frac_field(*symbols("p q")).field
+    (p, q), zero = field.gens, field.zero
+    P = np.array([[zero, p / 3, 1 - p], [q / (1 - 2 * p), zero, p * q / 5], [zero, 2 * q**2, zero]])
+    inner, B = np.array([0, 1]), np.array([[field.one], [p]])
+    expected = PlainFactors(P[:2, :2], P[:2, 2]).solve(B)
+    assert not (solve(layout(P), inner, B) - expected).any()
+    law = stationary_vector(layout(P))
+    assert not (law @ P - law * P.sum(axis=1)).any()
+    assert not (law.sum() - 1)
+    if not domain.is_AlgebraicField:
+        assert (solve(layout(P), inner, B) == expected).all()
+    assert not (dense(censor(layout(P), np.array([2])))[0, 0] - 2 * q**2)
+
+
+def test_formulas_that_grow_without_end_are_refused(monkeypatch):
+    monkeypatch.setattr(functions, "MOST_TERMS", 100)
+    field = QQ.frac_field(*symbols("p:36")).field
+    with pytest.raises(TooLargeError, match="Give values to some of the parameters"):
+        stationary_vector(np.array(field.gens).reshape(6, 6))
+
+
+def test_a_single_state():
+    nothing = np.zeros(0, dtype=int)
+    for P in (np.array([[fmpq(1)]]), Sparse.from_entries(nothing, nothing, nothing.astype(object), (1, 1))):
+        assert stationary_vector(P).tolist() == [1]
