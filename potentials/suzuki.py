@@ -221,9 +221,7 @@ class SuzukiVerdict(Result):
 
     def tables(self) -> Sequence[Table]:
         claims = [(_PARTS[name], claim.statement, claim.answer) for name, claim in self._claims.items()]
-        accuracy = (
-            "Exact." if self._exact else "Decided exactly from the floats as typed; the values shown are rounded."
-        )
+        accuracy = "Exact." if self._exact else "Decided exactly from the floats as typed; the values are rounded."
         shortcuts = {claim.pair: claim for claim in (self.formula, self.potential) if not claim}
         stable, shown = self.stable, self._shown
         rows = [
@@ -254,7 +252,8 @@ class SuzukiVerdict(Result):
 def check_suzuki(ga: GeneticAlgorithm, lam: Any) -> SuzukiVerdict:
     """Check Theorem 4.1 and its proof for `ga`, with mu = epsilon*exp(-lam*beta).
 
-    >>> ga = GeneticAlgorithm(log_fitness={"111": 10, "000": 9, "001": 5}, default=0, population=3, crossover="one-point")
+    >>> table = {"111": 10, "000": 9, "001": 5}
+    >>> ga = GeneticAlgorithm(log_fitness=table, default=0, population=3, crossover="one-point")
     >>> verdict = check_suzuki(ga, 16)
     >>> bool(verdict.hypothesis), bool(verdict.conclusion), verdict.potential.pair, verdict.potential.cost
     (True, False, ('111', '001'), Fraction(42, 1))

@@ -31,7 +31,7 @@ PAUSE = 0.5
 class Checkpoint:
     """The `marks` and the `shrunk` failures of the search that `identity` describes. Without a path, in memory only.
 
-    If `path` is a directory, the file in it is named after the search, so that searches can share the directory.
+    If `path` is a folder, or ends in a slash, the file in it is named after the search, so that searches can share it.
     """
 
     def __init__(self, path: str | os.PathLike[str] | None, identity: dict[str, Any], space: Space) -> None:
@@ -39,7 +39,8 @@ class Checkpoint:
         self.identity = identity
         self.marks: list[str] = []
         self.shrunk: dict[int, Instance] = {}
-        if self.path and self.path.is_dir():
+        if self.path and (self.path.is_dir() or os.fspath(path or "").endswith(os.sep)):
+            self.path.mkdir(parents=True, exist_ok=True)
             self.path /= f"search-{_digest(json.dumps(identity, sort_keys=True))}.json"
         if self.path and self.path.exists():
             self._load(self.path, space)

@@ -74,7 +74,7 @@ class SearchReport(Result):
     def _coverage(self) -> str:
         total = _count(self.space.size())
         if not self.exhaustive:
-            words = f"{self.checked:,} random draws with seed {self.seed}, with replacement, from {total} instances"
+            words = f"a sample of the space's {total} instances, {self.checked:,} random draws with seed {self.seed}"
         else:
             part = "all" if self.checked == self.planned else f"the first {self.checked:,} of"
             kinds = f"{self.planned:,} classes under the cube's symmetries, which hold " if self.symmetric else ""

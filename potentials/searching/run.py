@@ -121,11 +121,12 @@ def _test(
     failed = state.marks.count(FAILS)
     if failed >= enough or len(state.marks) >= planned:
         return
+    # The supply dries up at enough failures. Breaking out of the loop instead would kill the workers.
+    supply = takewhile(lambda _: failed < enough, waiting)
     with progress("Searching", planned) as advance:
         advance(len(state.marks))
         try:
-            # The supply dries up at enough failures. Breaking out of the loop instead would kill the workers.
-            for result in _in_parallel(mark, takewhile(lambda _: failed < enough, waiting), jobs):
+            for result in _in_parallel(mark, supply, jobs):
                 state.add(result)
                 failed += result == FAILS
                 advance(1)
@@ -158,7 +159,7 @@ def _smallest(space: Space, conjecture: Conjecture, symmetric: bool, instance: I
         return _mark(space, conjecture, candidate) == FAILS
 
     shape, levels = small = shrink(space, instance, fails)
-    # One form for each orbit makes equal finds look equal. It is tested, in case a predicate is not as symmetric as said.
+    # One form for each orbit makes equal finds look equal. It is tested, since a user's word on symmetry may be wrong.
     standard = Instance(shape, representative(levels, space.symmetries(shape, symmetric)))
     return standard if fails(standard) else small
 

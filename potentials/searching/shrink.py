@@ -44,7 +44,7 @@ def _faces(levels: Levels, length: int, shorter: int) -> Iterator[Levels]:
 
 
 def _lowered(levels: Levels) -> Iterator[Levels]:
-    """Lower tables, the boldest first: scaled, with a gap between two levels narrowed, with one or two entries lower."""
+    """Lower tables, the boldest first: scaled, with one entry lower, with a gap narrowed, with a few entries lower."""
     top = max(levels)
     for drop in _drops(top):
         yield tuple(level * (top - drop) // top for level in levels)

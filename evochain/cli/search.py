@@ -1,0 +1,100 @@
+"""`evochain search`: hunt for a GA that breaks a claim."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from evochain.cli import options as o
+
+
+def _option(flag: str, text: str, metavar: str) -> Any:
+    return Option(flag, help=text, metavar=metavar, show_default=False)
+
+
+_CLAIMS = "theorem (the default), conclusion, potential, formula or energy-identity."
+_RULES = (
+    "A number; a formula in M, L and Delta; suzuki (the default) or albuquerque-mazza for just above that bound; "
+    "or '>' before any of these for every lambda above it."
+)
+
+
+def search(
+    file: Annotated[
+        Path | None, Argument(help="A search file or a GA study.", metavar="[FILE]", readable=False)
+    ] = None,
+    length: Annotated[str | None, _option("--length", "The bits L: 3, 2,3 or 1..3.", "L")] = None,
+    population: Annotated[str | None, _option("--population", "The population sizes M, likewise.", "M")] = None,
+    crossover: Annotated[str | None, _option("--crossover", "none, one-point, uniform, or a list.", "KIND")] = None,
+    crossover_rate: o.CrossoverRate = None,
+    order: o.Order = None,
+    log_fitness: Annotated[str | None, _option("--log-fitness", "Values of log f; 0..20 by default.", "VALUES")] = None,
+    fitness: Annotated[str | None, _option("--fitness", "Values of f instead: 1..8 or 1,2,10.", "VALUES")] = None,
+    lam: Annotated[str | None, _option("--lambda", _RULES, "RULE")] = None,
+    claim: Annotated[str | None, _option("--claim", _CLAIMS, "NAME")] = None,
+    samples: Annotated[str | None, _option("--samples", "How many instances to draw; 2000 by default.", "N")] = None,
+    seed: Annotated[str | None, _option("--seed", "The seed of the draws; 0 by default.", "N")] = None,
+    exhaustive: Annotated[bool | None, _option("--exhaustive/--random", "Cover the space, or sample it.", "")] = None,
+    finds: Annotated[str | None, _option("--finds", "How many failures to shrink; 3 by default.", "N")] = None,
+    keep_going: Annotated[bool, Option("--keep-going", help="Do not stop at those failures: count all.")] = False,
+    workers: Annotated[str | None, _option("--workers", "How many processes; all cores by default.", "N")] = None,
+    scheduler: Annotated[str | None, _option("--scheduler", "Run on this Dask scheduler.", "ADDRESS")] = None,
+    output: Annotated[Path, Option("--output", "-o", help="Where the finds go.", metavar="DIR")] = Path("finds"),
+    checkpoint: Annotated[Path | None, _option("--checkpoint", "Keep progress here, not in DIR.", "FILE")] = None,
+    every_row: o.All = False,
+    as_json: o.Json = False,
+    version: o.Version = False,
+) -> None:
+    """Search a space of GAs for counterexamples to a claim, and write each as a study."""
+    from evochain import searching
+    from evochain.cli.report import deliver
+    from evochain.studies.document import word
+
+    lists = {"length": length, "population": population, "crossover": crossover, "order": order}
+    lists |= {"log_fitness": log_fitness, "fitness": fitness}
+    space, options = searching.load_search(
+        file,
+        **{key: text.split(",") if text and "," in text else text for key, text in lists.items()},
+        crossover_rate=crossover_rate,
+        lam=lam,
+        claim=word(claim),
+        samples=samples,
+        seed=seed,
+        exhaustive=exhaustive,
+        finds=finds,
+        keep_going=keep_going or None,
+        workers=workers,
+        checkpoint=checkpoint,
+    )
+    try:
+        with _cluster(scheduler):
+            report = searching.search(space, output=output, **options)
+    except KeyboardInterrupt:
+        print("evochain: stopped. The same command resumes the search.", file=sys.stderr)
+        raise
+    deliver(report, as_json, every_row)
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[None]:
+    """Send joblib's work to a Dask scheduler, if there is an address."""
+    if address is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    from trees.common.errors import InputError
+
+    try:
+        from distributed import Client
+
+        client = Client(address)
+    except ImportError:
+        raise InputError("--scheduler needs Dask: install evochain[dask]") from None
+    except ValueError as error:
+        raise InputError(f"--scheduler: {error}") from None
+    with client, parallel_config(backend="dask"):
+        yield
