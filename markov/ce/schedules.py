@@ -111,7 +111,7 @@ class Theorem6Schedule(Schedule):
         if (blocks is None) == (length is None):
             raise InputError("Theorem 6's schedule needs either the length L of a solution or the block lengths c_k")
         if blocks is None:
-            blocks = (sympy.S.One - self._rho) ** (-k * as_integer(length, "the length L", 1))
+            blocks = (1 / (sympy.S.One - self._rho)) ** (k * as_integer(length, "the length L", 1))
         self._blocks, exact_blocks = _formula_in("k", blocks, "the block length c_k")
         self._drifts, exact_drifts = _formula_in("k", 2**-k if drifts is None else drifts, "the drift x_k")
         self._exact = exact_blocks and exact_drifts and not isinstance(given, float)

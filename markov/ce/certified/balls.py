@@ -9,20 +9,34 @@ from trees.common.numbers import as_typed, parse_rational, to_fmpq, to_fraction
 
 SMALLEST_BITS = 100_000
 """Ends nearer to 0 than 2^-SMALLEST_BITS are rounded outwards, as their fractions would be too long to handle."""
+_SPARE_BITS = 256
 
 
 def ball(value: Any) -> Any:
     """A ball around a rational, a sympy number, or a float as it was typed."""
     if isinstance(value, int | float | Fraction):
-        return arb(to_fmpq(as_typed(value) if isinstance(value, float) else value))
-    digits = ctx.dps + 5
-    centre = ball(parse_rational(str(value.evalf(digits + 5, strict=True, maxn=10 * digits + 1_000))))
-    return centre * arb(1, fmpq(1, 10**digits))
+        exact = to_fmpq(as_typed(value) if isinstance(value, float) else value)
+        with ctx.extraprec(0 if exact < fmpq(1, 2) else exact.q.bit_length()):  # 1 - value keeps its digits too.
+            return arb(exact)
+    with ctx.extraprec(_SPARE_BITS):
+        digits = ctx.dps
+        centre = ball(parse_rational(str(value.evalf(digits + 5, strict=True, maxn=10 * digits))))
+        return centre * arb(1, fmpq(1, 10**digits))
+
+
+def log_rest(value: Any) -> Any:
+    """log(1 - value), with all its digits at both ends of (0, 1)."""
+    return (-value).log1p() if value < 0.5 else (1 - value).log()
 
 
 def ends(value: Any) -> tuple[Fraction, Fraction]:
     """Fractions below and above a ball."""
     return -_above(-value), _above(value)
+
+
+def exp_ends(exponent: Any) -> tuple[Fraction, Fraction]:
+    """Fractions below and above exp of a ball. Taking its ends apart keeps the lower one positive if it is wide."""
+    return ends(exponent.lower().exp())[0], ends(exponent.upper().exp())[1]
 
 
 def _above(value: Any) -> Fraction:

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 MOST_SAMPLES = 400
 """Past this the binomial coefficients of a step may leave the range of floats."""
+MOST_SCALE = 10**100
+"""The largest value of D^N."""
 MOST_BALLS = 3 * 10**6
 """How many balls one tensor may hold."""
 
@@ -53,7 +55,8 @@ class Equation:
         choices = [tuple(places[row[1]] for row in outcome) for outcome in self._law.outcomes]
         self._order = sorted(range(len(choices)), key=choices.__getitem__)
         self._values, self._choices = values, [choices[w] for w in self._order]
-        if ce.samples > MOST_SAMPLES or 3 * self.checking_work(4, 1) > effort.left():
+        scale = math.prod(max(first[1] / second[1], second[1] / first[1]) for _, first, second in forms)
+        if ce.samples > MOST_SAMPLES or scale**ce.samples > MOST_SCALE or 3 * self.checking_work(4, 1) > effort.left():
             raise ExhaustedError
         effort.spend(self._law.work * (3_000 + 40 * (self._extra + 1) ** ce.length))
         self._leaves = Leaves(ce, gates)

@@ -12,7 +12,8 @@ from trees.common.results import Result
 from trees.common.tables import Table, jsonable
 from trees.common.text import quote
 
-_MOST_DIGITS_SHOWN = 30
+_DIGITS_SHOWN = 15
+_MOST_NINES = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,11 +68,19 @@ class Interval(Result):
         """The interval of 1 - x, such as the probability of the opposite event."""
         return Interval(1 - self.upper, 1 - self.lower, name, self.notes, self.met)
 
-    def rounded(self) -> tuple[str, str]:
-        """Both ends as decimals, rounded outwards two digits after the place where they part."""
+    def coarse(self) -> str:
+        """The interval for a sentence: rounded outwards to at most six digits."""
+        return f"[{', '.join(self.rounded(6))}]"
+
+    def rounded(self, most: int = _DIGITS_SHOWN) -> tuple[str, str]:
+        """Both ends as decimals, rounded outwards soon after the place where they part, or after `most` digits.
+
+        Leading nines do not count, so that a probability just below 1 shows as such.
+        """
         size = max(abs(self.lower), abs(self.upper))
-        agreed = _decimal(size / self.width, 1, decimal.ROUND_FLOOR).adjusted() if self.width else 14
-        digits = min(max(agreed, 0) + 3, _MOST_DIGITS_SHOWN)
+        agreed = _magnitude(size / self.width) if self.width else most
+        nines = min(-_magnitude(1 - size) - 1, _MOST_NINES) if 0 < size < 1 else 0
+        digits = min(max(agreed, 0) + 3, most + nines)
         ends = _decimal(self.lower, digits, decimal.ROUND_FLOOR), _decimal(self.upper, digits, decimal.ROUND_CEILING)
         return f"{ends[0]:g}", f"{ends[1]:g}"
 
@@ -92,6 +101,10 @@ class Interval(Result):
     def to_dict(self) -> dict[str, Any]:
         ends = {"lower": self.lower, "upper": self.upper, "rounded": self.rounded(), "width": self.cells()[2]}
         return dict(jsonable({"name": self.name, **ends, "met": self.met, "notes": self.notes}))
+
+
+def _magnitude(value: Fraction) -> int:
+    return _decimal(value, 1, decimal.ROUND_FLOOR).adjusted()
 
 
 def _decimal(value: Fraction, digits: int, rounding: str) -> decimal.Decimal:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from markov.ce.arrays import power
-from markov.ce.certified.balls import ball
+from markov.ce.certified.balls import ball, log_rest
 from markov.ce.certified.gates import Event, Gates
 from markov.matrix import Floats, Indices
 
@@ -38,11 +38,12 @@ class Leaves:
         self._floor = np.array([[float(gate.floor)] for gate in gates.all])
         self._ceiling = np.array([[float(gate.ceiling)] for gate in gates.all])
         self._paths, self._optimal = _Table(gates.paths), _Table(gates.optimal)
-        self._staying, self._missing = _Table(list(gates.staying.values())), _Table(gates.missing)
+        self._missing = _Table(gates.missing)
         rho = ball(ce.schedule.constant)
         self.rho, self.decay = float(rho), float(1 - rho)
         factors = math.ceil(2 / max(self.rho, 2 / MOST_FACTORS))
-        self._powers = [(float((1 - rho) ** t), float(1 - (1 - rho) ** t)) for t in range(factors + 1)]
+        logarithms = [t * log_rest(rho) for t in range(factors + 1)]
+        self._powers = [(float(each.exp()), float(-each.expm1())) for each in logarithms]
 
     def sampling(self, densities: Floats) -> Floats:
         """Q(s), a row for each solution."""
@@ -50,8 +51,8 @@ class Leaves:
         return self._paths.products(inside / (inside + outside))
 
     def staying(self, densities: Floats) -> Floats:
-        """A lower bound on the probability of each event of `Gates.staying`."""
-        return self._lasting(self._staying, densities)
+        """A lower bound on the probability that every draw is s, a row for each solution."""
+        return self._lasting(self._paths, densities)
 
     def missing(self, densities: Floats) -> Floats:
         """Two rows: a lower and an upper bound on P(tau = inf)."""
@@ -79,16 +80,16 @@ class Leaves:
 
     def work(self, missing: bool) -> tuple[float, float]:
         """The work of the bounds: for a batch, and for each density in it."""
-        tables = (self._missing, self._optimal) if missing else (self._staying,)
+        tables = (self._missing, self._optimal) if missing else (self._paths,)
         factors, cells = len(self._powers), self._inside.shape[1]
         each = sum(len(table.gates) * (4 * factors + 16 + cells / 4) + 2 * table.places.size for table in tables)
-        each += factors * (self._optimal.places.size + 4) if missing else 3 * len(self._staying.places)
+        each += factors * (self._optimal.places.size + 4) if missing else 3 * len(self._paths.places)
         return 30_000 * factors + 150_000, each
 
     def roundings(self, density: int) -> tuple[int, int]:
-        """How many roundings there are at most in one Q(s) and in one bound, given how many in an entry of a density."""
+        """The most roundings in one Q(s) and in one bound, given those in an entry of a density."""
         gate = 2 * (density + self._symbols + 12)
-        longest = max(table.places.shape[1] for table in (self._paths, self._staying, self._missing))
+        longest = max(table.places.shape[1] for table in (self._paths, self._missing))
         bound = self._samples * ((longest + 1) * (len(self._powers) + 8) * gate + 1) + len(self._gates.missing)
         return longest * gate, bound
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from markov.ce.certified import polynomial
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.interval import Interval
-from markov.ce.certified.search import Search
+from markov.ce.certified.search import NARROWEST, Search
 from markov.ce.problem import as_fraction
 from trees.common.errors import InputError, TooLargeError
 from trees.common.states import StateMap, States
@@ -23,7 +23,6 @@ REACH = Label("P(tau < inf)", r"P(\tau < \infty)")
 
 DEFAULT_WORK = 8 * SECOND
 WORK_FOR_A_WIDTH = 30 * SECOND
-NARROWEST = Fraction(1, 10**250)
 
 
 class FreezeProbabilities(StateMap[Interval]):
@@ -72,8 +71,6 @@ def freeze_probabilities(ce: CrossEntropy, width: object = None, budget: object 
 
 def reach_within(ce: CrossEntropy, width: Fraction, work: float, seconds: float | None, digits: bool) -> Interval:
     """`reach_probability` for arguments that have been checked."""
-    if ce.margin:
-        return Interval(Fraction(1), Fraction(1), REACH, ["Exact: the margin keeps Q of an optimum away from 0."])
     search = Search(ce, True, width, digits, work, seconds)
     return Interval(*search.bounds[0], notes=_notes(ce, search, width), met=search.width <= width).complement(REACH)
 
@@ -82,17 +79,13 @@ def freezing_within(
     ce: CrossEntropy, width: Fraction, work: float, seconds: float | None
 ) -> tuple[FreezeProbabilities, bool]:
     """`freeze_probabilities` for arguments that have been checked, and whether they were proven to sum to 1."""
-    if ce.margin:
-        notes = ["Exact: the margin keeps every Q(s) away from 0, so the samples never freeze."]
-        bounds, freezes = [(Fraction(0), Fraction(0))] * len(ce.solutions), False
-    else:
-        search = Search(ce, False, width, False, work, seconds)
-        notes, bounds, freezes = _notes(ce, search, width), search.bounds, search.freezes
+    search = Search(ce, False, width, False, work, seconds)
+    notes = _notes(ce, search, width)
     intervals = [
         Interval(lower, upper, f"P(the samples freeze on {quote(solution)})", notes, upper - lower <= width)
-        for solution, (lower, upper) in zip(ce.solutions, bounds, strict=True)
+        for solution, (lower, upper) in zip(ce.solutions, search.bounds, strict=True)
     ]
-    return FreezeProbabilities(ce.solutions, intervals, notes), freezes
+    return FreezeProbabilities(ce.solutions, intervals, notes), search.freezes
 
 
 def default_width(ce: CrossEntropy) -> Fraction:
@@ -102,13 +95,13 @@ def default_width(ce: CrossEntropy) -> Fraction:
 
 def _allowance(ce: CrossEntropy, width: object, budget: object) -> tuple[Fraction, float, float | None]:
     """The checked width, work and seconds."""
-    if not ce.margin and ce.schedule.constant is None:
+    if ce.margin or ce.schedule.constant == 1:
+        raise InputError("with a margin or a rate of 1 the limits are exact: use the model's own methods")
+    if ce.schedule.constant is None:
         raise InputError(
             f"proven limits need a constant smoothing rate, not {quote(str(ce.schedule))}: "
             "verify() decides whether P(tau < inf) = 1, and hitting_cdf(T) bounds it from below"
         )
-    if not ce.margin and ce.schedule.constant == 1:
-        raise InputError("with a smoothing rate of 1 the limits are exact: use chain().hitting_time() and absorption()")
     aim = default_width(ce) if width is None else _positive(width, "the width")
     if aim < NARROWEST:
         raise TooLargeError(f"the width must be at least {approximate(NARROWEST)}, not {quote(width)}")
@@ -124,7 +117,7 @@ def _positive(value: object, what: str) -> Fraction:
 
 
 def _notes(ce: CrossEntropy, search: Search, width: Fraction) -> list[str]:
-    notes = [f"Proven, by {' and '.join(search.methods)}." if search.methods else "Nothing narrower was proven."]
+    notes = [f"Proven. Methods: {'; '.join(search.methods)}." if search.methods else "Nothing narrower was proven."]
     if not (ce.exact and ce.schedule.exact):
         notes.append("The proof is for the model with floats read as typed, and irrational weights to 60 digits.")
     if search.width > width:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from flint import arb, ctx
 
-from markov.ce.certified.balls import ball, ends
+from markov.ce.certified.balls import ball, ends, log_rest
 from markov.ce.certified.gates import Event, Gate, Gates
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def geometric_sum(term: Callable[[Any], Any], slope: Any, rho: Any, most: int = 
     >>> geometric_sum(lambda x: x, 1, ball(0.25)).str(10, radius=False)
     '4.000000000'
     """
-    decay = -(-rho).log1p()
+    decay = -log_rest(rho)
     needed = int(((0.7 * ctx.prec + (1 + slope / rho).log()) / decay).mid().ceil().fmpq())
     run = -(-needed // most)
     count = -(-needed // run)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from flint import ctx
@@ -27,6 +28,11 @@ Bounds: TypeAlias = list[tuple[Fraction, Fraction]]
 SMALL_DIGITS = Fraction(1, 1000)
 """Unless a width is asked for, a tiny P(tau = inf) is pursued to this relative width, with at most `SMALL_WORK`."""
 SMALL_WORK = 3 * SECOND
+NARROWEST = Fraction(1, 10**250)
+"""Floats steer both the tree and the certificates, so they cannot aim much lower."""
+
+_ALWAYS_ALLOWED = SECOND / 50
+_WORK_OF_A_TERM = 10_000
 
 
 class Search:
@@ -39,6 +45,7 @@ class Search:
         self, ce: CrossEntropy, missing: bool, width: Fraction, digits: bool, work: float, seconds: float | None
     ) -> None:
         self._ce, self._missing, self._width, self._digits = ce, missing, width, digits and missing
+        self._work = work
         self.methods: list[str] = []
         """Those that narrowed the bounds."""
         self.obstacle = ""
@@ -47,9 +54,8 @@ class Search:
         """Whether it was proven that the samples freeze almost surely."""
         with progress("Proving bounds", 1.0) as advance, ctx.workprec(bits_for(width)):
             self._effort = Effort(work, seconds, advance)
-            self._gates = Gates(ce)
             self.bounds: Bounds = [(Fraction(0), Fraction(1))] * (1 if missing else len(ce.solutions))
-            self._narrow(self._products(), "infinite products")
+            self._run(self._products, "infinite products", 1.0)
             if polynomial.applies(ce):
                 self._run(self._tree, "the tree of densities", 0.02)
                 self._run(self._polynomials, "a polynomial certificate", 0.85)
@@ -61,14 +67,13 @@ class Search:
         return max(upper - lower for lower, upper in self.bounds)
 
     def _wanted(self) -> Fraction:
-        return min(self._width, self.bounds[0][1] * SMALL_DIGITS) if self._digits else self._width
+        return max(min(self._width, self.bounds[0][1] * SMALL_DIGITS), NARROWEST) if self._digits else self._width
 
     def _run(self, method: Callable[[], Iterator[Bounds]], name: str, share: float) -> None:
         self._effort.allow(share)
         if self.width <= self._wanted():
             return
         with suppress(ExhaustedError):
-            self._prepare_step()
             for bounds in method():
                 self._narrow(bounds, name)
                 if self.width <= self._wanted():
@@ -82,17 +87,14 @@ class Search:
             self.methods.append(name)
         self.bounds = both
         if self.width <= self._width:
-            self._effort.cap(SMALL_WORK)
+            self._effort.cap(min(SMALL_WORK, self._work))
 
     def _prepare_step(self) -> None:
         """Table the outcomes of a step, which cannot be interrupted, only if the effort covers it."""
         ce, count = self._ce, len(self._ce.solutions)
         products = 0
         for size in range(ce.elite + 1):
-            outcomes = math.comb(count + size - 1, size)
-            if not ce.weighted and not ce.shared:
-                outcomes = min(outcomes, math.comb(len(ce.alphabet) + size - 1, size) ** ce.length)
-            products += outcomes * (count if size < ce.elite else 10 * len(ce.start) * len(ce.alphabet))
+            products += most_outcomes(ce, size) * (count if size < ce.elite else 10 * len(ce.start) * len(ce.alphabet))
             if products > self._effort.left() / 300:
                 self.obstacle = "One step has too many outcomes to follow with this effort."
                 raise ExhaustedError
@@ -104,31 +106,49 @@ class Search:
             self.obstacle = "One step has too many outcomes to follow."
             raise ExhaustedError from None
 
-    def _products(self) -> Bounds:
-        terms = int(min(MOST_TERMS * self._effort.left() / SECOND, MOST_TERMS * ctx.prec / 128))
-        products = Products(self._ce, self._gates, terms)
+    @cached_property
+    def _gates(self) -> Gates:
+        ce = self._ce
+        choices = len(ce.space.weights) * len(ce.alphabet)
+        work = choices * (1_000 if ce.space.unrestricted else 10_000) + len(ce.solutions) * (20_000 + 1_000 * ce.length)
+        if work > _ALWAYS_ALLOWED:
+            self._effort.spend(work)
+        return Gates(ce)
+
+    def _products(self) -> Iterator[Bounds]:
+        gates, work = self._gates, max(self._effort.left() / 4, _ALWAYS_ALLOWED)
+        products = Products(self._ce, gates, int(min(work / _WORK_OF_A_TERM, MOST_TERMS * ctx.prec / 128)))
         if self._missing:
-            return [(products.at_least(self._gates.missing), products.missing_at_most())]
-        return self._from_staying([products.at_least([event]) for event in self._gates.staying.values()])
+            yield [(products.at_least(gates.missing), products.missing_at_most())]
+        else:
+            yield _from_staying([products.at_least([path]) for path in gates.paths])
 
     def _tree(self) -> Iterator[Bounds]:
+        self._prepare_step()
         for sums in Tree(self._ce, self._gates, self._missing, self._effort).rounds():
-            yield [(sums[0][0], sums[1][1])] if self._missing else self._from_staying([low for low, _ in sums])
+            yield [(sums[0][0], sums[1][1])] if self._missing else _from_staying([lower for lower, _ in sums])
 
     def _polynomials(self) -> Iterator[Bounds]:
+        self._prepare_step()
         for bounds in polynomial.certificates(self._ce, self._gates, self._missing, self._effort, self._aim):
             self.freezes = not self._missing
             yield bounds
 
     def _aim(self) -> Fraction:
         """The width that is wanted now, with the precision raised to suit it."""
-        wanted = max(self._wanted(), Fraction(1, 10**250))
-        ctx.prec = bits_for(max(wanted, self.width / 10**15))
-        return wanted
+        ctx.prec = bits_for(max(self._wanted(), self.width / 10**15))
+        return self._wanted()
 
-    def _from_staying(self, lowers: Sequence[Fraction]) -> Bounds:
-        """The events exclude each other, so each can gain at most the mass that none has claimed."""
-        unclaimed = 1 - sum(lowers)
-        alone = zip(self._gates.staying, lowers, strict=True)
-        bounds = {members[0]: (lower, lower + unclaimed) for members, lower in alone if len(members) == 1}
-        return [bounds.get(s, (Fraction(0), Fraction(0))) for s in range(len(self._ce.solutions))]
+
+def most_outcomes(ce: CrossEntropy, elite: int) -> int:
+    """How many different frequencies an elite of this size can have, at most."""
+    multisets = math.comb(len(ce.solutions) + elite - 1, elite)
+    if ce.weighted or ce.shared:
+        return multisets
+    return min(multisets, int(math.comb(len(ce.alphabet) + elite - 1, elite) ** ce.length))
+
+
+def _from_staying(lowers: Sequence[Fraction]) -> Bounds:
+    """The samples freeze on one solution at most, so each can gain only the mass that none has claimed."""
+    unclaimed = 1 - sum(lowers)
+    return [(lower, lower + unclaimed) for lower in lowers]

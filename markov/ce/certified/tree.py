@@ -40,7 +40,7 @@ _STRIDE = 4.0
 
 
 def step_roundings(samples: int, elite: int, solutions: int) -> int:
-    """How many roundings `EliteLaw.probabilities` adds to a term: N factors, each passing through so many operations."""
+    """The roundings that `EliteLaw.probabilities` adds to a term: N factors, each through so many operations."""
     return (samples + 1) * (3 * samples + 2 * solutions * (elite + 1) ** 2)
 
 

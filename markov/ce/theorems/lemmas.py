@@ -1,0 +1,232 @@
+"""The bounds of Lemmas 7 to 10, each beside the value that it bounds.
+
+P_t = (1 - rho_1) ... (1 - rho_t). With eta and lambda the largest and the least positive weight C(y, a),
+
+    h(x) = eta x/(lambda + (eta - lambda) x),    l(x) = 1 - h(1 - x),
+
+and Q' is the probability of a symbol when all feasible ones have the same weight. Lemmas 7 to 9 are checked in
+fractions, on the densities of a few runs: those in which every draw is one solution, which attain the extremes of
+(V.3), and one that takes those solutions in turn. Lemma 10 is checked by proven intervals.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from flint import ctx
+
+from markov.ce.certified import Interval, reach_probability
+from markov.ce.certified.balls import ball, exp_ends
+from markov.ce.certified.gates import Gates
+from markov.ce.certified.products import Products, geometric_sum
+from markov.ce.certified.search import most_outcomes
+from markov.ce.horizon import rational_rate
+from trees.common.errors import InputError, TooLargeError
+from trees.common.numbers import as_integer
+from trees.common.results import Result
+from trees.common.tables import Table, jsonable
+from trees.common.text import quote
+
+if TYPE_CHECKING:
+    from markov.ce.elite import Density
+    from markov.ce.model import CrossEntropy
+    from markov.ce.problem import Word
+
+HORIZON = 4
+MOST_HORIZON = 200
+MOST_SOLUTIONS = 8
+"""How many solutions the runs are taken from."""
+MOST_DENSITIES = 2_000
+"""How many densities the exact P(tau <= t) may pass through when the rate is not constant."""
+BITS = 128
+
+
+class Comparison(NamedTuple):
+    """A `value` and a lemma's bounds on it. Each is a Fraction or an `Interval`; a missing bound is None."""
+
+    lemma: str
+    quantity: str
+    lower: Any
+    value: Any
+    upper: Any
+
+    @property
+    def holds(self) -> bool | None:
+        """None if intervals overlap."""
+        pairs = [(a, b) for a, b in ((self.lower, self.value), (self.value, self.upper)) if None not in (a, b)]
+        if any(getattr(a, "lower", a) > getattr(b, "upper", b) for a, b in pairs):
+            return False
+        return all(getattr(a, "upper", a) <= getattr(b, "lower", b) for a, b in pairs) or None
+
+
+@dataclass(frozen=True, repr=False)
+class LemmaBounds(Result):
+    """One comparison for each bound: one that fails if any does, and else a telling one."""
+
+    comparisons: tuple[Comparison, ...]
+
+    def tables(self) -> Sequence[Table]:
+        rows = [(*row, "undecided" if row.holds is None else row.holds) for row in self.comparisons]
+        columns = ("lemma", "quantity", "lower bound", "true value", "upper bound", "holds")
+        note = "Exact, or proven intervals. Lemmas 7 to 9 round an irrational rate to 60 digits."
+        return [Table("The bounds of Lemmas 7 to 10", columns, rows, [note])]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"comparisons": [jsonable({**row._asdict(), "holds": row.holds}) for row in self.comparisons]}
+
+
+def lemma_bounds(ce: CrossEntropy, horizon: int = HORIZON, reach: Interval | None = None) -> LemmaBounds:
+    """Lemmas 7 to 9 up to time `horizon`, and Lemma 10: in full for a constant rate, else up to a finite time.
+
+    `reach` is P(tau < inf), if that is at hand.
+    """
+    _require_paper_model(ce)
+    if (horizon := as_integer(horizon, "the horizon", 1)) > MOST_HORIZON:
+        raise TooLargeError(f"the lemmas are checked up to a horizon of {MOST_HORIZON}, not {horizon:,}")
+    runs = _Runs(ce, horizon)
+    with ctx.workprec(BITS):
+        groups = [[runs.identity()], runs.extremes(), runs.envelopes(), runs.symbols()]
+        if _is_constant(ce):
+            found = reach_probability(ce) if reach is None else reach
+            groups += [[Comparison("10a", "P(tau < inf)", reach_bound(ce), found, None)], runs.staying_for_ever()]
+        else:
+            groups += [[runs.reaching_early()], runs.staying_a_while()]
+        return LemmaBounds(tuple(map(_telling, groups)))
+
+
+def reach_bound(ce: CrossEntropy) -> Interval:
+    """Lemma 10a's lower bound on P(tau < inf) for a constant rate: 1 - prod_t (1 - delta P_t^L)^N.
+
+    >>> from markov.ce import CrossEntropy
+    >>> round(float(reach_bound(CrossEntropy({"0": 1, "1": 0}, samples=2, elite=1, smoothing="1/2"))), 6)
+    0.666406
+    """
+    _require_paper_model(ce)
+    if not _is_constant(ce):
+        raise InputError(f"the infinite product of Lemma 10a needs a constant rate below 1, not {ce.schedule}")
+    with ctx.workprec(BITS):
+        delta, rho = ball(_delta(ce)), ball(ce.schedule.constant)
+        total = geometric_sum(lambda x: -(-delta * x**ce.length).log1p(), delta / (1 - delta), rho)
+        return Interval(*exp_ends(-ce.samples * total)).complement("Lemma 10a's bound on P(tau < inf)")
+
+
+def _require_paper_model(ce: CrossEntropy) -> None:
+    if ce.margin or ce.shared:
+        raise InputError(f"the lemmas do not cover {'a margin' if ce.margin else 'pheromone that positions share'}")
+
+
+def _is_constant(ce: CrossEntropy) -> bool:
+    return ce.schedule.constant not in (None, 1)
+
+
+def _delta(ce: CrossEntropy) -> Any:
+    """The largest p_0(s) c(s) of an optimum."""
+    words = (ce.space.words[s] for s in ce.space.levels[0])
+    return max(math.prod(ce.start[i][a] * ce.space.weights[w[:i]][a] for i, a in enumerate(w)) for w in words)
+
+
+def _telling(comparisons: Iterable[Comparison]) -> Comparison:
+    """The first of the comparisons with the worst answer."""
+    return min(comparisons, key=lambda comparison: (False, None, True).index(comparison.holds))
+
+
+class _Runs:
+    def __init__(self, ce: CrossEntropy, horizon: int) -> None:
+        self._ce, self._horizon = ce, horizon
+        self._rates = [rational_rate(ce.schedule.rate(t)) for t in range(1, horizon + 1)]
+        self._products = list(accumulate(self._rates, lambda kept, rate: kept * (1 - rate), initial=Fraction(1)))
+        weights = {weight for row in set(ce.space.weights.values()) for weight in row if weight}
+        self._eta, self._lambda = max(weights), min(weights)
+        # The best solution that is not optimal comes first, as Theorem 1b is about those.
+        ranked = [s for level in (*ce.space.levels[1:], ce.space.levels[0]) for s in level]
+        self._chosen = list(dict.fromkeys([*ranked[:: -(-len(ranked) // (MOST_SOLUTIONS - 1))], ranked[-1]]))
+        words = [ce.space.words[s] for s in self._chosen]
+        self._words = words
+        self._runs = [self._run([word] * horizon) for word in words] + [self._run((words * horizon)[:horizon])]
+
+    def _run(self, draws: Sequence[Word]) -> list[Density]:
+        densities, symbols = [self._ce.start], range(len(self._ce.alphabet))
+        for word, rate in zip(draws, self._rates, strict=True):
+            frequencies = tuple(tuple(Fraction(a == drawn) for a in symbols) for drawn in word)
+            densities.append(self._ce.update(densities[-1], frequencies, rate))
+        return densities
+
+    def _h(self, x: Fraction) -> Fraction:
+        return self._eta * x / (self._lambda + (self._eta - self._lambda) * x)
+
+    def _l(self, x: Fraction) -> Fraction:
+        return self._lambda * x / (self._eta - (self._eta - self._lambda) * x)
+
+    def _symbol(self, density: Density, prefix: Word, a: int, alike: bool = False) -> Fraction:
+        """Q, or with `alike` Q', of the symbol a after `prefix`."""
+        weights = self._ce.space.weights[prefix]
+        shares = [p * (bool(c) if alike else c) for p, c in zip(density[len(prefix)], weights, strict=True)]
+        return shares[a] and shares[a] / sum(shares)
+
+    def _choices(self) -> Iterator[tuple[int, Density, Word, int]]:
+        """Times, densities, prefixes and symbols, from the run that mixes solutions back to the first."""
+        for run in reversed(self._runs):
+            for t in range(self._horizon, -1, -1):
+                yield from ((t, run[t], word[:i], a) for word in self._words for i, a in enumerate(word))
+
+    def identity(self) -> Comparison:
+        """Lemma 7b."""
+        total = sum(rate * math.prod(1 - r for r in self._rates[m + 1 :]) for m, rate in enumerate(self._rates))
+        bound = 1 - self._products[-1]
+        return Comparison("7b", f"weight of all updates in Pi_{self._horizon}", bound, total, bound)
+
+    def extremes(self) -> Iterator[Comparison]:
+        """Lemma 7c, (V.3)."""
+        for t, density, prefix, a in self._choices():
+            start, kept, i = self._ce.start[len(prefix)][a], self._products[t], len(prefix)
+            name = f"Pi_{t}({quote(self._ce.alphabet[a])}; {i + 1})"
+            yield Comparison("7c", name, start * kept, density[i][a], 1 - (1 - start) * kept)
+
+    def envelopes(self) -> Iterator[Comparison]:
+        """Lemma 8a, and by the form of the upper bound 8c, at the points where Lemma 9 uses them."""
+        for x in dict.fromkeys(self._symbol(*choice[1:], alike=True) for choice in self._choices()):
+            yield Comparison("8", "x, between l(x) and h(x)", self._l(x), x, min(self._h(x), 1 - self._l(1 - x)))
+
+    def symbols(self) -> Iterator[Comparison]:
+        """Lemma 9a."""
+        for t, density, prefix, a in self._choices():
+            x, name = self._symbol(density, prefix, a, alike=True), quote(self._ce.problem.name(prefix))
+            quantity = f"Q of {quote(self._ce.alphabet[a])} after {name} at t = {t}"
+            yield Comparison("9a", quantity, self._l(x), self._symbol(density, prefix, a), self._h(x))
+
+    def reaching_early(self) -> Comparison:
+        """Lemma 10a with its product cut at a time T, where its proof bounds P(tau <= T)."""
+        ce, delta = self._ce, _delta(self._ce)
+        outcomes = most_outcomes(ce, ce.elite) * max(1, ce.samples // 10)
+        time = min(self._horizon, int(math.log(MOST_DENSITIES) / math.log(outcomes)))
+        total = sum(ball(-delta * kept**ce.length).log1p() for kept in self._products[: time + 1])
+        bound = Interval(*exp_ends(ce.samples * total)).complement()
+        return Comparison("10a", f"P(tau <= {time})", bound, ce.hitting_cdf(time)[time], None)
+
+    def _log_drawing(self, density: Density, word: Word) -> Any:
+        return self._ce.samples * ball(math.prod(self._symbol(density, word[:i], a) for i, a in enumerate(word))).log()
+
+    def _staying(self, s: int, until: str, log_product: Any, log_true: Any) -> Comparison:
+        ce = self._ce
+        bound = self._log_drawing(ce.start, ce.space.words[s]) + ce.length * ce.samples * log_product
+        quantity = f"P(every draw{until} is {quote(ce.solutions[s])})"
+        return Comparison("10b", quantity, Interval(*exp_ends(bound)), Interval(*exp_ends(log_true)), None)
+
+    def staying_for_ever(self) -> Iterator[Comparison]:
+        """Lemma 10b. Each factor 1 - h(P_t) is 1/(1 + (eta/lambda) P_t/(1 - P_t))."""
+        gates, rho = Gates(self._ce), ball(self._ce.schedule.constant)
+        odds, products = ball(self._eta / self._lambda) * (1 - rho), Products(self._ce, gates)
+        total = geometric_sum(lambda x: (odds * x / (1 - (1 - rho) * x)).log1p(), odds / rho, rho)
+        return (self._staying(s, "", -total, products.log_lasting(gates.paths[s])) for s in self._chosen)
+
+    def staying_a_while(self) -> Iterator[Comparison]:
+        """Lemma 10b with its product cut at the horizon."""
+        total = sum(ball(1 - self._h(kept)).log() for kept in self._products[1:])
+        for s, word, run in zip(self._chosen, self._words, self._runs, strict=False):
+            log_true = sum(self._log_drawing(density, word) for density in run)
+            yield self._staying(s, f" up to t = {self._horizon}", total, log_true)

@@ -1,0 +1,247 @@
+"""Every claim of Wu and Kolonko (2014), for one model.
+
+A claim is a hypothesis and a conclusion. Hypotheses are read from the model and its schedule. Conclusions are computed
+from the definitions where a computation can settle them, and are otherwise left open: none is taken from the paper.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import takewhile
+from types import MappingProxyType
+from typing import Any
+
+from markov.ce import CrossEntropy, Estimate, LeadingOnes, Theorem6Schedule
+from markov.ce.certified import Interval
+from markov.ce.theorems import runtime
+from markov.ce.theorems.blocks import BlockVerdict
+from markov.ce.theorems.lemmas import LemmaBounds, lemma_bounds
+from markov.ce.theorems.series import conjunction, negate
+from markov.ce.theorems.trend import MissTable
+from markov.ce.theorems.truth import Truth
+from markov.ce.theorems.verdicts import ScheduleVerdict, classify_schedule, outside_the_paper
+from trees.common.claims import Claim
+from trees.common.errors import InputError
+from trees.common.results import Result
+from trees.common.states import StateMap
+from trees.common.tables import Table, jsonable
+from trees.common.text import approximate, for_reading, quote
+
+_SIMULATED = 4 * 10**6
+_FEWEST_RUNS = 20
+_ANSWERS = {True: "yes", False: "no"}
+
+
+@dataclass(frozen=True, repr=False)
+class Check(Result):
+    """One theorem or lemma. If the paper's model does not include this one, it is not `covered`."""
+
+    hypothesis: Claim
+    conclusion: Claim
+    covered: bool
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether the hypothesis is met and the conclusion false."""
+        return self.hypothesis.holds is True and self.conclusion.holds is False
+
+    def summary(self) -> Sequence[str]:
+        return [f"Hypothesis. {self.hypothesis.summary()[0]}", f"Conclusion. {self.conclusion.summary()[0]}"]
+
+    def cells(self) -> tuple[str, ...]:
+        """Both statements, each with its answer."""
+        met = "unclassified" if self.hypothesis.holds is None else _ANSWERS[self.hypothesis.holds]
+        true = "not computed" if self.conclusion.holds is None else _ANSWERS[self.conclusion.holds]
+        return self.hypothesis.statement, met if self.covered else "not covered", self.conclusion.statement, true
+
+    def tables(self) -> Sequence[Table]:
+        return [Table("", ("hypothesis", "met", "conclusion", "true"), [self.cells()])]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(jsonable({**vars(self), "contradicted": self.contradicted}))
+
+
+@dataclass(frozen=True, repr=False)
+class WuKolonkoVerdict(Result):
+    """`checks` by name, what the paper predicts for the `schedule`, and the evidence; None where there is none."""
+
+    words: tuple[str, ...]
+    checks: Mapping[str, Check]
+    schedule: ScheduleVerdict
+    reach: Interval | None
+    freezing: StateMap[Interval] | None
+    trend: MissTable | None
+    lemmas: LemmaBounds | None
+    blocks: BlockVerdict | None
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether some claim has its hypothesis met and its conclusion false."""
+        return any(check.contradicted for check in self.checks.values())
+
+    def summary(self) -> Sequence[str]:
+        false = [name for name, check in self.checks.items() if check.contradicted]
+        first = f"This model contradicts {' and '.join(false)}." if false else "No claim is contradicted."
+        return [f"Wu and Kolonko (2014). {first}", *self.words]
+
+    def tables(self) -> Sequence[Table]:
+        rows = [(name, *check.cells()) for name, check in self.checks.items()]
+        note = "Each hypothesis includes the paper's own model: rates below 1, a density for each position, no margin."
+        claims = Table("The claims", ("claim", "hypothesis", "met", "conclusion", "true"), rows, [note])
+        evidence = self.schedule, self.blocks, self.reach, self.freezing, self.trend, self.lemmas
+        return [claims, *(table for part in evidence if part is not None for table in part.tables())]
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {name: value for name, value in vars(self).items() if name != "words"}
+        return dict(jsonable({"contradicted": self.contradicted, "summary": self.summary(), **fields}))
+
+
+def check_wu_kolonko(ce: CrossEntropy) -> WuKolonkoVerdict:
+    """Theorems 1, 2, 5 and 6 and Lemmas 7 to 10, with little effort spent on each interval.
+
+    >>> verdict = check_wu_kolonko(CrossEntropy({"0": 1, "1": 0}, samples=2, elite=1, smoothing="1/2"))
+    >>> check = verdict.checks["Theorem 1c"]
+    >>> verdict.contradicted, bool(check.hypothesis), bool(check.conclusion)
+    (False, True, True)
+    """
+    if not isinstance(ce, CrossEntropy):
+        raise InputError(f"Wu and Kolonko's theorems are about a CrossEntropy model, not {quote(ce)}")
+    return _Checker(ce).verdict()
+
+
+class _Checker:
+    def __init__(self, ce: CrossEntropy) -> None:
+        self._ce, self._truth = ce, Truth(ce)
+        self._unrestricted = ce.unrestricted if self._truth.listed else not ce.problem.constrained
+        self._schedule = classify_schedule(ce.schedule, ce.length, self._unrestricted)
+        self._series = self._schedule.series
+        self._outside = "a margin" if ce.margin else "shared pheromone" if ce.shared else ""
+        if self._outside:
+            self._schedule = outside_the_paper(self._schedule, f"it does not cover {self._outside}")
+        self._covered = not self._outside and self._series.below_one
+        self._checks: dict[str, Check] = {}
+        self._words = self._computed_words()
+
+    def verdict(self) -> WuKolonkoVerdict:
+        truth = self._truth
+        self._theorem1()
+        self._theorem2()
+        self._theorem5()
+        blocks, lemmas = self._theorem6(), self._lemmas()
+        words = (*self._words, *self._schedule.summary())
+        checks = MappingProxyType(self._checks)
+        return WuKolonkoVerdict(words, checks, self._schedule, truth.reach, truth.freezing, truth.trend, lemmas, blocks)
+
+    def _add(self, name: str, hypothesis: str, met: bool | None, conclusion: Claim, why: str = "") -> None:
+        met = conjunction(self._covered, met)
+        if self._covered is False:
+            why = f"The paper does not cover {self._outside or 'a rate of 1'}."
+        elif not why:
+            why = "This toolkit could not classify it." if met is None else "Read from the model and its schedule."
+        self._checks[name] = Check(Claim(hypothesis, met, why), conclusion, self._covered is not False)
+
+    def _computed_words(self) -> list[str]:
+        reach, freezing = self._truth.reach, self._truth.freezing
+        if reach is None:
+            return [f"P(tau < inf) was not computed, so the following rests on the paper. {self._truth.obstacle}"]
+        if reach.lower == 1:
+            return ["An optimum is sampled with probability 1."]
+        coarse = reach.complement().coarse()
+        words = [f"The probability that no optimum is ever sampled is proven to lie in {coarse}."]
+        if freezing is not None and freezing[best := max(freezing, key=lambda s: freezing[s].lower)].lower:
+            kind = "the optimum" if best in self._ce.optima else "the non-optimal solution"
+            words[0] += f" The samples freeze on {kind} {quote(best)} with a probability in {freezing[best].coarse()}."
+        return words
+
+    def _reach_claim(self, sure: bool) -> Claim:
+        reach, found = self._truth.reach, self._truth.surely_reached
+        reason = self._truth.obstacle if reach is None else reach.summary()[0]
+        return Claim(f"P(tau < inf) {'=' if sure else '<'} 1", found if sure else negate(found), reason)
+
+    def _freezing_claim(self, statement: str, holds: bool | None) -> Claim:
+        reason = self._truth.obstacle
+        if (freezing := self._truth.freezing) is not None:
+            least = Fraction(1) if self._truth.freezes else sum(interval.lower for interval in freezing.values())
+            reason = f"The samples freeze with probability at least {approximate(math.floor(least * 10**6) / 10**6)}."
+        return Claim(statement, holds, reason)
+
+    def _theorem1(self) -> None:
+        missed = self._reach_claim(sure=False)
+        self._add("Theorem 1a", "sum P_t^L = inf", self._series.powers_diverge, self._reach_claim(sure=True))
+        self._add("Theorem 1b", "sum P_t < inf", negate(self._series.products_diverge), missed)
+        self._add("Theorem 1c", "rho is constant", self._ce.schedule.constant is not None, missed)
+
+    def _theorem2(self) -> None:
+        ce, statement = self._ce, "LeadingOnes, N > L^2, N_b/N < kappa"
+        limit = "P(tau < L) -> 1"
+        if not (self._is_leading_ones() and ce.schedule.constant is not None and not self._outside):
+            why = "It needs LeadingOnes, the plain update, a uniform start and a constant rate."
+            self._add("Theorem 2", statement, False, Claim(limit, None, why), why)
+            return
+        bound = runtime.kappa(ce.schedule.constant)
+        met = ce.samples > ce.length**2 and runtime.below(Fraction(ce.elite, ce.samples), bound)
+        why = f"N_b/N is {approximate(ce.elite / ce.samples, 4)}, and kappa(rho) lies in {bound.coarse()}."
+        if bound.upper * ce.samples < 1:
+            why += f" With N = {ce.samples:,}, every beta below kappa(rho) makes N_b 0."
+        found = self._success_in_words()
+        self._add("Theorem 2", statement, met, Claim(limit, None, f"{found} One length cannot settle a limit."), why)
+        self._words.append(f"The problem is LeadingOnes, as in Theorem 2. {found} {why}")
+
+    def _success_in_words(self) -> str:
+        length = self._ce.length
+        if (runs := min(runtime.RUNS, _SIMULATED // length**2)) < _FEWEST_RUNS:
+            return f"At L = {length:,}, P(tau < L) is left to check_theorem2."
+        chance = runtime.success(self._ce, runs)
+        how = f"estimated from {runs:,} runs as " if isinstance(chance, Estimate) else ""
+        return f"At L = {length}, P(tau < L) is {how}{for_reading(chance)}."
+
+    def _is_leading_ones(self) -> bool:
+        ce, half = self._ce, Fraction(1, 2)
+        if ce.weighted or not self._unrestricted or set(ce.start) != {(half, half)}:
+            return False
+        if isinstance(ce.problem, LeadingOnes) or not self._truth.listed:
+            return isinstance(ce.problem, LeadingOnes)
+        # Only the order of the costs matters to the algorithm.
+        levels = [{len(list(takewhile(bool, ce.space.words[s]))) for s in level} for level in ce.space.levels]
+        return levels == [{ones} for ones in range(ce.length, -1, -1)]
+
+    def _theorem5(self) -> None:
+        truth, series = self._truth, self._series
+        samples = self._freezing_claim("the samples converge", truth.freezes)
+        # Where no computation tells whether the samples converge, the earlier parts of the theorem may.
+        converge = truth.freezes if truth.freezes is not None else self._schedule.samples.holds
+        single = len(self._ce.optima) == 1 if truth.listed else isinstance(self._ce.problem, LeadingOnes) or None
+        why = self._schedule.samples.reason if truth.freezes is None else samples.reason
+        self._add("Theorem 5a", "inf rho_t > 0", series.bounded_below, samples)
+        missed = self._reach_claim(sure=False)
+        self._add("Theorem 5b", "one optimum, samples converge", conjunction(single, converge), missed, why)
+        settles = truth.freezes or None  # The proof of freezing also shows that the density tends to a vertex.
+        self._add(
+            "Theorem 5c", "the samples converge", converge, self._freezing_claim("density converges", settles), why
+        )
+        moving = self._freezing_claim("density does not converge", negate(settles))
+        self._add("Theorem 5d", "sum rho_t < inf", negate(series.rates_diverge), moving)
+
+    def _theorem6(self) -> BlockVerdict | None:
+        statement, conclusion = "its schedule, unrestricted", "its three conditions"
+        if not isinstance(self._ce.schedule, Theorem6Schedule):
+            self._add("Theorem 6", statement, False, Claim(conclusion, None, "The schedule is of another kind."))
+            return None
+        blocks = BlockVerdict.of(self._ce.schedule, self._series)
+        holds = conjunction(*(condition.holds for condition in blocks.conditions))
+        met = conjunction(self._unrestricted, blocks.hypothesis.holds)
+        self._add("Theorem 6", statement, met, Claim(conclusion, holds, " ".join(blocks.summary()[1:])))
+        return blocks
+
+    def _lemmas(self) -> LemmaBounds | None:
+        checked = self._truth.listed and self._covered is not False
+        lemmas = lemma_bounds(self._ce, reach=self._truth.reach) if checked else None
+        for number in "7", "8", "9", "10":
+            rows = [row for row in lemmas.comparisons if row.lemma.startswith(number)] if lemmas else []
+            holds = conjunction(*(row.holds for row in rows)) if rows else None
+            reason = "See the table of bounds." if rows else "Not checked for this model."
+            self._add(f"Lemma {number}", "the paper's model", True, Claim("its bounds hold", holds, reason))
+        return lemmas

@@ -1,0 +1,175 @@
+"""Theorem 2: on LeadingOnes, P(tau < L) tends to 1 as L grows.
+
+It takes a constant rate, a uniform start, N = L^(2 + epsilon) and N_b = floor(beta N), for a beta below
+
+    kappa(rho) = (1/3e) prod_(m >= 1) (1 - (1 - rho)^m).
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from flint import acb, arb, ctx, fmpz
+
+from markov.ce import CrossEntropy, LeadingOnes
+from markov.ce.certified import Interval
+from markov.ce.certified.balls import ball, exp_ends, log_rest
+from markov.ce.problem import as_fraction, as_length
+from markov.ce.results import Estimate
+from markov.ce.schedules import as_schedule
+from trees.common.claims import Claim
+from trees.common.errors import InputError, TooLargeError
+from trees.common.numbers import as_integer
+from trees.common.progress import track
+from trees.common.results import Result
+from trees.common.tables import Label, Table, jsonable
+from trees.common.text import approximate, for_reading, listing, quote
+
+LENGTHS = (3, 4, 6, 8, 10, 15, 20, 30)
+RUNS = 1_000
+MOST_EPSILON = 10
+MOST_EXACT_PATHS = 5_000
+MOST_EXACT_SAMPLES = 100
+"""P(tau < L) is exact up to so many sequences of elites and so large an N, and simulated beyond."""
+
+
+def kappa(rho: object) -> Interval:
+    """A proven interval around kappa(rho).
+
+    >>> round(float(kappa("1/2")), 8)
+    0.03541307
+    """
+    rate = _constant(rho)
+    with ctx.workprec(192):
+        log_kappa = -1 - arb(3).log()
+        if rate != 1:
+            # With 1 - rho = exp(-s), the product is exp(s/24) times Dedekind's eta at i s/(2 pi).
+            s = -log_rest(ball(rate))
+            log_kappa += s / 24 + _log_eta(s / (2 * arb.pi()))
+        notes = ["Proven, in ball arithmetic."]
+        return Interval(*exp_ends(log_kappa), f"kappa({for_reading(rate)})", notes)
+
+
+def _log_eta(y: Any) -> Any:
+    """log eta(iy). Near 0 the series is slow, and eta(iy) = eta(i/y)/sqrt(y) serves."""
+    return _log_eta(1 / y) - y.log() / 2 if y < 1 else acb(0, y).modular_eta().real.log()
+
+
+def _constant(rho: object) -> Any:
+    if (rate := as_schedule(rho).constant) is None:
+        raise InputError(f"Theorem 2 needs a constant smoothing rate, not {quote(rho)}")
+    return rate
+
+
+class Success(NamedTuple):
+    """P(tau < L) at one length: exact, an `Estimate`, or None because N_b is 0."""
+
+    length: int
+    samples: int
+    elite: int
+    probability: Any
+
+
+@dataclass(frozen=True, repr=False)
+class RuntimeTable(Result):
+    """P(tau < L) for several L. The theorem is about the limit, which no table can prove or refute."""
+
+    rho: Any
+    epsilon: Fraction
+    beta: Fraction
+    kappa: Interval
+    hypothesis: Claim
+    rows: tuple[Success, ...]
+    runs: int
+    seed: int
+
+    def summary(self) -> Sequence[str]:
+        lines = [*self.hypothesis.summary()]
+        if empty := [row.length for row in self.rows if not row.elite]:
+            least = approximate(1 / self.beta, 3)
+            lines.append(
+                f"N_b = floor(beta N) is 0 for L = {listing(empty, 12)}, so the algorithm is not defined there."
+            )
+            lines[-1] += f" It takes N >= 1/beta = {least}."
+        return lines
+
+    def tables(self) -> Sequence[Table]:
+        rows = [(*row[:3], *_cells(row.probability)) for row in self.rows]
+        chance = Label("P(tau < L)", r"P(\tau < L)")
+        columns = (Label("L", "L"), Label("N", "N"), Label("N_b", "N_b"), chance, "lower", "upper", "method")
+        simulated = [row.probability for row in self.rows if isinstance(row.probability, Estimate)]
+        notes = [f"N is L^{float(2 + self.epsilon):g} rounded up.", *(simulated[0].notes if simulated else ())]
+        return [Table(f"Theorem 2 at rho = {for_reading(self.rho)}", columns, rows, notes)]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(jsonable({**vars(self), "rows": [row._asdict() for row in self.rows]}))
+
+
+def _cells(probability: Any) -> tuple[Any, ...]:
+    if isinstance(probability, Estimate):
+        return *probability.cells(), "simulated"
+    return probability, None, None, "N_b is 0" if probability is None else "exact"
+
+
+def check_theorem2(
+    rho: object,
+    lengths: Iterable[int] = LENGTHS,
+    epsilon: object = Fraction(1, 2),
+    beta: object = None,
+    runs: int = RUNS,
+    seed: int = 0,
+) -> RuntimeTable:
+    """P(tau < L) on LeadingOnes for each of `lengths`. By default beta is kappa(rho), cut to two digits.
+
+    >>> [row.elite for row in check_theorem2("1/2", [3, 4, 30], runs=20).rows]
+    [0, 1, 172]
+    """
+    rate, bound = _constant(rho), kappa(rho)
+    excess = as_fraction(epsilon, "epsilon")[0]
+    if not 0 < excess <= MOST_EPSILON:
+        raise InputError(f"epsilon must lie in (0, {MOST_EPSILON}], not {quote(epsilon)}")
+    share = _two_digits(bound.lower) if beta is None else as_fraction(beta, "beta")[0]
+    if not 0 < share <= 1:
+        raise InputError(f"beta must lie in (0, 1], not {quote(beta)}")
+    if not isinstance(lengths, Iterable):
+        raise InputError(f"the lengths must be a list, not {quote(lengths)}")
+    runs, seed, rows = as_integer(runs, "the number of runs", 1), as_integer(seed, "the seed", 0), []
+    for length in track(list(map(as_length, lengths)), "Theorem 2"):
+        samples = _power_rounded_up(length, 2 + excess)
+        elite = math.floor(share * samples)
+        chance = success(CrossEntropy(LeadingOnes(length), samples, elite, rate), runs, seed) if elite else None
+        rows.append(Success(length, samples, elite, chance))
+    reason = f"beta = {approximate(share)}, and kappa lies in {bound}."
+    hypothesis = Claim(
+        "Theorem 2's hypothesis, rho < 1 and beta < kappa(rho)", rate != 1 and below(share, bound), reason
+    )
+    return RuntimeTable(rate, excess, share, bound, hypothesis, tuple(rows), runs, seed)
+
+
+def below(value: Fraction, bound: Interval) -> bool | None:
+    """Whether `value` is less than the number in `bound`."""
+    return None if value in bound else value < bound.lower
+
+
+def success(ce: CrossEntropy, runs: int = RUNS, seed: int = 0) -> Any:
+    """P(tau < L) of a binary model: exact if that is cheap, and else an `Estimate`."""
+    last = ce.length - 1
+    if ce.samples <= MOST_EXACT_SAMPLES and ce.length * last * math.log(ce.elite + 1) <= math.log(MOST_EXACT_PATHS):
+        return ce.hitting_cdf(last)[last]
+    return ce.simulate(last, runs=runs, seed=seed).hitting_cdf[last]
+
+
+def _two_digits(value: Fraction) -> Fraction:
+    if not value:
+        raise TooLargeError("kappa(rho) is too small to write down: give beta, or a larger rho")
+    unit = Fraction(10) ** (math.floor(math.log10(value.numerator) - math.log10(value.denominator)) - 1)
+    return (math.ceil(value / unit) - 1) * unit
+
+
+def _power_rounded_up(base: int, exponent: Fraction) -> int:
+    if exponent.denominator <= base.bit_length():  # Only then can the power be a whole number.
+        return int((fmpz(base) ** exponent.numerator - 1).root(exponent.denominator)) + 1
+    with ctx.workprec(1024):
+        return int((arb(base) ** ball(exponent)).upper().ceil().fmpq())

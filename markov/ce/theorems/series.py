@@ -1,0 +1,92 @@
+"""The facts about a schedule that the theorems of Wu and Kolonko take as hypotheses.
+
+With P_t = (1 - rho_1) ... (1 - rho_t), they are: whether every rate is below 1, whether the rates have a positive lower
+bound, and whether the sums of rho_t, of P_t and of P_t^L are infinite. None means that the toolkit could not tell.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from markov.ce.schedules import FormulaSchedule, Schedule, Theorem6Schedule, variable
+
+
+@dataclass(frozen=True)
+class Series:
+    """`first_one` is the first t with rho_t = 1, or inf. The last two fields are for Theorem 6's schedule only."""
+
+    first_one: float | None
+    bounded_below: bool | None
+    rates_diverge: bool | None
+    products_diverge: bool | None
+    powers_diverge: bool | None
+    blocks_diverge: bool | None = None
+    drifts_converge: bool | None = None
+
+    @property
+    def below_one(self) -> bool | None:
+        """Whether every rate is below 1, as the paper assumes throughout."""
+        return None if self.first_one is None else self.first_one == math.inf
+
+
+def analyse(schedule: Schedule, length: int) -> Series:
+    """The facts about `schedule` for solutions of `length` symbols."""
+    if isinstance(schedule, FormulaSchedule):
+        return _formula_series(schedule, length)
+    if isinstance(schedule, Theorem6Schedule):
+        return _block_series(schedule, length)
+    return Series(1 if schedule.constant == 1 else math.inf, True, True, False, False)
+
+
+def _real(formula: Any, name: str) -> Any:
+    from markov.ce.theorems.asymptotics import X
+
+    return formula.xreplace({variable(name): X})
+
+
+def _formula_series(schedule: FormulaSchedule, length: int) -> Series:
+    from markov.ce.theorems import asymptotics, ranges
+
+    rate = _real(schedule.formula, "t")
+    first_one = ranges.first_one(rate, schedule.rate)
+
+    def products_diverge(power: int) -> bool | None:
+        if first_one is not None and first_one < math.inf:
+            return False
+        diverges = asymptotics.products_diverge(rate, power)
+        return None if diverges and first_one is None else diverges  # An unseen rate of 1 would end the series.
+
+    bounded, total = asymptotics.stays_away_from_zero(rate), asymptotics.sum_diverges(rate)
+    return Series(first_one, bounded, total, products_diverge(1), products_diverge(length))
+
+
+def _block_series(schedule: Theorem6Schedule, length: int) -> Series:
+    """In block k, P_t lies between (1 - rho)^k prod_j (1 - x_j) and (1 - rho)^k. Rounding c_k up adds a finite sum."""
+    import sympy
+
+    from markov.ce.theorems import asymptotics, ranges
+
+    blocks, drifts = _real(schedule.blocks, "k"), _real(schedule.drifts, "k")
+    valid = ranges.first_one(drifts, schedule.drift) and ranges.first_one(
+        1 / (1 + blocks), lambda k: 1 / (1 + schedule.block_length(k))
+    )
+    drifts_converge = negate(asymptotics.sum_diverges(drifts))
+    shrinking = sympy.exp(asymptotics.X * sympy.log(sympy.S.One - schedule.rho))
+    upper = {power: asymptotics.sum_diverges(blocks * shrinking**power) for power in {1, length}}
+    true = {power: None if found and not (drifts_converge and valid) else found for power, found in upper.items()}
+    # Between the large steps the rates are x_k/c_k or more, and of that order where x_k is small.
+    has_gaps = asymptotics.ends_positive(blocks - 1)
+    bounded = has_gaps is False or asymptotics.stays_away_from_zero(drifts / (blocks + 1))
+    if not bounded and not (has_gaps and drifts_converge):
+        bounded = None
+    return Series(valid, bounded, True, true[1], true[length], upper[length], drifts_converge)
+
+
+def negate(answer: bool | None) -> bool | None:
+    """The opposite of an answer that may be unknown."""
+    return None if answer is None else not answer
+
+
+def conjunction(*answers: bool | None) -> bool | None:
+    """Whether all answers are true, where some may be unknown."""
+    return False if False in answers else None if None in answers else True

@@ -1,0 +1,67 @@
+"""What can be computed about one model from the definitions, without any theorem of the paper."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from markov.ce.certified import Interval
+from markov.ce.certified.effort import SECOND
+from markov.ce.certified.limits import freezing_within, reach_within
+from markov.ce.certified.search import most_outcomes
+from markov.ce.theorems.trend import MissTable, miss, varied
+from trees.common.errors import TooLargeError
+from trees.common.states import StateMap
+
+if TYPE_CHECKING:
+    from markov.ce.model import CrossEntropy
+
+WIDTH = Fraction(1, 10**6)
+WORK = 1.5 * SECOND
+"""For P(tau < inf), and again for the freezing probabilities: a verdict should be quick."""
+FREEZING_WIDTH = TREND_WIDTH = Fraction(1, 10**4)
+TREND_WORK = 0.4 * SECOND
+MOST_STATES = 300
+"""The largest chain that a verdict solves exactly when rho = 1."""
+
+
+class Truth:
+    """`reach`, `freezing` and `trend` are None where they are not computed, and `obstacle` then says why."""
+
+    def __init__(self, ce: CrossEntropy) -> None:
+        self.reach: Interval | None = None
+        self.freezing: StateMap[Interval] | None = None
+        self.trend: MissTable | None = None
+        self.freezes: bool | None = None
+        """Whether the samples freeze with probability 1, if that was proven or refuted."""
+        self.listed = False
+        self.obstacle = "The solutions are too many to list."
+        with suppress(TooLargeError):
+            self.listed = bool(ce.solutions)
+            self.obstacle = "No finite computation reaches the limit of a changing rate."
+            if ce.margin or ce.schedule.constant is not None:
+                self.obstacle = "The model is too large to follow exactly."
+                self._compute(ce)
+
+    def _compute(self, ce: CrossEntropy) -> None:
+        rho = ce.schedule.constant
+        if ce.margin or rho == 1:
+            if ce.margin or most_outcomes(ce, ce.elite) <= MOST_STATES:
+                self.reach, self.freezing = ce.reach_probability(), ce.freeze_probabilities()
+                self.freezes = sum(interval.lower for interval in self.freezing.values()) == 1
+            return
+        self.reach = reach_within(ce, WIDTH, WORK, None, digits=True)
+        self.freezing, proven = freezing_within(ce, FREEZING_WIDTH, WORK, None)
+        self.freezes = proven or None
+        others = [varied(ce, ce.samples * factor, rho) for factor in (2, 4)]
+        others += [varied(ce, ce.samples, rho / factor) for factor in (2, 4)]
+        rows = [miss(other, reach_within(other, TREND_WIDTH, TREND_WORK, None, digits=True)) for other in others]
+        self.trend = MissTable((miss(ce, self.reach), *rows))
+
+    @property
+    def surely_reached(self) -> bool | None:
+        """Whether P(tau < inf) = 1, if the interval tells."""
+        if self.reach is None or self.reach.lower < self.reach.upper == 1:
+            return None
+        return self.reach.lower == 1
