@@ -2,6 +2,7 @@
 
 from markov.chain import Chain
 from markov.law import Law
+from markov.rare import RareChain, assert_energies_match
 from markov.surface.timing import law_under
 
-__all__ = ["Chain", "Law", "law_under"]
+__all__ = ["Chain", "Law", "RareChain", "assert_energies_match", "law_under"]

@@ -5,7 +5,7 @@ from trees.common.errors import TooLargeError
 MOST_SECONDS = 300.0
 """The work that one call may plan, in estimated seconds of one core."""
 
-SPARE_SECONDS = 20.0
+SPARE_SECONDS = 3.0
 """The work that is spent on more digits where fewer would do."""
 
 

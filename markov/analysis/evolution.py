@@ -27,6 +27,7 @@ SAFE_STEPS = 4000
 MOST_DIGITS = 1_000_000
 FLOAT_WAY = "chain.to_float() gives the answer in floats, accurate in every entry."
 
+_SECONDS_AGAINST_DRIFT = 30
 _FLOOR = -(2**56)  # Exponents stop falling here, so that they cannot wrap around. See `require_in_range`.
 
 
@@ -72,32 +73,44 @@ class Squares:
 
 
 class Evolution:
-    """The rows of `start` times P^t for rising `times`, by whichever way is cheaper and keeps the digits."""
+    """`start` P^t for rising `times`, by whichever way is cheaper and keeps the digits; `backwards`, P^t `start`.
 
-    def __init__(self, P: Matrix, start: Numbers, times: Sequence[int], budget: Budget | None = None) -> None:
+    Either way the rows of `start` are laws.
+    """
+
+    def __init__(
+        self, P: Matrix, start: Any, times: Sequence[int], budget: Budget | None = None, backwards: bool = False
+    ) -> None:
         self._P = P if is_exact(P) else with_data(P, narrowed(data_of(normalized(P))))
-        self._start, self._times = start, times
-        stepping, squaring = _costs(P, start, times)
+        self._start, self._times, self._backwards = start, times, backwards
+        stepping, squaring = _costs(P, start.T if backwards else start, times)
         drifts = not is_exact(P) and times[-1] > SAFE_STEPS
-        self._squaring = squaring < stepping or (drifts and squaring < effort.SPARE_SECONDS)
-        self.error = 0.0 if self._squaring or not drifts else min(times[-1], 10**18) * STEP_ERROR
-        """A bound on the relative error that single steps have piled up, where it may pass 1e-12."""
+        self._squaring = squaring < stepping or (drifts and squaring < _SECONDS_AGAINST_DRIFT)
         advice = ("Give the parameters values with chain.subs; then " * is_symbolic(P) + FLOAT_WAY) * is_exact(P)
         budget = budget or Budget("following the law for so many steps")
         budget.spend(squaring if self._squaring else stepping, advice)
+        self.error = self.drift(times[-1]) if drifts else 0.0
+        """The last drift, if it may pass 1e-12."""
+
+    def drift(self, t: int) -> float:
+        """A bound on the relative error that single steps have piled up at time t."""
+        return 0.0 if self._squaring else t * STEP_ERROR
 
     def __iter__(self) -> Iterator[Any]:
         if not self._squaring:
             return self._steps()
         if len(self._times) == 1:
             return iter([self._one_power(self._times[0])])
-        walk = Squares(dense(self._P), multiply).walk(self._start, self._times)
+        walk = Squares(dense(self._P), self._apply).walk(self._start, self._times)
         return track(walk, "Following the law", len(self._times))
+
+    def _apply(self, laws: Any, power: Any) -> Any:
+        return multiply(power, laws) if self._backwards else multiply(laws, power)
 
     def _steps(self) -> Iterator[Any]:
         laws, wanted = self._start, set(self._times)
         for t in track(range(self._times[-1] + 1), "Following the law"):
-            laws = multiply(laws, self._P) if t else laws
+            laws = self._apply(laws, self._P) if t else laws
             if t in wanted:
                 yield laws
 
@@ -106,7 +119,7 @@ class Evolution:
         laws, square = self._start, dense(self._P)
         for k in track(range(t.bit_length()), "Squaring"):
             square = multiply(square, square) if k else square
-            laws = multiply(laws, square) if t >> k & 1 else laws
+            laws = self._apply(laws, square) if t >> k & 1 else laws
         return laws
 
 

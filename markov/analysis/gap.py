@@ -6,6 +6,7 @@ spectra, so each class is taken alone. 1 - |z| is never formed from a z near 1.
 
 import math
 from collections import deque
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from flint import arb, arb_poly, ctx, fmpq_mat, fmpq_poly
 from markov.analysis import balls, effort
 from markov.analysis.effort import Budget
 from markov.analysis.evolution import multiply
+from markov.analysis.leap import leap
 from markov.arithmetic import data_of, digits, normalized, rounded, with_data
 from markov.elimination import solve, stationary_vector
 from markov.matrix import Indices, Matrix, dense, entries, is_exact, submatrix
@@ -114,9 +116,10 @@ def _by_squaring(P: Wide, work: _Work) -> Any:
     The powers are accurate in every entry. Scaled by sqrt(q) they have norm 1, and are symmetric if P is reversible.
     """
     q = Wide.of(stationary_vector(P))
+    P, first = leap(P, q, work.budget)
     root = Wide.scaled(np.sqrt(np.ldexp(q.mantissa, (q.exponent % 2).astype(np.int32))), q.exponent // 2)
     latest: deque[tuple[int, Any]] = deque(maxlen=6)
-    for k in range(2**62):
+    for k in count(first):
         work.one_product()
         latest.append((k, (P * root[:, None] / root).to_floats() - (root[:, None] * root).to_floats()))
         if np.linalg.norm(latest[-1][1]) < 0.5:
@@ -125,7 +128,7 @@ def _by_squaring(P: Wide, work: _Work) -> Any:
     best = arb(0.5, 0.5)
     for k, deviation in reversed(latest):
         radius = _spectral_radius(deviation)
-        gap = 1 - radius if k == 0 else -(radius.log() / 2**k).expm1()
+        gap = 1 - radius if k == 0 else -(radius.log() / arb((1, k))).expm1()
         best = gap if gap.is_finite() and gap.rad() < best.rad() else best
         if balls.right_to(best, TOLERANCE):
             break
@@ -177,8 +180,8 @@ def _rational_gap(P: Any, gap: Any) -> Any:
     rest = fmpq_mat(P.tolist()).charpoly() // fmpq_poly([-1, 1])
     roots = rest.roots()
     candidate = 1 - max([0, *(abs(root) for root, _ in roots)])
-    for root, count in roots:
-        rest //= fmpq_poly([-root, 1]) ** count
+    for root, times in roots:
+        rest //= fmpq_poly([-root, 1]) ** times
     if rest.degree() == 0:
         return to_fraction(candidate)
     if not abs(arb(candidate) / gap - 1) < 10 * LOOSEST:

@@ -11,7 +11,7 @@ import numpy as np
 from markov.analysis.evolution import Evolution, require_in_range
 from markov.arithmetic import indicator, joined, mass_into, merged_columns, normalized, safe, stack, total
 from markov.elimination import solve, solve_left
-from markov.matrix import Matrix, Sparse, dense, entries, is_exact, submatrix, sum_by, zeros
+from markov.matrix import Indices, Matrix, Sparse, dense, entries, is_exact, submatrix, sum_by, zeros
 from markov.products import product
 from markov.structure import Mask, Structure
 from trees.common.limits import require_memory
@@ -81,26 +81,36 @@ def absorption(P: Matrix, structure: Structure) -> Any:
     return ends
 
 
-def distribution(P: Matrix, targets: Mask, start: Any, times: Sequence[int]) -> tuple[Any, float]:
-    """The columns P(T = t), P(T <= t) and P(T > t), a row for each time; and `Evolution.error`.
-
-    The targets are replaced by two states, "just arrived" and "arrived earlier", so that none is a difference.
-    """
-    inner = np.flatnonzero(~targets)
-    just, earlier = len(inner), len(inner) + 1
-    merged = np.where(targets, just, np.cumsum(~targets) - 1)
+def _stopped(P: Matrix, targets: Mask) -> tuple[Matrix, Indices]:
+    """The chain in which two last states, "just arrived" and "arrived earlier", replace the targets; and each state's
+    place in it. With them, no probability of a hitting time is a difference."""
+    just = int((~targets).sum())
+    earlier, place = just + 1, np.where(targets, just, np.cumsum(~targets) - 1)
     rows, columns, values = entries(P)
     kept = ~targets[rows]
-    stopped: Matrix = Sparse.from_entries(
-        np.append(merged[rows[kept]], [just, earlier]),
-        np.append(merged[columns[kept]], [earlier, earlier]),
+    stopped = Sparse.from_entries(
+        np.append(place[rows[kept]], [just, earlier]),
+        np.append(place[columns[kept]], [earlier, earlier]),
         joined([values[kept], indicator(np.ones(2, dtype=bool), P)]),
         (earlier + 1, earlier + 1),
     )
-    laws = Evolution(
-        stopped if isinstance(P, Sparse) else dense(stopped), sum_by(start, merged, earlier + 1)[None], times
-    )
-    phase = np.append(np.full(just, 2), [0, 1])
+    return stopped if isinstance(P, Sparse) else dense(stopped), place
+
+
+def within(P: Matrix, targets: Mask, steps: int) -> tuple[Any, Any, float]:
+    """P(T <= steps) and P(T > steps) from each state; and `Evolution.error`."""
+    stopped, place = _stopped(P, targets)
+    arrived = np.arange(stopped.shape[0]) >= stopped.shape[0] - 2
+    evolution = Evolution(stopped, indicator(np.column_stack([arrived, ~arrived]), P), [steps], backwards=True)
+    both = next(iter(evolution))[place]
+    return both[:, 0], both[:, 1], evolution.error
+
+
+def distribution(P: Matrix, targets: Mask, start: Any, times: Sequence[int]) -> tuple[Any, float]:
+    """The columns P(T = t), P(T <= t) and P(T > t), a row for each time; and `Evolution.error`."""
+    stopped, place = _stopped(P, targets)
+    laws = Evolution(stopped, sum_by(start, place, stopped.shape[0])[None], times)
+    phase = np.append(np.full(stopped.shape[0] - 2, 2), [0, 1])
     table = joined([sum_by(law[0], phase, 3)[None] for law in laws])
     table[:, 1] = table[:, 0] + table[:, 1]
     table = table / (table[:, 1] + table[:, 2])[:, None]

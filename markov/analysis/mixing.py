@@ -1,213 +1,128 @@
-"""The distance to stationarity, d(t) = max over the start laws p of sum_y |p P^t (y) - q(y)| / 2, which never rises.
+"""The mixing time: the first t with d(t) <= threshold, for the distance d of `markov.analysis.distance`.
 
-The mixing time is the first t with d(t) <= threshold. A distance is a difference, so each is found with a bound on its
-error: in floats first, and where they cancel, in balls at a rising precision from the powers of P - 1q.
+It is bracketed by the first time at which d may be that small and the first at which it surely is: in floats first,
+then in balls at a rising precision until the two meet.
 """
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-from flint import arb, arb_mat, ctx, fmpq
+from flint import arb, ctx
 
 from markov.analysis import balls, effort
+from markov.analysis.distance import LAW_ERROR, TOLERANCE, BallPowers, exact_distances, from_laws, in_rationals
 from markov.analysis.effort import Budget
-from markov.analysis.evolution import Evolution, Squares, multiply, require_in_range
-from markov.arithmetic import difference, narrowed, normalized, objects, rounded
-from markov.matrix import Matrix, dense, is_exact, nonzero
+from markov.analysis.evolution import Squares, multiply
+from markov.analysis.leap import leap
+from markov.analysis.stationary import class_laws
+from markov.arithmetic import normalized, objects, rounded
+from markov.matrix import Matrix, dense, is_exact
+from markov.structure import Structure
 from markov.wide import Wide
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import to_fmpq
-from trees.common.progress import progress, track
+from trees.common.progress import progress
 
-TOLERANCE = 1e-11
-LOOSEST = 1e-6
-"""The relative error that is accepted, and stated, where balls would take too long."""
-
-_LAW_ERROR = 2e-14
+_EXACT_MARGIN = 1e-9  # Floats decide for an exact chain only where they are far from any doubt.
 
 
-def exact_distances(P: Matrix, q: Any, starts: Any, times: Sequence[int]) -> Any:
-    """d(t) in rationals."""
-    return objects([max(np.abs(laws - q).sum(1)) / 2 for laws in Evolution(P, starts, times)])
+class _FloatPowers:
+    """The counterpart of `BallPowers` in wide floats."""
 
+    bits = 64
 
-def float_distances(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> tuple[Wide, float]:
-    """d(t), and the largest relative error among them."""
-    laws = Evolution(P, starts, times)
-    found = {t: _distance(law, q, _LAW_ERROR + laws.error) for t, law in zip(times, laws, strict=True)}
-    doubtful = [t for t in times if not balls.right_to(found[t], TOLERANCE)]
-    will_do = all(balls.right_to(found[t], LOOSEST) for t in doubtful)
-    allowance = effort.SPARE_SECONDS if will_do else effort.MOST_SECONDS
-    for bits in balls.precisions():
-        allowance -= _ball_cost(starts.shape, doubtful, bits)
-        if not doubtful or allowance < 0:
-            break
-        with ctx.workprec(bits):
-            level = _Balls(P, starts, bits)
-            walk = track(level.squares.walk(level.start, doubtful), "Certifying distances", len(doubtful))
-            found |= {
-                t: ball
-                for t, ball in zip(doubtful, map(level.distance, walk), strict=True)
-                if ball.rad() < found[t].rad()
-            }
-        doubtful = [t for t in doubtful if not balls.right_to(found[t], TOLERANCE)]
-        if doubtful and bits == 256 and (settled := _stationary_from(P, starts)) is not None:
-            found |= {t: arb(0) for t in doubtful if t >= settled}
-            doubtful = [t for t in doubtful if t < settled]
-    for t in doubtful:
-        if not balls.right_to(found[t], LOOSEST):
-            raise AccuracyError(
-                f"the distance after {t:,} steps is below {found[t].upper().str(2, radius=False)}, and its digits "
-                "are lost to rounding: certifying them would pass the work limit. Ask for earlier times."
-            )
-    distances = Wide.from_balls(found.values())
-    require_in_range(distances)
-    return distances, max([TOLERANCE, *(float(found[t].rad() / found[t].mid()) for t in doubtful)])
-
-
-def _distance(laws: Wide, q: Wide, error: float) -> Any:
-    """A ball around d. The excess over q equals the shortfall, so the likeliest state, whose difference has the fewest
-    digits, can be left out: d is the larger of the two without it."""
-    others = np.arange(len(q)) != np.argmax(q.log10())
-    laws, q = laws[:, others], q[None, others]
-    gaps, mass = difference(laws, q), laws.sum(1)
-    twice = gaps.sum(1) + difference(mass, q.sum())
-    middle, size = (max(balls.to_balls(part)) for part in (twice * 0.5, mass + q.sum()))
-    return middle + size * arb(0, error)
-
-
-def _ball_cost(shape: tuple[int, ...], times: Sequence[int], bits: int) -> float:
-    rows, size = shape
-    squarings = max(times, default=0).bit_length()
-    uses = min(len(times) * squarings, 2 * len(times) + squarings + max(times, default=0) - min(times, default=0))
-    return (squarings + 5) * effort.ball_product(size, size, bits) + uses * effort.ball_product(rows, size, bits)
-
-
-def _stationary_from(P: Matrix, starts: Wide) -> int | None:
-    """The first time at which d is exactly 0, which no ball can show. If there is one, it is at most n."""
-    size, data = P.shape[0], Wide.of(dense(P))
-    spread = max(int(np.abs(part.exponent[nonzero(part)]).max()) for part in (data, starts)) + 53
-    if size**3 * len(starts) * effort.exact_operation(size * size * spread / 20) > effort.MOST_SECONDS:
-        return None
-    moves, laws = (normalized(_rationals(part)) for part in (data, starts))
-    for t in range(size + 1):
-        laws, before = multiply(laws, moves), laws
-        if (laws == before).all():
-            return t
-    return None
-
-
-def _rationals(values: Wide) -> Any:
-    parts = (ball.man_exp() for ball in balls.to_balls(values))
-    return objects([mantissa * fmpq(2) ** int(exponent) for mantissa, exponent in parts]).reshape(values.shape)
-
-
-class _Floats:
-    """Powers of P in wide floats."""
-
-    bits = 53
-
-    def __init__(self, P: Matrix, q: Any, starts: Any, error: float) -> None:
-        size = len(q)
-        require_memory(100 * size**2, f"the powers of a matrix of {size:,} states")
-        self.squares = Squares(narrowed(rounded(dense(normalized(P)))), multiply, 16 * size**2)
-        self.start, self.cost = rounded(starts), 2 * effort.float_product(size, size)
-        self._q, self._error = rounded(q), error
+    def __init__(self, P: Wide, q: Wide, starts: Wide, error: float) -> None:
+        self.squares, self.start = Squares(P, multiply, 16 * len(q) ** 2), starts
+        self.cost = 2 * effort.float_product(len(q), len(q))
+        self._q, self._error = q, error
 
     def distance(self, laws: Wide) -> Any:
-        return _distance(laws, self._q, self._error)
+        return from_laws(laws, self._q, self._error)
 
 
-class _Balls:
-    """Powers of P - 1q in balls: (p - q)(P - 1q)^t = p P^t - q, and these products have no large part to cancel."""
-
-    def __init__(self, P: Matrix, starts: Any, bits: int) -> None:
-        size = P.shape[0]
-        moves, ones = balls.stochastic_balls(P), arb_mat(size, 1, [1] * size)
-        # q (I - P + 11') = 1'. Too few bits give a ball of infinite radius.
-        q = (ones * ones.transpose() + moves**0 - moves).transpose().solve(ones, nonstop=True).transpose()
-        self.squares = Squares(moves - ones * q, arb_mat.__mul__, (64 + bits // 8) * size**2)
-        self.start = balls.stochastic_balls(starts) - arb_mat(len(starts), 1, [1] * len(starts)) * q
-        self.bits, self.cost = bits, 2 * effort.ball_product(size, size, bits)
-
-    def distance(self, deviations: Any) -> Any:
-        sums = [sum(map(abs, row)) / 2 for row in deviations.tolist()]
-        if not all(value.is_finite() for value in sums):
-            return arb(0, math.inf)
-        return max(value.lower() for value in sums).union(max(value.upper() for value in sums))
-
-
-def mixing_time(P: Matrix, q: Any, starts: Any, threshold: Fraction) -> Any:
-    """The first t with d(t) <= threshold. From floats, a t too large to pin down is returned as a float."""
-    budget = Budget(f"the mixing time of {P.shape[0]:,} states")
-    for level in _levels(P, q, starts, budget):
-        with ctx.workprec(max(level.bits, 64)), progress("Mixing time") as advance:
-            limit = arb(to_fmpq(threshold))
-            first = _first_below(level, limit, budget, advance, surely=False)
-            last = _first_below(level, limit, budget, advance, surely=True, before=2 * first + 2)
-        if first == last:
-            return first
-        if last is not None and not is_exact(P) and (last - first) * round(1 / TOLERANCE) <= first:
-            return Wide.of(objects([(first + last) // 2])).item(0)
-        if level.bits > 53 and (tie := _settle_tie(P, starts, threshold, first, last)) is not None:
-            return tie
-    raise AccuracyError(
-        "the distance stays too close to the threshold to tell when it passes: move the threshold a little"
-    )
+def mixing_time(P: Matrix, q: Any, starts: Any, threshold: Fraction, aperiodic: bool) -> Any:
+    """An int. From floats, a time with more digits than they decide is a float."""
+    size, what = len(q), f"the mixing time of {len(q):,} states"
+    require_memory(200 * size**2, what, "total_variation(times, start) needs less.")
+    budget = Budget(what)
+    moves, q, floats = Wide.of(normalized(rounded(dense(P)))), rounded(q), rounded(starts)
+    with progress("Mixing time") as advance:
+        search = _Search(threshold, budget, advance)
+        coarse, skipped = leap(moves, q, budget) if aperiodic and not is_exact(P) else (moves, 0)
+        if skipped:
+            first, last = search.bracket(_FloatPowers(coarse, q, floats, LAW_ERROR))
+            if first > 2**64 and _are_close(first, last):
+                return (_middle(first, last) * Wide.scaled(1.0, skipped)).item(0)
+        level: Any = _FloatPowers(moves, q, floats, _EXACT_MARGIN if is_exact(P) else LAW_ERROR)
+        for bits in balls.precisions():
+            first, last = search.bracket(level)
+            if first == last:
+                return first
+            if not is_exact(P) and _are_close(first, last):
+                return _middle(first, last).item(0)
+            if (tie := _settle_tie(P, starts, threshold, first, last)) is not None:
+                return tie
+            budget.spend(5 * effort.ball_product(size, size, bits))
+            with ctx.workprec(bits):
+                level = BallPowers(P, starts)
+    raise AccuracyError("the distance stays too near the threshold to tell when it passes: move the threshold a little")
 
 
-def _levels(P: Matrix, q: Any, starts: Any, budget: Budget) -> Iterator[Any]:
-    yield _Floats(P, q, starts, 1e-9 if is_exact(P) else _LAW_ERROR)  # An exact answer gets a wide margin.
-    for bits in balls.precisions():
-        budget.spend(5 * effort.ball_product(len(q), len(q), bits))
-        with ctx.workprec(bits):
-            level = _Balls(P, starts, bits)
-        yield level
+def _are_close(first: int, last: int | None) -> bool:
+    return last is not None and (last - first) * round(1 / TOLERANCE) <= first
 
 
-def _first_below(level: Any, limit: Any, budget: Budget, advance: Any, surely: bool, before: int | None = None) -> Any:
-    """By doubling and halving, a time from which d is `surely` at most `limit`, or else one before which it surely is
-    not. None if there is none `before` the given time."""
-
-    def below(laws: Any) -> bool:
-        budget.spend(level.cost)
-        advance(1)
-        distance = level.distance(laws)
-        return bool(distance <= limit) if surely else not distance > limit
-
-    if below(level.start):
-        return 0
-    top = 0
-    while not below(level.squares.multiply(level.start, level.squares[top])):
-        if before is not None and 2**top > before:
-            return None
-        top += 1
-    t, laws, finest = 0, level.start, max(top - level.bits, 0)
-    for k in range(top - 1, finest - 1, -1):
-        later = level.squares.multiply(laws, level.squares[k])
-        if not below(later):
-            t, laws = t + 2**k, later
-    return t + (2**finest if surely else 1)
+def _middle(first: int, last: Any) -> Wide:
+    return Wide.of(objects([(first + last) // 2]))
 
 
-def _settle_tie(P: Matrix, starts: Any, threshold: Fraction, first: int, last: int | None) -> int | None:
-    """`first`, if rationals show that d has reached the threshold there. Balls cannot show an equality."""
-    from markov.analysis.stationary import class_laws
-    from markov.structure import Structure
+class _Search:
+    def __init__(self, threshold: Fraction, budget: Budget, advance: Callable[[float], None]) -> None:
+        self._threshold, self._budget, self._advance = to_fmpq(threshold), budget, advance
 
-    if (last is not None and last != first + 1) or P.shape[0] > 200:
+    def bracket(self, level: Any) -> tuple[int, int | None]:
+        """The mixing time is at least the first, and at most the second if there is one."""
+        with ctx.workprec(level.bits):
+            limit = arb(self._threshold)
+            first, _ = self._passage(level, lambda distance: not distance > limit)
+            return first, self._passage(level, lambda distance: distance <= limit, first)[1]
+
+    def _passage(self, level: Any, small: Callable[[Any], bool], near: int | None = None) -> tuple[int, int | None]:
+        """By doubling and halving, times a <= b such that d is not `small` at a - 1, but is at b."""
+
+        def later(laws: Any, k: int) -> Any:
+            """The laws 2^k steps later, or None if d is small by then."""
+            self._budget.spend(level.cost)
+            self._advance(1)
+            laws = level.squares.multiply(laws, level.squares[k])
+            return None if small(level.distance(laws)) else laws
+
+        if small(level.distance(level.start)):
+            return 0, 0
+        top = 0 if near is None else near.bit_length()
+        while later(level.start, top) is not None:
+            if near is not None and top > near.bit_length():
+                return near, None
+            top += 1
+        t, laws, finest = 0, level.start, max(top - level.bits, 0)
+        for k in range(top - 1, finest - 1, -1):
+            if (moved := later(laws, k)) is not None:
+                t, laws = t + 2**k, moved
+        return t + 1, t + 2**finest
+
+
+def _settle_tie(P: Any, starts: Any, threshold: Fraction, first: int, last: int | None) -> int | None:
+    """The mixing time, if rationals can tell whether it is `first`. No ball can show that d equals the threshold."""
+    if P.shape[0] > 200 or first > 1000:
         return None
     if not is_exact(P):
-        data = Wide.of(dense(P))
-        if min(int(part.exponent[nonzero(part)].min()) for part in (data, starts)) < -10_000:
-            return None
-        P, starts = (normalized(_rationals(part)) for part in (data, starts))
+        P, starts = in_rationals(P), in_rationals(starts)
+    if P is None or starts is None:
+        return None
     try:
         distance = exact_distances(P, class_laws(P, Structure(P)), starts, [first])[0]
     except TooLargeError:
         return None
-    return first if distance <= to_fmpq(threshold) else last
+    return first if distance <= to_fmpq(threshold) else last if last == first + 1 else None

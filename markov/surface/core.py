@@ -15,7 +15,7 @@ from markov.matrix import Indices, Matrix, entries, is_exact
 from markov.selection import select
 from markov.structure import Mask, Structure
 from markov.surface.arguments import read_law
-from markov.values import Rows, trust
+from markov.values import Rows, error_note, trust
 from trees.common.errors import InputError
 from trees.common.results import Result
 from trees.common.states import State, States
@@ -102,8 +102,9 @@ class Core(Result):
     def _title(self, quantity: str, targets: Mask) -> str:
         return f"{quantity} {{{listing(self._listed(targets.nonzero()[0]), 4)}}}"
 
-    def _notes(self) -> Sequence[str]:
-        return self.notes or (trust(self.stored),)
+    def _notes_with(self, error: float) -> Sequence[str]:
+        """The notes of a result whose relative `error`, unless that is 0, is larger than usual."""
+        return (*self.notes, error_note(error)) if error else self.notes
 
     @cached_property
     def structure(self) -> Structure:
@@ -186,6 +187,6 @@ class Core(Result):
         >>> [law.support for law in Chain([[1, 0], [0, 1]]).stationary_laws()]
         [frozenset({0}), frozenset({1})]
         """
-        values, notes = stationary.class_laws(self.stored, self.structure), self._notes()
+        values, notes = stationary.class_laws(self.stored, self.structure), self.notes or (trust(self.stored),)
         closed = self.structure.closed_classes
         return tuple(Law(self.states, values[at], notes, at=at, labels=self.labels) for at in closed)

@@ -8,10 +8,10 @@ from typing import Any
 from markov.analysis import hitting, passage, variance
 from markov.law import Law
 from markov.matrix import nonzero
-from markov.surface.arguments import read_times
+from markov.surface.arguments import read_time, read_times
 from markov.surface.core import Core
 from markov.surface.results import HittingDistribution, PairValues
-from markov.values import Values, error_note
+from markov.values import Values
 from trees.common.errors import InputError
 from trees.common.states import States
 from trees.common.text import quote
@@ -20,17 +20,21 @@ from trees.common.text import quote
 class Hitting(Core):
     """The hitting quantities of a `Chain`."""
 
-    def hitting_probabilities(self, targets: Any) -> Values:
-        """The probability of ever being in `targets`, from each state.
+    def hitting_probabilities(self, targets: Any, within: Any = None) -> Values:
+        """The probability from each state of being in `targets` at some time, or `within` so many steps.
 
         >>> from markov import Chain
         >>> Chain([[1, 0, 0], ["1/4", "1/4", "1/2"], [0, 0, 1]]).hitting_probabilities({0})[1]
         Fraction(1, 3)
         """
         goal = self._mask(targets)
-        hit, miss = hitting.probabilities(self.stored, self.structure, goal)
-        title = self._title("Probability of reaching", goal)
-        return Values(self.states, hit, "probability", title, self.notes, complement=miss)
+        title, error = self._title("Probability of reaching", goal), 0.0
+        if within is None:
+            hit, miss = hitting.probabilities(self.stored, self.structure, goal)
+        else:
+            hit, miss, error = hitting.within(self.stored, goal, read_time(within))
+            title += f" by step {quote(read_time(within))}"
+        return Values(self.states, hit, "probability", title, self._notes_with(error), complement=miss)
 
     def hitting_times(self, targets: Any) -> Values:
         """The mean number of steps until the chain is in `targets`: 0 there, and inf where they may be missed.
@@ -68,9 +72,7 @@ class Hitting(Core):
         P, law = self._started(start)
         table, error = hitting.distribution(P, goal, law, steps)
         title = self._title("Law of the time T to reach", goal)
-        return HittingDistribution(
-            States(steps), table, title, (*self.notes, error_note(error)) if error else self.notes
-        )
+        return HittingDistribution(States(steps), table, title, self._notes_with(error))
 
     def committor(self, source: Any, target: Any) -> Values:
         """The probability of being in `target` before being in `source`, from each state.

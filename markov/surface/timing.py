@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from markov.analysis import derived, gap, mixing, simulation
+from markov.analysis import derived, distance, gap, mixing, simulation
 from markov.analysis.comparison import TOLERANCE
 from markov.analysis.effort import Budget
 from markov.analysis.evolution import SAFE_STEPS, STEP_ERROR, Evolution, require_in_range
@@ -48,14 +48,14 @@ class Timing(Core):
         >>> Chain([["3/4", "1/4"], ["1/4", "3/4"]]).total_variation(3)[3]
         Fraction(1, 16)
         """
-        steps, notes = read_times(times), tuple(self.notes)
+        steps, error = read_times(times), 0.0
         P, q, starts = self._mixing_inputs(start)
         if is_exact(P):
-            distances = mixing.exact_distances(P, q, starts, steps)
+            distances = distance.exact_distances(P, q, starts, steps)
         else:
-            distances, error = mixing.float_distances(P, q, starts, steps)
-            notes += (error_note(error),) if error > mixing.TOLERANCE else ()
-        return Values(States(steps), distances, "distance", "Total-variation distance to stationarity", notes, key="t")
+            distances, error = distance.float_distances(P, q, starts, steps)
+        title = "Total-variation distance to stationarity"
+        return Values(States(steps), distances, "distance", title, self._notes_with(error), key="t")
 
     def mixing_time(self, threshold: Any = Fraction(1, 4), start: Any = None) -> Any:
         """The first t with d(t) <= threshold: an int, or inf if a period keeps d above it.
@@ -73,7 +73,7 @@ class Timing(Core):
             return math.inf
         if period > 1 and start is not None:
             raise InputError(f"the chain has period {period}, so its law need not settle: see total_variation")
-        return mixing.mixing_time(P, q, starts, limit)
+        return mixing.mixing_time(P, q, starts, limit, aperiodic=period == 1)
 
     def _mixing_inputs(self, start: Any) -> tuple[Matrix, Any, Any]:
         """The matrix, its stationary law, and the start laws as rows."""

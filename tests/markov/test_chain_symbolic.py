@@ -1,0 +1,72 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+
+from markov import Chain
+from tests.markov.chains import assert_same
+from trees.common.errors import InputError, TooLargeError
+
+a, b = sympy.symbols("a b")
+POINT = {a: sympy.Rational(1, 7), b: sympy.Rational(2, 11)}
+MIXING = sympy.Matrix([[1 - a, a, 0], [b, 1 - a - b, a], [b / (1 + b), 0, 1 / (1 + b)]])
+ABSORBING = sympy.Matrix([[1, 0, 0, 0], [a, 0, 1 - a, 0], [0, b, 0, 1 - b], [0, 0, 0, 1]])
+
+QUESTIONS = {
+    "laws": lambda chain: chain.stationary_laws()[0],
+    "probabilities": lambda chain: chain.hitting_probabilities({0}),
+    "times": lambda chain: chain.hitting_times({0, len(chain.states) - 1}),
+    "variances": lambda chain: chain.hitting_variances({0, len(chain.states) - 1}),
+    "distribution": lambda chain: chain.hitting_distribution({0}, 4, "uniform").cdf,
+    "committor": lambda chain: chain.committor({0}, {2}),
+    "absorption": lambda chain: chain.absorption_probabilities(),
+    "entrance": lambda chain: chain.absorption_law(1, {0, 2}),
+    "visits": lambda chain: chain.expected_visits(1, {0}),
+    "passage": lambda chain: chain.passage_times(),
+    "later": lambda chain: chain.law_after(5, {1: "1/3", 2: "2/3"}),
+    "watched": lambda chain: chain.watched({0, len(chain.states) - 1}).matrix,
+    "expectation": lambda chain: chain.law_after(2, 1).expectation(lambda x: x - 1),
+}
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("P", [MIXING, ABSORBING])
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_formulas_take_the_values_of_the_numeric_chain(name, P, sparse):
+    chain = Chain(P.todok(), states=range(P.rows)) if sparse else Chain(P)
+    formulas, numbers = (np.asarray(QUESTIONS[name](each)).flat for each in (chain, Chain(P.subs(POINT))))
+    for formula, number in zip(formulas, numbers, strict=True):
+        assert (Fraction(formula.subs(POINT)) if isinstance(formula, sympy.Basic) else formula) == number
+        assert isinstance(formula, float) == (number == np.inf)
+
+
+def test_two_states():
+    chain = Chain([[1 - a, a], [b, 1 - b]])
+    assert chain.stationary()[0] == b / (a + b)
+    assert chain.is_reversible()
+    assert not Chain(MIXING).is_reversible()
+    assert chain.reversed().probability(0, 1) == a
+    assert chain.law_after(1, [b, 1 - b]).mass({0, 1}) == 1
+    assert chain.subs({"a": "1/4"}).stationary()[0] == 4 * b / (4 * b + 1)
+    assert chain.subs({a: 0, b: 1}).transient == {1}
+    assert_same(chain.subs({a: 1e-200, b: 0.5}).stationary().log10[1], np.log10(2e-200))
+    with pytest.raises(InputError, match="from 0 to 0 is negative"):
+        chain.subs({a: 2, b: 0})
+    with pytest.raises(InputError, match="give a value to a, b"):
+        chain.to_float()
+    with pytest.raises(InputError, match="not formulas"):
+        chain.spectral_gap()
+    with pytest.raises(TooLargeError, match="subs"):
+        chain.law_after(10**6, 0)
+    with pytest.raises(InputError, match="sums to a - b"):
+        Chain([[1 - b, a], [0, 1]])
+
+
+def test_irrational_entries_stay_exact():
+    chain = Chain([["1 - exp(-1000)", "exp(-1000)"], ["sqrt(2) - 1", "2/(2 + sqrt(2))"]])
+    assert chain.hitting_times({1})[0] == sympy.exp(1000)
+    assert_same(chain.stationary().log10[1], chain.to_float().stationary().log10[1])
+    assert Chain([[1, "log(6) - log(2) - log(3)"], [0, 1]]).closed_classes == ({0}, {1})
+    with pytest.raises(InputError, match="from 0 to 1 is negative"):
+        Chain([["sqrt(2)", "1 - sqrt(2)"], [0, 1]])
