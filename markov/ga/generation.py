@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from markov.arithmetic import narrowed, transposed
+from markov.arithmetic import narrowed
 from markov.matrix import Numbers, Sparse, dense, is_exact
 from markov.products import product
 from markov.wide import Wide
@@ -19,6 +19,7 @@ _LEAST_EXPONENT = -900
 """Where no product of entries along a generation is below 2^-900, plain floats do: what underflows is negligible."""
 
 _BLOCK = 32
+_FEW_STATES = 150  # NumPy is done with these before a kernel has loaded.
 
 
 class Generation:
@@ -38,9 +39,9 @@ class Generation:
 
     def matrix(self) -> Numbers:
         """Q, multiplied from the right a block of columns at a time, so that it is held only once."""
-        *earlier, last = self.stages
         if self.exact:
-            return _applied(earlier, dense(last))  # type: ignore[no-any-return]
+            return reduce(product, track(map(dense, self.stages), "Building the GA's matrix", len(self.stages)))  # type: ignore[arg-type]
+        *earlier, last = self.stages
         width = 8 if self.in_float_range else 16
         require_memory(width * self.size**2, f"the matrix on {self.size:,} states", "stationary() does without it.")
         Q: Any = _as_floats(last).toarray() if self.in_float_range else dense(last)
@@ -67,7 +68,7 @@ class Generation:
     @cached_property
     def _transposes(self) -> list[Any]:
         turned = {
-            stage: _as_floats(stage).T.tocsr() if self.in_float_range else transposed(stage) for stage in {*self.stages}
+            stage: _as_floats(stage).T.tocsr() if self.in_float_range else stage.T for stage in {*self.stages}
         }
         return [turned[stage] for stage in reversed(self.stages)]
 
@@ -78,5 +79,13 @@ def _as_floats(stage: Any) -> Any:
 
 def _applied(factors: Sequence[Any], columns: Any) -> Any:
     for factor in reversed(factors):
-        columns = product(factor, columns) if isinstance(factor, Sparse) else factor @ columns
+        columns = _wide_product(factor, columns) if isinstance(factor, Sparse) else factor @ columns
     return columns
+
+
+def _wide_product(stage: Sparse, columns: Wide) -> Any:
+    if stage.shape[0] <= _FEW_STATES:
+        return product(stage, columns)
+    from markov.ga.kernels import stage_times
+
+    return stage_times(stage, columns)
