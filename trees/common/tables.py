@@ -32,6 +32,18 @@ class Label(str):
         return label
 
 
+class ExactText(str):
+    """An exact number spelled for JSON. It keeps its `value`, which tells it from a name with the same spelling."""
+
+    value: Any
+
+    @classmethod
+    def of(cls, value: Any) -> "ExactText":
+        text = cls(in_full(value))
+        text.value = value
+        return text
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows of values under column headings, with notes that say how far the values can be trusted."""
@@ -103,14 +115,16 @@ def csv_text(cell: str) -> str:
 
 def jsonable(value: Any) -> Any:
     """`value` as JSON holds it. Fractions, formulas, infinity and whatever a double would round become text."""
-    if value is None or isinstance(value, bool):
+    if value is None or isinstance(value, bool | ExactText):
         return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else in_full(value)
     if isinstance(value, numbers.Integral) and not is_sympy(value) and abs(int(value)) <= 2**53:
         return int(value)
-    if isinstance(value, str) or is_rational(value):
-        return str(in_full(value))
+    if isinstance(value, str):
+        return str(value)
+    if is_rational(value) or (is_sympy(value) and value.is_number):
+        return ExactText.of(value)
     if hasattr(value, "to_dict"):
         return value.to_dict()
     if isinstance(value, Mapping):
