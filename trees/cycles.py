@@ -2,7 +2,7 @@
 
 A *cycle* is a single state, or a set in which the chain, as beta grows, visits every member many times before it
 leaves. Two cycles are nested or disjoint. Leaving a cycle takes a time of the order exp(beta * *exit cost*), and
-happens along one of its *main exits*. Its *bottom* is where that time is spent, up to constant factors.
+happens along one of its *main exits*. Its *bottom* is the members that keep a share of that time.
 
 The cycles of several states are the sets of the contraction that have a positive weight or no exit; those of weight 0
 only record the order in which ties were met. A cycle's exit cost is its weight plus the largest exit cost among its

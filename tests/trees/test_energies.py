@@ -89,6 +89,14 @@ def test_the_sparse_kernel_equals_the_plain_algorithm(kind):
         assert all(check_certificate(graph, W.certificate(x)) for x in (0, n - 1) if W.cost(x) != inf)
 
 
+@pytest.mark.parametrize("symmetric", [False, True])
+def test_the_sparse_kernel_on_heaps_that_outgrow_their_pool(symmetric):
+    n, rng = 2048, random.Random(0)
+    pairs = [(x, x ^ (1 << bit), bit) for x in range(n) for bit in range(11)]
+    graph = graph_of(n, {(x, y): 2**bit if symmetric else rng.expovariate(1) for x, y, bit in pairs})
+    assert_same(compiled(graph), energies_of(graph.states, contract(graph, encode(graph, compiled=False))))
+
+
 @pytest.mark.parametrize(
     "draw",
     [

@@ -3,12 +3,12 @@
 import numpy as np
 
 from trees.common.jit import kernel
-from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare
+from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare, inner_kernel
 
 _UNSEEN, _SETTLED = -1, -2
 
 
-@kernel
+@inner_kernel
 def _before(distance: Longs, steps: Ints, first: int, second: int, guard: int, doubt: Ints) -> bool:
     order = compare(distance, first, second, guard)
     doubt[0] |= order == DOUBT

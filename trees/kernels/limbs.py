@@ -1,12 +1,12 @@
 """Arithmetic on codes that are held as limbs: see `trees.coding`."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import LIMB
-from trees.common.jit import kernel
+from trees.common.jit import F, kernel
 
 Longs: TypeAlias = NDArray[np.int64]
 Ints: TypeAlias = NDArray[np.int32]
@@ -20,6 +20,13 @@ DOUBT = 2
 
 _INFINITE = 0x7FF
 _BIAS = 1075
+
+
+def inner_kernel(function: F) -> F:
+    """A kernel that allocates nothing. Counting references to its arrays would take longer than its work."""
+    compiled: Any = kernel(function)
+    compiled.targetoptions.update(_nrt=False, forceinline=True)
+    return cast(F, compiled)
 
 
 @kernel
@@ -53,33 +60,32 @@ def split(bits: Longs, floats: bool, unit: int, out: Longs) -> None:
             row[j] = (ABSENT if exponent == _INFINITE else digits) & mask
 
 
-@kernel
+@inner_kernel
 def compare(codes: Longs, first: int, second: int, guard: int) -> int:
     """The sign of `codes[first] - codes[second]`, or `DOUBT` if that is not zero and fits into `guard` limbs."""
-    difference, close = 0, 0
-    for limb in range(codes.shape[1] - 1, -1, -1):
+    difference, close = codes[first, -1] - codes[second, -1], 0
+    limb = codes.shape[1] - 2
+    while limb >= 0 and abs(difference) <= 1:
         step = codes[first, limb] - codes[second, limb]
         if limb < guard:
             close |= step | difference
         else:
             difference = (difference << LIMB) + step
-            if abs(difference) > 1:
-                close = 0
-                break
-    return DOUBT if close else (difference > 0) - (difference < 0)
+        limb -= 1
+    return DOUBT if close else int(difference > 0) - int(difference < 0)
 
 
-@kernel
+@inner_kernel
 def add(out: Longs, row: int, first: int, sign: int, others: Longs, second: int) -> None:
     """out[row] = out[first] + sign * others[second]."""
     carry, last = 0, out.shape[1] - 1
-    for limb in range(last + 1):
+    for limb in range(last):
         total = out[first, limb] + sign * others[second, limb] + carry
-        out[row, limb] = total if limb == last else total & MASK
-        carry = total >> LIMB
+        out[row, limb], carry = total & MASK, total >> LIMB
+    out[row, last] = out[first, last] + sign * others[second, last] + carry
 
 
-@kernel
+@inner_kernel
 def find(leader: Ints, item: int) -> int:
     """The representative of `item` in a union-find forest."""
     while leader[item] != item:

@@ -1,152 +1,219 @@
-"""The contraction of a sparse graph, in O(m log n).
+"""The contraction of a sparse graph: `trees.contraction._contract_plainly`, laid out to miss the cache rarely.
 
-All edges out of one state are reduced alike, so each state keeps them in a binary heap by their plain cost and offers
-only the cheapest. The states of a set stand in a pairing heap by the reduced cost of their offer. A node of that heap
-stores its key less its parent's, so zeroing the root's key reduces the whole set.
+All edges out of one state are reduced alike, so a state sorts them once and offers only the cheapest. The offers of a
+set stand in a four-way heap, a stretch of one pool. A row of the pool holds the place of an edge and then its key, and
+row 0 is spare. An offer whose target has joined the set is replaced by the state's next when it comes to the top.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from trees.common.jit import kernel
 from trees.common.progress import progress
 from trees.graph import CostGraph
-from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare, find
+from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare, find, inner_kernel
 
-_WORK_PER_CALL = 500_000
-_CHILD, _SIBLING, _EDGES_LEFT = 0, 1, 2
-_NEXT, _COUNT, _DOUBTED = 0, 1, 2
+_WORK_PER_CALL = 1_000_000
+_SOURCE, _TARGET, _LABEL, _NUMBER = range(4)
+_NEXT, _COUNT, _USED, _GUARD, _DOUBTED = range(5)
+
+
+class _Sets(NamedTuple):
+    """By set: its `exit` edge and that edge's `target`, the state that is its `head`, and the stretch of its heap."""
+
+    parent: Ints
+    exit: Ints
+    target: Ints
+    head: Ints
+    base: Ints
+    size: Ints
+    room: Ints
+    weight: Longs
+    offset: Longs
+
+
+class _Groups(NamedTuple):
+    """By state. `leader` leads to the head of its largest set, whose `number` and count of `members` stand there.
+
+    `component` leads to one of the states that the chosen exits connect it with.
+    """
+
+    leader: Ints
+    number: Ints
+    members: Ints
+    component: Ints
 
 
 def contract_sparse(graph: CostGraph, costs: Longs, guard: int) -> tuple[Ints, Ints, Longs] | None:
     """Each set's parent, exit edge and weight; None if two codes were too close to be ordered."""
-    n = len(graph.states)
-    rows = graph.indptr.astype(np.int64), np.asarray(graph.indices, np.int32), np.asarray(graph.labels, np.int32)
-    offers = np.arange(len(graph.indices), dtype=np.int32)
-    keys, nodes = np.zeros((n, costs.shape[1]), dtype=np.int64), np.full((n, 3), -1, dtype=np.int32)
-    parent, edge, heap = np.full((3, 2 * n), -1, dtype=np.int32)
-    leader, component = np.tile(np.arange(2 * n, dtype=np.int32), (2, 1))
-    weight = np.zeros((2 * n, costs.shape[1]), dtype=np.int64)
-    status = np.array([0, n, 0])
+    n, width = len(graph.states), costs.shape[1]
+    columns = graph.sources, graph.indices, graph.labels, np.arange(len(graph.indices), dtype=np.int32)
+    edges, indptr = np.stack(columns, axis=1, dtype=np.int32), graph.indptr.astype(np.int64)
+    table, amounts = np.zeros((2 * n, 8), dtype=np.int32), np.zeros((2 * n, 2, width), dtype=np.int64)
+    table[:, :4] = -1
+    parent, exits, target, head, base, size, room, _ = table.T
+    sets = _Sets(parent, exits, target, head, base, size, room, amounts[:, 0], amounts[:, 1])
+    leader, number, component = np.tile(np.arange(n, dtype=np.int32), (3, 1))
+    groups = _Groups(leader, number, np.ones(n, dtype=np.int32), component)
+    pool, status = np.zeros((0, 1 + width), dtype=np.int64), np.array([0, n, n + 1, guard, 0])
     with progress("Contracting", 2 * n) as advance:
         while (start := status[_NEXT]) < status[_COUNT] and not status[_DOUBTED]:
-            _advance(*rows, costs, guard, offers, keys, nodes, parent, edge, heap, leader, component, weight, status)
+            if status[_USED] + 2 * n > len(pool):
+                old, pool = pool[: status[_USED]], np.zeros((2 * status[_USED] + 4 * n, 1 + width), dtype=np.int64)
+                pool[: len(old)] = old
+            _advance(indptr, edges, costs, sets, groups, pool, pool[:, 1:], status)
             advance(status[_NEXT] - start)
     count = status[_COUNT]
-    return None if status[_DOUBTED] else (parent[:count], edge[:count], weight[:count])
+    return None if status[_DOUBTED] else (parent[:count], exits[:count], sets.weight[:count])
 
 
-@kernel
-def _sift(offers: Ints, start: int, size: int, place: int, labels: Ints, costs: Longs) -> None:
-    """Sink one edge of the binary heap `offers[start:start + size]` to its place."""
-    edge = offers[start + place]
+@inner_kernel
+def _sort(edges: Ints, costs: Longs) -> None:
+    """Heapsort, the cheapest edge first."""
+    for place in range(len(edges) // 2 - 1, -1, -1):
+        _sink(edges, costs, place, len(edges))
+    for size in range(len(edges) - 1, 0, -1):
+        _swap(edges, 0, size)
+        _sink(edges, costs, 0, size)
+
+
+@inner_kernel
+def _sink(edges: Ints, costs: Longs, place: int, size: int) -> None:
     while 2 * place + 1 < size:
-        child = start + 2 * place + 1
-        if child + 1 < start + size and compare(costs, labels[offers[child + 1]], labels[offers[child]], 0) < 0:
-            child += 1
-        if compare(costs, labels[offers[child]], labels[edge], 0) >= 0:
+        child = 2 * place + 1
+        if child + 1 < size:
+            child += compare(costs, edges[child + 1, _LABEL], edges[child, _LABEL], 0) > 0
+        if compare(costs, edges[child, _LABEL], edges[place, _LABEL], 0) <= 0:
             break
-        offers[start + place] = offers[child]
-        place = child - start
-    offers[start + place] = edge
+        _swap(edges, place, child)
+        place = child
 
 
-@kernel
-def _meld(first: int, second: int, keys: Longs, nodes: Ints, guard: int, status: Longs) -> int:
-    """The root of the union of two pairing heaps; -1 is the empty heap."""
-    if first < 0 or second < 0:
-        return max(first, second)
-    order = compare(keys, first, second, guard)
-    status[_DOUBTED] |= order == DOUBT
-    if order > 0:
-        first, second = second, first
-    add(keys, second, second, -1, keys, first)
-    nodes[second, _SIBLING] = nodes[first, _CHILD]
-    nodes[first, _CHILD] = second
-    return first
+@inner_kernel
+def _swap(edges: Ints, first: int, second: int) -> None:
+    for field in range(4):
+        edges[first, field], edges[second, field] = edges[second, field], edges[first, field]
 
 
-@kernel
-def _without_root(root: int, keys: Longs, nodes: Ints, guard: int, status: Longs) -> int:
-    """Detach the children of `root`, and meld them: in pairs, then from the last pair back."""
-    first, pairs, rest = np.int64(nodes[root, _CHILD]), np.int64(-1), np.int64(-1)
-    nodes[root, _CHILD] = -1
-    while first >= 0:
-        second = np.int64(nodes[first, _SIBLING])
-        following = nodes[second, _SIBLING] if second >= 0 else -1
-        pair = _meld(first, second, keys, nodes, guard, status)  # type: ignore[arg-type]
-        nodes[pair, _SIBLING] = pairs
-        first, pairs = following, pair  # type: ignore[assignment]
-    while pairs >= 0:
-        following = nodes[pairs, _SIBLING]
-        rest = _meld(rest, pairs, keys, nodes, guard, status)  # type: ignore[arg-type, assignment]
-        pairs = following
-    if rest >= 0:
-        add(keys, rest, rest, 1, keys, root)  # type: ignore[arg-type]
-    return rest  # type: ignore[return-value]
+@inner_kernel
+def _move(pool: Longs, to: int, row: int) -> None:
+    for field in range(pool.shape[1]):
+        pool[to, field] = pool[row, field]
 
 
-@kernel
+@inner_kernel
+def _less(keys: Longs, first: int, second: int, status: Longs) -> bool:
+    order = compare(keys, first, second, status[_GUARD])
+    if order == DOUBT:
+        status[_DOUBTED] = True
+    return order < 0
+
+
+@inner_kernel
+def _replace_top(pool: Longs, keys: Longs, base: int, size: int, status: Longs) -> None:
+    """Put the spare row into a heap in place of its top."""
+    hole = base
+    while 4 * (hole - base) + 1 < size:
+        best = first = base + 4 * (hole - base) + 1
+        for child in range(first + 1, min(first + 4, base + size)):
+            best = child if _less(keys, child, best, status) else best
+        if not _less(keys, best, 0, status):
+            break
+        _move(pool, hole, best)
+        hole = best
+    _move(pool, hole, 0)
+
+
+@inner_kernel
+def _push(pool: Longs, keys: Longs, base: int, size: int, status: Longs) -> None:
+    """Add the spare row to a heap."""
+    hole = base + size
+    while hole > base:
+        above = base + (hole - base - 1) // 4
+        if not _less(keys, 0, above, status):
+            break
+        _move(pool, hole, above)
+        hole = above
+    _move(pool, hole, 0)
+
+
+@inner_kernel
+def _join(first: int, sets: _Sets, groups: _Groups, pool: Longs, keys: Longs, status: Longs) -> int:
+    """Make one set of the loop of exits through the set `first`, and return the number of rows moved."""
+    union, member, largest, total = status[_COUNT], first, first, 0
+    while sets.parent[member] < 0:
+        sets.parent[member] = union
+        total += sets.size[member]
+        if groups.members[sets.head[member]] > groups.members[sets.head[largest]]:
+            largest = member
+        member = groups.number[find(groups.leader, sets.target[member])]
+    head, base, size, room = sets.head[largest], sets.base[largest], sets.size[largest], sets.room[largest]
+    if total > room:
+        for place in range(size):
+            _move(pool, status[_USED] + place, base + place)
+        base, room = status[_USED], 2 * total
+        status[_USED] += room
+    add(sets.offset, union, union, 1, sets.offset, largest)
+    member = groups.number[find(groups.leader, sets.target[largest])]
+    while member != largest:
+        for row in range(sets.base[member], sets.base[member] + sets.size[member]):
+            _move(pool, 0, row)
+            add(keys, 0, 0, -1, sets.offset, member)
+            add(keys, 0, 0, 1, sets.offset, union)
+            _push(pool, keys, base, size, status)
+            size += 1
+        groups.leader[sets.head[member]] = head
+        groups.members[head] += groups.members[sets.head[member]]
+        member = groups.number[find(groups.leader, sets.target[member])]
+    sets.head[union], sets.base[union], sets.size[union], sets.room[union] = head, base, size, room
+    groups.number[head] = union
+    status[_COUNT] += 1
+    return int(total - sets.size[largest])
+
+
+@inner_kernel
 def _advance(
-    indptr: Longs,
-    indices: Ints,
-    labels: Ints,
-    costs: Longs,
-    guard: int,
-    offers: Ints,
-    keys: Longs,
-    nodes: Ints,
-    parent: Ints,
-    edge: Ints,
-    heap: Ints,
-    leader: Ints,
-    component: Ints,
-    weight: Longs,
-    status: Longs,
+    indptr: Longs, edges: Ints, costs: Longs, sets: _Sets, groups: _Groups, pool: Longs, keys: Longs, status: Longs
 ) -> None:
-    """Carry on `trees.contraction._contract_plainly` for a fraction of a second."""
-    work = 0
-    while status[_NEXT] < status[_COUNT] and work < _WORK_PER_CALL:
+    """Carry on for a fraction of a second, or until the pool may be too short for the next union."""
+    n, work = len(indptr) - 1, 0
+    while status[_NEXT] < status[_COUNT] and work * keys.shape[1] < _WORK_PER_CALL:
         current = status[_NEXT]
-        work += costs.shape[1]
-        if current < len(keys) and nodes[current, _EDGES_LEFT] < 0:
-            start, size = indptr[current], indptr[current + 1] - indptr[current]
-            for place in range(size // 2 - 1, -1, -1):
-                _sift(offers, start, size, place, labels, costs)
-            nodes[current, _EDGES_LEFT] = size
-            work += size
-            if size:
-                heap[current] = current
-                add(keys, current, current, 1, costs, labels[offers[start]])
-        state = int(heap[current])
-        if state < 0:
+        work += 1
+        if current < n and sets.head[current] < 0 and indptr[current] < indptr[current + 1]:
+            _sort(edges[indptr[current] : indptr[current + 1]], costs)
+            sets.head[current], sets.base[current], sets.size[current] = current, current + 1, 1
+            pool[current + 1, 0] = indptr[current]
+            add(keys, current + 1, current + 1, 1, costs, edges[indptr[current], _LABEL])
+            work += indptr[current + 1] - indptr[current]
+        head, top = sets.head[current], sets.base[current]
+        if not sets.size[current] or groups.members[head] == n:
             status[_NEXT] += 1
             continue
-        start, size = indptr[state], int(nodes[state, _EDGES_LEFT])
-        offer = offers[start]
-        reached = find(leader, indices[offer])
-        if reached == current:
-            while size and find(leader, indices[offers[start]]) == current:
-                size -= 1
-                offers[start] = offers[start + size]
-                _sift(offers, start, size, 0, labels, costs)
-                work += 1
-            nodes[state, _EDGES_LEFT] = size
-            rest = _without_root(state, keys, nodes, guard, status)
-            add(keys, state, state, -1, costs, labels[offer])
-            add(keys, state, state, 1, costs, labels[offers[start]])
-            heap[current] = _meld(rest, state if size else -1, keys, nodes, guard, status)
+        offer = place = pool[top, 0]
+        source, target, label, number = edges[offer]
+        while place < len(edges) and edges[place, _SOURCE] == source:
+            if find(groups.leader, edges[place, _TARGET]) != head:
+                pool[0, 0] = place
+                add(keys, 0, top, -1, costs, label)
+                add(keys, 0, 0, 1, costs, edges[place, _LABEL])
+                break
+            place += 1
+        else:
+            sets.size[current] -= 1
+            _move(pool, 0, top + sets.size[current])
+        if place > offer:
+            _replace_top(pool, keys, top, sets.size[current], status)
+            work += place - offer
             continue
-        edge[current] = offer
-        add(weight, current, current, 1, keys, state)
-        add(keys, state, state, -1, keys, state)
+        sets.exit[current], sets.target[current] = number, target
+        add(keys, 0, top, -1, sets.offset, current)
+        add(sets.weight, current, current, 1, keys, 0)
+        add(sets.offset, current, current, 1, keys, 0)
         status[_NEXT] += 1
-        mine, theirs = find(component, current), find(component, reached)
-        component[mine] = theirs
+        mine, theirs = find(groups.component, head), find(groups.component, target)
+        groups.component[mine] = theirs
         if mine == theirs:
-            union = status[_COUNT]
-            status[_COUNT] += 1
-            component[union] = mine
-            while reached != union:
-                parent[reached] = leader[reached] = union
-                heap[union] = _meld(heap[union], heap[reached], keys, nodes, guard, status)
-                reached = find(leader, indices[edge[reached]])
+            work += _join(current, sets, groups, pool, keys, status)
+            if status[_USED] + 2 * n > len(pool):
+                return
