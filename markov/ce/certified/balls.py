@@ -7,7 +7,7 @@ from flint import arb, ctx, fmpq
 
 from trees.common.numbers import as_typed, parse_rational, to_fmpq, to_fraction
 
-SMALLEST_BITS = 100_000
+SMALLEST_BITS = 2**15
 """Ends nearer to 0 than 2^-SMALLEST_BITS are rounded outwards, as their fractions would be too long to handle."""
 _SPARE_BITS = 256
 
@@ -34,9 +34,10 @@ def ends(value: Any) -> tuple[Fraction, Fraction]:
     return -_above(-value), _above(value)
 
 
-def exp_ends(exponent: Any) -> tuple[Fraction, Fraction]:
-    """Fractions below and above exp of a ball. Taking its ends apart keeps the lower one positive if it is wide."""
-    return ends(exponent.lower().exp())[0], ends(exponent.upper().exp())[1]
+def exp_ends(logarithm: Any) -> tuple[Fraction, Fraction]:
+    """Fractions below and above a probability. Taking the ends apart keeps the lower one positive for a wide ball."""
+    lower, upper = (end.min(0).max(-SMALLEST_BITS).exp() for end in (logarithm.lower(), logarithm.upper()))
+    return ends(lower)[0], ends(upper)[1]
 
 
 def _above(value: Any) -> Fraction:

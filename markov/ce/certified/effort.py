@@ -46,8 +46,12 @@ class Effort:
         """The work that the running method may still do; with a clock, at the pace seen so far."""
         used, whole = self._used(), self._work
         if self._seconds is not None:
-            whole = self._spent / used if self._spent > SECOND / 5 else self._seconds * SECOND
+            whole = self._spent / used if self._spent > SECOND / 50 else self._seconds * SECOND
         return min((self._until - used) * whole, self._cap - self._spent)
+
+    def affords(self, work: float) -> bool:
+        """Whether to begin `work` that is lost unless it is finished. A clock calls for the wider margin."""
+        return work < self.left() * (0.9 if self._seconds is None else 0.5)
 
     def spend(self, work: float) -> None:
         """Ask for `work` before doing it."""

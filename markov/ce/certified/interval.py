@@ -10,7 +10,7 @@ from trees.common.errors import InputError
 from trees.common.numbers import as_number, as_rational, public
 from trees.common.results import Result
 from trees.common.tables import Table, jsonable
-from trees.common.text import quote
+from trees.common.text import for_reading, quote
 
 _DIGITS_SHOWN = 15
 _MOST_NINES = 30
@@ -69,8 +69,8 @@ class Interval(Result):
         return Interval(1 - self.upper, 1 - self.lower, name, self.notes, self.met)
 
     def coarse(self) -> str:
-        """The interval for a sentence: rounded outwards to at most six digits."""
-        return f"[{', '.join(self.rounded(6))}]"
+        """For a sentence: "in [lower, upper]", rounded outwards to six digits, or "exactly" the value."""
+        return f"in [{', '.join(self.rounded(6))}]" if self.width else f"exactly {for_reading(self.lower)}"
 
     def rounded(self, most: int = _DIGITS_SHOWN) -> tuple[str, str]:
         """Both ends as decimals, rounded outwards soon after the place where they part, or after `most` digits.
@@ -82,7 +82,8 @@ class Interval(Result):
         nines = min(-_magnitude(1 - size) - 1, _MOST_NINES) if 0 < size < 1 else 0
         digits = min(max(agreed, 0) + 3, most + nines)
         ends = _decimal(self.lower, digits, decimal.ROUND_FLOOR), _decimal(self.upper, digits, decimal.ROUND_CEILING)
-        return f"{ends[0]:g}", f"{ends[1]:g}"
+        lower, upper = ("1" if end == 1 else f"{end:g}" for end in ends)
+        return lower, upper
 
     def __str__(self) -> str:
         return f"[{', '.join(self.rounded())}]"

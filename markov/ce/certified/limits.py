@@ -6,23 +6,24 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+from markov.ce.absorption import REACH
 from markov.ce.certified import polynomial
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.interval import Interval
 from markov.ce.certified.search import NARROWEST, Search
 from markov.ce.problem import as_fraction
-from trees.common.errors import InputError, TooLargeError
+from trees.common.errors import InputError
 from trees.common.states import StateMap, States
-from trees.common.tables import Label, Table, jsonable
+from trees.common.tables import Table, jsonable
 from trees.common.text import approximate, quote
 
 if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy
 
-REACH = Label("P(tau < inf)", r"P(\tau < \infty)")
-
 DEFAULT_WORK = 8 * SECOND
 WORK_FOR_A_WIDTH = 30 * SECOND
+
+_MARGIN = "Exact: the margin keeps every Q(s) away from 0, so every solution is drawn again and again."
 
 
 class FreezeProbabilities(StateMap[Interval]):
@@ -61,12 +62,19 @@ def reach_probability(ce: CrossEntropy, width: object = None, budget: object = N
     >>> round(float(reach), 9), reach.width < 1e-10
     (0.895191387, True)
     """
-    return reach_within(ce, *_allowance(ce, width, budget), digits=width is None)
+    allowance = _allowance(ce, width, budget)
+    if ce.margin:
+        return Interval(Fraction(1), Fraction(1), REACH, [_MARGIN])
+    return reach_within(ce, *allowance, digits=width is None)
 
 
 def freeze_probabilities(ce: CrossEntropy, width: object = None, budget: object = None) -> FreezeProbabilities:
     """A proven interval for each solution, on the same terms as `reach_probability`."""
-    return freezing_within(ce, *_allowance(ce, width, budget))[0]
+    allowance = _allowance(ce, width, budget)
+    if ce.margin:
+        never = Interval(Fraction(0), Fraction(0), "P(the samples freeze on it)", [_MARGIN])
+        return FreezeProbabilities(ce.solutions, [never] * len(ce.solutions), [_MARGIN])
+    return freezing_within(ce, *allowance)[0]
 
 
 def reach_within(ce: CrossEntropy, width: Fraction, work: float, seconds: float | None, digits: bool) -> Interval:
@@ -95,24 +103,24 @@ def default_width(ce: CrossEntropy) -> Fraction:
 
 def _allowance(ce: CrossEntropy, width: object, budget: object) -> tuple[Fraction, float, float | None]:
     """The checked width, work and seconds."""
-    if ce.margin or ce.schedule.constant == 1:
-        raise InputError("with a margin or a rate of 1 the limits are exact: use the model's own methods")
-    if ce.schedule.constant is None:
+    if ce.schedule.constant == 1 and not ce.margin:
+        raise InputError("with a smoothing rate of 1 the limits are exact: use the model's own methods")
+    if ce.schedule.constant is None and not ce.margin:
         raise InputError(
             f"proven limits need a constant smoothing rate, not {quote(str(ce.schedule))}: "
             "verify() decides whether P(tau < inf) = 1, and hitting_cdf(T) bounds it from below"
         )
-    aim = default_width(ce) if width is None else _positive(width, "the width")
+    aim = default_width(ce) if width is None else _amount(width, "the width")
     if aim < NARROWEST:
-        raise TooLargeError(f"the width must be at least {approximate(NARROWEST)}, not {quote(width)}")
-    seconds = None if budget is None else float(min(max(_positive(budget, "the budget in seconds"), NARROWEST), 10**9))
+        raise InputError(f"the width must be at least {approximate(NARROWEST)}, not {quote(width)}")
+    seconds = None if budget is None else float(min(max(_amount(budget, "the budget in seconds"), NARROWEST), 10**9))
     return aim, DEFAULT_WORK if width is None else WORK_FOR_A_WIDTH, seconds
 
 
-def _positive(value: object, what: str) -> Fraction:
+def _amount(value: object, what: str) -> Fraction:
     number = None if isinstance(value, bool) else as_fraction(value, what)[0]
-    if number is None or number <= 0:
-        raise InputError(f"{what} must be a positive number, not {quote(value)}")
+    if number is None or number < 0:
+        raise InputError(f"{what} must be a number that is not negative, not {quote(value)}")
     return number
 
 

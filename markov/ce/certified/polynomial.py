@@ -93,7 +93,7 @@ class _Fit:
         return True
 
     def _affordable(self, degree: int, solving: float) -> bool:
-        return 1.1 * self._equation.checking_work(degree, self._functions) + solving < self._effort.left()
+        return self._effort.affords(self._equation.checking_work(degree, self._functions) + solving)
 
     def _grow(self, solving: float) -> bool:
         for degree in self.degree + 1 + self.degree // 5, self.degree + 1 + self.degree // 10:

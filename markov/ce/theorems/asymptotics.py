@@ -61,7 +61,8 @@ def is_regular(formula: Any) -> bool:
     if not formula.has(X) or formula == X:
         return True
     allowed = isinstance(formula, sympy.Add | sympy.Mul | sympy.Pow | sympy.exp | sympy.log)
-    return allowed and not alternates(formula) and all(map(is_regular, formula.args))
+    may_alternate = formula.is_Pow and formula.exp.has(X) and not formula.base.is_positive
+    return allowed and not may_alternate and all(map(is_regular, formula.args))
 
 
 def alternates(formula: Any) -> bool:

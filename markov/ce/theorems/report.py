@@ -150,10 +150,10 @@ class _Checker:
         if reach.lower == 1:
             return ["An optimum is sampled with probability 1."]
         coarse = reach.complement().coarse()
-        words = [f"The probability that no optimum is ever sampled is proven to lie in {coarse}."]
-        if freezing is not None and freezing[best := max(freezing, key=lambda s: freezing[s].lower)].lower:
+        words = [f"Computed with proof: the probability that no optimum is ever sampled is {coarse}."]
+        if freezing is not None and freezing[best := max(freezing, key=lambda s: freezing[s].lower)].lower > 0.01:
             kind = "the optimum" if best in self._ce.optima else "the non-optimal solution"
-            words[0] += f" The samples freeze on {kind} {quote(best)} with a probability in {freezing[best].coarse()}."
+            words[0] += f" The samples freeze on {kind} {quote(best)} with probability {freezing[best].coarse()}."
         return words
 
     def _reach_claim(self, sure: bool) -> Claim:
@@ -183,7 +183,7 @@ class _Checker:
             return
         bound = runtime.kappa(ce.schedule.constant)
         met = ce.samples > ce.length**2 and runtime.below(Fraction(ce.elite, ce.samples), bound)
-        why = f"N_b/N is {approximate(ce.elite / ce.samples, 4)}, and kappa(rho) lies in {bound.coarse()}."
+        why = f"N_b/N is {approximate(ce.elite / ce.samples, 4)}, and kappa(rho) is {bound.coarse()}."
         if bound.upper * ce.samples < 1:
             why += f" With N = {ce.samples:,}, every beta below kappa(rho) makes N_b 0."
         found = self._success_in_words()

@@ -141,7 +141,7 @@ def check_theorem2(
         elite = math.floor(share * samples)
         chance = success(CrossEntropy(LeadingOnes(length), samples, elite, rate), runs, seed) if elite else None
         rows.append(Success(length, samples, elite, chance))
-    reason = f"beta = {approximate(share)}, and kappa lies in {bound}."
+    reason = f"beta = {approximate(share)}, and kappa is {bound.coarse()}."
     hypothesis = Claim(
         "Theorem 2's hypothesis, rho < 1 and beta < kappa(rho)", rate != 1 and below(share, bound), reason
     )

@@ -1,0 +1,112 @@
+"""The symbolic verdicts on schedules."""
+
+import math
+
+import pytest
+import sympy
+
+from markov.ce import Theorem6Schedule, as_schedule
+from markov.ce.theorems import check_theorem6, classify_schedule
+from markov.ce.theorems.series import analyse
+from trees.common.errors import InputError
+
+t = sympy.Symbol("t")
+YES, NO, OPEN, UNKNOWN = "holds", "fails", "undecided", "unclassified"
+
+
+def answers(smoothing, length=3, **options):
+    verdict = classify_schedule(smoothing, length, **options)
+    return verdict.reach.answer, verdict.samples.answer, verdict.density.answer
+
+
+TABLE = [
+    (["1/2", 0.01, "1/sqrt(2)"], (NO, YES, YES)),
+    (["1/(2*sqrt(t))", "0.9/t^0.999", "(3/2)/(t+1)", "1.001/(t+1)"], (NO, OPEN, OPEN)),
+    (["1/(t+1)", "0.334/(t+1)"], (OPEN, NO, OPEN)),
+    (["1/(3*(t+1))", 0.1 / (t + 1), "1/((t+1)*log(t+1))"], (YES, NO, OPEN)),
+    (["1/(2*t^2)", "0.9/t^1.001"], (YES, NO, NO)),
+]
+
+
+@pytest.mark.parametrize(("smoothing", "expected"), [(each, row) for group, row in TABLE for each in group])
+def test_the_table_of_schedules(smoothing, expected):
+    assert answers(smoothing) == expected
+
+
+def test_one_position_leaves_no_gap():
+    assert answers("1/(t+1)", length=1) == (YES, NO, OPEN)
+
+
+@pytest.mark.parametrize(
+    ("smoothing", "expected"),
+    [
+        ("1/(3*t+3) + 1/(3*(t+1)*log(t+3))", (YES, NO, OPEN)),  # P_t^3 is of order 1/(t log t).
+        ("1/(3*t+3) + 1/(2*(t+1)*log(t+3))", (OPEN, NO, OPEN)),
+        ("1/(t+2) + 2/((t+2)*log(t+9))", (NO, OPEN, OPEN)),
+        ("1/((t+2)*log(t+2)^2)", (YES, NO, NO)),
+        ("1 - (t/(t+1))^(1/3)", (YES, NO, OPEN)),  # P_t^3 is 1/(t + 1) exactly.
+        ("log(t+1)/(t+1)", (NO, OPEN, OPEN)),
+        ("1/10^9 + 1/(t+1)^2", (NO, YES, YES)),  # Partial sums would point the other way.
+        ("1 - 2^(-t)", (NO, YES, YES)),
+        ("exp(-sqrt(t))", (YES, NO, NO)),
+        (sympy.Max(sympy.Rational(1, 10), 1 / (t + 1)), (NO, YES, YES)),
+        ((2 + sympy.sin(t)) / (10 * (t + 1)), (YES, NO, OPEN)),
+        (1 / (2 + sympy.floor(t / 10)), (NO, OPEN, OPEN)),
+        (sympy.Piecewise((sympy.S.Half, t < 10), (1 / t**2, True)), (YES, NO, NO)),
+    ],
+)
+def test_finer_scales_and_irregular_formulas(smoothing, expected):
+    assert answers(smoothing) == expected
+
+
+def test_what_the_toolkit_cannot_classify_is_not_blamed_on_the_paper():
+    every_other = sympy.Piecewise((sympy.S.Half, sympy.Eq(sympy.Mod(t, 2), 0)), (1 / (t + 1) ** 2, True))
+    assert answers(every_other) == (UNKNOWN,) * 3
+    assert answers((2 + (-1) ** t) / (5 * (t + 1))) == (UNKNOWN, NO, OPEN)
+    assert "could not classify" in classify_schedule(every_other, 3).reach.reason
+    assert "paper does not decide this" in classify_schedule("1/(t+1)", 3).reach.reason
+    with pytest.raises(InputError, match="undecided"):
+        bool(classify_schedule("1/(t+1)", 3).reach)
+
+
+@pytest.mark.parametrize(("smoothing", "time"), [(1, 1), ("1/t^2", 1), ("2/(t+1)", 1), ("1/(1+(t-70000)^2)", 70_000)])
+def test_a_single_rate_of_one_loses_the_guarantee(smoothing, time):
+    assert analyse(as_schedule(smoothing), 3).first_one == time
+    assert answers(smoothing) == (NO, OPEN, OPEN)
+
+
+@pytest.mark.parametrize(("smoothing", "time"), [("1/2 - t/1000", 500), ("1/2 + t/10^9", 500_000_001)])
+def test_a_rate_that_leaves_the_interval_late_is_found(smoothing, time):
+    with pytest.raises(InputError, match=f"at t = {time} "):
+        classify_schedule(smoothing, 2)
+
+
+@pytest.mark.parametrize(
+    "schedule",
+    [Theorem6Schedule("1/2", 3), Theorem6Schedule(0.9, 5), Theorem6Schedule("1/5", None, "2^(3*k)", "1/(k+1)^2")],
+)
+def test_theorem_6(schedule):
+    verdict = check_theorem6(schedule, 3)
+    assert verdict.hypothesis
+    assert all(verdict.conditions)
+    assert answers(schedule) == (YES, NO, YES)
+    assert answers(schedule, unrestricted=False) == (YES, NO, OPEN)
+
+
+def test_theorem_6_without_its_hypotheses():
+    assert not check_theorem6(Theorem6Schedule("1/2", 2), 3).hypothesis
+    assert answers(Theorem6Schedule("1/2", 2)) == (OPEN, NO, YES)
+    assert answers(Theorem6Schedule("1/2", blocks="k")) == (NO, OPEN, YES)
+    assert answers(Theorem6Schedule("1/2", blocks=1)) == (NO, YES, YES)
+    assert not check_theorem6(Theorem6Schedule("1/2", 3, drifts="1/(k+1)"), 3).density
+
+
+def test_each_block_of_theorem_6_adds_as_much_as_its_proof_says():
+    schedule, kept = Theorem6Schedule(0.5, length=2), 1.0
+    least = math.prod(1 - 2.0**-k for k in range(1, 60)) ** 2
+    for k in range(1, 5):
+        total = 0.0
+        for time in range(schedule.block_start(k), schedule.block_start(k + 1)):
+            kept *= 1 - schedule.rate(time)
+            total += kept**2
+        assert least <= total <= 1
