@@ -7,10 +7,22 @@ if TYPE_CHECKING:
     from evochain.files.reading import load, load_result
     from evochain.files.saved import SavedResult
     from evochain.files.writing import save
+    from evochain.searching import load_search, search
     from evochain.studies import CEStudy, GAStudy, load_study
     from evochain.studies.writing import save_study
 
-__all__ = ["CEStudy", "GAStudy", "SavedResult", "load", "load_result", "load_study", "save", "save_study"]
+__all__ = [
+    "CEStudy",
+    "GAStudy",
+    "SavedResult",
+    "load",
+    "load_result",
+    "load_search",
+    "load_study",
+    "save",
+    "save_study",
+    "search",
+]
 
 # Each name is imported at its first use, so that the command can catch Ctrl-C before the libraries load.
 _HOMES = {
@@ -18,6 +30,8 @@ _HOMES = {
     "load_result": "files.reading",
     "SavedResult": "files.saved",
     "save": "files.writing",
+    "load_search": "searching",
+    "search": "searching",
     "CEStudy": "studies",
     "GAStudy": "studies",
     "load_study": "studies",

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from evochain.cli import options as o
+from evochain.cli.search import search
 
 app = typer.Typer(
     help="Exact Markov chains of genetic algorithms, the cross-entropy method and your own matrices.",
@@ -150,6 +151,7 @@ def limit(
 def threshold(
     context: typer.Context,
     file: o.File,
+    derive: Annotated[bool, typer.Option("--derive", help="Also derive the published bounds in symbols.")] = False,
     population: o.Population = None,
     crossover: o.Crossover = None,
     crossover_rate: o.CrossoverRate = None,
@@ -213,3 +215,6 @@ def hitting(
     from evochain.cli.request import Request
 
     Request("hitting", context.params).answer(ga=of_chain, chain=of_chain, family=of_chain, ce=ce.hitting)
+
+
+app.command()(search)

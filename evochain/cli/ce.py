@@ -1,5 +1,6 @@
 """`hitting` and `stationary` for cross-entropy and ant studies: which of the model's analyses answers the question."""
 
+from collections.abc import Callable
 from typing import Any
 
 from evochain.cli.models import described, exact_or_float
@@ -7,6 +8,7 @@ from evochain.cli.report import Report
 from evochain.cli.request import Request
 from evochain.cli.stationary import law_report
 from trees.common.errors import InputError
+from trees.common.results import Result
 
 DEFAULT_HORIZON = 2
 SIMULATED_STEPS = 100
@@ -18,7 +20,7 @@ def hitting(request: Request) -> Report:
     """P(tau <= t) up to the horizon, and for a constant rate P(tau < inf), or with a margin E[tau]."""
     study, ce = request.subject, request.subject.model
     if study.runs is not None:
-        return described(request) + Report.of(_simulation(request).hitting_cdf, "hitting_cdf")
+        return described(request) + _simulation(request)
     method = _method(request, "horizon")
     report = described(request)
     if method == "grid":
@@ -42,7 +44,7 @@ def stationary(request: Request) -> Report:
     """Where the samples freeze, or with a margin the mean density in the long run."""
     study, ce = request.subject, request.subject.model
     if study.runs is not None:
-        return described(request) + Report.of(_simulation(request).freeze_probabilities, "freeze")
+        return described(request) + _simulation(request)
     method = _method(request)
     if method is None:
         raise InputError(
@@ -62,7 +64,7 @@ def stationary(request: Request) -> Report:
 
 
 def _method(request: Request, *options: str) -> str | None:
-    """How the long run is found: on a "grid", on the finite "chain" of rho = 1, as a proven "interval", or not at all."""
+    """How the long run is found, if at all: on a "grid", on the "chain" of rho = 1, or as a proven "interval"."""
     study, ce = request.subject, request.subject.model
     rate = ce.schedule.constant
     if rate is None:
@@ -86,13 +88,13 @@ def _grid(study: Any) -> Any:
     return ce.discretize(affordable if study.grid is None else study.grid)
 
 
-def _simulation(request: Request) -> Any:
+def _simulation(request: Request) -> Report:
     request.allow("margin", "runs", "seed", "horizon", when="that is simulated")
     study = request.subject
-    return study.model.simulate(
-        SIMULATED_STEPS if study.horizon is None else study.horizon, study.runs, study.seed or 0
-    )
+    steps = SIMULATED_STEPS if study.horizon is None else study.horizon
+    return Report.of(study.model.simulate(steps, study.runs, study.seed or 0), "simulation")
 
 
-def _exact_or_float(request: Request, analysis: Any, name: str) -> Report:
-    return exact_or_float(not request.floats, lambda floats: Report.of(analysis(floats), name))
+def _exact_or_float(request: Request, analysis: Callable[[bool], Result], name: str) -> Report:
+    what = "computation of P(tau <= t)" if name == "hitting_cdf" else "solve"
+    return exact_or_float(not request.floats, lambda floats: Report.of(analysis(floats), name), what)

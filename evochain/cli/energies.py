@@ -13,7 +13,7 @@ from trees.common.text import for_reading, listing
 def energies(request: Request) -> Report:
     """W of every state, the lowest first."""
     family, description = family_of(request)
-    return description + _energies(family.energies())
+    return (description if request.kind == "ga" else Report()) + _energies(family.energies())
 
 
 def energies_of_chain(request: Request) -> Report:

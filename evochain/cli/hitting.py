@@ -1,17 +1,17 @@
 """`evochain hitting` for a chain: whether and when it reaches the targets."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import Any
-
-import numpy as np
 
 from evochain.cli.models import chain_of, solved
 from evochain.cli.report import Report, records
 from evochain.cli.request import Request
-from markov import Chain
-from markov.values import Rows
+from markov import Chain, Law
+from markov.matrix import nonzero
+from markov.values import Rows, Values
 from trees.common.errors import InputError
 from trees.common.numbers import as_integer
 from trees.common.states import State
@@ -32,18 +32,30 @@ def of_chain(request: Request) -> Report:
     targets = [state for name in names for state in named_states(chain, name, is_ga)]
     horizon = request.subject.horizon if is_ga else request.given.get("horizon")
     horizon = None if horizon is None else as_integer(horizon, "--horizon", 0)
-    origin = request.given.get("start", "random" if is_ga else "init" if chain.labels.get("init") else None)
+    origin: Any = request.given.get("start", "random" if is_ga else "init" if chain.labels.get("init") else None)
     start = None if origin is None else _start(request, chain, origin)
+    shown = listing(names)
 
-    def analysis(chain: Chain) -> Report:
-        columns = {"probability": chain.hitting_probabilities(targets), "mean_time": chain.hitting_times(targets)}
-        if horizon is not None:
-            columns["within_horizon"] = chain.hitting_probabilities(targets, within=horizon)
-        asked = Report((), (), {"targets": names, "horizon": horizon, "exact": chain.exact})
-        found = Report() if start is None else _from_start(columns, start, origin, names, horizon)
-        return asked + found + _by_state(chain, columns, start or {}, targets, names, horizon)
+    def table(title: str, columns: dict[str, Values]) -> Table:
+        return _by_state(title, columns, start or (), set(targets))
 
-    return description + solved(request, chain, analysis)
+    def ever(chain: Chain) -> Report:
+        probabilities, times = chain.hitting_probabilities(targets), chain.hitting_times(targets)
+        found = table(f"Reaching {shown}", {"probability": probabilities, "mean time": times})
+        states = records(("state", "probability", "mean_time"), found.rows)
+        report = Report((), [found], {"targets": names, "exact": times.exact, "notes": found.notes, "states": states})
+        return report if start is None else _from_start(chain.law(start), probabilities, times, origin, shown) + report
+
+    def within(chain: Chain) -> Report:
+        hits, when = chain.hitting_probabilities(targets, within=horizon), f"within {quote(horizon)} steps"
+        found = table(f"Reaching {shown} {when}", {"probability": hits})
+        hit = None if start is None else chain.law(start).expectation(hits)
+        fields = {"steps": horizon, "probability": hit, "exact": hits.exact, "notes": found.notes}
+        words = [] if hit is None else [f"It is reached {when} with probability {for_reading(hit)}."]
+        return Report(words, [found], {"horizon": fields | {"states": records(("state", "probability"), found.rows)}})
+
+    report = description + solved(request, chain, ever)
+    return report if horizon is None else report + solved(request, chain, within, "computation up to the horizon")
 
 
 def named_states(chain: Chain, name: str, multisets: bool) -> list[State]:
@@ -91,26 +103,22 @@ def _start(request: Request, chain: Chain, name: str) -> Any:
     return dict.fromkeys(states, Fraction(1, len(states)))
 
 
-def _from_start(columns: dict[str, Any], start: Any, origin: Any, names: Sequence[str], horizon: int | None) -> Report:
-    law = Chain.from_stored(np.zeros((0, 0)), columns["probability"].states).law(start)
-    values = {key: law.expectation(column) for key, column in columns.items()}
-    probability, mean, *within = map(for_reading, values.values())
+def _from_start(start: Law, probabilities: Values, times: Values, origin: str, shown: str) -> Report:
+    probability, mean = start.expectation(probabilities), start.expectation(times)
     source = "a random start" if origin == "random" else listing([origin])
-    time = "The mean time is infinite, as it may be missed" if mean == "inf" else f"The mean time is {mean} steps"
-    words = f"From {source}, the target ({listing(names)}) is reached with probability {probability}. {time}."
-    words += f" The probability of a hit within {horizon:,} steps is {within[0]}." if within else ""
-    return Report([words], (), {"start": {"name": origin, **values}})
+    time = "infinite, as the target may be missed" if mean == math.inf else f"{for_reading(mean)} steps"
+    words = (
+        f"From {source}, the target ({shown}) is reached with probability {for_reading(probability)}. "
+        f"The mean time is {time}."
+    )
+    return Report([words], (), {"start": {"name": origin, "probability": probability, "mean_time": mean}})
 
 
-def _by_state(
-    chain: Chain, columns: dict[str, Any], start: Any, targets: list[State], names: Sequence[str], horizon: int | None
-) -> Report:
+def _by_state(title: str, columns: dict[str, Values], start: Collection[State], goal: set[State]) -> Table:
     """The start comes first, and the targets and the states that cannot reach them last."""
-    probabilities, goal = columns["probability"], set(targets)
-    first = start if len(start) < len(chain.states) else ()
-    order = sorted(chain.states, key=lambda x: (x not in first, x in goal, probabilities.precise(x) == 0))
+    probabilities = columns["probability"]
+    states, possible = probabilities.states, nonzero(probabilities.stored)
+    first = set(start) if len(start) < len(states) else set()
+    order = sorted(states, key=lambda x: (x not in first, x in goal, not possible[states.position(x)]))
     rows = Rows(len(order), lambda k: (order[k], *(column.precise(order[k]) for column in columns.values())))
-    headings = ("state", "probability", "mean time", f"within {horizon} steps")[: len(columns) + 1]
-    notes = list(dict.fromkeys(note for column in columns.values() for note in column.tables()[0].notes))
-    table = Table(f"Reaching {listing(names)}", headings, rows, notes)
-    return Report((), [table], {"notes": notes, "states": records(("state", *columns), rows)})
+    return Table(title, ("state", *columns), rows, probabilities.tables()[0].notes)

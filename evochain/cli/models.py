@@ -8,25 +8,24 @@ from evochain.cli.request import Request
 from markov import Chain
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_number, public
+from trees.common.results import Result
 from trees.common.text import for_reading, quote
-
-IMPRACTICAL = "An exact solve is impractical at this size, so the results are floats, accurate in every entry."
 
 
 def described(request: Request, **parameters: Any) -> Report:
     """The model and the parameters, so that an answer always says what it is an answer to."""
-    model = getattr(request.subject, "model", None)
     named = {"lambda" if name == "lam" else name: value for name, value in parameters.items()}
     values = ", ".join(f"{name} = {for_reading(value)}" for name, value in named.items())
-    words = [*(model.summary()[:1] if hasattr(model, "summary") else ()), *([f"At {values}."] if named else ())]
-    return Report([" ".join(words)] if words else [], (), {"parameters": named} if named else {})
+    model = getattr(request.subject, "model", request.subject)
+    words = [*(model.summary() if isinstance(model, Result) else [repr(model)]), *([f"At {values}."] if named else ())]
+    return Report([" ".join(words)], (), {"parameters": named} if named else {})
 
 
 def family_of(request: Request, *options: str) -> tuple[Any, Report]:
     """The `RareChain`, and its description. `options` are the others that the command uses."""
     if request.kind == "family":
         request.allow(*options)
-        return request.subject, Report(request.subject.summary())
+        return request.subject, described(request)
     request.allow("lam", "epsilon", *options)
     lam, epsilon = request.need("lam"), request.subject.epsilon
     return request.subject.model.family(lam, epsilon), described(request, lam=lam, epsilon=epsilon)
@@ -36,11 +35,11 @@ def chain_of(request: Request, *options: str) -> tuple[Chain, Report]:
     """The `Chain`, and its description. `options` are the others that the command uses."""
     if request.kind == "chain":
         request.allow(*options)
-        return request.subject, Report(request.subject.summary())
+        return request.subject, described(request)
     if request.kind == "family":
         request.allow("beta", "eps", *options)
         beta = _beta(request)
-        return request.subject.at(beta), Report(request.subject.summary()) + described(request, beta=beta)
+        return request.subject.at(beta), described(request, beta=beta)
     study, beta = request.subject, request.need("beta")
     if "mu" in request.given or (study.mu is not None and not request.given.keys() & {"lam", "epsilon"}):
         request.allow("mu", "beta", *options, when="with --mu")
@@ -67,17 +66,17 @@ def _beta(request: Request) -> Any:
     return sympy.log(sympy.S.One / eps)
 
 
-def solved(request: Request, chain: Chain, analysis: Callable[[Chain], Report]) -> Report:
+def solved(request: Request, chain: Chain, analysis: Callable[[Chain], Report], what: str = "solve") -> Report:
     """`analysis` of the chain, or of its floats."""
     exact = chain.exact and not request.floats
-    return exact_or_float(exact, lambda floats: analysis(chain.to_float() if floats else chain))
+    return exact_or_float(exact, lambda floats: analysis(chain.to_float() if floats else chain), what)
 
 
-def exact_or_float(exact: bool, analysis: Callable[[bool], Report]) -> Report:
+def exact_or_float(exact: bool, analysis: Callable[[bool], Report], what: str) -> Report:
     """`analysis(floats)`: exact where that is wanted and practical, and otherwise in floats, and saying so."""
     if not exact:
         return analysis(True)
     try:
         return analysis(False)
     except TooLargeError:
-        return analysis(True) + Report([IMPRACTICAL])
+        return analysis(True) + Report([f"An exact {what} is impractical at this size, so it is done in floats."])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,13 +11,9 @@ from typing import Any
 from evochain.files.writing import save
 from markov.arithmetic import from_binary, item
 from markov.values import Rows
-from trees.common.errors import InputError
-from trees.common.numbers import as_number, public
 from trees.common.results import Result
 from trees.common.tables import ROWS_SHOWN, Table, jsonable, paragraph
 from trees.common.text import is_rational, is_sympy
-
-_EXACT_TEXT = re.compile(r"-?\d+/\d+|(?=.*(log|exp|sqrt)\()(log|exp|sqrt|[-+*/() \d])+")
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,18 +81,12 @@ def _rounded_table(table: Table) -> Table:
     return replace(table, rows=rows, notes=[*table.notes, "The exact values are shown rounded."])
 
 
-def _rounded_data(data: Any, key: str = "") -> Any:
-    if key in ("state", "states", "stable", "title", "summary", "main_exits"):
-        return data
+def _rounded_data(data: Any) -> Any:
     if isinstance(data, dict):
-        return {name: _rounded_data(value, name) for name, value in data.items()}
+        return {name: _rounded_data(value) for name, value in data.items()}
     if isinstance(data, list):
-        return [_rounded_data(value) for value in data]
-    try:
-        exact = isinstance(data, str) and _EXACT_TEXT.fullmatch(data)
-        return rounded(public(as_number(data, "a value"))) if exact else data
-    except InputError:
-        return data
+        return list(map(_rounded_data, data))
+    return rounded(getattr(data, "value", data))  # The text of an exact number carries its value.
 
 
 def deliver(result: Result, as_json: bool, every_row: bool = False, output: Path | None = None) -> None:

@@ -21,7 +21,7 @@ _KINDS = {"ga": "a GA study", "ce": "a cross-entropy or ant study", "chain": "a 
 _COMMANDS = {
     "ga": "verify, energies, stationary, limit, threshold or hitting",
     "ce": "verify, hitting or stationary",
-    "chain": "stationary or hitting",
+    "chain": "stationary or hitting; limit needs entries in eps or beta, or --costs",
     "family": "energies or limit, or stationary or hitting with --beta",
 }
 _OUTPUT = {"file", "as_json", "every_row", "output", "floats"}
@@ -50,10 +50,10 @@ class Request:
         self.path = Path(options["file"])
         self.floats = bool(options["floats"])
         self.output = Path(options["output"]) if options["output"] else None
-        if self.output is not None:
-            self._check_output(self.output)
         self._is_study = self.path.suffix.lower() == ".toml"
         self.subject: Any = self._study() if self._is_study else self._matrix(explicit)
+        if self.output is not None:
+            self._check_output(self.output)
 
     def _check_output(self, output: Path) -> None:
         """Before the work, so that none is lost."""
@@ -61,7 +61,7 @@ class Request:
             require_format(output, RESULT_FORMATS)
             if not output.parent.is_dir() or output.is_dir():
                 raise InputError("the output must be a file in a folder that exists")
-            if output.exists() and self.path.exists() and output.samefile(self.path):
+            if output.exists() and any(map(output.samefile, self.subject.files if self._is_study else [self.path])):
                 raise InputError("the output would replace the input")
 
     def _study(self) -> Any:

@@ -30,7 +30,8 @@ def _verdict(verdict: Any) -> Report:
 
 def threshold(request: Request) -> Report:
     """The truth of Theorem 4.1 for every lambda."""
-    from potentials import lambda_profile
+    from potentials import derive_bounds, lambda_profile
 
-    request.allow()
-    return described(request) + Report.of(lambda_profile(request.subject.model))
+    request.allow("derive")
+    report = described(request) + Report.of(lambda_profile(request.subject.model))
+    return report + Report.of(derive_bounds(), "derivation") if "derive" in request.given else report

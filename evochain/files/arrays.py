@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from evochain.files.entries import numbered_states
+from evochain.files.entries import require_states
 from evochain.files.text import file_size
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
@@ -90,7 +90,7 @@ def _sparse(arrays: Mapping[str, NDArray[Any]]) -> Any:
 
     kind, data = arrays["format"].astype(str).item(), arrays["data"]
     shape = tuple(int(size) for size in arrays["shape"])
-    numbered_states(max(shape))
+    require_states(max(shape))
     try:
         if kind in ("csr", "csc", "bsr"):
             matrix = getattr(sparse, f"{kind}_array")((data, arrays["indices"], arrays["indptr"]), shape=shape)

@@ -39,7 +39,8 @@ def decimal_text(value: Fraction) -> str | None:
     return None if rest else f"{whole}.{decimals}".rstrip("0").rstrip(".")
 
 
-def _read_float(text: str) -> Any:
+def read_float(text: str) -> Any:
+    """A float, or an `mpmath.mpf` outside their range."""
     if not _FLOAT.fullmatch(text):
         raise InputError(f"{quote(text)} is not a float")
     value = float(text)
@@ -58,7 +59,7 @@ def from_cell(cell: str) -> Any:
     if _EXACT.fullmatch(cell):
         return parse_rational(cell)
     if _FLOAT.fullmatch(cell) and not cell.isdigit():
-        return _read_float(cell)
+        return read_float(cell)
     if re.search(r"\b(log|exp|sqrt)\(", cell):
         from trees.common.expressions import parse_expression
 
@@ -88,7 +89,7 @@ def from_json(data: Any, depth: int = 0) -> Any:
     """The value that `to_json` wrote as `data`."""
     match data:
         case {"float": str(text)}:
-            return _read_float(text)
+            return read_float(text)
         case {"formula": str(text), "symbols": dict(symbols)}:
             import sympy
 

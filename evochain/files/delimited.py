@@ -19,10 +19,12 @@ from trees.common.errors import InputError
 from trees.common.text import quote
 
 _SAMPLE_LINES = 200
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*\n', re.IGNORECASE)
+_MOST_TITLES = 20
+_EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[ ,;\t]*\n', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _COMMENT = re.compile(r"#(\s|#|$)")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?([.,]?\d[\d.,]*([eE][-+]?\d+)?(\s*/\s*\d+|\s*%)?|inf|nan)", re.IGNORECASE)
+_BEYOND_DOUBT = re.compile(r"\d+(/\d+)?|(0|\d(?=\.\d+[eE]))\.\d+([eE][-+]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[-+\N{MINUS SIGN}]?\d*,\d+([eE][-+]?\d+|\s*%)?")
 _THOUSANDS = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}")
 _PERCENTAGE = re.compile(r"([-+]?[\d.]+)\s*%")
@@ -35,27 +37,42 @@ class Sheet:
 
     rows: list[list[str]]
     lines: list[int]
+    separator: str
 
     def number_text(self, cell: str) -> str:
         """`cell` with a decimal comma or a percent sign respelled, or a refusal if its value is in doubt."""
+        if _BEYOND_DOUBT.fullmatch(cell):
+            return cell
         if _DATE.fullmatch(cell):
             raise InputError(f"{quote(cell)} is a date: a spreadsheet may have changed a fraction; store it as text")
-        if _THOUSANDS.fullmatch(cell) and ("," in cell) != self._has_decimal_commas:
+        if _THOUSANDS.fullmatch(cell) and cell[-4] != self._decimal_mark:
             whole, decimal = re.sub("[.,]", "", cell), cell.replace(",", ".") + "0"
             raise InputError(f"{quote(cell)} may mean {whole} or {decimal}; write it in one of these two ways")
-        text = cell.replace(",", ".") if "," in cell and _DECIMAL_COMMA.fullmatch(cell) else cell
+        text = cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
         return f"{match[1]}e-2" if (match := _PERCENTAGE.fullmatch(text)) else text
 
     @cached_property
-    def _has_decimal_commas(self) -> bool:
-        cells = (cell for row in self.rows for cell in row if "," in cell)
-        return any(_DECIMAL_COMMA.fullmatch(cell) and not _THOUSANDS.fullmatch(cell) for cell in cells)
+    def _decimal_mark(self) -> str | None:
+        """The mark in the numbers that can be read in one way only. Semicolons alone leave it open."""
+        clear = {cell for row in self.rows for cell in row if is_number(cell) and not _THOUSANDS.fullmatch(cell)}
+        if any(map(_DECIMAL_COMMA.fullmatch, clear)):
+            return ","
+        return "." if self.separator != ";" or any("." in cell for cell in clear) else None
 
     def require_width(self, width: int, start: int = 0) -> None:
         """Refuse a row from `start` on that does not have `width` cells."""
         for row, line in islice(zip(self.rows, self.lines, strict=True), start, None):
             if len(row) < width or (len(row) > width and any(row[width:])):
                 raise InputError(f"line {line}: there are {len(row)} cells where {width} are expected")
+
+    def from_header(self, *wanted: Collection[str]) -> "Sheet | None":
+        """The sheet from the row that has a heading of each `wanted` kind, if only words stand above that row."""
+        for top, row in enumerate(self.rows[:_MOST_TITLES]):
+            if all(any(heading(cell) in kind for cell in row) for kind in wanted):
+                return Sheet(self.rows[top:], self.lines[top:], self.separator)
+            if any(map(is_number, row)):
+                break
+        return None
 
     def column(self, headings: Collection[str]) -> int | None:
         """The one column that the first row calls by one of `headings`, in any letter case."""
@@ -91,30 +108,32 @@ def parse_sheet(text: str) -> Sheet:
     >>> parse_sheet("Weather\\n\\n;a;b\\na;0,5;0,5\\nb;1;0\\n").rows[:2]
     [['', 'a', 'b'], ['a', '0,5', '0,5']]
     """
+    text = unicodedata.normalize("NFC", text)  # An accent typed in two ways must not make two names.
     hint = _EXCEL_HINT.match(text)
     body = text[hint.end() - 1 :] if hint else text
+    separator = hint[1] if hint else _separator(body)
     rows: list[list[str]] = []
     lines: list[int] = []
-    for line, row in _split(body, hint[1] if hint else _separator(body)):
+    for line, row in _split(body, separator):
         if any(row) and not (row[0].startswith("#") and (_COMMENT.match(row[0]) or not any(row[1:]))):
             rows.append(row)
             lines.append(line)
     if not rows:
         raise InputError("the file holds no table")
     top = next((position for position, row in enumerate(rows) if not _is_title(row)), 0)
-    return Sheet(_without_margins(rows[top:]), lines[top:])
+    return Sheet(_without_margins(rows[top:]), lines[top:], separator)
 
 
 def _separator(text: str) -> str:
-    """The first of the separators that stands in most lines, or else a space."""
+    """The first of the separators that stands in most lines, or else a space if there is one."""
     content = (line for line in io.StringIO(text) if line.strip() and not line.startswith("#"))
-    sample = [_QUOTED.sub("", line) for line in islice(content, _SAMPLE_LINES)][-_SAMPLE_LINES // 2 :]
+    sample = [_QUOTED.sub("text", line) for line in islice(content, _SAMPLE_LINES)][-_SAMPLE_LINES // 2 :]
     for separator in "\t;,|":
         found = [separator in line.strip() for line in sample]
         # Titles may outnumber the rows of a small table, but they stand above it.
         if 2 * sum(found) > len(found) or (found[-2:] == [True, True] and found == sorted(found)):
             return separator
-    return " "
+    return " " if any(" " in line.strip() for line in sample) else ","
 
 
 def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -125,7 +144,7 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     for row in reader:
         if reader.line_num > line and any("\n" in cell.strip() for cell in row):
             raise InputError(f"line {line}: a quotation mark is not closed on this line")
-        yield line, [cell.strip() for cell in row]
+        yield line, list(map(str.strip, row))
         line = reader.line_num + 1
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -29,8 +29,8 @@ _Position = Annotated[int, Field(ge=0, lt=2**62)]
 
 
 class _ChainDocument(Schema):
-    format: int
-    kind: Literal["chain"]
+    format: Any
+    kind: str
     states: list[Any]
     transitions: list[Annotated[tuple[_Position, _Position, Any], Field(strict=False)]]
     labels: dict[str, list[_Position]] = Field(default_factory=dict)
@@ -56,7 +56,9 @@ def read_document(path: Path, reading: Reading) -> Any:
     if not isinstance(data, dict):
         raise InputError("this JSON was not written by evochain.save; give a matrix as CSV")
     require_format(data)
-    if data.get("kind") == "result":
+    if data.get("kind") not in ("chain", "result"):
+        raise InputError(f"'kind' must be 'chain' or 'result', not {quote(data.get('kind'))}")
+    if data["kind"] == "result":
         return _result(data)
     return _chain(validated(_ChainDocument, data), reading)
 

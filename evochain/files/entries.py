@@ -1,5 +1,6 @@
 """What a text file says of a matrix, before its entries are read as numbers."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, TypeVar
@@ -16,7 +17,7 @@ T = TypeVar("T")
 
 Meaning: TypeAlias = Literal["probabilities", "costs"]
 
-MOST_STATES = 20_000_000
+MOST_STATES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,9 @@ class Column:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Column":
-        seen: dict[str, int] = {}
-        codes = np.fromiter((seen.setdefault(text, len(seen)) for text in texts), dtype=np.int64)
-        return cls(codes, list(seen))
+        listed = list(texts)
+        codes = dict(zip(dict.fromkeys(listed), itertools.count()))
+        return cls(np.fromiter(map(codes.__getitem__, listed), np.int64, len(listed)), list(codes))
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,18 @@ class Entries:
             raise InputError(f"{self.place(second)}: this entry is given twice{earlier}")
 
 
-def numbered_states(count: int) -> States:
-    """The states 0..count-1 of a file that declares `count` of them."""
+def require_states(count: int) -> int:
+    """The number of states that a file declares, checked before anything of that size is made."""
     if count > MOST_STATES:
         raise TooLargeError(f"there are {quote(count)} states, and the limit is {MOST_STATES:,}")
     if count < 1:
         raise InputError("there are no states")
-    return States(range(count))
+    return count
+
+
+def numbered_states(count: int) -> States:
+    """The states 0..count-1."""
+    return States(range(require_states(count)))
 
 
 def whole_number(word: str, line: int, what: str) -> int:

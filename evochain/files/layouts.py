@@ -9,6 +9,7 @@ from evochain.files import names
 from evochain.files.delimited import Sheet, heading, is_number
 from evochain.files.entries import Column, Entries, Meaning
 from evochain.files.text import located
+from markov.matrix import Indices
 from trees.common.errors import InputError
 from trees.common.states import States
 from trees.common.text import listing, quote
@@ -29,9 +30,8 @@ _FORMULA = re.compile(r"(?i)(eps(ilon)?|beta|exp|log|ln|sqrt|oo|infinity|[\u03b5
 
 def matrix_entries(sheet: Sheet) -> Entries:
     """The entries of the matrix, in whichever layout the sheet has."""
-    top = {heading(cell) for cell in sheet.rows[0]}
-    if top & SOURCES and top & TARGETS:
-        return _headed_edges(sheet)
+    if (edges := sheet.from_header(SOURCES, TARGETS)) is not None:
+        return _headed_edges(edges)
     height, width = len(sheet.rows), len(sheet.rows[-1])
     first = sheet.rows[0]
     if height == width + 1 and _is_header(sheet):
@@ -112,7 +112,7 @@ def _square(sheet: Sheet, header: list[str] | None, name_column: int | None) -> 
     return Entries(states, rows, columns, values, np.array(lines)[rows], meaning, respell=sheet.number_text)
 
 
-def _column_order(header: list[str], labels: list[str], lines: list[int]) -> np.ndarray:
+def _column_order(header: list[str], labels: list[str], lines: list[int]) -> Indices:
     """The row that has the name of each column."""
     if set(header) != set(labels):
         header, labels = [cell.casefold() for cell in header], [cell.casefold() for cell in labels]
@@ -149,11 +149,28 @@ def _edges(sheet: Sheet, start: int, columns: Sequence[int], meaning: Meaning | 
             raise InputError(f"line {line}: an edge needs its two states and its value, and a cell is empty")
     ends = Column.of(row[column] for column in columns[:2] for row in body)
     states = States.named(names.from_cells(ends.texts), len(ends.texts))
-    values, *prefactors = (Column.of(row[column] for row in body) for column in columns[2:])
+    values, *others = (Column.of(row[column] for row in body) for column in columns[2:])
     sources, targets = ends.codes.reshape(2, -1)
-    return Entries(
-        states, sources, targets, values, np.array(lines), meaning, *prefactors[:1], respell=sheet.number_text
-    )
+    _refuse_slips(ends.texts, sources, targets, lines)
+    prefactors = others[0] if others else None
+    return Entries(states, sources, targets, values, np.array(lines), meaning, prefactors, respell=sheet.number_text)
+
+
+def _refuse_slips(cells: list[str], sources: Indices, targets: Indices, lines: list[int]) -> None:
+    """Refuse a name that looks like another and stands on one side only. "A" and "a" may well be two states."""
+    one_sided = np.setxor1d(sources, targets).tolist()
+    if not one_sided:
+        return
+    alike: dict[str, list[int]] = {}
+    for code, cell in enumerate(cells):
+        alike.setdefault(names.likeness(cell), []).append(code)
+    for code in one_sided:
+        if not cells[code].startswith(('"', "[", "{")) and len(twins := alike[names.likeness(cells[code])]) > 1:
+            line, twin = lines[np.argmax((sources == code) | (targets == code))], twins[twins[0] == code]
+            raise InputError(
+                f"line {line}: is {quote(cells[code])} meant to be {quote(cells[twin])}? "
+                "Spell them alike, or give them clearly different names"
+            )
 
 
 def _unknown_layout(sheet: Sheet) -> InputError:
@@ -164,6 +181,13 @@ def _unknown_layout(sheet: Sheet) -> InputError:
     if len(sheet.rows) == len(first):
         wrong = next(cell for cell in first if not _is_entry(cell))
         return InputError(f"line {line}: {quote(wrong)} is not a number, and the row does not name the states")
+    rows, columns = {row[0] for row in body}, set(first[1:])
+    if rows & columns and any(map(_is_label, rows)) and (odd := sorted(rows ^ columns)):
+        lines = {row[0]: number for row, number in zip(body, sheet.lines[1:], strict=True)}
+        return InputError(
+            f"line {lines.get(odd[0], line)}: {quote(odd[0])} names a {'row' if odd[0] in rows else 'column'} only. "
+            "Each state needs a row and a column; remove any totals, units or remarks"
+        )
     return InputError(
         f"lines {line} to {sheet.lines[-1]} hold {len(sheet.rows):,} rows of {len(first):,} cells, which is not a "
         f"square matrix with or without names. Remove any totals, units or remarks. {_EDGE_HEADER}"

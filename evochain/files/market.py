@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evochain.files import names
+from evochain.files import cells, names
 from evochain.files.entries import (
     Column,
     Entries,
@@ -18,10 +18,13 @@ from evochain.files.entries import (
     require_range,
     whole_number,
 )
+from evochain.files.saved import SavedResult
 from evochain.files.text import located, parse_json, read_text, words_by_line
 from markov.matrix import Indices
 from trees.common.errors import InputError
+from trees.common.numbers import parse_rational
 from trees.common.states import State, States
+from trees.common.tables import Table
 from trees.common.text import quote
 
 _BANNER = re.compile(
@@ -29,12 +32,17 @@ _BANNER = re.compile(
     r"(general|symmetric)\b",
     re.IGNORECASE,
 )
-_OUR_COMMENT = re.compile(r"^% evochain (state|label) (.*)$", re.MULTILINE)
+_OUR_COMMENT = re.compile(r"^% evochain (state|label|result) (.*)$", re.MULTILINE)
 
 
-def read_market(path: Path) -> Entries:
-    """The entries of a .mtx file, whose rows 1..n are the states 0..n-1."""
+def read_market(path: Path) -> Entries | SavedResult:
+    """The entries of a .mtx file, whose rows 1..n are the states 0..n-1; or the result that `vector_text` wrote."""
     text = read_text(path)
+    comments = _OUR_COMMENT.findall(text)
+    return _vector(text, comments) if comments and comments[0][0] == "result" else _matrix(text, comments)
+
+
+def _matrix(text: str, comments: Sequence[tuple[str, str]]) -> Entries:
     banner = _BANNER.match(text)
     if banner is None:
         raise InputError(
@@ -62,7 +70,7 @@ def read_market(path: Path) -> Entries:
     numbers, rows, columns = triples.T
     entries = Entries(numbered_states(sizes[0]), rows - 1, columns - 1, values, numbers, additive=symmetry == "general")
     with located("the comments that begin with '% evochain'"):
-        return _with_comments(entries, _OUR_COMMENT.findall(text))
+        return _with_comments(entries, comments)
 
 
 def _array(lines: Iterator[tuple[int, list[str]]], count: int, symmetric: bool, top: int) -> tuple[Indices, Column]:
@@ -91,10 +99,26 @@ def market_text(states: States, triples: Sequence[tuple[int, int, str]], labels:
     """A .mtx file. Each comment names one state, because the format limits the length of a line."""
     written = [names.to_json(state) for state in states]
     lines = ["%%MatrixMarket matrix coordinate real general"]
-    if states != tuple(range(len(states))):
+    if not names.are_numbered(states):
         lines += [f"% evochain state {json.dumps(name)}" for name in written]
     for label, members in labels.items():
         rows = [[label, written[member]] for member in members] or [[label]]
         lines += [f"% evochain label {json.dumps(row)}" for row in rows]
     lines.append(f"{len(states)} {len(states)} {len(triples)}")
     return "\n".join([*lines, *(f"{row + 1} {column + 1} {value}" for row, column, value in triples), ""])
+
+
+def vector_text(table: Table, values: Sequence[str]) -> str:
+    """A .mtx file of one column: the `values` of a table of states and one quantity."""
+    comments = [("result", list(table.columns)), *(("state", names.to_json(row[0])) for row in table.rows)]
+    lines = [f"% evochain {kind} {json.dumps(data)}" for kind, data in comments]
+    return "\n".join(["%%MatrixMarket matrix array real general", *lines, f"{len(values)} 1", *values, ""])
+
+
+def _vector(text: str, comments: Sequence[tuple[str, str]]) -> SavedResult:
+    headings, *states = (names.from_json(parse_json(data)) for _, data in comments)
+    texts = [word for _, words in words_by_line(text, "%") for word in words][2:]
+    if len(texts) != len(states) or not (isinstance(headings, tuple) and len(headings) == 2):
+        raise InputError("a saved result needs two headings, and one value for each state that its comments name")
+    values = [cells.read_float(text) if "e" in text or text == "inf" else parse_rational(text) for text in texts]
+    return SavedResult([Table("", tuple(map(str, headings)), tuple(zip(states, values, strict=True)))])

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from flint import arb, ctx
@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 
 from evochain.files.entries import Entries, Meaning
 from evochain.files.spelling import DECIMAL, ZERO, are_printed_floats, has_parameter, read_number
-from evochain.files.text import located
 from markov import Chain
 from markov.arithmetic import narrowed, objects
 from markov.intake import Intake, read_numbers
@@ -31,8 +30,8 @@ from trees.common.text import quote
 if TYPE_CHECKING:
     from markov.rare import RareChain
 
-PRINTED_ROUNDING = 1e-9
-"""How far from 1 a row may sum if its entries were printed with ten digits or more."""
+FEWEST_DIGITS = 10
+"""Decimals with fewer digits than this are taken to be typed, and their rows must sum to 1."""
 
 FLOAT_NOTE = "The file's numbers were printed from floats, so the results are floats, accurate in every entry."
 
@@ -88,43 +87,61 @@ def from_array(matrix: Any, names: list[Any] | None, reading: Reading) -> Chain 
 
 def _chain(entries: Entries, normalize: bool) -> Chain:
     texts = entries.read(entries.values, str)
-    decimal = all(map(DECIMAL.fullmatch, texts))
-    miss = _rounding(entries, texts) if decimal else None
-    if miss is None:
+    printed = _printing(entries, texts) if all(map(DECIMAL.fullmatch, texts)) else None
+    if printed is None:
         palette, _ = read_numbers(objects(entries.read(entries.values, _probability)), str)
-        notes: tuple[str, ...] = ()
+        notes = []
     else:
-        palette = _floats(entries, texts)
-        notes = (FLOAT_NOTE if miss <= ROUNDING else _scaled_note(miss),)
-        normalize |= ROUNDING < miss <= PRINTED_ROUNDING
+        palette, notes = _floats(entries, texts), [printed.note]
     count = len(entries.states)
     matrix = Sparse.from_entries(entries.rows, entries.columns, palette[entries.values.codes], (count, count))
-    full = _DENSE_SHARE * len(matrix.indices) >= count**2
+    intake = Intake(dense(matrix) if _DENSE_SHARE * len(matrix.indices) >= count**2 else matrix, entries.states)
     try:
-        stored = stochastic(Intake(dense(matrix) if full else matrix, entries.states), normalize)
-    except InputError:
-        with located(_worst_line(entries, palette)):
-            raise
+        stored = stochastic(intake, normalize or (printed is not None and printed.short))
+    except InputError as error:
+        doubt = "" if entries.meaning else " If the numbers are costs, pass entries='costs' (--costs)."
+        raise InputError(f"{_first_wrong_line(entries, palette)}{error}{doubt}") from None
     return Chain.from_stored(stored, entries.states, {name: list(of) for name, of in entries.labels.items()}, notes)
 
 
-def _scaled_note(miss: float) -> str:
-    if miss > PRINTED_ROUNDING:
-        return FLOAT_NOTE
-    return (
-        f"The file's numbers are rounded: its rows miss 1 by up to {miss:.1g}. They were read as floats and scaled "
-        "to sum to 1, and the results are floats that are no more accurate than the file."
-    )
+class _Printing(NamedTuple):
+    """Decimals that were printed from floats: how far the rows miss 1, and whether too few digits explain that."""
+
+    miss: float
+    short: bool
+
+    @property
+    def note(self) -> str:
+        if not self.short:
+            return FLOAT_NOTE
+        return (
+            f"The file's numbers are rounded: its rows miss 1 by up to {self.miss:.1g}. They were read as floats and "
+            "scaled to sum to 1, and the results are floats that are no more accurate than the file."
+        )
 
 
-def _rounding(entries: Entries, texts: list[str]) -> float | None:
-    """How far the rows miss 1 if the decimals `texts` were printed from floats; None if they are exact."""
-    floats = np.array([float(text) for text in texts])
+def _printing(entries: Entries, texts: list[str]) -> _Printing | None:
+    """None if the decimals `texts` are exact numbers."""
+    floats = np.array(list(map(float, texts)))
+    values, count = floats[entries.values.codes], len(entries.states)
     with np.errstate(invalid="ignore", over="ignore"):
-        miss = float(np.abs(np.bincount(entries.rows, floats[entries.values.codes], len(entries.states)) - 1).max())
-    if are_printed_floats(texts):
-        return miss
-    return miss if miss <= PRINTED_ROUNDING and not _rows_sum_to_one(entries, texts) else None
+        misses = np.abs(sum_by(values, entries.rows, count) - 1)  # type: ignore[operator]
+    miss = float(misses.max())
+    # Each entry may be off by its rounding and no more, so a rare move that was left out is still noticed.
+    unit = 0 if miss <= ROUNDING else _rounding_unit(texts, floats)
+    rounded = bool((misses <= ROUNDING + unit * np.bincount(entries.rows, values != 0, count)).all())
+    if are_printed_floats(texts) or (rounded and not _rows_sum_to_one(entries, texts)):
+        return _Printing(miss, rounded and miss > ROUNDING)
+    return None
+
+
+def _rounding_unit(texts: list[str], floats: NDArray[np.float64]) -> float:
+    """How far a printed probability can be from the true one: half a unit in the last digit, or that of a float32."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        if are_printed_floats(texts) and np.allclose(floats.astype(np.float32), floats, 1e-15, 0):
+            return 2.0**-24
+    digits = max((len(text.lower().partition("e")[0].replace(".", "").lstrip("+-0")) for text in texts), default=0)
+    return 0.5 * 10.0**-digits if digits >= FEWEST_DIGITS else 0
 
 
 def _rows_sum_to_one(entries: Entries, texts: list[str]) -> bool:
@@ -164,11 +181,11 @@ def _floats(entries: Entries, texts: list[str]) -> Numbers:
     return narrowed(wide)
 
 
-def _worst_line(entries: Entries, palette: Numbers) -> str:
+def _first_wrong_line(entries: Entries, palette: Numbers) -> str:
     """Where the first row that does not sum to 1 begins."""
     sums = sum_by(palette[entries.values.codes], entries.rows, len(entries.states))
     empty = np.bincount(entries.rows, minlength=len(entries.states)) == 0
     found = np.flatnonzero(entries.rows == np.argmax(~are_one(sums, ROUNDING)))
     if entries.lines is None or empty.any() or not len(found):
-        return "as probabilities"
-    return f"line {entries.lines[found[0]]}"
+        return ""
+    return f"line {entries.lines[found[0]]}: "

@@ -13,6 +13,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import parse_rational
 from trees.common.states import State
@@ -73,22 +75,35 @@ def from_cells(cells: Sequence[str]) -> list[State]:
     except TooLargeError:
         raise
     except (ValueError, RecursionError):
-        return [unicodedata.normalize("NFC", text) for text in texts]
+        return texts
 
 
 def _decoded(text: str) -> State:
     if text.isascii() and text.isdigit() and (text[0] != "0" or text == "0"):
         return int(text)
-    name = from_json(json.loads(text) if _JSON_START.match(text) else json.loads(""))
+    if not _JSON_START.match(text):
+        raise ValueError(text)
+    name = from_json(json.loads(text))
     if isinstance(name, float) and repr(name) != text:
         raise ValueError(text)  # Otherwise 1.1 and 1.10 would be one state.
     return name
 
 
+def are_numbered(states: Sequence[State]) -> bool:
+    """Whether the names are the integers 0..n-1, which a file need not spell out."""
+    return all(isinstance(state, int | np.integer) and state == k for k, state in enumerate(states))
+
+
+def likeness(name: str) -> str:
+    """What names share that differ only by a slip of typing."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def to_cells(names: Sequence[State], reserved: frozenset[str] = frozenset()) -> list[str]:
     """Cells that `from_cells` reads as `names`. Text that is in `reserved`, in any letter case, is put in quotes."""
     plain = all(isinstance(name, str) and _PLAIN.fullmatch(name) and name.casefold() not in reserved for name in names)
-    if plain and from_cells(names) == list(names):
+    clear = plain and all(unicodedata.is_normalized("NFC", name) for name in names)
+    if clear and len(set(map(likeness, names))) == len(names) and from_cells(names) == list(names):
         return list(names)
     cells = [json.dumps(to_json(name), separators=(",", ":")) for name in names]
     if from_cells(cells) != list(names):

@@ -50,7 +50,8 @@ def read(path: Path, reading: Reading) -> Any:
             sheet = read_sheet(path)
             return saved.from_sheet(sheet) if saved.is_result(sheet) else from_entries(matrix_entries(sheet), reading)
         if suffix == ".mtx":
-            return from_entries(market.read_market(path), reading)
+            found = market.read_market(path)
+            return found if isinstance(found, saved.SavedResult) else from_entries(found, reading)
         if suffix == ".tra":
             return from_entries(explicit.read_transitions(path), reading)
         if suffix in (".npy", ".npz"):

@@ -16,6 +16,8 @@ from trees.common.tables import Table, csv_cell, csv_text
 KEY_HEADINGS = frozenset({"state", "population", "solution", "genotype"})
 """Headings of a first column that holds names rather than values."""
 
+_QUANTITIES = frozenset({"probability", "w", "limit", "c", "estimate", "lower", "from lambda", "p(tau <= t)"})
+
 
 class SavedResult(Result, Mapping[State, Any]):
     """The sentences and tables of a result.
@@ -54,16 +56,12 @@ class SavedResult(Result, Mapping[State, Any]):
 
 
 def is_result(sheet: Sheet) -> bool:
-    """Whether the sheet has a column of names and columns of quantities, which no matrix has."""
-    corner, *headings = sheet.rows[0]
+    """Whether the sheet has a column of names and then a quantity, which no matrix has."""
+    corner, *headings = map(heading, sheet.rows[0])
+    if corner not in (*KEY_HEADINGS, "t") or (len(headings) != 1 and _QUANTITIES.isdisjoint(headings[:1])):
+        return False
     keys = {row[0].casefold() for row in sheet.rows[1:]}
-    return (
-        corner in (*KEY_HEADINGS, "t")
-        and len(sheet.rows) > 1
-        and bool(headings)
-        and keys.isdisjoint(cell.casefold() for cell in headings)
-        and not any(heading(cell) in ("to", "next", "target") for cell in headings)
-    )
+    return bool(keys) and keys.isdisjoint(["", *map(str.casefold, sheet.rows[0][1:])])
 
 
 def from_sheet(sheet: Sheet) -> SavedResult:
@@ -71,7 +69,7 @@ def from_sheet(sheet: Sheet) -> SavedResult:
     header, *body = sheet.rows
     sheet.require_width(len(header))
     columns: list[Sequence[Any]] = [[cells.from_cell(row[k]) for row in body] for k in range(len(header))]
-    if header[0] in KEY_HEADINGS:
+    if heading(header[0]) in KEY_HEADINGS:
         columns[0] = names.from_cells([row[0] for row in body])
     return SavedResult([Table("", tuple(map(csv_text, header)), tuple(zip(*columns, strict=True)))])
 

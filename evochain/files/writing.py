@@ -12,14 +12,16 @@ from evochain.files.text import PathLike, located
 from markov import Chain
 from markov.arithmetic import is_symbolic, item
 from markov.matrix import Sparse, entries
+from markov.values import Values
 from trees.common.atomic import write_atomically
 from trees.common.errors import InputError
 from trees.common.latex import to_latex
 from trees.common.results import Result
-from trees.common.text import in_full, listing, quote
+from trees.common.text import in_full, is_sympy, listing, quote
 
 CHAIN_FORMATS = (".csv", ".json", ".mtx", ".tra", ".tex")
 RESULT_FORMATS = (".csv", ".json", ".tex")
+VECTOR_FORMATS = (*RESULT_FORMATS, ".mtx")
 
 _Labels = Mapping[str, Sequence[int]]
 
@@ -34,7 +36,8 @@ def save(thing: Result, path: PathLike, *, drop_names: bool = False, storm: bool
     with located(target):
         if not isinstance(thing, Result):
             raise InputError(f"only chains and results are saved, not a {type(thing).__name__}; a GA has save_study")
-        suffix = require_format(target, CHAIN_FORMATS if isinstance(thing, Chain) else RESULT_FORMATS)
+        others = VECTOR_FORMATS if isinstance(thing, Values) else RESULT_FORMATS
+        suffix = require_format(target, CHAIN_FORMATS if isinstance(thing, Chain) else others)
         if storm and suffix != ".tra":
             raise InputError("storm=True applies to .tra files only")
         if isinstance(thing, Chain) and suffix != ".tex":
@@ -60,6 +63,8 @@ def _result_text(result: Result, suffix: str, table: int) -> str:
     tables = result.tables()
     if not 0 <= table < len(tables):
         raise InputError(f"there is no table {quote(table)}: the result has {len(tables)}, counted from 0")
+    if suffix == ".mtx":
+        return market.vector_text(tables[0], [_real(value) for _, value in tables[0].rows])
     return "\n".join(map(to_latex, tables)) if suffix == ".tex" else saved.table_csv(tables[table])
 
 
@@ -93,9 +98,15 @@ def _decimal(value: Fraction) -> str:
     if text is None:
         raise InputError(
             f"this format holds only decimals, and no decimal equals {quote(value)}: "
-            "use .json or .csv, or save chain.to_float()"
+            "use .json or .csv, or floats, from chain.to_float()"
         )
     return text
+
+
+def _real(value: Any) -> str:
+    if is_sympy(value):
+        raise InputError("this format cannot hold formulas; use .json")
+    return _decimal(value) if isinstance(value, Fraction) else cells.float_text(value)
 
 
 def _chain_csv(chain: Chain) -> str:
@@ -110,7 +121,7 @@ def _chain_csv(chain: Chain) -> str:
 
 
 def _explicit_files(chain: Chain, labels: _Labels, path: Path, drop_names: bool, storm: bool) -> dict[Path, str]:
-    if chain.states != tuple(range(len(chain.states))) and not drop_names:
+    if not (drop_names or names.are_numbered(chain.states)):
         raise InputError(
             "a .tra file numbers the states from 0 and has no place for their names: "
             "use .json, .csv or .mtx, or pass drop_names=True"

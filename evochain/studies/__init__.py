@@ -1,11 +1,13 @@
 """Studies: short TOML files that describe a model and the parameters at which to analyse it."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from evochain.files.text import PathLike, located
 from evochain.studies.ce import CEStudy, ants_study, ce_study
-from evochain.studies.document import Document
+from evochain.studies.document import Document, word
 from evochain.studies.ga import GAStudy, ga_study
 from trees.common.errors import InputError
 from trees.common.text import listing, quote
@@ -14,7 +16,7 @@ __all__ = ["CEStudy", "GAStudy", "Study", "load_study"]
 
 Study: TypeAlias = GAStudy | CEStudy
 
-_MODELS = {"ga": ga_study, "ce": ce_study, "ants": ants_study}
+_MODELS: dict[str, Callable[[Document], Study]] = {"ga": ga_study, "ce": ce_study, "ants": ants_study}
 
 
 def load_study(path: PathLike, **overrides: Any) -> Study:
@@ -22,8 +24,10 @@ def load_study(path: PathLike, **overrides: Any) -> Study:
     given = {"lambda" if key == "lam" else key: value for key, value in overrides.items() if value is not None}
     with located(path):
         document = Document.read(Path(path), given)
-        model = document.data.get("model")
-        if not isinstance(model, str) or model.strip().lower() not in _MODELS:
+        model = word(document.data.get("model"))
+        if model == "search":
+            raise InputError("this file describes a search: use 'evochain search', or load_search in Python")
+        if not isinstance(model, str) or model not in _MODELS:
             cause = "the key 'model' is missing" if model is None else f"unknown model {quote(model)}"
             raise InputError(f"{document.place('model')}{cause}; the models are {listing(_MODELS)}")
-        return _MODELS[model.strip().lower()](document)
+        return replace(_MODELS[model](document), files=(document.path, *document.opened))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evochain.files.schema import Schema
@@ -10,6 +11,7 @@ from evochain.studies.document import Document, Flag, Number, StudySchema, Whole
 from evochain.studies.graphs import read_distances, read_graph
 from evochain.studies.tables import read_table
 from trees.common.errors import InputError
+from trees.common.numbers import as_rational
 from trees.common.text import quote
 
 if TYPE_CHECKING:
@@ -32,6 +34,8 @@ class CEStudy:
     budget: Any
     runs: int | None
     seed: int | None
+    files: tuple[Path, ...] = ()
+    """The study file and the tables that it names."""
 
 
 class _Theorem6(Schema):
@@ -52,7 +56,8 @@ class _Common(StudySchema):
     seed: Whole | None = None
 
     def study(self, model: CrossEntropy) -> CEStudy:
-        return CEStudy(self.title, model, self.horizon, self.grid, self.width, self.budget, self.runs, self.seed)
+        width, budget = (_positive(key, getattr(self, key)) for key in ("width", "budget"))
+        return CEStudy(self.title, model, self.horizon, self.grid, width, budget, self.runs, self.seed)
 
 
 class _CEKeys(_Common):
@@ -105,6 +110,13 @@ def ants_study(document: Document) -> CEStudy:
     return keys.study(AntColony(graph, keys.ants, evaporation, pheromone=keys.pheromone, **options))
 
 
+def _positive(key: str, value: Any) -> Any:
+    number = None if value is None else as_rational(value, key)
+    if number is not None and number <= 0:
+        raise InputError(f"{key} must be positive, not {quote(value)}")
+    return number
+
+
 def _schedule(document: Document, key: str, rate: Any, theorem6: dict[str, Any] | None, length: int) -> Any:
     from markov.ce import Theorem6Schedule, as_schedule
 
@@ -151,8 +163,11 @@ def _cost_problem(document: Document, keys: _CEKeys) -> Any:
         return kind(length)
     # Symbols longer than one character are written with spaces between them.
     spaced = any(len(symbol) != 1 for symbol in keys.alphabet or ())
-    costs = {tuple(key.split()) if spaced else key: value for key, value in table.values.items()}
-    weights = keys.feasibility and {tuple(y.split()) if spaced else y: row for y, row in keys.feasibility.items()}
+
+    def by_symbols(given: dict[str, Any]) -> dict[Any, Any]:
+        return {tuple(key.split()) if spaced else key: value for key, value in given.items()}
+
+    costs, weights = by_symbols(table.values), None if keys.feasibility is None else by_symbols(keys.feasibility)
     if table.default is None:
         return CostTable(costs, weights, alphabet=keys.alphabet, length=keys.length)
     alphabet = keys.alphabet or (["0", "1"] if all(set(key) <= {"0", "1"} for key in costs) else None)

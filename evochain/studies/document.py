@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
@@ -75,6 +75,8 @@ class Document:
     text: str
     data: dict[str, Any]
     overrides: Mapping[str, Any]
+    opened: list[Path] = field(default_factory=list)
+    """The files beside the study that have been read."""
 
     @classmethod
     def read(cls, path: Path, overrides: Mapping[str, Any]) -> "Document":
@@ -121,8 +123,9 @@ class Document:
         """The file `name` in the study's folder. A refusal names it."""
         if not isinstance(name, str) or "\0" in name:
             raise InputError(f"{self.place('file')}file must be a name in quotes, not {quote(name)}")
+        self.opened.append(self.path.parent / name)
         with located(name):
-            yield self.path.parent / name
+            yield self.opened[-1]
 
 
 def lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:

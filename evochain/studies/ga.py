@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
@@ -12,7 +13,7 @@ from evochain.files.schema import Schema, validated
 from evochain.studies.document import Document, Number, StudySchema, Whole, Word, lower_keys, word
 from evochain.studies.tables import read_table
 from trees.common.errors import InputError
-from trees.common.numbers import as_number, public
+from trees.common.numbers import as_cost, public
 from trees.common.text import quote
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class GAStudy:
     beta: Any
     mu: Any
     horizon: int | None
+    files: tuple[Path, ...] = ()
+    """The study file and the tables that it names."""
 
 
 class _Mask(Schema):
@@ -90,16 +93,15 @@ def ga_study(document: Document) -> GAStudy:
 
 def parameter(key: str, value: Any) -> Any:
     """lambda, epsilon, beta or mu. A study with one out of range is refused even by a command that does not use it."""
+    from markov.ga.rates import read_beta, read_probability
+
     if value is None:
         return None
-    number = public(as_number(value, key))
-    if key == "mu" and not 0 < number < 1:
-        raise InputError(f"mu must lie in (0, 1), not {quote(value)}")
-    if number == math.inf or number < 0 or (number == 0 and key == "epsilon"):
-        raise InputError(
-            f"{key} must be finite and {'positive' if key == 'epsilon' else 'at least 0'}, not {quote(value)}"
-        )
-    return number
+    if key != "lambda":
+        return public(read_beta(value) if key == "beta" else read_probability(value, key))
+    if not 0 < (lam := as_cost(value, key)) < math.inf:
+        raise InputError(f"lambda must be positive and finite, not {quote(value)}")
+    return public(lam)
 
 
 def _crossover(given: Any) -> Any:

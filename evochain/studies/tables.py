@@ -63,6 +63,7 @@ def _checked(value: Any, what: str) -> Any:
 
 
 def _file_values(sheet: Sheet, name: str, length: int | None, complete: bool) -> dict[str, Any]:
+    sheet = sheet.from_header(_KEY_HEADINGS) or sheet
     start, key_column, value_column = _columns(sheet, name)
     sheet.require_width(len(sheet.rows[0]))
     rows, lines = sheet.rows[start:], sheet.lines[start:]

@@ -1,0 +1,200 @@
+"""Matrices in CSV and TSV, as programs write them and as people type them."""
+
+import math
+from fractions import Fraction as F
+
+import numpy as np
+import pytest
+import sympy
+
+from evochain import load
+from markov import Chain
+from markov.matrix import Sparse
+from markov.rare import RareChain
+from tests.reference import assert_close, published
+from trees.common.errors import InputError, TooLargeError
+
+NAMED = {("a", "a"): F(1, 4), ("a", "b"): F(3, 4), ("b", "a"): F(1)}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        path = tmp_path / "matrix.csv"
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return load(path, **options)
+
+    return read
+
+
+def moves(chain):
+    return {(x, y): p for x, y, p in chain.transitions()}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",a,b\na,0.25,0.75\nb,1,0\n",
+        "a,b\n1/4,3/4\n1,0",
+        "a,0.25,0.75\nb,1,0\n",
+        '"a" "b"\n"a" 0.25 0.75\n"b" 1 0\n',
+        "state\ta\tb\r\na\t25%\t75%\r\nb\t100%\t\r\n",
+        "\ufeff;a;b\ra;0,25;0,75\rb;1;0\r;;\r;;\r",
+        'from,a,b\na,"0,25","0,75"\nb,1,0\n',
+        "sep=;\n;a;b\na;2.5E-01;.75\nb;1.0;0\n",
+        "My chain,,\n,,\nsecond title\n, a , b ,\n\n a , 0.25, 0.75,\n   \nb,1,0,\n",
+        "# made on Monday, at noon; by hand\n,b,a\na,0.75,0.25\nb,0,1\n",
+        ",A,B\na,0.25,0.75\nb,1,0\n",
+        "b,a,\n0.75,0.25,a\n0,1,b\n",
+        ",,,\n,,a,b\n,a,0.25,0.75\n,b,1,0\n",
+        "from,to,probability\na,a,0.25\na,b,0.75\nb,a,1\n",
+        "Remark|P|Target|Source\nx|1/4|a|a\n|3/4|b|a\n|1|a|b\n",
+        "Moves, as counted\nStates,,Values\nfrom,to,p\na,a,0.25\na,b,0.75\nb,a,1\n",
+        '"a"\t"b"\n"0.25"\t"0.75"\n"1"\t"0"\n',
+        "a,a,0.25\na,b,0.75\nb,a,1\n",
+        "a  a  0.25\na  b  0.75\nb  a  1\nb  b  0\n",
+    ],
+)
+def test_every_spelling_gives_the_same_exact_chain(read, text):
+    chain = read(text)
+    assert chain.exact
+    assert chain.states == ("a", "b")
+    assert moves(chain) == NAMED
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["0.25,0.75\n1,0\n", ",0,1\n0,0.25,0.75\n1,1,0\n", "0,1\n0.25,0.75\n1,0\n", "0 0 .25\n0 1 .75\n1 0 1\n1 1 0\n"],
+)
+def test_numbered_states_are_integers(read, text):
+    assert moves(read(text)) == {(0, 0): F(1, 4), (0, 1): F(3, 4), (1, 0): 1}
+
+
+def test_names_keep_their_zeros(read):
+    assert read(",01,10\n01,0,1\n10,1,0\n").states == ("01", "10")
+    assert read("from,to,p\n001,1,1\n1,001,1\n").states == ("001", "1")
+
+
+def test_a_square_of_numbers_is_a_matrix_and_one_cell_is_one_too(read):
+    assert moves(read("0,1,0\n0,0,1\n1,0,0\n")) == {(0, 1): 1, (1, 2): 1, (2, 0): 1}
+    assert moves(read("1\n")) == {(0, 0): 1}
+
+
+@pytest.mark.parametrize("third", ["0.3333333333333333", "3.333333333333333148e-01", "0.333333333333", "0.3333333333"])
+def test_printed_floats_load_as_floats_and_say_so(read, third):
+    law = read(f"{third},{third},{third}\n" * 3).stationary()
+    assert not law.exact
+    assert "floats" in str(law)
+    assert_close(law[0], F(1, 3))
+
+
+def test_numpy_output_is_float_even_where_its_rows_sum_to_one(tmp_path):
+    np.savetxt(tmp_path / "m.txt", [[0.5, 0.5], [1, 0]], header="a comment")
+    chain = load(tmp_path / "m.txt")
+    assert not chain.exact
+    assert chain.matrix.tolist() == [[0.5, 0.5], [1, 0]]
+
+
+def test_short_floats_load_too(tmp_path):
+    np.savetxt(tmp_path / "m.txt", np.full((3, 3), 1 / 3, dtype=np.float32))
+    assert_close(load(tmp_path / "m.txt").stationary()[0], F(1, 3))
+
+
+def test_names_may_differ_in_case_alone(read):
+    assert read("from,to,cost\nA,a,1\na,A,2\n").energies().stable == {"a"}
+
+
+def test_decimals_below_the_float_range_keep_their_digits(read):
+    law = read("1,1e-400\n3e-500,1\n").stationary()
+    assert_close(law[0], "3e-100")
+
+
+def test_three_digits_are_refused_with_the_sum_and_normalized_on_request(read):
+    text = "1,0,0\n0.333,0.333,0.333\n0,0,1\n"
+    with pytest.raises(InputError, match=r"line 2: .*sums to 0\.999 .*--normalize"):
+        read(text)
+    assert read(text, normalize=True).probability(1, 0) == F(1, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        (",,\n,,\n", "no table"),
+        ("0.5,0.25\n0.5,0.75\n", "columns do sum to 1"),
+        ("0.5,0.5\n1.5,-0.5\n", "line 2, from 1 to 1: .*negative"),
+        ("1.0000000000000000e+00,-1.0000000000000000e-400\n0,1.0000000000000000e+00\n", "line 1, .*negative"),
+        ("0.9999999999,0\n0.5,0.5\n", "line 1: .*sums to 1 - 1e-10"),
+        ("1,1e-10\n0.5,0.5\n", r"line 1: .*sums to 1 \+ 1e-10"),
+        ("from,to,cost\nup,down,1\nDOWN,up,2\nup,up,0\ndown,down,0\n", "line 3: is 'DOWN' meant to be 'down'"),
+        (",a,b,Remarks\na,1,0,x\nb,0,1,y\n", "line 1: 'Remarks' names a column only"),
+        ("0.5,0.5\nnan,1\n", "line 2, .*NaN"),
+        ("0.5,0.5\n1,inf\n", "line 2, .*--costs"),
+        ("0.5,0.5\nn/a,1\n", "line 2, .*'n/a'"),
+        ("0.5,0.5\n1/0,1\n", "line 2, .*divides by zero"),
+        ("0.5,0.5\n2-Jan,0.5\n", "line 2, .*date"),
+        ("0.5,0.5\n__import__('os'),1\n", "line 2"),
+        ("0.5,0.5\n1\n", "line 2: there are 1 cells"),
+        ("0.5,0.5\n1,0\n1,0\n", "not a square"),
+        (",a,b\na,1,0\nc,0,1\n", "line 3: the row 'c'"),
+        (",a,b\na,1,0\nb,0,1\nTotal,1,1\n", "totals"),
+        ("a,a\n1,0\n0,1\n", "more than once"),
+        ("from,to,p\na,b,1\nb,a,1\na,b,1\n", "line 4, .*twice, first on line 2"),
+        ("from,to,p\na,b,1\n", "'b' sums to 0"),
+        ("from,to,p\na,b,0,5\n", "line 2: .*decimal comma"),
+        ("from,to,p\na,,1\n", "line 2: .*empty"),
+        ("from,to\na,b\n", "line 1: .*probability or cost"),
+        ("from,to,cost\n", "no edges"),
+        ("from;to;cost\na;b;1,234\nb;a;2\n", "line 2, .*1234 or 1.2340"),
+        ("from;to;cost\na;b;1.234\nb;a;2,5\n", "line 2, .*1234 or 1.2340"),
+        ("from;to;cost\na;b;1.234\nb;a;2\n", "line 2, .*1234 or 1.2340"),
+        ("0,1,2\n1,0,1\n1,2,1\n2,0,1\n", "three states or be the first of four edges"),
+        ('a,"b\n1,0\n0,1\n', "line 1: a quotation mark"),
+        ("1,0\n0,1 \xe9\n".encode("cp1252"), "line 2: .*UTF-8"),
+        ("1,0\n0,1\n".encode("utf-16"), "UTF-8"),
+        ("1,0\n0,1\n".encode("utf-16-le"), "NUL"),
+    ],
+)
+def test_bad_files_are_refused_with_place_and_cause(read, text, message):
+    with pytest.raises(InputError, match=f"matrix.csv: .*{message}"):
+        read(text)
+
+
+def test_huge_numbers_are_refused_quickly(read):
+    for entry in ("1e999999999", "9^9^9^9", "(" * 150 + "-" * 150 + "1" + ")" * 150):
+        with pytest.raises(TooLargeError):
+            read(f"1,0\n0,{entry}\n")
+
+
+def test_entries_in_eps_give_a_family(read):
+    case = published("openspiel_ssd_4state")
+    family = read("\n".join(",".join(row) for row in case["input"]["P"]))
+    assert isinstance(family, RareChain)
+    assert list(family.limit().values()) == [F(p) for p in case["published"]["limit"]]
+
+
+@pytest.mark.parametrize("rare", ["eps^2", "EPSILON**2", "\u03b5^2", "exp(-2*beta)", "eps*exp(-\u03b2)"])
+def test_eps_is_exp_of_minus_beta(read, rare):
+    assert read(f"1 - {rare},{rare}\n1/2,1/2\n").leading()[1] == (2, 2)
+
+
+def test_costs_are_costs_only_where_the_file_or_the_caller_says_so(read):
+    square = "0,1\n0.5,0.5\n"
+    assert isinstance(read(square), Chain)
+    assert read(square, entries="costs").energies().relative[1] == F(1, 2)
+    assert read("cost,a,b\na,-,log(10)\nb,0,inf\n").costs == {("a", "b"): sympy.log(10), ("b", "a"): 0}
+    assert read("from,to,cost\na,b,1\n").energies()["a"] == math.inf
+    with pytest.raises(InputError, match="holds costs, so it cannot be read as probabilities"):
+        read("from,to,cost\na,b,1\nb,a,1\n", entries="probabilities")
+
+
+def test_prefactors_set_the_proportions(read):
+    assert read("from,to,cost,prefactor\na,b,2,1\nb,a,2,3\n").limit()["a"] == F(3, 4)
+    assert "same prefactor" in str(read("from,to,cost\na,b,2\nb,a,2\n"))
+
+
+def test_a_long_list_of_edges_stays_sparse(read):
+    count = 30_000
+    chain = read("from,to,p\n" + "".join(f"{x},{(x + 1) % count},0.9\n{x},{x},0.1\n" for x in range(count)))
+    assert isinstance(chain.stored, Sparse)
+    assert chain.probability(count - 1, 0) == F(9, 10)

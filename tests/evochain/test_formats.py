@@ -1,0 +1,161 @@
+"""Matrix Market, NumPy, PRISM and Storm files, checked against scipy's and NumPy's own writers where there are any."""
+
+import io
+import zipfile
+from fractions import Fraction as F
+
+import numpy as np
+import pytest
+from scipy import io as scipy_io
+from scipy import sparse
+
+from evochain import load
+from evochain.files import text
+from markov.matrix import Sparse
+from trees.common.errors import InputError, TooLargeError
+
+P = np.array([[0.125, 0.875, 0], [0, 0.25, 0.75], [1, 0, 0]])
+BANNER = "%%MatrixMarket matrix coordinate real general\n"
+
+
+def floats(chain):
+    matrix = chain.to_float().matrix
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.coo_array])
+@pytest.mark.parametrize("matrix", [P, np.array([[0.5, 0.125, 0.375], [0.125, 0.75, 0.125], [0.375, 0.125, 0.5]])])
+def test_matrix_market_as_scipy_writes_it(tmp_path, form, matrix):
+    scipy_io.mmwrite(tmp_path / "m.mtx", form(matrix))
+    assert np.array_equal(floats(load(tmp_path / "m.mtx")), matrix)
+
+
+def test_a_pattern_is_a_random_walk_once_normalized(tmp_path):
+    (tmp_path / "m.mtx").write_text("%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2\n")
+    assert load(tmp_path / "m.mtx", normalize=True).stationary()[1] == F(1, 2)
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "bsr", "dia"])
+def test_scipy_sparse_archives_stay_sparse(tmp_path, form):
+    sparse.save_npz(tmp_path / "m.npz", sparse.csr_array(P).asformat(form))
+    chain = load(tmp_path / "m.npz")
+    assert isinstance(chain.stored, Sparse)
+    assert np.array_equal(floats(chain), P)
+
+
+def test_dense_arrays(tmp_path):
+    np.save(tmp_path / "m.npy", np.asfortranarray(P.astype(">f4")))
+    np.savez_compressed(tmp_path / "m.npz", P=P, states=["x", "y", "001"])
+    assert np.array_equal(floats(load(tmp_path / "m.npy")), P)
+    assert load(tmp_path / "m.npz").probability("001", "x") == 1
+
+
+def test_a_stored_zero_is_an_edge_among_costs(tmp_path):
+    sparse.save_npz(tmp_path / "m.npz", sparse.coo_array(([0.0, 2.0], ([0, 1], [1, 0]))))
+    assert load(tmp_path / "m.npz", entries="costs").costs == {(0, 1): 0, (1, 0): 2}
+
+
+def header(shape):
+    file = io.BytesIO()
+    np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
+    return file.getvalue()
+
+
+def test_declared_sizes_are_checked_before_allocating(tmp_path):
+    (tmp_path / "huge.npy").write_bytes(header((10**6, 10**6)))
+    with zipfile.ZipFile(tmp_path / "huge.npz", "w") as archive:
+        archive.writestr("P.npy", header((10**6, 10**6)))
+    np.savez(tmp_path / "wide.npz", format="coo", shape=[10**12] * 2, data=[1.0], row=[0], col=[0])
+    (tmp_path / "huge.mtx").write_text(BANNER + f"{10**12} {10**12} 1\n1 1 1\n")
+    (tmp_path / "huge.tra").write_text(f"dtmc\n0 {10**12} 1\n")
+    for path in tmp_path.iterdir():
+        with pytest.raises(TooLargeError):
+            load(path)
+
+
+def test_a_file_over_the_size_limit_is_not_read(tmp_path):
+    with (tmp_path / "m.csv").open("wb") as file:
+        file.truncate(text.MOST_BYTES + 1)
+    with pytest.raises(TooLargeError, match="200 MB"):
+        load(tmp_path / "m.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "message"),
+    [
+        ("m.npy", lambda path: np.save(path, np.array([[F(1)]])), "never unpickled"),
+        ("m.npz", lambda path: np.savez(path, P=np.array([[F(1)]])), "never unpickled"),
+        ("m.npy", lambda path: np.save(path, P[:2]), "not a square"),
+        ("m.npy", lambda path: np.save(path, P.astype(complex)), "not real"),
+        ("m.npy", lambda path: path.write_bytes(header((30, 30))), "too short"),
+        ("m.npy", lambda path: path.write_text("0,1\n1,0\n"), "not a sound"),
+        ("m.npz", lambda path: path.write_text("0,1\n1,0\n"), "not a sound"),
+        ("m.npz", lambda path: np.savez(path, P=P, Q=P), "one matrix, but it holds P, Q"),
+        (
+            "m.npz",
+            lambda path: np.savez(path, format="csr", shape=[1, 1], data=[1.0], indices=[7], indptr=[0, 1]),
+            "ind",
+        ),
+        ("m.xlsx", lambda path: path.write_text("x"), "Save a spreadsheet as CSV"),
+        ("m.csv", lambda path: path.mkdir(), "folder"),
+        ("m.csv", lambda path: None, "No such file"),
+    ],
+)
+def test_bad_binary_files(tmp_path, name, write, message):
+    write(tmp_path / name)
+    with pytest.raises(InputError, match=message):
+        load(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("transitions", "labels"),
+    [
+        ("3 4\n0 1 0.1\n0 2 0.9\n1 1 1\n2 2 1\n", '0="init" 1="deadlock" 2="won"\n0: 0\n1: 2\n'),
+        (
+            "# Transitions (DTMC)\n3 5\n0 1 0.05 a\n0 1 0.05 b\n0 2 9/10\n1 1 1\n2 2 1\n",
+            '# Labels\n0="init" 1="deadlock" 2="won"\n0:0\n1: 2\n',
+        ),
+        ("dtmc\n0 1 0.1\n0 2 0.9\n1 1 1\n2 2 1\n\n", "#DECLARATION\ninit deadlock won\n#END\n0 init\n1 won\n"),
+    ],
+)
+def test_prism_and_storm_with_labels_as_targets(tmp_path, transitions, labels):
+    (tmp_path / "m.tra").write_text(transitions)
+    (tmp_path / "m.lab").write_text(labels)
+    chain = load(tmp_path / "m.tra")
+    assert chain.labels == {"init": {0}, "deadlock": set(), "won": {1}}
+    assert chain.hitting_probabilities("won")[0] == F(1, 10)
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "message"),
+    [
+        ("m.tra", "mdp\n0 0 0 1\n", "line 1: .*mdp"),
+        ("m.tra", "# Transitions (CTMC)\n1 1\n0 0 1\n", "CTMC"),
+        ("m.tra", "1 1 1\n0 0 0 1\n", "line 1: .*MDP"),
+        ("m.tra", "2 3\n0 1 1\n1 0 1\n", "declares 3 entries, but the file holds 2"),
+        ("m.tra", "2 2\n0 1 1\n1 2 1\n", "line 3: .*outside"),
+        ("m.tra", "dtmc\n0 1 1\n1 x 1\n", "line 3: .*whole number"),
+        ("m.tra", "dtmc\n0 1 1\n1 0 0.5\n", "line 3: .*sums to 0.5"),
+        ("m.tra", "dtmc\n", "no states"),
+        ("m.lab", "#DECLARATION\ninit\n#END\n0 goal\n", "m.lab: line 4: .*not declared"),
+        ("m.lab", "#DECLARATION\ninit\n0 init\n", "#END"),
+        ("m.lab", '0="init"\n5: 0\n', "m.lab: line 2: .*outside"),
+        ("m.lab", "init\n", "m.lab: line 1: expected"),
+        ("m.mtx", "%%MatrixMarket matrix coordinate complex general\n", "line 1: expected"),
+        ("m.mtx", BANNER + "2 3 0\n", "line 2: .*not square"),
+        ("m.mtx", BANNER + "1 1 1\n0 0 1\n", "line 3: .*outside the states 1 to 1"),
+        ("m.mtx", BANNER + "1 1 2\n1 1 1\n", "declares 2 entries"),
+        ("m.json", '{"format": 2, "kind": "chain"}', "upgrade"),
+        ("m.json", '{"format": 1, "format": 1}', "twice"),
+        ("m.json", "[" * 100_000, "nested"),
+        ("m.json", "[[1]]", "CSV"),
+        ("m.json", '{"format": 1, "kind": "chain", "states": [0], "transitions": [[0, 1, "1"]]}', "position 1"),
+        ("m.json", '{"format": 1, "kind": "chain", "states": [0], "transitions": [[0, 0, null]]}', "null"),
+        ("m.json", '{"format": 1, "kind": "result"}', "contents"),
+    ],
+)
+def test_bad_text_files(tmp_path, name, contents, message):
+    (tmp_path / "m.tra").write_text("1 1\n0 0 1\n")
+    (tmp_path / name).write_text(contents)
+    with pytest.raises(InputError, match=message):
+        load(tmp_path / name.replace(".lab", ".tra"))

@@ -1,0 +1,68 @@
+"""Files of format 1, one of each kind. They are never edited: every later release must read them to these values."""
+
+from fractions import Fraction as F
+from pathlib import Path
+
+import pytest
+import sympy
+
+from evochain import load, load_study
+from markov.ce import CrossEntropy
+from markov.ga import Jump
+
+FROZEN = Path(__file__).parent / "frozen"
+
+
+def test_ga():
+    study = load_study(FROZEN / "ga.toml")
+    ga = study.model
+    assert (study.title, study.epsilon, study.beta, study.mu, study.horizon) == ("Format 1", F(1, 4), 2, F(1, 1000), 5)
+    assert study.lam == 2 * sympy.log(3)
+    assert (ga.population, ga.crossover_rate, ga.order) == (2, F(1, 10), "crossover-mutation-selection")
+    assert ga.crossover.masks == {frozenset({1}): F(3, 10), frozenset(): F(7, 10)}
+    assert [sympy.exp(value) for value in ga.log_fitness.values()] == [F(11, 10), F(5, 2), F(11, 10), 3]
+
+
+def test_named_problem():
+    ga = load(FROZEN / "problem.toml")
+    assert dict(ga.log_fitness) == {genotype: Jump(3, gap=3)(genotype) for genotype in ga.genotypes}
+
+
+def test_cross_entropy():
+    study = load_study(FROZEN / "ce.toml")
+    direct = CrossEntropy(
+        {"aa": 2, "ab": F(1, 2), "ba": 2},
+        samples=3,
+        elite=2,
+        smoothing="1/(t+1)",
+        start=[{"a": F(1, 5), "b": F(4, 5)}, {"a": F(1, 3), "b": F(2, 3)}],
+        feasibility={"": {"a": 1, "b": 2}, "a": {"a": 1, "b": 1}, "b": {"a": 1}},
+        weight=lambda f: 1 / (1 + f),
+        margin=F(1, 10),
+    )
+    assert (study.horizon, study.grid, study.runs, study.seed) == (2, 10, 100, 7)
+    assert (study.width, study.budget) == (F(1, 10_000), 5)
+    assert study.model.hitting_cdf(2) == direct.hitting_cdf(2)
+
+
+def test_graphs():
+    cut, tour, ants = (load(FROZEN / f"{name}.toml") for name in ("maxcut", "tour", "ants"))
+    assert max(cut.costs.values()) - min(cut.costs.values()) == 3
+    assert (cut.schedule.block_length(2), cut.schedule.drift(2)) == (9, F(1, 16))
+    assert sorted(tour.costs.values()) == [6, 15]
+    assert tour.hitting_cdf(0)[0] == F(3, 4)
+    assert ants.optima == (("nest", "left", "food"),)
+    assert ants.hitting_cdf(0)[0] == 1 - F(2, 3) ** 2
+
+
+@pytest.mark.parametrize("suffix", ["json", "mtx", "csv"])
+def test_chain(suffix):
+    assert list(load(FROZEN / f"chain.{suffix}").transitions())[:2] == [
+        (("001", 1), ("001", 1), F(1, 4)),
+        (("001", 1), "b", F(3, 4)),
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+def test_result(suffix):
+    assert dict(load(FROZEN / f"law.{suffix}")) == {("001", 1): F(4, 7), "b": F(3, 7)}

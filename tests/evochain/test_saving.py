@@ -1,0 +1,164 @@
+"""What is saved is read back unchanged, or is refused."""
+
+import json
+import math
+import os
+from fractions import Fraction as F
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import io as scipy_io
+
+from evochain import SavedResult, load, load_result, save
+from markov import Chain
+from trees import virtual_energies
+from trees.common.errors import InputError
+
+LONG = F(3**20_000 + 1, 7**12_000)
+
+atoms = st.text(max_size=5) | st.integers(-20, 20) | st.fractions(0, 1, max_denominator=9) | st.floats(-2, 2)
+tricky = st.sampled_from(
+    ["001", "1", 1, "a", "A", "e\u0301", "10", "=1+1", "from", "to", "#", " a", "eps", "a;b", "1e3", "inf", "(0, 1)"]
+)
+names = st.recursive(
+    atoms | tricky, lambda inner: st.tuples(inner, inner) | st.frozensets(inner, max_size=2), max_leaves=3
+)
+
+
+def again(thing, path, **options):
+    save(thing, path, **options)
+    return load(path)
+
+
+def assert_same(copy, chain):
+    assert copy.states == chain.states
+    assert list(map(type, copy.states)) == list(map(type, chain.states))
+    assert copy.exact == chain.exact
+    assert list(copy.transitions()) == list(chain.transitions())
+    assert copy.labels == chain.labels
+
+
+@settings(max_examples=30)
+@given(st.lists(names, min_size=1, max_size=5, unique=True), st.booleans(), st.booleans())
+def test_any_names_survive(tmp_path_factory, states, is_sparse, exact):
+    count, half = len(states), F(1, 2) if exact else 0.5
+    matrix = [[half * ((y == x) + (y == (x + 1) % count)) for y in range(count)] for x in range(count)]
+    rows = {(states[x], states[y]): p for x, row in enumerate(matrix) for y, p in enumerate(row)}
+    chain = Chain(rows if is_sparse else matrix, states)
+    folder = tmp_path_factory.mktemp("names")
+    for name in ("m.csv", "m.json", "m.mtx"):
+        assert_same(again(chain, folder / name), chain)
+    for name in ("law.csv", "law.json", "law.mtx")[: 2 + (count != 3)]:
+        assert dict(again(chain.stationary(), folder / name)) == dict(chain.stationary())
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".json", ".mtx", ".tra"])
+def test_floats_of_any_size_survive(tmp_path, suffix):
+    rows = np.random.default_rng(0).dirichlet([0.05] * 6, 6)
+    logs = [[0, -800, -np.inf], [-3e7, 0, -1e11], [-744.3, -np.inf, 0]]
+    for chain in (Chain(rows), Chain([[0.5, 0.5], [1.0, 0.0]]), Chain.from_log(logs), Chain([[1, 5e-324], [1, 0]])):
+        assert_same(again(chain, tmp_path / f"m{suffix}"), chain)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".json", ".tra"])
+def test_exact_values_of_any_length_survive(tmp_path, suffix):
+    chain = Chain([[1 - LONG, LONG], [F(1, 3), F(2, 3)]])
+    assert_same(again(chain, tmp_path / f"m{suffix}"), chain)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".json"])
+def test_results_survive(tmp_path, suffix):
+    path = tmp_path / f"result{suffix}"
+    law = Chain([[1 - LONG, LONG], [1, 0]], [("0", "1"), ("1", "1")]).stationary()
+    assert isinstance(again(law, path), SavedResult)
+    assert dict(load(path)) == dict(law)
+    times = Chain.from_log([[0, -2000, -np.inf], [0, -np.inf, -np.inf], [-np.inf, -np.inf, 0]]).hitting_times({1})
+    assert dict(again(times, path)) == {0: times[0], 1: 0.0, 2: math.inf}
+    assert isinstance(load(path)[0], mpmath.mpf)
+    energies = virtual_energies({("a", "b"): "log(3) + 1/2", ("b", "a"): 2})
+    assert list(again(energies, path).tables()[0].rows) == list(energies.tables()[0].rows)
+
+
+def test_json_keeps_the_fields_the_notes_and_the_typeset_headings(tmp_path):
+    energies = virtual_energies({("a", "b"): 1, ("b", "a"): 2})
+    copy = again(energies, tmp_path / "w.json")
+    assert (copy.to_dict(), str(copy), copy.to_latex()) == (energies.to_dict(), str(energies), energies.to_latex())
+    assert json.loads((tmp_path / "w.json").read_text())["format"] == 1
+
+
+def test_a_table_with_other_headings_is_read_by_load_result(tmp_path):
+    table = Chain([["1/3", "2/3"], [1, 0]]).tables()[0]
+    save(SavedResult([table]), tmp_path / "t.csv")
+    assert list(load_result(tmp_path / "t.csv").tables()[0].rows) == list(table.rows)
+
+
+def test_formulas_survive_json_and_no_other_format(tmp_path):
+    p = sympy.Symbol("p", positive=True)
+    chain = Chain(sympy.Matrix([[1 - p, p], [1 / (1 + p), p / (1 + p)]]))
+    assert_same(again(chain, tmp_path / "m.json"), chain)
+    with pytest.raises(InputError, match="formulas"):
+        save(chain, tmp_path / "m.csv")
+
+
+@pytest.mark.parametrize(("name", "storm"), [("m.json", False), ("m.mtx", False), ("m.tra", False), ("m.tra", True)])
+def test_labels_survive(tmp_path, name, storm):
+    chain = Chain([["0.025", "0.975"], [0, 1]], labels={"init": {0}, "none": set(), "all": {0, 1}})
+    assert_same(again(chain, tmp_path / name, storm=storm), chain)
+    assert again(Chain([[1]]), tmp_path / name, storm=storm).labels == {}
+
+
+def test_scipy_reads_our_matrix_market(tmp_path):
+    save(Chain([["1/8", "7/8"], [1, 0]], [("a", 1), "b"], {"goal": {"b"}}), tmp_path / "m.mtx")
+    assert scipy_io.mmread(tmp_path / "m.mtx").toarray().tolist() == [[0.125, 0.875], [1, 0]]
+    times = Chain([[0.5, 0.5, 0], [0, 1, 0], [0, 0, 1]]).hitting_times({1})
+    assert dict(again(times, tmp_path / "t.mtx")) == dict(times)
+    assert scipy_io.mmread(tmp_path / "t.mtx").tolist() == [[2], [0], [math.inf]]
+
+
+@pytest.mark.parametrize(
+    ("thing", "name", "message"),
+    [
+        (Chain([["1/3", "2/3"], [1, 0]]), "m.mtx", "no decimal equals 1/3"),
+        (Chain([[1]], ["a"]), "m.tra", "names"),
+        (Chain([[1]], labels={"a": {0}}), "m.csv", "labels"),
+        (Chain([[1]], labels={"a b": {0}}), "m.tra", "label 'a b'"),
+        (Chain([[1]], [b"bytes"]), "m.json", "bytes"),
+        (Chain([[1]], [None]), "m.csv", "None"),
+        (Chain([[1]]), "m.xlsx", "ending"),
+        (Chain([[1]]).stationary(), "m.tra", "ending"),
+        ([[1]], "m.csv", "list"),
+    ],
+)
+def test_what_a_format_cannot_hold_is_refused_and_nothing_is_written(tmp_path, thing, name, message):
+    with pytest.raises(InputError, match=message):
+        save(thing, tmp_path / name)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_names_are_dropped_on_request(tmp_path):
+    chain = Chain([[0, 1], [1, 0]], ["a", "b"], {"goal": {"b"}})
+    assert again(chain, tmp_path / "m.tra", drop_names=True).labels == {"goal": {1}}
+    assert again(chain, tmp_path / "m.csv", drop_names=True).states == ("a", "b")
+
+
+def test_names_stay_text_in_a_spreadsheet_and_in_latex(tmp_path):
+    law = Chain([[1]], ["=cmd&\\input"]).stationary()
+    save(law, tmp_path / "law.csv")
+    save(law, tmp_path / "law.tex")
+    assert "\n=" not in (tmp_path / "law.csv").read_text()
+    assert r"=cmd\&\textbackslash{}input" in (tmp_path / "law.tex").read_text()
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "m.csv").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        save(Chain([[1]]), tmp_path / "m.csv")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("m.csv", "old")]
