@@ -67,6 +67,9 @@ def _some_rows(matrix: Matrix, rows: Any) -> Matrix:
 
 def _float_product(A: Matrix, B: Matrix) -> Numbers:
     height, width = A.shape[0], B.shape[1]
+    if not (isinstance(A, Sparse) or isinstance(B, Sparse)) and len(B) > 4 * SHORT_SUM:
+        half = len(B) // 2  # Sums by halves keep rounding errors from piling up.
+        return _float_product(A[:, :half], B[:half]) + _float_product(A[:, half:], B[half:])
     if data_of(B).shape[0] * (height if isinstance(B, Sparse) else height * width) < _FEW_TERMS or _has_long_sums(A, B):
         return _without_underflow(A, B)
     right = _Operand(B, axis=0)
@@ -94,9 +97,10 @@ class _Operand:
     """A matrix as `floats * 2**unit`. Entries of a `Wide` that fall below the float range are lost."""
 
     def __init__(self, matrix: Matrix, axis: int) -> None:
-        self.values, self.unit, self.wide = data_of(matrix), 0, None
-        if isinstance(self.values, Wide):
-            self.wide = self.values
+        self.values: Any = data_of(matrix)
+        self.unit: Any = 0
+        self.wide = self.values if isinstance(self.values, Wide) else None
+        if self.wide is not None:
             self.unit = self.wide.exponent.max(axis if self.wide.ndim == 2 else 0, keepdims=True, initial=-(2**59))
             self.values = self.wide.to_floats(self.unit)
         self.floats = self.values

@@ -7,18 +7,17 @@ import numpy as np
 from markov.elimination.blocks import Advance, work
 from markov.elimination.float_kernels import load_floats
 from markov.elimination.floats import FloatTable
-from markov.matrix import Indices, Numbers, complement
+from markov.elimination.plain import exit_rates
+from markov.matrix import Indices, Matrix, Sparse, complement, dense, submatrix
 from markov.wide import Wide
-from trees.common.limits import require_memory
 from trees.common.progress import progress
 
 _BATCH = 2**18  # The entries that are converted at a time.
 
 
-def solve_dense(P: Numbers, inner: Indices, B: Wide, left: bool) -> Wide:
+def solve_dense(P: Matrix, inner: Indices, B: Wide, left: bool) -> Wide:
     """The solution for each row of B."""
     k = len(inner)
-    require_memory(16 * k * k, f"a dense elimination of {k:,} states")
     with progress("Eliminating states", work(k, k)) as advance:
         floats = _float_table(P, inner)
         floats.eliminate(k, advance)
@@ -51,9 +50,9 @@ def eliminate_front(table: Wide, count: int, advance: Advance) -> Wide:
     return table
 
 
-def _float_table(P: Numbers, inner: Indices) -> FloatTable:
+def _float_table(P: Matrix, inner: Indices) -> FloatTable:
     floats = FloatTable(len(inner))
-    if not isinstance(P, Wide):
+    if isinstance(P, np.ndarray):
         outside, step = complement(inner, len(P)), max(1, _BATCH // (len(P) - len(inner)))
         with np.errstate(over="ignore"):
             parts = [P[np.ix_(inner[x : x + step], outside)].sum(axis=1) for x in range(0, len(inner), step)]
@@ -67,12 +66,10 @@ def _float_table(P: Numbers, inner: Indices) -> FloatTable:
     return floats
 
 
-def _wide_rows(P: Numbers, inner: Indices) -> Iterator[tuple[int, Wide]]:
+def _wide_rows(P: Matrix, inner: Indices) -> Iterator[tuple[int, Wide]]:
     """The rows of the table in batches, each with the number of its first row."""
-    outside, step = complement(inner, len(P)), max(1, _BATCH // len(P))
-    columns = np.append(inner, outside[0])
+    step = max(1, _BATCH // (len(inner) if isinstance(P, Sparse) else len(P)))
     for first in range(0, len(inner), step):
-        rows = Wide.of(P[inner[first : first + step]])
-        batch = Wide(rows.mantissa.take(columns, axis=1), rows.exponent.take(columns, axis=1))
-        batch[:, -1] = Wide(rows.mantissa.take(outside, axis=1), rows.exponent.take(outside, axis=1)).sum(axis=1)
-        yield first, batch
+        rows = inner[first : first + step]
+        parts = Wide.of(dense(submatrix(P, rows, inner))), exit_rates(P, rows, inner)[:, None]
+        yield first, Wide.concatenate(parts, axis=1)

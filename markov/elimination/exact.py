@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from markov.elimination import effort
 from markov.elimination.integers import row_bits, solve_table, table_seconds
-from markov.matrix import Indices, Matrix, Sparse, complement, is_symbolic, zeros
+from markov.matrix import Indices, Matrix, Sparse, complement, is_exact, is_symbolic, zeros
 from trees.common.errors import TooLargeError
 from trees.common.progress import progress
 
@@ -45,14 +45,18 @@ def solve_seconds(P: Matrix, inner: Indices, columns: int) -> float:
     return plan.seconds(plan.bits(rows), columns)
 
 
-def _dense_table(P: Any, inner: Indices) -> NDArray[Any] | None:
-    """The rates and the exits, if all the states belong to the core."""
-    if isinstance(P, Sparse) or is_symbolic(P) or len(inner) < 4:
-        return None
-    rates = P[np.ix_(inner, inner)]
+def is_all_core(rates: Matrix) -> bool:
+    """Whether these are dense rationals in which no state is cheap to eliminate."""
+    if not isinstance(rates, np.ndarray) or not is_exact(rates) or is_symbolic(rates):
+        return False
     linked = rates.astype(bool)
     np.fill_diagonal(linked, False)
-    if (linked.sum(axis=0) * linked.sum(axis=1)).min() <= min(MOST_PAIRS, len(inner)):
+    return bool((linked.sum(axis=0) * linked.sum(axis=1)).min() > min(MOST_PAIRS, len(rates)))
+
+
+def _dense_table(P: Any, inner: Indices) -> NDArray[Any] | None:
+    """The rates and the exits, if all the states belong to the core."""
+    if isinstance(P, Sparse) or not is_all_core(rates := P[np.ix_(inner, inner)]):
         return None
     return np.column_stack([rates, P[np.ix_(inner, complement(inner, len(P)))].sum(axis=1)])
 
@@ -98,7 +102,8 @@ class _Plan:
     def seconds(self, bits: list[float], columns: int) -> float:
         """A rate has at most the bits of the eliminated rows that it passes through."""
         grown, total = list(bits), self.core_seconds(sum(bits), columns)
-        substitution = columns * effort.operation_seconds(sum(bits)) / 2
+        # One factor of each product is usually short, which makes it far cheaper than a full operation.
+        substitution = columns * effort.operation_seconds(sum(bits)) / 8
         place = {s: number for number, (s, _, _) in enumerate(self.steps)}
         for s, before, after in self.steps:
             total += len(before) * (len(after) + 1) * effort.operation_seconds(grown[s])
@@ -217,6 +222,6 @@ def _solve_core(rows: Rows, core: list[int], X: list[list[Any]], left: bool, ans
     table: Any = zeros((len(core), len(core) + 1), B)
     for x, state in enumerate(core):
         table[x, [position[y] for y in rows[state]]] = list(rows[state].values())
-    for x, solution in zip(X, solve_table(table, B, left, answer_bits), strict=True):
+    for side, solution in zip(X, solve_table(table, B, left, answer_bits), strict=True):
         for state, value in zip(core, solution, strict=True):
-            x[state] = value
+            side[state] = value

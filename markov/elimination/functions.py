@@ -12,6 +12,19 @@ from trees.common.errors import TooLargeError
 MOST_TERMS = 20_000
 """The most terms of a numerator or a denominator."""
 
+MOST_PAIRS = 10**7
+"""The most pairs of terms in one product, which flint forms without heeding Ctrl-C."""
+
+
+def _times(a: Any, b: Any) -> Any:
+    if len(a) * len(b) > MOST_PAIRS:
+        raise _too_long()
+    return a * b
+
+
+def _too_long() -> TooLargeError:
+    return TooLargeError("the formulas grow to many thousands of terms. Give values to some of the parameters.")
+
 
 @dataclass(frozen=True, slots=True)
 class RationalFunction:
@@ -22,7 +35,7 @@ class RationalFunction:
 
     def __post_init__(self) -> None:
         if max(len(self.top), len(self.bottom)) > MOST_TERMS:
-            raise TooLargeError(f"the formulas grow past {MOST_TERMS:,} terms. Give values to some of the parameters.")
+            raise _too_long()
 
     @classmethod
     def of(cls, value: Any, field: Any) -> RationalFunction:
@@ -51,14 +64,14 @@ class RationalFunction:
     def __add__(self, other: RationalFunction) -> RationalFunction:
         shared = self.bottom.gcd(other.bottom)
         own, others = self.bottom / shared, other.bottom / shared
-        top = self.top * others + other.top * own
+        top = _times(self.top, others) + _times(other.top, own)
         common = top.gcd(shared)
-        return RationalFunction(top / common, own * (other.bottom / common))
+        return RationalFunction(top / common, _times(own, other.bottom / common))
 
     def __mul__(self, other: RationalFunction) -> RationalFunction:
         first, second = self.top.gcd(other.bottom), other.top.gcd(self.bottom)
-        top = (self.top / first) * (other.top / second)
-        return RationalFunction(top, (self.bottom / second) * (other.bottom / first))
+        top = _times(self.top / first, other.top / second)
+        return RationalFunction(top, _times(self.bottom / second, other.bottom / first))
 
     def __truediv__(self, other: RationalFunction) -> RationalFunction:
         lead = other.top.leading_coefficient()

@@ -35,23 +35,40 @@ def table_seconds(table: NDArray[Any], columns: int, answer_bits: float | None =
 
 def solve_table(table: NDArray[Any], B: NDArray[Any], left: bool, answer_bits: float | None = None) -> NDArray[Any]:
     """The solution for each row of B. Each row of `table` holds a state's rates and then its exits."""
+    rows, scales, seconds = _generator(table, len(B), answer_bits)
+    A = fmpz_mat([row[:-1] for row in rows])
+    sides, denominator = fmpq_mat((B if left else B * scales).T.tolist()).numer_denom()
+    solution: NDArray[Any] = _solve(A.transpose() if left else A, sides, seconds) * fmpq(-1, denominator)
+    return solution * scales if left else solution
+
+
+def stationary_table(rates: NDArray[Any]) -> NDArray[Any]:
+    """The stationary law. The total mass takes the place of one balance equation, which saves normalising it."""
+    rows, scales, seconds = _generator(rates, 1, None)
+    A = fmpz_mat([[scale, *row[1:]] for row, scale in zip(rows, scales, strict=True)]).transpose()
+    mass = fmpz_mat([[int(x == 0)] for x in range(len(rows))])
+    return _solve(A, mass, seconds)[0] * scales  # type: ignore[no-any-return]
+
+
+def _generator(table: NDArray[Any], columns: int, answer_bits: float | None) -> tuple[list[Any], NDArray[Any], float]:
+    """Integer rows that sum to zero, the factor that each was scaled by, and the expected time of solving them."""
     k = len(table)
-    require_practical(table_seconds(table, len(B), answer_bits), k)
-    rows, scales, bits = [], np.empty(k, dtype=object), 0
+    require_practical(table_seconds(table, columns, answer_bits), k)
+    rows, scales = [], np.empty(k, dtype=object)
     for x, rates in enumerate(table.tolist()):
         rates[x] = 0
-        integers, scales[x] = fmpq_mat(1, k + 1, rates).numer_denom()
-        row = integers.entries()
-        row[x] = -sum(row)
-        rows.append(row[:k])
-        bits += row[x].bit_length()
-    seconds = dense_seconds(k, bits / k, len(B), answer_bits)
+        integers, scales[x] = fmpq_mat([rates]).numer_denom()
+        rows.append(integers.entries())
+        rows[x][x] = -sum(rows[x])
+    seconds = dense_seconds(k, sum(rows[x][x].bit_length() for x in range(k)) / k, columns, answer_bits)
     require_practical(seconds, k)
-    A = fmpz_mat(rows).transpose() if left else fmpz_mat(rows)
-    sides, denominator = fmpq_mat((B if left else B * scales).T.tolist()).numer_denom()
-    X = A.solve(sides) if seconds < LONG_SECONDS else _solve_apart(A, sides)
-    solution: NDArray[Any] = np.array(X.transpose().tolist(), dtype=object) * fmpq(-1, denominator)
-    return solution * scales if left else solution
+    return rows, scales, seconds
+
+
+def _solve(A: Any, B: Any, seconds: float) -> NDArray[Any]:
+    """The solution for each column of B, as rows."""
+    X = A.solve(B) if seconds < LONG_SECONDS else _solve_apart(A, B)
+    return np.array(X.transpose().tolist(), dtype=object)
 
 
 def _solve_apart(A: Any, B: Any) -> Any:

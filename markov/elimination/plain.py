@@ -10,7 +10,16 @@ The pivot is a sum where Gaussian elimination has the difference 1 - rates[s, s]
 
 from typing import Any
 
-from markov.matrix import Numbers
+from markov.matrix import Indices, Matrix, Numbers, Sparse, complement, submatrix, sum_by
+from markov.wide import Wide
+
+
+def exit_rates(P: Matrix, rows: Indices, inner: Indices) -> Wide:
+    """The float rate at which each of `rows` moves to a state that is not in `inner`."""
+    leaving = submatrix(P, rows, complement(inner, P.shape[0]))
+    if isinstance(leaving, Sparse):
+        return Wide.of(sum_by(Wide.of(leaving.data), leaving.rows(), len(rows)))
+    return Wide.of(leaving).sum(axis=1)
 
 
 class PlainFactors:

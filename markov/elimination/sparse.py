@@ -59,7 +59,7 @@ class SparseFactors:
 
     def _eliminate(self, work_before: Indices, advance: Advance) -> None:
         starts, done = self.plan.starts, 0
-        for front in np.flatnonzero((np.diff(work_before[starts]) > LARGE_FRONT) & (np.diff(starts) > 2)):
+        for front in np.flatnonzero((np.diff(work_before[starts]) > LARGE_FRONT) & (np.diff(starts) > 2)).tolist():
             self._one_by_one(done, starts[front], work_before, advance)
             self._as_table(front, advance)
             done = starts[front + 1]

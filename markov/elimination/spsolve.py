@@ -11,8 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
-from markov.elimination.ordering import plan
-from markov.matrix import Floats, Indices, Matrix, complement, entries, split_sums, sum_by
+from markov.matrix import Floats, Indices, Matrix, entries, split_sums, sum_by
 from markov.wide import Wide
 from trees.common.errors import AccuracyError
 from trees.common.progress import progress
@@ -23,6 +22,7 @@ TOLERANCE = 1e-12
 _EPSILON = 2.0**-52
 _RANGE = 2.0**900  # Flows between its inverse and itself, and their rounding errors, are normal floats.
 _ROUNDS = 4
+_UNORDERED = 1000  # So few states are factorised in any order before the kernels would be loaded.
 
 
 def checked_weights(P: Matrix) -> Wide:
@@ -34,7 +34,6 @@ def checked_weights(P: Matrix) -> Wide:
     if not (rates.min() > 1 / _RANGE and rates.max() < _RANGE):
         raise _refusal("the chain has entries at the edge of the float range or beyond it")
     with progress("Solving with scipy"), np.errstate(all="ignore"):
-        plan(rows, columns, n)  # It refuses a chain whose factors would not fit the memory.
         system = _System(rows, columns, rates, n)
         fixed = int(np.argmax(np.bincount(columns, rates, n) / system.outflow))
         for _ in range(2):
@@ -57,13 +56,20 @@ class _System:
         self.rows, self.columns, self.rates, self.n = rows, columns, rates, n
         self.outflow: Any = sum_by(rates, rows, n)
         self.matrix = diags_array(self.outflow) - csr_array((rates, (rows, columns)), shape=(n, n))
+        self.order: Indices = np.arange(n)
+        if n > _UNORDERED:
+            from markov.elimination.ordering import plan
+
+            # Unlike scipy's own orders, this one is refused if its factors would not fit the memory.
+            self.order = np.argsort(plan(rows, columns, n).place)
 
     def attempt(self, fixed: int) -> tuple[Floats, bool]:
         """The weights after iterative refinement, and whether they are proven."""
-        inner, x = complement(np.array([fixed]), self.n), np.zeros(self.n)
+        inner, x = self.order[self.order != fixed], np.zeros(self.n)
         x[fixed] = 1
+        transpose = self.matrix[inner][:, inner].T.tocsc()
         try:
-            factors = splu(self.matrix[inner][:, inner].T.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
+            factors = splu(transpose, "NATURAL", diag_pivot_thresh=0, options={"SymmetricMode": True})
         except RuntimeError:  # A pivot has cancelled to zero.
             return x, False
 
@@ -81,7 +87,7 @@ class _System:
             bound = solve(2 * unexplained)
             loss, last_doubt = self.balance(bound)
             x += correction
-            # Half the tolerance goes to the sum that normalises the weights.
+            # Normalising the weights can double their error, and rounds them again.
             if ((-loss - last_doubt >= unexplained) & (bound < TOLERANCE / 4 * x))[inner].all():
                 return x, True
         return x, False

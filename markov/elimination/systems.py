@@ -7,7 +7,8 @@ from flint import fmpq
 
 from markov.elimination import exact
 from markov.elimination.functions import RationalFunction
-from markov.elimination.plain import PlainFactors
+from markov.elimination.integers import stationary_table
+from markov.elimination.plain import PlainFactors, exit_rates
 from markov.matrix import (
     Indices,
     Matrix,
@@ -16,20 +17,22 @@ from markov.matrix import (
     complement,
     data_of,
     dense,
-    entries,
     is_exact,
     is_symbolic,
     submatrix,
-    sum_by,
 )
 from markov.wide import Wide
-from trees.common.limits import require_memory
+from trees.common.errors import TooLargeError
+from trees.common.limits import memory_budget, require_memory
 
 SMALL = 128
 """Up to this many states, NumPy is done before the kernels would be loaded."""
 
 DENSE_SHARE = 1 / 8
 """A sparse system with this share of its entries is solved as a dense one."""
+
+DENSE_BYTES = 16
+"""A mantissa and an exponent."""
 
 
 def solve(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
@@ -48,6 +51,8 @@ def solve_left(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
 
 def stationary_vector(P: Matrix) -> Numbers:
     """The stationary law of an irreducible P: the visits between two visits to a fixed state, normalised."""
+    if isinstance(P, np.ndarray) and exact.is_all_core(P):
+        return stationary_table(P)
     fixed, inner = _fix_one(P)
     field = _sympy_field(P)
     weights: Any = np.full(P.shape[0], _one(P), dtype=object) if is_exact(P) else Wide.of(np.ones(P.shape[0]))
@@ -91,7 +96,7 @@ def _one(like: Matrix) -> Any:
 def _solve(P: Matrix, inner: Indices, B: Any, left: bool) -> Numbers:
     """The solution for a vector B, or for each row of a matrix."""
     if 0 in B.shape:
-        return B.copy() if is_exact(P) else Wide.of(B)  # type: ignore[no-any-return]
+        return B.copy() if is_exact(P) else Wide.of(B)
     rows = B[None] if B.ndim == 1 else B
     if (field := _sympy_field(P)) is not None:
         return _in_field(_solve_functions(P, inner, rows, field, left), field).reshape(B.shape)
@@ -103,27 +108,19 @@ def _solve(P: Matrix, inner: Indices, B: Any, left: bool) -> Numbers:
 def _solve_floats(P: Matrix, inner: Indices, B: Wide, left: bool) -> Wide:
     k = len(inner)
     if k <= SMALL:
-        return _solve_small(dense(submatrix(P, inner, inner)), _exits(P, inner), B, left)
-    if isinstance(P, Sparse):
-        if (P.indptr[inner + 1] - P.indptr[inner]).sum() < DENSE_SHARE * k * k:
-            from markov.elimination.sparse import SparseFactors
+        return _solve_small(dense(submatrix(P, inner, inner)), exit_rates(P, inner, inner), B, left)
+    if isinstance(P, Sparse) and (P.indptr[inner + 1] - P.indptr[inner]).sum() < DENSE_SHARE * k * k:
+        from markov.elimination.sparse import SparseFactors
 
+        try:
             return SparseFactors(P, inner).solve(B, left)
-        require_memory(32 * k * k, f"a dense elimination of {k:,} states")
-        rows, columns, rates = entries(submatrix(P, inner, inner))
-        table = Wide.zeros((k + 1, k + 1))
-        table[rows, columns], table[:k, k] = rates, _exits(P, inner)
-        P, inner = table, np.arange(k)
+        except TooLargeError:
+            if DENSE_BYTES * k * k > memory_budget():  # Factors that are nearly full take less room in a table.
+                raise
+    require_memory(DENSE_BYTES * k * k, f"a dense elimination of {k:,} states")
     from markov.elimination.dense import solve_dense
 
     return solve_dense(P, inner, B, left)
-
-
-def _exits(P: Matrix, inner: Indices) -> Wide:
-    leaving = submatrix(P, inner, complement(inner, P.shape[0]))
-    if isinstance(leaving, Sparse):
-        return Wide.of(sum_by(Wide.of(leaving.data), leaving.rows(), len(inner)))
-    return Wide.of(leaving).sum(axis=1)
 
 
 def _solve_small(rates: Numbers, exits: Wide, B: Wide, left: bool) -> Wide:

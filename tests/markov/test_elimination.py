@@ -182,7 +182,9 @@ def test_a_lattice_with_large_fronts(rates):
 
 
 def test_fill_past_the_memory_is_refused_beforehand(monkeypatch):
-    monkeypatch.setattr(ordering, "memory_budget", lambda: 10**6)
+    monkeypatch.setattr(ordering, "memory_budget", lambda: 10**5)
+    assert_accurate(stationary_vector(torus(20, [0.25] * 4)), np.full(400, 1 / 400))  # A dense table still fits.
+    monkeypatch.setattr(systems, "memory_budget", lambda: 10**5)
     for method in (stationary_vector, spsolve_stationary):
         with pytest.raises(TooLargeError, match="would link more than"):
             method(torus(60, [0.25] * 4))

@@ -81,8 +81,9 @@ def test_formulas_agree_with_the_plain_elimination(domain, layout):
     assert not (dense(censor(layout(P), np.array([2])))[0, 0] - 2 * q**2)
 
 
-def test_formulas_that_grow_without_end_are_refused(monkeypatch):
-    monkeypatch.setattr(functions, "MOST_TERMS", 100)
+@pytest.mark.parametrize("limit", ["MOST_TERMS", "MOST_PAIRS"])
+def test_formulas_that_grow_without_end_are_refused(limit, monkeypatch):
+    monkeypatch.setattr(functions, limit, 100)
     field = QQ.frac_field(*symbols("p:36")).field
     with pytest.raises(TooLargeError, match="Give values to some of the parameters"):
         stationary_vector(np.array(field.gens).reshape(6, 6))

@@ -64,4 +64,5 @@ def test_a_million_equal_terms_do_not_pile_up_rounding_errors():
     column = Sparse(np.arange(n + 1), nothing, tenths, (n, 1))
     assert_accurate(product(np.ones(n), column), [1e5], 1e-15)
     assert_accurate(product(column.T, np.ones(n)), [1e5], 1e-15)
+    assert_accurate(product(np.ones(n), np.full((n, 3), 0.1)), [1e5] * 3)
     assert_accurate(Wide.of(sum_by(tenths, nothing, 1)), [1e5], 1e-15)
