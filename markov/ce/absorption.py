@@ -6,9 +6,9 @@ E[T - 1; that class] = v (I - P)^-1 R. Neither subtracts, so a tiny probability 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,12 +16,14 @@ from markov.arithmetic import indicator, item, safe, total
 from markov.ce.results import dead_end_note, probability
 from markov.ce.stepping import DEAD_END
 from markov.chain import Chain
-from markov.elimination import solve_left
-from markov.matrix import Indices, entries, nonzero, sum_by, zeros
+from markov.matrix import Indices, Matrix, Numbers, entries, nonzero, sum_by, zeros
 from trees.common.results import Result
 from trees.common.states import StateMap, States
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading
+
+Solver: TypeAlias = Callable[[Matrix, Indices, Numbers], Numbers]
+"""B (I - P)^-1 on the given transient states."""
 
 OPTIMUM = "optimum"
 """The state of a run that has sampled an optimum."""
@@ -33,9 +35,9 @@ RUNTIME = Label("E[tau]", r"E[\tau]")
 class _Ends:
     """The ways to end, numbered 0..count-1. `ends` gives the way of each closed class."""
 
-    def __init__(self, chain: Chain, ends: Indices, count: int) -> None:
+    def __init__(self, chain: Chain, ends: Indices, count: int, solve: Solver) -> None:
         structure = chain.structure
-        self._matrix, self._count = chain.stored, count
+        self._matrix, self._count, self._solve = chain.stored, count, solve
         self._inner = np.flatnonzero(~structure.recurrent)
         rows, columns, values = entries(self._matrix)
         leaving = structure.recurrent[columns] & ~structure.recurrent[rows]
@@ -43,7 +45,7 @@ class _Ends:
         self._ends = ends[(np.cumsum(structure.closed) - 1)[structure.component[columns[leaving]]]]
         first = safe(zeros(structure.size, self._matrix))
         first[columns[rows == 0]] = values[rows == 0]
-        self.visits: Any = solve_left(self._matrix, self._inner, first[self._inner])
+        self.visits: Any = solve(self._matrix, self._inner, first[self._inner])
         self.chances = self._flow(self.visits + indicator(self._inner == 0, self._matrix))
 
     def _flow(self, visits: Any) -> Any:
@@ -51,7 +53,7 @@ class _Ends:
 
     @cached_property
     def _delays(self) -> Any:
-        return self._flow(solve_left(self._matrix, self._inner, self.visits))
+        return self._flow(self._solve(self._matrix, self._inner, self.visits))
 
     def delay(self, end: int) -> Any:
         """E[T - 1 | this end], or None if it cannot occur."""
@@ -65,13 +67,11 @@ class HittingTime(Result):
     `mean` is E[tau] in steps, inf unless an optimum is sure. `conditional_mean` is E[tau | tau < inf].
     """
 
-    def __init__(self, stopped: Chain, notes: Sequence[str]) -> None:
-        ways = {OPTIMUM: 0, DEAD_END: 2}
-        self._ends = _Ends(
-            stopped, np.array([ways.get(stopped.states[root], 1) for root in stopped.structure.roots]), 3
-        )
+    def __init__(self, stopped: Chain, solve: Solver, notes: Sequence[str]) -> None:
+        ways, roots = {OPTIMUM: 0, DEAD_END: 2}, stopped.structure.roots
+        self._ends = _Ends(stopped, np.array([ways.get(stopped.states[root], 1) for root in roots]), 3, solve)
         self.probability, self.miss, self.dead_end = (probability(self._ends.chances, way) for way in range(3))
-        self.mean = math.inf if self.miss or self.dead_end else item(total(self._ends.visits), 0)
+        self.mean = math.inf if len(roots) > 1 else item(total(self._ends.visits), 0)
         self.notes = (*notes, *dead_end_note(self.dead_end, " before any optimum is sampled"))
 
     @property
@@ -95,14 +95,14 @@ class Absorption(StateMap[Any]):
     `mean_time` is the mean number of steps until either, and `mean_times[s]` that mean given the end s.
     """
 
-    def __init__(self, chain: Chain, solutions: States, drawn: Indices, notes: Sequence[str]) -> None:
+    def __init__(self, chain: Chain, solutions: States, drawn: Indices, solve: Solver, notes: Sequence[str]) -> None:
         """`drawn` has the solution of each closed class but the dead end, which comes last."""
-        ends = self._ends = _Ends(chain, np.append(drawn, len(solutions)), len(solutions) + 1)
+        ends = self._ends = _Ends(chain, np.append(drawn, len(solutions)), len(solutions) + 1, solve)
         self.dead_end = probability(ends.chances, len(solutions))
         self.mean_time = 1 + item(total(ends.visits), 0)
         self.mean_times = StateMap(solutions, self._mean_time, "mean time", "Steps until absorption", notes)
-        notes = (*notes, *dead_end_note(self.dead_end))
-        super().__init__(solutions, lambda end: probability(ends.chances, end), "probability", notes=notes)
+        self.notes = (*notes, *dead_end_note(self.dead_end))
+        super().__init__(solutions, lambda end: probability(ends.chances, end), "probability", notes=self.notes)
 
     def _mean_time(self, end: int) -> Any:
         delay = self._ends.delay(end)
@@ -114,8 +114,8 @@ class Absorption(StateMap[Any]):
     def tables(self) -> Sequence[Table]:
         names = [*self.states, *[DEAD_END] * bool(self.dead_end)]
         rows = [(name, probability(self._ends.chances, end), self._mean_time(end)) for end, name in enumerate(names)]
-        return [Table("Where the density is absorbed", ("solution", "probability", "mean time"), rows, self._notes)]
+        return [Table("Where the density is absorbed", ("solution", "probability", "mean time"), rows, self.notes)]
 
     def to_dict(self) -> dict[str, Any]:
         fields = {"probabilities": dict(self), "dead_end": self.dead_end, "mean_time": self.mean_time}
-        return dict(jsonable({**fields, "mean_times": dict(self.mean_times), "notes": self._notes}))
+        return dict(jsonable({**fields, "mean_times": dict(self.mean_times), "notes": self.notes}))

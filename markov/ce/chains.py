@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from markov.arithmetic import narrowed
+from markov.arithmetic import narrowed, rounded
 from markov.ce.absorption import OPTIMUM, Absorption, HittingTime
 from markov.ce.arrays import concatenate, distinct_rows, total
 from markov.ce.elite import Row
@@ -21,10 +21,13 @@ from markov.ce.horizon import rational_rate
 from markov.ce.results import MeanDensity
 from markov.ce.stepping import DEAD_END, MOST_WORK, Stepper
 from markov.chain import Chain
-from markov.matrix import Indices, Sparse, nonzero
+from markov.elimination import solve_left
+from markov.matrix import Indices, Matrix, Numbers, Sparse, nonzero
+from markov.values import trust
+from markov.views import public_matrix
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
-from trees.common.progress import progress
+from trees.common.progress import progress, track
 from trees.common.states import States
 
 if TYPE_CHECKING:
@@ -37,6 +40,7 @@ MOST_STATES = 10**6
 MOST_MOVES = 3 * 10**7
 _BYTES_PER_MOVE = 150
 _ROUNDED_AT_ONCE = 2**21
+_MOST_ITERATIONS = 5000
 _ENDS = (OPTIMUM, DEAD_END)
 
 
@@ -45,6 +49,7 @@ class DensityChain(Chain):
 
     def __init__(self, ce: CrossEntropy, exact: bool, rounding: Rounding | None = None) -> None:
         self._ce, self._exact, self._rounding = ce, exact, rounding
+        self._solve = solve_left if rounding is None else _by_iteration
         self.start = ce.start
 
     @cached_property
@@ -75,7 +80,7 @@ class DensityChain(Chain):
 
     @cached_property
     def _hitting_time(self) -> HittingTime:
-        return HittingTime(self._stopped, self._labels())
+        return HittingTime(self._stopped, self._solve, self._trust())
 
     def freezing(self) -> Absorption:
         """Where the chain is absorbed, and after how long, from the start."""
@@ -88,11 +93,11 @@ class DensityChain(Chain):
         # In a closed class only one solution can be drawn.
         densities, roots = self._explored.densities, self.structure.roots
         law = self._explored.stepper.draws(densities[roots[roots < len(densities)]]).law
-        return Absorption(self, self._ce.solutions, nonzero(law).argmax(axis=0), self._labels())
+        return Absorption(self, self._ce.solutions, nonzero(law).argmax(axis=0), self._solve, self._trust())
 
     def mean_density(self) -> MeanDensity:
         """The mean density under the stationary law, which a margin makes unique."""
-        return MeanDensity(self._ce.alphabet, *self._stationary_mean, "Stationary mean density", self._labels())
+        return MeanDensity(self._ce.alphabet, *self._stationary_mean, "Stationary mean density", self._trust())
 
     @cached_property
     def _stationary_mean(self) -> tuple[Any, Any]:
@@ -102,11 +107,25 @@ class DensityChain(Chain):
         law = Chain.from_stored(self.stored, self.states).stationary().stored
         return total(self._entries() * law.reshape((-1, 1, 1)))[0], law[:1] * 0
 
+    def _trust(self) -> Sequence[str]:
+        return self.notes or (trust(self.stored),)
+
     def _entries(self) -> Any:
+        """The densities among the states, as an array."""
         return self._explored.stepper.entries(self._explored.densities)
 
-    def _labels(self) -> Sequence[str]:
-        return self._notes()
+
+def _by_iteration(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
+    """B + B P + B P^2 + ... A grid fills in badly under elimination, but is mostly absorbed in a few hundred steps."""
+    moves = public_matrix(P)[inner][:, inner].T.tocsr()
+    term = rounded(B).to_floats()
+    visits = term.copy()
+    for _ in track(range(min(_MOST_ITERATIONS, 10 * MOST_WORK // max(moves.nnz, 1))), "Summing visits"):
+        term = moves @ term
+        visits += term
+        if (term <= 1e-17 * visits).all():
+            return rounded(visits)
+    return solve_left(P, inner, B)
 
 
 class _Explorer:

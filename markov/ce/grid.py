@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markov.arithmetic import rounded
 from markov.ce.absorption import REACH, RUNTIME
-from markov.ce.chains import MOST_STATES, DensityChain
+from markov.ce.chains import MOST_STATES, DensityChain, Rounding
 from markov.ce.elite import Row
 from markov.ce.results import Estimate, FreezeEstimates, MeanDensity, dead_end_note
 from trees.common.errors import TooLargeError
+from trees.common.progress import track
 from trees.common.text import quote
 
 if TYPE_CHECKING:
@@ -55,34 +55,28 @@ class GridChain(DensityChain):
     """
 
     def __init__(self, ce: CrossEntropy, grid: int) -> None:
-        size = len(ce.alphabet)
-        steps = math.ceil(grid * (1 - size * ce.margin))
-        # Constraints can leave much of the grid unreachable, but never the line between two solutions.
-        points = math.comb(steps + size - 1, size - 1) ** len(ce.start) if ce.unrestricted else steps
-        if points > MOST_STATES and ce.schedule.constant != 1:
-            raise TooLargeError(f"a grid of {quote(grid)} has more than {MOST_STATES:,} densities. Use a coarser one.")
-        super().__init__(ce, exact=False, rounding=partial(round_row, steps=steps, margin=ce.margin))
+        super().__init__(ce, exact=False, rounding=_rounding(ce, grid))
         self.grid = grid
 
-    def estimate(self, quantity: Callable[[GridChain], Any], name: str = "value") -> Estimate:
+    def estimate(self, quantity: Callable[[DensityChain], Any], name: str = "value") -> Estimate:
         """Any number that `quantity` computes from a grid chain, with its estimated error."""
         value, error = map(float, self._compare(quantity))
         return Estimate(value, value - error, value + error, name, self._labels())
 
     def reach_probability(self) -> Estimate:
-        """P(tau < inf). The grid's dead ends might have been hits, so they widen the range."""
+        """P(tau < inf). The grid's dead ends are all false, so their mass widens the range."""
         dead = self.hitting_time().dead_end
         value, error = self._compare(lambda chain: chain.hitting_time().probability)
         return _probability(value, error, dead, REACH, [*self._labels(), *dead_end_note(dead, " on the grid")])
 
     def freeze_probabilities(self) -> FreezeEstimates:
-        """For each solution, the probability that the samples freeze on it."""
+        """For each solution, the probability that the samples freeze on it. All get the largest of their errors."""
         dead = self.freezing().dead_end
         values, errors = self._compare(lambda chain: list(chain.freezing().values()))
         notes = [*self._labels(), *dead_end_note(dead, " on the grid")]
         estimates = {
-            solution: _probability(value, error, dead, f"P(freeze on {quote(solution)})", notes)
-            for solution, value, error in zip(self._ce.solutions, values, errors, strict=True)
+            solution: _probability(value, errors.max(), dead, f"P(freeze on {quote(solution)})", notes)
+            for solution, value in zip(self._ce.solutions, values, strict=True)
         }
         return FreezeEstimates(estimates, Estimate(float(dead), 0.0, float(dead), "P(dead end)", notes), notes)
 
@@ -101,22 +95,22 @@ class GridChain(DensityChain):
 
     @cached_property
     def error(self) -> float:
-        """The estimated error of the mean density on its way from the start: a yardstick for any probability."""
-        return float(self._compare(GridChain._mean_path)[1].max())
+        """The estimated error of the density's first two moments at any time: a yardstick for any probability."""
+        return float(self._compare(_moments)[1].max())
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return [*self._labels(), f"The estimated error of the mean density is {self.error:.2g}."]
+        return [*self._labels(), f"The estimated error of the density's moments is {self.error:.2g}."]
 
     def _labels(self) -> Sequence[str]:
         return [f"Approximate: densities are rounded to a grid of {self.grid}. Errors are estimated, not proven."]
 
     @cached_property
-    def _others(self) -> list[GridChain]:
+    def _others(self) -> list[DensityChain]:
         grids = (self.grid // 2, self.grid // 4) if self.grid >= 4 else (2 * self.grid,)
-        return [GridChain(self._ce, grid) for grid in grids]
+        return [DensityChain(self._ce, False, _rounding(self._ce, grid)) for grid in grids]
 
-    def _compare(self, quantity: Callable[[GridChain], Any]) -> tuple[Any, Any]:
+    def _compare(self, quantity: Callable[[DensityChain], Any]) -> tuple[Any, Any]:
         """The value and its error. Half the grid errs 4 times as much, so the difference leaves a margin of 3."""
         value, *others = (np.asarray(quantity(chain), dtype=float) for chain in (self, *self._others))
         with np.errstate(invalid="ignore"):
@@ -126,18 +120,28 @@ class GridChain(DensityChain):
                 error = np.maximum(abs(value - others[0]), abs(others[0] - others[1]) / 4)
         return value, np.where(np.isnan(error), math.inf, error + 1e-13 * abs(value))
 
-    def _mean_path(self) -> Any:
-        """The mean density at t = 1, 2, ... until the start is long forgotten."""
-        from scipy.sparse import csr_array
 
-        matrix, entries = self.stored, self._entries().to_floats()
-        moves = csr_array((rounded(matrix.data).to_floats(), matrix.indices, matrix.indptr), shape=matrix.shape)
-        law, means = np.eye(1, matrix.shape[0])[0], []
-        for _ in range(min(math.ceil(20 / self._ce.schedule.constant), _MOST_STEPS_COMPARED)):
-            law = law @ moves
-            means.append(np.tensordot(law[: len(entries)], entries, 1))
-        return means
+def _rounding(ce: CrossEntropy, grid: int) -> Rounding:
+    size = len(ce.alphabet)
+    steps = math.ceil(grid * (1 - size * ce.margin))
+    # Only part of a grid is reachable, and the search counts that. A grid far past the limit is not even tried.
+    choices = [len(set(symbols)) for symbols in zip(*ce.space.words, strict=True)][: 1 if ce.shared else None]
+    if math.prod(math.comb(steps + k - 1, k - 1) for k in choices) > 4 * MOST_STATES and ce.schedule.constant != 1:
+        raise TooLargeError(f"a grid of {quote(grid)} spans more than {MOST_STATES:,} densities. Use a coarser one.")
+    return partial(round_row, steps=steps, margin=ce.margin)
+
+
+def _moments(chain: DensityChain) -> Any:
+    """The mean and the mean square of each entry of Pi_1, Pi_2, ... until the start is long forgotten."""
+    moves, entries = chain.matrix.T, chain._entries().to_floats()
+    powers, law, moments = np.hstack([entries, entries**2]), np.eye(1, moves.shape[0])[0], []
+    for _ in track(range(min(math.ceil(20 / chain._ce.schedule.constant), _MOST_STEPS_COMPARED)), "Comparing grids"):
+        law = moves @ law
+        moments.append(np.tensordot(law[: len(entries)], powers, 1))
+    return moments
 
 
 def _probability(value: Any, error: Any, dead: Any, name: str, notes: Sequence[str]) -> Estimate:
-    return Estimate(float(value), float(max(value - error, 0)), float(min(value + error + dead, 1)), name, tuple(notes))
+    return Estimate(
+        float(value), float(max(value - error - dead, 0)), float(min(value + error + dead, 1)), name, tuple(notes)
+    )

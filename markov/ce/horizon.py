@@ -158,19 +158,17 @@ class _Walk:
 
     def _afford(self, moving: bool) -> None:
         """Refuse as soon as the steps ahead are seen to need too much, supposing that none is smaller than this one."""
-        stepper, count, bits = self.stepper, len(self.densities), _bits(self.masses)
-        ahead = self._expansions - len(self.hits) if moving else 0
-        growth, work = self._growth(), stepper.work(self.densities, moving, bits)
-        final = math.exp(min(ahead * math.log(growth), 100))
-        to_do = work * (ahead if growth == 1 else final / growth) if moving else 0.0
-        to_do += self._last * final * stepper.work(self.densities, False, bits)
+        stepper, densities, bits = self.stepper, self.densities, _bits(self.masses)
+        ahead, growth = self._expansions - len(self.hits) if moving else 0, self._growth()
+        factor = math.exp(min(ahead * math.log(growth), 100))
+        later = bits + ahead * stepper.bits(densities) // 2  # Exact masses lengthen in every step.
+        to_do = self._last * factor * stepper.work(densities, False, later)
+        if moving:
+            to_do += stepper.work(densities, True, later) * (ahead if growth == 1 else factor / growth)
         if self._spent + to_do > MOST_WORK:
-            raise TooLargeError(
-                f"a horizon of {len(self.rates):,} is too much work: it needs the steps from {count * final:.2g} "
-                f"densities or more. {_ADVICE}"
-            )
-        self._require_memory(int(count * final), bits)
-        self._spent += work
+            raise TooLargeError(f"a horizon of {len(self.rates):,} is too much work for this model. {_ADVICE}")
+        self._require_memory(int(len(densities) * factor), later)
+        self._spent += stepper.work(densities, moving, bits)
 
     def _growth(self) -> float:
         """The factor by which the number of densities will grow in each step, as far as that can be told."""

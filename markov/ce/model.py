@@ -15,14 +15,17 @@ import copy
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from markov.ce import certified
 from markov.ce import horizon as finite
 from markov.ce.absorption import Absorption
+from markov.ce.certified import FreezeProbabilities, Interval
 from markov.ce.chains import DensityChain
 from markov.ce.elite import Density, EliteLaw, Row
 from markov.ce.grid import GridChain
 from markov.ce.inputs import read_margin, read_problem, read_start, read_weight, weight_at
+from markov.ce.limits import ExactFreezing, exact_reach
 from markov.ce.problem import Problem, Solution
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.schedules import as_schedule
@@ -30,11 +33,8 @@ from markov.ce.simulation import Simulation, simulate
 from markov.ce.space import Space, normalised
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_integer, public
-from trees.common.states import StateMap, States
+from trees.common.states import States
 from trees.common.text import quote
-
-if TYPE_CHECKING:
-    from markov.ce.certified import Interval
 
 
 class CrossEntropy:
@@ -196,15 +196,15 @@ class CrossEntropy:
 
     def reach_probability(self, width: object = None, budget: object = None) -> Interval:
         """P(tau < inf) for a constant rate: a proven interval, at most `width` wide if `budget` seconds suffice."""
-        from markov.ce import limits
+        if self.schedule.constant == 1 and not self.margin:
+            return exact_reach(self)
+        return certified.reach_probability(self, width, budget)
 
-        return limits.reach_probability(self, width, budget)
-
-    def freeze_probabilities(self, width: object = None, budget: object = None) -> StateMap[Interval]:
+    def freeze_probabilities(self, width: object = None, budget: object = None) -> FreezeProbabilities:
         """For each solution, the probability that the samples freeze on it, as `reach_probability` gives its own."""
-        from markov.ce import limits
-
-        return limits.freeze_probabilities(self, width, budget)
+        if self.schedule.constant == 1 and not self.margin:
+            return ExactFreezing(self)
+        return certified.freeze_probabilities(self, width, budget)
 
     def simulate(
         self, steps: int, runs: int = 1000, seed: int = 0, *, confidence: float = 0.95, paths: int = 10

@@ -32,7 +32,7 @@ Solution: TypeAlias = Any
 MOST_LENGTH = 100_000
 MOST_LISTED = 2**17
 """How many solutions are listed, which every analysis but the simulator needs."""
-_DIGITS = 30
+_DIGITS = 60
 _SMALL = 2**12
 _MOST_REMEMBERED = 10**7
 
@@ -40,7 +40,7 @@ _MOST_REMEMBERED = 10**7
 def as_fraction(value: object, what: str) -> tuple[Fraction, bool]:
     """A finite real number as a Fraction, and whether that is exact.
 
-    A float is read as it was typed, and an irrational number is rounded to 30 digits.
+    A float is read as it was typed, and an irrational number is rounded to 60 digits.
     """
     number = as_number(value, what)
     if isinstance(number, Fraction):

@@ -125,7 +125,7 @@ class Stepper:
         bits = self.bits(densities)
         work = len(densities) * self._products(moving) * self.weight(bits) + _CALL * self._products(False)
         moves = len(self._outcomes) if moving else 1
-        work += 10 * len(densities) * moves * self.weight(bits + mass_bits)
+        work += 20 * len(densities) * moves * self.weight(bits + mass_bits)
         if moving:
             used = np.unique(densities)
             pairs = min(len(used) * len(np.unique(self._outcomes)), densities.size * moves)

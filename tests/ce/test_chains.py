@@ -105,6 +105,16 @@ def test_the_error_estimate_covers_the_true_value(name, grid):
         assert Fraction(lower) <= estimate.upper
 
 
+def test_the_quoted_error_sees_rounding_that_leaves_the_mean_alone():
+    chain = model("no_selection").discretize(8)
+    assert chain.error > abs(chain.hitting_time().probability - truth("no_selection")) > 0.005
+
+
+def test_a_slow_grid_is_solved_by_elimination():
+    chain = CrossEntropy(OneMax(3), 1, 1, 1, margin="1/1000").discretize(1)
+    assert_close(chain.hitting_time().mean + 1, chain.stopped.hitting_times([OPTIMUM])[chain.start])
+
+
 def test_every_result_of_a_grid_is_labelled():
     chain = model("onemax_L2").discretize(8)
     assert isinstance(chain, Chain)

@@ -79,7 +79,7 @@ def test_float_in_float_out(changes):
 
 
 def test_the_margin_clamps_bits_and_shares_the_cost_among_letters():
-    assert list(model("onemax_L1", smoothing=1, margin="1/10").density_law(1))[0] == (
+    assert model("onemax_L1", smoothing=1, margin="1/10").density_law(1).states[0] == (
         (Fraction(1, 10), Fraction(9, 10)),
     )
     ce = model("ternary_L2", margin="1/10")
