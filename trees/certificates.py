@@ -43,15 +43,15 @@ class Certificate(Result):
         ]
 
 
-def certify(states: States, sets: Contraction, root: int, tree: Iterable[tuple[int, int, Cost]]) -> Certificate:
-    """The certificate of a cheapest tree: the sets of the contraction that do not hold the root."""
+def certify(states: States, sets: Contraction, root: int, tree: Iterable[tuple[int, int, Cost]] = ()) -> Certificate:
+    """The certificate of a cheapest tree, by default the contraction's own: the sets that do not hold the root."""
     start, stop = spans(sets.parent, sets.size)
     above = set(sets.holding(root))
     kept = [number for number, weight in enumerate(sets.weight) if weight != 0 and number not in above]
     return Certificate(
         states[root],
         public(sets.scale.value(sum(sets.weight[number] for number in kept))),
-        tuple((states[source], states[target]) for source, target, _ in tree),
+        tuple((states[source], states[target]) for source, target, _ in tree or sets.tree(root)),
         tuple(states[position] for position in sorted(range(sets.size), key=start.__getitem__)),
         tuple((start[number], stop[number], public(sets.scale.value(sets.weight[number]))) for number in kept),
     )

@@ -48,7 +48,7 @@ class Scale:
 
     def value(self, code: Code) -> Exact:
         """The exact number that a finite code stands for."""
-        return Fraction(code) if isinstance(code, int | float) else code  # type: ignore[no-any-return]
+        return Fraction(code) if isinstance(code, int | float) else code
 
     def cost(self, code: Code) -> Cost:
         """The same as a result: a float, rounded once, if the input had floats."""
@@ -187,13 +187,14 @@ def join(limbs: NDArray[np.int64]) -> NDArray[np.object_]:
     if limbs.shape[1] == 1:
         return limbs[:, 0].astype(object)
     half = limbs.shape[1] // 2
-    return (join(limbs[:, half:]) << LIMB * half) + join(limbs[:, :half])
+    codes: NDArray[np.object_] = (join(limbs[:, half:]) << LIMB * half) + join(limbs[:, :half])
+    return codes
 
 
 def _limbs(codes: Any, width: int) -> NDArray[np.int64]:
     codes = np.asarray(codes, dtype=object)
     if width == 1:
-        return codes.astype(np.int64)[:, None].copy()
+        return np.array(codes, dtype=np.int64).reshape(-1, 1)
     half = width // 2
     return np.hstack([_limbs(codes & (1 << LIMB * half) - 1, half), _limbs(codes >> LIMB * half, width - half)])
 

@@ -43,7 +43,7 @@ class Contraction:
     @cached_property
     def closed(self) -> list[int]:
         """The closed classes."""
-        return np.flatnonzero(self.source < 0).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(self.source < 0).tolist()
 
     @cached_property
     def held(self) -> list[Code]:

@@ -26,11 +26,12 @@ from trees.common.numbers import Cost, public
 from trees.common.results import Result
 from trees.common.states import State
 from trees.common.tables import Table, jsonable
-from trees.common.text import for_reading, listing
+from trees.common.text import for_reading, in_full, listing
 from trees.contraction import contract
 from trees.energies import Energies, accuracy_note, energies_of
 from trees.graph import CostGraph, Indices
 from trees.nesting import Nesting, grouped, main_exits
+from trees.rows import Rows
 
 _LISTED = 6
 
@@ -215,36 +216,33 @@ class CycleHierarchy(Result):
                 f"There are {len(self._closed):,} closed classes, so the chain never forgets its start: the critical "
                 "depth is infinite, and no annealing schedule helps."
             ]
-        depth, trap = _factor(self.critical_depth), _factor(self.trap_depth)
+        depth, trap = for_reading(self.critical_depth), for_reading(self.trap_depth)
+        factor = f"({depth})" if " " in depth else depth
         stable = self.root._brief(self._bottoms.members(self.root.number))
         lines = [
-            f"The critical depth is {for_reading(self.critical_depth)}: the slowest timescale has the order "
-            f"exp({depth}*beta). Stable states: {stable}."
+            f"The critical depth is {depth}: the slowest timescale has the order exp({factor}*beta). "
+            f"Stable states: {stable}."
         ]
         if not self.trap_depth > 0:
             lines.append("No cycle traps the chain away from them, so annealing finds them however fast beta rises.")
         else:
             lines.append(
-                f"Annealing with beta_t = log(t + 1)/c ends among them from every start if and only if c >= {trap}, "
-                "the largest exit cost of a cycle that holds none of them."
+                "Annealing with beta_t = log(t + 1)/c ends among them from every start if and only if "
+                f"c >= {trap}, the largest exit cost of a cycle that holds none of them."
             )
-        if depth != trap:
+        if self.critical_depth != self.trap_depth:
             lines.append(f"To keep moving between the stable states as well, it needs c >= {depth}.")
         return lines
 
+    def _row(self, place: int) -> Sequence[Any]:
+        cycle = Cycle(self, len(self.parents) - 1 - place)
+        edges, bottom, parent = cycle.exit_edges, self._bottoms.members(cycle.number), cycle.parent
+        exits = _first_few((f"{in_full(x)} -> {in_full(y)}" for x, y in cycle._pairs(edges[:_LISTED])), len(edges))
+        members = cycle._brief(cycle.positions)
+        return cycle.number, members, cycle._brief(bottom), cycle.exit_cost, exits, parent and parent.number
+
     def tables(self) -> Sequence[Table]:
-        rows = [
-            (
-                cycle.number,
-                cycle._brief(cycle.positions),
-                cycle._brief(self._bottoms.members(cycle.number)),
-                cycle.exit_cost,
-                _first_few((f"{listing([x])} -> {listing([y])}" for x, y in cycle._pairs(edges[:_LISTED])), len(edges)),
-                None if parent < 0 else parent,
-            )
-            for cycle, parent in zip(reversed(self.cycles), self.parents[::-1].tolist(), strict=True)
-            for edges in [cycle.exit_edges]
-        ]
+        rows = Rows(len(self.parents), self._row)
         columns = ("cycle", "members", "bottom", "exit cost", "main exits", "parent")
         return [Table("Cycles", columns, rows, [accuracy_note(self._scale.exact)])]
 
@@ -257,11 +255,6 @@ class CycleHierarchy(Result):
         ]
         depths = {"critical_depth": self.critical_depth, "trap_depth": self.trap_depth}
         return {"summary": list(self.summary()), **jsonable(depths | {"states": self.graph.states, "cycles": cycles})}
-
-
-def _factor(value: Any) -> str:
-    text = for_reading(value)
-    return f"({text})" if " " in text else text
 
 
 def _frozen(array: Indices) -> Indices:

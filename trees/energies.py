@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 from trees.certificates import Certificate, certify
@@ -21,6 +21,7 @@ from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading, listing, quote
 from trees.contraction import Contraction, contract
 from trees.graph import CostGraph
+from trees.rows import Rows
 
 TreeEdges: TypeAlias = Iterable[tuple[int, int, Cost]]
 
@@ -49,6 +50,7 @@ class Energies(StateMap[Any]):
         super().__init__(states, self._public_at, "W", "Virtual energies", notes)
         self._values, self._tree, self._certificate = values, tree, certificate
         self._scale = scale or Scale(not any(isinstance(value, float) and value < math.inf for value in values))
+        self._ties_are_binary = not self.exact and not len(stable)
         if len(stable):
             self._least, self._stable = values[stable[0]], [states[position] for position in stable]
 
@@ -125,7 +127,7 @@ class Energies(StateMap[Any]):
         if not self._stable:
             return ["No state can be reached from all others, so W is infinite everywhere and no state is stable."]
         lines = [f"W is least at {listing(self._stable)}, where it is {for_reading(self.minimum)}."]
-        if not self.exact:
+        if self._ties_are_binary:
             margin = _NEAR_TIE * abs(self.minimum)
             if close := [state for place, state in enumerate(self) if 0 < self._relative_at(place) <= margin]:
                 lines.append(
@@ -136,10 +138,12 @@ class Energies(StateMap[Any]):
 
     def tables(self) -> Sequence[Table]:
         stable, shown = self.stable, _remembering(self._scale)
-        rows = [
-            (state, shown(value), shown(value if value == math.inf else value - self._least), state in stable)
-            for state, value in zip(self._states, self._values, strict=True)
-        ]
+
+        def row(position: int) -> Sequence[Any]:
+            state, value = self._states[position], self._values[position]
+            return state, shown(value), shown(value if value == math.inf else value - self._least), state in stable
+
+        rows = Rows(len(self), row)
         notes = [accuracy_note(self.exact), *self._notes]
         return [Table(self._title, ("state", Label("W", "W"), RELATIVE, "stable"), rows, notes)]
 
@@ -203,4 +207,4 @@ def energies_of(states: States, sets: Contraction) -> Energies:
         values = [
             total - held if top == closed else math.inf for held, top in zip(sets.held, sets.tops(), strict=False)
         ]
-    return Energies(states, values, sets.tree, lambda root: certify(states, sets, root, sets.tree(root)), sets.scale)
+    return Energies(states, values, sets.tree, partial(certify, states, sets), sets.scale)

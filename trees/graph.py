@@ -13,10 +13,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from trees.common.limits import require_memory
 from trees.common.numbers import Cost
 from trees.common.states import States
 
 Indices: TypeAlias = NDArray[np.integer[Any]]
+
+_BYTES_PER_EDGE = 100
 
 
 class CostGraph:
@@ -101,6 +104,7 @@ class DenseGraph(CostGraph):
         present = np.isfinite(self.matrix)
         np.fill_diagonal(present, False)
         indptr = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
+        require_memory(int(indptr[-1]) * _BYTES_PER_EDGE, f"a cost graph of {indptr[-1]:,} edges")
         indices = np.broadcast_to(np.arange(len(present), dtype=np.int32), present.shape)[present]
         return indptr, indices, np.arange(len(indices), dtype=np.int32), self.matrix[present]
 
@@ -109,4 +113,4 @@ def inner(entry: Any) -> Cost:
     """An entry of a palette as a `Cost`."""
     if isinstance(entry, int | np.integer):
         return Fraction(int(entry))
-    return float(entry) if isinstance(entry, float) else entry  # type: ignore[no-any-return]
+    return float(entry) if isinstance(entry, float) else entry

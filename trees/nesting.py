@@ -5,7 +5,7 @@ set is a stretch of the line.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -42,7 +42,8 @@ class Nesting:
         keys = self._parents * len(self._line) + self._start
         order = np.argsort(keys)
         wanted = parents.astype(np.int64) * len(self._line) + self._start[positions]
-        return order[np.searchsorted(keys[order], wanted, side="right") - 1]
+        children: Indices = order[np.searchsorted(keys[order], wanted, side="right") - 1]
+        return children
 
     @cached_property
     def _seams(self) -> Indices:
@@ -60,7 +61,11 @@ def grouped(groups: Indices, count: int) -> Callable[[int], Indices]:
     """A function that gives the places where `groups` has a value, from -1 to count - 1."""
     order = np.argsort(groups, kind="stable")
     bounds = np.searchsorted(groups[order], np.arange(-1, count + 1))
-    return lambda group: order[bounds[group + 1] : bounds[group + 2]]
+    return partial(_group, order, bounds)
+
+
+def _group(order: Indices, bounds: Indices, group: int) -> Indices:
+    return order[bounds[group + 1] : bounds[group + 2]]
 
 
 def main_exits(

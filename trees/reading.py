@@ -39,7 +39,7 @@ def read_costs(V: Any, names: Names) -> CostGraph:
             raise InputError("a DataFrame of costs needs the same states, in the same order, as rows and as columns")
         return _from_rows(V.astype(object).to_numpy().tolist(), V.index if names is None else names)
     if isinstance(V, np.ma.MaskedArray):
-        return _from_rows(V.astype(object).filled(math.inf).tolist(), names)
+        return _from_rows(np.ma.filled(V.astype(object), math.inf).tolist(), names)
     if isinstance(V, np.ndarray):
         return _from_array(np.asarray(V), names)
     return _from_rows(V.tolist() if _is_instance(V, "sympy", "MatrixBase") else V, names)
@@ -170,7 +170,7 @@ def _from_entries(states: States, rows: Indices, columns: Indices, values: Seque
             plain = type(value) is float and value > -math.inf
             costs.append(value if plain else _checked(value, states[rows[entry]], states[columns[entry]]))
         found.append(label)
-    labels = np.array(found, dtype=np.int32)
+    labels: Indices = np.array(found, dtype=np.int32)
     finite = np.array([not isinstance(cost, float) or cost < math.inf for cost in costs], dtype=bool)
     indptr, kept = _compress(len(states), rows, (rows != columns) & finite[labels])
     used, labels = np.unique(labels[kept], return_inverse=True)

@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 import random
 from fractions import Fraction
 
@@ -11,7 +12,7 @@ import sympy
 
 from tests.reference import cases, published
 from tests.trees.graphs import PALETTES, enumerated_energies, exact, forests, graph_of, random_graphs, tiny_logarithm
-from trees import CycleHierarchy, Energies, check_certificate, virtual_energies
+from trees import CycleHierarchy, Energies, check_certificate, cycle_hierarchy, virtual_energies
 from trees.coding import Coding, Logarithms, Scale, encode
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_cost
@@ -199,6 +200,13 @@ def test_output_types():
 def test_energies_from_known_values_are_read_only_where_asked():
     W = Energies(States("abc"), [Fraction(3), Fraction(1), None], lambda _: [], scale=Scale(exact=False), stable=[1])
     assert (W.stable, W.minimum, W.relative["a"]) == ({"b"}, 1.0, 2.0)
+
+
+def test_results_can_be_sent_to_another_process():
+    hierarchy = cycle_hierarchy({(0, 1): "log(2)", (1, 0): 1})
+    copied = pickle.loads(pickle.dumps(hierarchy))  # noqa: S301
+    assert (str(copied), copied.energies) == (str(hierarchy), hierarchy.energies)
+    assert pickle.loads(pickle.dumps(hierarchy.energies)).certificate(0).cost == 1  # noqa: S301
 
 
 def test_methods_are_checked():
