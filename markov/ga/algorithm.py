@@ -18,7 +18,8 @@ from markov.ga.family import GeneticFamily, MutationFamily
 from markov.ga.fitness import FitnessSource
 from markov.ga.measures import diversity, mean_fitness
 from markov.ga.populations import genotypes
-from markov.ga.rates import Decay, Rates, read_beta, read_probability
+from markov.ga.rates import CONSTANT, Decay, Rates, read_beta, read_probability
+from markov.ga.reduction import Analysis
 from markov.ga.scheme import ORDERS, Scheme, scheme
 from markov.ga.size import multiset_count, require_fit
 from markov.law import Law
@@ -74,8 +75,11 @@ class GeneticAlgorithm(Result):
         """The same GA with another fitness. The two share their operators' patterns, so this is cheap."""
         other = copy.copy(self)
         other._landscape = FitnessSource(fitness, log_fitness, self.length, default).landscape(self._genotypes)
-        vars(other).pop("gaps", None)
         return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Copies and pickles leave behind what was worked out from the fitness."""
+        return {name: value for name, value in vars(self).items() if name not in ("gaps", "_analysis")}
 
     # The description
 
@@ -166,7 +170,7 @@ class GeneticAlgorithm(Result):
 
         It is exact if its entries are rational and no input is a float; `exact=False` asks for floats all the same.
         """
-        rates = self.rates(read_probability(mu, "mu", symbols=True), Decay(Fraction(0), 0.0), read_beta(beta))
+        rates = self.rates(read_probability(mu, "mu", symbols=True), CONSTANT, read_beta(beta))
         return GeneticChain(self.scheme, rates, ordered, exact)
 
     def rates(self, scale: Any, decay: Decay, beta: Any, floats: bool = False) -> Rates:
@@ -176,7 +180,11 @@ class GeneticAlgorithm(Result):
 
     def family(self, lam: Any, epsilon: Any = Fraction(1, 2), ordered: bool = False) -> GeneticFamily:
         """The chains with mu = epsilon * exp(-lam * beta), as beta grows."""
-        return GeneticFamily(self, lam, epsilon, ordered)
+        return GeneticFamily(self, self._analysis, lam, epsilon, ordered)
+
+    @cached_property
+    def _analysis(self) -> Analysis:
+        return Analysis(self.scheme, self.gaps)
 
     def mutation_family(self, beta: Any, ordered: bool = False) -> MutationFamily:
         """The chains with mu falling to 0 at a fixed `beta`. A cost counts flipped bits, so q ~ c * mu^v.

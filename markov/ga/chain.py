@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import html
+from contextlib import suppress
+from fractions import Fraction
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from markov.arithmetic import indicator, item, narrowed, total
+from markov.arithmetic import item, narrowed, total
 from markov.chain import Chain
 from markov.elimination import solve, stationary_vector
 from markov.ga import operators
-from markov.ga.effort import excursion_budget, require_exact_matrix, require_exact_solve
+from markov.ga.effort import dense_solve_fits, excursion_budget, require_exact_matrix, require_exact_solve
 from markov.ga.excursions import stationary_by_excursions
 from markov.ga.generation import Generation
 from markov.ga.populations import Populations
@@ -20,13 +24,17 @@ from markov.ga.scheme import Scheme
 from markov.law import Law
 from markov.matrix import Numbers
 from markov.products import product
-from trees.common.errors import InputError
+from trees.common.errors import AccuracyError, InputError, TooLargeError
 from trees.common.limits import require_memory
+from trees.common.tables import paragraph
+
+_MOST_PRINTED_STATES = 200
+_NO_MATRIX = "stationary() and a family's energies() do without the matrix."
 
 
 class GeneticChain(Chain):
-    """What `GeneticAlgorithm.chain` returns. The labels "uniform" and "optimum" name U, and the populations that hold
-    an optimum.
+    """What `GeneticAlgorithm.chain` returns. The label "U" names the uniform populations, and "optimum" those that
+    hold an optimum.
 
     The ordered chain is read off the chain on multisets: Q[x, y] = Q[{x}, {y}] / (the number of orderings of y).
     """
@@ -36,8 +44,8 @@ class GeneticChain(Chain):
         self._space = scheme.space
         self._exact = _choose_exact(rates, exact)
         self.states = self._space.ordered_states if ordered else self._space.states
-        if not self._exact:
-            self._numbers  # noqa: B018  A beta past the limit is refused here, not at first use.
+        if not self._exact:  # Exact numbers wait, as they may be too long to write down.
+            self._numbers = rates.numbers(exact=False)
 
     @property
     def exact(self) -> bool:
@@ -48,9 +56,9 @@ class GeneticChain(Chain):
 
     @cached_property
     def labels(self) -> Any:  # type: ignore[override]
-        masks = {"uniform": self._space.is_uniform, "optimum": self._holds_optimum}
+        masks = {"U": self._space.is_uniform, "optimum": self._holds_optimum}
         chosen = {name: mask[self._space.multiset_of] if self._ordered else mask for name, mask in masks.items()}
-        return {name: self._names(np.flatnonzero(mask)) for name, mask in chosen.items()}
+        return MappingProxyType({name: self._names(np.flatnonzero(mask)) for name, mask in chosen.items()})
 
     @cached_property
     def _holds_optimum(self) -> Any:
@@ -58,7 +66,7 @@ class GeneticChain(Chain):
 
     @cached_property
     def _numbers(self) -> Numbers:
-        return self._rates.numbers(self._exact)
+        return self._rates.numbers(exact=True)
 
     @cached_property
     def _generation(self) -> Generation:
@@ -96,6 +104,11 @@ class GeneticChain(Chain):
     def _float_law(self) -> Numbers:
         steps = 0 if "_on_multisets" in vars(self) else excursion_budget(self._space, self._generation)
         law = stationary_by_excursions(self._generation, self._space.uniform, steps) if steps else None
+        if law is None and steps and not dense_solve_fits(self._space, self._generation):
+            raise AccuracyError(
+                f"the excursions between uniform populations have not converged after {steps:,} generations, "
+                f"and {len(self._space):,} states are too many for the dense solve"
+            )
         return stationary_vector(self._on_multisets) if law is None else law
 
     def _exact_law(self) -> Numbers:
@@ -115,14 +128,23 @@ class GeneticChain(Chain):
         Fraction(25, 17)
         """
         inner = np.flatnonzero(~self._holds_optimum)
-        Q = self._on_multisets if len(inner) else self._numbers
-        start = random_start(self._space, self._numbers)[inner]
         if not len(inner):
-            return item(indicator(np.zeros(1, dtype=bool), Q), 0)
-        return item(total(start * solve(Q, inner, indicator(np.ones(len(inner), dtype=bool), Q))), 0)
+            return Fraction(0) if self._exact else 0.0
+        times = solve(self._on_multisets, inner, operators.whole(np.ones_like(inner), self._numbers))
+        return item(total(random_start(self._space, self._numbers)[inner] * times), 0)
 
+    def __repr__(self) -> str:
+        return self.to_text() if self._prints_matrix else paragraph(" ".join(self.summary()))
 
-_NO_MATRIX = "stationary() and a family's energies() do without the matrix."
+    def _repr_html_(self) -> str:
+        return self.to_html() if self._prints_matrix else f"<p>{html.escape(' '.join(self.summary()))}</p>"
+
+    @property
+    def _prints_matrix(self) -> bool:
+        """Merely looking at a large chain must not build its matrix."""
+        with suppress(TooLargeError):
+            return len(self.states) <= _MOST_PRINTED_STATES and self.stored is not None
+        return False
 
 
 def random_start(space: Populations, like: Numbers) -> Any:

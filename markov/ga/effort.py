@@ -1,5 +1,6 @@
 """Estimates of work, which choose between methods and refuse an exact computation that would take too long."""
 
+from markov.elimination.effort import MOST_SECONDS, dense_seconds
 from markov.ga.generation import Generation
 from markov.ga.populations import Populations
 from markov.ga.rates import Rates
@@ -10,24 +11,26 @@ from trees.common.limits import memory_budget
 
 MOST_EXACT_STATES = 1000
 MOST_EXACT_MATRIX_BITS = 4 * 10**9
-MOST_EXACT_SOLVE_WORK = 10**14
-"""n^3 * bits^2, for n states and rows whose entries have that many bits."""
-
 MOST_EXACT_BITS = 10**7
 MOST_SYMBOLIC_STATES = 20
+MOST_SYMBOLIC_DEGREE = 100
 MOST_FORMULA_STATES = 10
 MOST_FORMULA_DEGREE = 10
 MOST_LEADING_EDGES = 4 * 10**6
-MOST_EXCURSION_STEPS = 5000
+MOST_EXCURSION_STEPS = 2000
 _FEWEST_STEPS = 150
-_FLOAT_WAY = "Give exact=False, or mu or beta as a float: the result is then accurate in every entry."
+_FLOAT_WAY = "Use floats, which are accurate in every entry: exact=False, or --float in the command."
+
+
+def dense_solve_fits(space: Populations, generation: Generation) -> bool:
+    """Whether there is room for the matrix and the solver's copies of it."""
+    return 3 * (8 if generation.in_float_range else 16) * len(space) ** 2 <= memory_budget()
 
 
 def excursion_budget(space: Populations, generation: Generation) -> int:
     """How many generations of excursions cost as much as the dense solve; 0 if too few to be worth a try."""
-    n = len(space)
-    entry_bytes, slowdown = (8, 1) if generation.in_float_range else (16, 5)
-    if 3 * entry_bytes * n**2 > memory_budget():
+    n, slowdown = len(space), 1 if generation.in_float_range else 3
+    if not dense_solve_fits(space, generation):
         return MOST_EXCURSION_STEPS
     # In units of one sparse multiplication; BLAS does about a hundred in that time.
     dense = (generation.edges - len(generation.stages[-1].indices)) * n + n**3 / 100 / slowdown + 100 * n**2 / slowdown
@@ -47,7 +50,9 @@ def require_exact_matrix(scheme: Scheme, rates: Rates) -> None:
 def require_exact_solve(scheme: Scheme, rates: Rates) -> None:
     """Refuse the exact stationary law, whose entries are n times as long as those of the matrix."""
     n, bits = len(scheme.space), _row_bits(scheme, rates)
-    _require(scheme, rates, "stationary law", n * bits, n**3 * bits**2 <= MOST_EXACT_SOLVE_WORK)
+    _require(
+        scheme, rates, "stationary law", n * bits, bits <= MOST_EXACT_BITS and dense_seconds(n, bits) <= MOST_SECONDS
+    )
 
 
 def _row_bits(scheme: Scheme, rates: Rates) -> int:
@@ -62,6 +67,8 @@ def _require(scheme: Scheme, rates: Rates, what: str, bits: int, practical: bool
         raise TooLargeError(
             f"a symbolic mu is limited to {MOST_SYMBOLIC_STATES} states, and this GA has {n:,}: give mu a value"
         )
+    if rates.symbolic and rates.degree > MOST_SYMBOLIC_DEGREE:
+        raise TooLargeError("with a symbolic mu, these irrational values of f^beta make the formulas too long")
     if not practical or n > MOST_EXACT_STATES or bits > MOST_EXACT_BITS:
         digits = f"some {bits * 3 // 10:,}" if bits < 10**18 else "over 1e+17"
         raise TooLargeError(

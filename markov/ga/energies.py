@@ -30,20 +30,13 @@ class ReducedEnergies(Energies):
         exact: bool,
         certificate: Callable[[int], Certificate],
     ) -> None:
-        self._space, self._paths = space, paths
+        self._paths = paths
         self._multiset: Sequence[Any] = space.multiset_of if ordered else range(len(space))  # type: ignore[assignment]
         states: States = space.ordered_states if ordered else space.states
         notes = [] if exact else ["Floats were read as the decimals that they print as."]
         stable = [states.position((space.genotypes[i],) * space.size) for i in sorted(paths.on_uniform.stable)]
-        values = Rows(len(states), self._energy)
+        values = Rows(len(states), lambda position: paths.energy(int(self._multiset[position])))
         super().__init__(states, values, self._cheapest_tree, certificate, Scale(exact), notes, stable)
-
-    def _energy(self, position: int) -> Any:
-        x = self._multiset[position]
-        if self._space.is_uniform[x]:
-            return self._paths.on_uniform.cost(int(self._space.kind[x, 0]))
-        labels, costs = self._paths.everywhere
-        return costs[labels[x]]
 
     def _cheapest_tree(self, root: int) -> TreeEdges:
         """The tree on multisets, in which one ordering stands for each; the other orderings enter U for nothing."""

@@ -29,6 +29,10 @@ TOLERANCE = 2.0**-50
 _SKIP_GAIN = 1e-8
 """Skipping spoils the shape that x has settled into, so it waits until it leaves at most this share of the mass."""
 
+_SETTLED_SKIP_GAIN = 1e-3
+"""The same once the ratios agree to `_ROUNDING`, when waiting can gain no more."""
+
+_ROUNDING = 2.0**-46
 _CHECK_EVERY = 4
 
 
@@ -65,7 +69,8 @@ def _skip(term: Wide, following: Wide, arrived: Wide) -> tuple[Any, Wide]:
     # The floor keeps every entry positive, at a cost far below the rounding of the ratio.
     rest = term[:, columns] * np.maximum(ratios[:, columns] - least[columns], 2.0**-80)
     leaving = arrived[columns] + rest.sum(axis=0)
-    pays = (rest.sum(axis=0) / leaving).to_floats() <= _SKIP_GAIN
+    settled = (ratios.max(axis=0) - least)[columns] <= _ROUNDING
+    pays = (rest.sum(axis=0) / leaving).to_floats() <= np.where(settled, _SETTLED_SKIP_GAIN, _SKIP_GAIN)
     weight = np.ones(len(least))
     weight[columns[pays]] = (term[:, columns].sum(axis=0) / leaving).to_floats()[pays]
     following[:, columns[pays]] = rest[:, pays] * weight[columns[pays]]

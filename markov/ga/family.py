@@ -20,9 +20,9 @@ from markov.ga.chain import GeneticChain
 from markov.ga.costs import Costs
 from markov.ga.effort import exact_prefactors_are_practical, require_leading_graph
 from markov.ga.energies import ReducedEnergies
-from markov.ga.layers import Layers, fitness_levels, layers, node_names, stack
-from markov.ga.rates import Decay, read_beta, read_probability
-from markov.ga.reduction import Reduction, Step, UniformPaths, check_reduction
+from markov.ga.layers import Layers, fitness_levels, node_names, stack
+from markov.ga.rates import CONSTANT, Decay, read_beta, read_probability
+from markov.ga.reduction import Analysis, Reduction, Step, UniformPaths
 from markov.matrix import Numbers, Sparse, concatenate
 from markov.rare import RareChain
 from markov.rare.balls import enclose
@@ -44,23 +44,23 @@ if TYPE_CHECKING:
 class RareMutation(RareChain):
     """What the two families share. A subclass gives the selection costs, the prefactors and `at`."""
 
-    def __init__(self, ga: GeneticAlgorithm, lam: Exact, gaps: tuple[Exact, ...], ordered: bool, exact: bool) -> None:
-        self._ga, self._lam, self._gaps, self._ordered, self._exact_costs = ga, lam, gaps, ordered, exact
-        self._scheme = ga.scheme
+    def __init__(self, ga: GeneticAlgorithm, lam: Exact, analysis: Analysis, ordered: bool, exact: bool) -> None:
+        self._ga, self._lam, self._analysis, self._ordered, self._exact_costs = ga, lam, analysis, ordered, exact
+        self._scheme = analysis.scheme
         self.states = self._scheme.space.ordered_states if ordered else self._scheme.space.states
 
     @cached_property
     def costs(self) -> Costs:
         """V by pair of populations, worked out a row at a time."""
-        return Costs(self._layers, self._lam, self._ordered, self._exact_costs)
+        return Costs(self._analysis.layers, self._lam, self._ordered, self._exact_costs)
 
     def layers(self) -> Layers:
         """The costs of the operators, as a layered graph on multisets."""
-        return self._layers
+        return self._analysis.layers
 
     def reduction(self) -> Reduction:
         """The conditions (a) and (b) of Lemma 3.2, each checked on the operators."""
-        return self._reduction
+        return self._analysis.reduction
 
     def path_costs(self) -> dict[tuple[str, str], Cost]:
         """V-bar between the uniform populations, by genotype, as inner exact numbers."""
@@ -75,7 +75,7 @@ class RareMutation(RareChain):
 
     def energies(self) -> Energies:
         """W of every population, from the paths between the uniform ones where Lemma 3.2 allows it."""
-        if not self._reduction:
+        if not self._analysis.reduction:
             return self._plain_energies
         return ReducedEnergies(self._scheme.space, self._paths, self._ordered, self._exact_costs, self._certificate)
 
@@ -93,13 +93,13 @@ class RareMutation(RareChain):
     def leading_graph(self) -> LeadingGraph:
         """The layered graph with a prefactor on each edge."""
         require_leading_graph(self._scheme)
-        stages, labels = self._scheme.operators(*self._prefactors()), list(self._layers.stage_labels)
+        stages, labels = self._scheme.operators(*self._prefactors()), list(self._analysis.layers.stage_labels)
         if self._ordered:
             stages = self._between_orderings(stages)
             idle = np.zeros(len(self.states), dtype=np.int32)
             labels = [idle, *labels, idle]
         indptr, indices = stack(stages)
-        palette = self._layers.palette(self._lam)
+        palette = self._analysis.layers.palette(self._lam)
         nodes, prefactors = node_names(self.states, len(indptr) - 1), concatenate([stage.data for stage in stages])
         return LeadingGraph(nodes, indptr, indices, np.concatenate(labels), palette, prefactors)
 
@@ -134,16 +134,8 @@ class RareMutation(RareChain):
         return virtual_energies(self.cost_graph())
 
     @cached_property
-    def _layers(self) -> Layers:
-        return layers(self._scheme, self._gaps)
-
-    @cached_property
-    def _reduction(self) -> Reduction:
-        return check_reduction(self._layers)
-
-    @cached_property
     def _paths(self) -> UniformPaths:
-        return UniformPaths(self._layers, self._lam)
+        return self._analysis.paths(self._lam)
 
 
 class GeneticFamily(RareMutation):
@@ -155,13 +147,13 @@ class GeneticFamily(RareMutation):
     (Fraction(6, 1), Fraction(4, 1))
     """
 
-    def __init__(self, ga: GeneticAlgorithm, lam: Any, epsilon: Any, ordered: bool) -> None:
+    def __init__(self, ga: GeneticAlgorithm, analysis: Analysis, lam: Any, epsilon: Any, ordered: bool) -> None:
         rate = as_cost(lam, "lam")
         if not 0 < rate < math.inf:
             raise InputError(f"lam must be positive and finite, not {quote(lam)}")
         self._given_lam, self._epsilon = rate, read_probability(epsilon, "epsilon")
         exact = ga.exact and not isinstance(rate, float)
-        super().__init__(ga, as_typed(rate) if isinstance(rate, float) else rate, ga.gaps, ordered, exact)
+        super().__init__(ga, as_typed(rate) if isinstance(rate, float) else rate, analysis, ordered, exact)
 
     @property
     def lam(self) -> Any:
@@ -195,7 +187,7 @@ class GeneticFamily(RareMutation):
             from markov.symbolic import into_field
 
             number = into_field([epsilon])
-        levels = fitness_levels(self._gaps)
+        levels = fitness_levels(self._ga.gaps)
         return operators.leading_mutation(space, number), operators.leading_selection(space, levels, number)
 
 
@@ -209,7 +201,8 @@ class MutationFamily(RareMutation):
 
     def __init__(self, ga: GeneticAlgorithm, beta: Any, ordered: bool) -> None:
         self._beta = read_beta(beta)
-        super().__init__(ga, Fraction(1), (Fraction(0),) * len(ga.genotypes), ordered, exact=True)
+        flat = Analysis(ga.scheme, [Fraction(0)] * len(ga.genotypes))
+        super().__init__(ga, Fraction(1), flat, ordered, exact=True)
 
     @property
     def beta(self) -> Any:
@@ -228,6 +221,6 @@ class MutationFamily(RareMutation):
         return f"mu falls to 0 while beta stays at {for_reading(self.beta)}."
 
     def _prefactors(self) -> tuple[Sparse, Sparse]:
-        space, rates = self._scheme.space, self._ga.rates(Fraction(1, 2), Decay(Fraction(0), 0.0), self._beta)
+        space, rates = self._scheme.space, self._ga.rates(Fraction(1, 2), CONSTANT, self._beta)
         weights = rates.numbers(exact_prefactors_are_practical(self._scheme, rates))[2:]
         return operators.leading_mutation(space, operators.whole([1], weights)), operators.selection(space, weights)

@@ -67,9 +67,7 @@ class Generation:
 
     @cached_property
     def _transposes(self) -> list[Any]:
-        turned = {
-            stage: _as_floats(stage).T.tocsr() if self.in_float_range else stage.T for stage in {*self.stages}
-        }
+        turned = {stage: _as_floats(stage).T.tocsr() if self.in_float_range else stage.T for stage in {*self.stages}}
         return [turned[stage] for stage in reversed(self.stages)]
 
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ class Layers:
         return CostGraph.from_palette(self.states, self.indptr, self.indices, self.labels, self.palette(lam))
 
     def one_generation(self, lam: Exact) -> CostGraph:
-        """The same on numbered nodes, but the last stage leads into a further copy of the populations and ends there."""
+        """The same on numbered nodes, but the last stage ends in a further copy of the populations."""
         nodes, n = len(self.states), len(self.scheme.space)
         indptr = np.append(self.indptr, np.full(n, self.indptr[-1]))
         indices = np.where(self.indices < n, self.indices + nodes, self.indices)
@@ -103,7 +104,7 @@ def fitness_levels(gaps: Sequence[Exact]) -> Indices:
     """Each genotype's place among the distinct values of f, rising."""
     levels = np.zeros(len(gaps), dtype=np.int16)
     order = sorted(range(len(gaps)), key=gaps.__getitem__, reverse=True)
-    levels[order[1:]] = np.cumsum([gaps[i] != gaps[j] for i, j in zip(order, order[1:], strict=False)])
+    levels[order[1:]] = np.cumsum([gaps[i] != gaps[j] for i, j in pairwise(order)])
     return levels
 
 

@@ -7,6 +7,7 @@ floats, rationals and rational functions. The numbers passed in choose the syste
 import math
 from collections.abc import Mapping
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -139,7 +140,7 @@ def _followed_by(first: Split, operator: Sparse, rest: Multisets, space: Multise
     lengths = np.bincount(rows, np.diff(operator.indptr)[others], len(space))
     bounds = np.unique(np.append(np.searchsorted(lengths.cumsum(), np.arange(0, lengths.sum(), _CHUNK)), len(space)))
     parts = []
-    for low, high in track(list(zip(bounds[:-1], bounds[1:], strict=True)), "Building crossover"):
+    for low, high in track(list(pairwise(bounds)), "Building crossover"):
         begin, end = np.searchsorted(rows, [low, high])
         way, entry = operator.stored_in(others[begin:end])
         way += begin

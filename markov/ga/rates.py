@@ -62,6 +62,10 @@ class Decay:
         return ball(self.cost, {}) * ball(self.beta, {})
 
 
+CONSTANT = Decay(Fraction(0), Fraction(0))
+"""The decay of a mu that is given outright."""
+
+
 @dataclass(frozen=True)
 class Rates:
     """mu = `scale` * `decay`, and a weight for each genotype. `floats` tells whether any input was a float."""

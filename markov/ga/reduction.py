@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from markov.ga.layers import Layers
-from markov.matrix import Indices
+from markov.ga.layers import Layers, layers
+from markov.ga.scheme import Scheme
 from trees.common.claims import Claim
 from trees.common.numbers import Cost
 from trees.common.states import State, States
@@ -22,7 +22,7 @@ from trees.common.text import in_full
 from trees.energies import Energies, virtual_energies
 from trees.graph import CostGraph
 from trees.logsum import Exact
-from trees.paths import shortest_paths
+from trees.paths import ShortestPaths, shortest_paths
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,12 +96,24 @@ class UniformPaths:
         rows = np.arange(count + 1) * count
         return virtual_energies(CostGraph.from_palette(States(range(count)), rows, edges % count, edges, self.between))
 
+    def energy(self, population: int) -> Cost:
+        """W of any population."""
+        if self._space.is_uniform[population]:
+            return self.on_uniform.cost(int(self._space.kind[population, 0]))
+        return self._from_above.cost(len(self._graph.states), population)
+
     @cached_property
-    def everywhere(self) -> tuple[Indices, list[Cost]]:
-        """W of population x is `costs[labels[x]]`."""
-        offsets = {source: self.on_uniform.cost(i) for i, source in enumerate(self._sources)}
-        labels, costs = self._paths.nearest(offsets)
-        return labels[: len(self._space)], costs
+    def _from_above(self) -> ShortestPaths:
+        """The paths from one more node, which enters each uniform population x at the cost W(x)."""
+        graph, count = self._graph, len(self._sources)
+        extended = CostGraph.from_palette(
+            States(range(len(graph.states) + 1)),
+            np.append(graph.indptr, graph.indptr[-1] + count),
+            np.concatenate([graph.indices, self._space.uniform], dtype=np.int32),
+            np.concatenate([graph.labels, len(graph.palette) + np.arange(count)], dtype=np.int32),
+            [*graph.palette, *map(self.on_uniform.cost, range(count))],
+        )
+        return shortest_paths(extended, [len(graph.states)])
 
     def steps(self, genotype: int, population: int) -> list[Step]:
         """A cheapest path, an operator a step, without those that change nothing and cost nothing."""
@@ -163,3 +175,25 @@ class UniformPaths:
 
     def _total(self, labels: Sequence[int]) -> Any:
         return sum(self._graph.palette[label] for label in labels)
+
+
+class Analysis:
+    """What the families of one GA share: its layers, the lemma's conditions, and the paths at the latest lam."""
+
+    def __init__(self, scheme: Scheme, gaps: Sequence[Exact]) -> None:
+        self.scheme, self.gaps = scheme, gaps
+        self._latest: tuple[Exact, UniformPaths] | None = None
+
+    @cached_property
+    def layers(self) -> Layers:
+        return layers(self.scheme, self.gaps)
+
+    @cached_property
+    def reduction(self) -> Reduction:
+        return check_reduction(self.layers)
+
+    def paths(self, lam: Exact) -> UniformPaths:
+        latest = self._latest
+        if latest is None or latest[0] != lam:
+            latest = self._latest = lam, UniformPaths(self.layers, lam)
+        return latest[1]

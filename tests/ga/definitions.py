@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from fractions import Fraction
 
+from flint import fmpq, fmpq_mat
 from hypothesis import strategies as st
 
 from markov.ga import GeneticAlgorithm
@@ -58,8 +59,6 @@ def selected(x, weights):
 
 def ordered_matrix(weights, size, mu, crossover, rate, order):
     """{(x, y): probability}, as the product of the three dense operators."""
-    from flint import fmpq, fmpq_mat
-
     length = len(next(iter(weights)))
     states, masks = list(itertools.product(strings(length), repeat=size)), masks_of(crossover, length)
     rows = {
@@ -71,10 +70,8 @@ def ordered_matrix(weights, size, mu, crossover, rate, order):
         fmpq_mat([[fmpq(*row.get(y, 0).as_integer_ratio()) for y in states] for row in map(rows[name], states)])
         for name in order.split("-")
     ]
-    entries = (factors[0] * factors[1] * factors[2]).entries()
-    return {
-        pair: Fraction(int(p.p), int(p.q)) for pair, p in zip(itertools.product(states, states), entries, strict=True)
-    }
+    pairs, entries = itertools.product(states, states), (factors[0] * factors[1] * factors[2]).entries()
+    return {pair: Fraction(int(p.p), int(p.q)) for pair, p in zip(pairs, entries, strict=True)}
 
 
 def simulate(x, weights, mu, crossover, rate, order, rng):

@@ -10,9 +10,20 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from markov import Chain
+from markov import Chain, law_under
 from markov.ga import GeneticAlgorithm, OneMax
-from tests.ga.definitions import ORDERS, descriptions, distance, from_case, ordered_matrix, simulate, state
+from markov.wide import Wide
+from tests.ga.definitions import (
+    ORDERS,
+    crossed,
+    descriptions,
+    distance,
+    from_case,
+    masks_of,
+    ordered_matrix,
+    simulate,
+    state,
+)
 from tests.reference import assert_close, cases
 
 EXACT = cases("ga")["exact"]
@@ -54,8 +65,6 @@ def test_ordered_matrix_is_that_of_the_definitions_and_lumps_to_multisets(given)
 
 @pytest.mark.parametrize("size", [4, 5])
 def test_two_pairs_cross_as_defined(size):
-    from tests.ga.definitions import crossed, masks_of
-
     ga = GeneticAlgorithm(log_fitness=OneMax(3), population=size, crossover="one-point", crossover_rate="2/3")
     C, states = ga.scheme._exact_crossover, ga.scheme.space.states
     for row in random.Random(size).sample(range(len(states)), 6):
@@ -81,8 +90,6 @@ def test_floats_are_accurate_in_every_entry(given, parameters):
     exact, floats = ga.chain(*parameters), ga.chain(*parameters, exact=False)
     assert exact.exact
     assert not floats.exact
-    from markov.wide import Wide
-
     assert np.abs((Wide.of(floats.stored) / Wide.of(exact.stored)).to_floats() - 1).max() < 1e-14
 
 
@@ -182,6 +189,13 @@ def test_mean_fitness_keeps_exponentials_exact():
     ga = GeneticAlgorithm(log_fitness=OneMax(1), population=2)
     assert ga.mean_fitness(ga.random_start()) == (1 + sympy.E) / 2
     assert_close(ga.with_fitness(log_fitness={"0": 0, "1": 1.0}).mean_fitness(ga.random_start()), (1 + math.e) / 2)
+
+
+def test_a_law_under_rising_beta():
+    ga = GeneticAlgorithm(FITNESS, population=2, crossover="uniform")
+    family, start = ga.family("log(3)"), ga.random_start()
+    expected = np.asarray(start) @ family.at(1).matrix @ family.at(2).matrix @ family.at(3).matrix
+    assert list(law_under(map(family.at, [1, 2, 3]), start).values()) == list(expected)
 
 
 def test_a_population_may_be_written_in_any_order():

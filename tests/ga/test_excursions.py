@@ -6,6 +6,9 @@ from hypothesis import strategies as st
 from markov import Chain
 from markov.ga import NK, GeneticAlgorithm, Trap
 from markov.ga.excursions import stationary_by_excursions
+from markov.ga.kernels import stage_times
+from markov.products import product
+from markov.wide import Wide
 from tests.ga.definitions import descriptions
 
 
@@ -30,12 +33,12 @@ def test_excursions_give_the_plain_law(given, mu, beta):
     assert_equals_plain_law(by_excursions(ga, chain, 3000), chain)
 
 
-@pytest.mark.parametrize("mu", [0.2, 0.5])
-def test_long_excursions_are_summed_without_walking_them(mu):
-    ga = GeneticAlgorithm(log_fitness=Trap(2), population=9, crossover="one-point")
-    chain = ga.chain(mu, 0.1)
+@pytest.mark.parametrize(("length", "size", "mu", "beta"), [(2, 9, 0.2, 0.1), (2, 9, 0.5, 0.1), (1, 36, 0.3, 0.01)])
+def test_long_excursions_are_summed_without_walking_them(length, size, mu, beta):
+    ga = GeneticAlgorithm(log_fitness=Trap(length), population=size, crossover="one-point")
+    chain = ga.chain(mu, beta)
     law = by_excursions(ga, chain, 300)
-    assert 1 / chain.stationary().mass("uniform") > 100  # The mean length of an excursion.
+    assert 1 / chain.stationary().mass("U") > 100  # The mean length of an excursion.
     assert_equals_plain_law(law, chain)
 
 
@@ -44,8 +47,19 @@ def test_a_sum_that_has_not_converged_gives_no_law():
     assert by_excursions(ga, ga.chain(0.01, 0.1), 20) is None
 
 
+def test_the_kernel_equals_the_general_product():
+    chain = GeneticAlgorithm(log_fitness=NK(3), population=3, crossover="uniform").chain(1e-200, 5000)
+    columns = Wide.from_log(np.random.default_rng(1).uniform(-2000, 0, (120, 5)))
+    columns[::3, 1] = 0.0
+    for stage in chain._generation.stages:
+        ours, general = stage_times(stage, columns), product(stage, columns)
+        assert ((ours.mantissa == 0) == (general.mantissa == 0)).all()
+        assert np.abs((ours[ours.mantissa > 0] / general[ours.mantissa > 0]).to_floats() - 1).max() < 1e-14
+
+
 def test_a_large_chain_does_without_its_matrix():
     chain = GeneticAlgorithm(log_fitness=NK(4), population=4, crossover="one-point").chain(0.01, 3)
     law = chain.stationary()
+    assert "3,876 states" in repr(chain)
     assert "_on_multisets" not in vars(chain)
     assert_equals_plain_law(law.stored, chain)

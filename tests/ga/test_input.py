@@ -1,4 +1,5 @@
 import math
+import pickle
 from fractions import Fraction
 
 import pytest
@@ -48,6 +49,14 @@ def test_every_form_of_fitness_gives_the_same_ga():
         {"fitness": {"11": sympy.E}, "default": 1},
     ]
     assert {GeneticAlgorithm(**form, population=2).log_costs for form in forms} == {(0, 0, 0, 1)}
+
+
+def test_another_fitness_or_lam_inherits_no_result():
+    ga, upside_down = make(), dict(zip(TABLE, [4, 3, 2, 1], strict=True))
+    assert ga.family(5).path_costs()["00", "11"] == 10
+    assert ga.family(6).path_costs()["00", "11"] == 12
+    assert ga.with_fitness(upside_down).family(6).energies().stable == {("00", "00")}
+    assert pickle.loads(pickle.dumps(ga)).family(6).energies().stable == {("11", "11")}  # noqa: S301
 
 
 def test_later_changes_leave_a_ga_alone():

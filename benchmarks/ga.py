@@ -1,0 +1,101 @@
+"""Large genetic algorithms, each built from nothing, beside LAPACK's solve."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+
+from benchmarks.harness import Case, Race
+from markov.ga import NK, GeneticAlgorithm, layers, patterns, populations, scheme
+from markov.wide import Wide
+from potentials import check_suzuki, lambda_profile
+
+LAM = Fraction(1, 2)
+PEER = "scipy.linalg.solve, n = 4,000"
+
+
+def fresh(length: int, size: int) -> GeneticAlgorithm:
+    """A rugged instance, with no operator left over from an earlier round."""
+    for module in (layers, patterns, populations, scheme):
+        for function in vars(module).values():
+            getattr(function, "cache_clear", lambda: None)()
+    return GeneticAlgorithm(log_fitness=NK(length, 2), population=size, crossover="one-point", crossover_rate="1/2")
+
+
+def lapack(n: int) -> Callable[[], Any]:
+    A = np.random.default_rng(0).random((n, n))
+    return lambda: scipy.linalg.solve(A, np.ones(n))
+
+
+def close(ours: Wide, other: Wide) -> bool:
+    return bool(np.abs((ours / other).to_floats() - 1).max() < 1e-12)
+
+
+def build_and_solve() -> Race:
+    """The matrix is built and solved in full. `stationary()` alone would do without it."""
+
+    def ours() -> Any:
+        chain = fresh(4, 4).chain(0.05, 1)
+        return chain.matrix, chain.stationary()
+
+    system = fresh(4, 4).chain(0.05, 1).matrix.T - np.eye(3876)
+    system[-1] = 1
+    last = np.eye(1, 3876, 3875)[0]
+    return Race(ours, lambda: scipy.linalg.solve(system, last), lambda a, b: np.allclose(a[1], b, 1e-6, 1e-14))
+
+
+def energies_and_verdict() -> Race:
+    def ours(size: int = 6) -> Any:
+        ga = fresh(4, size)
+        verdict = check_suzuki(ga, 1)
+        return ga, verdict, dict(ga.family(1).energies().relative)
+
+    def agree(answer: Any, _: Any) -> bool:
+        """Against the law at a beta so large that the prefactors hardly show."""
+        ga, verdict, relative = answer
+        limits = -np.asarray(ga.family(1).at(1e7).stationary().log10) * math.log(10) / 1e7
+        optimal = all(state[0] in ga.optima for state, value in relative.items() if value == 0)
+        return np.allclose(limits, list(map(float, relative.values())), 0, 1e-4) and bool(verdict.conclusion) == optimal
+
+    return Race(ours, lapack(4000), agree, warm_up=lambda: ours(3))
+
+
+def large_law(beta: float) -> Race:
+    def ours(size: int = 5) -> Any:
+        chain = fresh(4, size).family(LAM, Fraction(1, 10)).at(beta)
+        return chain, chain.stationary().stored
+
+    def agree(answer: Any, _: Any) -> bool:
+        chain, law = answer
+        return close(chain._generation.advance(law[:, None])[:, 0], law)
+
+    return Race(ours, lapack(4000), agree, warm_up=lambda: ours(3))
+
+
+def profile() -> Race:
+    def agree(found: Any, _: Any) -> bool:
+        ga = fresh(3, 6)
+        return all(state[0] in ga.optima for state in ga.family(found + Fraction(1, 10**6)).energies().stable)
+
+    return Race(lambda: lambda_profile(fresh(3, 6)).critical, lapack(4000), agree)
+
+
+def leading() -> Race:
+    def agree(terms: Any, _: Any) -> bool:
+        logs, beta = fresh(3, 6).family(LAM).at(10**5).stationary().log10, 10**5
+        return all(abs(math.log10(c) - beta * v / math.log(10) - logs[x]) < 1e-8 for x, (c, v) in terms.items())
+
+    return Race(lambda: fresh(3, 6).family(LAM).leading(), lapack(4000), agree)
+
+
+CASES = [
+    Case("GA, L = 4, M = 4: build and solve", "scipy.linalg.solve, n = 3,876", build_and_solve, 10),
+    Case("GA, L = 4, M = 6: every W - W_min, and the verdict", PEER, energies_and_verdict, 60, 4),
+    Case("GA, L = 4, M = 5: the law at beta = 1", PEER, lambda: large_law(1), None, 8),
+    Case("GA, L = 4, M = 5: the law at beta = 1000", PEER, lambda: large_law(1000), None, 8),
+    Case("GA, L = 3, M = 6: lambda_profile", PEER, profile, None),
+    Case("GA, L = 3, M = 6: leading", PEER, leading, None),
+]
