@@ -45,6 +45,14 @@ def solve_seconds(P: Matrix, inner: Indices, columns: int) -> float:
     return plan.seconds(plan.bits(rows), columns)
 
 
+def normalised(weights: NDArray[Any]) -> NDArray[Any]:
+    """Rationals divided by their sum, which can cost far more than finding them did."""
+    effort.require_practical(sum(effort.operation_seconds(w.height_bits()) for w in weights) / 2, len(weights))
+    with progress("Normalising the law"):
+        total = sum(weights.tolist())
+        return np.array([weight / total for weight in weights], dtype=object)
+
+
 def is_all_core(rates: Matrix) -> bool:
     """Whether these are dense rationals in which no state is cheap to eliminate."""
     if not isinstance(rates, np.ndarray) or not is_exact(rates) or is_symbolic(rates):

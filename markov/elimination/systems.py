@@ -59,7 +59,7 @@ def stationary_vector(P: Matrix) -> Numbers:
     first_steps = dense(submatrix(P, fixed, inner))
     if field is None:
         weights[inner] = solve_left(P, inner, first_steps[0])
-        return weights / weights.sum()  # type: ignore[no-any-return]
+        return exact.normalised(weights) if is_exact(P) and not is_symbolic(P) else weights / weights.sum()
     weights = _as_functions(weights, field)
     weights[inner] = _solve_functions(P, inner, first_steps, field, left=True)[0]
     return _in_field(weights / weights.sum(), field)

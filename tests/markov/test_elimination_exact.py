@@ -50,17 +50,31 @@ def test_impractical_solves_name_the_float_way(monkeypatch):
             stationary_vector(P)
 
 
+def test_a_law_that_is_too_long_to_normalise_is_refused():
+    with pytest.raises(TooLargeError, match="impractical"):
+        exact.normalised(np.full(5000, fmpq(2**10**6, 3)))
+
+
 def test_ctrl_c_ends_flints_process():
     random = np.random.default_rng(0)
     P = np.array([fmpq(int(x), 2**60) ** 40 for x in random.integers(1, 2**60, 90 * 90)]).reshape(90, 90)
     others = psutil.Process().children()
-    timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
-    timer.start()
+    finished = threading.Event()
+
+    def interrupt_once_it_runs():
+        while not finished.wait(0.05):
+            if psutil.Process().children() != others and not finished.wait(0.3):
+                return os.kill(os.getpid(), signal.SIGINT)
+        return None
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits "ignore".
+    threading.Thread(target=interrupt_once_it_runs).start()
     try:
         with pytest.raises(KeyboardInterrupt):
             stationary_vector(P)
     finally:
-        timer.cancel()
+        finished.set()
+        signal.signal(signal.SIGINT, handler)
     assert psutil.Process().children() == others
 
 
@@ -93,3 +107,5 @@ def test_a_single_state():
     nothing = np.zeros(0, dtype=int)
     for P in (np.array([[fmpq(1)]]), Sparse.from_entries(nothing, nothing, nothing.astype(object), (1, 1))):
         assert stationary_vector(P).tolist() == [1]
+    one = QQ.frac_field(symbols("p")).field.one
+    assert stationary_vector(np.array([[one]])).tolist() == [one]
