@@ -7,32 +7,29 @@ import numpy as np
 from flint import fmpz
 from numpy.typing import NDArray
 
-from markov.matrix import Indices, Matrix, Numbers, Sparse, entries, is_exact, sum_by, zeros
+from markov.matrix import (
+    Indices,
+    Matrix,
+    Numbers,
+    Sparse,
+    concatenate,
+    data_of,
+    entries,
+    is_exact,
+    is_symbolic,
+    safe,
+    sum_by,
+    zeros,
+)
 from markov.wide import Wide
 from trees.common.errors import InputError
 from trees.common.numbers import public
-from trees.common.text import is_rational, listing
-
-
-def data_of(matrix: Matrix) -> Numbers:
-    """The array that holds the entries."""
-    return matrix.data if isinstance(matrix, Sparse) else matrix
+from trees.common.text import listing
 
 
 def with_data(matrix: Matrix, data: Numbers) -> Matrix:
     """The matrix of the same layout with other entries."""
     return Sparse(matrix.indptr, matrix.indices, data, matrix.shape) if isinstance(matrix, Sparse) else data
-
-
-def is_symbolic(matrix: Matrix) -> bool:
-    """Whether the entries are exact but not plain rationals."""
-    data: Any = data_of(matrix)
-    return is_exact(data) and data.size > 0 and not is_rational(data.flat[0])
-
-
-def safe(values: Numbers) -> Any:
-    """`values` in a form whose products cannot underflow: floats become `Wide`."""
-    return values if is_exact(values) else Wide.of(values)
 
 
 def narrowed(values: Numbers) -> Numbers:
@@ -63,9 +60,14 @@ def total(values: Numbers) -> Any:
     return safe(values).sum().reshape(1) if not is_exact(values) else sum_by(values, np.zeros(len(values), int), 1)
 
 
-def stack(columns: Sequence[Numbers]) -> Any:
-    """Vectors side by side."""
-    return joined([column.reshape((-1, 1)) for column in columns], 1)
+def joined(parts: Sequence[Numbers]) -> Any:
+    """Arrays end to end along their first axis, in `safe` form."""
+    return concatenate([safe(part) for part in parts])
+
+
+def stack(parts: Sequence[Numbers]) -> Any:
+    """Vectors and matrices side by side, in `safe` form."""
+    return joined([part.reshape((len(part), -1)).T for part in parts]).T
 
 
 def row_sums(matrix: Matrix) -> Any:
@@ -92,13 +94,6 @@ def normalized(matrix: Matrix) -> Matrix:
     data = safe(data_of(matrix))
     sums = row_sums(with_data(matrix, data))
     return with_data(matrix, data / (sums[matrix.rows()] if isinstance(matrix, Sparse) else sums[:, None]))
-
-
-def transposed(matrix: Matrix) -> Matrix:
-    """The transpose; a view if `matrix` is dense."""
-    if isinstance(matrix, Sparse):
-        return Sparse.from_entries(matrix.indices, matrix.rows(), matrix.data, matrix.shape[::-1])
-    return matrix.T
 
 
 def rounded(values: Numbers) -> Wide:
@@ -129,12 +124,12 @@ def objects(values: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-def digits(values: NDArray[Any]) -> float:
-    """The number of decimal digits in the common denominator of some rationals."""
+def denominator_bits(values: NDArray[Any]) -> int:
+    """The length of the common denominator of some rationals."""
     common = fmpz(1)
     for denominator in {value.q for value in values.flat}:
         common = common.lcm(denominator)
-    return float((common - 1).bit_length()) * 0.30103
+    return int((common - 1).bit_length())
 
 
 def difference(a: Wide, b: Wide) -> Wide:
@@ -187,9 +182,3 @@ def merged_columns(matrix: Matrix, group: Indices, count: int) -> Sparse:
     """The columns added up within each of `count` groups."""
     rows, columns, values = entries(matrix)
     return Sparse.from_entries(rows, group[columns], values, (matrix.shape[0], count))
-
-
-def joined(parts: Sequence[Numbers], axis: int = 0) -> Any:
-    """Arrays end to end, in `safe` form."""
-    lifted = [safe(part) for part in parts]
-    return Wide.concatenate(lifted, axis) if isinstance(lifted[0], Wide) else np.concatenate(lifted, axis)

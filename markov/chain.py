@@ -6,7 +6,6 @@ Here are the ways to make one, from a matrix or from another chain. Its question
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,10 @@ import numpy as np
 from markov import reachable
 from markov.analysis import derived, stationary
 from markov.analysis.comparison import TOLERANCE
-from markov.arithmetic import data_of, is_symbolic, narrowed, rounded, with_data
+from markov.arithmetic import narrowed, rounded, with_data
 from markov.intake import is_zero_entry, read_entries, read_matrix
-from markov.matrix import Matrix, entries
-from markov.selection import select
+from markov.matrix import Matrix, data_of, entries, is_symbolic
+from markov.selection import Labels, select
 from markov.stochastic import from_logarithms, stochastic
 from markov.surface import claims
 from markov.surface.arguments import read_partition, read_tolerance
@@ -55,8 +54,7 @@ class Chain(Hitting, Timing):
             raise InputError(f"labels must map names to sets of states, not {quote(labels)}")
         if labels:
             given = {name: set(chosen) if isinstance(chosen, frozenset) else chosen for name, chosen in labels.items()}
-            sets = {name: self._names(select(states, chosen, {})) for name, chosen in given.items()}
-            self.labels = MappingProxyType(sets)
+            self.labels = Labels((name, self._names(select(states, chosen, {}))) for name, chosen in given.items())
 
     @staticmethod
     def from_stored(

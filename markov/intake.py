@@ -218,6 +218,7 @@ def is_zero_entry(value: Any) -> bool:
     if isinstance(value, float | int | Fraction):
         return not value
     try:
-        return bool(_checked(value, "") == 0)
+        number = _checked(value, "")
+        return bool((number.cancel() if is_sympy(number) else number) == 0)
     except InputError:
         return False

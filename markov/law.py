@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.arithmetic import is_symbolic, item, objects, rounded, total
+from markov.arithmetic import item, objects, rounded, total
 from markov.intake import read_numbers
-from markov.matrix import Indices, Numbers, is_exact, nonzero, zeros
+from markov.matrix import Indices, Numbers, is_exact, is_symbolic, nonzero, zeros
 from markov.selection import select
 from markov.values import Values
 from trees.common.errors import InputError
@@ -124,8 +124,8 @@ def _weighted_sum(weights: Any, values: list[Any]) -> Any:
     if is_symbolic(weights) or any(is_sympy(v) and (is_exact(weights) or v.free_symbols) for v in values):
         import sympy
 
-        terms = [sympy.Mul(item(weights, k), value) for k, value in enumerate(values)]
-        formula = sympy.cancel(sympy.Add(*terms)) if is_symbolic(weights) else sympy.Add(*terms)
+        whole = sympy.Add(*(sympy.Mul(item(weights, k), value) for k, value in enumerate(values)))
+        formula = sympy.cancel(whole) if is_symbolic(weights) else whole
         return public(formula) if formula.is_Rational else formula
     sizes, _ = read_numbers(objects([abs(value) for value in values]), str)
     terms, negative = rounded(weights) * rounded(sizes), np.array([bool(value < 0) for value in values])

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.arithmetic import data_of, is_symbolic, item, narrowed, normalized, row_sums, transposed, with_data
+from markov.arithmetic import item, narrowed, normalized, row_sums, with_data
 from markov.intake import EPSILON, Intake, entry_name, require_non_negative, square_array
-from markov.matrix import Matrix, Numbers, Sparse, is_exact, nonzero
+from markov.matrix import Matrix, Numbers, Sparse, data_of, is_exact, is_symbolic, nonzero
 from markov.wide import Wide
 from trees.common.errors import InputError
 from trees.common.numbers import as_number, public
@@ -95,7 +95,7 @@ def _require_unit_rows(matrix: Matrix, sums: Numbers, states: States, tolerance:
 
 def _column_hint(matrix: Matrix, tolerance: float) -> str:
     with np.errstate(over="ignore"):
-        columns = are_one(row_sums(transposed(matrix)), tolerance)
+        columns = are_one(row_sums(matrix.T), tolerance)
     return " The columns do sum to 1: transpose the matrix, so that P[x, y] leads from x to y." if columns.all() else ""
 
 

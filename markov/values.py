@@ -1,34 +1,20 @@
 """A non-negative number for each state, of any size."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from markov.arithmetic import is_symbolic, item, rounded, safe
-from markov.matrix import Matrix, Numbers, is_exact
+from markov.arithmetic import item, rounded
+from markov.matrix import Matrix, Numbers, is_exact, is_symbolic, safe
 from markov.wide import Wide
 from trees.common.errors import AccuracyError
 from trees.common.states import StateMap, States
 from trees.common.tables import Table, jsonable
-
-
-class Rows(Sequence[Sequence[Any]]):
-    """The rows of a table, each made when it is read, so that a result of a million rows prints at once."""
-
-    def __init__(self, count: int, row_at: Callable[[int], Sequence[Any]]) -> None:
-        self._positions = range(count)
-        self._row_at = row_at
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-    def __getitem__(self, index: Any) -> Any:
-        chosen = self._positions[index]
-        return [self._row_at(position) for position in chosen] if isinstance(chosen, range) else self._row_at(chosen)
+from trees.rows import Rows
 
 
 def trust(values: Matrix) -> str:
@@ -110,8 +96,7 @@ class Values(StateMap[Any]):
     @cached_property
     def log10(self) -> StateMap[float]:
         """The decimal logarithms, as floats; -inf for 0."""
-        logs = self._logs()
-        return StateMap(self.states, lambda position: float(logs[position]), f"log10 {self._name}", self._title)
+        return StateMap(self.states, self._logs().item, f"log10 {self._name}", self._title)
 
     def _logs(self) -> NDArray[np.float64]:
         logs = rounded(self.stored).log10()

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.arithmetic import data_of, item, objects, rounded
-from markov.matrix import Matrix, Sparse, dense, is_exact, nonzero
+from markov.arithmetic import item, objects, rounded
+from markov.matrix import Matrix, Sparse, data_of, dense, is_exact, nonzero
 from markov.wide import Wide
 from trees.common.limits import require_memory
 from trees.common.numbers import public

@@ -5,20 +5,9 @@ from typing import Any
 import numpy as np
 
 from markov.analysis.comparison import first_difference
-from markov.arithmetic import (
-    as_sparse,
-    data_of,
-    indicator,
-    joined,
-    merged_columns,
-    narrowed,
-    normalized,
-    safe,
-    transposed,
-    with_data,
-)
+from markov.arithmetic import as_sparse, indicator, joined, merged_columns, narrowed, normalized, with_data
 from markov.elimination import censor
-from markov.matrix import Indices, Matrix, Sparse, dense, entries, submatrix
+from markov.matrix import Indices, Matrix, Sparse, data_of, dense, entries, safe, submatrix
 
 
 def flows(P: Matrix, q: Any) -> Sparse:
@@ -29,12 +18,12 @@ def flows(P: Matrix, q: Any) -> Sparse:
 
 def unbalanced_pair(flow: Sparse, tolerance: float) -> tuple[int, int] | None:
     """Two states between which the flows differ."""
-    return first_difference(flow, as_sparse(transposed(flow)), tolerance)
+    return first_difference(flow, flow.T, tolerance)
 
 
 def reversal(P: Matrix, q: Any) -> Matrix:
     """R[x, y] = q(y) P[y, x] / q(x), for a positive stationary q."""
-    return laid_out_as(P, normalized(transposed(flows(P, q))))
+    return laid_out_as(P, normalized(flows(P, q).T))
 
 
 class Lumping:

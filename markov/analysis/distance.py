@@ -1,6 +1,6 @@
 """The distance to stationarity, d(t) = max over the start laws p of sum_y |p P^t (y) - q(y)| / 2, which never rises.
 
-A distance is a difference, so each is found with a bound on its error, in up to three ways: from the law at time t;
+A distance is a difference, so each is found with a measure of its error, in up to three ways: from the law at time t;
 from products of deviations, (p - q)(P - 1q)^t, which have no large part to cancel; and from the same products in balls.
 """
 
@@ -14,7 +14,8 @@ from flint import arb, arb_mat, ctx, fmpq
 
 from markov.analysis import balls, effort
 from markov.analysis.evolution import Evolution, Squares, multiply, require_in_range
-from markov.arithmetic import difference, normalized, objects
+from markov.arithmetic import difference, normalized, objects, rounded
+from markov.elimination.effort import operation_seconds
 from markov.matrix import Matrix, dense, nonzero
 from markov.wide import Wide
 from trees.common.errors import AccuracyError
@@ -39,7 +40,7 @@ def float_distances(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> t
     found = {t: from_laws(law, q, LAW_ERROR + laws.drift(t)) for t, law in zip(times, laws, strict=True)}
     doubtful = _improve(found, times, found.values())
     if doubtful and _deviations_fit(starts.shape, doubtful):
-        first, start = (_Deviation.of(Wide.of(normalized(dense(part))), q) for part in (P, starts))
+        first, start = (_Deviation.of(rounded(dense(normalized(part))), q) for part in (P, starts))
         walk = Squares(first, _Deviation.times).walk(start, doubtful)
         doubtful = _improve(found, doubtful, (deviation.distance() for deviation in walk))
     will_do = all(balls.right_to(found[t], LOOSEST) for t in doubtful)
@@ -78,32 +79,37 @@ def from_laws(laws: Wide, q: Wide, error: float) -> Any:
 
 @dataclass(frozen=True)
 class _Deviation:
-    """laws - 1q as `unit * rows`. `error` bounds the errors in a row, summed; `laws` stays while it is better."""
+    """laws - 1q as 2^unit times `copies[0]`. `laws` stays until the deviation is small enough to be multiplied alone.
 
-    rows: Any
-    unit: Any
-    error: Any
+    Two more copies start from laws shaken by many times their rounding error. How far they stray measures the error:
+    bounds by norms would overstate it by many orders of magnitude.
+    """
+
+    copies: Any
+    unit: int
     q: Wide
     laws: Wide | None = None
 
     @staticmethod
     def of(laws: Wide, q: Wide) -> "_Deviation":
-        return _Deviation(laws.to_floats() - q.to_floats(), arb(1), arb(LAW_ERROR / 2), q, laws)
-
-    def norm(self) -> Any:
-        return self.unit * float(np.abs(self.rows).sum(1).max())
+        p, limit = laws.to_floats(), q.to_floats()
+        noise = np.random.default_rng(0).normal(0, LAW_ERROR, (2, *p.shape)) * (p + limit)
+        return _Deviation(p - limit + np.concatenate([np.zeros((1, *p.shape)), noise]), 0, q, laws)
 
     def distance(self) -> Any:
-        return (self.norm() + self.error * arb(0, 1)) / 2
+        error = _norm(self.copies[1:] - self.copies[0]) + LAW_ERROR * _norm(self.copies) + 1e-300
+        return arb(_norm(self.copies[0]), error) * arb((1, self.unit - 1))
 
     def times(self, other: "_Deviation") -> "_Deviation":
-        a, b = self.norm(), other.norm()
-        error = (a * other.error + self.error * (b + other.error) + a * b * 2e-15).upper()
-        if self.laws is not None and other.laws is not None and error > LAW_ERROR / 2:
+        if self.laws is not None and other.laws is not None and _norm(other.copies[0]) > 0.25:
             return _Deviation.of(multiply(self.laws, other.laws), self.q)
-        rows = self.rows @ other.rows
-        shift = math.frexp(float(np.abs(rows).max()))[1]
-        return _Deviation(np.ldexp(rows, -shift), self.unit * other.unit * arb((1, shift)), error, self.q)
+        copies = self.copies @ other.copies
+        shift = math.frexp(_norm(copies))[1]
+        return _Deviation(np.ldexp(copies, -shift), self.unit + other.unit + shift, self.q)
+
+
+def _norm(rows: Any) -> float:
+    return float(np.abs(rows).sum(-1).max())
 
 
 def _products(times: Sequence[int]) -> tuple[int, int]:
@@ -115,7 +121,7 @@ def _products(times: Sequence[int]) -> tuple[int, int]:
 def _deviations_fit(shape: tuple[int, ...], times: Sequence[int]) -> bool:
     (rows, size), (squarings, uses) = shape, _products(times)
     seconds = squarings * effort.float_product(size, size) + uses * effort.float_product(rows, size)
-    return seconds < effort.MOST_SECONDS and 24 * (squarings + 4) * size * (size + rows) < memory_budget()
+    return 3 * seconds < effort.MOST_SECONDS and 40 * (squarings + 4) * size * (size + rows) < memory_budget()
 
 
 class BallPowers:
@@ -131,7 +137,7 @@ class BallPowers:
         self.bits, self.cost = ctx.prec, 2 * effort.ball_product(size, size, ctx.prec)
 
     def distance(self, deviations: Any) -> Any:
-        sums = [sum(map(abs, row)) / 2 for row in deviations.tolist()]
+        sums: list[Any] = [sum(map(abs, row)) / 2 for row in deviations.tolist()]
         if not all(value.is_finite() for value in sums):
             return arb(0, math.inf)
         return max(value.lower() for value in sums).union(max(value.upper() for value in sums))
@@ -168,7 +174,7 @@ def _stationary_from(P: Matrix, starts: Wide) -> float:
         laws, before = multiply(laws, moves), laws
         if (laws == before).all():
             return t
-        allowance -= size * laws.size * effort.exact_operation(max(value.q.bit_length() for value in laws.flat)) / 10
+        allowance -= size * laws.size * operation_seconds(max(value.q.bit_length() for value in laws.flat))
     return math.inf
 
 

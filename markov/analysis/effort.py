@@ -31,8 +31,3 @@ def float_product(rows: int, size: int) -> float:
 def ball_product(rows: int, size: int, bits: int) -> float:
     """The same in balls of `bits` bits."""
     return float(2e-5 + size * size * (rows + 20) * 1e-8 * (bits / 128) ** 1.3)
-
-
-def exact_operation(digits: float) -> float:
-    """Seconds to multiply and add rationals of so many digits."""
-    return float(5e-7 + 2e-10 * min(digits, 1e30) ** 1.5)

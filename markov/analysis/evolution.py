@@ -12,8 +12,9 @@ import numpy as np
 
 from markov.analysis import effort
 from markov.analysis.effort import Budget
-from markov.arithmetic import data_of, digits, is_symbolic, narrowed, normalized, with_data
-from markov.matrix import Matrix, Numbers, Sparse, dense, is_exact
+from markov.arithmetic import denominator_bits, narrowed, normalized, with_data
+from markov.elimination.effort import FLOAT_ADVICE, operation_seconds
+from markov.matrix import Matrix, Numbers, Sparse, data_of, dense, is_exact, is_symbolic
 from markov.products import product
 from markov.wide import Wide
 from trees.common.errors import TooLargeError
@@ -25,7 +26,6 @@ SAFE_STEPS = 4000
 """Up to here, single steps in floats keep 12 digits whatever the chain."""
 
 MOST_DIGITS = 1_000_000
-FLOAT_WAY = "chain.to_float() gives the answer in floats, accurate in every entry."
 
 _SECONDS_AGAINST_DRIFT = 30
 _FLOOR = -(2**56)  # Exponents stop falling here, so that they cannot wrap around. See `require_in_range`.
@@ -86,7 +86,7 @@ class Evolution:
         stepping, squaring = _costs(P, start.T if backwards else start, times)
         drifts = not is_exact(P) and times[-1] > SAFE_STEPS
         self._squaring = squaring < stepping or (drifts and squaring < _SECONDS_AGAINST_DRIFT)
-        advice = ("Give the parameters values with chain.subs; then " * is_symbolic(P) + FLOAT_WAY) * is_exact(P)
+        advice = ("Give the parameters values with chain.subs. " * is_symbolic(P) + FLOAT_ADVICE) * is_exact(P)
         budget = budget or Budget("following the law for so many steps")
         budget.spend(squaring if self._squaring else stepping, advice)
         self.error = self.drift(times[-1]) if drifts else 0.0
@@ -144,10 +144,10 @@ def _exact_operation(moves: Any, start: Any, t: float) -> float:
     if is_symbolic(moves):
         degree, parameters = _degree(start) + t * max(_degree(moves), 1), moves.flat[0].field.ngens
         return 2e-5 * min(math.comb(int(degree) + parameters, parameters), 10**30) * (1 + degree / 50)
-    length = digits(start) + t * digits(moves)
-    if length > MOST_DIGITS:
-        raise TooLargeError(f"the exact law after so many steps may have over {MOST_DIGITS:,} digits. {FLOAT_WAY}")
-    return effort.exact_operation(length)
+    length = denominator_bits(start) + t * denominator_bits(moves)
+    if length * math.log10(2) > MOST_DIGITS:
+        raise TooLargeError(f"the exact law after so many steps may have over {MOST_DIGITS:,} digits. {FLOAT_ADVICE}")
+    return operation_seconds(length)
 
 
 def _degree(values: Any) -> int:

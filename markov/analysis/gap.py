@@ -16,9 +16,9 @@ from markov.analysis import balls, effort
 from markov.analysis.effort import Budget
 from markov.analysis.evolution import multiply
 from markov.analysis.leap import leap
-from markov.arithmetic import data_of, digits, normalized, rounded, with_data
+from markov.arithmetic import denominator_bits, normalized, rounded, with_data
 from markov.elimination import solve, stationary_vector
-from markov.matrix import Indices, Matrix, dense, entries, is_exact, submatrix
+from markov.matrix import Indices, Matrix, data_of, dense, entries, is_exact, submatrix, sum_by
 from markov.products import product
 from markov.structure import Structure
 from markov.wide import Wide
@@ -68,7 +68,7 @@ def _lone_states(P: Matrix, structure: Structure) -> Any:
     if not lone.any():
         return arb(1)
     rows, columns, values = entries(normalized(P))
-    leaving = Wide.of(values)[rows != columns].sum_by(rows[rows != columns], structure.size)[lone]
+    leaving = Wide.of(sum_by(values[rows != columns], rows[rows != columns], structure.size)[lone])
     return min(balls.to_balls(leaving[leaving.exponent == leaving.exponent.min()]))
 
 
@@ -78,11 +78,11 @@ def _transient(P: Matrix, members: Indices, work: _Work) -> Any:
     For every positive v it lies between the least and the largest entry of Gv/v (Collatz and Wielandt).
     """
     G: Any = solve(P, members, Wide.of(np.eye(len(members))))
-    power = G
+    power: Any = G
     while True:
         work.one_product()
         v = power.sum(1)
-        ratios = balls.to_balls(v / product(G, v))
+        ratios = balls.to_balls(v / rounded(dense(product(G, v))))
         gap = min(ratios).union(max(ratios))
         if balls.right_to(gap, TOLERANCE / 10):
             return gap
@@ -92,7 +92,7 @@ def _transient(P: Matrix, members: Indices, work: _Work) -> Any:
 
 def _closed(P: Matrix, members: Indices, work: _Work) -> Any:
     block = submatrix(P, members, members)
-    gap = _by_squaring(normalized(rounded(dense(block))), work)  # type: ignore[arg-type]
+    gap = _by_squaring(rounded(dense(normalized(block))), work)
     allowance = effort.SPARE_SECONDS if balls.right_to(gap, LOOSEST) else work.budget.left
     for bits in balls.precisions():
         allowance -= 1e-3 * bits + len(members) * effort.ball_product(len(members), len(members), bits) / 2
@@ -175,7 +175,7 @@ def _from_polynomial(coefficients: list[Any]) -> Any:
 
 def _rational_gap(P: Any, gap: Any) -> Any:
     """The gap as a Fraction, if a rational eigenvalue provably sets it."""
-    if sum(digits(row) for row in P) > 20_000:
+    if sum(denominator_bits(row) for row in P) > 60_000:
         return None
     rest = fmpq_mat(P.tolist()).charpoly() // fmpq_poly([-1, 1])
     roots = rest.roots()

@@ -47,7 +47,7 @@ def mixing_time(P: Matrix, q: Any, starts: Any, threshold: Fraction, aperiodic: 
     size, what = len(q), f"the mixing time of {len(q):,} states"
     require_memory(200 * size**2, what, "total_variation(times, start) needs less.")
     budget = Budget(what)
-    moves, q, floats = Wide.of(normalized(rounded(dense(P)))), rounded(q), rounded(starts)
+    moves, q, floats = rounded(dense(normalized(P))), rounded(q), rounded(starts)
     with progress("Mixing time") as advance:
         search = _Search(threshold, budget, advance)
         coarse, skipped = leap(moves, q, budget) if aperiodic and not is_exact(P) else (moves, 0)

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.analysis.effort import Budget, exact_operation, float_product
-from markov.arithmetic import digits, indicator, is_symbolic, joined, mass_into, safe
+from markov.analysis.effort import Budget, float_product
+from markov.arithmetic import denominator_bits, indicator, joined, mass_into, stack
 from markov.elimination import solve
-from markov.matrix import Indices, Matrix, dense, is_exact, nonzero, zeros
+from markov.elimination.effort import FLOAT_ADVICE, operation_seconds
+from markov.matrix import Indices, Matrix, dense, is_exact, is_symbolic, nonzero, safe, zeros
 from markov.products import product
 from markov.structure import Structure
 from trees.common.limits import require_memory
@@ -24,7 +25,7 @@ def passage_times(matrix: Matrix, structure: Structure) -> tuple[Any, NDArray[np
     size, what = structure.size, f"the passage times between {structure.size:,} states"
     require_memory(150 * size**2, what, "Use hitting_times for the targets that matter.")
     P: Any = dense(matrix)
-    Budget(what).spend(_cost(P), "Use hitting_times, or chain.to_float()." if is_exact(P) else "Use hitting_times.")
+    Budget(what).spend(_cost(P), FLOAT_ADVICE if is_exact(P) else "Use hitting_times.")
     M, infinite = safe(zeros((size, size), P)), np.ones((size, size), dtype=bool)
     transient, recurrent = np.flatnonzero(~structure.recurrent), np.flatnonzero(structure.recurrent)
     with progress("Passage times", size + len(transient)) as advance:
@@ -47,8 +48,8 @@ def _cost(P: Any) -> float:
     size = len(P)
     if not is_exact(P):
         return 10 * float_product(size, size)
-    length = 3000 * size if is_symbolic(P) else sum(digits(row) for row in P)
-    return (size**3 / 20 + 10 * size**2) * exact_operation(length)
+    length = 10_000 * size if is_symbolic(P) else sum(denominator_bits(row) for row in P)
+    return (size**3 / 20 + 10 * size**2) * operation_seconds(length)
 
 
 def _ones(count: int, like: Matrix) -> Any:
@@ -57,7 +58,7 @@ def _ones(count: int, like: Matrix) -> Any:
 
 def _leaving(P: Any, duration: Any, inner: Indices, outer: Indices) -> tuple[Any, Any]:
     """From each inner state, the law of the first outer state, and the mean time until then."""
-    both: Any = solve(P, inner, joined([P[np.ix_(inner, outer)], duration[inner, None]], 1))
+    both: Any = solve(P, inner, stack([P[np.ix_(inner, outer)], duration[inner]]))
     return both[:, :-1], both[:, -1]
 
 
@@ -83,7 +84,7 @@ def _between_transient(P: Any, transient: Indices, structure: Structure, advance
     """The closed classes become one hub that leads back to every state. y may be missed if the hub may come first."""
     count = len(transient)
     hub = np.arange(count + 1) == count
-    moves = joined([P[np.ix_(transient, transient)], mass_into(P, transient, structure.recurrent)[:, None]], 1)
+    moves = stack([P[np.ix_(transient, transient)], mass_into(P, transient, structure.recurrent)])
     returns = indicator(~hub, P)
     restarted = joined([moves, (returns / returns.sum())[None]])
     times, at_hub = (_within(restarted, duration, advance) for duration in (_ones(count + 1, P), indicator(hub, P)))

@@ -37,7 +37,7 @@ def path(P: Matrix, start: Numbers, steps: int, seed: int) -> list[int]:
 
 
 def _thresholds(targets: Indices, probabilities: Numbers) -> tuple[Any, Any]:
-    """The possible targets, and the points that cut [0, 1) into their shares. Views index faster than arrays."""
+    """The possible targets, and the points that cut [0, 1) into their shares. Memory views index faster than arrays."""
     weights = rounded(probabilities).to_floats()
     sums = np.cumsum(weights[weights > 0])
-    return memoryview(targets[weights > 0]), memoryview(sums[:-1] / sums[-1])
+    return targets[weights > 0].data, (sums[:-1] / sums[-1]).data

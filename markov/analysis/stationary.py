@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from markov.arithmetic import indicator, safe
+from markov.arithmetic import indicator
 from markov.elimination import solve_left, spsolve_stationary, stationary_vector
-from markov.matrix import Indices, Matrix, Numbers, entries, submatrix, sum_by
+from markov.matrix import Indices, Matrix, Numbers, entries, safe, submatrix, sum_by
 from markov.structure import Structure
 
 

@@ -12,15 +12,15 @@ from flint import arb, arf, ctx
 from markov.analysis import balls
 from markov.analysis.effort import Budget
 from markov.analysis.hitting import mean_times
-from markov.arithmetic import as_sparse, at_most, difference, objects, stack, with_data
+from markov.arithmetic import as_sparse, at_most, difference, objects, row_sums, stack, with_data
 from markov.elimination import solve
-from markov.matrix import Indices, Matrix, Sparse, entries, is_exact, submatrix
+from markov.matrix import Indices, Matrix, Sparse, entries, is_exact, submatrix, sum_by
 from markov.structure import Mask, Structure
 from markov.wide import Wide
 from trees.common.errors import AccuracyError
 from trees.common.limits import require_memory
 
-_SOLVE_ERROR = 2e-15
+_SOLVE_ERROR = 4e-15
 _TOLERANCE = 1e-12
 
 
@@ -35,7 +35,10 @@ def variances(P: Matrix, structure: Structure, targets: Mask) -> tuple[Any, Mask
     if is_exact(P):
         result[inner] = solve(P, inner, 2 * m - 1) - m * m
         return result, infinite
-    second: Any = solve(P, inner, difference(m * 2.0, Wide.of(1.0)))
+    # Rows sum to 1 only up to rounding, which would pass for a chance of staying put if a step counted as 1.
+    step = Wide.of(row_sums(P)[inner])
+    m = Wide.of(solve(P, inner, step))
+    second: Any = solve(P, inner, step * difference(m * 2.0, Wide.of(1.0)))
     result[inner] = difference(second, m * m)
     doubtful = ~at_most(second * _SOLVE_ERROR, result[inner] * _TOLERANCE)
     if doubtful.any():
@@ -63,7 +66,7 @@ def _total_variance(P: Matrix, inner: Indices, means: Wide) -> tuple[Wide, Wide]
     up, down = np.maximum(reward, 0), np.maximum(-reward, 0)
 
     def accumulated(first: Wide, second: Wide) -> Any:
-        return solve(P, inner, stack([(p * part).sum_by(rows, len(inner)) for part in (first, second)]))
+        return solve(P, inner, stack([sum_by(p * part, rows, len(inner)) for part in (first, second)]))
 
     rest = Wide.zeros((len(means), 2))
     rest[inner] = accumulated(Wide.of(up), Wide.of(down))
@@ -85,8 +88,9 @@ def _with_more_bits(P: Matrix, region: Mask, wanted: Mask) -> Wide:
     for bits in balls.precisions():
         budget.spend(operations * 5e-7 * (1 + bits / 1024) ** 1.5)
         with ctx.workprec(bits):
-            m: Any = solve(mantissas, inner, objects([arf(1)] * len(inner)))
-            second: Any = solve(mantissas, inner, m + m - arf(1))
+            step = row_sums(mantissas)[inner]
+            m: Any = solve(mantissas, inner, step)
+            second: Any = solve(mantissas, inner, step * (m + m - arf(1)))
             doubt = arb(0, 2.0**-16) * len(inner) ** 3 * arb(2) ** (24 - bits)
             pairs = zip(m[wanted[inner]], second[wanted[inner]], strict=True)
             found = [arb(s) * (1 + doubt) - arb(mean) ** 2 for mean, s in pairs]

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from markov.arithmetic import item, objects, safe, total
+from markov.arithmetic import item, objects, total
 from markov.intake import read_numbers, require_non_negative
 from markov.law import Law
-from markov.matrix import Indices, sum_by
+from markov.matrix import Indices, safe, sum_by
 from markov.selection import select
 from markov.stochastic import are_one, rounding, shown_sum
 from trees.common.errors import InputError, TooLargeError
@@ -27,7 +27,7 @@ def read_law(start: Any, states: States, labels: Mapping[str, frozenset[State]],
     if isinstance(start, Law):
         return start.stored if start.states == states else _moved(start, states)
     if isinstance(start, Mapping):
-        at = np.array([states.position(state) for state in start], dtype=np.int64)
+        at: Indices = np.array([states.position(state) for state in start], dtype=np.int64)
         return _probabilities(objects(list(start.values())), at, states)
     if isinstance(start, list | np.ndarray):
         if len(start) != len(states) or (isinstance(start, np.ndarray) and start.ndim != 1):

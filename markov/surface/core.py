@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from types import MappingProxyType
 from typing import Any
 
 from markov import views
@@ -12,15 +11,16 @@ from markov.analysis import stationary
 from markov.arithmetic import alike, item
 from markov.law import Law
 from markov.matrix import Indices, Matrix, entries, is_exact
-from markov.selection import select
+from markov.selection import Labels, select
 from markov.structure import Mask, Structure
 from markov.surface.arguments import read_law
-from markov.values import Rows, error_note, trust
+from markov.values import error_note, trust
 from trees.common.errors import InputError
 from trees.common.results import Result
 from trees.common.states import State, States
 from trees.common.tables import Table
 from trees.common.text import listing, quote
+from trees.rows import Rows
 
 METHODS = ("gth", "spsolve")
 
@@ -30,7 +30,7 @@ class Core(Result):
 
     stored: Matrix
     states: States
-    labels: Mapping[str, frozenset[State]] = MappingProxyType({})
+    labels: Mapping[str, frozenset[State]] = Labels()
     notes: Sequence[str] = ()
     """What every result says about its accuracy, if the chain only approximates a model."""
 

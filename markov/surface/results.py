@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from markov.arithmetic import item
-from markov.values import Rows, Values, trust
+from markov.values import Values, trust
 from trees.common.results import Result
 from trees.common.states import State, States, UnknownStateError
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import quote
+from trees.rows import Rows
 
 
 class PairValues(Result, Mapping[tuple[State, State], Any]):

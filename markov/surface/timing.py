@@ -11,9 +11,9 @@ from markov.analysis import derived, distance, gap, mixing, simulation
 from markov.analysis.comparison import TOLERANCE
 from markov.analysis.effort import Budget
 from markov.analysis.evolution import SAFE_STEPS, STEP_ERROR, Evolution, require_in_range
-from markov.arithmetic import alike, indicator, is_symbolic
+from markov.arithmetic import alike, indicator
 from markov.law import Law
-from markov.matrix import Matrix, is_exact
+from markov.matrix import Matrix, is_exact, is_symbolic
 from markov.structure import Structure
 from markov.surface.arguments import read_fraction, read_time, read_times
 from markov.surface.claims import reversibility

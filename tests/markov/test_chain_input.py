@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 from fractions import Fraction
 
 import networkx as nx
@@ -150,6 +151,14 @@ def test_from_log_checks_its_input():
         Chain.from_log([[0, -math.inf], [math.nan, 0]])
     with pytest.raises(InputError, match="sums to 2"):
         Chain.from_log(np.zeros((2, 2)))
+
+
+def test_chains_and_laws_can_be_sent_to_workers():
+    chain = Chain(EXACT, labels={"first": {0}})
+    law = chain.stationary()
+    logs = dict(law.log10)
+    chain, law = pickle.loads(pickle.dumps((chain, law)))  # noqa: S301
+    assert (chain.hitting_times("first")[1], law.mass("first"), dict(law.log10)) == (4, Fraction(1, 3), logs)
 
 
 def test_ways_to_name_a_set():
