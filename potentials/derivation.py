@@ -102,10 +102,11 @@ class _Algebra:
         ]
 
     def root(self, expression: Any, unknown: Any) -> Any:
-        import sympy
-
-        (solution,) = sympy.solve(expression, unknown)
-        return sympy.factor(solution)
+        """Where an expression that is linear in `unknown` is 0."""
+        slope, constant = expression.as_poly(unknown).all_coeffs()
+        if slope.is_negative:
+            slope, constant = -slope, -constant
+        return -constant / slope
 
     def step(self, statement: str, expression: Any, sign: str, meaning: str) -> Step:
         """`statement`, decided by whether sympy finds `expression` to be `sign` (such as "positive") throughout."""
@@ -151,13 +152,13 @@ def _comparison(algebra: _Algebra, threshold: Any, least: Any, most: Any) -> lis
     M, _, Delta, *_ = algebra.symbols.values()
     return [
         algebra.step(
-            "Albuquerque and Mazza's region lies in Suzuki's, and equals it at M = 2",
+            "Albuquerque and Mazza's region lies in Suzuki's",
             M * Delta - threshold,
             "nonnegative",
             "Their bound exceeds his by",
         ),
         algebra.step(
-            f"Cerf's region is {least} <= lambda <= {most}, and never meets Albuquerque and Mazza's",
+            f"For M > L, Cerf's region is {least} <= lambda <= {most}. It never meets Albuquerque and Mazza's",
             M * Delta - most,
             "nonnegative",
             "Their bound exceeds its upper end by",

@@ -13,6 +13,7 @@ import numpy as np
 
 from markov.ga import GeneticAlgorithm
 from markov.ga.layers import Layers
+from markov.ga.size import edge_count
 from potentials.piecewise import Piecewise, line, lowest
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.limits import require_memory
@@ -26,6 +27,7 @@ LONGEST = 6
 
 _BYTES_PER_EDGE = 24
 _BYTES_PER_NODE = 150
+_BYTES_PER_DISTANCE = 14
 
 
 class PathLines:
@@ -34,15 +36,18 @@ class PathLines:
     def __init__(self, ga: GeneticAlgorithm) -> None:
         if ga.length > LONGEST:
             raise TooLargeError(f"a profile in lambda takes L <= {LONGEST}, not {ga.length}. One lambda at a time fits")
+        copies = ga.length * ga.population + 1
+        # First by formula, without crossover's edges, so that most refusals come before anything is built.
+        _require_room(ga, copies * edge_count(ga.length, ga.population), 0)
         family = ga.family(1)
+        layers = family.layers()
+        _require_room(ga, copies * len(layers.indices), copies * len(layers.indptr))
         self.states = family.states
         self.uniform = [self.states.position(ga.uniform(genotype)) for genotype in ga.genotypes]
-        copies = ga.length * ga.population + 1
-        graph = _counting_flips(family.layers(), copies)
         if not family.reduction():
             raise AccuracyError("the conditions of Lemma 3.2 fail for this GA, and the profile rests on them")
-        paths = shortest_paths(graph, self.uniform)
-        found = [paths.nearest({source: Fraction(0)}) for source in track(self.uniform, "Sorting the path costs")]
+        paths = shortest_paths(_counting_flips(layers, copies), self.uniform)
+        found = (paths.nearest({source: Fraction(0)}) for source in track(self.uniform, "Sorting the path costs"))
         self._found = [(labels.reshape(copies, -1)[:, : len(self.states)].T.copy(), costs) for labels, costs in found]
 
     def into(self, position: int) -> list[Piecewise]:
@@ -59,14 +64,17 @@ class PathLines:
         return functions
 
 
-def _counting_flips(layers: Layers, copies: int) -> CostGraph:
-    """The graph of selection costs whose node k*nodes + x is node x of the layers, reached with k flips."""
-    nodes, edges = len(layers.indptr) - 1, len(layers.indices)
+def _require_room(ga: GeneticAlgorithm, edges: int, nodes: int) -> None:
     require_memory(
-        copies * (edges * _BYTES_PER_EDGE + nodes * _BYTES_PER_NODE),
-        "the profile in lambda of this GA",
+        edges * _BYTES_PER_EDGE + nodes * (_BYTES_PER_NODE + _BYTES_PER_DISTANCE * len(ga.genotypes)),
+        f"the profile in lambda at L = {ga.length} and M = {ga.population}",
         "One lambda at a time fits, and so does a smaller population",
     )
+
+
+def _counting_flips(layers: Layers, copies: int) -> CostGraph:
+    """The graph of selection costs whose node k*nodes + x is node x of the layers, reached with k flips."""
+    nodes = len(layers.indptr) - 1
     flips = np.array([count for count, _ in layers.terms], dtype=np.int32)[layers.labels]
     targets = layers.indices.astype(np.int32) + flips * nodes
     kept = [flips < copies - k for k in range(copies)]

@@ -40,6 +40,10 @@ _PARTS = {
     "energy_identity": "proof, step 3",
     "conclusion": "conclusion",
 }
+_GLOSSARY = (
+    "U is the set of uniform populations, and V-bar(i -> j) the cost of a cheapest path between two of them. "
+    "As beta grows, only the stable populations, those of least energy W, keep any probability."
+)
 
 
 class SuzukiVerdict(Result):
@@ -230,7 +234,7 @@ class SuzukiVerdict(Result):
         ]
         columns = Label("log f", r"\log f"), Label("phi - min phi", r"\varphi - \min \varphi"), RELATIVE
         return [
-            Table("The claims", ("part", "claim", "answer"), claims),
+            Table("The claims", ("part", "claim", "answer"), claims, [_GLOSSARY]),
             *(claim.tables()[0] for claim in shortcuts.values()),
             Table("The uniform populations, U", ("population", *columns, "stable"), rows, [accuracy]),
         ]

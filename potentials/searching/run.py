@@ -8,8 +8,9 @@ from functools import partial
 from itertools import islice, takewhile
 from typing import Any
 
-from potentials.searching.checkpoint import Checkpoint, fingerprint
+from potentials.searching.checkpoint import Checkpoint
 from potentials.searching.conjectures import FAILS, SKIPPED, Conjecture, Predicate
+from potentials.searching.fingerprint import fingerprint
 from potentials.searching.report import Find, SearchReport
 from potentials.searching.shrink import shrink, size
 from potentials.searching.space import Instance, Space
@@ -107,7 +108,7 @@ def _in_parallel(work: Callable[[Instance], Any], instances: Iterator[Instance],
     """The results of `work`, in the order of `instances`."""
     from joblib import Parallel, delayed
 
-    return iter(Parallel(jobs, return_as="generator")(delayed(work)(instance) for instance in instances))
+    yield from Parallel(jobs, return_as="generator")(delayed(work)(instance) for instance in instances)
 
 
 def _test(

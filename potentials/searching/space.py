@@ -76,7 +76,7 @@ class Space:
         self._values = _values(given, self._scale)
         self._rate = _exactly(as_rational(crossover_rate, "crossover_rate"))
         self._rule = Rule.read(lam)
-        self._choices = (
+        self._choices: tuple[list[Any], ...] = (
             sorted({as_integer(value, "length", 1) for value in _several(length, "length")}),
             sorted({as_integer(value, "population", 2) for value in _several(population, "population")}),
             [dict(value) if isinstance(value, Mapping) else value for value in _several(crossover, "crossover")],
@@ -207,7 +207,7 @@ def _several(given: Any, what: str, most: int = MOST_SHAPES) -> list[Any]:
 
 def _values(given: Any, scale: str) -> Sequence[Any]:
     """The distinct values, rising. A range stays a range, so that it may be wide."""
-    values = _spelled(given)
+    values: Sequence[Any] = _spelled(given)
     if isinstance(values, range) and values and abs(values.step) == 1:
         if values[MOST_VALUES:]:
             raise TooLargeError(f"{scale} ranges over more than {MOST_VALUES:,} values")

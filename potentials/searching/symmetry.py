@@ -69,6 +69,8 @@ def representatives(levels: int, symmetries: Sequence[Symmetry]) -> Iterator[Lev
         tables = np.arange(start, min(start + _BLOCK, levels**size))[:, None] // places % levels
         for symmetry in symmetries:
             tables = tables[tables @ places <= tables[:, symmetry] @ places]
+            if not len(tables):
+                break
         yield from map(tuple, tables.tolist())
 
 
