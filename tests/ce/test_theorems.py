@@ -100,6 +100,13 @@ def test_the_lemmas_hold(name):
     assert all(row.holds for row in rows)
 
 
+@pytest.mark.parametrize("rho", ["1e-50", "1 - 1e-50"])
+def test_the_lemmas_survive_an_extreme_rate(rho):
+    ce = model("onemax_L1", smoothing=rho)
+    assert False not in [row.holds for row in lemma_bounds(ce).comparisons]
+    assert ce.reach_probability().lower >= reach_bound(ce).lower > 0
+
+
 def test_lemma_10_on_the_tour():
     """The best tour has p_0(s) c(s) = (1/27)(4/7)(5/7). The weights run from 1/7 to 1, and Q(DCB) is 4/35 at first."""
     ce = model("atsp4")

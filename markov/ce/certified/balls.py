@@ -5,6 +5,7 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
+from trees.common.errors import AccuracyError
 from trees.common.numbers import as_typed, parse_rational, to_fmpq, to_fraction
 
 SMALLEST_BITS = 2**15
@@ -31,6 +32,8 @@ def log_rest(value: Any) -> Any:
 
 def ends(value: Any) -> tuple[Fraction, Fraction]:
     """Fractions below and above a ball."""
+    if not value.is_finite():
+        raise AccuracyError("a bound lost all its digits: the model's numbers are too close to 0 or to 1")
     return -_above(-value), _above(value)
 
 

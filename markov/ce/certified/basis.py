@@ -33,9 +33,10 @@ def evaluation(points: Tensor, degree: int) -> Tensor:
 
 def interpolation(degree: int, dtype: type) -> Tensor:
     """The matrix from the values at the nodes to the coefficients: a sine transform of (f - its chord)/sin a."""
-    sines = np.array([arb.sin_pi_fmpq(fmpq(j, degree)) for j in range(2 * degree)], dtype=dtype)
-    inner, x = np.arange(1, degree), nodes(degree)[1:-1].astype(dtype)
-    matrix = np.zeros((degree + 1, degree + 1), dtype=dtype)
+    sines: Tensor = np.array([arb.sin_pi_fmpq(fmpq(j, degree)) for j in range(2 * degree)], dtype=dtype)
+    inner = np.arange(1, degree)
+    x: Tensor = nodes(degree)[1:-1].astype(dtype)
+    matrix: Tensor = np.zeros((degree + 1, degree + 1), dtype=dtype)
     matrix[0, 0] = matrix[1, -1] = 1
     matrix[2:, 1:-1] = sines[np.outer(inner, inner) % (2 * degree)] * (2 / (degree * sines[inner]))
     matrix[2:, 0], matrix[2:, -1] = -(matrix[2:, 1:-1] @ (1 - x)), -(matrix[2:, 1:-1] @ x)
@@ -68,13 +69,14 @@ def everywhere(matrix: Any, tensor: Tensor) -> Tensor:
 
 def each_choice(matrices: Sequence[Any], choices: Sequence[Sequence[int]], tensor: Tensor) -> Iterator[Tensor]:
     """For each choice, `tensor` with matrices[choice[i]] applied to axis i. Sorted choices share their first steps."""
-    partial, last = [tensor], ()
+    partial = [tensor]
+    last: Sequence[int] = ()
     for choice in choices:
         common = next((i for i, (a, b) in enumerate(zip(choice, last, strict=False)) if a != b), len(last))
         del partial[common + 1 :]
         for axis in range(common, len(choice)):
             partial.append(along(matrices[choice[axis]], partial[-1], axis))
-        last = tuple(choice)  # type: ignore[assignment]
+        last = choice
         yield partial[-1]
 
 

@@ -46,7 +46,7 @@ class Equation:
     def __init__(self, ce: CrossEntropy, gates: Gates, missing: bool, effort: Effort) -> None:
         self._ce, self._effort, self._length = ce, effort, ce.length
         self._law = ce.elite_law(missing)
-        forms = {(gate.row, *sorted(gate.inside + gate.outside)) for gate in gates.all}
+        forms: set[Any] = {(gate.row, *sorted(gate.inside + gate.outside)) for gate in gates.all}
         per_axis = max(sum(row == axis for row, *_ in forms) for axis in range(ce.length))
         self._extra = ce.samples * per_axis
         """The degree of D^N P_w and of D^N in each variable, at most."""
@@ -96,7 +96,7 @@ class Equation:
         size = (1 + ctx.prec / 128) / 2
         each = functions * (900 + 22 * degree * size) + 700 + 30 * self._extra * size
         matrices = 1_000 * side * (len(self._values) * degree + 2 * side)
-        return (len(self._choices) + 3 + self._length) * side**self._length * each + matrices
+        return float((len(self._choices) + 3 + self._length) * side**self._length * each + matrices)
 
     def residual(self, coefficients: Tensor, source: Tensor | None) -> Tensor:
         """The coefficients of R, as balls, for the V and the source (of degree 2) with these coefficients."""
@@ -163,14 +163,14 @@ class Equation:
 
     def _unscaled(self, residual: Tensor, degree: int) -> Tensor:
         """R/D^N at the nodes, in floats."""
-        x = basis.nodes(degree)
-        values = basis.everywhere(basis.evaluation(x.astype(float), len(residual) - 1), residual)
+        x = basis.nodes(degree).astype(float)
+        values = basis.everywhere(basis.evaluation(x, len(residual) - 1), residual)
         if np.count_nonzero(self._scale) == 1:
             return values
         self._effort.spend((1_000 + 30 * self._extra) * len(x) ** self._length)
         with ctx.extraprec(2 * self._extra * self._length):
             powers = np.stack([basis.nodes(degree) ** k for k in range(self._extra + 1)], axis=1)
-            return values / basis.everywhere(basis.prepared(powers), self._scale).astype(float)
+            return np.asarray(values / basis.everywhere(basis.prepared(powers), self._scale).astype(float))
 
     def at_start(self, coefficients: Tensor) -> list[Any]:
         """Each function at the starting density."""

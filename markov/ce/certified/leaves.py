@@ -76,7 +76,7 @@ class Leaves:
         # The later odds against passing sum to at most x, and their product is at least exp(-x) >= (1 - x/8)^8.
         eighth = outside * (kept * (1 + _SAFETY) / (8 * self.rho)) / np.minimum(kept * inside + gone * floor, floor)
         passing *= power(np.maximum(1 - eighth, 0), 8)
-        return power(table.products(passing), self._samples)
+        return np.asarray(power(table.products(passing), self._samples))
 
     def work(self, missing: bool) -> tuple[float, float]:
         """The work of the bounds: for a batch, and for each density in it."""

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 DEFAULT_WORK = 8 * SECOND
 WORK_FOR_A_WIDTH = 30 * SECOND
 
+_FOR_EVER = Fraction(10**9)
 _MARGIN = "Exact: the margin keeps every Q(s) away from 0, so every solution is drawn again and again."
 
 
@@ -113,7 +114,9 @@ def _allowance(ce: CrossEntropy, width: object, budget: object) -> tuple[Fractio
     aim = default_width(ce) if width is None else _amount(width, "the width")
     if aim < NARROWEST:
         raise InputError(f"the width must be at least {approximate(NARROWEST)}, not {quote(width)}")
-    seconds = None if budget is None else float(min(max(_amount(budget, "the budget in seconds"), NARROWEST), 10**9))
+    seconds = (
+        None if budget is None else float(min(max(_amount(budget, "the budget in seconds"), NARROWEST), _FOR_EVER))
+    )
     return aim, DEFAULT_WORK if width is None else WORK_FOR_A_WIDTH, seconds
 
 

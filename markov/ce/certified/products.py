@@ -84,7 +84,7 @@ class Products:
 
         def term(x: Any) -> Any:
             passing = {place: x * a / (x * (a + b) + (1 - x) * ceiling) for place, (a, b, ceiling) in used.items()}
-            found = sum(math.prod(passing[place] for place in path) for path in optimal)
+            found: Any = sum(math.prod(passing[place] for place in path) for path in optimal)
             return -(1 - found).upper().log()
 
         # Only the lower end of the sum is used, and that does not rest on the slope.

@@ -132,11 +132,13 @@ def _final_sign(regular: Any) -> int:
     return 0 if sympy.simplify(regular) == 0 else _sign(limit(regular)) or _sign(limit(1 / regular))
 
 
-_final_order = cmp_to_key(lambda first, second: _final_sign(first - second))
+def _final_order(first: Any, second: Any) -> int:
+    return _final_sign(first - second)
 
 
 def _hull(*regulars: Any) -> Envelope:
-    return min(regulars, key=_final_order), max(regulars, key=_final_order)
+    ordered = sorted(regulars, key=cmp_to_key(_final_order))
+    return ordered[0], ordered[-1]
 
 
 def _envelope(formula: Any) -> Envelope:

@@ -221,7 +221,7 @@ class _Runs:
         """Lemma 10b. Each factor 1 - h(P_t) is 1/(1 + (eta/lambda) P_t/(1 - P_t))."""
         gates, rho = Gates(self._ce), ball(self._ce.schedule.constant)
         odds, products = ball(self._eta / self._lambda) * (1 - rho), Products(self._ce, gates)
-        total = geometric_sum(lambda x: (odds * x / (1 - (1 - rho) * x)).log1p(), odds / rho, rho)
+        total = geometric_sum(lambda x: (odds * x / (1 - x + rho * x)).log1p(), odds / rho, rho)
         return (self._staying(s, "", -total, products.log_lasting(gates.paths[s])) for s in self._chosen)
 
     def staying_a_while(self) -> Iterator[Comparison]:

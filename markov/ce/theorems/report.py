@@ -148,7 +148,7 @@ class _Checker:
         if reach is None:
             return [f"P(tau < inf) was not computed, so the following rests on the paper. {self._truth.obstacle}"]
         if reach.lower == 1:
-            return ["An optimum is sampled with probability 1."]
+            return ["Computed with proof: an optimum is sampled with probability 1."]
         coarse = reach.complement().coarse()
         words = [f"Computed with proof: the probability that no optimum is ever sampled is {coarse}."]
         if freezing is not None and freezing[best := max(freezing, key=lambda s: freezing[s].lower)].lower > 0.01:
