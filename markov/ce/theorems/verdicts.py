@@ -50,9 +50,7 @@ class Finding(Claim):
 
     def summary(self) -> Sequence[str]:
         if self.holds is None:
-            return [
-                f"No verdict from the theorems on whether {self.statement[0].lower()}{self.statement[1:]}. {self.reason}"
-            ]
+            return [f"No verdict from the theorems on whether {self.statement.lower()}. {self.reason}"]
         return [f"{self.statement if self.holds else _OPPOSITES[self.statement]}. {self.reason}"]
 
 
