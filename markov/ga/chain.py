@@ -6,7 +6,6 @@ import html
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -19,11 +18,12 @@ from markov.ga.effort import dense_solve_fits, excursion_budget, require_exact_m
 from markov.ga.excursions import stationary_by_excursions
 from markov.ga.generation import Generation
 from markov.ga.populations import Populations
-from markov.ga.rates import Rates
+from markov.ga.rates import Rates, whole
 from markov.ga.scheme import Scheme
 from markov.law import Law
 from markov.matrix import Numbers
 from markov.products import product
+from markov.selection import Labels
 from trees.common.errors import AccuracyError, InputError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.tables import paragraph
@@ -55,10 +55,10 @@ class GeneticChain(Chain):
         return GeneticChain(self._scheme, self._rates, self._ordered, exact=False)
 
     @cached_property
-    def labels(self) -> Any:  # type: ignore[override]
+    def labels(self) -> Labels:  # type: ignore[override]
         masks = {"U": self._space.is_uniform, "optimum": self._holds_optimum}
         chosen = {name: mask[self._space.multiset_of] if self._ordered else mask for name, mask in masks.items()}
-        return MappingProxyType({name: self._names(np.flatnonzero(mask)) for name, mask in chosen.items()})
+        return Labels((name, self._names(np.flatnonzero(mask))) for name, mask in chosen.items())
 
     @cached_property
     def _holds_optimum(self) -> Any:
@@ -89,7 +89,7 @@ class GeneticChain(Chain):
         size = len(self.states)
         require_memory(24 * size**2, f"the ordered matrix on {size:,} states", f"Use ordered=False. {_NO_MATRIX}")
         multiset = self._space.multiset_of
-        shared = narrowed(self._on_multisets / operators.whole(self._space.orderings, self._numbers))
+        shared = narrowed(self._on_multisets / whole(self._space.orderings, self._numbers))
         return shared[np.ix_(multiset, multiset)]
 
     def stationary(self, method: str = "gth") -> Law:
@@ -130,7 +130,7 @@ class GeneticChain(Chain):
         inner = np.flatnonzero(~self._holds_optimum)
         if not len(inner):
             return Fraction(0) if self._exact else 0.0
-        times = solve(self._on_multisets, inner, operators.whole(np.ones_like(inner), self._numbers))
+        times = solve(self._on_multisets, inner, whole(np.ones_like(inner), self._numbers))
         return item(total(random_start(self._space, self._numbers)[inner] * times), 0)
 
     def __repr__(self) -> str:
@@ -149,12 +149,12 @@ class GeneticChain(Chain):
 
 def random_start(space: Populations, like: Numbers) -> Any:
     """The law of the multiset when every bit is drawn uniformly and independently."""
-    return operators.whole(space.orderings, like) / operators.whole([space.kinds**space.size], like)
+    return whole(space.orderings, like) / whole([space.kinds**space.size], like)
 
 
 def on_states(space: Populations, law: Numbers, ordered: bool) -> Numbers:
     """A law on multisets; with `ordered`, shared evenly among the orderings of each."""
-    return (law / operators.whole(space.orderings, law))[space.multiset_of] if ordered else law
+    return (law / whole(space.orderings, law))[space.multiset_of] if ordered else law
 
 
 def _choose_exact(rates: Rates, wish: bool | None) -> bool:

@@ -50,9 +50,8 @@ def require_exact_matrix(scheme: Scheme, rates: Rates) -> None:
 def require_exact_solve(scheme: Scheme, rates: Rates) -> None:
     """Refuse the exact stationary law, whose entries are n times as long as those of the matrix."""
     n, bits = len(scheme.space), _row_bits(scheme, rates)
-    _require(
-        scheme, rates, "stationary law", n * bits, bits <= MOST_EXACT_BITS and dense_seconds(n, bits) <= MOST_SECONDS
-    )
+    practical = bits <= MOST_EXACT_BITS and dense_seconds(n, bits) <= MOST_SECONDS
+    _require(scheme, rates, "stationary law", n * bits, practical)
 
 
 def _row_bits(scheme: Scheme, rates: Rates) -> int:
@@ -87,11 +86,11 @@ def exact_prefactors_are_practical(scheme: Scheme, rates: Rates) -> bool:
     return not rates.floats and n <= MOST_FORMULA_STATES and rates.degree <= MOST_FORMULA_DEGREE
 
 
-def require_leading_graph(scheme: Scheme) -> None:
+def require_leading_graph(scheme: Scheme, states: int) -> None:
     """Refuse to put a prefactor on more than `MOST_LEADING_EDGES` edges."""
-    edges = sum(len(pattern.indices) for pattern in scheme.patterns)
+    edges = 2 * states + sum(len(pattern.indices) for pattern in scheme.patterns)
     if edges > MOST_LEADING_EDGES:
         raise TooLargeError(
-            f"the leading terms of {len(scheme.space):,} populations need {edges:,} prefactors, and the limit is "
+            f"the leading terms of {states:,} populations need some {edges:,} prefactors, and the limit is "
             f"{MOST_LEADING_EDGES:,}. energies() gives their exponents"
         )

@@ -8,11 +8,11 @@ import numpy as np
 
 from markov.ga.populations import Populations
 from markov.ga.reduction import UniformPaths
-from markov.values import Rows
 from trees.certificates import Certificate
 from trees.coding import Scale
 from trees.common.states import States
 from trees.energies import Energies, TreeEdges
+from trees.rows import Rows
 
 
 class ReducedEnergies(Energies):
@@ -35,8 +35,11 @@ class ReducedEnergies(Energies):
         states: States = space.ordered_states if ordered else space.states
         notes = [] if exact else ["Floats were read as the decimals that they print as."]
         stable = [states.position((space.genotypes[i],) * space.size) for i in sorted(paths.on_uniform.stable)]
-        values = Rows(len(states), lambda position: paths.energy(int(self._multiset[position])))
+        values = Rows(len(states), self._energy)
         super().__init__(states, values, self._cheapest_tree, certificate, Scale(exact), notes, stable)
+
+    def _energy(self, position: int) -> Any:
+        return self._paths.energy(int(self._multiset[position]))
 
     def _cheapest_tree(self, root: int) -> TreeEdges:
         """The tree on multisets, in which one ordering stands for each; the other orderings enter U for nothing."""

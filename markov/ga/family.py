@@ -21,7 +21,7 @@ from markov.ga.costs import Costs
 from markov.ga.effort import exact_prefactors_are_practical, require_leading_graph
 from markov.ga.energies import ReducedEnergies
 from markov.ga.layers import Layers, fitness_levels, node_names, stack
-from markov.ga.rates import CONSTANT, Decay, read_beta, read_probability
+from markov.ga.rates import CONSTANT, Decay, read_beta, read_probability, whole
 from markov.ga.reduction import Analysis, Reduction, Step, UniformPaths
 from markov.matrix import Numbers, Sparse, concatenate
 from markov.rare import RareChain
@@ -92,7 +92,7 @@ class RareMutation(RareChain):
 
     def leading_graph(self) -> LeadingGraph:
         """The layered graph with a prefactor on each edge."""
-        require_leading_graph(self._scheme)
+        require_leading_graph(self._scheme, len(self.states))
         stages, labels = self._scheme.operators(*self._prefactors()), list(self._analysis.layers.stage_labels)
         if self._ordered:
             stages = self._between_orderings(stages)
@@ -107,8 +107,8 @@ class RareMutation(RareChain):
         """The stages, after one that forgets the order and before one that shuffles."""
         space, like = self._scheme.space, stages[0].data
         multiset, n = space.multiset_of, len(space)
-        ones, sequences = operators.whole(np.ones(len(multiset), dtype=int), like), np.arange(len(multiset))
-        shares = ones / operators.whole(space.orderings, like)[multiset]
+        ones, sequences = whole(np.ones(len(multiset), dtype=int), like), np.arange(len(multiset))
+        shares = ones / whole(space.orderings, like)[multiset]
         forget = Sparse.from_entries(sequences, multiset, ones, (len(multiset), n))
         return [forget, *stages, Sparse.from_entries(multiset, sequences, shares, (n, len(multiset)))]
 
@@ -223,4 +223,4 @@ class MutationFamily(RareMutation):
     def _prefactors(self) -> tuple[Sparse, Sparse]:
         space, rates = self._scheme.space, self._ga.rates(Fraction(1, 2), CONSTANT, self._beta)
         weights = rates.numbers(exact_prefactors_are_practical(self._scheme, rates))[2:]
-        return operators.leading_mutation(space, operators.whole([1], weights)), operators.selection(space, weights)
+        return operators.leading_mutation(space, whole([1], weights)), operators.selection(space, weights)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from markov.kernel_tools import normalised, power_of_two
 from markov.matrix import Sparse
-from markov.product_kernels import normalised, power_of_two
 from markov.wide import ZERO_EXPONENT, Wide
 from trees.common.jit import kernel
 

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from markov.arithmetic import item, safe, total
+from markov.arithmetic import item, total
 from markov.ga.fitness import Landscape
-from markov.ga.operators import whole
 from markov.ga.populations import Populations
-from markov.ga.rates import Decay
+from markov.ga.rates import Decay, whole
 from markov.law import Law
-from markov.matrix import Indices, sum_by
+from markov.matrix import Indices, safe, sum_by
 from markov.rare.balls import refine
 from markov.surface.arguments import read_law
 from markov.wide import Wide

@@ -9,6 +9,9 @@ from scipy.sparse import csr_array
 from markov.ga.populations import Multisets, Populations, runs
 from markov.matrix import Indices, Numbers, Sparse
 
+CHUNK = 2**18
+"""How many entries are worked out at a time."""
+
 
 @dataclass(frozen=True, eq=False)
 class Pattern:

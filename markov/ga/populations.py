@@ -45,7 +45,7 @@ class Multisets:
 
     def later(self, kind: Indices, start: Indices, stop: Indices) -> Indices:
         """What a run adds to the count of later multisets. Over a multiset's runs this sums to n - 1 - its number."""
-        return self._later_before[stop, kind] - self._later_before[start, kind]
+        return np.asarray(self._later_before[stop, kind] - self._later_before[start, kind])
 
     @cached_property
     def orderings(self) -> NDArray[Any]:

@@ -11,10 +11,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from flint import fmpq, fmpz
+from numpy.typing import ArrayLike
 
-from markov.arithmetic import objects
-from markov.matrix import Numbers
+from markov.arithmetic import constant, objects
+from markov.matrix import Numbers, is_exact
 from markov.rare.balls import ball, refine
 from markov.wide import LARGEST_LOG, Wide
 from trees.common.errors import InputError, TooLargeError
@@ -107,7 +109,7 @@ class Rates:
         if not all(isinstance(cost, Fraction) and isinstance(beta, Fraction) for cost, beta in exponents):
             return len(set(exponents)) ** 3 * max(1.0, *(float(weight.exponent()) for weight in self.weights))
         products = [cost * beta for cost, beta in exponents]
-        return max(products, default=0) * math.lcm(*(value.denominator for value in products))  # type: ignore[no-any-return]
+        return max(products, default=0) * math.lcm(*(value.denominator for value in products))
 
     def numbers(self, exact: bool) -> Numbers:
         """mu, 1 - mu and the weights, in one array."""
@@ -130,6 +132,12 @@ class Rates:
 
         weights = [refine(weight.ball, "f^beta") for weight in self.weights]
         return Wide.from_balls([refine(mu, "mu"), refine(lambda: 1 - mu(), "1 - mu"), *weights])
+
+
+def whole(integers: ArrayLike, like: Numbers) -> Any:
+    """Integers of any size, in the number system of `like`."""
+    array = integers if isinstance(integers, np.ndarray) else np.array(integers, dtype=object)
+    return objects([constant(1, like)]) * array.astype(object) if is_exact(like) else Wide.of(array)
 
 
 def read_beta(value: Any) -> Any:

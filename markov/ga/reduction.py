@@ -162,7 +162,7 @@ class UniformPaths:
     @cached_property
     def free_entries(self) -> list[int]:
         """For each population, a uniform one that it can become at no cost."""
-        return self._layers.free_targets(self._space.is_uniform).tolist()  # type: ignore[no-any-return]
+        return self._layers.free_targets(self._space.is_uniform).tolist()
 
     def _edges(self, genotype: int, population: int) -> list[tuple[int, int, int]]:
         """(from, to, label) for each edge of a cheapest path."""

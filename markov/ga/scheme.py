@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from flint import fmpq
 
-from markov.arithmetic import is_symbolic, objects
+from markov.arithmetic import objects
 from markov.ga import operators
 from markov.ga.crossover import Crossover
 from markov.ga.patterns import Pattern, mutation_pattern, selection_pattern
 from markov.ga.populations import Populations, populations
-from markov.matrix import Numbers, Sparse, is_exact
+from markov.matrix import Numbers, Sparse, is_exact, is_symbolic
 from markov.wide import Wide
 
 ORDERS = ("mutation-crossover-selection", "crossover-mutation-selection", "mutation-selection-crossover")
