@@ -146,12 +146,6 @@ class Wide:
         top = self.exponent.max(axis, keepdims=True, initial=ZERO_EXPONENT)
         return Wide.scaled(self.to_floats(top).sum(axis), top.squeeze(axis))
 
-    def sum_by(self, groups: NDArray[np.integer[Any]], count: int) -> Wide:
-        """The sums of a vector's entries in each of `count` groups."""
-        top = np.full(count, ZERO_EXPONENT, dtype=np.int64)
-        np.maximum.at(top, groups, self.exponent)
-        return Wide.scaled(np.bincount(groups, self.to_floats(top[groups]), count), top)
-
     def to_floats(self, unit: NDArray[np.int64] | int = 0) -> NDArray[np.float64]:
         """The nearest floats, in units of `2**unit`: 0 below their range and inf above it."""
         shift = np.clip(self.exponent - unit, -_SHIFT, _SHIFT).astype(np.int32)

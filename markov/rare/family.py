@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markov.arithmetic import data_of, item, narrowed, with_data
+from markov.arithmetic import item, narrowed, with_data
 from markov.chain import Chain
 from markov.intake import is_zero_entry, square_array
 from markov.law import Law
-from markov.matrix import dense, entries
+from markov.matrix import data_of, dense, entries
 from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
 from markov.rare.terms import Move, Terms

@@ -6,25 +6,29 @@ the same exponential rate, so their weights are the stationary law of one small 
 edge is used at most once, and nothing is subtracted.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from markov.arithmetic import constant, is_symbolic, item, objects, safe
+from markov.arithmetic import constant, item, objects
 from markov.elimination import stationary_vector
 from markov.law import Law
-from markov.matrix import Numbers, Sparse, is_exact, zeros
+from markov.matrix import Numbers, Sparse, is_exact, is_symbolic, safe, zeros
 from markov.rare.graph import LeadingGraph
-from markov.values import Rows, plain
+from markov.values import plain
 from markov.wide import Wide
+from trees.common.errors import InputError
 from trees.common.numbers import Cost, public
 from trees.common.progress import track
 from trees.common.states import StateMap, States
 from trees.common.tables import Label, Table, jsonable
+from trees.common.text import listing
 from trees.cycles import CycleHierarchy, cycle_hierarchy
 from trees.nesting import grouped
+from trees.rows import Rows
 
 _FLOAT_BITS = 80
 
@@ -71,6 +75,9 @@ class LeadingTerms(StateMap[LeadingTerm]):
 def leading_terms(graph: LeadingGraph, count: int) -> tuple[Numbers, list[Cost]]:
     """c and v for the law on the first `count` states, which must hold a stable one."""
     hierarchy = cycle_hierarchy(graph.costs)
+    if len(closed := [cycle for cycle in hierarchy.maximal if cycle.cost == math.inf]) > 1:
+        shown = listing(f"{{{listing(sorted(cycle.members, key=graph.states.position), 4)}}}" for cycle in closed)
+        raise InputError(f"the limit law is not unique: there are {len(closed):,} closed classes, {shown}")
     members = np.sort(hierarchy.root.positions)
     with ctx.workprec(_FLOAT_BITS):
         weights = _weights(hierarchy, graph.prefactors)

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from trees.common.tables import Label, Table
-from trees.common.text import for_reading, is_rational, is_sympy, printable
+from trees.common.text import for_reading, is_mpf, is_rational, is_sympy, is_too_long, printable
 
 ROWS_ON_A_PAGE = 40
 
@@ -40,7 +40,7 @@ def cell(value: Any) -> str:
     """
     if isinstance(value, Label) and value.latex:
         return f"${value.latex}$"
-    if is_rational(value) or isinstance(value, float) or (hasattr(value, "_mpf_") and not is_sympy(value)):
+    if is_rational(value) or isinstance(value, float) or is_mpf(value) or is_too_long(value):
         return f"${_number(value)}$"
     if is_sympy(value):
         import sympy

@@ -9,13 +9,22 @@ from typing import Any
 from flint import fmpq, fmpz
 
 LONGEST_EXACT = 32
-"""An exact number longer than this is shown rounded, marked with "~". Files hold it in full."""
+"""A fraction longer than this, or a formula for a number twice as long, is shown rounded behind a "~"."""
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance`, without loading a heavy library for the question."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def is_sympy(value: object) -> bool:
-    """Whether `value` is a sympy object, without loading sympy for the question."""
-    sympy = sys.modules.get("sympy")
-    return sympy is not None and isinstance(value, sympy.Basic)
+    """Whether `value` is a sympy object."""
+    return is_instance(value, "sympy", "Basic")
+
+
+def is_mpf(value: object) -> bool:
+    """Whether `value` is a float of mpmath, which has any exponent."""
+    return is_instance(value, "mpmath", "mpf")
 
 
 def is_rational(value: object) -> bool:
@@ -39,9 +48,21 @@ def in_full(value: Any) -> str:
         return f"({', '.join(map(in_full, value))})"
     if isinstance(value, set | frozenset):
         return f"{{{', '.join(sorted(map(in_full, value)))}}}"
-    if hasattr(value, "_mpf_") and not is_sympy(value):
+    if is_mpf(value):
         return approximate(value, digits=17)
-    return str(value)
+    return _formula(value) if is_sympy(value) else str(value)
+
+
+def _formula(expression: Any) -> str:
+    from sympy.printing.str import StrPrinter
+
+    class Printer(StrPrinter):
+        def _print_Rational(self, number: Any) -> str:
+            return in_full(number)
+
+        _print_Integer = _print_Rational
+
+    return str(Printer().doprint(expression))
 
 
 def approximate(value: Any, digits: int = 12) -> str:
@@ -58,7 +79,7 @@ def approximate(value: Any, digits: int = 12) -> str:
         if is_rational(value):
             number = mpmath.mpf(int(value.numerator)) / int(value.denominator)
         else:
-            number = mpmath.mpf(value.evalf(digits + 10) if is_sympy(value) else value)
+            number = mpmath.mpf(value.evalf(digits + 10, maxn=100_000) if is_sympy(value) else value)
         if not number or 1e-300 < abs(number) < 1e300:
             return f"{float(number):.{digits}g}" if digits <= 15 else repr(float(number))
         return str(mpmath.nstr(number, digits)).replace(".0e", "e")
@@ -70,10 +91,17 @@ def for_reading(value: Any) -> str:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, float) or (hasattr(value, "_mpf_") and not is_sympy(value)):
+    if isinstance(value, float) or is_mpf(value):
         return approximate(value)
-    text = in_full(value)
-    return f"~{approximate(value)}" if is_rational(value) and len(text) > LONGEST_EXACT else text
+    return f"~{approximate(value)}" if is_too_long(value) else in_full(value)
+
+
+def is_too_long(value: Any) -> bool:
+    """Whether `value` is an exact number that is shown rounded."""
+    if is_rational(value):
+        return len(in_full(value)) > LONGEST_EXACT
+    is_formula = is_sympy(value) and getattr(value, "is_number", False)
+    return is_formula and len(in_full(value)) > 2 * LONGEST_EXACT
 
 
 def printable(text: str) -> str:

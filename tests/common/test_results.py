@@ -1,0 +1,81 @@
+import csv
+import io
+import json
+import math
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+
+from trees.common import latex
+from trees.common.atomic import write_atomically
+from trees.common.claims import Claim
+from trees.common.errors import InputError, TooLargeError
+from trees.common.limits import require_memory
+from trees.common.numbers import parse_rational
+from trees.common.states import StateMap, States
+from trees.common.tables import csv_text
+from trees.common.text import for_reading, in_full
+
+LONG = Fraction(3**20000, 7**20000)
+NAMES = ["<b>x</b>", "=1+1", "'=2", r"\input{a}$_", "a\x1b[2Jb"]
+VALUES = [Fraction(-1, 3), LONG, math.inf, mpmath.mpf("1e-400"), sympy.log(2)]
+
+
+@pytest.fixture
+def result():
+    return StateMap(States(NAMES), VALUES.__getitem__, "value", "50% <i>")
+
+
+def test_names_stay_text(result):
+    assert "<b>" not in result.to_html()
+    assert "<i>" not in result.to_html()
+    assert "\x1b" not in result.to_text()
+    assert r"\textbackslash{}input\{a\}\$\_" in result.to_latex()
+
+
+def test_csv_is_whole_and_runs_nothing(result):
+    names, values = zip(*list(csv.reader(io.StringIO(result.to_csv())))[1:], strict=True)
+    assert not any(name.startswith("=") for name in names)
+    assert list(map(csv_text, names)) == NAMES
+    assert list(map(parse_rational, values[:2])) == VALUES[:2]
+
+
+def test_json_is_strict_and_whole(result):
+    rows = json.loads(json.dumps(result.to_dict(), allow_nan=False))["tables"][0]["rows"]
+    assert [value for _, value in rows] == ["-1/3", in_full(LONG), "inf", "9.9999999999999993e-401", "log(2)"]
+
+
+def test_long_exact_values_are_marked_as_rounded():
+    formula = sympy.Rational(LONG) * sympy.log(2) / 5 + 1
+    assert len(in_full(formula)) > 20000
+    assert for_reading(formula) == "~1"
+    assert latex.cell(LONG).startswith(r"$\approx 2.91")
+
+
+def test_a_state_map_is_a_read_only_mapping(result):
+    assert np.asarray(result).tolist() == VALUES
+    with pytest.raises(KeyError, match="'z' is not a state"):
+        result["z"]
+    with pytest.raises(TypeError):
+        result["=1+1"] = 0
+
+
+def test_an_undecided_claim_passes_for_neither_answer():
+    with pytest.raises(InputError, match="undecided"):
+        bool(Claim("it converges", None, "No test applies."))
+
+
+def test_a_failed_write_leaves_nothing_behind(tmp_path):
+    target = tmp_path / "law.csv"
+    target.write_text("old")
+    with pytest.raises(UnicodeEncodeError):
+        write_atomically(target, "\ud800")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("law.csv", "old")]
+
+
+def test_a_size_of_any_magnitude_is_refused_in_words():
+    with pytest.raises(TooLargeError, match=r"1e\+4991 GB"):
+        require_memory(10**5000, "this")
