@@ -106,7 +106,7 @@ class _Algebra:
         slope, constant = expression.as_poly(unknown).all_coeffs()
         if slope.is_negative:
             slope, constant = -slope, -constant
-        return -constant / slope
+        return (-constant).collect(self.symbols["Delta"]) / slope
 
     def step(self, statement: str, expression: Any, sign: str, meaning: str) -> Step:
         """`statement`, decided by whether sympy finds `expression` to be `sign` (such as "positive") throughout."""

@@ -23,9 +23,7 @@ _RULES = (
 
 
 def search(
-    file: Annotated[
-        Path | None, Argument(help="A search file or a GA study.", metavar="[FILE]", readable=False)
-    ] = None,
+    file: Annotated[Path | None, Argument(help="A search file or a GA study.", metavar="FILE", readable=False)] = None,
     length: Annotated[str | None, _option("--length", "The bits L: 3, 2,3 or 1..3.", "L")] = None,
     population: Annotated[str | None, _option("--population", "The population sizes M, likewise.", "M")] = None,
     crossover: Annotated[str | None, _option("--crossover", "none, one-point, uniform, or a list.", "KIND")] = None,

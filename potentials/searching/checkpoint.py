@@ -32,13 +32,16 @@ class Checkpoint:
     """
 
     def __init__(self, path: str | os.PathLike[str] | None, identity: dict[str, Any], space: Space) -> None:
+        from importlib.metadata import version
+
         self.path = None if path is None else Path(path)
-        self.identity = identity
+        # A later release may have mended an answer, so it does not trust this one's marks.
+        self.identity = {**identity, "release": version("evochain")} if self.path else identity
         self.marks: list[str] = []
         self.shrunk: dict[int, Instance] = {}
         if self.path and (self.path.is_dir() or os.fspath(path or "").endswith(os.sep)):
             self.path.mkdir(parents=True, exist_ok=True)
-            self.path /= f"search-{digest(json.dumps(identity, sort_keys=True).encode())}.json"
+            self.path /= f"search-{digest(json.dumps(self.identity, sort_keys=True).encode())}.json"
         if self.path and self.path.exists():
             self._load(self.path, space)
         self.save()
@@ -62,8 +65,8 @@ class Checkpoint:
             data = json.loads(path.read_bytes())
             if data["kind"] != KIND:
                 raise ValueError
-            version = data["format"]
-            if version == FORMAT:
+            written = data["format"]
+            if written == FORMAT:
                 changed = [key for key, value in self.identity.items() if data["search"][key] != value]
                 self.marks = list(data["marks"])
                 self.shrunk = {int(k): Instance(int(s), tuple(map(int, t))) for k, (s, t) in data["shrunk"].items()}
@@ -71,8 +74,8 @@ class Checkpoint:
                     raise ValueError
         except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
             raise InputError(f"{path} is not the checkpoint of a search, or is damaged. {advice}") from None
-        if version != FORMAT:
-            raise InputError(f"{path} has format {quote(version)}, and this version reads format {FORMAT}. {advice}")
+        if written != FORMAT:
+            raise InputError(f"{path} has format {quote(written)}, and this version reads format {FORMAT}. {advice}")
         if changed:
             raise InputError(f"{path} is the checkpoint of a search with another {' and '.join(changed)}. {advice}")
 

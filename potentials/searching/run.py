@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice, takewhile
@@ -21,6 +22,8 @@ from trees.common.progress import progress, track
 from trees.common.text import approximate, quote
 
 MOST_INSTANCES = 1_000_000
+MOST_WORKERS = 4 * (os.cpu_count() or 1)
+"""More processes would only fill the memory."""
 
 
 def search(
@@ -54,7 +57,7 @@ def search(
         raise InputError(f"the space to search must be a Space, not {quote(space)}")
     conjecture = Conjecture(claim, space.rule)
     samples, seed, finds = as_integer(samples, "samples", 1), as_integer(seed, "seed", 0), as_integer(finds, "finds", 1)
-    jobs = -1 if workers is None or workers == -1 else as_integer(workers, "workers", 1)
+    jobs = -1 if workers is None or workers == -1 else min(as_integer(workers, "workers", 1), MOST_WORKERS)
     symmetric = isinstance(claim, str) if symmetric is None else bool(symmetric)
     exhaustive, planned = _plan(space.size(symmetric), samples, exhaustive)
     instances = partial(space.every, symmetric) if exhaustive else partial(space.draws, seed)
@@ -108,7 +111,13 @@ def _in_parallel(work: Callable[[Instance], Any], instances: Iterator[Instance],
     """The results of `work`, in the order of `instances`."""
     from joblib import Parallel, delayed
 
-    yield from Parallel(jobs, return_as="generator")(delayed(work)(instance) for instance in instances)
+    results = Parallel(jobs, return_as="generator")(delayed(work)(instance) for instance in instances)
+    try:
+        while (result := next(results, None)) is not None:
+            yield result
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # After Ctrl-C, joblib would warn of the unused tasks.
+            results.close()
 
 
 def _test(
