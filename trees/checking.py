@@ -1,17 +1,19 @@
 """The check of a `Certificate`, in exact arithmetic and with none of the code that made it."""
 
 import math
-from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterable
 from fractions import Fraction
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from trees.certificates import Certificate
 from trees.common.claims import Claim
 from trees.common.numbers import as_cost
 from trees.common.progress import track
 from trees.common.text import quote
-from trees.graph import CostGraph
+from trees.graph import CostGraph, Indices
 
 
 def check_certificate(V: Any, certificate: Certificate, *, states: Iterable[Hashable] | None = None) -> Claim:
@@ -34,11 +36,11 @@ def _exact(value: object) -> Any:
     return Fraction(cost) if isinstance(cost, float) and math.isfinite(cost) else cost
 
 
-def _edges(graph: CostGraph, state: Hashable) -> Iterable[tuple[int, Any]]:
+def _edges(graph: CostGraph, state: Hashable) -> tuple[Indices, NDArray[Any]]:
     """The position that each edge out of `state` leads to, and its cost."""
     position = graph.states.position(state)
     row = slice(graph.indptr[position], graph.indptr[position + 1])
-    return zip(graph.indices[row].tolist(), graph.palette[graph.labels[row]].tolist(), strict=True)
+    return graph.indices[row], graph.palette[graph.labels[row]]
 
 
 def _flaw_in_tree(graph: CostGraph, proof: Certificate) -> str | None:
@@ -55,9 +57,9 @@ def _flaw_in_tree(graph: CostGraph, proof: Certificate) -> str | None:
         return "The edges are not a tree to the root."
     total = Fraction(0)
     for source, target in proof.tree:
-        wanted = states.position(target)
-        costs = [cost for position, cost in _edges(graph, source) if position == wanted]
-        if not costs:
+        targets, costs = _edges(graph, source)
+        costs = costs[targets == states.position(target)]
+        if not len(costs):
             return f"There is no edge {quote(source)} -> {quote(target)}."
         total += _exact(min(costs))
     return None if total == _exact(proof.cost) else "The tree does not have the stated cost."
@@ -77,28 +79,27 @@ def _flaw_in_sets(proof: Certificate) -> str | None:
 
 def _flaw_in_edges(graph: CostGraph, proof: Certificate) -> str | None:
     """Walk along the order, with the sets that hold the current state on a stack, the largest first."""
-    places = {graph.states.position(state): place for place, state in enumerate(proof.order)}
+    places = np.argsort([graph.states.position(state) for state in proof.order])
     waiting = sorted(proof.sets, key=lambda entry: (-entry[0], entry[1]))
-    stack: list[tuple[int, int]] = []
-    sums = [Fraction(0)]
+    # Both rise along the stack, and the first `depth` entries are in use.
+    starts, negated_stops = np.zeros((2, len(waiting)), dtype=np.int64)
+    sums, depth = [Fraction(0)] * (len(waiting) + 1), 0
     for place, state in enumerate(track(proof.order, "Checking the certificate")):
-        while stack and stack[-1][1] <= place:
-            del stack[-1], sums[-1]
+        depth = int(np.searchsorted(negated_stops[:depth], -place))
         while waiting and waiting[-1][0] == place:
             start, stop, weight = waiting.pop()
-            if stack and stop > stack[-1][1]:
+            if depth and -stop < negated_stops[depth - 1]:
                 return "Two sets overlap, and neither holds the other."
-            stack.append((start, stop))
-            sums.append(sums[-1] + _exact(weight))
-        cheapest: dict[int, tuple[Any, int]] = {}
-        for target, cost in _edges(graph, state) if state != proof.root else ():
-            if (there := places[target]) < place:
-                shared = bisect_right(stack, there, key=lambda span: span[0])
-            else:
-                shared = bisect_left(stack, -there, key=lambda span: -span[1])
-            if there != place and (shared not in cheapest or cost < cheapest[shared][0]):
-                cheapest[shared] = cost, target
-        for shared, (cost, target) in cheapest.items():
-            if sums[-1] - sums[shared] > cost:
-                return f"The edge {quote(state)} -> {quote(graph.states[target])} costs less than the sets it leaves."
+            starts[depth], negated_stops[depth], sums[depth + 1] = start, -stop, sums[depth] + _exact(weight)
+            depth += 1
+        targets, costs = _edges(graph, state)
+        rising = np.argsort(costs)
+        rising = rising[(places[targets[rising]] != place) & bool(state != proof.root)]
+        there = places[targets[rising]]
+        shared = np.minimum(starts[:depth].searchsorted(there, "right"), negated_stops[:depth].searchsorted(-there))
+        # An edge needs no check if a cheaper one leaves all the sets that it does.
+        for first in np.unique(np.minimum.accumulate(shared), return_index=True)[1]:
+            if sums[depth] - sums[shared[first]] > _exact(costs[rising[first]]):
+                target = graph.states[targets[rising[first]]]
+                return f"The edge {quote(state)} -> {quote(target)} costs less than the sets it leaves."
     return None

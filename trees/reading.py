@@ -1,7 +1,6 @@
 """Users' costs, in each form that they come in, checked and copied into a `CostGraph`."""
 
 import math
-import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ from trees.common.limits import require_memory
 from trees.common.numbers import Cost, as_cost
 from trees.common.progress import track
 from trees.common.states import State, States
-from trees.common.text import quote
+from trees.common.text import is_instance, quote
 from trees.graph import CostGraph, DenseGraph, Indices
 
 Names = Iterable[Hashable] | None
@@ -28,13 +27,13 @@ def read_costs(V: Any, names: Names) -> CostGraph:
         if names is not None:
             raise InputError("a CostGraph has its states already: leave out states=")
         return V
-    if _is_instance(V, "networkx", "Graph"):
+    if is_instance(V, "networkx", "Graph"):
         return _from_networkx(V, names)
-    if _is_instance(V, "scipy.sparse", "sparray") or _is_instance(V, "scipy.sparse", "spmatrix"):
+    if is_instance(V, "scipy.sparse", "sparray") or is_instance(V, "scipy.sparse", "spmatrix"):
         return _from_sparse(V, names)
     if isinstance(V, Mapping):
         return _from_dictionary(V, names)
-    if _is_instance(V, "pandas", "DataFrame"):
+    if is_instance(V, "pandas", "DataFrame"):
         if list(V.index) != list(V.columns):
             raise InputError("a DataFrame of costs needs the same states, in the same order, as rows and as columns")
         return _from_rows(V.astype(object).to_numpy().tolist(), V.index if names is None else names)
@@ -42,12 +41,7 @@ def read_costs(V: Any, names: Names) -> CostGraph:
         return _from_rows(np.ma.filled(V.astype(object), math.inf).tolist(), names)
     if isinstance(V, np.ndarray):
         return _from_array(np.asarray(V), names)
-    return _from_rows(V.tolist() if _is_instance(V, "sympy", "MatrixBase") else V, names)
-
-
-def _is_instance(value: object, module: str, name: str) -> bool:
-    """`isinstance`, without loading a library for the question."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+    return _from_rows(V.tolist() if is_instance(V, "sympy", "MatrixBase") else V, names)
 
 
 def _square(shape: tuple[int, ...], names: Names) -> States:

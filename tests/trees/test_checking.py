@@ -44,3 +44,14 @@ def test_a_certificate_fails_once_another_tree_is_cheaper():
                 lowered = costs | {pair: costs[pair] - 1}
                 if check_certificate(lowered, proof, states=range(n)):
                     assert enumerated_energies(n, lowered)[root] == proof.cost
+
+
+def test_an_edge_passes_down_to_the_weights_of_the_sets_that_it_leaves():
+    for n, costs in random_graphs(range(20), 15, (6, 9)):
+        W = virtual_energies(costs, states=range(n))
+        for proof in map(W.certificate, W.stable):
+            sets = [(proof.order[start:stop], weight) for start, stop, weight in proof.sets]
+            for x, y in (pair for pair in set(costs) - set(proof.tree) if pair[0] != proof.root):
+                load = sum(weight for members, weight in sets if x in members and y not in members)
+                assert check_certificate(costs | {(x, y): load}, proof, states=range(n))
+                assert not check_certificate(costs | {(x, y): load - 1}, proof, states=range(n))
