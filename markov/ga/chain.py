@@ -159,7 +159,9 @@ def on_states(space: Populations, law: Numbers, ordered: bool) -> Numbers:
 
 def _choose_exact(rates: Rates, wish: bool | None) -> bool:
     if rates.symbolic:
-        if wish is False or rates.floats:
+        if wish is False:
+            raise InputError("a chain with a symbolic mu has no floats: give mu a value")
+        if rates.floats:
             raise InputError(
                 'a symbolic mu goes with exact numbers only: give no floats, but Fractions or text ("0.5")'
             )

@@ -18,7 +18,7 @@ MOST_FORMULA_STATES = 10
 MOST_FORMULA_DEGREE = 10
 MOST_LEADING_EDGES = 4 * 10**6
 MOST_EXCURSION_STEPS = 2000
-_FEWEST_STEPS = 150
+_STEPS_PER_INDIVIDUAL = 30  # Drift takes about M generations for each factor of e.
 _FLOAT_WAY = "Use floats, which are accurate in every entry: exact=False, or --float in the command."
 
 
@@ -29,13 +29,13 @@ def dense_solve_fits(space: Populations, generation: Generation) -> bool:
 
 def excursion_budget(space: Populations, generation: Generation) -> int:
     """How many generations of excursions cost as much as the dense solve; 0 if too few to be worth a try."""
-    n, slowdown = len(space), 1 if generation.in_float_range else 3
     if not dense_solve_fits(space, generation):
         return MOST_EXCURSION_STEPS
-    # In units of one sparse multiplication; BLAS does about a hundred in that time.
-    dense = (generation.edges - len(generation.stages[-1].indices)) * n + n**3 / 100 / slowdown + 100 * n**2 / slowdown
-    steps = int(dense / (space.kinds * (generation.edges + 100 * n / slowdown)))
-    return min(steps, MOST_EXCURSION_STEPS) if steps >= _FEWEST_STEPS else 0
+    # In units of one sparse multiplication, in floats and in wide floats alike.
+    n = len(space)
+    dense = (generation.edges - len(generation.stages[-1].indices)) * n + n**3 // 20
+    steps = dense // (space.kinds * (generation.edges + 40 * n))
+    return min(steps, MOST_EXCURSION_STEPS) if steps >= _STEPS_PER_INDIVIDUAL * (space.size + 2) else 0
 
 
 def require_exact_matrix(scheme: Scheme, rates: Rates) -> None:

@@ -20,6 +20,7 @@ from markov.ga.patterns import Pattern, mutation_pattern, selection_pattern
 from markov.ga.populations import Populations
 from markov.ga.scheme import Scheme
 from markov.matrix import Indices
+from trees.common.progress import progress
 from trees.common.states import States
 from trees.graph import CostGraph
 from trees.logsum import Exact, LogSum, combine
@@ -81,8 +82,9 @@ class Layers:
 def layers(scheme: Scheme, gaps: Sequence[Exact]) -> Layers:
     """The layers for the fitness with max log f - log f = `gaps`. Label 0 is the only one that costs nothing."""
     size = scheme.space.size
-    selection, costs = _selection_costs(scheme.space, gaps)
-    flips, crossing = _fixed_labels(scheme)
+    with progress("Building the GA's operators"):
+        selection, costs = _selection_costs(scheme.space, gaps)
+        flips, crossing = _fixed_labels(scheme)
     terms = [*((count, _ZERO) for count in range(size + 1)), *((0, cost) for cost in costs)]
     return Layers(scheme, scheme.arrange(flips, crossing, selection), terms)
 

@@ -75,7 +75,7 @@ class SortedStates(States):
 
 
 def _in_order(state: State) -> State:
-    return tuple(sorted(state, key=str)) if isinstance(state, tuple) else state
+    return tuple(sorted(state, key=str)) if isinstance(state, tuple | list) else state
 
 
 class Populations(Multisets):

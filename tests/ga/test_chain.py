@@ -104,6 +104,12 @@ def test_a_simulation_agrees_with_the_matrix(order):
         assert abs(seen[y] - mean) < 4.5 * math.sqrt(mean) + 1
 
 
+def test_the_law_of_a_long_population_is_accurate():
+    ga = GeneticAlgorithm({"0": 2, "1": 3}, population=40)
+    exact, floats = ga.chain("1/1000", 2).stationary(), ga.chain("1/1000", 2, exact=False).stationary()
+    assert np.abs((floats.stored / Wide.of(exact.stored)).to_floats() - 1).max() < 1e-13
+
+
 def test_one_locus_is_the_wright_fisher_chain():
     size, mu = 200, Fraction(1, 100)
     chain = GeneticAlgorithm({"0": 1, "1": 3}, population=size).chain(mu, 1, exact=False)
@@ -200,7 +206,7 @@ def test_a_law_under_rising_beta():
 
 def test_a_population_may_be_written_in_any_order():
     law = GeneticAlgorithm(FITNESS, population=3).chain("1/9", 1).stationary()
-    assert law["11", "00", "01"] == law["00", "01", "11"]
+    assert law["11", "00", "01"] == law[["01", "00", "11"]] == law["00", "01", "11"]
     assert ("11", "00", "01") in law
     with pytest.raises(KeyError, match="is not a state"):
         law["11", "00"]

@@ -123,6 +123,7 @@ def test_a_bad_description_is_named(changes, message):
         (lambda ga: ga.chain(0.1, 1, exact=True), "an input is a float"),
         (lambda ga: ga.chain("0.1", "1/2", exact=True), "irrational"),
         (lambda ga: ga.chain(sympy.Symbol("mu"), 0.5), "exact numbers only"),
+        (lambda ga: ga.chain(sympy.Symbol("mu"), 1).to_float(), "give mu a value"),
         (lambda ga: ga.family(0), "lam must be positive"),
         (lambda ga: ga.family(1, epsilon=1), "epsilon must lie strictly between 0 and 1"),
         (lambda ga: ga.family(1).cheapest_path("00", "2"), "'2' is not a genotype"),
