@@ -1,5 +1,8 @@
 """Cross-entropy and ant colony algorithms as Markov chains on densities."""
 
+import importlib
+from typing import Any
+
 from markov.ce.absorption import OPTIMUM
 from markov.ce.ants import STOP, AntColony
 from markov.ce.certified import Interval
@@ -28,3 +31,21 @@ __all__ = [
     "Tour",
     "as_schedule",
 ]
+
+_THEOREMS = (
+    "check_theorem2",
+    "check_theorem6",
+    "check_wu_kolonko",
+    "classify_schedule",
+    "kappa",
+    "lemma_bounds",
+    "miss_probabilities",
+    "reach_bound",
+)
+
+
+def __getattr__(name: str) -> Any:
+    """The checks of the theorems load at their first use, since they need sympy."""
+    if name not in _THEOREMS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module("markov.ce.theorems"), name)

@@ -141,7 +141,7 @@ class Paths(ScoredProblem):
         """The free nodes from which free nodes lead on to the target, so that no ant walks into a blind alley."""
         before = np.zeros((free.shape[1],) * 2, dtype=np.float32)
         before[self._heads[:-1], self._tails[:-1]] = self._open[:-1]
-        leading = free & (np.arange(free.shape[1]) == self._place[self.target])
+        leading: NDArray[np.bool_] = free & (np.arange(free.shape[1]) == self._place[self.target])
         while (new := (leading @ before > 0) & free & ~leading).any():
             leading |= new
         return leading

@@ -49,7 +49,7 @@ class DensityChain(Chain):
 
     def __init__(self, ce: CrossEntropy, exact: bool, rounding: Rounding | None = None) -> None:
         self._ce, self._exact, self._rounding = ce, exact, rounding
-        self._solve = solve_left if rounding is None else _by_iteration
+        self._solve = _exactly if exact else solve_left if rounding is None else _by_iteration
         self.start = ce.start
 
     @cached_property
@@ -124,8 +124,16 @@ def _by_iteration(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
         term = moves @ term
         visits += term
         if (term <= 1e-17 * visits).all():
-            return rounded(visits)
+            # Every state but the start is visited, so a tiny value has underflowed.
+            return rounded(visits) if (visits[1:] > 1e-150).all() else solve_left(P, inner, B)
     return solve_left(P, inner, B)
+
+
+def _exactly(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
+    try:
+        return solve_left(P, inner, B)
+    except TooLargeError as error:
+        raise TooLargeError(f"{error} A CrossEntropy has chain(floats=True) and absorption(floats=True).") from None
 
 
 class _Explorer:
@@ -161,8 +169,8 @@ class _Explorer:
     def _expand(self, densities: Indices, first: int) -> None:
         draws = self.stepper.draws(densities)
         for column, chances in enumerate(self.stepper.ends(draws), -2):
-            sources = np.flatnonzero(nonzero(chances))
-            self._moves.append((first + sources, np.full(len(sources), column), (chances * draws.unit)[sources]))
+            ending = np.flatnonzero(nonzero(chances))
+            self._moves.append((first + ending, np.full(len(ending), column), (chances * draws.unit)[ending]))
         sources, targets, chances = self.stepper.moves(densities, draws, self._rate)
         moves = sources, targets, chances * draws.unit[sources]
         branches = len(self.stepper.ce.alphabet) ** targets.shape[1] if self._rounding else 1
@@ -199,7 +207,8 @@ class _Explorer:
 
     def _assemble(self) -> tuple[Sparse, list[str]]:
         rows, columns, values = (concatenate(parts) for parts in zip(*self._moves, strict=True))
-        ends, size = [], len(self._found)
+        ends: list[str] = []
+        size = len(self._found)
         for column, end in enumerate(_ENDS, -2):
             if (columns == column).any():
                 columns[columns == column] = size + len(ends)

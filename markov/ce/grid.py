@@ -20,7 +20,7 @@ from markov.ce.absorption import REACH, RUNTIME
 from markov.ce.chains import MOST_STATES, DensityChain, Rounding
 from markov.ce.elite import Row
 from markov.ce.results import Estimate, FreezeEstimates, MeanDensity, dead_end_note
-from trees.common.errors import TooLargeError
+from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.progress import track
 from trees.common.text import quote
 
@@ -67,15 +67,15 @@ class GridChain(DensityChain):
         """P(tau < inf). The grid's dead ends are all false, so their mass widens the range."""
         dead = self.hitting_time().dead_end
         value, error = self._compare(lambda chain: chain.hitting_time().probability)
-        return _probability(value, error, dead, REACH, [*self._labels(), *dead_end_note(dead, " on the grid")])
+        return self._probability(value, error, dead, REACH, [*self._labels(), *dead_end_note(dead, " on the grid")])
 
     def freeze_probabilities(self) -> FreezeEstimates:
         """For each solution, the probability that the samples freeze on it. All get the largest of their errors."""
         dead = self.freezing().dead_end
-        values, errors = self._compare(lambda chain: list(chain.freezing().values()))
+        values, error = self._compare(lambda chain: list(chain.freezing().values()))
         notes = [*self._labels(), *dead_end_note(dead, " on the grid")]
         estimates = {
-            solution: _probability(value, errors.max(), dead, f"P(freeze on {quote(solution)})", notes)
+            solution: self._probability(value, error, dead, f"P(freeze on {quote(solution)})", notes)
             for solution, value in zip(self._ce.solutions, values, strict=True)
         }
         return FreezeEstimates(estimates, Estimate(float(dead), 0.0, float(dead), "P(dead end)", notes), notes)
@@ -88,19 +88,24 @@ class GridChain(DensityChain):
         return Estimate(value, max(value - error, 0.0), value + error, RUNTIME, self._labels())
 
     def mean_density(self) -> MeanDensity:
-        errors = self._compare(lambda chain: chain._stationary_mean[0].to_floats())[1]
-        notes = [*self._labels(), f"The estimated error of an entry is {errors.max():.2g}."]
+        error = self._compare(lambda chain: chain._stationary_mean[0].to_floats())[1]
+        notes = [*self._labels(), f"The estimated error of an entry is {error:.2g}."]
         title = "Stationary mean density"
-        return MeanDensity(self._ce.alphabet, *self._stationary_mean, title, notes, float(errors.max()))
+        return MeanDensity(self._ce.alphabet, *self._stationary_mean, title, notes, error)
 
     @cached_property
     def error(self) -> float:
         """The estimated error of the density's first two moments at any time: a yardstick for any probability."""
-        return float(self._compare(_moments)[1].max())
+        return self._compare(_moments)[1]
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
         return [*self._labels(), f"The estimated error of the density's moments is {self.error:.2g}."]
+
+    def _probability(self, value: Any, error: float, dead: Any, name: str, notes: Sequence[str]) -> Estimate:
+        """One number can agree on very coarse grids by chance, but not all the moments of the density."""
+        error = max(error, self.error) + float(dead)
+        return Estimate(float(value), float(max(value - error, 0)), float(min(value + error, 1)), name, tuple(notes))
 
     def _labels(self) -> Sequence[str]:
         return [f"Approximate: densities are rounded to a grid of {self.grid}. Errors are estimated, not proven."]
@@ -110,15 +115,15 @@ class GridChain(DensityChain):
         grids = (self.grid // 2, self.grid // 4) if self.grid >= 4 else (2 * self.grid,)
         return [DensityChain(self._ce, False, _rounding(self._ce, grid)) for grid in grids]
 
-    def _compare(self, quantity: Callable[[DensityChain], Any]) -> tuple[Any, Any]:
-        """The value and its error. Half the grid errs 4 times as much, so the difference leaves a margin of 3."""
-        value, *others = (np.asarray(quantity(chain), dtype=float) for chain in (self, *self._others))
-        with np.errstate(invalid="ignore"):
-            if len(others) == 1:
-                error = 4 * abs(value - others[0])
-            else:  # The second difference guards against two grids that agree by chance.
-                error = np.maximum(abs(value - others[0]), abs(others[0] - others[1]) / 4)
-        return value, np.where(np.isnan(error), math.inf, error + 1e-13 * abs(value))
+    def _compare(self, quantity: Callable[[DensityChain], Any]) -> tuple[Any, float]:
+        """The value, and the error of its entries. Half the grid errs 4 times as much, so a difference is ample."""
+        values = [np.asarray(quantity(chain), dtype=float) for chain in (self, *self._others)]
+        if not np.isfinite(values).all():
+            raise AccuracyError("the value is infinite or beyond the range of floats, so grids cannot be compared")
+        near, *far = (float(abs(fine - coarse).max()) for fine, coarse in pairwise(values))
+        # The second difference exposes grids that agree by chance, and grids too coarse to have begun converging.
+        error = max(near, far[0] / 4) if far and far[0] >= 2 * near else 4 * near
+        return values[0], error + 1e-13 * float(abs(values[0]).max())
 
 
 def _rounding(ce: CrossEntropy, grid: int) -> Rounding:
@@ -139,9 +144,3 @@ def _moments(chain: DensityChain) -> Any:
         law = moves @ law
         moments.append(np.tensordot(law[: len(entries)], powers, 1))
     return moments
-
-
-def _probability(value: Any, error: Any, dead: Any, name: str, notes: Sequence[str]) -> Estimate:
-    return Estimate(
-        float(value), float(max(value - error - dead, 0)), float(min(value + error + dead, 1)), name, tuple(notes)
-    )

@@ -17,7 +17,7 @@ from flint import fmpq, fmpz
 
 from markov.arithmetic import objects
 from markov.ce.arrays import concatenate, distinct_rows, power, total
-from markov.ce.elite import expected_counts
+from markov.ce.elite import count_terms, expected_counts
 from markov.ce.problem import as_fraction
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.stepping import MOST_WORK, Draws, Stepper
@@ -93,9 +93,10 @@ class _Walk:
         rates = [ce.schedule.rate(t) for t in range(1, steps + 1)]
         self.rates = list(map(rational_rate, rates))
         irrational = any(map(is_sympy, rates))
-        self.stepper = Stepper(ce, ce.exact and ce.schedule.exact and not (floats or irrational), missing)
+        exact = ce.exact and ce.schedule.exact and not (floats or irrational)
+        self.stepper = Stepper(ce, exact, missing, 2 * count_terms(ce.space, ce.samples, ce.elite) if spared else 0)
         reason = ", since a smoothing rate is irrational" * irrational
-        self.notes = ["Exact." if self.stepper.exact else f"Floats, accurate in every entry{reason}."]
+        self.notes = ["Exact." if exact else f"Floats, accurate in every entry{reason}."]
         self.densities, self.masses = self.stepper.start, self.stepper.convert([Fraction(1)])
         self.hits: list[Any] = []
         self.deaths: list[Any] = []

@@ -5,13 +5,13 @@ from fractions import Fraction
 from typing import Any
 
 from markov.ce.elite import Density, Row
-from markov.ce.problem import CostTable, Problem, as_fraction
+from markov.ce.problem import CostTable, Problem, as_fraction, in_order
 from markov.ce.space import normalised
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_cost, public
 from trees.common.text import is_sympy, listing, quote
 
-_ROUNDING = 1e-12
+_ROUNDING = Fraction(1, 10**12)
 
 
 def read_problem(cost: Any, feasibility: Any, start: Any, alphabet: Any, length: Any, optimum: Any) -> Problem:
@@ -20,8 +20,12 @@ def read_problem(cost: Any, feasibility: Any, start: Any, alphabet: Any, length:
         if any(argument is not None for argument in (feasibility, alphabet, length, optimum)):
             raise InputError("a ready problem brings its own feasibility, alphabet, length and optimum")
         return cost
-    if callable(cost) and isinstance(start, Sequence) and start and isinstance(start[0], Mapping):
-        alphabet, length = start[0] if alphabet is None else alphabet, len(start) if length is None else length
+    first = start[0] if isinstance(start, Sequence) and start else start
+    # A table's own symbols are the alphabet, unless the feasibility may keep some out of it.
+    if isinstance(first, Mapping) and (callable(cost) or feasibility is not None) and alphabet is None:
+        alphabet = in_order(first)
+    if callable(cost) and isinstance(start, Sequence) and length is None:
+        length = len(start)
     return CostTable(cost, feasibility, alphabet=alphabet, length=length, optimum=optimum)
 
 
@@ -52,7 +56,7 @@ def _read_row(row: object, alphabet: Sequence[Hashable], where: str) -> tuple[Ro
             raise InputError(f"{where} gives {quote(symbol)} the probability {quote(value)}; it must be positive")
         values.append(value)
         exact &= rational
-    if abs(sum(values) - 1) > (0 if exact else _ROUNDING):
+    if abs(sum(values, Fraction(-1))) > _ROUNDING * (not exact):
         raise InputError(f"{where} sums to {quote(sum(values) if exact else float(sum(values)))}, not 1")
     return normalised(values), exact
 

@@ -15,7 +15,7 @@ import copy
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from markov.ce import certified
 from markov.ce import horizon as finite
@@ -35,6 +35,9 @@ from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_integer, public
 from trees.common.states import States
 from trees.common.text import quote
+
+if TYPE_CHECKING:
+    from markov.ce.theorems import WuKolonkoVerdict
 
 
 class CrossEntropy:
@@ -114,7 +117,8 @@ class CrossEntropy:
     @property
     def exact(self) -> bool:
         """Whether the start, the margin, the feasibility and g are rational. The schedule has its own `exact`."""
-        self.deposits  # noqa: B018  (Functions show their floats only once they are called.)
+        if self.weighted or self.problem.constrained:
+            self.deposits  # noqa: B018  (Functions show their floats only once they are called.)
         return self._exact and self.problem.exact
 
     @cached_property
@@ -189,7 +193,7 @@ class CrossEntropy:
             raise InputError(f"a grid needs a constant smoothing rate, not {self.schedule}")
         model = copy.copy(self)
         if margin is not None:
-            model.margin = read_margin(margin, len(self.alphabet))[0]
+            vars(model)["margin"] = read_margin(margin, len(self.alphabet))[0]
         chain = GridChain(model, as_integer(grid, "the grid", 1))
         chain.states  # noqa: B018  (A grid that is too large is refused here, not at its first use.)
         return chain
@@ -216,11 +220,16 @@ class CrossEntropy:
         """
         return simulate(self, steps, runs, seed, confidence, paths)
 
-    def verify(self) -> Any:
+    def verify(self) -> WuKolonkoVerdict:
         """What Wu and Kolonko's theorems claim for this model, beside the true values."""
-        from markov.ce.theorems import check_wu_kolonko
+        from markov.ce import theorems
 
-        return check_wu_kolonko(self)
+        return theorems.check_wu_kolonko(self)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in vars(self) and not name.startswith("_"):  # What has been computed from it would go stale.
+            raise AttributeError(f"a model cannot be changed: build a new one with another {name}")
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         extras = ["weighted"] * self.weighted + ["shared"] * self.shared + [f"margin {self.margin}"] * bool(self.margin)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -98,6 +98,12 @@ class Problem(ABC):
         """Whether the solutions are listed, and so checked, as soon as a model is built."""
         return (self.count() or len(self.alphabet) ** self.length) <= _SMALL
 
+    def attains(self, cost: Cost) -> bool:
+        """Whether `cost` is `least`. With floats it may differ by rounding, as the user has summed in another order."""
+        if self.least is None or (self.exact and not any(isinstance(value, float) for value in (cost, self.least))):
+            return cost == self.least
+        return math.isclose(cost, self.least, rel_tol=1e-13)
+
     def ranked_costs(self, words: Indices) -> tuple[Indices, Sequence[Cost]]:
         """The distinct costs of many solutions in rising order, and where each solution's cost stands among them."""
         distinct, groups = distinct_rows(words)
@@ -168,7 +174,7 @@ class CostTable(Problem):
         if not keys and (alphabet is None or length is None):
             raise InputError("a cost function needs alphabet= and length=")
         self.length = as_length(len(keys[0]) if length is None else length)
-        self.alphabet = as_alphabet(_in_order(keys, feasibility) if alphabet is None else alphabet, "the alphabet")
+        self.alphabet = as_alphabet(_mentioned(keys, feasibility) if alphabet is None else alphabet, "the alphabet")
         if keys and not all(isinstance(key, str) for key in cost):  # type: ignore[union-attr]
             self.spelled = False
         self._places = {symbol: place for place, symbol in enumerate(self.alphabet)}
@@ -247,15 +253,19 @@ def _symbols(key: object, what: str) -> tuple[Hashable, ...]:
     return tuple(key)
 
 
-def _in_order(solutions: Iterable[tuple[Hashable, ...]], feasibility: object) -> list[Any]:
-    """The symbols that the tables mention: sorted if they can be, else as they come."""
+def _mentioned(solutions: Iterable[tuple[Hashable, ...]], feasibility: object) -> list[Any]:
+    """The symbols that the tables mention."""
     rows = feasibility.values() if isinstance(feasibility, Mapping) else ()
     groups = [*solutions, *(row for row in rows if isinstance(row, Mapping))]
-    symbols: list[Any] = list(dict.fromkeys(symbol for group in groups for symbol in group))
+    return in_order(dict.fromkeys(symbol for group in groups for symbol in group))
+
+
+def in_order(symbols: Collection[Any]) -> list[Any]:
+    """The symbols sorted if they can be, else as they come."""
     try:
         return sorted(symbols)
     except TypeError:
-        return symbols
+        return list(symbols)
 
 
 def as_alphabet(symbols: Iterable[Hashable], what: str) -> tuple[Hashable, ...]:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from markov.ce.arrays import logarithm
 from markov.ce.problem import Problem, Word, as_alphabet, as_fraction, as_length
 from markov.matrix import Indices
-from markov.values import Rows
 from trees.common.errors import InputError
-from trees.common.numbers import Cost
+from trees.common.numbers import Cost, as_cost
 from trees.common.text import quote
+from trees.rows import Rows
 
 BITS = ("0", "1")
 
@@ -40,7 +40,7 @@ class ScoredProblem(Problem):
     def in_units(self, values: Sequence[Fraction], optimum: object) -> NDArray[Any]:
         """Set `unit` and `least`, and give `values` as whole numbers in which no score overflows."""
         self.unit = Fraction(1, math.lcm(*(value.denominator for value in values)))
-        self.least = None if optimum is None else as_fraction(optimum, "the optimum")[0]
+        self.least = None if optimum is None else as_cost(optimum, "the optimum")
         numbers = [int(value / self.unit) for value in values]
         return np.array(numbers, dtype=np.int64 if sum(map(abs, numbers)) < 2**63 else object)
 
@@ -174,12 +174,12 @@ def graph_nodes(graph: Any) -> tuple[Hashable, ...]:
 
 def _square(matrix: Any) -> Sequence[Sequence[Any]]:
     rows = matrix.tolist() if hasattr(matrix, "tolist") else matrix
-    lists = list | tuple
-    if not isinstance(rows, lists) or not all(isinstance(row, lists | np.ndarray) for row in rows):
+    lists = (list, tuple, np.ndarray)
+    if not isinstance(rows, lists) or not all(isinstance(row, lists) for row in rows):
         raise InputError(f"the distances must be a square matrix, not {quote(matrix)}")
     for number, row in enumerate(rows, 1):
         if len(row) != len(rows):
             raise InputError(f"the distances must be square, but row {number} of {len(rows)} has {len(row)} entries")
     if len(rows) < 3:
         raise InputError(f"a tour needs at least 3 cities, not {len(rows)}")
-    return rows
+    return list(rows)

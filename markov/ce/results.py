@@ -18,11 +18,11 @@ from markov.ce.elite import Row
 from markov.ce.stepping import DEAD_END
 from markov.law import Law
 from markov.matrix import Indices, is_exact, nonzero, sum_by
-from markov.values import Rows
 from trees.common.results import Result
 from trees.common.states import StateMap, States
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading
+from trees.rows import Rows
 
 CDF = Label("P(tau <= t)", r"P(\tau \le t)")
 

@@ -7,6 +7,7 @@ thousands of steps is still not 0, so no false dead end arises.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -58,7 +59,8 @@ class Sampler:
         self.batch = max(1, _BATCH_ENTRIES // (ce.length * size if self._by_counts else draws * (ce.length + size)))
         """How many runs to step at once."""
         try:
-            self._least = ce.space.least if ce.problem.least is None else ce.problem.least
+            if ce.problem.least is None:
+                ce.space  # noqa: B018
         except TooLargeError:
             raise TooLargeError(
                 f"the solutions are too many to search for the least cost (over {MOST_LISTED:,}): give it as optimum="
@@ -71,15 +73,22 @@ class Sampler:
         ce, runs = self._ce, len(logs)
         words, dead = self._draw_in_turn(logs) if self._constrained else self._draw_at_once(np.exp(logs))
         ranks, costs = self._problem.ranked_costs(words.reshape(-1, ce.length))
-        if costs[0] < self._least:
-            given, found = quote(public(self._least)), quote(public(costs[0]))
-            raise InputError(f"the optimum is given as {given}, but a solution costs {found}")
         ranks = ranks.reshape(runs, ce.samples)
         order = np.argsort(ranks, axis=1, kind="stable")[:, : ce.elite]
         run = np.arange(runs)[:, None]
-        hit = ((ranks == 0) & ~dead).any(axis=1) & bool(costs[0] == self._least)
+        hit = ((ranks < self._optimal_ranks(costs)) & ~dead).any(axis=1)
         shares = self._shares(ranks[run, order], costs)
         return Sample(self._frequencies(words[run, order], shares), np.asarray(hit), np.asarray(dead.any(axis=1)))
+
+    def _optimal_ranks(self, costs: Any) -> int:
+        """How many of the rising `costs` are optimal."""
+        if self._problem.least is None or self._problem.is_small():
+            return int(costs[0] == self._ce.space.least)
+        count = sum(1 for _ in takewhile(self._problem.attains, costs))
+        if not count and costs[0] < self._problem.least:
+            given, found = quote(public(self._problem.least)), quote(public(costs[0]))
+            raise InputError(f"the optimum is given as {given}, but a solution costs {found}")
+        return count
 
     def favourites(self, logs: Floats) -> tuple[Indices, Floats]:
         """The solution of the likeliest choices, and a bound on the chance that a draw differs from it.

@@ -22,7 +22,6 @@ from markov.ce.horizon import rational_rate
 from markov.ce.results import CDF, Estimate, FreezeEstimates
 from markov.ce.sampling import Floats, Sampler
 from markov.matrix import Indices
-from markov.values import Rows
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import as_integer, as_rational
@@ -30,6 +29,7 @@ from trees.common.progress import track
 from trees.common.results import Result
 from trees.common.tables import Table, jsonable
 from trees.common.text import quote
+from trees.rows import Rows
 
 if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy
@@ -185,7 +185,7 @@ class Simulation(Result):
     def tables(self) -> Sequence[Table]:
         rows = Rows(self.steps + 1, lambda t: (t, *self.hitting_cdf[t].cells()))
         table = Table("Probability that an optimum has been sampled", ("t", CDF, "lower", "upper"), rows, self.notes)
-        return [table, *(self.freeze_probabilities.tables() if self._frozen else ())]
+        return [table, *(self.freeze_probabilities.tables() if any((self._frozen or {}).values()) else ())]
 
     def to_dict(self) -> dict[str, Any]:
         names = ("runs", "steps", "seed", "confidence", "unsettled", "reach_probability", "dead_end", "notes")

@@ -41,7 +41,7 @@ class Space:
         self.least = next(iter(levels))
         if len(levels) == 1:
             raise InputError(f"all solutions are optimal: every feasible one costs {quote(public(self.least))}")
-        if problem.least is not None and problem.least != self.least:
+        if problem.least is not None and not problem.attains(self.least):
             given, found = quote(public(problem.least)), quote(public(self.least))
             raise InputError(f"the optimum is given as {given}, but the least cost is {found}")
         self._padding = problem.padding
@@ -53,7 +53,8 @@ class Space:
         arrays of such. Without restrictions nothing is divided, so they may also be polynomials.
         """
         zero = density[0][0] * 0
-        mass, dead = {(): zero + 1}, zero
+        mass: dict[Word, Any] = {(): zero + 1}
+        dead = zero
         for prefix, weights in self.weights.items():
             row, reached = density[len(prefix) % len(density)], mass.pop(prefix)
             if self.unrestricted:

@@ -21,7 +21,9 @@ from markov.ce.arrays import concatenate, distinct_rows, some_of, total
 from markov.ce.elite import Density, Row
 from markov.matrix import Indices, nonzero
 from markov.wide import Wide
+from trees.common.errors import TooLargeError
 from trees.common.numbers import to_fmpq
+from trees.common.text import quote
 
 if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy
@@ -31,6 +33,9 @@ DEAD_END = "dead end"
 
 MOST_WORK = 2 * 10**9
 """The work limit of one analysis, in products of small exact numbers. Ten million take about a second."""
+
+MOST_SAMPLES = 10**6
+"""An N-th power has N times the digits of an exact base, and N times the rounding error of a float."""
 
 _BATCH_ENTRIES = 2**20
 _BATCH_WORK = 10**7
@@ -51,10 +56,15 @@ class Draws:
 
 
 class Stepper:
-    """The steps of `ce`. With `missing`, a run is followed only until it samples an optimum."""
+    """The steps of `ce`. With `missing`, a run is followed only until it samples an optimum.
 
-    def __init__(self, ce: CrossEntropy, exact: bool, missing: bool) -> None:
-        self.ce, self.exact, self.missing = ce, exact, missing
+    `extra` is the number of further products that the caller forms from each density's draws.
+    """
+
+    def __init__(self, ce: CrossEntropy, exact: bool, missing: bool, extra: int = 0) -> None:
+        if ce.samples > MOST_SAMPLES:
+            raise TooLargeError(f"only simulate() takes more than {MOST_SAMPLES:,} samples, not {quote(ce.samples)}")
+        self.ce, self.exact, self.missing, self._extra = ce, exact, missing, extra
         self.rows: list[Row] = []
         self._numbers: dict[Row, int] = {}
         self.start = np.array([[self.number(row) for row in ce.start]])
@@ -116,14 +126,15 @@ class Stepper:
     def batches(self, densities: Indices, moving: bool) -> Iterator[slice]:
         """Parts of `densities` that each take little memory, and about a second at most."""
         each = self._products(moving) * self.weight(self.bits(densities))
-        held = self.ce.elite_law(self.missing).footprint * densities.shape[1] if moving else self._products(False)
+        held = self.ce.elite_law(self.missing).footprint * densities.shape[1] if moving else 8 * len(self.ce.solutions)
         size = max(1, min(_BATCH_ENTRIES // held, max(int(_BATCH_WORK / each), 64)))
         return (slice(first, first + size) for first in range(0, len(densities), size))
 
     def work(self, densities: Indices, moving: bool, mass_bits: int = 0) -> float:
         """The work of `draws` and `ends` on all `densities`, and of `moves` too if they are `moving`."""
         bits = self.bits(densities)
-        work = len(densities) * self._products(moving) * self.weight(bits) + _CALL * self._products(False)
+        call = _CALL if self.exact else 5 * _CALL
+        work = len(densities) * self._products(moving) * self.weight(bits) + call * self._products(False)
         moves = len(self._outcomes) if moving else 1
         work += 20 * len(densities) * moves * self.weight(bits + mass_bits)
         if moving:
@@ -131,7 +142,7 @@ class Stepper:
             pairs = min(len(used) * len(np.unique(self._outcomes)), densities.size * moves)
             row_bits = self.rows[used[-1]][0].denominator.bit_length()
             work += pairs * len(self.ce.alphabet) * _FRACTION * (1 + row_bits / 1000) ** 2
-            work += _CALL * self.ce.elite_law(self.missing).calls * (1 if self.exact else 10)
+            work += 2 * call * self.ce.elite_law(self.missing).calls
         return work
 
     def bits(self, densities: Indices) -> int:
@@ -146,8 +157,8 @@ class Stepper:
 
     def weight(self, bits: int) -> float:
         """The work of one product of numbers of this length."""
-        return float((1 + min(bits, 10**15) / 3000) ** 1.5) if self.exact else 0.5
+        return float((1 + bits / 3000) ** 1.5) if self.exact else 0.5
 
     def _products(self, moving: bool) -> int:
         drawing = 8 * (len(self.ce.space.weights) + len(self.ce.solutions) + self.ce.samples.bit_length())
-        return drawing + (self.ce.elite_law(self.missing).work if moving else 0)
+        return drawing + (self.ce.elite_law(self.missing).work if moving else self._extra)

@@ -2,6 +2,7 @@ import json
 import math
 from fractions import Fraction
 
+import mpmath
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -153,6 +154,17 @@ def test_shared_pheromone_on_a_grid():
     estimate, cdf = colony.discretize(16).reach_probability(), colony.hitting_cdf(40, floats=True)
     assert cdf[-1] in estimate
     assert estimate.error < 0.01
+
+
+def test_a_grid_too_coarse_to_converge_has_a_wide_estimate():
+    colony = AntColony(roads(), 2, "1/2", target="t", pheromone="shared")
+    assert colony.simulate(200, 2000).reach_probability.lower in colony.discretize(5).reach_probability()
+
+
+def test_a_miss_below_the_float_range_is_not_lost():
+    ce = CrossEntropy(OneMax(1), 1100, 1, 1)
+    assert ce.discretize(2).hitting_time().miss / mpmath.mpf(2) ** -1100 == pytest.approx(1, rel=1e-12)
+    assert_close(CrossEntropy(OneMax(1), 600, 1, "1/2").discretize(2).hitting_time().miss * 2**600, 0.5)
 
 
 def test_questions_without_an_answer():

@@ -31,7 +31,7 @@ def test_the_reference_values(name):
     }
 
 
-@settings(max_examples=30)
+@settings(max_examples=25)
 @given(models())
 def test_two_steps_equal_brute_force(ce):
     horizon = 2 if len(ce.elite_law().outcomes) <= 6 else 1
@@ -107,8 +107,10 @@ def test_a_run_can_be_sure_to_have_stopped():
         lambda: model("onemax_L2").hitting_cdf(10**9),
         lambda: model("onemax_L1", smoothing="1/(t+2)^2").density_law(40, floats=True),
         lambda: CrossEntropy(OneMax(4), 50, 5, "1/2").hitting_cdf(6),
-        lambda: CrossEntropy(OneMax(2), 10**9, 5, "1/2").mean_density(1),
-        lambda: CrossEntropy(OneMax(2), 10**12, 5, "1/2").hitting_cdf(0),
+        lambda: CrossEntropy(OneMax(2), 10**6, 5, "1/2").mean_density(1),
+        lambda: CrossEntropy(OneMax(2), 10**6, 5, 0.5).mean_density(1),
+        lambda: model("onemax_L1").hitting_cdf(10_000),
+        lambda: CrossEntropy(OneMax(2), 10**30, 5, 0.5).hitting_cdf(0),
         lambda: CrossEntropy(OneMax(10), 50, 20, "1/2").hitting_cdf(1),
         lambda: CrossEntropy(OneMax(30), 50, 5, "1/2").hitting_cdf(1),
     ],

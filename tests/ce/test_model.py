@@ -54,6 +54,12 @@ def test_functions_and_tuples_equal_tables_and_strings():
     assert ce.hitting_cdf(3) == reference("no_adjacent_ones")
 
 
+def test_the_start_may_hold_a_symbol_that_no_solution_uses():
+    start = dict.fromkeys("abc", "1/3")
+    ce = CrossEntropy({"a": 0, "b": 1}, 1, 1, "1/2", start, feasibility=lambda prefix: {"a": 1, "b": 1, "c": 0})
+    assert ce.hitting_cdf(1)[1] == 1 - Fraction(1, 2) * Fraction(4, 5)
+
+
 def test_a_table_may_omit_only_what_is_infeasible():
     partial = {"00": 2, "01": 1, "10": 0}
     assert CrossEntropy(partial, 1, 1, 1, feasibility={"": BOTH, "0": BOTH, "1": {"0": 1}}).solutions == tuple(partial)
@@ -91,7 +97,16 @@ def test_a_model_keeps_its_own_copy_and_pickles():
     cost, start = dict(COST), [{"0": "1/2", "1": "1/2"} for _ in range(2)]
     ce = CrossEntropy(cost, 3, 1, "1/2", start, weight="1/(1+f)")
     cost["00"], start[0]["0"] = -1, 0
+    with pytest.raises(AttributeError, match="cannot be changed"):
+        ce.samples = 4
     assert pickle.loads(pickle.dumps(ce)).hitting_cdf(3) == reference("onemax_L2")  # noqa: S301
+
+
+def test_the_theorems_are_reached_from_the_model_and_the_package():
+    from markov.ce import check_wu_kolonko
+
+    ce = model("onemax_L1")
+    assert ce.verify().to_dict() == check_wu_kolonko(ce).to_dict()
 
 
 def test_ants_walk_the_right_paths():

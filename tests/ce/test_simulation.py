@@ -108,6 +108,13 @@ def test_large_problems_are_not_listed():
         CrossEntropy(lambda s: s.count("0"), 9, 1, 1, alphabet="01", length=40, optimum=30).simulate(1)
 
 
+@pytest.mark.parametrize("rounding", [1 - 4e-16, 1 + 4e-16])
+def test_a_float_optimum_need_not_match_to_the_last_bit(rounding):
+    points = np.exp(2j * np.pi * np.arange(11) / 11)
+    tour = Tour(abs(points[:, None] - points), optimum=22 * math.sin(math.pi / 11) * rounding)
+    assert CrossEntropy(tour, 60, 6, 0.5).simulate(20, 10).hitting_cdf[20].value > 0.5
+
+
 def test_a_long_run_meets_no_false_dead_end():
     ce = model("atsp4", smoothing="1 - 1/(t+1)^100", elite=2)
     assert ce.simulate(30, 500).dead_end.value == 0
