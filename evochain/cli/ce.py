@@ -1,13 +1,14 @@
 """`hitting` and `stationary` for cross-entropy and ant studies: which of the model's analyses answers the question."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from evochain.cli.models import described, exact_or_float
 from evochain.cli.report import Report
 from evochain.cli.request import Request
 from evochain.cli.stationary import law_report
-from trees.common.errors import InputError
+from trees.common.errors import InputError, TooLargeError
 from trees.common.results import Result
 
 DEFAULT_HORIZON = 2
@@ -16,6 +17,16 @@ _GRID_POINTS = 2000
 _FINEST_GRID = 64
 
 
+@contextmanager
+def _pointing_to_options() -> Iterator[None]:
+    """The library's advice names its own calls."""
+    try:
+        yield
+    except TooLargeError as error:
+        raise TooLargeError(f"{error} In the command, --runs N simulates and --grid N sets the grid.") from None
+
+
+@_pointing_to_options()
 def hitting(request: Request) -> Report:
     """P(tau <= t) up to the horizon, and for a constant rate P(tau < inf), or with a margin E[tau]."""
     study, ce = request.subject, request.subject.model
@@ -40,6 +51,7 @@ def hitting(request: Request) -> Report:
     return report
 
 
+@_pointing_to_options()
 def stationary(request: Request) -> Report:
     """Where the samples freeze, or with a margin the mean density in the long run."""
     study, ce = request.subject, request.subject.model

@@ -35,9 +35,10 @@ def energies_of_chain(request: Request) -> Report:
 
 def _energies(result: Any) -> Report:
     table = result.tables()[0]
-    costs = [result.relative_cost(state) for state in result.states]
-    ranks = {cost: rank for rank, cost in enumerate(sorted(set(costs)))}
-    rows = [row for _, row in sorted(zip(costs, table.rows, strict=True), key=lambda pair: ranks[pair[0]])]
+    holders = {relative: state for state, _, relative, _ in table.rows}
+    rising = sorted(holders, key=lambda relative: result.relative_cost(holders[relative]))
+    ranks = {relative: rank for rank, relative in enumerate(rising)}
+    rows = sorted(table.rows, key=lambda row: ranks[row[2]])
     fields = {
         "exact": result.exact,
         "minimum": result.minimum,

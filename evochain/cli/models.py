@@ -38,8 +38,7 @@ def chain_of(request: Request, *options: str) -> tuple[Chain, Report]:
         return request.subject, described(request)
     if request.kind == "family":
         request.allow("beta", "eps", *options)
-        beta = _beta(request)
-        return request.subject.at(beta), described(request, beta=beta)
+        return _member(request)
     study, beta = request.subject, request.need("beta")
     if "mu" in request.given or (study.mu is not None and not request.given.keys() & {"lam", "epsilon"}):
         request.allow("mu", "beta", *options, when="with --mu")
@@ -50,20 +49,22 @@ def chain_of(request: Request, *options: str) -> tuple[Chain, Report]:
     return family.at(beta), described(request, lam=study.lam, epsilon=study.epsilon, beta=beta)
 
 
-def _beta(request: Request) -> Any:
-    given = request.given
+def _member(request: Request) -> tuple[Chain, Report]:
+    """The chain of a family at --beta or --eps."""
+    given, family = request.given, request.subject
     if ("beta" in given) == ("eps" in given):
         raise InputError(
             f"{request.path} holds a family of chains: choose one with either --beta or --eps, or use limit or energies"
         )
     if "beta" in given:
-        return public(as_number(given["beta"], "--beta"))
+        beta = public(as_number(given["beta"], "--beta"))
+        return family.at(beta), described(request, beta=beta)
     import sympy
 
     eps = public(as_number(given["eps"], "--eps"))
     if not 0 < eps <= 1:
         raise InputError(f"--eps must lie in (0, 1], not {quote(given['eps'])}")
-    return sympy.log(sympy.S.One / eps)
+    return family.at(sympy.log(sympy.S.One / eps)), described(request, eps=eps)
 
 
 def solved(request: Request, chain: Chain, analysis: Callable[[Chain], Report], what: str = "solve") -> Report:

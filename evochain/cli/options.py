@@ -52,3 +52,16 @@ Budget = Annotated[str | None, _number("--budget", "CE or ants: the time allowed
 Runs = Annotated[str | None, _number("--runs", "CE or ants: simulate this many runs.", "N")]
 Seed = Annotated[str | None, _number("--seed", "CE or ants: the seed of the simulation.", "N")]
 Horizon = Annotated[str | None, _number("--horizon", "Also give the probability of a hit within T steps.", "T")]
+
+Targets = Annotated[list[str] | None, Option("--target", "-t", help="A label or a state; repeatable.", metavar="NAME")]
+Start = Annotated[str | None, Option("--start", "-s", help="A state, a label, or 'random'.", metavar="NAME")]
+Cycles = Annotated[bool, Option("--cycles", help="Also give the cycle hierarchy.")]
+Mutation = Annotated[bool, Option("--mutation", help="GA: let mu fall to 0 at a fixed beta (Propositions 2.1, 2.2).")]
+Derive = Annotated[bool, Option("--derive", help="Also derive the published bounds in symbols.")]
+
+OUTPUT = {"floats": Float, "every_row": All, "as_json": Json, "output": Output, "version": Version}
+READING = {"costs": Costs, "probabilities": Probabilities, "normalize": Normalize}
+GA = {"population": Population, "crossover": Crossover, "crossover_rate": CrossoverRate, "order": Order}
+RATES = {"beta": Beta, "mu": Mu, "lam": Lambda, "epsilon": Epsilon, "eps": Eps}
+CE = {"samples": Samples, "elite": Elite, "smoothing": Smoothing, "ants": Ants, "evaporation": Evaporation}
+CE_ANALYSIS = {"margin": Margin, "grid": Grid, "width": Width, "budget": Budget, "runs": Runs, "seed": Seed}

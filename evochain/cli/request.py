@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from evochain.cli import options as o
 from evochain.cli.report import Report, deliver
 from evochain.files.meaning import Reading
 from evochain.files.reading import read
@@ -24,16 +25,8 @@ _COMMANDS = {
     "chain": "stationary or hitting; limit needs entries in eps or beta, or --costs",
     "family": "energies or limit, or stationary or hitting with --beta",
 }
-_OUTPUT = {"file", "as_json", "every_row", "output", "floats"}
-_READING = {"normalize", "costs", "probabilities"}
-_MODEL = {"population", "crossover", "crossover_rate", "order"} | {
-    "samples",
-    "elite",
-    "smoothing",
-    "ants",
-    "evaporation",
-}
-_SETTINGS = {"lam", "epsilon", "beta", "mu"} | {"margin", "grid", "width", "budget", "runs", "seed", "horizon"}
+_MODEL = {*o.GA, *o.CE}
+_STUDY_KEYS = _MODEL | {*o.RATES, *o.CE_ANALYSIS, "horizon"} - {"eps"}
 _SOLVED_IN_FLOATS = ("stationary", "hitting")
 _FLAGS = {"lam": "lambda", "targets": "target"}
 
@@ -67,7 +60,7 @@ class Request:
     def _study(self) -> Any:
         from evochain.studies import GAStudy, load_study
 
-        study = load_study(self.path, **{key: self.given[key] for key in self.given.keys() & (_MODEL | _SETTINGS)})
+        study = load_study(self.path, **{key: self.given[key] for key in self.given.keys() & _STUDY_KEYS})
         self.kind: Kind = "ga" if isinstance(study, GAStudy) else "ce"
         return study
 
@@ -83,7 +76,7 @@ class Request:
 
     def allow(self, *options: str, when: str = "") -> None:
         """Refuse every given option but these and those that describe the model or the output."""
-        known = _OUTPUT | (_MODEL if self._is_study else _READING) | set(options)
+        known = {"file", *o.OUTPUT, *(_MODEL if self._is_study else o.READING), *options}
         for name in sorted(self.given.keys() - known):
             flag = _FLAGS.get(name, name).replace("_", "-")
             raise InputError(f"--{flag} does not apply to '{self.command}' on {_KINDS[self.kind]} {when}".strip())

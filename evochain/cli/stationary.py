@@ -9,10 +9,10 @@ from evochain.cli.models import chain_of, solved
 from evochain.cli.report import Report, records
 from evochain.cli.request import Request
 from markov import Chain, Law
-from markov.arithmetic import is_symbolic
-from markov.values import Rows
+from markov.matrix import is_symbolic
 from trees.common.tables import Table
-from trees.common.text import for_reading, listing
+from trees.common.text import for_reading, is_sympy, listing
+from trees.rows import Rows
 
 
 def of_chain(request: Request) -> Report:
@@ -45,8 +45,8 @@ def of_ga(request: Request) -> Report:
 
 
 def _plain(value: Any) -> Any:
-    """A sum of logarithms with long fractions in front is no use to a reader."""
-    return float(value) if len(for_reading(value)) > 40 else value
+    """A sum of logarithms with the law's long fractions in front is no use to a reader."""
+    return float(value) if is_sympy(value) else value
 
 
 def _laws(chain: Chain) -> Report:

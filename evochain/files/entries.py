@@ -49,6 +49,8 @@ class Entries:
     labels: Mapping[str, Sequence[State]] = field(default_factory=dict)
     additive: bool = False
     """Whether the format adds up entries that stand at one place."""
+    loose: bool = False
+    """Whether a square without row names has empty cells, so that a whole empty row could have gone unnoticed."""
     respell: Callable[[str], str] = str
     """From a number as the file spells it to the usual spelling."""
 

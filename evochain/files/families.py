@@ -25,6 +25,8 @@ def cost_family(entries: Entries) -> RareChain:
         palette = entries.read(column, _read_float if are_printed_floats(column.texts) else exact)
         return dict(zip(entries.edges(), map(palette.__getitem__, column.codes.tolist()), strict=True))
 
+    if entries.loose:
+        raise InputError("a square of costs without row names must have no empty cell: write inf or - for no edge")
     costs = by_edge(entries.values, read_cost)
     if entries.prefactors is None:
         return CostsOnly(costs, states=entries.states)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,14 +31,17 @@ _FORMULA = re.compile(r"(?i)(eps(ilon)?|beta|exp|log|ln|sqrt|oo|infinity|[\u03b5
 
 def matrix_entries(sheet: Sheet) -> Entries:
     """The entries of the matrix, in whichever layout the sheet has."""
+    first, height, width = sheet.rows[0], len(sheet.rows), len(sheet.rows[-1])
+    if (named := _named_on_both_sides(sheet)) is not None:
+        return _square(sheet, *named)
     if (edges := sheet.from_header(SOURCES, TARGETS)) is not None:
         return _headed_edges(edges)
-    height, width = len(sheet.rows), len(sheet.rows[-1])
-    first = sheet.rows[0]
+    if len(first) == 3 and first[0] and heading(first[2]) in {*MEANINGS, *_NEUTRAL} - {"p"}:
+        raise InputError(f"line {sheet.lines[0]}: call the first two columns of a list of edges from and to")
     if height == width + 1 and _is_header(sheet):
         return _square(sheet, first, None)
-    if height > 1 and (column := _name_column(sheet)) is not None:
-        return _square(sheet, *column)
+    if _has_mismatched_names(sheet):
+        return _square(sheet, first[1:], 0)  # This refuses it, and says where.
     sheet.require_width(len(first))
     if height == width and all(map(_is_entry, first)):
         return _square(sheet, None, None)
@@ -77,20 +81,27 @@ def _is_header(sheet: Sheet) -> bool:
     return counted or any(map(_is_label, first))
 
 
-def _name_column(sheet: Sheet) -> tuple[list[str], int] | None:
-    """The names in the header and the column that repeats them, if the sheet has names on both sides."""
-    first, *body = sheet.rows
+def _named_on_both_sides(sheet: Sheet) -> tuple[list[str], int] | None:
+    """The names in the header, and the column that repeats them."""
+    first, body = sheet.rows[0], sheet.rows[1:]
     if len(first) == len(body) and all(len(row) == len(first) + 1 for row in body):
-        return first, 0  # R leaves out the corner.
-    if len(first) != len(sheet.rows):
+        choices = [(first, 0, "")]  # R leaves out the corner.
+    elif body and len(first) == len(sheet.rows):
+        choices = [(first[1:], 0, first[0]), (first[:-1], -1, first[-1])]
+    else:
         return None
-    for column, header in ((0, first[1:]), (-1, first[:-1])):
+    for header, column, corner in choices:
         same = {row[column].casefold() for row in body} == {cell.casefold() for cell in header}
-        if same and all(header) and (not first[column] or not _is_entry(first[column])):
+        if same and all(header) and (not corner or not _is_entry(corner)):
             return header, column
-    if all(first[1:]) and (not first[0] or not _is_entry(first[0])) and any(map(_is_label, first[1:])):
-        return None if len(first) == 3 and _is_entry(first[2]) and first[0] else (first[1:], 0)
     return None
+
+
+def _has_mismatched_names(sheet: Sheet) -> bool:
+    corner, *header = sheet.rows[0]
+    if len(header) + 1 != len(sheet.rows) or not all(header) or not all(map(_is_entry, sheet.rows[-1][1:])):
+        return False
+    return all(map(_is_label, header)) and (not corner or _is_label(corner))
 
 
 def _square(sheet: Sheet, header: list[str] | None, name_column: int | None) -> Entries:
@@ -109,19 +120,18 @@ def _square(sheet: Sheet, header: list[str] | None, name_column: int | None) -> 
     corner = sheet.rows[0][name_column] if name_column is not None and len(sheet.rows[0]) > count and header else ""
     rows, columns = filled // count, order[filled % count]
     meaning = MEANINGS.get(heading(corner))
-    return Entries(states, rows, columns, values, np.array(lines)[rows], meaning, respell=sheet.number_text)
+    entries = Entries(states, rows, columns, values, np.array(lines)[rows], meaning, respell=sheet.number_text)
+    return replace(entries, loose=name_column is None and "" in cells.texts)
 
 
 def _column_order(header: list[str], labels: list[str], lines: list[int]) -> Indices:
     """The row that has the name of each column."""
-    if set(header) != set(labels):
-        header, labels = [cell.casefold() for cell in header], [cell.casefold() for cell in labels]
-    positions = {label: position for position, label in enumerate(labels)}
-    columns = set(header)
+    key = str if set(header) == set(labels) else str.casefold
+    positions, columns = {key(label): position for position, label in enumerate(labels)}, set(map(key, header))
     for label, line in zip(labels, lines, strict=True):
-        if label not in columns or len(positions) < len(labels):
+        if key(label) not in columns or len(positions) < len(labels):
             raise InputError(f"line {line}: the row {quote(label)} is not one of the columns ({listing(header)})")
-    return np.array([positions[cell] for cell in header])
+    return np.array([positions[key(cell)] for cell in header])
 
 
 def _headed_edges(sheet: Sheet) -> Entries:
@@ -180,7 +190,7 @@ def _unknown_layout(sheet: Sheet) -> InputError:
         return InputError(f"line {line}: there is only this one row, which is not a square matrix")
     if len(sheet.rows) == len(first):
         wrong = next(cell for cell in first if not _is_entry(cell))
-        return InputError(f"line {line}: {quote(wrong)} is not a number, and the row does not name the states")
+        return InputError(f"line {line}: {quote(wrong)} is not a number or a formula in eps or beta")
     rows, columns = {row[0] for row in body}, set(first[1:])
     if rows & columns and any(map(_is_label, rows)) and (odd := sorted(rows ^ columns)):
         lines = {row[0]: number for row, number in zip(body, sheet.lines[1:], strict=True)}

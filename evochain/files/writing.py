@@ -10,8 +10,8 @@ from evochain.files import cells, explicit, market, names, saved
 from evochain.files.layouts import RESERVED
 from evochain.files.text import PathLike, located
 from markov import Chain
-from markov.arithmetic import is_symbolic, item
-from markov.matrix import Sparse, entries
+from markov.arithmetic import item
+from markov.matrix import Sparse, entries, is_symbolic
 from markov.values import Values
 from trees.common.atomic import write_atomically
 from trees.common.errors import InputError

@@ -99,6 +99,12 @@ def test_an_impractical_exact_solve_gives_floats_and_says_so(answer):
     assert any("impractical" in line for line in found["summary"])
 
 
+def test_a_law_of_thousands_of_digits_is_printed_in_full(answer):
+    found = answer("stationary table.toml --mu 1e-600")
+    assert len(found["law"][0]["probability"]) > 2 * 4300
+    assert 1 < found["mean_log_fitness"] < 1.4
+
+
 def test_energies_of_youngs_game(answer):
     energies = column(answer("energies resistances.csv")["energies"], "W")
     assert [energies[state] for state in ("h1", "h2", "h3")] == published("young1993_example3")["recomputed"]["W"]

@@ -128,6 +128,8 @@ def test_three_digits_are_refused_with_the_sum_and_normalized_on_request(read):
         ("1,1e-10\n0.5,0.5\n", r"line 1: .*sums to 1 \+ 1e-10"),
         ("from,to,cost\nup,down,1\nDOWN,up,2\nup,up,0\ndown,down,0\n", "line 3: is 'DOWN' meant to be 'down'"),
         (",a,b,Remarks\na,1,0,x\nb,0,1,y\n", "line 1: 'Remarks' names a column only"),
+        ("1-p,p\nq,1-q\n", "line 1: '1-p' is not a number or a formula in eps"),
+        ("i,j,cost\n0,1,5\n1,2,5\n2,0,5\n", "line 1: call the first two columns"),
         ("0.5,0.5\nnan,1\n", "line 2, .*NaN"),
         ("0.5,0.5\n1,inf\n", "line 2, .*--costs"),
         ("0.5,0.5\nn/a,1\n", "line 2, .*'n/a'"),
@@ -186,6 +188,18 @@ def test_costs_are_costs_only_where_the_file_or_the_caller_says_so(read):
     assert read("from,to,cost\na,b,1\n").energies()["a"] == math.inf
     with pytest.raises(InputError, match="holds costs, so it cannot be read as probabilities"):
         read("from,to,cost\na,b,1\nb,a,1\n", entries="probabilities")
+
+
+def test_states_may_be_called_source_and_target(read):
+    assert read("cost,source,target\nsource,,1\ntarget,2,\n").costs == {
+        ("source", "target"): 1,
+        ("target", "source"): 2,
+    }
+
+
+def test_an_empty_row_cannot_shift_unnamed_costs(read):
+    with pytest.raises(InputError, match="no empty cell"):
+        read(",1,\n,,\n2,3,\n", entries="costs")
 
 
 def test_prefactors_set_the_proportions(read):
