@@ -1,0 +1,35 @@
+"""Figures for papers. Each function draws on `ax`, or on a new figure one journal column wide, and returns the Axes.
+
+>>> from evochain import figures
+>>> ax = figures.state_diagram([["1/2", "1/2"], [1, 0]], ax=figures.column())
+>>> figures.data(ax).rows[-1], figures.render(ax, "pdf")[:4]
+((1, 0, Fraction(1, 1)), b'%PDF')
+"""
+
+from evochain.figures.canvas import column, data, render, save
+from evochain.figures.cycles import disconnectivity
+from evochain.figures.diagrams import cheapest_tree, state_diagram
+from evochain.figures.matrices import heat_map
+from evochain.figures.reaching import hitting_cdf, miss_probability
+from evochain.figures.runs import density_paths, success_rate
+from evochain.figures.stationary import convergence, masses
+from evochain.figures.thresholds import energy_profile, regions
+
+__all__ = [
+    "cheapest_tree",
+    "column",
+    "convergence",
+    "data",
+    "density_paths",
+    "disconnectivity",
+    "energy_profile",
+    "heat_map",
+    "hitting_cdf",
+    "masses",
+    "miss_probability",
+    "regions",
+    "render",
+    "save",
+    "state_diagram",
+    "success_rate",
+]

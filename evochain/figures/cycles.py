@@ -1,0 +1,142 @@
+"""The cycle hierarchy as a disconnectivity tree.
+
+A state hangs at its *level* W - W_min, and a cycle's level is that of its bottom. The children of a cycle all leave at
+one height, their level plus their exit cost, and there their branches join. So a branch, from its lowest state up to
+its fork, is as long as its exit cost.
+"""
+
+import math
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
+from evochain.figures.diagrams import uniform_costs
+from evochain.figures.lettering import SMALL, extent, lettered, names
+from evochain.figures.series import BLUE, RED
+from markov.ga.family import RareMutation
+from markov.rare import RareChain
+from trees.common.numbers import public
+from trees.common.tables import Table
+from trees.cycles import CycleHierarchy, cycle_hierarchy
+
+MOST_LEAVES = 20
+
+
+class _Tree:
+    """The heights of all cycles, by number. Each maximal cycle is measured from its own bottom."""
+
+    def __init__(self, hierarchy: CycleHierarchy) -> None:
+        self.parents: list[int] = hierarchy.parents.tolist()
+        self.exits: list[Any] = [cycle.cost for cycle in hierarchy.cycles]
+        self.deepest: dict[int, int] = {}
+        for cycle, parent in enumerate(self.parents):
+            if parent not in self.deepest or self.exits[cycle] > self.exits[self.deepest[parent]]:
+                self.deepest[parent] = cycle
+        self.levels: list[Any] = [0] * len(self.parents)
+        self.depths = list(self.exits)
+        """The exit cost of the largest cycle that a cycle is the deepest part of."""
+        for cycle, parent in reversed(list(enumerate(self.parents))):
+            if parent >= 0:
+                self.levels[cycle] = self.levels[parent] + self.exits[self.deepest[parent]] - self.exits[cycle]
+                if self.deepest[parent] == cycle:
+                    self.depths[cycle] = self.depths[parent]
+
+    def top(self, cycle: int) -> Any:
+        """Where the cycle's branch ends."""
+        return math.inf if self.exits[cycle] == math.inf else self.levels[cycle] + self.exits[cycle]
+
+    def pruned(self, leaves: list[int]) -> dict[int, list[int]]:
+        """The children of each cycle above `leaves`, the lowest first; those of -1 are the maximal cycles."""
+        children: dict[int, list[int]] = {}
+        for cycle in leaves:
+            while cycle >= 0:
+                parent = self.parents[cycle]
+                children.setdefault(parent, []).append(cycle)
+                cycle = parent if len(children[parent]) == 1 else -1
+        return {parent: sorted(kept, key=lambda c: (self.levels[c], c)) for parent, kept in children.items()}
+
+
+def disconnectivity(costs: Any, *, ax: Axes | None = None) -> Axes:
+    """The cycles of a family, a `CycleHierarchy`, or anything that `cycle_hierarchy` takes.
+
+    Of many states, those at the bottom of the deepest cycles are shown. For a GA they are uniform populations.
+    """
+    uniform = isinstance(costs, RareMutation) and bool(costs.reduction())
+    hierarchy = cycle_hierarchy(uniform_costs(costs)) if uniform else _hierarchy(costs)
+    states, tree = hierarchy.graph.states, _Tree(hierarchy)
+    kept = list(range(len(states)))
+    if len(kept) > MOST_LEAVES:
+        kept = sorted((x for x in kept if tree.depths[x] > 0), key=lambda x: -tree.depths[x])[:MOST_LEAVES]
+    children = tree.pruned(kept)
+    leaves, branches = _branches(tree, children)
+    labels = names((states[x],) if uniform else states[x] for x in leaves)
+
+    widest, single = max(extent(text)[0] for text in labels), len(children[-1]) == 1
+    upright = len(labels) * (widest + SMALL / 2) < 200
+    shown = f"the {len(leaves)} deepest of {len(states):,} " * (len(leaves) < len(states))
+    xlabel = shown + ("uniform populations" if uniform else "states" * bool(shown))
+    ylabel = r"$W - W_{\min}$" if single else "energy above the bottom of each tree"
+    ax = prepared(ax, xlabel, ylabel, HEIGHT + (0 if upright else widest))
+    entries = _draw(ax, tree, leaves, branches, single)
+    ax.set_xticks(range(len(labels)), labels, rotation=0 if upright else 90, **lettered())
+    ax.set_xlim(-0.7, len(labels) - 0.3)
+
+    rows = [
+        (cycle, states[cycle] if cycle < len(states) else None, x, public(low), public(high))
+        for cycle, x, low, high, _ in branches
+    ]
+    notes = ["A branch, from its lowest state up to its fork, is as long as that cycle's exit cost."]
+    notes += [f"It shows {shown}{'uniform populations' if uniform else 'states'}."] * bool(shown)
+    notes += [] if single else ["Each tree is a cycle that lies in no other, measured from its own bottom."]
+    table = Table("The hierarchy of cycles", ("cycle", "state", "place", "from height", "to height"), rows, notes)
+    return finished(ax, table, entries)
+
+
+def _hierarchy(costs: Any) -> CycleHierarchy:
+    if isinstance(costs, CycleHierarchy):
+        return costs
+    return costs.hierarchy() if isinstance(costs, RareChain) else cycle_hierarchy(costs)
+
+
+def _branches(tree: _Tree, children: dict[int, list[int]]) -> tuple[list[int], list[Any]]:
+    """The leaves from left to right, and (cycle, place, lower end, upper end, places of the children) by branch."""
+    leaves, waiting = [], children[-1][::-1]
+    while waiting:
+        cycle = waiting.pop()
+        waiting += children.get(cycle, [])[::-1]
+        leaves += [cycle] * (cycle not in children)
+    # A cycle with one child left only lengthens that child's branch.
+    growing = {x: (x, float(place), tree.levels[x], []) for place, x in enumerate(leaves)}
+    branches = []
+    for cycle in [*sorted(children)[1:], -1]:
+        below = [(growing.pop(child), tree.top(child)) for child in children[cycle]]
+        if len(below) == 1 and cycle >= 0:
+            growing[cycle] = below[0][0]
+            continue
+        branches += [(number, x, low, top, fork) for (number, x, low, fork), top in below]
+        places: Any = [branch[1] for branch, _ in below]
+        growing[cycle] = (cycle, (places[0] + places[-1]) / 2, below[0][1], places)
+    return leaves, branches
+
+
+def _draw(ax: Axes, tree: _Tree, leaves: list[int], branches: list[Any], single: bool) -> list[Entry]:
+    highest = max(float(end) for branch in branches for end in branch[2:4] if end != math.inf) or 1.0
+    ceiling, line = 1.1 * highest, {"color": "black", "linewidth": 0.8, "solid_capstyle": "projecting"}
+    marks: dict[str, Any] = {}
+    for _, x, low, high, fork in branches:
+        ax.plot([x, x], [float(low), min(float(high), ceiling)], **line)
+        if fork:
+            ax.plot([fork[0], fork[-1]], [float(low)] * 2, **line)
+        if high == math.inf and not single:
+            [marks["closed class"]] = ax.plot(x, ceiling, "^", color="black", markersize=3.5)
+    for x, leaf in enumerate(leaves):
+        stable = single and tree.levels[leaf] == 0
+        look: dict[str, Any] = (
+            {"color": RED, "marker": "s"} if stable else {"color": BLUE, "marker": "o", "mfc": "white"}
+        )
+        ax.plot([x, x], [-0.05 * highest, float(tree.levels[leaf])], ":", color="0.8", linewidth=0.5, zorder=1)
+        [mark] = ax.plot(x, float(tree.levels[leaf]), linestyle="", markersize=3.6, markeredgewidth=0.8, **look)
+        marks |= {"stable": mark} if stable else {}
+    ax.set_ylim(-0.05 * highest, 1.04 * ceiling)
+    return [(mark, text) for text, mark in marks.items()]

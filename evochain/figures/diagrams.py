@@ -1,0 +1,171 @@
+"""A cheapest tree, and the state diagram of a small chain."""
+
+import cmath
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import networkx
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from evochain.figures.canvas import Entry, bare, finished, room
+from evochain.figures.graphs import LOOP, NODE_PAD, arrange, frame_of, stretched
+from evochain.figures.lettering import extent, label, names, number
+from evochain.figures.series import BLUE, PALE
+from markov import Chain
+from markov.ga.family import RareMutation
+from markov.rare import RareChain
+from trees.common.errors import InputError, TooLargeError
+from trees.common.numbers import public
+from trees.common.states import State
+from trees.common.tables import Label, Table
+from trees.common.text import for_reading, in_full
+from trees.energies import Energies, accuracy_note, virtual_energies
+
+MOST_TREE_STATES = 64
+MOST_DIAGRAM_STATES = 12
+MOST_DIAGRAM_MOVES = 42
+_TALLEST = 600.0
+_NAME = 16
+
+_PLAIN: dict[str, Any] = {"facecolor": "white", "edgecolor": "black", "linewidth": 0.5}
+_FILLED: dict[str, Any] = {"facecolor": "#F3CE7E"}
+_BOLD: dict[str, Any] = {"linewidth": 1.5}
+
+# The step that each locus makes in the plane, by L. The tesseract stands on a corner, with a row for each bit count.
+_CUBES = {1: [1], 2: [1, 1j], 3: [1, 1j, 0.42 + 0.34j], 4: [-1.75 + 1j, -0.75 + 1j, 0.25 + 1j, 2.25 + 1j]}
+_CUBE_HEIGHTS = {1: 30.0, 2: 130.0, 3: 180.0, 4: 230.0}
+
+
+def uniform_costs(family: RareMutation) -> dict[tuple[str, str], Any]:
+    """V-bar between different uniform populations, by genotype."""
+    return {(i, j): public(cost) for (i, j), cost in family.path_costs().items() if i != j}
+
+
+def cheapest_tree(costs: Any, root: State = None, *, ax: Axes | None = None) -> Axes:
+    """A cheapest tree to `root`, by default a stable state, with the cost of each edge.
+
+    `costs` is a family, its `Energies`, or anything that `virtual_energies` takes. For a GA's family the tree joins the
+    uniform populations, its costs are V-bar, `root` may be a genotype, and up to L = 4 it is drawn on the hypercube.
+    """
+    ga = costs.ga if isinstance(costs, RareMutation) else None
+    energies = virtual_energies(uniform_costs(costs), states=ga.genotypes) if ga else _energies(costs)
+    states = energies.states
+    refusal = f"a tree on these {len(states):,} states does not fit the figure: energies.tree(x) lists its edges"
+    if len(states) > MOST_TREE_STATES:
+        raise TooLargeError(refusal)
+    root = _root(energies, root[0] if ga and isinstance(root, tuple) and len(set(root)) == 1 else root)
+    tree, labels = energies.tree(root), names(states, _NAME)
+    edges = {(states.position(x), states.position(y)): label(cost) for x, y, cost in tree.edges(data="weight")}
+    width, given_height = room(ax)
+    margin = complex(max(extent(text)[0] for text in labels) / 2 + NODE_PAD + 4, 10)
+    cube = _CUBES.get(ga.length) if ga else None
+    if cube:
+        places = [sum(step * int(bit) for step, bit in zip(cube, genotype, strict=True)) for genotype in states]
+        height = _CUBE_HEIGHTS[len(cube)]
+        margin += (35 if len(cube) <= 2 else 0) + 0j
+    else:
+        widest = max((extent(text)[0] for text in edges.values()), default=0)
+        places, height = _layers(edges, states.position(root), 2 * margin.real, widest, width)
+    frame = frame_of(width, given_height or min(height, _TALLEST))
+    places = stretched(places, frame, margin)
+    drawing = arrange(list(zip(labels, places, strict=True)), edges, frame, refusal)
+
+    ax = bare(ax, width, 2 * frame.half_height)
+    if cube:
+        _draw_cube(ax, places)
+    optima = ga.optima if ga else ()
+    drawing.draw(ax, [_PLAIN | (_FILLED if x == root else {}) | (_BOLD if x in optima else {}) for x in states])
+    entries: list[Entry] = [(Patch(**_PLAIN | _FILLED), f"root, $W = {number(energies[root])}$")]
+    entries += [(Patch(**_PLAIN | _BOLD), "optimal")] * bool(ga)
+    entries.append((_arrow(), r"path cost $\bar{V}$" if ga else "cost $V$"))
+
+    columns = ("from", "to", Label("V-bar", r"\bar V") if ga else Label("V", "V"))
+    title = f"A cheapest tree to {in_full(ga.uniform(root) if ga else root)}, of cost {for_reading(energies[root])}"
+    notes = [accuracy_note(energies.exact), *["Each genotype stands for its uniform population."] * bool(ga)]
+    return finished(ax, Table(title, columns, list(tree.edges(data="weight")), notes), entries)
+
+
+def _energies(costs: Any) -> Energies:
+    if isinstance(costs, Energies):
+        return costs
+    return costs.energies() if isinstance(costs, RareChain) else virtual_energies(costs)
+
+
+def _root(energies: Energies, root: State) -> State:
+    if root is not None:
+        return energies.states[energies.states.position(root)]
+    if not energies.stable:
+        raise InputError("there is no tree, since no state can be reached from all others")
+    return min(energies.stable, key=energies.states.position)
+
+
+def _layers(edges: Any, root: int, node: float, cost: float, width: float) -> tuple[list[complex], float]:
+    """The places of a tree's nodes and the height that they need: root at the top, or at the left if that fits better."""
+    outward = networkx.DiGraph([(y, x) for x, y in sorted(edges)])
+    outward.add_node(root)
+    depth, across, leaves = networkx.shortest_path_length(outward, root), {}, 0
+    for x in networkx.dfs_postorder_nodes(outward, root):
+        below = [across[child] for child in outward[x]]
+        across[x] = (below[0] + below[-1]) / 2 if below else leaves
+        leaves += not below
+    if leaves * max(node, cost + 6) <= width:
+        return [complex(across[x], -depth[x]) for x in sorted(depth)], 20 + 42 * max(depth.values())
+    return [complex(depth[x], -across[x]) for x in sorted(depth)], 22.0 * leaves
+
+
+def _draw_cube(ax: Axes, corners: Sequence[complex]) -> None:
+    for i, start in enumerate(corners):
+        for j, end in enumerate(corners[:i]):
+            if (i ^ j).bit_count() == 1:
+                ax.plot([start.real, end.real], [start.imag, end.imag], ":", color=PALE, linewidth=0.7, zorder=1)
+
+
+def _arrow() -> Line2D:
+    return Line2D([], [], color=BLUE, linewidth=0.8, marker=">", markersize=3)
+
+
+def state_diagram(chain: Any, *, ax: Axes | None = None) -> Axes:
+    """The states of a small chain around a ring, with the probability of each move; for a family, with its cost."""
+    model = chain if isinstance(chain, Chain | RareChain) else Chain(chain)
+    states, rare = model.states, isinstance(model, RareChain)
+    refusal = f"the diagram of these {len(states):,} states does not fit the figure: heat_map shows a chain of any size"
+    if len(states) > MOST_DIAGRAM_STATES:
+        raise TooLargeError(refusal)
+    if isinstance(model, RareChain):
+        moves: Sequence[Any] = [(x, y, cost) for (x, y), cost in model.costs.items() if x != y]
+    else:
+        moves = list(model.transitions())
+    if len(moves) > MOST_DIAGRAM_MOVES:
+        raise TooLargeError(f"with {len(moves):,} moves, {refusal}")
+    labels = names(states, _NAME)
+    edges = {(states.position(x), states.position(y)): label(value) for x, y, value in moves}
+    loops = [text for (x, y), text in edges.items() if x == y]
+    width, given_height = room(ax)
+    widest = max(extent(text)[0] for text in (*labels, *loops))
+    margin = complex(widest / 2 + 16, 12 + max((LOOP + extent(text)[1] for text in loops), default=4))
+    frame = frame_of(width, given_height or 2 * margin.imag + {1: 0, 2: 8, 3: 110, 4: 130}.get(len(states), 190))
+    places = stretched(_ring(len(states), edges), frame, margin)
+    drawing = arrange(list(zip(labels, places, strict=True)), edges, frame, refusal)
+
+    ax = bare(ax, width, 2 * frame.half_height)
+    drawing.draw(ax, [_PLAIN] * len(states))
+    table = Table(
+        f"The moves of the chain, with their {'costs' if rare else 'probabilities'}",
+        ("from", "to", Label("V", "V") if rare else "probability"),
+        moves,
+        ["The figure rounds long numbers to three digits."],
+    )
+    return finished(ax, table, [(_arrow(), "cost $V$")] * rare)
+
+
+def _ring(count: int, edges: Any) -> list[complex]:
+    """Places around a circle, in an order that keeps the neighbours of a path or a cycle side by side."""
+    graph = networkx.empty_graph(count)
+    graph.add_edges_from(sorted(edge for edge in edges if edge[0] != edge[1]))
+    ends = sorted(graph, key=graph.degree)
+    order = list(dict.fromkeys(x for end in ends for x in networkx.dfs_preorder_nodes(graph, end)))
+    first = math.pi / 2 + math.pi / count * (count % 2 == 0)
+    return [cmath.rect(1, first - 2 * math.pi * order.index(x) / count) for x in range(count)]

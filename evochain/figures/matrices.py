@@ -1,0 +1,83 @@
+"""The heat map of a transition matrix, drawn from the logarithms of its entries."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from evochain.figures.canvas import WIDTH, finished, prepared, style_frame
+from evochain.figures.lettering import NORMAL, SMALL, extent, lettered, names
+from evochain.figures.series import decades, whole_decades
+from markov import Chain
+from markov.arithmetic import rounded
+from markov.matrix import Matrix, entries, submatrix
+from trees.common.progress import track
+from trees.common.tables import Label, Table
+from trees.rows import Rows
+
+MOST_CELLS = 200
+"""Along one side. A larger matrix is shown in blocks, so that no entry falls between two pixels."""
+
+MOST_NAMED = 16
+
+
+def heat_map(chain: Any, *, ax: Axes | None = None) -> Axes:
+    """The transition probabilities of a chain or a stochastic matrix on a logarithmic scale. Only a true 0 is white."""
+    model = chain if isinstance(chain, Chain) else Chain(chain)
+    states, block = model.states, -(-len(model.states) // MOST_CELLS)
+    logs = _block_maxima(model.stored, block)
+    rows, columns = np.nonzero(np.isfinite(logs))
+
+    named = len(states) <= MOST_NAMED
+    ax = prepared(ax, "to" if named else "to (state number)", "from" if named else "from (state number)", 0.8 * WIDTH)
+    # Lightness falls steadily, from a yellow that is still well short of white.
+    colours = ListedColormap(colormaps["viridis"](np.linspace(0.92, 0, 256))).with_extremes(bad="white")
+    edge, least = len(logs) * block - 0.5, whole_decades(logs[rows, columns].min())
+    picture = np.ma.masked_invalid(logs)
+    look: dict[str, Any] = {"interpolation": "none", "origin": "upper", "aspect": "auto", "vmin": least, "vmax": 0}
+    image = ax.imshow(picture, colours, extent=(-0.5, edge, edge, -0.5), **look)
+    ax.set(xlim=(-0.5, len(states) - 0.5), ylim=(len(states) - 0.5, -0.5))
+    ax.spines[:].set_visible(True)
+    ax.grid(False)
+    _mark_states(ax, names(states, 16) if named else [])
+    bar = ax.figure.colorbar(image, ax=ax, fraction=0.05, pad=0.03, aspect=25)
+    style_frame(bar.ax)
+    decades(bar.ax.yaxis)
+    bar.set_label("$P(x, y)$" if block == 1 else f"largest $P(x, y)$ in a block of {block:,}", **lettered(NORMAL))
+
+    def row(k: int) -> tuple[Any, ...]:
+        return states[rows[k] * block], states[columns[k] * block], float(logs[rows[k], columns[k]])
+
+    notes = ["Entries that are not listed are exactly 0.", *model.notes]
+    notes += [f"Each row gives the largest entry of the {block:,} by {block:,} block that starts there."] * (block > 1)
+    headings = ("from", "to", Label("log10 P", r"\log_{10} P"))
+    table = Table("The transition matrix on a logarithmic scale", headings, Rows(len(rows), row), notes)
+    zero = Patch(facecolor="white", edgecolor="black", linewidth=0.5)
+    return finished(ax, table, [(zero, "exactly 0")] * (len(rows) < logs.size))
+
+
+def _block_maxima(matrix: Matrix, block: int) -> Any:
+    """log10 of the largest entry in each square block. One band of rows is converted at a time."""
+    positions = np.arange(matrix.shape[0])
+    starts = positions[::block]
+    logs = np.full((len(starts), len(starts)), -np.inf)
+    for band, start in enumerate(track(starts, "Heat map")):
+        _, columns, values = entries(submatrix(matrix, positions[start : start + block], positions))
+        np.maximum.at(logs[band], columns // block, rounded(values).log10())
+    return logs
+
+
+def _mark_states(ax: Axes, labels: list[str]) -> None:
+    if not labels:
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+            axis.set_major_formatter("{x:,.0f}")
+        return
+    widest = max(extent(text)[0] for text in labels)
+    upright = len(labels) * (widest + SMALL / 2) < 0.65 * WIDTH - widest
+    ax.set_xticks(range(len(labels)), labels, rotation=0 if upright else 90, **lettered())
+    ax.set_yticks(range(len(labels)), labels, **lettered())

@@ -1,0 +1,127 @@
+"""Simulated runs of the cross-entropy method: the paths of its density, and its success on LeadingOnes."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
+
+from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
+from evochain.figures.lettering import SMALL, extent, label, lettered, names, number
+from evochain.figures.reaching import draw_estimates, probability_scale
+from evochain.figures.series import PALE, listed, require, style
+from markov.ce import CrossEntropy
+from markov.ce.results import Estimate
+from markov.ce.schedules import FormulaSchedule, Schedule, Theorem6Schedule, as_schedule
+from markov.ce.theorems import RuntimeTable, check_theorem2
+from markov.ce.theorems.runtime import LENGTHS, RUNS
+from markov.ce.theorems.trend import varied
+from trees.common.errors import InputError
+from trees.common.numbers import as_integer
+from trees.common.tables import Label, Table
+from trees.common.text import in_full, listing, quote
+from trees.rows import Rows
+
+MOST_SCHEDULES = 6
+_SCHEDULES = ("1/2", "1/(t+1)", "1/(t+1)^2")
+_PITCH = 1.55
+"""From one panel's 0 to the next one's, which leaves room for a heading."""
+
+
+def density_paths(
+    ce: CrossEntropy,
+    schedules: Iterable[Any] | None = None,
+    steps: int = 60,
+    *,
+    position: int = 1,
+    symbol: Hashable = None,
+    runs: int = 12,
+    seed: int = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """Pi_t(symbol; position) in a few runs, with a panel for each schedule.
+
+    By default the symbol is that of an optimum, and the model's own schedule stands above three usual ones.
+    """
+    require(ce, CrossEntropy, "density_paths")
+    given = (ce.schedule, *_SCHEDULES) if schedules is None else listed(schedules, "schedules", MOST_SCHEDULES)
+    rules = {str(schedule): schedule for schedule in map(as_schedule, given)}
+    steps, (row, column) = as_integer(steps, "the number of steps", 1), _entry(ce, position, symbol)
+    simulations = [varied(ce, ce.samples, rule).simulate(steps, runs, seed, paths=runs) for rule in rules.values()]
+    paths = [simulation.paths[:, :, row, column] for simulation in simulations]
+
+    [name], count = names([ce.alphabet[column]], 14), len(paths[0])
+    where = "" if ce.shared else f" at position {row + 1}"
+    ax = prepared(ax, "step $t$", f"probability of {name}{where}", max(HEIGHT, 30 + 48 * len(rules)))
+    floors = [_PITCH * k for k in reversed(range(len(rules)))]
+    for index, (rule, panel, floor) in enumerate(zip(rules.values(), paths, floors, strict=True)):
+        lifted = Affine2D().translate(0, floor) + ax.transData
+        ax.hlines([floor, floor + 1], 0, steps, color=PALE, linewidth=0.4, zorder=1)
+        ax.plot(panel.T, color=style(index)["color"], linewidth=0.6, alpha=0.8, transform=lifted)
+        ax.text(0.02, floor + 1.1, _heading(rule, index), transform=ax.get_yaxis_transform(), va="bottom", **lettered())
+    ax.set(xlim=(0, steps), ylim=(-0.1, floors[0] + _PITCH))
+    ax.set_yticks([floor + end for floor in floors for end in (0, 1)], ["0", "1"] * len(floors))
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    ax.spines["left"].set_visible(False)
+    ax.vlines([0] * len(floors), floors, [floor + 1 for floor in floors], "black", linewidth=0.6, clip_on=False)
+
+    def cells(k: int) -> tuple[Any, ...]:
+        (index, run), t = divmod(k // (steps + 1), count), k % (steps + 1)
+        return list(rules)[index], run + 1, t, float(paths[index][run, t])
+
+    title = f"The probability of {in_full(ce.alphabet[column])}{where} under different smoothing schedules"
+    notes = [f"{count:,} simulated runs for each schedule (seed {seed}). A path stops if its run meets a dead end."]
+    columns = ("schedule", "run", "t", Label("Pi_t", r"\Pi_t"))
+    return finished(ax, Table(title, columns, Rows(len(rules) * count * (steps + 1), cells), notes))
+
+
+def _entry(ce: CrossEntropy, position: int, symbol: Hashable) -> tuple[int, int]:
+    """The row and the column of the density."""
+    place = as_integer(position, "the position", 1) - 1
+    if place >= ce.length:
+        raise InputError(f"the position must be at most L = {ce.length}, not {quote(position)}")
+    row = 0 if ce.shared else place
+    if symbol is None:
+        return row, ce.space.words[ce.solutions.position(ce.optima[0])][place] if ce.problem.is_small() else -1
+    if symbol not in ce.alphabet:
+        raise InputError(f"{quote(symbol)} is not a symbol; they are {listing(ce.alphabet)}")
+    return row, ce.alphabet.index(symbol)
+
+
+def _heading(schedule: Schedule, index: int) -> str:
+    if isinstance(schedule, Theorem6Schedule):
+        return rf"Theorem 6's schedule, $\rho = {number(schedule.rho)}$"
+    rate = label(schedule.formula if isinstance(schedule, FormulaSchedule) else schedule.constant)
+    width, height = extent(rate)
+    return rf"$\rho_t =$ {rate}" if width < 170 and height < 2 * SMALL else f"schedule {index + 1}"
+
+
+def success_rate(
+    rho: Any = "1/2", lengths: Iterable[int] | None = None, *, runs: int = RUNS, seed: int = 0, ax: Axes | None = None
+) -> Axes:
+    """Theorem 2's P(tau < L) on LeadingOnes against L. The `RuntimeTable` of `check_theorem2` may stand in for `rho`."""
+    chosen = LENGTHS if lengths is None else listed(lengths, "lengths", 1000)
+    found = rho if isinstance(rho, RuntimeTable) else check_theorem2(rho, chosen, runs=runs, seed=seed)
+    rows = sorted(found.rows, key=lambda row: row.length)
+    if not any(row.elite for row in rows):
+        raise InputError(f"there is no success rate to draw. {found.summary()[-1]}")
+
+    ax = prepared(ax, "length $L$", r"$P(\tau < L)$")
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    entries: list[Entry] = []
+    estimates = [(row.length, *row.probability.cells()) for row in rows if isinstance(row.probability, Estimate)]
+    if exact := [row for row in rows if row.elite and not isinstance(row.probability, Estimate)]:
+        points = [row.length for row in exact], [float(row.probability) for row in exact]
+        entries.append((ax.plot(*points, label="exact", **style(0) | {"linestyle": ""})[0], "exact"))
+    if estimates:
+        entries.append(draw_estimates(ax, estimates, found.runs))
+    entries.append((ax.axhline(1, color="black", linewidth=0.6, zorder=1), "the limit in Theorem 2"))
+    probability_scale(ax)
+    if empty := [row.length for row in rows if not row.elite]:
+        look: dict[str, Any] = {"color": "black", "markersize": 3.5, "markeredgewidth": 0.7}
+        [marks] = ax.plot(empty, [0.04] * len(empty), "x", transform=ax.get_xaxis_transform(), **look)
+        entries.append((marks, "not defined, since $N_b = 0$"))
+    table = found.tables()[0]
+    title = f"{table.title}: the probability of solving LeadingOnes within L steps"
+    return finished(ax, Table(title, table.columns, table.rows, [*found.summary(), *table.notes]), entries)

@@ -1,0 +1,99 @@
+"""Curves that can be told apart without colour, and the scales that they are drawn on."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from evochain.figures.canvas import Entry
+from evochain.figures.lettering import scientific
+from trees.common.errors import InputError
+from trees.common.text import quote
+
+T = TypeVar("T")
+
+# The palette of Okabe and Ito, which readers with any common colour blindness can tell apart.
+BLUE, RED, GREEN, ORANGE, PINK, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
+GREY, PALE = "#666666", "#C4C4C4"
+
+_COLOURS = (BLUE, RED, GREEN, ORANGE, PINK, SKY, "black", GREY)
+_DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 1.2), (8, 1.5), (4, 1, 1, 1, 1, 1), (1, 2.4))
+_MARKERS = "os^DvPX*"
+MOST_SERIES = len(_COLOURS)
+
+
+def style(index: int) -> dict[str, Any]:
+    """The keywords of the curve with this number: its own colour, dashes and marker."""
+    line = {"color": _COLOURS[index], "linestyle": (0, _DASHES[index]) if index else "-", "linewidth": 1.1}
+    return line | {"marker": _MARKERS[index], "markersize": 3.4, "markeredgewidth": 0.5, "zorder": 3 - index / 10}
+
+
+def curves(ax: Axes, lines: Sequence[tuple[str, Any, Any]], corners: bool = False) -> list[Entry]:
+    """Draw (label, x, y), the most important first. Curves that coincide share an entry, and the last ones are grey.
+
+    With `corners`, the markers stand at the inner points of each curve. Otherwise they are staggered.
+    """
+    groups = _coinciding(lines)
+    named = len(groups) if len(groups) <= MOST_SERIES else MOST_SERIES - 2
+    entries: list[Entry] = []
+    for index, (labels, x, y) in enumerate(groups[:named]):
+        step = max(len(x) // 7, 1)
+        marked = slice(1, -1) if corners else slice(index % step, None, step)
+        [line] = ax.plot(x, y, markevery=marked, label=_together(labels), **style(index))
+        entries.append((line, _together(labels)))
+    if rest := [ax.plot(x, y, color=PALE, linewidth=0.6, zorder=1.5)[0] for _, x, y in groups[named:]]:
+        entries.append((rest[0], f"{sum(len(labels) for labels, _, _ in groups[named:]):,} others"))
+    return entries
+
+
+def _coinciding(lines: Sequence[tuple[str, Any, Any]]) -> list[tuple[list[str], Any, Any]]:
+    groups: dict[tuple[str, ...], tuple[list[str], Any, Any]] = {}
+    for label, x, y in lines:
+        groups.setdefault(tuple(f"{value:.9g}" for value in (*x, *y)), ([], x, y))[0].append(label)
+    return list(groups.values())
+
+
+def _together(labels: Sequence[str]) -> str:
+    joined = ", ".join(labels)
+    return joined if len(labels) == 1 or len(joined) <= 20 else f"{labels[0]} and {len(labels) - 1} more"
+
+
+def decades(axis: Axis) -> None:
+    """Label an axis that holds decimal logarithms with the powers of ten, which may lie far outside the float range."""
+    axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{round(power)}}}$" if round(power) else "$1$"))
+
+
+def whole_decades(least: float) -> float:
+    """The lower end of an axis of log10 probabilities that holds `least` and at least one decade."""
+    return min(math.floor(least), -1)
+
+
+def logarithmic(ax: Axes, which: str, low: float, high: float) -> None:
+    """Make the "x" or the "y" axis logarithmic, with plain numbers where it spans few decades."""
+    ax.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
+    axis, span = getattr(ax, f"{which}axis"), np.log10(high) - np.log10(low)
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 2.5 else (1,), numticks=7))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"${scientific(f'{value:.4g}')}$"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def listed(values: Iterable[T], what: str, most: int) -> list[T]:
+    """A user's list of 1 to `most` things."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"{what} must be a list, not {quote(values)}")
+    items = [value for value, _ in zip(values, range(most + 1), strict=False)]
+    if not 1 <= len(items) <= most:
+        raise InputError(f"a figure takes 1 to {most:,} {what}")
+    return items
+
+
+def require(value: object, kind: type[T], figure: str) -> T:
+    """`value`, if it is of the `kind` that the figure shows."""
+    if not isinstance(value, kind):
+        raise InputError(f"{figure} takes a {kind.__name__}, not a {type(value).__name__}")
+    return value

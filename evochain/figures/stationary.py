@@ -1,0 +1,202 @@
+"""The stationary law q_beta of a family with rare transitions, against beta."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from evochain.figures.canvas import finished, prepared
+from evochain.figures.lettering import names
+from evochain.figures.series import GREY, curves, decades, listed, logarithmic, require, whole_decades
+from markov.ga.family import MutationFamily, RareMutation
+from markov.law import Law
+from markov.rare import RareChain
+from trees.common.errors import InputError
+from trees.common.numbers import as_cost
+from trees.common.progress import track
+from trees.common.states import State
+from trees.common.tables import Label, Table
+from trees.common.text import listing, quote
+from trees.energies import RELATIVE, Energies
+
+MOST_CURVES = 256
+MOST_BETAS = 10_000
+_LEVELS = 6
+_CLOSE = 0.02
+"""By default the curves end within about this share of the largest energy from their limits."""
+
+_BETA = Label("beta", r"\beta")
+_LOG_MASS = Label("log10 q", r"\log_{10} q")
+_ACCURATE = "The stationary laws are floats, accurate in every entry."
+
+
+def convergence(
+    family: RareChain,
+    betas: Iterable[Any] | None = None,
+    states: Iterable[State] | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """-log q_beta(x)/beta against beta, closing on W(x) - W_min.
+
+    By default the states are a few at different energies; for a GA they are uniform populations.
+    """
+    energies = require(family, RareChain, "convergence").energies()
+    chosen = _spread(_candidates(family, energies), energies) if states is None else _given(states, energies)
+    if transient := [state for state in chosen if energies.cost(state) == math.inf]:
+        raise InputError(f"{listing(transient)} has no stationary mass at any beta")
+    limits = np.array([float(energies.relative_cost(state)) for state in chosen])
+    grid = _closing_betas(family, chosen, limits) if betas is None else _read_betas(betas)
+    if not grid[0]:
+        raise InputError("-log q/beta needs every beta to be positive")
+    logs = np.array([[law.log10[state] for state in chosen] for law in _laws(family, grid)]).T
+    rates = -logs * math.log(10) / grid
+
+    symbol = "t" if isinstance(family, MutationFamily) else r"\beta"
+    ax = _against_beta(ax, family, grid, rf"$-\log\,q_{symbol}(x)\,/\,{symbol}$")
+    entries = curves(ax, [(name, grid, rate) for name, rate in zip(_labels(family, chosen), rates, strict=True)])
+    rule: dict[str, Any] = {"color": GREY, "linewidth": 0.5, "marker": "<", "markersize": 3, "markevery": [1]}
+    for limit in np.unique(limits):
+        ax.axhline(limit, zorder=1, clip_on=False, **rule)
+    entries.append((Line2D([], [], **rule), r"$W(x) - W_{\min}$"))
+
+    rows = [
+        (state, beta, log, rate, energies.relative[state])
+        for state, *values in zip(chosen, logs.tolist(), rates.tolist(), strict=True)
+        for beta, log, rate in zip(grid.tolist(), *values, strict=True)
+    ]
+    columns = ("state", _BETA, _LOG_MASS, Label("-log q/beta", r"-\log q/\beta"), RELATIVE)
+    notes = [_ACCURATE, f"{len(chosen):,} of the {len(family.states):,} states are shown."]
+    return finished(ax, Table("-log q(x)/beta closes on W(x) - W_min as beta grows", columns, rows, notes), entries)
+
+
+def masses(
+    family: RareChain,
+    betas: Iterable[Any] | None = None,
+    states: Iterable[State] | None = None,
+    *,
+    log: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """The stationary mass of each uniform population, or of each state of another family, against beta.
+
+    One more curve holds the mass of all other states. `log` makes the vertical scale logarithmic.
+    """
+    energies = require(family, RareChain, "masses").energies()
+    chosen = _candidates(family, energies)[:MOST_CURVES] if states is None else _given(states, energies)
+    grid = _settling_betas(family, chosen, energies) if betas is None else _read_betas(betas)
+    others = np.ones(len(family.states), dtype=bool)
+    others[[family.states.position(state) for state in chosen]] = False
+    uniform = states is None and isinstance(family, RareMutation)
+    rest = ["mixed populations" if uniform else "all other states"] * bool(others.any())
+    laws = _laws(family, grid)
+    logs = np.array([[*map(law.log10.get, chosen), *(_log_mass(law, others) for _ in rest)] for law in laws]).T
+
+    symbol = "t" if isinstance(family, MutationFamily) else r"\beta"
+    ax = _against_beta(ax, family, grid, rf"stationary mass $q_{symbol}(x)$")
+    with np.errstate(under="ignore"):
+        lines = list(zip([*_labels(family, chosen), *rest], [grid] * len(logs), logs if log else 10**logs, strict=True))
+    # The sum of the other states comes early enough to keep its name.
+    lines[2:] = [*lines[2:][len(lines[2:]) - len(rest) :], *lines[2 : len(chosen)]]
+    entries = curves(ax, lines)
+    if log:
+        decades(ax.yaxis)
+        bottom = whole_decades(logs[np.isfinite(logs)].min())
+        ax.set_ylim(bottom, -0.04 * bottom)
+    else:
+        ax.set_ylim(-0.03, 1.03)
+
+    rows = [
+        (state, beta, _power(value), value)
+        for state, values in zip([*chosen, *rest], logs.tolist(), strict=True)
+        for beta, value in zip(grid.tolist(), values, strict=True)
+    ]
+    title = f"The stationary mass of each {'uniform population' if uniform else 'state'} against beta"
+    notes = [_ACCURATE, "q is left empty where it is too small for a float."]
+    return finished(ax, Table(title, ("state", _BETA, Label("q", "q"), _LOG_MASS), rows, notes), entries)
+
+
+def _power(log10: float) -> float | None:
+    return None if -math.inf < log10 < -307 else 10**log10
+
+
+def _log_mass(law: Law, chosen: Any) -> float:
+    return min(float(law.stored[chosen].sum().log10()), 0.0)
+
+
+def _candidates(family: RareChain, energies: Energies) -> list[State]:
+    """The states worth showing, from the lowest energy up; a GA's first optimum comes no later than second."""
+    if not isinstance(family, RareMutation):
+        if not energies.stable:
+            raise InputError("the stationary law is not unique, since the family has several closed classes")
+        return sorted((x for x in family.states if energies.cost(x) != math.inf), key=energies.cost)
+    ga = family.ga
+    lowest, *others = sorted(map(ga.uniform, ga.genotypes), key=energies.cost)
+    return [lowest, *sorted(others, key=lambda state: state != ga.uniform(ga.optima[0]))]
+
+
+def _spread(states: list[State], energies: Energies) -> list[State]:
+    """The first two, and one at each of several other energies."""
+    if len(states) <= _LEVELS:
+        return states
+    levels: dict[float, State] = {}
+    for state in states:
+        levels.setdefault(float(energies.relative_cost(state)), state)
+    others = [state for state in levels.values() if state not in states[:2]]
+    places = np.linspace(0, len(others) - 1, min(_LEVELS - 2, len(others))).round().astype(int)
+    return [*states[:2], *(others[place] for place in places)]
+
+
+def _given(states: Iterable[State], energies: Energies) -> list[State]:
+    known = energies.states
+    return list(dict.fromkeys(known[known.position(state)] for state in listed(states, "states", MOST_CURVES)))
+
+
+def _labels(family: RareChain, states: Sequence[State]) -> list[str]:
+    """A uniform population is written (i), as in Suzuki's paper."""
+    is_ga = isinstance(family, RareMutation)
+    return names(state[:1] if is_ga and len(set(state)) == 1 else state for state in states)
+
+
+def _read_betas(betas: Iterable[Any]) -> Any:
+    values = np.unique([float(as_cost(beta, "beta")) for beta in listed(betas, "betas", MOST_BETAS)])
+    if len(values) < 2 or values[0] < 0 or values[-1] == math.inf:
+        raise InputError(f"betas must hold two or more finite numbers, none negative, not {quote(values.tolist())}")
+    return values
+
+
+def _closing_betas(family: RareChain, states: Sequence[State], limits: Any) -> Any:
+    """A curve is about |log c|/beta from its limit, where c is the prefactor. One solve at a large beta tells c."""
+    scale = limits.max() or 1.0
+    law = family.at(float(100 / scale)).stationary()
+    logs = np.array([law.log10[state] for state in states]) * math.log(10)
+    last = max(np.abs(logs + 100 * limits / scale).max(), 1) / (_CLOSE * scale)
+    return _grid(family, last / 30, last)
+
+
+def _settling_betas(family: RareChain, states: Sequence[State], energies: Energies) -> Any:
+    """From where the largest energy has hardly begun to matter to where the smallest has done its work."""
+    gaps = [gap for state in states if 0 < (gap := float(energies.relative_cost(state))) < math.inf]
+    if isinstance(family, RareMutation):
+        gaps.append(float(getattr(family, "lam", 1)))
+    return _grid(family, 0.3 / max(gaps, default=1), 15 / min(gaps, default=1))
+
+
+def _grid(family: RareChain, first: float, last: float) -> Any:
+    """Fewer points for a larger family, since each is a solve."""
+    count = len(family.states)
+    return np.geomspace(first, last, 49 if count <= 300 else 25 if count <= 2000 else 13)
+
+
+def _laws(family: RareChain, betas: Any) -> Iterable[Law]:
+    return (family.at(beta).stationary() for beta in track(betas.tolist(), "Stationary laws"))
+
+
+def _against_beta(ax: Axes | None, family: RareChain, betas: Any, ylabel: str) -> Axes:
+    ax = prepared(ax, r"$t = -\log\,\mu$" if isinstance(family, MutationFamily) else r"$\beta$", ylabel)
+    if betas[0] and betas[-1] >= 20 * betas[0]:
+        logarithmic(ax, "x", betas[0] / 1.05, betas[-1] * 1.12)
+    return ax
