@@ -4,7 +4,6 @@ All entries rational: exact. Some formula among them: a field of rational functi
 """
 
 import math
-import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -17,9 +16,9 @@ from markov.matrix import Indices, Matrix, Numbers, Sparse
 from markov.wide import Wide
 from trees.common.errors import InputError
 from trees.common.limits import require_memory
-from trees.common.numbers import as_number, public, to_fmpq
+from trees.common.numbers import as_number, public
 from trees.common.states import States
-from trees.common.text import is_sympy, quote
+from trees.common.text import is_instance, is_mpf, is_sympy, quote
 
 EPSILON = float(np.finfo(float).eps)
 _FLOATS = {float, np.float64, np.float32, np.float16}
@@ -35,23 +34,30 @@ class Intake(NamedTuple):
 
 def read_matrix(P: Any, names: Iterable[Hashable] | None) -> Intake:
     """Any accepted form of a square matrix. Plain floats are not yet checked for sign or NaN."""
-    if _is_instance(P, "networkx", "Graph"):
+    if is_instance(P, "networkx", "Graph"):
         edges = (P if P.is_directed() else P.to_directed(as_view=True)).edges(data="weight", default=1)
         return _from_edges(list(edges), P.nodes if names is None else names)
     if isinstance(P, Mapping):
         return _from_mapping(P, names)
-    if _is_instance(P, "scipy.sparse", "sparray") or _is_instance(P, "scipy.sparse", "spmatrix"):
+    if is_instance(P, "scipy.sparse", "sparray") or is_instance(P, "scipy.sparse", "spmatrix"):
         return _from_scipy(P, names)
-    if _is_instance(P, "pandas", "DataFrame"):
+    if is_instance(P, "pandas", "DataFrame"):
         if set(P.index) == set(P.columns):
             P = P[list(P.index)]
         elif list(P.columns) != list(range(len(P.columns))):
             raise InputError("the rows and the columns of the data frame name different states")
         return read_matrix(P.to_numpy(), P.index if names is None else names)
     array = square_array(P)
-    states = States.named(names, len(array))
+    states = name_states(names, len(array))
     values, epsilon = read_numbers(array.ravel(), lambda k: entry_name(states, *divmod(k, len(states))))
     return Intake(values.reshape(array.shape), states, epsilon)
+
+
+def name_states(names: Iterable[Hashable] | None, count: int) -> States:
+    """The names of a matrix's rows. A set is refused, as its order would assign them by chance."""
+    if names is not None and (isinstance(names, set | frozenset) or not isinstance(names, Iterable)):
+        raise InputError(f"states must list the names in the order of the rows, not {quote(names)}")
+    return States.named(names, count)
 
 
 def entry_name(states: States, row: int, column: int) -> str:
@@ -61,7 +67,7 @@ def entry_name(states: States, row: int, column: int) -> str:
 
 def square_array(P: Any) -> np.ndarray[Any, Any]:
     """`P` as a square array, with its entries as they are."""
-    if _is_instance(P, "sympy", "MatrixBase") or _is_instance(P, "flint", "fmpq_mat"):
+    if is_instance(P, "sympy", "MatrixBase") or is_instance(P, "flint", "fmpq_mat"):
         P = P.tolist()
     if isinstance(P, np.ma.MaskedArray) and np.ma.is_masked(P):
         raise InputError("the matrix has masked entries: fill them first")
@@ -74,9 +80,7 @@ def square_array(P: Any) -> np.ndarray[Any, Any]:
 
 def _from_rows(rows: Any) -> np.ndarray[Any, Any]:
     if isinstance(rows, str | bytes) or not isinstance(rows, Sequence):
-        raise InputError(
-            f"the matrix must be an array, a list of rows, a sparse or sympy matrix, or a graph, not {quote(rows)}"
-        )
+        raise InputError(f"the matrix must be an array or a list of rows, not a {type(rows).__name__}")
     for position, row in enumerate(rows):
         if isinstance(row, str | bytes) or not (isinstance(row, Sequence) or np.ndim(row) == 1):
             raise InputError(f"row {position} of the matrix must be a list of numbers, not {quote(row)}")
@@ -97,15 +101,10 @@ def _require_square(shape: tuple[int, ...]) -> None:
         raise InputError("the matrix has no states")
 
 
-def _is_instance(value: object, module: str, name: str) -> bool:
-    """`isinstance`, without loading a heavy library for the question."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
-
-
 def _from_scipy(P: Any, names: Iterable[Hashable] | None) -> Intake:
     _require_square(P.shape)
     require_memory(150 * P.shape[0], f"a chain of {P.shape[0]:,} states")
-    states = States.named(names, P.shape[0])
+    states = name_states(names, P.shape[0])
     compressed = P.tocsr(copy=True)
     compressed.sum_duplicates()
     compressed.eliminate_zeros()
@@ -161,20 +160,28 @@ def read_numbers(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tupl
     epsilon = max([EPSILON, *(float(np.finfo(kind).eps) for kind in kinds & _FLOATS)])
     if kinds & _FLOATS and kinds <= _FLOATS | {int} and all(abs(v) < 2**1000 for v in listed if type(v) is int):
         return np.array(listed, dtype=np.float64), epsilon
+    if kinds <= {int, Fraction} and (rationals := _rationals(listed)) is not None:
+        return rationals, epsilon
     values = [
-        value if type(value) in (int, Fraction) and value.numerator >= 0 else _checked(value, place(k))
-        for k, value in enumerate(listed)
+        v if type(v) in (int, Fraction) and v.numerator >= 0 else _checked(v, place(k)) for k, v in enumerate(listed)
     ]
-    kinds = set(map(type, values))
-    if kinds <= {int, Fraction}:
-        zero = fmpq(0)
-        return objects([to_fmpq(value) if value else zero for value in values]), epsilon
+    if set(map(type, values)) <= {int, Fraction} and (rationals := _rationals(values)) is not None:
+        return rationals, epsilon
     formulas = [value for value in values if is_sympy(value)]
     if formulas and (any(value.free_symbols for value in formulas) or not any(map(_is_float, values))):
         from markov.symbolic import into_field
 
         return into_field(values), epsilon
     return narrowed(_widened(values)), epsilon
+
+
+def _rationals(values: list[Any]) -> Numbers | None:
+    """ints and Fractions as flint's rationals, unless one is negative."""
+    ratios = [value.as_integer_ratio() for value in values]
+    if min(ratios, default=(0, 1))[0] < 0:
+        return None
+    zero = fmpq(0)
+    return objects([fmpq(top, bottom) if top else zero for top, bottom in ratios])
 
 
 def _is_float(value: Any) -> bool:
@@ -200,7 +207,7 @@ def _checked(value: Any, what: str) -> Any:
 
         mantissa, exponent = np.frexp(value)
         value = mpmath.ldexp(float(mantissa), int(exponent))
-    unbounded = hasattr(value, "_mpf_") and not is_sympy(value) and value == value
+    unbounded = is_mpf(value) and value == value
     number = value if unbounded else public(as_number(value, what))
     if is_sympy(number):
         from markov.symbolic import checked_formula

@@ -17,7 +17,7 @@ from markov.values import Values
 from trees.common.errors import InputError
 from trees.common.numbers import as_number, public, to_fmpq
 from trees.common.states import State, States
-from trees.common.text import is_sympy, quote
+from trees.common.text import is_mpf, is_sympy, quote
 
 
 class Law(Values):
@@ -108,7 +108,7 @@ class Law(Values):
 
 
 def _real(value: Any, state: State) -> Any:
-    if type(value).__name__ == "mpf" and abs(value) < math.inf:
+    if is_mpf(value) and abs(value) < math.inf:
         return value
     if isinstance(value, np.bool_):
         return Fraction(bool(value))

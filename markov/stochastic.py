@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.arithmetic import item, narrowed, normalized, row_sums, with_data
-from markov.intake import EPSILON, Intake, entry_name, require_non_negative, square_array
+from markov.intake import EPSILON, Intake, entry_name, name_states, require_non_negative, square_array
 from markov.matrix import Matrix, Numbers, Sparse, data_of, is_exact, is_symbolic, nonzero
 from markov.wide import Wide
 from trees.common.errors import InputError
@@ -102,7 +102,7 @@ def _column_hint(matrix: Matrix, tolerance: float) -> str:
 def from_logarithms(log_P: Any, names: Any, normalize: bool) -> tuple[Matrix, States]:
     """The stochastic matrix with the given natural logarithms, and its states."""
     raw = square_array(log_P)
-    states = States.named(names, len(raw))
+    states = name_states(names, len(raw))
     epsilon = max(float(np.finfo(raw.dtype).eps), EPSILON) if raw.dtype.kind == "f" else EPSILON
     if raw.dtype.kind in "fiu" or set(map(type, raw.flat)) <= {float, np.float64}:
         logs = raw.astype(np.float64, copy=False)

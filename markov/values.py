@@ -14,6 +14,7 @@ from markov.wide import Wide
 from trees.common.errors import AccuracyError
 from trees.common.states import StateMap, States
 from trees.common.tables import Table, jsonable
+from trees.common.text import is_mpf
 from trees.rows import Rows
 
 
@@ -31,7 +32,7 @@ def error_note(error: float) -> str:
 
 def plain(value: Any) -> Any:
     """A number too small for a float as the nearest float. One too large keeps its digits."""
-    return float(value) if type(value).__name__ == "mpf" and value < 1 else value
+    return float(value) if is_mpf(value) and value < 1 else value
 
 
 def as_array(values: Wide, dtype: DTypeLike | None) -> NDArray[Any]:

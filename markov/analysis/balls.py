@@ -1,10 +1,10 @@
 """Matrices of flint balls, which certify what floats lose to cancellation. All work at the current precision."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 
 from markov.matrix import Matrix, Numbers, dense
 from markov.wide import Wide
@@ -32,9 +32,11 @@ def stochastic_balls(rows: Matrix) -> Any:
     return arb_mat([[value / whole for value in row] for row, whole in zip(listed, map(sum, listed), strict=True)])
 
 
-def to_wide(ball: Any) -> Wide:
-    """The midpoint, as a vector of length 1."""
-    return Wide.from_balls([ball])
+def to_wide(balls: Iterable[Any]) -> Wide:
+    """The midpoints. Unlike input, they may have any exponent: those below -2^57 are cut off there."""
+    with ctx.workprec(64):
+        parts = [tuple(map(int, (+ball).mid().man_exp())) for ball in balls]
+    return Wide.scaled([float(mantissa) for mantissa, _ in parts], [max(power, -(2**57)) for _, power in parts])
 
 
 def right_to(ball: Any, relative: float) -> bool:

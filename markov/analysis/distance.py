@@ -6,27 +6,23 @@ from products of deviations, (p - q)(P - 1q)^t, which have no large part to canc
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq
 
-from markov.analysis import balls, effort
-from markov.analysis.evolution import Evolution, Squares, multiply, require_in_range
-from markov.arithmetic import difference, normalized, objects, rounded
+from markov.analysis import balls, deviations, effort
+from markov.analysis.evolution import LAW_ERROR, Evolution, Squares, multiply, require_in_range
+from markov.arithmetic import difference, normalized, objects
 from markov.elimination.effort import operation_seconds
 from markov.matrix import Matrix, dense, nonzero
 from markov.wide import Wide
 from trees.common.errors import AccuracyError
-from trees.common.limits import memory_budget
 from trees.common.progress import track
 
 TOLERANCE = 1e-11
 LOOSEST = 1e-6
 """The relative error that is accepted, and stated, where balls would take long."""
-
-LAW_ERROR = 2e-14
 
 
 def exact_distances(P: Matrix, q: Any, starts: Any, times: Sequence[int]) -> Any:
@@ -39,10 +35,9 @@ def float_distances(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> t
     laws = Evolution(P, starts, times)
     found = {t: from_laws(law, q, LAW_ERROR + laws.drift(t)) for t, law in zip(times, laws, strict=True)}
     doubtful = _improve(found, times, found.values())
-    if doubtful and _deviations_fit(starts.shape, doubtful):
-        first, start = (_Deviation.of(rounded(dense(normalized(part))), q) for part in (P, starts))
-        walk = Squares(first, _Deviation.times).walk(start, doubtful)
-        doubtful = _improve(found, doubtful, (deviation.distance() for deviation in walk))
+    if doubtful:
+        walk = deviations.by_squares if laws.squaring or _squares_are_cheap(P, doubtful) else deviations.by_steps
+        doubtful = _improve(found, doubtful, walk(P, q, starts, doubtful))
     will_do = all(balls.right_to(found[t], LOOSEST) for t in doubtful)
     doubtful = _certify(P, starts, found, doubtful, effort.SPARE_SECONDS if will_do else effort.MOST_SECONDS)
     for t in doubtful:
@@ -51,7 +46,7 @@ def float_distances(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> t
                 f"the distance after {t:,} steps is below {found[t].upper().str(2, radius=False)}, and its digits "
                 "are lost to rounding: certifying them would pass the work limit. Ask for earlier times."
             )
-    distances = Wide.from_balls(found.values())
+    distances = balls.to_wide(found.values())
     require_in_range(distances)
     return distances, max((float(found[t].rad() / found[t].mid()) for t in doubtful), default=0.0)
 
@@ -77,51 +72,8 @@ def from_laws(laws: Wide, q: Wide, error: float) -> Any:
     return middle / 2 + size * arb(0, error)
 
 
-@dataclass(frozen=True)
-class _Deviation:
-    """laws - 1q as 2^unit times `copies[0]`. `laws` stays until the deviation is small enough to be multiplied alone.
-
-    Two more copies start from laws shaken by many times their rounding error. How far they stray measures the error:
-    bounds by norms would overstate it by many orders of magnitude.
-    """
-
-    copies: Any
-    unit: int
-    q: Wide
-    laws: Wide | None = None
-
-    @staticmethod
-    def of(laws: Wide, q: Wide) -> "_Deviation":
-        p, limit = laws.to_floats(), q.to_floats()
-        noise = np.random.default_rng(0).normal(0, LAW_ERROR, (2, *p.shape)) * (p + limit)
-        return _Deviation(p - limit + np.concatenate([np.zeros((1, *p.shape)), noise]), 0, q, laws)
-
-    def distance(self) -> Any:
-        error = _norm(self.copies[1:] - self.copies[0]) + LAW_ERROR * _norm(self.copies) + 1e-300
-        return arb(_norm(self.copies[0]), error) * arb((1, self.unit - 1))
-
-    def times(self, other: "_Deviation") -> "_Deviation":
-        if self.laws is not None and other.laws is not None and _norm(other.copies[0]) > 0.25:
-            return _Deviation.of(multiply(self.laws, other.laws), self.q)
-        copies = self.copies @ other.copies
-        shift = math.frexp(_norm(copies))[1]
-        return _Deviation(np.ldexp(copies, -shift), self.unit + other.unit + shift, self.q)
-
-
-def _norm(rows: Any) -> float:
-    return float(np.abs(rows).sum(-1).max())
-
-
-def _products(times: Sequence[int]) -> tuple[int, int]:
-    """How many squares `Squares.walk` makes for `times`, and about how often it applies one."""
-    squarings = times[-1].bit_length()
-    return squarings, min(len(times) * squarings, times[-1] - times[0] + squarings)
-
-
-def _deviations_fit(shape: tuple[int, ...], times: Sequence[int]) -> bool:
-    (rows, size), (squarings, uses) = shape, _products(times)
-    seconds = squarings * effort.float_product(size, size) + uses * effort.float_product(rows, size)
-    return 3 * seconds < effort.MOST_SECONDS and 40 * (squarings + 4) * size * (size + rows) < memory_budget()
+def _squares_are_cheap(P: Matrix, times: Sequence[int]) -> bool:
+    return 4 * times[-1].bit_length() * effort.float_product(P.shape[0], P.shape[0]) < effort.SPARE_SECONDS
 
 
 class BallPowers:
@@ -148,7 +100,8 @@ def _certify(P: Matrix, starts: Wide, found: dict[int, Any], doubtful: list[int]
     for bits in balls.precisions():
         if not doubtful:
             break
-        squarings, uses = _products(doubtful)
+        squarings = doubtful[-1].bit_length()
+        uses = min(len(doubtful) * squarings, doubtful[-1] - doubtful[0] + squarings)
         allowance -= (squarings + 5) * effort.ball_product(size, size, bits) + uses * effort.ball_product(
             rows, size, bits
         )

@@ -1,5 +1,6 @@
 """A limit on work, counted in estimates made before each piece starts, so that a refusal is quick and repeatable."""
 
+from markov.matrix import Matrix, Sparse
 from trees.common.errors import TooLargeError
 
 MOST_SECONDS = 300.0
@@ -26,6 +27,12 @@ class Budget:
 def float_product(rows: int, size: int) -> float:
     """Seconds to multiply `rows` vectors of wide floats by a dense matrix."""
     return 2e-4 + size * size * (5e-9 + 1e-10 * rows) + 5e-8 * rows * size
+
+
+def float_step(P: Matrix, rows: int) -> float:
+    """Seconds to multiply `rows` vectors of wide floats by P, dense or sparse."""
+    size = P.shape[0]
+    return 2e-4 + rows * (len(P.data) + size) * 2e-8 if isinstance(P, Sparse) else float_product(rows, size)
 
 
 def ball_product(rows: int, size: int, bits: int) -> float:

@@ -21,6 +21,9 @@ from trees.common.errors import TooLargeError
 from trees.common.limits import memory_budget, require_memory
 from trees.common.progress import track
 
+LAW_ERROR = 2e-14
+"""The relative error that squaring leaves in a law."""
+
 STEP_ERROR = 2.3e-16
 SAFE_STEPS = 4000
 """Up to here, single steps in floats keep 12 digits whatever the chain."""
@@ -85,19 +88,19 @@ class Evolution:
         self._start, self._times, self._backwards = start, times, backwards
         stepping, squaring = _costs(P, start.T if backwards else start, times)
         drifts = not is_exact(P) and times[-1] > SAFE_STEPS
-        self._squaring = squaring < stepping or (drifts and squaring < _SECONDS_AGAINST_DRIFT)
+        self.squaring = squaring < stepping or (drifts and squaring < _SECONDS_AGAINST_DRIFT)
         advice = ("Give the parameters values with chain.subs. " * is_symbolic(P) + FLOAT_ADVICE) * is_exact(P)
         budget = budget or Budget("following the law for so many steps")
-        budget.spend(squaring if self._squaring else stepping, advice)
+        budget.spend(squaring if self.squaring else stepping, advice)
         self.error = self.drift(times[-1]) if drifts else 0.0
         """The last drift, if it may pass 1e-12."""
 
     def drift(self, t: int) -> float:
         """A bound on the relative error that single steps have piled up at time t."""
-        return 0.0 if self._squaring else t * STEP_ERROR
+        return 0.0 if self.squaring else t * STEP_ERROR
 
     def __iter__(self) -> Iterator[Any]:
-        if not self._squaring:
+        if not self.squaring:
             return self._steps()
         if len(self._times) == 1:
             return iter([self._one_power(self._times[0])])
@@ -135,7 +138,7 @@ def _costs(P: Matrix, start: Any, times: Sequence[int]) -> tuple[float, float]:
         square = size**3 * operation + bits * 1e-4 + bits * size**3 * 1e-8
     else:
         use, square, room = effort.float_product(rows, size), bits * effort.float_product(size, size), 16
-        step = 2e-4 + rows * (moves + size) * 2e-8 if isinstance(P, Sparse) else use
+        step = effort.float_step(P, rows)
     kept = 6 + (bits * (1 + rows / size) if len(times) > 1 else 0)
     return last * step, square + uses * use if kept * room * size**2 < memory_budget() else math.inf
 

@@ -50,7 +50,7 @@ def spectral_gap(P: Matrix, structure: Structure) -> Any:
                 gaps.append(_closed(P, members, work) if closed else _transient(floats, members, work))
     gap = min(ball.mid() for ball in gaps)
     rational = _rational_gap(dense(P), gap) if is_exact(P) and structure.size <= _MOST_EXACT_STATES else None
-    return balls.to_wide(gap).item(0) if rational is None else rational
+    return balls.to_wide([gap]).item(0) if rational is None else rational
 
 
 class _Work:

@@ -6,25 +6,27 @@ then in balls at a rising precision until the two meet.
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import count
 from typing import Any
 
 from flint import arb, ctx
 
 from markov.analysis import balls, effort
-from markov.analysis.distance import LAW_ERROR, TOLERANCE, BallPowers, exact_distances, from_laws, in_rationals
+from markov.analysis.distance import TOLERANCE, BallPowers, exact_distances, from_laws, in_rationals
 from markov.analysis.effort import Budget
-from markov.analysis.evolution import Squares, multiply
+from markov.analysis.evolution import LAW_ERROR, STEP_ERROR, Squares, multiply
 from markov.analysis.leap import leap
 from markov.analysis.stationary import class_laws
-from markov.arithmetic import normalized, objects, rounded
-from markov.matrix import Matrix, dense, is_exact
+from markov.arithmetic import narrowed, normalized, objects, rounded, with_data
+from markov.matrix import Matrix, data_of, dense, is_exact
 from markov.structure import Structure
 from markov.wide import Wide
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import to_fmpq
-from trees.common.progress import progress
+from trees.common.progress import progress, track
 
+_MOST_SQUARED = 3000
 _EXACT_MARGIN = 1e-9  # Floats decide for an exact chain only where they are far from any doubt.
 
 
@@ -45,8 +47,10 @@ class _FloatPowers:
 def mixing_time(P: Matrix, q: Any, starts: Any, threshold: Fraction, aperiodic: bool) -> Any:
     """An int. From floats, a time with more digits than they decide is a float."""
     size, what = len(q), f"the mixing time of {len(q):,} states"
-    require_memory(200 * size**2, what, "total_variation(times, start) needs less.")
     budget = Budget(what)
+    if len(starts) == 1 and size > _MOST_SQUARED:
+        return _by_steps(P, rounded(q), rounded(starts), threshold, budget)
+    require_memory(200 * size**2, what, "Give a start.")
     moves, q, floats = rounded(dense(normalized(P))), rounded(q), rounded(starts)
     with progress("Mixing time") as advance:
         search = _Search(threshold, budget, advance)
@@ -68,6 +72,20 @@ def mixing_time(P: Matrix, q: Any, starts: Any, threshold: Fraction, aperiodic: 
             with ctx.workprec(bits):
                 level = BallPowers(P, starts)
     raise AccuracyError("the distance stays too near the threshold to tell when it passes: move the threshold a little")
+
+
+def _by_steps(P: Matrix, q: Wide, laws: Wide, threshold: Fraction, budget: Budget) -> int:
+    """For one start on a chain that is too large to square."""
+    moves, limit = with_data(P, narrowed(rounded(data_of(normalized(P))))), arb(to_fmpq(threshold))
+    for t in track(count(), "Mixing time"):
+        distance = from_laws(laws, q, (_EXACT_MARGIN if is_exact(P) else LAW_ERROR) + t * STEP_ERROR)
+        if distance <= limit:
+            return t
+        if not distance > limit:
+            break
+        budget.spend(2 * effort.float_step(P, 1))
+        laws = multiply(laws, moves)
+    raise AccuracyError(f"after {t:,} steps the distance is within rounding of the threshold: raise the threshold")
 
 
 def _are_close(first: int, last: int | None) -> bool:

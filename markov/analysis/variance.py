@@ -95,5 +95,5 @@ def _with_more_bits(P: Matrix, region: Mask, wanted: Mask) -> Wide:
             pairs = zip(m[wanted[inner]], second[wanted[inner]], strict=True)
             found = [arb(s) * (1 + doubt) - arb(mean) ** 2 for mean, s in pairs]
         if all(balls.right_to(ball, _TOLERANCE / 100) for ball in found):
-            return Wide.from_balls(found)
+            return balls.to_wide(found)
     raise AccuracyError(f"the variance cancels in more than {balls.MOST_BITS:,} bits")

@@ -161,6 +161,11 @@ def test_chains_and_laws_can_be_sent_to_workers():
     assert (chain.hitting_times("first")[1], law.mass("first"), dict(law.log10)) == (4, Fraction(1, 3), logs)
 
 
+def test_state_names_need_an_order():
+    with pytest.raises(InputError, match="in the order of the rows"):
+        Chain(EXACT, states={"a", "b"})
+
+
 def test_ways_to_name_a_set():
     chain = Chain(np.eye(3), states=["a", "b", ("a", "c")], labels={"letters": lambda x: isinstance(x, str)})
     assert chain.labels == {"letters": {"a", "b"}}

@@ -200,3 +200,22 @@ def test_distances_of_a_chain_too_large_for_balls():
     size = 400
     found = Chain(0.5 * np.roll(np.eye(size), 1, axis=1) + 0.5 / size).total_variation([10, 50, 500])
     assert_all_same(found, [(1 - 1 / size) / 2**t for t in found], 1e-9)
+
+
+def test_a_slower_mode_that_starts_below_the_float_range_is_not_lost():
+    P = completed(3, [(0, 1, "1/2"), (1, 0, "31/64"), (0, 2, "1e-400"), (2, 0, "15/16")])
+    assert_same(build(P, "float dense").total_variation([800], start=0).precise(800), distance(P, 800, [0]), 1e-11)
+
+
+def test_distance_after_very_many_steps():
+    chain = Chain([[0.5, 0.5], [0.25, 0.75]])
+    assert_same(chain.total_variation([10**12]).log10[10**12], math.log10(2 / 3) - 1e12 * math.log10(4))
+    with pytest.raises(TooLargeError, match="even wide floats end"):
+        chain.total_variation([10**18])
+
+
+def test_mixing_of_a_chain_too_large_to_square():
+    size = 5000
+    chain = Chain.explore(0, lambda x: [(0, 0.5), ((x + 1) % size, 0.5)])  # It forgets its start at the first reset.
+    assert_all_same(chain.total_variation([3, 300], start=size // 2), [2.0**-3, 2.0**-300], 1e-9)
+    assert chain.mixing_time(0.01, start=size // 2) == 7
