@@ -49,6 +49,11 @@ class RareMutation(RareChain):
         self._scheme = analysis.scheme
         self.states = self._scheme.space.ordered_states if ordered else self._scheme.space.states
 
+    @property
+    def ga(self) -> GeneticAlgorithm:
+        """The algorithm whose chains these are."""
+        return self._ga
+
     @cached_property
     def costs(self) -> Costs:
         """V by pair of populations, worked out a row at a time."""
