@@ -10,7 +10,8 @@ from evochain.figures.canvas import column, data, render, save
 from evochain.figures.cycles import disconnectivity
 from evochain.figures.diagrams import cheapest_tree, state_diagram
 from evochain.figures.matrices import heat_map
-from evochain.figures.reaching import hitting_cdf, miss_probability
+from evochain.figures.missing import miss_probability
+from evochain.figures.reaching import hitting_cdf
 from evochain.figures.runs import density_paths, success_rate
 from evochain.figures.stationary import convergence, masses
 from evochain.figures.thresholds import energy_profile, regions

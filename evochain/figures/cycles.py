@@ -11,7 +11,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
-from evochain.figures.diagrams import uniform_costs
+from evochain.figures.families import uniform_costs
 from evochain.figures.lettering import SMALL, extent, lettered, names
 from evochain.figures.series import BLUE, RED
 from markov.ga.family import RareMutation
@@ -21,6 +21,8 @@ from trees.common.tables import Table
 from trees.cycles import CycleHierarchy, cycle_hierarchy
 
 MOST_LEAVES = 20
+_STABLE: dict[str, Any] = {"color": RED, "marker": "s"}
+_OTHER: dict[str, Any] = {"color": BLUE, "marker": "o", "markerfacecolor": "white"}
 
 
 class _Tree:
@@ -78,7 +80,8 @@ def disconnectivity(costs: Any, *, ax: Axes | None = None) -> Axes:
     xlabel = shown + ("uniform populations" if uniform else "states" * bool(shown))
     ylabel = r"$W - W_{\min}$" if single else "energy above the bottom of each tree"
     ax = prepared(ax, xlabel, ylabel, HEIGHT + (0 if upright else widest))
-    entries = _draw(ax, tree, leaves, branches, single)
+    stable = {states.position(x) for x in hierarchy.root.bottom} if single else set()
+    entries = _draw(ax, tree, leaves, branches, stable)
     ax.set_xticks(range(len(labels)), labels, rotation=0 if upright else 90, **lettered())
     ax.set_xlim(-0.7, len(labels) - 0.3)
 
@@ -120,7 +123,7 @@ def _branches(tree: _Tree, children: dict[int, list[int]]) -> tuple[list[int], l
     return leaves, branches
 
 
-def _draw(ax: Axes, tree: _Tree, leaves: list[int], branches: list[Any], single: bool) -> list[Entry]:
+def _draw(ax: Axes, tree: _Tree, leaves: list[int], branches: list[Any], stable: set[int]) -> list[Entry]:
     highest = max(float(end) for branch in branches for end in branch[2:4] if end != math.inf) or 1.0
     ceiling, line = 1.1 * highest, {"color": "black", "linewidth": 0.8, "solid_capstyle": "projecting"}
     marks: dict[str, Any] = {}
@@ -128,15 +131,13 @@ def _draw(ax: Axes, tree: _Tree, leaves: list[int], branches: list[Any], single:
         ax.plot([x, x], [float(low), min(float(high), ceiling)], **line)
         if fork:
             ax.plot([fork[0], fork[-1]], [float(low)] * 2, **line)
-        if high == math.inf and not single:
+        if high == math.inf and not stable:
             [marks["closed class"]] = ax.plot(x, ceiling, "^", color="black", markersize=3.5)
     for x, leaf in enumerate(leaves):
-        stable = single and tree.levels[leaf] == 0
-        look: dict[str, Any] = (
-            {"color": RED, "marker": "s"} if stable else {"color": BLUE, "marker": "o", "mfc": "white"}
-        )
+        look = _STABLE if leaf in stable else _OTHER
         ax.plot([x, x], [-0.05 * highest, float(tree.levels[leaf])], ":", color="0.8", linewidth=0.5, zorder=1)
         [mark] = ax.plot(x, float(tree.levels[leaf]), linestyle="", markersize=3.6, markeredgewidth=0.8, **look)
-        marks |= {"stable": mark} if stable else {}
+        if leaf in stable:
+            marks["stable"] = mark
     ax.set_ylim(-0.05 * highest, 1.04 * ceiling)
     return [(mark, text) for text, mark in marks.items()]

@@ -11,14 +11,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from evochain.figures.canvas import Entry, bare, finished, room
+from evochain.figures.families import ga_of, uniform_costs
 from evochain.figures.graphs import LOOP, NODE_PAD, arrange, frame_of, stretched
-from evochain.figures.lettering import extent, label, names, number
+from evochain.figures.lettering import equation, extent, label, names
 from evochain.figures.series import BLUE, PALE
 from markov import Chain
-from markov.ga.family import RareMutation
 from markov.rare import RareChain
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import public
 from trees.common.states import State
 from trees.common.tables import Label, Table
 from trees.common.text import for_reading, in_full
@@ -39,23 +38,18 @@ _CUBES = {1: [1], 2: [1, 1j], 3: [1, 1j, 0.42 + 0.34j], 4: [-1.75 + 1j, -0.75 + 
 _CUBE_HEIGHTS = {1: 30.0, 2: 130.0, 3: 180.0, 4: 230.0}
 
 
-def uniform_costs(family: RareMutation) -> dict[tuple[str, str], Any]:
-    """V-bar between different uniform populations, by genotype."""
-    return {(i, j): public(cost) for (i, j), cost in family.path_costs().items() if i != j}
-
-
 def cheapest_tree(costs: Any, root: State = None, *, ax: Axes | None = None) -> Axes:
     """A cheapest tree to `root`, by default a stable state, with the cost of each edge.
 
     `costs` is a family, its `Energies`, or anything that `virtual_energies` takes. For a GA's family the tree joins the
     uniform populations, its costs are V-bar, `root` may be a genotype, and up to L = 4 it is drawn on the hypercube.
     """
-    ga = costs.ga if isinstance(costs, RareMutation) else None
+    ga = ga_of(costs)
     energies = virtual_energies(uniform_costs(costs), states=ga.genotypes) if ga else _energies(costs)
     states = energies.states
-    refusal = f"a tree on these {len(states):,} states does not fit the figure: energies.tree(x) lists its edges"
+    refusal = f"a tree on these {len(states):,} states does not fit the figure: give a larger ax"
     if len(states) > MOST_TREE_STATES:
-        raise TooLargeError(refusal)
+        raise TooLargeError(f"a tree is drawn for at most {MOST_TREE_STATES} states, not {len(states):,}")
     root = _root(energies, root[0] if ga and isinstance(root, tuple) and len(set(root)) == 1 else root)
     tree, labels = energies.tree(root), names(states, _NAME)
     edges = {(states.position(x), states.position(y)): label(cost) for x, y, cost in tree.edges(data="weight")}
@@ -65,7 +59,7 @@ def cheapest_tree(costs: Any, root: State = None, *, ax: Axes | None = None) -> 
     if cube:
         places = [sum(step * int(bit) for step, bit in zip(cube, genotype, strict=True)) for genotype in states]
         height = _CUBE_HEIGHTS[len(cube)]
-        margin += (35 if len(cube) <= 2 else 0) + 0j
+        margin += 35 * (len(cube) <= 2)
     else:
         widest = max((extent(text)[0] for text in edges.values()), default=0)
         places, height = _layers(edges, states.position(root), 2 * margin.real, widest, width)
@@ -78,7 +72,7 @@ def cheapest_tree(costs: Any, root: State = None, *, ax: Axes | None = None) -> 
         _draw_cube(ax, places)
     optima = ga.optima if ga else ()
     drawing.draw(ax, [_PLAIN | (_FILLED if x == root else {}) | (_BOLD if x in optima else {}) for x in states])
-    entries: list[Entry] = [(Patch(**_PLAIN | _FILLED), f"root, $W = {number(energies[root])}$")]
+    entries: list[Entry] = [(Patch(**_PLAIN | _FILLED), f"root, {equation('W', energies[root])}")]
     entries += [(Patch(**_PLAIN | _BOLD), "optimal")] * bool(ga)
     entries.append((_arrow(), r"path cost $\bar{V}$" if ga else "cost $V$"))
 

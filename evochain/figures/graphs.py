@@ -94,7 +94,8 @@ def arrange(
         free = [spot for spot in spots if _inside(spot, frame) and not any(map(spot.meets, taken))]
         if not free:
             raise TooLargeError(refusal)
-        taken.append(min(free, key=lambda spot: bool(spot.holds(others, 0.5).any())))
+        apart = [box._replace(half_width=box.half_width + 4) for box in taken]
+        taken.append(min(free, key=lambda spot: (bool(spot.holds(others, 0.5).any()), any(map(spot.meets, apart)))))
         arrows.append((edges[x, y], taken[-1], lines[x, y]))
     return Drawing([(text, box) for (text, _), box in zip(nodes, boxes, strict=True)], arrows)
 

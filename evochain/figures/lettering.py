@@ -21,6 +21,7 @@ from trees.common.text import approximate, in_full, is_rational, is_sympy, print
 
 NORMAL, SMALL = 8.0, 7.0
 LONGEST_NAME = 24
+ABOUT = r"{\approx}"
 _SHORT_TUPLE = 15
 _SHORT_NUMBER = 7
 _SHORT_FORMULA = 12
@@ -85,7 +86,7 @@ def scientific(decimal: str) -> str:
     return text.removeprefix(r"1{\times}")
 
 
-def number(value: Any) -> str:
+def number(value: Any, digits: int = 3) -> str:
     r"""A number as mathematics, without dollar signs. An exact one that is too long to show is rounded, and says so.
 
     >>> from fractions import Fraction
@@ -99,10 +100,15 @@ def number(value: Any) -> str:
         return in_full(value)
     if is_sympy(value) and len(str(value)) <= _SHORT_FORMULA:
         return _latex(value)
-    rounded = approximate(value, digits=3)
+    rounded = approximate(value, digits)
     # A probability that is shown as 1 must not be taken for a certainty.
     marked = is_rational(value) or is_sympy(value) or (rounded == "1" and value != 1)
-    return r"{\approx}" * marked + scientific(rounded)
+    return ABOUT * marked + scientific(rounded)
+
+
+def equation(symbol: str, value: Any) -> str:
+    """The label `symbol` = `value`, with the sign for "about" if an exact value is rounded."""
+    return f"${symbol} = {number(value, 4)}$".replace(f"= {ABOUT}", r"\approx ")
 
 
 def label(value: Any) -> str:
@@ -120,7 +126,12 @@ def label(value: Any) -> str:
 
 
 def _latex(value: Any) -> str:
+    """A quotient stays on one line, since the letters of a stacked one would be too small to read."""
     import sympy
 
-    text = sympy.latex(value, fold_short_frac=True)
-    return re.sub(r"\\log\{\\left\((\d+) \\right\)\}", r"\\,\\log\\,\1", text).removeprefix(r"\,")
+    top, bottom = sympy.fraction(value)
+    above, below = (sympy.latex(part, fold_short_frac=True) for part in (top, bottom))
+    text = above
+    if bottom != 1:
+        text = f"{f'({above})' if top.is_Add else above}/{f'({below})' if bottom.is_Add or bottom.is_Mul else below}"
+    return re.sub(r"\\log\{\\left\((\d+) \\right\)\}", r"\\,\\mathrm{log}\\,\1", text).removeprefix(r"\,")

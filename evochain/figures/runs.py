@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
-from evochain.figures.lettering import SMALL, extent, label, lettered, names, number
+from evochain.figures.lettering import SMALL, equation, extent, label, lettered, names
 from evochain.figures.reaching import draw_estimates, probability_scale
 from evochain.figures.series import PALE, listed, require, style
 from markov.ce import CrossEntropy
@@ -25,8 +25,8 @@ from trees.rows import Rows
 
 MOST_SCHEDULES = 6
 _SCHEDULES = ("1/2", "1/(t+1)", "1/(t+1)^2")
-_PITCH = 1.55
-"""From one panel's 0 to the next one's, which leaves room for a heading."""
+_PANEL, _HEADING, _AXIS = 48, 15, 30
+"""The least height of a panel with its heading, that of the heading, and that of the time axis, in points."""
 
 
 def density_paths(
@@ -36,7 +36,7 @@ def density_paths(
     *,
     position: int = 1,
     symbol: Hashable = None,
-    runs: int = 12,
+    runs: int = 25,
     seed: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
@@ -53,14 +53,23 @@ def density_paths(
 
     [name], count = names([ce.alphabet[column]], 14), len(paths[0])
     where = "" if ce.shared else f" at position {row + 1}"
-    ax = prepared(ax, "step $t$", f"probability of {name}{where}", max(HEIGHT, 30 + 48 * len(rules)))
-    floors = [_PITCH * k for k in reversed(range(len(rules)))]
+    share = max(_PANEL, (HEIGHT - _AXIS) / len(rules))
+    ax = prepared(ax, "step $t$", f"probability of {name}{where}", _AXIS + share * len(rules))
+    pitch = share / (share - _HEADING)
+    floors = [pitch * k for k in reversed(range(len(rules)))]
     for index, (rule, panel, floor) in enumerate(zip(rules.values(), paths, floors, strict=True)):
         lifted = Affine2D().translate(0, floor) + ax.transData
         ax.hlines([floor, floor + 1], 0, steps, color=PALE, linewidth=0.4, zorder=1)
         ax.plot(panel.T, color=style(index)["color"], linewidth=0.6, alpha=0.8, transform=lifted)
-        ax.text(0.02, floor + 1.1, _heading(rule, index), transform=ax.get_yaxis_transform(), va="bottom", **lettered())
-    ax.set(xlim=(0, steps), ylim=(-0.1, floors[0] + _PITCH))
+        ax.text(
+            0.02,
+            floor + 1 + (pitch - 1) / 8,
+            _heading(rule, index),
+            transform=ax.get_yaxis_transform(),
+            va="bottom",
+            **lettered(),
+        )
+    ax.set(xlim=(0, steps), ylim=((1 - pitch) / 4, floors[0] + pitch))
     ax.set_yticks([floor + end for floor in floors for end in (0, 1)], ["0", "1"] * len(floors))
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     ax.spines["left"].set_visible(False)
@@ -91,10 +100,12 @@ def _entry(ce: CrossEntropy, position: int, symbol: Hashable) -> tuple[int, int]
 
 def _heading(schedule: Schedule, index: int) -> str:
     if isinstance(schedule, Theorem6Schedule):
-        return rf"Theorem 6's schedule, $\rho = {number(schedule.rho)}$"
-    rate = label(schedule.formula if isinstance(schedule, FormulaSchedule) else schedule.constant)
+        return "Theorem 6, " + equation(r"\rho", schedule.rho)
+    if not isinstance(schedule, FormulaSchedule):
+        return equation(r"\rho_t", schedule.constant)
+    rate = label(schedule.formula)
     width, height = extent(rate)
-    return rf"$\rho_t =$ {rate}" if width < 170 and height < 2 * SMALL else f"schedule {index + 1}"
+    return rf"$\rho_t =${rate}" if width < 170 and height < 2 * SMALL else f"schedule {index + 1}"
 
 
 def success_rate(
@@ -116,11 +127,12 @@ def success_rate(
         entries.append((ax.plot(*points, label="exact", **style(0) | {"linestyle": ""})[0], "exact"))
     if estimates:
         entries.append(draw_estimates(ax, estimates, found.runs))
-    entries.append((ax.axhline(1, color="black", linewidth=0.6, zorder=1), "the limit in Theorem 2"))
+    if found.hypothesis.holds:
+        entries.append((ax.axhline(1, color="black", linewidth=0.6, zorder=1), "the limit in Theorem 2"))
     probability_scale(ax)
     if empty := [row.length for row in rows if not row.elite]:
-        look: dict[str, Any] = {"color": "black", "markersize": 3.5, "markeredgewidth": 0.7}
-        [marks] = ax.plot(empty, [0.04] * len(empty), "x", transform=ax.get_xaxis_transform(), **look)
+        look: dict[str, Any] = {"color": "black", "markersize": 4.5, "markeredgewidth": 0.9}
+        [marks] = ax.plot(empty, [0] * len(empty), "x", clip_on=False, transform=ax.get_xaxis_transform(), **look)
         entries.append((marks, "not defined, since $N_b = 0$"))
     table = found.tables()[0]
     title = f"{table.title}: the probability of solving LeadingOnes within L steps"

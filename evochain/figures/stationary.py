@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from evochain.figures.canvas import finished, prepared
+from evochain.figures.families import ga_of
 from evochain.figures.lettering import names
-from evochain.figures.series import GREY, curves, decades, listed, logarithmic, require, whole_decades
+from evochain.figures.series import GREY, MOST_SERIES, curves, decades, listed, logarithmic, require, whole_decades
 from markov.ga.family import MutationFamily, RareMutation
 from markov.law import Law
 from markov.rare import RareChain
@@ -30,7 +31,6 @@ _CLOSE = 0.02
 
 _BETA = Label("beta", r"\beta")
 _LOG_MASS = Label("log10 q", r"\log_{10} q")
-_ACCURATE = "The stationary laws are floats, accurate in every entry."
 
 
 def convergence(
@@ -55,8 +55,7 @@ def convergence(
     logs = np.array([[law.log10[state] for state in chosen] for law in _laws(family, grid)]).T
     rates = -logs * math.log(10) / grid
 
-    symbol = "t" if isinstance(family, MutationFamily) else r"\beta"
-    ax = _against_beta(ax, family, grid, rf"$-\log\,q_{symbol}(x)\,/\,{symbol}$")
+    ax = _against_beta(ax, family, grid, r"$-\log\,q_\beta(x)\,/\,\beta$")
     entries = curves(ax, [(name, grid, rate) for name, rate in zip(_labels(family, chosen), rates, strict=True)])
     rule: dict[str, Any] = {"color": GREY, "linewidth": 0.5, "marker": "<", "markersize": 3, "markevery": [1]}
     for limit in np.unique(limits):
@@ -69,7 +68,7 @@ def convergence(
         for beta, log, rate in zip(grid.tolist(), *values, strict=True)
     ]
     columns = ("state", _BETA, _LOG_MASS, Label("-log q/beta", r"-\log q/\beta"), RELATIVE)
-    notes = [_ACCURATE, f"{len(chosen):,} of the {len(family.states):,} states are shown."]
+    notes = [*_notes(family), f"{len(chosen):,} of the {len(family.states):,} states are shown."]
     return finished(ax, Table("-log q(x)/beta closes on W(x) - W_min as beta grows", columns, rows, notes), entries)
 
 
@@ -81,26 +80,27 @@ def masses(
     log: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    """The stationary mass of each uniform population, or of each state of another family, against beta.
+    """The stationary mass of each uniform population, or of the states of least W in another family, against beta.
 
     One more curve holds the mass of all other states. `log` makes the vertical scale logarithmic.
     """
     energies = require(family, RareChain, "masses").energies()
-    chosen = _candidates(family, energies)[:MOST_CURVES] if states is None else _given(states, energies)
+    uniform = states is None and isinstance(family, RareMutation)
+    chosen = _candidates(family, energies) if states is None else _given(states, energies)
+    if states is None and not uniform:
+        chosen = chosen[: MOST_SERIES - 1]
     grid = _settling_betas(family, chosen, energies) if betas is None else _read_betas(betas)
     others = np.ones(len(family.states), dtype=bool)
     others[[family.states.position(state) for state in chosen]] = False
-    uniform = states is None and isinstance(family, RareMutation)
     rest = ["mixed populations" if uniform else "all other states"] * bool(others.any())
     laws = _laws(family, grid)
     logs = np.array([[*map(law.log10.get, chosen), *(_log_mass(law, others) for _ in rest)] for law in laws]).T
 
-    symbol = "t" if isinstance(family, MutationFamily) else r"\beta"
-    ax = _against_beta(ax, family, grid, rf"stationary mass $q_{symbol}(x)$")
+    ax = _against_beta(ax, family, grid, r"stationary mass $q_\beta(x)$")
     with np.errstate(under="ignore"):
         lines = list(zip([*_labels(family, chosen), *rest], [grid] * len(logs), logs if log else 10**logs, strict=True))
-    # The sum of the other states comes early enough to keep its name.
-    lines[2:] = [*lines[2:][len(lines[2:]) - len(rest) :], *lines[2 : len(chosen)]]
+    if rest and len(lines) > MOST_SERIES:
+        lines.insert(2, lines.pop())  # Early enough to keep its name.
     entries = curves(ax, lines)
     if log:
         decades(ax.yaxis)
@@ -114,9 +114,16 @@ def masses(
         for state, values in zip([*chosen, *rest], logs.tolist(), strict=True)
         for beta, value in zip(grid.tolist(), values, strict=True)
     ]
-    title = f"The stationary mass of each {'uniform population' if uniform else 'state'} against beta"
-    notes = [_ACCURATE, "q is left empty where it is too small for a float."]
+    title = f"The stationary mass of each {'uniform population' if uniform else 'state shown'} against beta"
+    notes = [*_notes(family), *["q is left empty where a float cannot hold it."] * any(row[2] is None for row in rows)]
     return finished(ax, Table(title, ("state", _BETA, Label("q", "q"), _LOG_MASS), rows, notes), entries)
+
+
+def _notes(family: RareChain) -> list[str]:
+    renamed = ["Here beta stands for t = -log mu; the selective pressure is fixed."] * isinstance(
+        family, MutationFamily
+    )
+    return ["The stationary laws are floats, accurate in every entry.", *renamed]
 
 
 def _power(log10: float) -> float | None:
@@ -129,11 +136,10 @@ def _log_mass(law: Law, chosen: Any) -> float:
 
 def _candidates(family: RareChain, energies: Energies) -> list[State]:
     """The states worth showing, from the lowest energy up; a GA's first optimum comes no later than second."""
-    if not isinstance(family, RareMutation):
+    if (ga := ga_of(family)) is None:
         if not energies.stable:
             raise InputError("the stationary law is not unique, since the family has several closed classes")
         return sorted((x for x in family.states if energies.cost(x) != math.inf), key=energies.cost)
-    ga = family.ga
     lowest, *others = sorted(map(ga.uniform, ga.genotypes), key=energies.cost)
     return [lowest, *sorted(others, key=lambda state: state != ga.uniform(ga.optima[0]))]
 
@@ -196,7 +202,10 @@ def _laws(family: RareChain, betas: Any) -> Iterable[Law]:
 
 
 def _against_beta(ax: Axes | None, family: RareChain, betas: Any, ylabel: str) -> Axes:
-    ax = prepared(ax, r"$t = -\log\,\mu$" if isinstance(family, MutationFamily) else r"$\beta$", ylabel)
+    if isinstance(family, MutationFamily):  # Its parameter is not the selective pressure.
+        ax = prepared(ax, r"$t = -\log\,\mu$", ylabel.replace(r"\beta", "t"))
+    else:
+        ax = prepared(ax, r"$\beta$", ylabel)
     if betas[0] and betas[-1] >= 20 * betas[0]:
         logarithmic(ax, "x", betas[0] / 1.05, betas[-1] * 1.12)
     return ax

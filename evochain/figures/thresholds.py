@@ -10,8 +10,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from evochain.figures.canvas import HEIGHT, INCH, Entry, finished, prepared, size
-from evochain.figures.lettering import extent, lettered, number
-from evochain.figures.series import BLUE, GREEN, GREY, ORANGE, RED, SKY, curves, listed, logarithmic
+from evochain.figures.lettering import ABOUT, equation, extent, lettered, number
+from evochain.figures.series import BLUE, GREEN, ORANGE, RED, SKY, curves, listed, logarithmic
 from markov.ga import GeneticAlgorithm
 from markov.ga.size import multiset_count
 from potentials.bounds import albuquerque_mazza_bound, cerf_region, read_lambda, spread, suzuki_bound
@@ -31,7 +31,7 @@ _CHEAP_STATES, _CHEAP_POPULATION = 400, 6
 
 # The name in a figure, the colour and the line of each condition.
 _LOOKS: dict[str, tuple[str, str, Any]] = {
-    _TRUE: ("True", "black", "-"),
+    _TRUE: ("True range", "black", "-"),
     "Suzuki": ("Suzuki", BLUE, (0, (4, 2))),
     "Albuquerque-Mazza": ("Albuquerque\N{EN DASH}Mazza", RED, (0, (1, 1.5))),
     "Cerf": ("Cerf", GREEN, (0, (5, 1.5, 1, 1.5))),
@@ -85,7 +85,7 @@ def _last_lambda(profile: LambdaProfile) -> float:
 
 def _condition_bars(ax: Axes, conditions: dict[str, Region], exact: bool) -> None:
     """A row above the Axes for each condition, and a line down through the curves where it starts or ends."""
-    inches = ax.figure.dpi_scale_trans + ScaledTranslation(0, 1, ax.transAxes)
+    inches = ax.figure.dpi_scale_trans + ScaledTranslation(0, 1.015, ax.transAxes)
     place = blended_transform_factory(ax.transAxes, inches)
     strip = ax.inset_axes((0, 0, 1, len(conditions) * _ROW / INCH), transform=place, sharex=ax)
     strip.set_axis_off()
@@ -100,28 +100,31 @@ def _condition_bars(ax: Axes, conditions: dict[str, Region], exact: bool) -> Non
             strip.plot([lam, lam], [row + 0.06, row + 0.94], color=colour, linewidth=1, solid_capstyle="butt")
             ax.axvline(lam, color=colour, linestyle=dashes, linewidth=0.6, zorder=1)
         text = f"{title}: {_in_symbols(region, exact)}"
-        low, high = (lam * width / end for lam in (spans[-1] if spans else (0, 0)))
-        left = _place(extent(text)[0], low, high, width)
-        strip.text(left / width, row + 0.55, text, va="center", transform=strip.get_yaxis_transform(), **lettered())
+        if region and not spans:
+            text, spans = text + r"$\ \rightarrow$", [(end, end)]
+        low, high = (lam / end for lam in (spans[-1] if spans else (0, 0)))
+        x, side = _place(extent(text)[0] / width, low, high)
+        strip.text(x, row + 0.55, text, ha=side, va="center", transform=strip.get_yaxis_transform(), **lettered())
 
 
-def _place(needed: float, low: float, high: float, width: float, pad: float = 3) -> float:
-    """Where a text starts: in the bar from `low` to `high` if it fits, or else beside it."""
+def _place(needed: float, low: float, high: float, pad: float = 0.015) -> tuple[float, str]:
+    """A text's anchor and alignment, as shares of the width: in the bar from `low` to `high`, or else beside it."""
     if low + needed + 2 * pad <= high:
-        return low + pad
+        return low + pad, "left"
     if needed + pad <= low:
-        return low - needed - pad
-    return min(high + pad, width - needed) if high + needed + pad <= width else pad
+        return low - pad, "right"
+    return (high + pad if high + needed + pad <= 1 else pad), "left"
 
 
 def _in_symbols(region: Region, exact: bool) -> str:
     if not region:
         return r"no $\lambda$"
-    return "also below, and " * (len(region.spans) > 1) + _inequality(region.spans[-1], exact)
+    text = _inequality(region.spans[-1], exact)
+    return text.replace(ABOUT, "") + " (rounded)" * (ABOUT in text) + " and as shaded" * (len(region.spans) > 1)
 
 
 def _inequality(span: Span, exact: bool) -> str:
-    low, high = (number(shown(end, exact)) for end in span[:2])
+    low, high = (number(shown(end, exact), 4) for end in span[:2])
     if span.low == span.high:
         return rf"$\lambda = {low}$"
     if span.high == math.inf:
@@ -222,9 +225,9 @@ def _threshold_marks(ax: Axes, truth: dict[int, Any], own: int, bottom: float) -
     """A threshold of 0 has no place on the scale, and is marked on the axis."""
     entries: dict[str, Any] = {}
     for M, critical in sorted(truth.items(), key=lambda item: (item[0] != own, item[0])):
-        look = {"color": "black", "markerfacecolor": "black" if M == own else "white", "markeredgewidth": 0.7}
+        look = {"color": "black", "markerfacecolor": "black" if own == M else "white", "markeredgewidth": 0.7}
         height, marker = (float(critical), "o") if critical else (bottom, "v")
         [mark] = ax.plot(M, height, marker, markersize=4, clip_on=False, zorder=4, label=_TRUE, **look)
         other = "at other $M$" if critical else "0 at other $M$"
-        entries.setdefault(f"true threshold, ${number(critical)}$" if M == own else other, mark)
+        entries.setdefault("true threshold " + equation(r"\lambda", critical) if own == M else other, mark)
     return [(mark, text) for text, mark in entries.items()]

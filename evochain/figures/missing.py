@@ -1,0 +1,118 @@
+"""The probability P(tau = inf) that the cross-entropy method never samples an optimum, beside Lemma 10a's bound."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
+
+from evochain.figures.canvas import Entry, finished, prepared
+from evochain.figures.lettering import equation
+from evochain.figures.series import GREY, MOST_SERIES, decades, listed, require, style, whole_decades
+from markov.ce import CrossEntropy
+from markov.ce.certified import Interval
+from markov.ce.certified.effort import SECOND
+from markov.ce.certified.limits import reach_within
+from markov.ce.schedules import as_schedule
+from markov.ce.theorems import MissTable
+from markov.ce.theorems.trend import Miss, miss, varied
+from trees.common.errors import InputError, TooLargeError
+from trees.common.progress import track
+from trees.common.tables import Table
+from trees.common.text import quote
+
+# Work is counted, not timed, so that a figure is the same on every machine.
+_WORK = 0.4 * SECOND
+_WIDTH = Fraction(1, 10**5)
+_NARROW = 0.15
+"""In decades."""
+_RATES = {"rho": ("1/5", "7/20", "1/2", "7/10", "9/10"), "N": ("1/4", "1/2", "3/4")}
+_MULTIPLES = {"rho": (1, 2, 4), "N": (1, 2, 3, 4, 6)}
+_BOUND: dict[str, Any] = {"linewidth": 0.5, "markerfacecolor": "white", "markeredgewidth": 0.6, "zorder": 2}
+
+
+def miss_probability(
+    ce: CrossEntropy | MissTable,
+    samples: Iterable[int] | None = None,
+    rates: Iterable[Any] | None = None,
+    *,
+    against: str = "rho",
+    ax: Axes | None = None,
+) -> Axes:
+    """Proven intervals for P(tau = inf) `against` "rho" or "N", a curve for each value of the other.
+
+    Lemma 10a's upper bound stands beside each. The `MissTable` of `miss_probabilities` may stand in for the model.
+    """
+    if against not in tuple(_RATES):
+        raise InputError(f"against must be 'rho' or 'N', not {quote(against)}")
+    found = ce.rows if isinstance(ce, MissTable) else _misses(ce, samples, rates, against)
+    if not found or not all(row.probability.upper for row in found):
+        raise InputError("there is no miss probability to draw: with a margin an optimum is sampled surely")
+    series: dict[Any, dict[float, Miss]] = {}
+    for row in found:
+        key, x = (row.samples, row.rho) if against == "rho" else (row.rho, row.samples)
+        series.setdefault(key, {})[float(x)] = row
+    if len(series) > MOST_SERIES:
+        raise TooLargeError(f"there are {len(series)} curves, and {MOST_SERIES} can be told apart")
+
+    ax = prepared(ax, r"smoothing rate $\rho$" if against == "rho" else "sample size $N$", r"$P(\tau = \infty)$")
+    # A lower end far below every upper end runs off the figure.
+    lower, upper = np.array([_log_ends(row.probability) for row in found]).T
+    bottom = whole_decades(max(lower.min(), 1.5 * upper.min() - 2) * 1.02)
+    step = 3.5 * bool((upper - lower >= _NARROW).any())  # Wide bars stand side by side.
+    entries: list[Entry] = []
+    for index, (key, rows) in enumerate(series.items()):
+        line = _draw_misses(ax, index, dict(sorted(rows.items())), step * (index - (len(series) - 1) / 2), bottom)
+        entries.append((line, equation("N" if against == "rho" else r"\rho", key)))
+    ax.update_datalim([(x, 0) for rows in series.values() for x in rows])
+    ax.autoscale_view()
+    bar = Line2D([], [], color=GREY, linestyle="", marker="|", markersize=7, markeredgewidth=2.5, alpha=0.5)
+    entries.append((bar, "proven interval"))
+    if any(row.bound for row in found):
+        entries.append(
+            (Line2D([], [], **style(0) | _BOUND | {"color": GREY}), "Lemma 10a\N{RIGHT SINGLE QUOTATION MARK}s bound")
+        )
+    ax.set_ylim(bottom, -0.04 * bottom)
+    decades(ax.yaxis)
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=against == "N", steps=[1, 2, 5, 10], min_n_ticks=1))
+
+    table = MissTable(tuple(found)).tables()[0]
+    notes = [*table.notes, "A filled marker stands at the upper end of each, and its bar goes down to the lower end."]
+    return finished(ax, Table(f"{table.title}, against {against}", table.columns, table.rows, notes), entries)
+
+
+def _misses(ce: CrossEntropy, samples: Any, rates: Any, against: str) -> list[Miss]:
+    if require(ce, CrossEntropy, "miss_probability").margin:
+        return []
+    sizes = [ce.samples * k for k in _MULTIPLES[against]] if samples is None else listed(samples, "samples", 50)
+    schedules = [as_schedule(rate) for rate in listed(_RATES[against] if rates is None else rates, "rates", 50)]
+    if any(schedule.constant in (None, 1) for schedule in schedules):
+        raise InputError("the rates must be constants below 1")
+    models = [varied(ce, size, schedule) for schedule in schedules for size in sizes]
+    return [miss(each, reach_within(each, _WIDTH, _WORK, None, digits=True)) for each in track(models, "Limits")]
+
+
+def _draw_misses(ax: Axes, index: int, rows: dict[float, Miss], shift: float, bottom: float) -> Line2D:
+    """A curve joins narrow intervals only: the upper ends of wide ones need not follow the true value."""
+    x, look = list(rows), style(index)
+    aside = offset_copy(ax.transData, ax.figure.figure, x=shift, units="points")
+    lower, upper = np.array([_log_ends(row.probability) for row in rows.values()]).T
+    ax.vlines(x, np.maximum(lower, bottom), upper, color=look["color"], linewidth=2, alpha=0.5, transform=aside)
+    ax.plot(x, upper, label="upper end", transform=aside, **look | {"linestyle": ""})
+    bounds = {place: _log_ends(row.bound)[1] for place, row in rows.items() if row.bound}
+    ax.plot(list(bounds), list(bounds.values()), label="bound", **look | _BOUND)
+    return ax.plot(x, np.where(upper - lower < _NARROW, upper, np.nan), transform=aside, **look)[0]
+
+
+def _log_ends(interval: Interval) -> tuple[float, float]:
+    """The decimal logarithms of the ends, which may lie far below the float range."""
+    lower, upper = (
+        math.log10(end.numerator) - math.log10(end.denominator) if end > 0 else -math.inf
+        for end in (interval.lower, interval.upper)
+    )
+    return lower, upper
