@@ -23,7 +23,7 @@ from potentials.bounds import (
 from potentials.parametric import PathLines, relative_energies
 from potentials.piecewise import Piecewise, line, lowest
 from potentials.regions import ZERO, Region, shown, to_sympy
-from potentials.suzuki import STATEMENTS
+from potentials.statements import STATEMENTS
 from trees.common.errors import InputError
 from trees.common.states import State, StateMap
 from trees.common.tables import Label, Table, jsonable
@@ -106,7 +106,7 @@ class LambdaProfile(StateMap[Any]):
         return [float(lam) for lam in corners], [float(function(lam)) for lam in corners]
 
     def region(self, claim: str) -> Region:
-        """Where a claim is true: "conclusion", "potential", "formula" or "energy_identity", as in a verdict."""
+        """Where a part of the verdict, such as "conclusion" or "potential", is true."""
         if claim not in STATEMENTS:
             raise InputError(f"the claim {quote(claim)} is not one of {', '.join(STATEMENTS)}")
         if claim not in self._regions:
@@ -162,6 +162,8 @@ class LambdaProfile(StateMap[Any]):
             # By Lemma 3.2 only uniform populations can be stable.
             rivals = [gap for gap, value in zip(self._gaps, ga.log_costs, strict=True) if value != ga.log_costs[best]]
             return lowest(rivals).zeros().complement() if rivals else Region.above(ZERO)
+        if claim == "weak_conclusion":
+            return lowest(self._gaps[int(genotype, 2)] for genotype in ga.optima).zeros()
         if claim == "potential":
             errors = (V[i][j] - V[j][i] - line(0, phi_rise(ga, i, j)) for i, j in pairs if i < j)
         elif claim == "formula":

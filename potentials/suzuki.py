@@ -18,6 +18,7 @@ from markov.ga import GeneticAlgorithm
 from potentials.bounds import claimed_cost, phi_rise, read_lambda, require_ga, spread, suzuki_bound
 from potentials.evidence import Conclusion, Hypothesis, Lemma, Move, PathClaim, StateClaim
 from potentials.regions import shown
+from potentials.statements import STATEMENTS, read_claim
 from trees.common.claims import Claim
 from trees.common.results import Result
 from trees.common.states import State
@@ -26,12 +27,6 @@ from trees.common.text import for_reading, listing
 from trees.energies import RELATIVE, Energies, virtual_energies
 from trees.logsum import Exact
 
-STATEMENTS = {
-    "conclusion": "every stable population is optimal",
-    "potential": "phi is a potential on U",
-    "formula": "V-bar follows (4.2) and (4.3)",
-    "energy_identity": "W - W_min = phi - min phi on U",
-}
 _PARTS = {
     "hypothesis": "hypothesis",
     "reduction": "Lemma 3.2",
@@ -40,6 +35,7 @@ _PARTS = {
     "energy_identity": "proof, step 3",
     "conclusion": "conclusion",
 }
+_STEPS = ("reduction", "formula", "potential", "energy_identity")
 _GLOSSARY = (
     "U is the set of uniform populations, and V-bar(i -> j) the cost of a cheapest path between two of them. "
     "As beta grows, only the stable populations, those of least energy W, keep any probability."
@@ -49,8 +45,8 @@ _GLOSSARY = (
 class SuzukiVerdict(Result):
     """Each claim is true or false in an `if`, carries its evidence, and is worked out when it is first asked for."""
 
-    def __init__(self, ga: GeneticAlgorithm, lam: Any) -> None:
-        self._ga = ga
+    def __init__(self, ga: GeneticAlgorithm, lam: Any, claim: str = "theorem") -> None:
+        self._ga, self._claim, self._asked = ga, claim, read_claim(claim)
         self._lam, exact = read_lambda(lam)
         self._exact = exact and ga.exact
         self._family = ga.family(lam)
@@ -78,8 +74,13 @@ class SuzukiVerdict(Result):
 
     @property
     def contradicted(self) -> bool:
-        """Whether the hypothesis is met and yet the conclusion, or a step of the proof, is false."""
-        return bool(self.hypothesis) and not all(self._claims.values())
+        """Whether the claim asked about is false here. By default: the hypothesis holds and the conclusion fails."""
+        return bool(self.hypothesis or not self._asked.conditional) and not getattr(self, self._asked.part)
+
+    @property
+    def failed_steps(self) -> tuple[str, ...]:
+        """The names of the steps of the proof that are false here, whether or not the hypothesis holds."""
+        return tuple(name for name in _STEPS if not self._claims[name])
 
     @property
     def hypothesis(self) -> Hypothesis:
@@ -132,7 +133,7 @@ class SuzukiVerdict(Result):
     @property
     def conclusion(self) -> Conclusion:
         """S* lies in U*."""
-        stable, optimal = self.stable, frozenset(map(self._ga.uniform, self._ga.optima))
+        stable, optimal = self.stable, self._optimal
         wrong = tuple(sorted(stable - optimal))
         if wrong:
             verb = "is" if len(wrong) == 1 else "are"
@@ -141,6 +142,19 @@ class SuzukiVerdict(Result):
         else:
             reason = f"The stationary law concentrates on {listing(sorted(stable), 4)}."
         return Conclusion(STATEMENTS["conclusion"], not wrong, reason, wrong, stable, optimal)
+
+    @property
+    def weak_conclusion(self) -> Conclusion:
+        """S* meets U*, so that the limit law gives an optimum some probability."""
+        stable, optimal = self.stable, self._optimal
+        both = sorted(stable & optimal)
+        reason = f"That is so of {listing(both, 4)}." if both else "The probability of every optimum tends to 0."
+        wrong = () if both else tuple(sorted(stable))
+        return Conclusion(STATEMENTS["weak_conclusion"], bool(both), reason, wrong, stable, optimal)
+
+    @property
+    def _optimal(self) -> frozenset[State]:
+        return frozenset(map(self._ga.uniform, self._ga.optima))
 
     @cached_property
     def _energies(self) -> Energies:
@@ -193,6 +207,10 @@ class SuzukiVerdict(Result):
     def summary(self) -> Sequence[str]:
         hypothesis, reduction, formula, potential, _, conclusion = self._claims.values()
         words = [self._headline(), f"{hypothesis.reason[:-1]} = M*Delta/(M - 1). {conclusion.reason}"]
+        if self._claim != "theorem":
+            fate = "contradicted" if self.contradicted else "not contradicted"
+            part = getattr(self, self._asked.part)
+            words.insert(0, f"The claim asked about is {fate}: {self._asked.statement}. {part.reason}")
         if not reduction:
             words.append(reduction.reason)
         if not potential:
@@ -207,10 +225,10 @@ class SuzukiVerdict(Result):
             return f"Theorem 4.1 does not apply: its hypothesis is not met. The conclusion {fate}."
         if not self.conclusion:
             return "Theorem 4.1 is false for this GA: the hypothesis holds and the conclusion fails."
-        if self.contradicted:
+        if self.failed_steps:
             return (
-                "The proof of Theorem 4.1 is contradicted, but not the theorem: the hypothesis holds and the "
-                "conclusion holds, yet a step of the proof is false for this GA."
+                "Theorem 4.1 is true for this GA: the hypothesis holds and the conclusion holds. A step of its proof "
+                "is false here, however."
             )
         return "Theorem 4.1 is true for this GA: the hypothesis holds, and so do the conclusion and the proof's steps."
 
@@ -246,15 +264,20 @@ class SuzukiVerdict(Result):
         ]
         fields = {
             "summary": self.summary(),
+            "claim": self._claim,
             "contradicted": self.contradicted,
+            "failed_steps": self.failed_steps,
             "exact": self._exact,
             "lambda": self.lam,
         }
-        return dict(jsonable({**fields, **self._claims, "stable": self.stable, "uniform": uniform}))
+        parts = {**self._claims, "weak_conclusion": self.weak_conclusion}
+        return dict(jsonable({**fields, **parts, "stable": self.stable, "uniform": uniform}))
 
 
-def check_suzuki(ga: GeneticAlgorithm, lam: Any) -> SuzukiVerdict:
+def check_suzuki(ga: GeneticAlgorithm, lam: Any, claim: str = "theorem") -> SuzukiVerdict:
     """Check Theorem 4.1 and its proof for `ga`, with mu = epsilon*exp(-lam*beta).
+
+    `claim` says what `contradicted` is about: "theorem", "proof", or another name in `potentials.statements.CLAIMS`.
 
     >>> table = {"111": 10, "000": 9, "001": 5}
     >>> ga = GeneticAlgorithm(log_fitness=table, default=0, population=3, crossover="one-point")
@@ -262,4 +285,4 @@ def check_suzuki(ga: GeneticAlgorithm, lam: Any) -> SuzukiVerdict:
     >>> bool(verdict.hypothesis), bool(verdict.conclusion), verdict.potential.pair, verdict.potential.cost
     (True, False, ('111', '001'), Fraction(42, 1))
     """
-    return SuzukiVerdict(require_ga(ga), lam)
+    return SuzukiVerdict(require_ga(ga), lam, claim)

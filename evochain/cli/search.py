@@ -15,7 +15,9 @@ def _option(flag: str, text: str, metavar: str) -> Any:
     return Option(flag, help=text, metavar=metavar, show_default=False)
 
 
-_CLAIMS = "theorem (the default), conclusion, potential, formula or energy-identity."
+_CLAIMS = (
+    "theorem (the default), weak-theorem, proof, conclusion, weak-conclusion, potential, formula, energy-identity."
+)
 _RULES = (
     "A number; a formula in M, L and Delta; suzuki (the default) or albuquerque-mazza for just above that bound; "
     "or '>' before any of these for every lambda above it."

@@ -14,22 +14,16 @@ from potentials.bounds import spread, suzuki_bound
 from potentials.profile import lambda_profile
 from potentials.regions import ZERO, Region, Span
 from potentials.searching.rules import MARGIN, Rule
-from potentials.suzuki import STATEMENTS, check_suzuki
+from potentials.statements import CLAIMS, read_claim
+from potentials.suzuki import check_suzuki
 from trees.common.errors import InputError
 from trees.common.numbers import public
-from trees.common.text import quote
 from trees.logsum import Exact
 
 Predicate: TypeAlias = Callable[[GeneticAlgorithm, Any], object]
 """predicate(ga, lam) is true where the claim holds, false where it fails, and None where it says nothing."""
 
 HOLDS, FAILS, SKIPPED = ".", "x", "-"
-
-BUILT_IN = {
-    "theorem": ("conclusion", f"Theorem 4.1, that for lambda > M*Delta/(M - 1) {STATEMENTS['conclusion']}"),
-    **{part.replace("_", "-"): (part, statement) for part, statement in STATEMENTS.items()},
-}
-"""Each name's part of the verdict and of the profile, and its statement."""
 
 
 class Outcome(NamedTuple):
@@ -47,8 +41,8 @@ class Conjecture:
     rule: Rule
 
     def __post_init__(self) -> None:
-        if not (self.claim in BUILT_IN if isinstance(self.claim, str) else callable(self.claim)):
-            raise InputError(f"the claim {quote(self.claim)} is not one of {', '.join(BUILT_IN)}, or a function")
+        if not callable(self.claim):
+            read_claim(self.claim)
 
     @property
     def name(self) -> str:
@@ -58,7 +52,7 @@ class Conjecture:
     @property
     def statement(self) -> str:
         """The claim in words."""
-        return BUILT_IN[self.claim][1] if isinstance(self.claim, str) else f"the predicate {self.name}"
+        return CLAIMS[self.claim].statement if isinstance(self.claim, str) else f"the predicate {self.name}"
 
     def test(self, ga: GeneticAlgorithm) -> Outcome:
         """Whether the claim fails for `ga` at a lambda of the rule."""
@@ -68,7 +62,7 @@ class Conjecture:
         if self.rule.kind != "above":
             return self._at(ga, bound + MARGIN if self.rule.kind == "just above" else bound)
         if isinstance(self.claim, str):
-            holding = lambda_profile(ga).region(BUILT_IN[self.claim][0])
+            holding = lambda_profile(ga).region(CLAIMS[self.claim].part)
             failing = holding.complement() & Region.above(max(bound, self._least(ga)))
             return Outcome(FAILS, failing.spans[0].simplest()) if failing else Outcome(HOLDS)
         best = Outcome(SKIPPED)
@@ -90,13 +84,14 @@ class Conjecture:
 
     def _least(self, ga: GeneticAlgorithm) -> Exact:
         """The claim speaks only of lambda above this."""
-        return suzuki_bound(ga.population, spread(ga.log_costs)) if self.claim == "theorem" else ZERO
+        conditional = isinstance(self.claim, str) and CLAIMS[self.claim].conditional
+        return suzuki_bound(ga.population, spread(ga.log_costs)) if conditional else ZERO
 
     def _at(self, ga: GeneticAlgorithm, lam: Exact) -> Outcome:
         if lam <= self._least(ga):
             return Outcome(SKIPPED)
         if isinstance(self.claim, str):
-            answer = getattr(check_suzuki(ga, lam), BUILT_IN[self.claim][0])
+            answer = getattr(check_suzuki(ga, lam), CLAIMS[self.claim].part)
         else:
             answer = self.claim(ga, public(lam))
         return Outcome(SKIPPED) if answer is None else Outcome(HOLDS) if answer else Outcome(FAILS, lam)

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 
 from markov.ga import GeneticAlgorithm
 from potentials import check_propositions, check_suzuki, find_potential
+from potentials.statements import CLAIMS
 from tests.potentials.instances import TABLE, algorithms, counterexample, lambdas, of_case
 from tests.reference import assert_close, cases
 from trees.common.errors import InputError
@@ -56,7 +57,7 @@ def test_the_counterexample_is_told_with_its_path():
     [
         ("one-point", 15, False, "its hypothesis is not met. The conclusion fails"),
         ("one-point", 17, True, "Theorem 4.1 is false"),
-        ("one-point", 18, True, "but not the theorem"),
+        ("one-point", 18, False, "the conclusion holds. A step of its proof is false"),
         ("none", 13, False, "holds all the same"),
         ("none", 16, False, "Theorem 4.1 is true"),
     ],
@@ -67,11 +68,32 @@ def test_the_words_say_what_fails(crossover, lam, contradicted, words):
     assert words in verdict.summary()[0]
 
 
+@pytest.mark.parametrize(
+    ("lam", "broken"),
+    [
+        (15, {"conclusion", "weak-conclusion", "potential", "formula", "energy-identity"}),
+        (16, set(CLAIMS)),
+        (17, set(CLAIMS) - {"weak-theorem", "weak-conclusion"}),
+        (18, {"proof", "potential", "formula", "energy-identity"}),
+        (20, {"proof", "potential", "formula"}),
+    ],
+)
+def test_contradicted_is_about_the_claim_asked(lam, broken):
+    verdicts = {claim: check_suzuki(counterexample(), lam, claim) for claim in CLAIMS}
+    assert {claim for claim, verdict in verdicts.items() if verdict.contradicted} == broken
+    assert {step.replace("_", "-") for step in verdicts["theorem"].failed_steps} == broken & {
+        "potential",
+        "formula",
+        "energy-identity",
+    }
+    assert "asked about is contradicted: phi is a potential" in verdicts["potential"].summary()[0]
+
+
 @settings(max_examples=30)
 @given(algorithms(), lambdas)
 def test_each_step_implies_the_next_and_the_evidence_adds_up(ga, lam):
     verdict = check_suzuki(ga, lam)
-    steps = verdict.formula, verdict.potential, verdict.energy_identity, verdict.conclusion
+    steps = verdict.formula, verdict.potential, verdict.energy_identity, verdict.conclusion, verdict.weak_conclusion
     assert all(bool(first) <= bool(second) for first, second in pairwise(steps))
     assert not verdict.potential or find_potential(ga.family(lam).path_costs())
     for claim in filter(lambda claim: not claim, steps[:2]):
