@@ -13,10 +13,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import TypeAlias
 
 from evochain.files.text import MOST_BYTES, read_text
 from trees.common.errors import InputError
 from trees.common.text import quote
+
+Row: TypeAlias = tuple[str, ...]
+"""A tuple, since the garbage collector would walk a million lists again and again."""
 
 _SAMPLE_LINES = 200
 _MOST_TITLES = 20
@@ -35,7 +39,7 @@ _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{1,2}[-. ]+[A-Z][a-z]{2}\b
 class Sheet:
     """Rows of trimmed cells, with the line on which each row begins."""
 
-    rows: list[list[str]]
+    rows: list[Row]
     lines: list[int]
     separator: str
 
@@ -106,13 +110,13 @@ def parse_sheet(text: str) -> Sheet:
     """The table in delimited text.
 
     >>> parse_sheet("Weather\\n\\n;a;b\\na;0,5;0,5\\nb;1;0\\n").rows[:2]
-    [['', 'a', 'b'], ['a', '0,5', '0,5']]
+    [('', 'a', 'b'), ('a', '0,5', '0,5')]
     """
     text = unicodedata.normalize("NFC", text)  # An accent typed in two ways must not make two names.
     hint = _EXCEL_HINT.match(text)
     body = text[hint.end() - 1 :] if hint else text
     separator = hint[1] if hint else _separator(body)
-    rows: list[list[str]] = []
+    rows: list[Row] = []
     lines: list[int] = []
     for line, row in _split(body, separator):
         if any(row) and not (row[0].startswith("#") and (_COMMENT.match(row[0]) or not any(row[1:]))):
@@ -136,7 +140,7 @@ def _separator(text: str) -> str:
     return " " if any(" " in line.strip() for line in sample) else ","
 
 
-def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _split(text: str, separator: str) -> Iterator[tuple[int, Row]]:
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))  # An exact value may have any number of digits.
     source = (line.strip() for line in io.StringIO(text)) if separator == " " else io.StringIO(text)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
@@ -144,7 +148,7 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     for row in reader:
         if reader.line_num > line and any("\n" in cell.strip() for cell in row):
             raise InputError(f"line {line}: a quotation mark is not closed on this line")
-        yield line, list(map(str.strip, row))
+        yield line, tuple(map(str.strip, row))
         line = reader.line_num + 1
 
 
@@ -153,7 +157,7 @@ def _is_title(row: Sequence[str]) -> bool:
     return len(filled) == 1 and not is_number(filled[0])
 
 
-def _without_margins(rows: list[list[str]]) -> list[list[str]]:
+def _without_margins(rows: list[Row]) -> list[Row]:
     left = min(next(position for position, cell in enumerate(row) if cell) for row in rows) if not rows[0][0] else 0
     right = 0
     for row in rows:

@@ -29,9 +29,9 @@ class Column:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Column":
-        listed = list(texts)
-        codes = dict(zip(dict.fromkeys(listed), itertools.count()))
-        return cls(np.fromiter(map(codes.__getitem__, listed), np.int64, len(listed)), list(codes))
+        seen: dict[str, int] = {}
+        first = np.fromiter(map(seen.setdefault, texts, itertools.count()), np.int64)  # Where each text first stood.
+        return cls((np.cumsum(first == np.arange(len(first))) - 1)[first], list(seen))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -72,7 +74,7 @@ def _is_header(sheet: Sheet) -> bool:
         return False
     if all(_is_label(row[0]) for row in body) or (len(first) == 3 and _is_label(first[0]) and is_number(first[2])):
         return False
-    counted = first in ([str(start + step) for step in range(len(first))] for start in (0, 1))
+    counted = list(first) in ([str(start + step) for step in range(len(first))] for start in (0, 1))
     if counted and len(first) == 3 and _could_be_edges(body):
         raise InputError(
             f"line {sheet.lines[0]} may name three states or be the first of four edges. "
@@ -81,7 +83,7 @@ def _is_header(sheet: Sheet) -> bool:
     return counted or any(map(_is_label, first))
 
 
-def _named_on_both_sides(sheet: Sheet) -> tuple[list[str], int] | None:
+def _named_on_both_sides(sheet: Sheet) -> tuple[Sequence[str], int] | None:
     """The names in the header, and the column that repeats them."""
     first, body = sheet.rows[0], sheet.rows[1:]
     if len(first) == len(body) and all(len(row) == len(first) + 1 for row in body):
@@ -104,7 +106,7 @@ def _has_mismatched_names(sheet: Sheet) -> bool:
     return all(map(_is_label, header)) and (not corner or _is_label(corner))
 
 
-def _square(sheet: Sheet, header: list[str] | None, name_column: int | None) -> Entries:
+def _square(sheet: Sheet, header: Sequence[str] | None, name_column: int | None) -> Entries:
     start = int(header is not None)
     body, lines = sheet.rows[start:], sheet.lines[start:]
     count = len(body)
@@ -124,7 +126,7 @@ def _square(sheet: Sheet, header: list[str] | None, name_column: int | None) -> 
     return replace(entries, loose=name_column is None and "" in cells.texts)
 
 
-def _column_order(header: list[str], labels: list[str], lines: list[int]) -> Indices:
+def _column_order(header: Sequence[str], labels: Sequence[str], lines: list[int]) -> Indices:
     """The row that has the name of each column."""
     key = str if set(header) == set(labels) else str.casefold
     positions, columns = {key(label): position for position, label in enumerate(labels)}, set(map(key, header))
@@ -157,9 +159,9 @@ def _edges(sheet: Sheet, start: int, columns: Sequence[int], meaning: Meaning | 
             raise InputError(f"line {line}: there are {len(row)} cells under {width} headings; is one a decimal comma?")
         if len(row) <= last or ("" in row and not all(row[column] for column in columns)):
             raise InputError(f"line {line}: an edge needs its two states and its value, and a cell is empty")
-    ends = Column.of(row[column] for column in columns[:2] for row in body)
+    ends = Column.of(chain(*(map(itemgetter(column), body) for column in columns[:2])))
     states = States.named(names.from_cells(ends.texts), len(ends.texts))
-    values, *others = (Column.of(row[column] for row in body) for column in columns[2:])
+    values, *others = (Column.of(map(itemgetter(column), body)) for column in columns[2:])
     sources, targets = ends.codes.reshape(2, -1)
     _refuse_slips(ends.texts, sources, targets, lines)
     prefactors = others[0] if others else None
@@ -168,7 +170,9 @@ def _edges(sheet: Sheet, start: int, columns: Sequence[int], meaning: Meaning | 
 
 def _refuse_slips(cells: list[str], sources: Indices, targets: Indices, lines: list[int]) -> None:
     """Refuse a name that looks like another and stands on one side only. "A" and "a" may well be two states."""
-    one_sided = np.setxor1d(sources, targets).tolist()
+    one_sided = np.flatnonzero(
+        np.bincount(sources, None, len(cells)) * np.bincount(targets, None, len(cells)) == 0
+    ).tolist()
     if not one_sided:
         return
     alike: dict[str, list[int]] = {}
