@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from evochain.files.reading import load, load_result
     from evochain.files.saved import SavedResult
     from evochain.files.writing import save
+    from evochain.report import write_report
     from evochain.searching import load_search, search
     from evochain.studies import CEStudy, GAStudy, load_study
     from evochain.studies.writing import save_study
@@ -22,6 +23,7 @@ __all__ = [
     "save",
     "save_study",
     "search",
+    "write_report",
 ]
 
 # Each name is imported at its first use, so that the command can catch Ctrl-C before the libraries load.
@@ -30,6 +32,7 @@ _HOMES = {
     "load_result": "files.reading",
     "SavedResult": "files.saved",
     "save": "files.writing",
+    "write_report": "report",
     "load_search": "searching",
     "search": "searching",
     "CEStudy": "studies",

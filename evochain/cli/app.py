@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, get_args
 import typer
 
 from evochain.cli import options as o
+from evochain.cli import reporting
 from evochain.cli.search import search
 
 Options: TypeAlias = Mapping[str, Any]
@@ -29,7 +30,7 @@ def _start(version: o.Version = False) -> None:
 
 def command(**options: Any) -> Callable[[Callable[[Options], None]], None]:
     """Register a function of the given values as a command with a FILE, these options and those of the output."""
-    kinds = options | o.OUTPUT
+    kinds = options | o.OUTPUT | options  # Its own come first, and win.
     defaults = {name: False if get_args(kind)[0] is bool else None for name, kind in kinds.items()}
     parameters = [
         Parameter("file", Parameter.KEYWORD_ONLY, annotation=o.File),
@@ -46,7 +47,7 @@ def command(**options: Any) -> Callable[[Callable[[Options], None]], None]:
     return register
 
 
-@command(lam=o.Lambda, **o.GA, **o.CE, margin=o.Margin)
+@command(lam=o.Lambda, claim=o.Claim, **o.GA, **o.CE, margin=o.Margin)
 def verify(options: Options) -> None:
     """Check the papers' claims on a study. Exit with 1 if one is contradicted."""
     from evochain.cli import verdicts
@@ -104,3 +105,4 @@ def hitting(options: Options) -> None:
 
 
 app.command()(search)
+command(**reporting.OPTIONS)(reporting.report)

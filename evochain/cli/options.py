@@ -57,6 +57,7 @@ Targets = Annotated[list[str] | None, Option("--target", "-t", help="A label or 
 Start = Annotated[str | None, Option("--start", "-s", help="A state, a label, or 'random'.", metavar="NAME")]
 Cycles = Annotated[bool, Option("--cycles", help="Also give the cycle hierarchy.")]
 Mutation = Annotated[bool, Option("--mutation", help="GA: let mu fall to 0 at a fixed beta (Propositions 2.1, 2.2).")]
+Claim = Annotated[str | None, _number("--claim", "GA: what sets the exit code: theorem, proof, potential, ...", "NAME")]
 Derive = Annotated[bool, Option("--derive", help="Also derive the published bounds in symbols.")]
 
 OUTPUT = {"floats": Float, "every_row": All, "as_json": Json, "output": Output, "version": Version}

@@ -26,7 +26,7 @@ _COMMANDS = {
     "family": "energies or limit, or stationary or hitting with --beta",
 }
 _MODEL = {*o.GA, *o.CE}
-_STUDY_KEYS = _MODEL | {*o.RATES, *o.CE_ANALYSIS, "horizon"} - {"eps"}
+_STUDY_KEYS = _MODEL | {*o.RATES, *o.CE_ANALYSIS, "horizon", "claim"} - {"eps"}
 _SOLVED_IN_FLOATS = ("stationary", "hitting")
 _FLAGS = {"lam": "lambda", "targets": "target"}
 

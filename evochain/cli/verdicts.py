@@ -12,9 +12,9 @@ def verify_ga(request: Request) -> Report:
     """Suzuki's Theorem 4.1 at one lambda."""
     from potentials import check_suzuki
 
-    request.allow("lam")
+    request.allow("lam", "claim")
     lam = request.need("lam")
-    return described(request, lam=lam) + _verdict(check_suzuki(request.subject.model, lam))
+    return described(request, lam=lam) + _verdict(check_suzuki(request.subject.model, lam, request.subject.claim))
 
 
 def verify_ce(request: Request) -> Report:

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 class GAStudy:
     """A GA and the parameters at which to analyse it, None where the study gives none.
 
-    The mutation rate is `mu`, or else `epsilon * exp(-lam * beta)`. `horizon` is a number of generations.
+    The mutation rate is `mu`, or else `epsilon * exp(-lam * beta)`. `horizon` is a number of generations, and
+    `claim` names the claim on which `verify` gives its verdict.
     """
 
     title: str
@@ -34,6 +35,7 @@ class GAStudy:
     beta: Any
     mu: Any
     horizon: int | None
+    claim: str
     files: tuple[Path, ...] = ()
     """The study file and the tables that it names."""
 
@@ -54,6 +56,7 @@ class _Keys(StudySchema):
     beta: Number = None
     mu: Number = None
     horizon: Whole | None = None
+    claim: Word = "theorem"
     fitness: Any = None
     log_fitness: Any = None
 
@@ -62,6 +65,7 @@ def ga_study(document: Document) -> GAStudy:
     """The study that `document` describes."""
     from markov.ga import GeneticAlgorithm
     from markov.ga.problems import named_problem
+    from potentials.statements import read_claim
 
     keys = document.keys(_Keys, "a GA study")
     if (keys.fitness is None) == (keys.log_fitness is None):
@@ -71,6 +75,8 @@ def ga_study(document: Document) -> GAStudy:
     values: Any = table.values
     if table.problem is not None:
         values = named_problem(table.problem, **({} if keys.length is None else {"length": keys.length}) | values)
+    with document.at("claim"):
+        read_claim(keys.claim)
     with document.at("crossover"):
         crossover = _crossover(keys.crossover)
     given = {"lambda": keys.lam, "epsilon": keys.epsilon, "beta": keys.beta, "mu": keys.mu}
@@ -88,7 +94,7 @@ def ga_study(document: Document) -> GAStudy:
         crossover_rate=keys.crossover_rate,
         order=keys.order,
     )
-    return GAStudy(keys.title, model, lam, epsilon, beta, mu, keys.horizon)
+    return GAStudy(keys.title, model, lam, epsilon, beta, mu, keys.horizon, keys.claim)
 
 
 def parameter(key: str, value: Any) -> Any:

@@ -25,11 +25,14 @@ def save_study(
     epsilon: Any = None,
     beta: Any = None,
     mu: Any = None,
+    claim: str = "theorem",
     title: str = "",
 ) -> None:
     """Write `ga` and its parameters as a study, atomically. A float is written as the decimal that was typed."""
     from markov.ga import GeneticAlgorithm
+    from potentials.statements import read_claim
 
+    read_claim(claim)
     if not isinstance(ga, GeneticAlgorithm):
         raise InputError(f"save_study writes a GeneticAlgorithm, not a {type(ga).__name__}")
     given = {"lambda": lam, "epsilon": epsilon, "beta": beta, "mu": mu}
@@ -44,6 +47,7 @@ def save_study(
         f"crossover_rate = {_number(ga.crossover_rate)}",
         f"order = {_string(ga.order)}",
         *(f"{key} = {_number(parameter(key, value))}" for key, value in given.items() if value is not None),
+        *([] if claim == "theorem" else [f"claim = {_string(claim)}"]),
         "",
         *_fitness(ga),
     ]

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import potentials
-from evochain import load
+from evochain import load, save_study
 from evochain.cli import main
 from tests.reference import assert_close, cases, published
 
@@ -59,6 +59,14 @@ def test_verify_says_that_the_theorem_fails_and_exits_with_1(run, answer):
 def test_verify_exits_with_0_where_nothing_is_contradicted(answer):
     assert not answer("verify counterexample.toml --crossover none")["contradicted"]
     assert not answer("verify ce.toml")["contradicted"]
+
+
+def test_the_claim_decides_the_exit_code(run):
+    assert run("verify counterexample.toml --lambda 18")[0] == 0
+    assert run("verify counterexample.toml --lambda 18 --claim proof")[0] == 1
+    save_study(load("counterexample.toml"), "s.toml", lam=18, claim="potential")
+    assert run("verify s.toml")[0] == 1
+    assert run("verify s.toml --claim nonsense")[0] == run("verify ce.toml --claim proof")[0] == 2
 
 
 def test_threshold_and_the_limit_at_it(answer):
