@@ -97,7 +97,7 @@ def _root(energies: Energies, root: State) -> State:
 
 
 def _layers(edges: Any, root: int, node: float, cost: float, width: float) -> tuple[list[complex], float]:
-    """The places of a tree's nodes and the height that they need: root at the top, or at the left if that fits better."""
+    """The places of the nodes, and the height that they need. The root is at the top, or else at the left."""
     outward = networkx.DiGraph([(y, x) for x, y in sorted(edges)])
     outward.add_node(root)
     depth, across, leaves = networkx.shortest_path_length(outward, root), {}, 0

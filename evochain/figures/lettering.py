@@ -29,7 +29,8 @@ _SHORT_FORMULA = 12
 
 def font(size: float = SMALL) -> FontProperties:
     """STIX, which matches Times. The user's own fonts supply the letters that it lacks."""
-    return FontProperties(["STIXGeneral", "DejaVu Sans", *rcParams["font.family"]], size=size, math_fontfamily="stix")
+    families = ["STIXGeneral", "DejaVu Sans", *rcParams["font.family"]]
+    return FontProperties(family=families, size=size, math_fontfamily="stix")
 
 
 def lettered(size: float = SMALL) -> dict[str, Any]:

@@ -111,7 +111,7 @@ def _heading(schedule: Schedule, index: int) -> str:
 def success_rate(
     rho: Any = "1/2", lengths: Iterable[int] | None = None, *, runs: int = RUNS, seed: int = 0, ax: Axes | None = None
 ) -> Axes:
-    """Theorem 2's P(tau < L) on LeadingOnes against L. The `RuntimeTable` of `check_theorem2` may stand in for `rho`."""
+    """Theorem 2's P(tau < L) on LeadingOnes against L. A result of `check_theorem2` may stand in for `rho`."""
     chosen = LENGTHS if lengths is None else listed(lengths, "lengths", 1000)
     found = rho if isinstance(rho, RuntimeTable) else check_theorem2(rho, chosen, runs=runs, seed=seed)
     rows = sorted(found.rows, key=lambda row: row.length)

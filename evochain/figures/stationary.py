@@ -26,6 +26,8 @@ from trees.energies import RELATIVE, Energies
 MOST_CURVES = 256
 MOST_BETAS = 10_000
 _LEVELS = 6
+_CHEAP_STATES = 300
+_MOST_DOUBLINGS = 10
 _CLOSE = 0.02
 """By default the curves end within about this share of the largest energy from their limits."""
 
@@ -188,13 +190,20 @@ def _settling_betas(family: RareChain, states: Sequence[State], energies: Energi
     gaps = [gap for state in states if 0 < (gap := float(energies.relative_cost(state))) < math.inf]
     if isinstance(family, RareMutation):
         gaps.append(float(getattr(family, "lam", 1)))
-    return _grid(family, 0.3 / max(gaps, default=1), 15 / min(gaps, default=1))
+    last = 15 / min(gaps, default=1)
+    if len(family.states) <= _CHEAP_STATES:  # Extreme prefactors delay the limit.
+        limit = np.asarray(family.limit(), dtype=float)
+        for _ in range(_MOST_DOUBLINGS):
+            if np.abs(np.asarray(family.at(last).stationary(), dtype=float) - limit).max() < _CLOSE / 4:
+                break
+            last *= 2
+    return _grid(family, 0.3 / max(gaps, default=1), last)
 
 
 def _grid(family: RareChain, first: float, last: float) -> Any:
     """Fewer points for a larger family, since each is a solve."""
     count = len(family.states)
-    return np.geomspace(first, last, 49 if count <= 300 else 25 if count <= 2000 else 13)
+    return np.geomspace(first, last, 49 if count <= _CHEAP_STATES else 25 if count <= 2000 else 13)
 
 
 def _laws(family: RareChain, betas: Any) -> Iterable[Law]:

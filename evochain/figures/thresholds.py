@@ -213,11 +213,11 @@ def _sizes(ga: GeneticAlgorithm, marked: Iterable[int]) -> list[int]:
 
 
 def _region(ax: Axes, name: str, sizes: Iterable[int], low: Iterable[Any], high: Iterable[Any], hatch: str) -> Entry:
-    title, colour, dashes = _LOOKS[name]
+    title, colour, _ = _LOOKS[name]
     x, lower, upper = ([float(value) for value in values] for values in (sizes, low, high))
     look: dict[str, Any] = {"facecolor": "none" if hatch else (SKY, 0.3), "edgecolor": (colour, 0.55), "hatch": hatch}
     area = ax.fill_between(x, lower, upper, linewidth=0, **look)
-    [edge] = ax.plot([*x[::-1], math.nan, *x], [*upper[::-1], math.nan, *lower], color=colour, linewidth=1, label=name)
+    ax.plot([*x[::-1], math.nan, *x], [*upper[::-1], math.nan, *lower], color=colour, linewidth=1, label=name)
     return area, title
 
 
