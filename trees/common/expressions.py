@@ -6,6 +6,7 @@ taken from it. Decimals are read exactly.
 
 import ast
 import operator
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -40,7 +41,8 @@ def parse_expression(text: str, symbols: Mapping[str, Any] | None = None) -> Any
         raise TooLargeError(f"the formula {quote(text)} is longer than {MOST_CHARACTERS:,} characters")
     source = " ".join(text.split()).replace("^", "**").replace("\N{MINUS SIGN}", "-")
     try:
-        tree = ast.parse(source, mode="eval")
+        with warnings.catch_warnings(action="ignore"):  # Python's advice on bad code would be a second message.
+            tree = ast.parse(source, mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise InputError(f"{quote(text)} is not a number or a formula") from None
     value = _Reader(source, symbols or {}).read(tree.body, 0)
