@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from evochain.cli.answers import Report, records
 from evochain.cli.models import described, family_of
-from evochain.cli.report import Report, records
 from evochain.cli.request import Request
 from trees.common.errors import InputError
 from trees.common.text import for_reading, listing

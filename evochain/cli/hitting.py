@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import Any
 
+from evochain.cli.answers import Report, records
 from evochain.cli.models import chain_of, solved
-from evochain.cli.report import Report, records
 from evochain.cli.request import Request
 from markov import Chain, Law
 from markov.matrix import nonzero

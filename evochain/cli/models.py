@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from evochain.cli.report import Report
+from evochain.cli.answers import Report
 from evochain.cli.request import Request
 from markov import Chain
 from trees.common.errors import InputError, TooLargeError

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from evochain.cli import options as o
-from evochain.cli.report import Report, deliver
+from evochain.cli.answers import Report, deliver
 from evochain.files.meaning import Reading
 from evochain.files.reading import read
 from evochain.files.saved import SavedResult

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from evochain.cli.answers import Report, records
 from evochain.cli.models import chain_of, solved
-from evochain.cli.report import Report, records
 from evochain.cli.request import Request
 from markov import Chain, Law
 from markov.matrix import is_symbolic

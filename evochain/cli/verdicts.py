@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from evochain.cli.answers import Report
 from evochain.cli.models import described
-from evochain.cli.report import Report
 from evochain.cli.request import Request
 
 
