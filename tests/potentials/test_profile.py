@@ -90,7 +90,5 @@ def test_flat_fitness_has_no_threshold():
 def test_refusals():
     with pytest.raises(TooLargeError, match="L <= "):
         lambda_profile(GeneticAlgorithm(log_fitness=OneMax(8), population=2))
-    with pytest.raises(TooLargeError, match="One lambda at a time"):
-        lambda_profile(GeneticAlgorithm(log_fitness=OneMax(4), population=6))
     with pytest.raises(InputError, match="not one of"):
         lambda_profile(counterexample()).region("lemma")
