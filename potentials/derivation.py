@@ -30,15 +30,25 @@ class Step(Claim):
 class Derivation(Result):
     """`threshold` is the lambda above which the bounds `lower` and `upper` meet for every pair.
 
-    `regions` gives each paper's condition as a sympy relation in `symbols`, and `steps` the statements proved.
+    `steps` holds the statements proved.
     """
 
-    symbols: Mapping[str, Any]
+    _symbols: dict[str, Any]
     lower: Any
     upper: Any
     threshold: Any
-    regions: Mapping[str, Any]
+    _regions: dict[str, Any]
     steps: tuple[Step, ...]
+
+    @property
+    def symbols(self) -> Mapping[str, Any]:
+        """Each sympy symbol, by its name."""
+        return MappingProxyType(self._symbols)
+
+    @property
+    def regions(self) -> Mapping[str, Any]:
+        """Each paper's condition, as a sympy relation."""
+        return MappingProxyType(self._regions)
 
     def summary(self) -> Sequence[str]:
         bounds = f"The proof of Theorem 4.1 puts V-bar between {self.lower} and {self.upper}, where 0 <= d <= M*Delta."
@@ -73,11 +83,11 @@ def derive_bounds() -> Derivation:
         "Cerf": sympy.Ge(M, need / sympy.Min(delta, lam)),
     }
     return Derivation(
-        MappingProxyType(algebra.symbols),
+        algebra.symbols,
         sympy.Min(direct, displaced),
         sympy.Min(direct, mutated),
         threshold,
-        MappingProxyType(regions),
+        regions,
         (*_meeting(algebra, direct, displaced, mutated, threshold), *_comparison(algebra, threshold, least, most)),
     )
 

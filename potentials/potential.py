@@ -8,14 +8,14 @@ virtual energies without any tree: W - W_min = phi - min phi (Suzuki's Lemma 3.1
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trees.coding import Code, Coding, encode
+from trees.coding import Code, Coding, Scale, encode
 from trees.common.claims import Claim
 from trees.common.errors import InputError
 from trees.common.numbers import public
@@ -193,14 +193,14 @@ def _found(edges: _Edges, phi: NDArray[np.object_], top: Sequence[int], rounded:
     if rounded:
         reason += f", but only to within the rounding of the floats (up to {rounded:.1g})"
         note = "Values are approximate. Give the costs as text or as Fractions for an exact answer."
-    values = StateMap(
-        edges.graph.states,
-        lambda position: public(scale.cost(phi[position] - least[top[position]])),
-        Label("phi", r"\varphi"),
-        "Potential",
-        [note],
-    )
+    codes = [value - least[component] for value, component in zip(phi, top, strict=True)]
+    label = Label("phi", r"\varphi")
+    values = StateMap(edges.graph.states, partial(_public_at, scale, codes), label, "Potential", [note])
     return Potential(_STATEMENT, True, f"{reason}.", values)
+
+
+def _public_at(scale: Scale, codes: Sequence[Code], position: int) -> Any:
+    return public(scale.cost(codes[position]))
 
 
 def _steps(edges: _Edges, walk: Sequence[int]) -> tuple[tuple[tuple[State, State, Any, Any], ...], Code, Code]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import permutations
 from types import MappingProxyType
 from typing import Any
@@ -90,7 +90,7 @@ class LambdaProfile(StateMap[Any]):
     def at(self, lam: Any) -> StateMap[Any]:
         """W(x) - W_min of every population at one lambda."""
         value, exact = read_lambda(lam)
-        return StateMap(self.states, lambda x: shown(self._function(x)(value), exact and self._exact), RELATIVE)
+        return StateMap(self.states, partial(self._value, value, exact and self._exact), RELATIVE)
 
     def pieces(self, state: State) -> list[tuple[Any, Any, int, Any]]:
         """(from, to, slope, intercept) for each linear piece of `state`'s function. The last ends at inf."""
@@ -143,6 +143,9 @@ class LambdaProfile(StateMap[Any]):
         if position in self._paths.uniform:
             return self._gaps[self._paths.uniform.index(position)]
         return lowest(gap + cost for gap, cost in zip(self._gaps, self._paths.into(position), strict=True))
+
+    def _value(self, lam: Exact, exact: bool, position: int) -> Any:
+        return shown(self._function(position)(lam), exact)
 
     def _expression(self, position: int) -> Any:
         import sympy

@@ -26,7 +26,8 @@ from trees.rows import Rows
 TreeEdges: TypeAlias = Iterable[tuple[int, int, Cost]]
 
 RELATIVE = Label("W - W_min", r"W - W_{\min}")
-_NEAR_TIE = 1e-13
+NEAR_TIE = 1e-13
+"""With floats, a relative gap this small is pointed out as a tie that rounding may have broken."""
 
 
 class Energies(StateMap[Any]):
@@ -67,9 +68,7 @@ class Energies(StateMap[Any]):
     @property
     def relative(self) -> StateMap[Any]:
         """W(x) - W_min; inf wherever W(x) is."""
-        return StateMap(
-            self._states, lambda position: public(self._relative_at(position)), RELATIVE, self._title, self._notes
-        )
+        return StateMap(self._states, self._public_relative_at, RELATIVE, self._title, self._notes)
 
     @property
     def stable(self) -> frozenset[State]:
@@ -119,6 +118,9 @@ class Energies(StateMap[Any]):
     def _public_at(self, position: int) -> Any:
         return public(self._scale.cost(self._values[position]))
 
+    def _public_relative_at(self, position: int) -> Any:
+        return public(self._relative_at(position))
+
     def _relative_at(self, position: int) -> Cost:
         value = self._values[position]
         return math.inf if value == math.inf else self._scale.cost(value - self._least)
@@ -128,7 +130,7 @@ class Energies(StateMap[Any]):
             return ["No state can be reached from all others, so W is infinite everywhere and no state is stable."]
         lines = [f"W is least at {listing(self._stable)}, where it is {for_reading(self.minimum)}."]
         if self._ties_are_binary:
-            margin = _NEAR_TIE * abs(self.minimum)
+            margin = NEAR_TIE * abs(self.minimum)
             if close := [state for place, state in enumerate(self) if 0 < self._relative_at(place) <= margin]:
                 lines.append(
                     f"It is only just larger at {listing(close)}. Floats count at their binary value, where 0.1 + 0.2 "
@@ -190,13 +192,11 @@ def virtual_energies(V: Any, method: str = "contraction", *, states: Iterable[Ha
     from trees.branchings import Branchings
 
     trees = Branchings(graph)
-    return Energies(
-        graph.states,
-        trees.totals(),
-        trees.tree,
-        lambda root: certify(graph.states, contract(graph), root, trees.tree(root)),
-        trees.scale,
-    )
+    return Energies(graph.states, trees.totals(), trees.tree, partial(_certify_tree, graph, trees.tree), trees.scale)
+
+
+def _certify_tree(graph: CostGraph, tree: Callable[[int], TreeEdges], root: int) -> Certificate:
+    return certify(graph.states, contract(graph), root, tree(root))
 
 
 def energies_of(states: States, sets: Contraction) -> Energies:

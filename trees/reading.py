@@ -81,8 +81,8 @@ def _from_array(V: NDArray[Any], names: Names) -> CostGraph:
 
 def _from_sparse(V: Any, names: Names) -> CostGraph:
     states = _square(V.shape, names)
-    if V.format in ("dia", "bsr"):
-        raise InputError(f"the {V.format} format pads with zeros, and a stored zero is an edge: use csr or coo")
+    if V.format in ("dia", "bsr") and _stores_zeros(V):
+        raise InputError(f"a zero stored in the {V.format} format may be padding or an edge of cost 0: use csr or coo")
     entries = V.tocoo()
     rows, columns, values = entries.row, entries.col, entries.data
     if not entries.has_canonical_format:
@@ -97,6 +97,14 @@ def _from_sparse(V: Any, names: Names) -> CostGraph:
         _checked(values[bad[0]], states[rows[bad[0]]], states[columns[bad[0]]])
     indptr, kept = _compress(len(states), rows, (rows != columns) & (values < math.inf))
     return CostGraph(states, indptr, columns[kept], np.arange(len(kept), dtype=np.int32), values[kept].astype(dtype))
+
+
+def _stores_zeros(V: Any) -> bool:
+    """Whether a zero is stored off the diagonal."""
+    marks = V.copy()
+    marks.data = marks.data == 0
+    rows, columns = marks.nonzero()
+    return bool((rows != columns).any())
 
 
 def _from_rows(V: Any, names: Names) -> CostGraph:

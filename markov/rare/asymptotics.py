@@ -18,6 +18,9 @@ from trees.logsum import Exact
 
 EPS = sympy.Symbol("eps", positive=True)
 MOST_TERMS = 20_000
+BRANCHING = (sympy.Min, sympy.Max, sympy.Abs)
+
+_SYMPY_GIVES_UP = (ValueError, TypeError, NotImplementedError, sympy.PoleError)
 
 Term = tuple[Any, Exact]
 
@@ -34,12 +37,13 @@ def in_eps(expression: Any, beta: Any) -> Any:
     def is_exponential(node: Any) -> bool:
         return bool((node.is_Pow or isinstance(node, sympy.exp)) and node.as_base_exp()[1].has(beta))
 
+    expression = expression.rewrite([sympy.sinh, sympy.cosh, sympy.tanh], sympy.exp)
     return expression.replace(is_exponential, as_power).subs(beta, -sympy.log(EPS))
 
 
 @lru_cache(maxsize=2**14)
 def leading_term(expression: Any) -> Term | None:
-    """(c, v) with `expression` ~ c*EPS**v, or None if it is 0 for every EPS.
+    """(c, v) with `expression` ~ c*EPS**v, or None if it is 0 for every small EPS.
 
     >>> leading_term(1 - (1 - EPS / 2) ** 3)
     (3/2, Fraction(1, 1))
@@ -48,6 +52,8 @@ def leading_term(expression: Any) -> Term | None:
         return None if is_zero(expression) else (expression, Fraction(0))
     if expression == EPS:
         return sympy.S.One, Fraction(1)
+    if branching := [node for node in expression.atoms(*BRANCHING) if node.has(EPS)]:
+        return leading_term(expression.xreplace({node: _branch(node) for node in branching}))
     if expression.is_Pow and not expression.exp.has(EPS):
         return _power(expression)
     if expression.is_Add:
@@ -59,6 +65,18 @@ def leading_term(expression: Any) -> Term | None:
         if not others:
             return sympy.Mul(*(c for c, _ in terms)), sum((v for _, v in terms), Fraction(0))
     return _by_series(expression)
+
+
+def _branch(node: Any) -> Any:
+    """What a minimum, a maximum or an absolute value equals for every small EPS."""
+    chosen, *rivals = (node.args[0], -node.args[0]) if isinstance(node, sympy.Abs) else node.args
+    for rival in rivals:
+        lead, _ = leading_term(rival - chosen) or (sympy.S.Zero, 0)
+        if lead.is_positive is None:
+            raise InputError(f"which branch of {quote(node)} counts depends on the sign of {quote(lead)}")
+        if lead.is_positive != isinstance(node, sympy.Min):
+            chosen = rival
+    return chosen
 
 
 def _parts(expression: Any) -> tuple[list[Term], list[Any]]:
@@ -77,7 +95,10 @@ def _sum(expression: Any) -> Term | None:
     lowest = _lowest(terms, first_only=True)
     if lowest is None:
         return _after_cancellation(expression)
-    negligible = all(sympy.limit(other / EPS ** (sympy.S.One * lowest[1]), EPS, 0) == 0 for other in others)
+    try:
+        negligible = all(sympy.limit(other / EPS ** (sympy.S.One * lowest[1]), EPS, 0) == 0 for other in others)
+    except _SYMPY_GIVES_UP:
+        negligible = False
     return lowest if negligible else _by_series(expression)
 
 
@@ -174,7 +195,7 @@ def _by_series(expression: Any) -> Term | None:
     try:
         c, v = expression.leadterm(EPS)
         confirmed = not c.has(EPS) and not is_zero(c) and is_zero(sympy.gruntz(expression / EPS**v, EPS, 0) - c)
-    except (ValueError, TypeError, NotImplementedError, sympy.PoleError):
+    except _SYMPY_GIVES_UP:
         confirmed = False
     if not confirmed:
         raise _no_power(expression)

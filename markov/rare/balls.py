@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 from flint import arb, ctx
@@ -15,7 +16,8 @@ from trees.logsum import LogSum
 ACCURATE_BITS = 64
 MOST_BITS = 2**22
 
-_FUNCTIONS = {"exp", "log", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma"}
+_FUNCTIONS = {"exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma"}
+_OF_SEVERAL = {"Min": arb.min, "Max": arb.max}
 
 
 def enclose(value: Any, symbols: Mapping[Any, Any] | None = None) -> Any:
@@ -55,6 +57,12 @@ def ball(value: Any, symbols: Mapping[Any, Any]) -> Any:
         return arguments[0] ** arguments[1]
     if name in _FUNCTIONS:
         return getattr(arguments[0], name)()
+    if name in _OF_SEVERAL:
+        return reduce(_OF_SEVERAL[name], arguments)
+    if name == "Abs":
+        return abs(arguments[0])
     if name in ("Exp1", "Pi"):
         return arb.const_e() if name == "Exp1" else arb.pi()
+    if value.args:
+        raise InputError(f"{quote(value)} cannot be evaluated, as {name} is not among the known functions")
     raise InputError(f"{quote(value)} has no numerical value: substitute a number for it first")

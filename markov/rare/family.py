@@ -29,9 +29,9 @@ from trees.common.numbers import as_cost, as_number, public
 from trees.common.results import Result
 from trees.common.states import State, States
 from trees.common.tables import Label, Table
-from trees.common.text import quote
+from trees.common.text import listing, quote
 from trees.cycles import CycleHierarchy, cycle_hierarchy
-from trees.energies import Energies, virtual_energies
+from trees.energies import NEAR_TIE, Energies, virtual_energies
 from trees.graph import CostGraph
 
 if TYPE_CHECKING:
@@ -57,6 +57,9 @@ class RareChain(Result):
     def __init__(self, costs: Any, prefactors: Any = None, states: Iterable[Hashable] | None = None) -> None:
         graph = CostGraph.of(costs, states)
         pairs = list(zip(graph.sources.tolist(), graph.indices.tolist(), strict=True))
+        if isinstance(costs, Mapping) and isinstance(prefactors, Mapping):
+            for pair in (pair for pair, a in prefactors.items() if pair not in costs and not is_zero_entry(a)):
+                raise InputError(f"the move {quote(pair)} has a prefactor but no cost")
         factors = _prefactors(prefactors, graph.states, pairs)
         self.states = graph.states
         self._entries = Terms(self.states, (Move(*pair, factors[e], graph.cost(e)) for e, pair in enumerate(pairs)))
@@ -118,10 +121,14 @@ class RareChain(Result):
         """The leading terms of the moves. After its states, a family may add nodes for the stages of a step."""
         return self._entries.graph
 
-    @cached_property
+    @property
     def costs(self) -> Mapping[tuple[State, State], Any]:
         """V(x, y) for every possible move to another state."""
-        return MappingProxyType({(x, y): cost for x, y, _, cost in self._moves})
+        return MappingProxyType(self._costs)
+
+    @cached_property
+    def _costs(self) -> dict[tuple[State, State], Any]:
+        return {(x, y): cost for x, y, _, cost in self._moves}
 
     @cached_property
     def _moves(self) -> list[tuple[State, State, Any, Any]]:
@@ -166,7 +173,11 @@ class RareChain(Result):
     @cached_property
     def _leading(self) -> LeadingTerms:
         graph = self.leading_graph()
-        return LeadingTerms(self.states, *leading_terms(graph, len(self.states)), self.scale)
+        c, v = leading_terms(graph, len(self.states))
+        margin = 0 if graph.costs.exact else NEAR_TIE * max(graph.palette)
+        close = [state for state, exponent in zip(self.states, v, strict=True) if 0 < exponent <= margin]
+        warning = f"{listing(close)} only just failed to keep a share. If a tie was meant, give the costs exactly."
+        return LeadingTerms(self.states, c, v, self.scale, [warning] if close else [])
 
     def limit(self) -> Law:
         """The limit of the stationary law as beta grows."""

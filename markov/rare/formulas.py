@@ -11,7 +11,7 @@ import sympy
 from markov.arithmetic import objects
 from markov.intake import entry_name
 from markov.matrix import Indices, Matrix, Numbers, Sparse
-from markov.rare.asymptotics import EPS, in_eps, is_zero, leading_term, numerator
+from markov.rare.asymptotics import BRANCHING, EPS, in_eps, is_zero, leading_term, numerator
 from markov.rare.balls import enclose
 from markov.rare.graph import from_terms
 from markov.rare.terms import ROUNDING, exact_weight
@@ -44,11 +44,12 @@ class Formulas:
         for x, y, formula in zip(rows.tolist(), columns.tolist(), given, strict=True):
             self._entries[x, y] = self._entries.get((x, y), 0) + rewritten[formula]
         terms = {edge: term for edge in self._entries if (term := self._leading(edge)) is not None}
-        self._entries = {edge: self._entries[edge] for edge in terms}
+        # An entry with branches may be 0 for small eps only.
+        self._entries = {edge: f for edge, f in self._entries.items() if edge in terms or f.has(*BRANCHING)}
         self._require_stochastic()
-        self.parameters = sorted({s for f in self._entries.values() for s in f.free_symbols} - {EPS}, key=str)
+        self._parameters = sorted({s for f in self._entries.values() for s in f.free_symbols} - {EPS}, key=str)
         moves = {(x, y): term for (x, y), term in terms.items() if x != y}
-        self.graph = from_terms(states, moves, self._floats and not self.parameters)
+        self.graph = from_terms(states, moves, self._floats and not self._parameters)
 
     def _leading(self, edge: tuple[int, int]) -> tuple[Any, Cost] | None:
         place = entry_name(self._states, *edge)
@@ -86,8 +87,8 @@ class Formulas:
 
     def matrix(self, beta: Cost) -> Matrix:
         """The entries at `beta`."""
-        if self.parameters:
-            raise InputError(f"the family has no numbers until values are substituted for {listing(self.parameters)}")
+        if self._parameters:
+            raise InputError(f"the family has no numbers until values are substituted for {listing(self._parameters)}")
         distinct = list(dict.fromkeys(self._entries.values()))
         values: Numbers
         exact = None if isinstance(beta, float) and beta else self._exactly(distinct, beta or Fraction(0))
@@ -151,7 +152,7 @@ def _rewriting(formulas: set[Any], eps: Any, beta: Any) -> Callable[[Any], Any]:
     large = {name for name in names if name.lower() in _BETA_NAMES} if beta is None else {str(beta)}
     if eps is not None:
         small = {str(eps)} - large
-        large = large if str(eps) in large or beta is not None else _in_exponents_only(formulas, large)
+        large = large if str(eps) in large or beta is not None else large & _inside_functions(formulas)
     else:
         small = {name for name in names if name.lower() in _EPS_NAMES - {"mu"}} or (set() if large else names)
     if len(small) > 1:
@@ -178,6 +179,12 @@ def _in_exponents_only(formulas: set[Any], names: set[str]) -> set[str]:
     return names - {atom.name for formula in formulas for atom in _outside_exponents(formula) if atom.is_Symbol}
 
 
+def _inside_functions(formulas: set[Any]) -> set[str]:
+    """The names in an exponent or under a function. Beside eps, a beta that is only ever a factor is a constant."""
+    nodes = {node for formula in formulas for node in formula.atoms(sympy.Function, sympy.Pow)}
+    return {symbol.name for node in nodes for symbol in (node.exp if node.is_Pow else node).free_symbols}
+
+
 def _outside_exponents(formula: Any) -> set[Any]:
     if formula.is_Pow or isinstance(formula, sympy.exp):
         return _outside_exponents(formula.as_base_exp()[0])
@@ -190,11 +197,16 @@ def _has_float_factor(formula: Any) -> bool:
 
 
 def _without_floats(formula: Any) -> Any:
-    """Each float as the short fraction that rounds to it, or else as the decimal that it prints as."""
+    """Each float as the short fraction that rounds to it, or else as the decimal that it prints as.
+
+    sympy shows 15 digits, so its eps**0.1 * eps**0.2 reads as eps**0.3. A very short fraction may be that far off.
+    """
 
     def rational(number: Any) -> Any:
         if float(number) != number.num:
             return sympy.Rational(number)
+        if math.isclose(short := Fraction(float(number)).limit_denominator(1000), number, rel_tol=ROUNDING):
+            return sympy.Rational(short)
         short = Fraction(float(number)).limit_denominator(10**6)
         return sympy.Rational(short if float(short) == float(number) else as_typed(float(number)))
 

@@ -43,13 +43,13 @@ class LeadingTerm(NamedTuple):
 class LeadingTerms(StateMap[LeadingTerm]):
     """The leading term of the stationary probability of every state."""
 
-    def __init__(self, states: States, c: Numbers, v: Sequence[Cost], scale: str) -> None:
+    def __init__(self, states: States, c: Numbers, v: Sequence[Cost], scale: str, notes: Sequence[str] = ()) -> None:
         """`scale` spells exp(-beta*v) in the family's own parameter."""
         super().__init__(states, self._term_at, "leading term", f"Leading terms: q(x) ~ c*{scale}")
         self._c, self._v = c, v
         accuracy = "Exact." if is_exact(c) else "The prefactors are floats, accurate in every entry."
         free = is_symbolic(c) and any(symbol.free_symbols for symbol in cast(Any, c[0]).field.symbols)
-        self._notes = ("Exact, wherever the leading term of every entry is positive." if free else accuracy,)
+        self._notes = ("Exact, wherever the leading term of every entry is positive." if free else accuracy, *notes)
 
     def _term_at(self, position: int) -> LeadingTerm:
         return LeadingTerm(plain(item(self._c, position)), public(self._v[position]))

@@ -40,8 +40,6 @@ class Move(NamedTuple):
 class Terms:
     """Checked moves. Several between the same states add up."""
 
-    parameters: tuple[Any, ...] = ()
-
     def __init__(self, states: States, moves: Iterable[Move]) -> None:
         self._states = states
         checked = [_checked(move, states) for move in moves if move.source != move.target]

@@ -2,7 +2,7 @@ import math
 from fractions import Fraction
 
 import pytest
-from sympy import E, Matrix, Rational, S, exp, log, simplify, sqrt, symbols
+from sympy import E, Matrix, Max, Min, Rational, S, cosh, erfc, exp, log, simplify, sqrt, symbols, tanh
 
 from markov.rare import RareChain
 from trees.common.errors import InputError
@@ -33,6 +33,12 @@ def two_states(up, down=S.Half):
         (sqrt(1 + eps) - 1, Rational(1, 2), 1),
         (sqrt(eps / 2), sqrt(2) / 2, Rational(1, 2)),
         (eps / 2 + exp(-1 / eps), Rational(1, 2), 1),
+        (eps / cosh(beta), 2, 2),
+        (eps * (1 - tanh(beta)), 2, 3),
+        (Min(1, 2 * eps), 2, 1),
+        (Max(eps**2, Min(eps / 3, S.Half)), Rational(1, 3), 1),
+        (abs(eps**2 - eps), 1, 1),
+        (eps**0.1 * eps**0.2, 1, Rational(3, 10)),
     ],
 )
 def test_entries_have_their_leading_terms(entry, c, v):
@@ -92,3 +98,35 @@ def test_bad_matrices_are_refused(matrix, symbol, message):
 def test_an_entry_that_is_negative_at_small_beta_is_named():
     with pytest.raises(InputError, match=r"from 0 to 0.*larger beta"):
         RareChain.from_sympy(two_states(3 * eps), eps).at(1)
+
+
+@pytest.mark.parametrize("entry", [beta * exp(-beta), exp(-beta) / (1 + beta), erfc(beta)])
+def test_a_growing_beta_is_not_taken_for_a_constant(entry):
+    with pytest.raises(InputError, match="does not behave like"):
+        RareChain.from_sympy(two_states(entry, eps), eps)
+
+
+def test_beside_eps_a_factor_named_beta_is_a_constant():
+    limit = RareChain.from_sympy(two_states(beta * eps, eps), eps).limit()
+    assert simplify(limit[1] - beta / (1 + beta)) == 0
+
+
+def test_metropolis_with_float_energies_has_the_gibbs_law():
+    energy = [0.1, 0.3, 0.7, 0.4, 0.1]
+    moves = {
+        (x, y): Min(1, exp(-beta * (energy[y] - energy[x]))) / 2 for x in range(5) for y in (x - 1, x + 1) if 0 <= y < 5
+    }
+    stays = {(x, x): 1 - sum(move for (source, _), move in moves.items() if source == x) for x in range(5)}
+    family = RareChain.from_sympy(moves | stays)
+    assert list(family.leading().values()) == [(Fraction(1, 2), Fraction(k, 10)) for k in (0, 2, 6, 3, 0)]
+    law = family.at(3).stationary()
+    assert law[2] / law[0] == pytest.approx(math.exp(-1.8), rel=1e-13)
+
+
+def test_an_entry_that_vanishes_only_for_small_eps_is_kept_in_the_chain():
+    family = RareChain.from_sympy(two_states(Max(0, eps - S.Half)), eps)
+    assert family.leading()[1] == (0, math.inf)
+    assert family.at("log(4/3)").probability(0, 1) == Fraction(1, 4)
+    assert family.at(5).stationary()[1] == 0
+    with pytest.raises(InputError, match="which branch"):
+        RareChain.from_sympy(two_states(Min(p * eps, eps)), eps)

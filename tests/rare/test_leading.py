@@ -143,3 +143,13 @@ def test_a_single_state():
 def test_bad_families_are_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_tie_that_rounding_broke_is_pointed_out():
+    assert "If a tie was meant" in " ".join(str(RareChain([[0, 0.1 + 0.2], [0.3, 0]]).limit()).split())
+    assert "tie" not in str(RareChain([[0, 0.4], [0.3, 0]]).limit())
+
+
+def test_a_prefactor_without_a_cost_is_refused():
+    with pytest.raises(InputError, match="prefactor but no cost"):
+        RareChain({(0, 1): 1, (1, 0): 1}, {(0, 1): 1, (1, 0): 1, (0, 2): 3})

@@ -74,7 +74,8 @@ def test_later_changes_to_the_argument_change_nothing():
         (np.array([[0, 1], [-inf, 0]]), "the cost of 1 -> 0 is -inf"),
         (scipy.sparse.csr_array([[0, 1], [math.nan, 0]]), "the cost of 1 -> 0 is NaN"),
         (scipy.sparse.coo_array(([1, 2], ([0, 0], [1, 1])), shape=(2, 2)), "0 -> 1 is stored more than once"),
-        (scipy.sparse.eye_array(3, format="dia"), "pads with zeros"),
+        (scipy.sparse.dia_array([[0, 0, 0], [1, 0, 1], [0, 1, 0]]), "may be padding"),
+        (scipy.sparse.bsr_array([[0, 1], [0, 0]], blocksize=(2, 2)), "may be padding"),
         ({("a", "b"): -inf}, "'a' -> 'b' is -inf"),
         ({("a", "b"): "sqrt(2)"}, "'a' -> 'b' must be a float or a rational combination"),
         ({"a": {"b": 1}}, "pair of states"),
@@ -106,3 +107,9 @@ def test_too_many_states_are_refused_at_once():
         virtual_energies(scipy.sparse.coo_array((10**9, 10**9)))
     with pytest.raises(TooLargeError):
         virtual_energies(np.broadcast_to(1.0, (10**5, 10**5)))
+
+
+@pytest.mark.parametrize("form", ["dia", "bsr"])
+def test_padded_formats_are_read_where_no_zero_is_in_doubt(form):
+    V = scipy.sparse.diags_array([[1, 5], [2, 3]], offsets=[1, -1], dtype=int).asformat(form)
+    assert dict(virtual_energies(V)) == {0: 5, 1: 4, 2: 6}
