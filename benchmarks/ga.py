@@ -22,7 +22,8 @@ def fresh(length: int, size: int) -> GeneticAlgorithm:
     for module in (layers, patterns, populations, scheme):
         for function in vars(module).values():
             getattr(function, "cache_clear", lambda: None)()
-    return GeneticAlgorithm(log_fitness=NK(length, 2), population=size, crossover="one-point", crossover_rate="1/2")
+    problem = NK(length, 2, seed=1)  # No two genotypes tie at L = 4, which keeps the check at huge beta short.
+    return GeneticAlgorithm(log_fitness=problem, population=size, crossover="one-point", crossover_rate="1/2")
 
 
 def lapack(n: int) -> Callable[[], Any]:
@@ -51,6 +52,7 @@ def energies_and_verdict() -> Race:
     def ours(size: int = 6) -> Any:
         ga = fresh(4, size)
         verdict = check_suzuki(ga, 1)
+        verdict.to_text()  # A verdict works its claims out when they are read.
         return ga, verdict, dict(ga.family(1).energies().relative)
 
     def agree(answer: Any, _: Any) -> bool:

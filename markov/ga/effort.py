@@ -19,6 +19,7 @@ MOST_FORMULA_DEGREE = 10
 MOST_LEADING_EDGES = 4 * 10**6
 MOST_EXCURSION_STEPS = 2000
 _STEPS_PER_INDIVIDUAL = 30  # Drift takes about M generations for each factor of e.
+_FEWEST_STEPS = 24
 _FLOAT_WAY = "Use floats, which are accurate in every entry: exact=False, or --float in the command."
 
 
@@ -35,7 +36,9 @@ def excursion_budget(space: Populations, generation: Generation) -> int:
     n = len(space)
     dense = (generation.edges - len(generation.stages[-1].indices)) * n + n**3 // 20
     steps = dense // (space.kinds * (generation.edges + 40 * n))
-    return min(steps, MOST_EXCURSION_STEPS) if steps >= _STEPS_PER_INDIVIDUAL * (space.size + 2) else 0
+    if steps < _STEPS_PER_INDIVIDUAL * (space.size + 2):
+        steps //= 4  # Too few to outlast drift, but strong selection may end the excursions at once.
+    return min(steps, MOST_EXCURSION_STEPS) if steps >= _FEWEST_STEPS else 0
 
 
 def require_exact_matrix(scheme: Scheme, rates: Rates) -> None:
