@@ -51,7 +51,7 @@ def write_report(path: PathLike, directory: PathLike, **options: Any) -> Written
     sources = [exports.source(file, inquiry.path.parent) for file in inquiry.files]
     with progress("Writing the report"):
         contents = _AUTHORS[inquiry.kind](inquiry)
-        if inquiry.floats:
+        if "floats" in inquiry.given:
             contents = contents.in_floats(but=() if inquiry.kind == "ce" else ("stationary", "hitting"))
         results = exports.results(inquiry, contents, sources)
         files = exports.files(contents, results) | {PAGE: page(inquiry, contents, results).encode()}

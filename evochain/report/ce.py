@@ -6,8 +6,8 @@ from typing import Any
 from evochain import figures
 from evochain.cli import ce as analyses
 from evochain.cli import verdicts
+from evochain.cli.answers import Report
 from evochain.cli.models import exact_or_float
-from evochain.cli.report import Report
 from evochain.report.contents import Contents, Gap, Inquiry, Section, drawn
 from markov.ce import AntColony, LeadingOnes
 from trees.common.text import for_reading
@@ -32,25 +32,27 @@ def contents(inquiry: Inquiry) -> Contents:
             not inquiry.floats, lambda floats: Report.of(ce.hitting_cdf(horizon, floats=floats)), "computation"
         )
 
-    drawings = [drawn("miss-probability", "the miss probability", lambda ax: figures.miss_probability(ce, ax=ax))]
+    drawings = [drawn(figures.miss_probability, "the miss probability", ce)]
     if isinstance(ce.problem, LeadingOnes) and ce.schedule.constant is not None:
         rho = ce.schedule.constant
-        drawings += [drawn("success-rate", "Theorem 2", lambda ax: figures.success_rate(rho, seed=seed, ax=ax))]
+        drawings += [drawn(figures.success_rate, "Theorem 2", rho, seed=seed)]
     check = inquiry.section("verify", "Wu and Kolonko's theorems", verdicts.verify_ce, *drawings)
-    cdf = drawn("hitting-cdf", "P(tau <= t)", lambda ax: figures.hitting_cdf(ce, seed=seed, ax=ax))
+    cdf = drawn(figures.hitting_cdf, "P(tau <= t)", ce, seed=seed)
     early = inquiry.section("hitting-cdf", "The time to an optimum", first_steps, cdf)
     sections = [_without_repeats(check, reach, ending), early, reach, ending]
     if study.runs is not None or isinstance(early.found, Gap):
         simulated = inquiry.with_study(runs=DEFAULT_RUNS if study.runs is None else study.runs)
         sections.append(simulated.section("simulation", "A simulation", analyses.hitting))
-    verdict = [*_verdict(check), *(reach.sentences if ce.margin or study.grid else ())]
+    # Of the later sections, only an estimate adds to what `verify` has said.
+    estimates = [reach] * bool(ce.margin or study.grid) + sections[4:]
+    verdict = [*_verdict(check), *(sentence for section in estimates for sentence in section.sentences[:1])]
     subject = "Ant colony" if isinstance(ce, AntColony) else "Cross-entropy method"
     return Contents(subject, _description(ce), verdict, sections, ce.alphabet, seed)
 
 
 def _long_run(inquiry: Inquiry, seed: int) -> tuple[Section, Section]:
     ce = inquiry.subject.model
-    paths = drawn("density-paths", "the density's paths", lambda ax: figures.density_paths(ce, seed=seed, ax=ax))
+    paths = drawn(figures.density_paths, "the density's paths", ce, seed=seed)
     reaching, ending = "Reaching an optimum", "The long run"
     if ce.schedule.constant is None:
         why = "The rate is not constant, so no finite computation gives {}; the theorems say what is known."

@@ -9,17 +9,23 @@ import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
+from evochain import figures
+from evochain.cli.answers import Report
 from evochain.cli.models import described
-from evochain.cli.report import Report
 from evochain.cli.request import Request
 from evochain.files.explicit import labels_path
 from trees.common.errors import AccuracyError, EvochainError, TooLargeError
 from trees.common.tables import Table
 from trees.common.text import in_full
 
+T = TypeVar("T")
 Analysis: TypeAlias = Callable[[Request], Report]
+
+
+class NoAnswer(EvochainError):
+    """The input is sound, but this question has no answer for it."""
 
 
 @dataclass(frozen=True)
@@ -133,7 +139,7 @@ class Inquiry(Request):
         """The answer of `analysis`, less the description of the model, which the page gives once."""
         try:
             found = analysis(self)
-        except (TooLargeError, AccuracyError) as refusal:
+        except (TooLargeError, AccuracyError, NoAnswer) as refusal:
             return Section(key, heading, Gap.of(heading, refusal), drawings)
         model = described(self).sentences[0]
         sentences = [rest for sentence in found.sentences if (rest := sentence.removeprefix(model).strip())]
@@ -148,19 +154,25 @@ def _as_typed(name: str, value: Any) -> Any:
     return value if value is True else in_full(value)
 
 
-def require_small(states: int, most: int, instead: str) -> None:
-    """Refuse an analysis that would keep the whole report waiting. `instead` names the way to run it alone."""
-    if states > most:
-        raise TooLargeError(f"a report does this for up to {most:,} states, and here there are {states:,}. {instead}")
+def limited(call: Callable[[Any], T], states: int, most: int, instead: str) -> Callable[[Any], T]:
+    """`call`, refused above `most` states, where it would keep the whole report waiting. `instead` runs it alone."""
+
+    def guarded(argument: Any) -> T:
+        if states > most:
+            raise TooLargeError(f"a report does this for up to {most:,} states, not {states:,}. {instead} goes further")
+        return call(argument)
+
+    return guarded
 
 
-def drawn(name: str, what: str, draw: Callable[[Any], object]) -> Figure | Gap:
-    """The figure that `draw` makes on the axes that it is given."""
-    from evochain import figures
-
-    ax = figures.column()
+def drawn(
+    figure: Callable[..., object], what: str, subject: Any, size: tuple[int, int] = (0, 0), **options: Any
+) -> Figure | Gap:
+    """One of `evochain.figures`, under its own name. `size` is the number of states and the most that are allowed."""
+    ax, name = figures.column(), figure.__name__
     try:
-        draw(ax)
+        limited(lambda ax: figure(subject, ax=ax, **options), *size, f"In Python, figures.{name}")(ax)
     except EvochainError as refusal:
         return Gap.of(f"The figure of {what}", refusal)
-    return Figure(f"figure-{name}", figures.render(ax, "svg"), figures.render(ax, "pdf"), figures.data(ax))
+    svg, pdf = figures.render(ax, "svg"), figures.render(ax, "pdf")
+    return Figure(f"figure-{name.replace('_', '-')}", svg, pdf, figures.data(ax))

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from evochain.cli.report import Report
+from evochain.cli.answers import Report
 from evochain.files.documents import result_json
 from evochain.files.saved import table_csv
 from evochain.files.text import MEGABYTE

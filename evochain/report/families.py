@@ -5,47 +5,57 @@ from typing import Any
 
 from evochain import figures
 from evochain.cli import energies
-from evochain.cli.report import Report
-from evochain.report.contents import Inquiry, Section, drawn, require_small
+from evochain.cli.answers import Report
+from evochain.cli.request import Request
+from evochain.report.contents import Inquiry, NoAnswer, Section, drawn, limited
 from trees.common.tables import Table
 from trees.common.text import in_full, listing
 
-MOST_LEADING_STATES = 2000
-MOST_CYCLE_STATES = 2000
+MOST_STATES = 2000
+"""For the limit law and the cycles."""
 
 
-def sections(inquiry: Inquiry, family: Any) -> list[Section]:
-    """The limit law, the energies and the cycles of `family`."""
+def sections(inquiry: Inquiry, family: Any, most_swept: int) -> list[Section]:
+    """The limit law, the energies and the cycles. Figures that solve at many betas stop at `most_swept` states."""
     size = len(family.states)
 
-    def limit(_: object) -> Report:
-        require_small(size, MOST_LEADING_STATES, "The command 'limit' goes further.")
-        return energies.limit(inquiry)
+    def limit(request: Request) -> Report:
+        if not family.energies().stable:
+            raise NoAnswer("it depends on the start, since the family has several closed classes")
+        return energies.limit(request)
 
-    def cycles(_: object) -> Report:
-        require_small(size, MOST_CYCLE_STATES, "The command 'limit --cycles' goes further.")
+    def cycles(_: Request) -> Report:
         hierarchy = family.hierarchy()
         return replace(Report.of(hierarchy), evidence=[_valleys(hierarchy)])
 
-    def disconnectivity(ax: Any) -> None:
-        require_small(size, MOST_CYCLE_STATES, "In Python, figures.disconnectivity goes further.")
-        figures.disconnectivity(family, ax=ax)
-
-    masses = drawn("masses", "the stationary masses", lambda ax: figures.masses(family, ax=ax))
-    convergence = drawn("convergence", "the convergence to W", lambda ax: figures.convergence(family, ax=ax))
-    tree = drawn("cheapest-tree", "a cheapest tree", lambda ax: figures.cheapest_tree(family, ax=ax))
     return [
-        inquiry.section("limit", "The limit law", limit, masses),
-        inquiry.section("energies", "The virtual energies", energies.energies, convergence, tree),
-        inquiry.section("cycles", "Cycles and timescales", cycles, drawn("cycles", "the cycles", disconnectivity)),
+        inquiry.section(
+            "limit",
+            "The limit law",
+            limited(limit, size, MOST_STATES, "The command 'limit'"),
+            drawn(figures.masses, "the stationary masses", family, (size, most_swept)),
+        ),
+        inquiry.section(
+            "energies",
+            "The virtual energies",
+            energies.energies,
+            drawn(figures.convergence, "the convergence to W", family, (size, most_swept)),
+            drawn(figures.cheapest_tree, "a cheapest tree", family),
+        ),
+        inquiry.section(
+            "cycles",
+            "Cycles and timescales",
+            limited(cycles, size, MOST_STATES, "The command 'limit --cycles'"),
+            drawn(figures.disconnectivity, "the cycles", family, (size, MOST_STATES)),
+        ),
     ]
 
 
 def _valleys(hierarchy: Any) -> Table:
     """The table of all cycles, with their members and exits, is too wide for a page."""
     largest = {frozenset(cycle.bottom): cycle for cycle in hierarchy.cycles}  # Parents come after their children.
-    deep = sorted((cycle for cycle in largest.values() if cycle.exit_cost != 0), key=lambda cycle: -cycle.exit_cost)
-    rows = [(listing(sorted(cycle.bottom, key=in_full), 3), len(cycle.members), cycle.exit_cost) for cycle in deep]
+    deep = sorted((cycle for cycle in largest.values() if cycle.cost != 0), key=lambda cycle: cycle.cost, reverse=True)
+    rows = [(listing(sorted(cycle.bottom, key=in_full), 3), len(cycle), cycle.exit_cost) for cycle in deep]
     notes = [
         "Each is the largest cycle with its bottom, and takes a time of the order exp(beta*cost) to leave.",
         "Those of cost 0 are not listed; results.json has every cycle.",

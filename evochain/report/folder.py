@@ -59,10 +59,10 @@ class Folder:
             present = sorted(name for name in {*names, *own} if os.path.lexists(self.path / name))
             foreign = [name for name in present if name not in own]
             edited = [name for name in present if name in own and not self._holds(name, own[name])]
-            _refuse(foreign, "evochain has no record of writing")
-            _refuse(edited, "the last report has been edited in")
+            _refuse(foreign, "evochain has no record of writing {}")
+            _refuse(edited, "{} changed after the last report was written")
             read = [name for name in present if any(map((self.path / name).samefile, self._inputs))]
-            _refuse(read, "the report would replace its own input,")
+            _refuse(read, "the report would replace its own input, {}")
         return {name: own[name] for name in present}
 
     def replace(self, files: Mapping[str, bytes]) -> None:
@@ -109,4 +109,4 @@ class Folder:
 def _refuse(names: Sequence[str], cause: str) -> None:
     if names:
         them = "them" if len(names) > 1 else "it"
-        raise InputError(f"{cause} {listing(names)}. Nothing was written: move {them} away, or choose another folder")
+        raise InputError(f"{cause.format(listing(names))}. Nothing was written: move {them} away, or choose another folder")

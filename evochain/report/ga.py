@@ -4,14 +4,17 @@ from dataclasses import replace
 
 from evochain import figures
 from evochain.cli import hitting, stationary, verdicts
+from evochain.cli.answers import Report
 from evochain.cli.models import described
-from evochain.cli.report import Report
 from evochain.report import families
-from evochain.report.contents import Contents, Gap, Inquiry, Section, drawn, require_small
+from evochain.report.contents import Contents, Gap, Inquiry, Section, drawn, limited
 from markov.ga.size import multiset_count
 from trees.common.errors import InputError
 
-MOST_HITTING_STATES = 4000
+MOST_STATES = 4000
+"""For the analysis of every lambda, and for hitting times."""
+
+MOST_SWEPT_STATES = 1000
 
 _THEOREM = (
     "Suzuki's Theorem 4.1 (2010) says that only optimal populations survive as the selective pressure beta grows, "
@@ -24,13 +27,14 @@ def contents(inquiry: Inquiry) -> Contents:
     inquiry.share("lam", "epsilon", "beta", "mu", "targets", "start", "horizon")
     inquiry.allow()
     study, ga = inquiry.subject, inquiry.subject.model
-    at_beta = _at_beta(inquiry)  # First, as it finds a misspelt target.
+    size = multiset_count(len(ga.genotypes), ga.population)
+    at_beta = _at_beta(inquiry, size)  # First, as it finds a misspelt target.
     threshold = inquiry.section(
         "threshold",
         "Every lambda",
-        verdicts.threshold,
-        drawn("energy-profile", "the energies against lambda", lambda ax: figures.energy_profile(ga, ax=ax)),
-        drawn("regions", "the published regions", lambda ax: figures.regions(ga, ax=ax)),
+        limited(verdicts.threshold, size, MOST_STATES, "The command 'threshold'"),
+        drawn(figures.energy_profile, "the energies against lambda", ga, (size, MOST_STATES)),
+        drawn(figures.regions, "the published regions", ga, (size, MOST_STATES)),
     )
     heading = "The theorem and its proof"
     if study.lam is None:
@@ -40,8 +44,8 @@ def contents(inquiry: Inquiry) -> Contents:
         check, limits = Section("verify", heading, Gap(f"{heading}, the limit law and the energies", why)), []
     else:
         check = inquiry.section("verify", heading, verdicts.verify_ga)
-        limits = families.sections(inquiry, ga.family(study.lam, study.epsilon))
-    verdict = [*check.sentences[:2], *threshold.sentences] or ["Theorem 4.1 could not be checked for this GA."]
+        limits = families.sections(inquiry, ga.family(study.lam, study.epsilon), MOST_SWEPT_STATES)
+    verdict = [*check.sentences[:2], *threshold.sentences] or ["Theorem 4.1 was not checked for this GA."]
     fitness = Report(
         (), [replace(ga.tables()[0], title="The fitness of each genotype")], {"log_fitness": ga.log_fitness}
     )
@@ -49,19 +53,14 @@ def contents(inquiry: Inquiry) -> Contents:
     return Contents("Genetic algorithm", f"{described(inquiry).sentences[0]} {_THEOREM}", verdict, sections)
 
 
-def _at_beta(inquiry: Inquiry) -> list[Section]:
-    study, ga = inquiry.subject, inquiry.subject.model
+def _at_beta(inquiry: Inquiry, size: int) -> list[Section]:
+    study = inquiry.subject
     if study.beta is None or (study.mu is None and study.lam is None):
         needed = "'beta'" if study.beta is None else "'mu' or 'lambda'"
         why = f"The stationary law and the hitting times need {needed}, in the study or as an option."
         if inquiry.given.keys() & {"beta", "mu", "targets", "start", "horizon"}:
             raise InputError(f"{inquiry.path}: t{why[1:-1]}")
         return [Section("stationary", "The chain at one beta", Gap("The chain at one beta", why))]
-
-    def times(_: object) -> Report:
-        size = multiset_count(len(ga.genotypes), ga.population)
-        require_small(size, MOST_HITTING_STATES, "The command 'hitting' goes further.")
-        return hitting.of_chain(inquiry)
-
+    times = limited(hitting.of_chain, size, MOST_STATES, "The command 'hitting'")
     reaching = inquiry.section("hitting", "Hitting times", times)
     return [inquiry.section("stationary", "The stationary law", stationary.of_ga), reaching]

@@ -1,13 +1,14 @@
 """The report on a matrix: a chain, or a family of chains in eps or of costs."""
 
+from functools import partial
 from typing import Any
 
 from evochain import figures
 from evochain.cli import hitting, stationary
+from evochain.cli.answers import Report
 from evochain.cli.models import described, solved
-from evochain.cli.report import Report
 from evochain.report import families
-from evochain.report.contents import Contents, Figure, Gap, Inquiry, Section, drawn, require_small
+from evochain.report.contents import Contents, Figure, Gap, Inquiry, Section, drawn, limited
 from markov import Chain
 from markov.arithmetic import is_symbolic
 from markov.values import Rows
@@ -15,6 +16,8 @@ from trees.common.tables import Table
 from trees.common.text import for_reading, listing, quote
 
 MOST_MIXING_STATES = 500
+MOST_SWEPT_STATES = 5000
+MOST_EXACT_STATES = 2000
 MOST_CLASSES = 8
 
 _HITTING = ("targets", "start", "horizon")
@@ -25,8 +28,9 @@ def of_chain(inquiry: Inquiry) -> Contents:
     inquiry.share(*_HITTING)
     inquiry.allow()
     chain = inquiry.subject
+    description = _settle_precision(inquiry)
     reaching = _hitting(inquiry)
-    heat_map = drawn("heat-map", "the matrix", lambda ax: figures.heat_map(chain, ax=ax))
+    heat_map = drawn(figures.heat_map, "the matrix", chain)
     sections = [
         inquiry.section("classes", "The moves and the classes", lambda _: _classes(chain), _diagram(chain), heat_map),
         inquiry.section("stationary", "The stationary law", stationary.of_chain),
@@ -36,9 +40,9 @@ def of_chain(inquiry: Inquiry) -> Contents:
         sections.append(inquiry.section("absorption", "Absorption", lambda _: solved(inquiry, chain, _absorption)))
     if list(chain.periods) == [1]:
         sections.append(_mixing(inquiry, chain))
-    verdict = [sentence for section in sections for sentence in section.sentences]
+    verdict = list(dict.fromkeys(sentence for section in sections for sentence in section.sentences))
     names = [*chain.states, *chain.labels]
-    return Contents("Markov chain", described(inquiry).sentences[0], verdict, sections, names)
+    return Contents("Markov chain", description, verdict, sections, names)
 
 
 def of_family(inquiry: Inquiry) -> Contents:
@@ -46,18 +50,28 @@ def of_family(inquiry: Inquiry) -> Contents:
     inquiry.share("beta", "eps", *_HITTING)
     inquiry.allow()
     family = inquiry.subject
+    description = _settle_precision(inquiry) + " Here eps = exp(-beta)."
     member = _hitting(inquiry)
     if inquiry.given.keys() & {"beta", "eps"}:
         member.insert(0, inquiry.section("stationary", "The stationary law", stationary.of_chain))
-    limit, energies, cycles = families.sections(inquiry, family)
+    limit, energies, cycles = families.sections(inquiry, family, MOST_SWEPT_STATES)
     moves = inquiry.section("moves", "The moves", lambda _: Report((), family.tables()), _diagram(family))
     verdict = [*limit.sentences, *energies.sentences, *cycles.sentences[:1]] or ["The limit is out of reach."]
-    description = f"{described(inquiry).sentences[0]} Here eps = exp(-beta)."
     return Contents("Rare transitions", description, verdict, [limit, energies, cycles, *member, moves], family.states)
 
 
+def _settle_precision(inquiry: Inquiry) -> str:
+    """Turn to floats where exact laws, whose digits grow like n^2, could fill gigabytes. Give the description."""
+    model, words = inquiry.subject, described(inquiry).sentences[0]
+    solves_exactly = model.exact if inquiry.kind == "chain" else inquiry.given.keys() & {"beta", "eps"}
+    if not solves_exactly or len(model.states) <= MOST_EXACT_STATES:
+        return words
+    inquiry.floats = True
+    return f"{words} Above {MOST_EXACT_STATES:,} states, a report solves chains in floats; the commands go further."
+
+
 def _diagram(model: Any) -> Figure | Gap:
-    return drawn("states", "the states", lambda ax: figures.state_diagram(model, ax=ax))
+    return drawn(figures.state_diagram, "the states", model)
 
 
 def _hitting(inquiry: Inquiry) -> list[Section]:
@@ -94,8 +108,9 @@ def _classes(chain: Chain) -> Report:
 
 def _absorption(chain: Chain) -> Report:
     """From each transient state, the mean time to a closed class and, if there are several, the chance of each."""
-    transient = [state for state in chain.states if state in chain.transient]
-    times = chain.hitting_times(set(chain.states) - chain.transient)
+    recurrent = chain.structure.recurrent
+    transient = [chain.states[position] for position in (~recurrent).nonzero()[0].tolist()]
+    times = chain.hitting_times(recurrent)
     count = len(chain.structure.closed_classes)
     shown = range(count if 1 < count <= MOST_CLASSES else 0)
     chances = [chain.hitting_probabilities(chain.closed_classes[k]) for k in shown]
@@ -116,7 +131,6 @@ def _absorption(chain: Chain) -> Report:
 
 def _mixing(inquiry: Inquiry, chain: Chain) -> Section:
     def analysis(chain: Chain) -> Report:
-        require_small(len(chain.states), MOST_MIXING_STATES, "In Python, mixing_time and spectral_gap go further.")
         time, gap = chain.mixing_time(), chain.spectral_gap()
         words = (
             f"From any start, the law is within 1/4 of the stationary one in total variation after {for_reading(time)} "
@@ -126,4 +140,7 @@ def _mixing(inquiry: Inquiry, chain: Chain) -> Section:
 
     if is_symbolic(chain.stored):
         return Section("mixing", "Mixing", Gap("Mixing", "It needs numbers, and the entries are formulas."))
-    return inquiry.section("mixing", "Mixing", lambda _: solved(inquiry, chain, analysis, "computation"))
+    mixing = partial(solved, chain=chain, analysis=analysis, what="computation")
+    return inquiry.section(
+        "mixing", "Mixing", limited(mixing, len(chain.states), MOST_MIXING_STATES, "In Python, mixing_time")
+    )
