@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from evochain.cli.answers import Report
 from evochain.cli.models import described, exact_or_float
-from evochain.cli.report import Report
 from evochain.cli.request import Request
 from evochain.cli.stationary import law_report
 from trees.common.errors import InputError, TooLargeError
