@@ -45,6 +45,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("evochain")
+    if name == "figures":
+        return import_module("evochain.figures")
     if name not in _HOMES:
         raise AttributeError(f"module 'evochain' has no attribute {name!r}")
     return getattr(import_module(f"evochain.{_HOMES[name]}"), name)

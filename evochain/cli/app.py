@@ -12,9 +12,15 @@ from evochain.cli.search import search
 
 Options: TypeAlias = Mapping[str, Any]
 
+_KINDS = (
+    "GA is a study of a genetic algorithm, and CE one of the cross-entropy method. Their options replace the study's "
+    "keys. Numbers are read exactly: 0.1, 1/3, '2*log(3)'."
+)
+
 app = typer.Typer(
     help="Exact Markov chains of genetic algorithms, the cross-entropy method and your own matrices.",
-    epilog="Exit codes: 0 done, 1 verify found a claim contradicted, 2 bad input.",
+    epilog="FILE is a study (.toml) or a matrix. 'evochain COMMAND --help' lists the options.\n\n"
+    "Exit codes: 0 done, 1 verify found a claim contradicted, 2 bad input.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -26,6 +32,11 @@ app = typer.Typer(
 @app.callback()
 def _start(version: o.Version = False) -> None:
     """Only here to carry --version."""
+
+
+def _first_line(function: Callable[..., None]) -> str:
+    """In full: typer would cut it to the width of one line."""
+    return (function.__doc__ or "").partition("\n")[0]
 
 
 def command(**options: Any) -> Callable[[Callable[[Options], None]], None]:
@@ -42,14 +53,17 @@ def command(**options: Any) -> Callable[[Callable[[Options], None]], None]:
             function(values)
 
         run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-        app.command(function.__name__, help=function.__doc__)(run)
+        app.command(function.__name__, help=function.__doc__, short_help=_first_line(function), epilog=_KINDS)(run)
 
     return register
 
 
 @command(lam=o.Lambda, claim=o.Claim, **o.GA, **o.CE, margin=o.Margin)
 def verify(options: Options) -> None:
-    """Check the papers' claims on a study. Exit with 1 if one is contradicted."""
+    """Check the papers' claims on a study. Exit with 1 if one is contradicted.
+
+    Example: evochain verify examples/counterexample.toml --lambda 18
+    """
     from evochain.cli import verdicts
     from evochain.cli.request import Request
 
@@ -59,7 +73,10 @@ def verify(options: Options) -> None:
 
 @command(lam=o.Lambda, **o.GA, **o.READING)
 def energies(options: Options) -> None:
-    """Give the Freidlin-Wentzell energy W of every state."""
+    """Give the Freidlin-Wentzell energy W of every state. The states of least W survive as beta grows.
+
+    Example: evochain energies examples/resistances.csv
+    """
     from evochain.cli.energies import energies, energies_of_chain
     from evochain.cli.request import Request
 
@@ -68,7 +85,10 @@ def energies(options: Options) -> None:
 
 @command(**o.RATES, **o.GA, **o.CE, **o.CE_ANALYSIS, horizon=o.Horizon, **o.READING)
 def stationary(options: Options) -> None:
-    """Give the stationary law, or where cross-entropy samples freeze."""
+    """Give the stationary law, or where cross-entropy samples freeze.
+
+    Example: evochain stationary examples/counterexample.toml --beta 2
+    """
     from evochain.cli import ce
     from evochain.cli.request import Request
     from evochain.cli.stationary import of_chain, of_ga
@@ -78,7 +98,10 @@ def stationary(options: Options) -> None:
 
 @command(cycles=o.Cycles, mutation=o.Mutation, beta=o.Beta, lam=o.Lambda, epsilon=o.Epsilon, **o.GA, costs=o.Costs)
 def limit(options: Options) -> None:
-    """Give the limit of the stationary law as beta grows, with every prefactor."""
+    """Give the limit of the stationary law as beta grows, with every prefactor.
+
+    Example: evochain limit examples/wells.csv --cycles
+    """
     from evochain.cli.energies import limit
     from evochain.cli.request import Request
 
@@ -87,7 +110,10 @@ def limit(options: Options) -> None:
 
 @command(derive=o.Derive, **o.GA)
 def threshold(options: Options) -> None:
-    """Find every lambda at which a GA's stable populations are optimal."""
+    """Find every lambda at which a GA's stable populations are optimal.
+
+    Example: evochain threshold examples/counterexample.toml
+    """
     from evochain.cli import verdicts
     from evochain.cli.request import Request
 
@@ -96,7 +122,10 @@ def threshold(options: Options) -> None:
 
 @command(targets=o.Targets, start=o.Start, horizon=o.Horizon, **o.RATES, **o.GA, **o.CE, **o.CE_ANALYSIS, **o.READING)
 def hitting(options: Options) -> None:
-    """Give the probability of reaching the targets, and the mean time."""
+    """Give the probability of reaching the targets, and the mean time.
+
+    Example: evochain hitting examples/weather.csv --target snow --start rain
+    """
     from evochain.cli import ce
     from evochain.cli.hitting import of_chain
     from evochain.cli.request import Request
@@ -104,5 +133,5 @@ def hitting(options: Options) -> None:
     Request("hitting", options).answer(ga=of_chain, chain=of_chain, family=of_chain, ce=ce.hitting)
 
 
-app.command()(search)
+app.command(short_help=_first_line(search))(search)
 command(**reporting.OPTIONS)(reporting.report)

@@ -9,6 +9,7 @@ from typing import Any
 from evochain.cli.answers import Report, records
 from evochain.cli.models import chain_of, solved
 from evochain.cli.request import Request
+from evochain.files.names import whole
 from markov import Chain, Law
 from markov.matrix import nonzero
 from markov.values import Values
@@ -28,8 +29,7 @@ def of_chain(request: Request) -> Report:
     is_ga = request.kind == "ga"
     names = request.given.get("targets") or (["optimum"] if is_ga else [])
     if not names:
-        labels = f"the labels are {listing(chain.labels, 12)}, and " if chain.labels else ""
-        raise InputError(f"name the targets with --target: {labels}the states are {listing(chain.states)}")
+        raise InputError(f"name the targets with --target: {_choices(chain)}")
     targets = [state for name in names for state in named_states(chain, name, is_ga)]
     horizon = request.subject.horizon if is_ga else request.given.get("horizon")
     horizon = None if horizon is None else as_integer(horizon, "--horizon", 0)
@@ -72,12 +72,13 @@ def named_states(chain: Chain, name: str, multisets: bool) -> list[State]:
     if label is not None and not label:
         raise InputError(f"no state has the label {quote(name)}")
     if label is None and not states:
-        labels = f"the labels are {listing(chain.labels, 12)}, and " if chain.labels else ""
-        raise InputError(
-            f"{quote(name)} is not a label or a state; {labels}the states are {listing(chain.states, 4)}. "
-            "Repeat --target for several"
-        )
+        raise InputError(f"{quote(name)} is not a label or a state; {_choices(chain)}. Repeat --target for several")
     return states or sorted(label or (), key=chain.states.position)
+
+
+def _choices(chain: Chain) -> str:
+    labels = f"the labels are {listing(chain.labels, 12)}, and " if chain.labels else ""
+    return f"{labels}the states are {listing(chain.states)}"
 
 
 def _states_called(chain: Chain, name: str, multisets: bool) -> list[State]:
@@ -85,7 +86,10 @@ def _states_called(chain: Chain, name: str, multisets: bool) -> list[State]:
     if multisets:
         return [population for population in [tuple(sorted(parts))] if population in chain.states]
     return [state for state in chain.states if in_full(state) == name] or [
-        state for state in chain.states if isinstance(state, tuple) and _parts(in_full(state)) == parts
+        state
+        for state in chain.states
+        if (isinstance(state, tuple) and _parts(in_full(state)) == parts)
+        or (isinstance(state, float) and state == whole(name))
     ]
 
 

@@ -19,7 +19,12 @@ def _print_version(wanted: bool) -> None:
 
 
 Version = Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")]
-File = Annotated[Path, Argument(help="A study (.toml) or a matrix file.", metavar="FILE", readable=False)]
+File = Annotated[
+    Path,
+    Argument(
+        help="A study (.toml), or a matrix (.csv, .tsv, .mtx, .npy, .npz, .tra, .json).", metavar="FILE", readable=False
+    ),
+]
 
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 All = Annotated[bool, Option("--all", help="Print every row of each table.")]
@@ -29,15 +34,16 @@ Float = Annotated[bool, Option("--float", help="Give floats in place of exact va
 Normalize = Annotated[bool, Option("--normalize", help="Matrix: divide each row by its sum.")]
 Costs = Annotated[bool, Option("--costs", help="Matrix: its numbers are costs.")]
 Probabilities = Annotated[bool, Option("--probabilities", help="Matrix: its numbers are probabilities.")]
-Eps = Annotated[str | None, _number("--eps", "Matrix in eps or of costs: the value of eps = exp(-beta).")]
+Eps = Annotated[str | None, _number("--eps", "Matrix in eps or of costs: eps = exp(-beta), in place of --beta.")]
 
+Length = Annotated[str | None, _number("--length", "Study with a named problem: the number of bits L.", "L")]
 Population = Annotated[str | None, _number("--population", "GA: the population size M.", "M")]
 Crossover = Annotated[str | None, _number("--crossover", "GA: none, one-point or uniform.", "KIND")]
 CrossoverRate = Annotated[str | None, _number("--crossover-rate", "GA: the probability that a pair crosses.")]
 Order = Annotated[str | None, _number("--order", "GA: the operators, as in mutation-crossover-selection.", "ORDER")]
 Lambda = Annotated[str | None, _number("--lambda", "GA: lambda in mu = epsilon*exp(-lambda*beta).")]
-Epsilon = Annotated[str | None, _number("--epsilon", "GA: epsilon in that formula.")]
-Beta = Annotated[str | None, _number("--beta", "GA or family: the inverse temperature, such as 2 or 'log(10)'.")]
+Epsilon = Annotated[str | None, _number("--epsilon", "GA: epsilon in the same formula; 1/2 by default.")]
+Beta = Annotated[str | None, _number("--beta", "GA, or matrix in eps or of costs: the inverse temperature.")]
 Mu = Annotated[str | None, _number("--mu", "GA: the mutation rate.")]
 
 Samples = Annotated[str | None, _number("--samples", "CE: the sample size N.", "N")]
@@ -53,8 +59,10 @@ Runs = Annotated[str | None, _number("--runs", "CE or ants: simulate this many r
 Seed = Annotated[str | None, _number("--seed", "CE or ants: the seed of the simulation.", "N")]
 Horizon = Annotated[str | None, _number("--horizon", "Also give the probability of a hit within T steps.", "T")]
 
-Targets = Annotated[list[str] | None, Option("--target", "-t", help="A label or a state; repeatable.", metavar="NAME")]
-Start = Annotated[str | None, Option("--start", "-s", help="A state, a label, or 'random'.", metavar="NAME")]
+Targets = Annotated[
+    list[str] | None, Option("--target", "-t", help="A label or a state; repeat for more.", metavar="NAME")
+]
+Start = Annotated[str | None, Option("--start", "-s", help="The start: a state, a label or 'random'.", metavar="NAME")]
 Cycles = Annotated[bool, Option("--cycles", help="Also give the cycle hierarchy.")]
 Mutation = Annotated[bool, Option("--mutation", help="GA: let mu fall to 0 at a fixed beta (Propositions 2.1, 2.2).")]
 Claim = Annotated[str | None, _number("--claim", "GA: what sets the exit code: theorem, proof, potential, ...", "NAME")]
@@ -62,7 +70,13 @@ Derive = Annotated[bool, Option("--derive", help="Also derive the published boun
 
 OUTPUT = {"floats": Float, "every_row": All, "as_json": Json, "output": Output, "version": Version}
 READING = {"costs": Costs, "probabilities": Probabilities, "normalize": Normalize}
-GA = {"population": Population, "crossover": Crossover, "crossover_rate": CrossoverRate, "order": Order}
+GA = {
+    "length": Length,
+    "population": Population,
+    "crossover": Crossover,
+    "crossover_rate": CrossoverRate,
+    "order": Order,
+}
 RATES = {"beta": Beta, "mu": Mu, "lam": Lambda, "epsilon": Epsilon, "eps": Eps}
 CE = {"samples": Samples, "elite": Elite, "smoothing": Smoothing, "ants": Ants, "evaporation": Evaporation}
 CE_ANALYSIS = {"margin": Margin, "grid": Grid, "width": Width, "budget": Budget, "runs": Runs, "seed": Seed}

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 from evochain.cli import options as o
 from evochain.cli.answers import Report, deliver
 from evochain.files.meaning import Reading
-from evochain.files.reading import read
+from evochain.files.reading import files_of, read
 from evochain.files.saved import SavedResult
 from evochain.files.text import located
 from evochain.files.writing import RESULT_FORMATS, require_format
@@ -54,7 +54,9 @@ class Request:
             require_format(output, RESULT_FORMATS)
             if not output.parent.is_dir() or output.is_dir():
                 raise InputError("the output must be a file in a folder that exists")
-            if output.exists() and any(map(output.samefile, self.subject.files if self._is_study else [self.path])):
+            if output.exists() and any(
+                map(output.samefile, self.subject.files if self._is_study else files_of(self.path))
+            ):
                 raise InputError("the output would replace the input")
 
     def _study(self) -> Any:
@@ -70,7 +72,10 @@ class Request:
         meaning: Any = next((word for word in ("costs", "probabilities") if word in self.given), None)
         found = read(self.path, Reading(meaning, "normalize" in self.given, explicit))
         if isinstance(found, SavedResult):
-            raise InputError(f"{self.path}: this is a saved result, not a model; evochain.load reads it in Python")
+            raise InputError(
+                f"{self.path}: this is a table of values, not a model. A study names a fitness table as its file, "
+                "and evochain.load reads a saved result in Python"
+            )
         self.kind = "chain" if isinstance(found, Chain) else "family"
         return found
 

@@ -24,7 +24,7 @@ _DAMAGE = (ValueError, TypeError, EOFError, OverflowError, RuntimeError, SyntaxE
 
 
 def read_array(path: Path) -> tuple[Any, list[Any] | None]:
-    """The square matrix in the file, dense or sparse, and the names in its array `states` if it has one."""
+    """The square matrix in the file, dense or sparse, and the names in its array `states` or its one list of texts."""
     size = file_size(path)
     try:
         if path.suffix.lower() == ".npz":
@@ -64,7 +64,8 @@ def _archived(path: Path) -> tuple[Any, list[Any] | None]:
             member.filename.removesuffix(".npy"): npy.read_array(archive.open(member), allow_pickle=False)
             for member in members
         }
-    states = arrays.pop("states", None)
+    texts = [name for name, array in arrays.items() if array.ndim == 1 and array.dtype.kind == "U"]
+    states = arrays.pop(texts[0] if len(texts) == 1 and "states" not in arrays else "states", None)
     if states is not None and (states.ndim != 1 or states.dtype.kind not in "iuU"):
         raise InputError("the array 'states' must be a list of texts or of integers")
     names = None if states is None else states.tolist()

@@ -7,8 +7,9 @@ from fractions import Fraction
 from typing import Any
 
 from evochain.files import names
+from markov.arithmetic import item, objects, rounded
 from trees.common.errors import InputError
-from trees.common.numbers import parse_rational
+from trees.common.numbers import parse_rational, to_fmpq
 from trees.common.tables import csv_text
 from trees.common.text import in_full, is_rational, is_sympy, quote
 
@@ -37,6 +38,27 @@ def decimal_text(value: Fraction) -> str | None:
     digits = in_full(scaled).zfill(places + 1)
     whole, decimals = digits[: len(digits) - places], digits[len(digits) - places :]
     return None if rest else f"{whole}.{decimals}".rstrip("0").rstrip(".")
+
+
+class Decimals:
+    """Spells fractions for a format that has only decimals. `exact` says which fraction each rounded one stands for.
+
+    >>> spell = Decimals()
+    >>> spell(Fraction(1, 4)), spell(Fraction(1, 3)), spell.exact
+    ('0.25', '3.3333333333333331e-01', {'3.3333333333333331e-01': '1/3'})
+    """
+
+    def __init__(self) -> None:
+        self.exact: dict[str, str] = {}
+
+    def __call__(self, value: Fraction) -> str:
+        text = decimal_text(value)
+        if text is None:
+            text = float_text(item(rounded(objects([to_fmpq(value)])), 0))
+            if text in self.exact:  # Two fractions round alike, so digits beyond a float's tell them apart.
+                text = text.replace("e", f"000{len(self.exact)}e")
+            self.exact[text] = in_full(value)
+        return text
 
 
 def read_float(text: str) -> Any:

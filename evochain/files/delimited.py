@@ -42,6 +42,8 @@ class Sheet:
     rows: list[Row]
     lines: list[int]
     separator: str
+    comment: Row = ()
+    """The words of the last comment above the table."""
 
     def number_text(self, cell: str) -> str:
         """`cell` with a decimal comma or a percent sign respelled, or a refusal if its value is in doubt."""
@@ -67,7 +69,8 @@ class Sheet:
         """Refuse a row from `start` on that does not have `width` cells."""
         for row, line in islice(zip(self.rows, self.lines, strict=True), start, None):
             if len(row) < width or (len(row) > width and any(row[width:])):
-                raise InputError(f"line {line}: there are {len(row)} cells where {width} are expected")
+                found = f"there are {len(row)} cells" if len(row) > 1 else f"{quote(row[0])} is one cell"
+                raise InputError(f"line {line}: {found} where {width} are expected")
 
     def from_header(self, *wanted: Collection[str]) -> "Sheet | None":
         """The sheet from the row that has a heading of each `wanted` kind, if only words stand above that row."""
@@ -118,14 +121,17 @@ def parse_sheet(text: str) -> Sheet:
     separator = hint[1] if hint else _separator(body)
     rows: list[Row] = []
     lines: list[int] = []
+    comment: Row = ()
     for line, row in _split(body, separator):
-        if any(row) and not (row[0].startswith("#") and (_COMMENT.match(row[0]) or not any(row[1:]))):
+        if row and row[0].startswith("#") and (_COMMENT.match(row[0]) or not any(row[1:])):
+            comment = comment if rows else tuple(" ".join(row).lstrip("#").replace(",", " ").split())
+        elif any(row):
             rows.append(row)
             lines.append(line)
     if not rows:
         raise InputError("the file holds no table")
     top = next((position for position, row in enumerate(rows) if not _is_title(row)), 0)
-    return Sheet(_without_margins(rows[top:]), lines[top:], separator)
+    return Sheet(_without_margins(rows[top:]), lines[top:], separator, comment)
 
 
 def _separator(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -49,8 +49,8 @@ class Entries:
     labels: Mapping[str, Sequence[State]] = field(default_factory=dict)
     additive: bool = False
     """Whether the format adds up entries that stand at one place."""
-    loose: bool = False
-    """Whether a square without row names has empty cells, so that a whole empty row could have gone unnoticed."""
+    doubt: str = ""
+    """Why the entries cannot be taken for costs, if they cannot."""
     respell: Callable[[str], str] = str
     """From a number as the file spells it to the usual spelling."""
 
@@ -59,6 +59,10 @@ class Entries:
         source, target = self.states[self.rows[entry]], self.states[self.columns[entry]]
         line = "" if self.lines is None else f"line {self.lines[entry]}, "
         return f"{line}from {quote(source)} to {quote(target)}"
+
+    def with_exact(self, exact: Mapping[str, str]) -> "Entries":
+        """With the fractions in place of the decimals that stand in for them."""
+        return replace(self, values=Column(self.values.codes, [exact.get(text, text) for text in self.values.texts]))
 
     def edges(self) -> Iterator[tuple[State, State]]:
         """The two states of each entry."""

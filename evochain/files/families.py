@@ -1,18 +1,50 @@
 """Matrix files that describe a family of chains: costs, or probabilities that are formulas in eps or beta."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from evochain.files.entries import Column, Entries
 from evochain.files.spelling import BETAS, EPSILONS, are_printed_floats, read_cost, read_number
+from markov import Chain
 from markov.rare import RareChain
+from markov.rare.graph import LeadingGraph
 from trees.common.errors import InputError
+from trees.common.numbers import public
 from trees.common.states import State
+from trees.common.tables import Label, Table
+from trees.graph import CostGraph
 
 
 class CostsOnly(RareChain):
-    """A family for which a file gives no prefactors."""
+    """A family for which a file gives no prefactors. Its costs may be negative, and then it has only energies."""
+
+    def __init__(self, costs: Any, states: Iterable[State] | None = None) -> None:
+        self._graph = CostGraph.of(costs, states)
+        self.states = self._graph.states
+
+    def cost_graph(self) -> CostGraph:
+        return self._graph
+
+    @cached_property
+    def _costs(self) -> dict[tuple[State, State], Any]:
+        graph, name = self._graph, self.states
+        moves = enumerate(zip(graph.sources.tolist(), graph.indices.tolist(), strict=True))
+        return {(name[x], name[y]): public(graph.cost(e)) for e, (x, y) in moves if x != y}
+
+    @cached_property
+    def _family(self) -> RareChain:
+        return RareChain(self._graph)
+
+    def leading_graph(self) -> LeadingGraph:
+        return self._family.leading_graph()
+
+    def at(self, beta: Any) -> Chain:
+        return self._family.at(beta)
+
+    def tables(self) -> Sequence[Table]:
+        return [Table("Moves", ("from", "to", Label("V", "V")), [(*move, V) for move, V in self.costs.items()])]
 
     def summary(self) -> Sequence[str]:
         return [*super().summary(), "The file gives only costs, so all moves are taken to have the same prefactor."]
@@ -25,8 +57,8 @@ def cost_family(entries: Entries) -> RareChain:
         palette = entries.read(column, _read_float if are_printed_floats(column.texts) else exact)
         return dict(zip(entries.edges(), map(palette.__getitem__, column.codes.tolist()), strict=True))
 
-    if entries.loose:
-        raise InputError("a square of costs without row names must have no empty cell: write inf or - for no edge")
+    if entries.doubt:
+        raise InputError(entries.doubt)
     costs = by_edge(entries.values, read_cost)
     if entries.prefactors is None:
         return CostsOnly(costs, states=entries.states)

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from evochain.files import names
+from evochain.files import doubts, names
 from evochain.files.delimited import Sheet, heading, is_number
 from evochain.files.entries import Column, Entries, Meaning
 from evochain.files.text import located
@@ -27,12 +27,12 @@ RESERVED = frozenset({*SOURCES, *TARGETS, "inf", "nan", "eps", "epsilon", "beta"
 """Names that a reader could take for headings or entries."""
 
 _NEUTRAL = frozenset({"p", "weight", "value", "entry", "count", "distance", "length"})
-_EDGE_HEADER = "To give a list of edges, put the header from,to,probability or from,to,cost above it."
 _FORMULA = re.compile(r"(?i)(eps(ilon)?|beta|exp|log|ln|sqrt|oo|infinity|[\u03b5\u03f5\u03b2\d\s.+\-\u2212*/^()])+")
 
 
 def matrix_entries(sheet: Sheet) -> Entries:
     """The entries of the matrix, in whichever layout the sheet has."""
+    sheet = _with_commented_header(sheet)
     first, height, width = sheet.rows[0], len(sheet.rows), len(sheet.rows[-1])
     if (named := _named_on_both_sides(sheet)) is not None:
         return _square(sheet, *named)
@@ -40,6 +40,8 @@ def matrix_entries(sheet: Sheet) -> Entries:
         return _headed_edges(edges)
     if len(first) == 3 and first[0] and heading(first[2]) in {*MEANINGS, *_NEUTRAL} - {"p"}:
         raise InputError(f"line {sheet.lines[0]}: call the first two columns of a list of edges from and to")
+    if (named_once := _numbered_on_one_side(sheet)) is not None:
+        return named_once
     if height == width + 1 and _is_header(sheet):
         return _square(sheet, first, None)
     if _has_mismatched_names(sheet):
@@ -47,11 +49,27 @@ def matrix_entries(sheet: Sheet) -> Entries:
     sheet.require_width(len(first))
     if height == width and all(map(_is_entry, first)):
         return _square(sheet, None, None)
-    if width == height + 1 and not any(_is_entry(row[0]) for row in sheet.rows) and all(map(_is_entry, first[1:])):
+    side = [row[0] for row in sheet.rows]
+    has_names = not any(map(_is_entry, side)) or (height > 2 and _is_count(side))
+    if width == height + 1 and has_names and all(map(_is_entry, first[1:])):
         return _square(sheet, None, 0)
     if width == 3 and _is_entry(first[2]) and _could_be_edges(sheet.rows):
         return _edges(sheet, 0, (0, 1, 2), None)
     raise _unknown_layout(sheet)
+
+
+def _with_commented_header(sheet: Sheet) -> Sheet:
+    """`numpy.savetxt` writes the header of a list of edges as a comment."""
+    words, first = [heading(word) for word in sheet.comment], sheet.rows[0]
+    if len(words) != len(first) or len(words) < 3 or not _is_entry(first[2]):
+        return sheet
+    if words[0] in SOURCES and words[1] in TARGETS and words[2] in {*MEANINGS, *_NEUTRAL}:
+        return replace(sheet, rows=[sheet.comment, *sheet.rows], lines=[sheet.lines[0] - 1, *sheet.lines])
+    return sheet
+
+
+def _is_count(cells: Sequence[str]) -> bool:
+    return list(cells) in ([str(start + step) for step in range(len(cells))] for start in (0, 1))
 
 
 def _is_entry(cell: str) -> bool:
@@ -64,7 +82,7 @@ def _is_label(cell: str) -> bool:
 
 
 def _could_be_edges(rows: Sequence[Sequence[str]]) -> bool:
-    return all(cell.lstrip("-").isdigit() or not _is_entry(cell) for row in rows for cell in row[:2])
+    return all(names.whole(cell) is not None or not _is_entry(cell) for row in rows for cell in row[:2])
 
 
 def _is_header(sheet: Sheet) -> bool:
@@ -74,11 +92,11 @@ def _is_header(sheet: Sheet) -> bool:
         return False
     if all(_is_label(row[0]) for row in body) or (len(first) == 3 and _is_label(first[0]) and is_number(first[2])):
         return False
-    counted = list(first) in ([str(start + step) for step in range(len(first))] for start in (0, 1))
+    counted = _is_count(first)
     if counted and len(first) == 3 and _could_be_edges(body):
         raise InputError(
             f"line {sheet.lines[0]} may name three states or be the first of four edges. "
-            f"For a matrix, remove it. {_EDGE_HEADER}"
+            f"For a matrix, remove it. {doubts.EDGE_HEADER}"
         )
     return counted or any(map(_is_label, first))
 
@@ -99,8 +117,25 @@ def _named_on_both_sides(sheet: Sheet) -> tuple[Sequence[str], int] | None:
     return None
 
 
+def _numbered_on_one_side(sheet: Sheet) -> Entries | None:
+    """The square of R or pandas where the rows or the columns have no names of their own: 0, 1, ... or V1, V2, ..."""
+    first, body = sheet.rows[0], sheet.rows[1:]
+    header, side = first if first[0] else first[1:], [row[0] for row in body]
+    if len(header) != len(body) or len(sheet.rows[-1]) != len(body) + 1 or not all((*header, *side)):
+        return None
+    if not set(header).isdisjoint(side) or not all(map(_is_entry, body[0][1:])) or len(body) < 2:
+        return None
+    if header == tuple(f"V{k + 1}" for k in range(len(header))) or (_is_count(header) and all(map(_is_label, side))):
+        return _square(replace(sheet, rows=body, lines=sheet.lines[1:]), None, 0)
+    if _is_count(side) and all(map(_is_label, header)):
+        return _square(replace(sheet, rows=[header, *(row[1:] for row in body)]), header, None)
+    return None
+
+
 def _has_mismatched_names(sheet: Sheet) -> bool:
     corner, *header = sheet.rows[0]
+    if corner and all(_is_entry(row[0]) for row in sheet.rows[1:]):
+        return False  # The first row is more likely one of entries that cannot be read, such as 1-p.
     if len(header) + 1 != len(sheet.rows) or not all(header) or not all(map(_is_entry, sheet.rows[-1][1:])):
         return False
     return all(map(_is_label, header)) and (not corner or _is_label(corner))
@@ -116,14 +151,17 @@ def _square(sheet: Sheet, header: Sequence[str] | None, name_column: int | None)
         states = States.named(None if labels is None else names.from_cells(labels), count)
     order = np.arange(count) if header is None or labels is None else _column_order(header, labels, lines)
     skip = int(name_column == 0)
-    cells = Column.of(cell for row in body for cell in row[skip : skip + count])
+    square = [row[skip : skip + count] for row in body]
+    doubts.refuse_totals(square, sheet)
+    cells = Column.of(chain.from_iterable(square))
     filled = np.flatnonzero(np.array([bool(text) for text in cells.texts])[cells.codes])
     values = Column.of(map(cells.texts.__getitem__, cells.codes[filled].tolist())) if "" in cells.texts else cells
     corner = sheet.rows[0][name_column] if name_column is not None and len(sheet.rows[0]) > count and header else ""
+    doubts.refuse_transposed(corner, sheet.lines[0])
     rows, columns = filled // count, order[filled % count]
     meaning = MEANINGS.get(heading(corner))
     entries = Entries(states, rows, columns, values, np.array(lines)[rows], meaning, respell=sheet.number_text)
-    return replace(entries, loose=name_column is None and "" in cells.texts)
+    return replace(entries, doubt=doubts.of_unnamed_rows(square, sheet)) if name_column is None else entries
 
 
 def _column_order(header: Sequence[str], labels: Sequence[str], lines: list[int]) -> Indices:
@@ -163,28 +201,9 @@ def _edges(sheet: Sheet, start: int, columns: Sequence[int], meaning: Meaning | 
     states = States.named(names.from_cells(ends.texts), len(ends.texts))
     values, *others = (Column.of(map(itemgetter(column), body)) for column in columns[2:])
     sources, targets = ends.codes.reshape(2, -1)
-    _refuse_slips(ends.texts, sources, targets, lines)
+    doubts.refuse_slips(ends.texts, sources, targets, lines)
     prefactors = others[0] if others else None
     return Entries(states, sources, targets, values, np.array(lines), meaning, prefactors, respell=sheet.number_text)
-
-
-def _refuse_slips(cells: list[str], sources: Indices, targets: Indices, lines: list[int]) -> None:
-    """Refuse a name that looks like another and stands on one side only. "A" and "a" may well be two states."""
-    one_sided = np.flatnonzero(
-        np.bincount(sources, None, len(cells)) * np.bincount(targets, None, len(cells)) == 0
-    ).tolist()
-    if not one_sided:
-        return
-    alike: dict[str, list[int]] = {}
-    for code, cell in enumerate(cells):
-        alike.setdefault(names.likeness(cell), []).append(code)
-    for code in one_sided:
-        if not cells[code].startswith(('"', "[", "{")) and len(twins := alike[names.likeness(cells[code])]) > 1:
-            line, twin = lines[np.argmax((sources == code) | (targets == code))], twins[twins[0] == code]
-            raise InputError(
-                f"line {line}: is {quote(cells[code])} meant to be {quote(cells[twin])}? "
-                "Spell them alike, or give them clearly different names"
-            )
 
 
 def _unknown_layout(sheet: Sheet) -> InputError:
@@ -194,7 +213,8 @@ def _unknown_layout(sheet: Sheet) -> InputError:
         return InputError(f"line {line}: there is only this one row, which is not a square matrix")
     if len(sheet.rows) == len(first):
         wrong = next(cell for cell in first if not _is_entry(cell))
-        return InputError(f"line {line}: {quote(wrong)} is not a number or a formula in eps or beta")
+        advice = f". {doubts.EDGE_HEADER}" * (len(first) == 3 and all(map(str.isalpha, first)))
+        return InputError(f"line {line}: {quote(wrong)} is not a number or a formula in eps or beta{advice}")
     rows, columns = {row[0] for row in body}, set(first[1:])
     if rows & columns and any(map(_is_label, rows)) and (odd := sorted(rows ^ columns)):
         lines = {row[0]: number for row, number in zip(body, sheet.lines[1:], strict=True)}
@@ -204,5 +224,5 @@ def _unknown_layout(sheet: Sheet) -> InputError:
         )
     return InputError(
         f"lines {line} to {sheet.lines[-1]} hold {len(sheet.rows):,} rows of {len(first):,} cells, which is not a "
-        f"square matrix with or without names. Remove any totals, units or remarks. {_EDGE_HEADER}"
+        f"square matrix with or without names. Remove any totals, units or remarks. {doubts.EDGE_HEADER}"
     )

@@ -1,4 +1,4 @@
-"""Matrix Market files. Names and labels, for which the format has no place, stand in comments that others skip."""
+"""Matrix Market files. Names, labels and fractions have no place in the format, so they stand in comments."""
 
 import json
 import re
@@ -32,7 +32,7 @@ _BANNER = re.compile(
     r"(general|symmetric)\b",
     re.IGNORECASE,
 )
-_OUR_COMMENT = re.compile(r"^% evochain (state|label|result) (.*)$", re.MULTILINE)
+_OUR_COMMENT = re.compile(r"^% evochain (state|label|exact|result) (.*)$", re.MULTILINE)
 
 
 def read_market(path: Path) -> Entries | SavedResult:
@@ -92,10 +92,25 @@ def _with_comments(entries: Entries, comments: Sequence[tuple[str, str]]) -> Ent
                 labels.setdefault(name, []).extend(map(names.from_json, members))
             case _:
                 raise InputError(f"{quote(text)} is not a label followed by states")
-    return replace(entries, states=states, labels=labels)
+    return replace(entries, states=states, labels=labels).with_exact(_exact(comments))
 
 
-def market_text(states: States, triples: Sequence[tuple[int, int, str]], labels: Mapping[str, Sequence[int]]) -> str:
+def _exact(comments: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """The fraction that each rounded decimal stands for."""
+    pairs = (text.strip().partition(" ") for kind, text in comments if kind == "exact")
+    return {decimal: fraction for decimal, _, fraction in pairs}
+
+
+def _exact_comments(exact: Mapping[str, str]) -> list[str]:
+    return [f"% evochain exact {decimal} {fraction}" for decimal, fraction in exact.items()]
+
+
+def market_text(
+    states: States,
+    triples: Sequence[tuple[int, int, str]],
+    labels: Mapping[str, Sequence[int]],
+    exact: Mapping[str, str],
+) -> str:
     """A .mtx file. Each comment names one state, because the format limits the length of a line."""
     written = [names.to_json(state) for state in states]
     lines = ["%%MatrixMarket matrix coordinate real general"]
@@ -104,20 +119,21 @@ def market_text(states: States, triples: Sequence[tuple[int, int, str]], labels:
     for label, members in labels.items():
         rows = [[label, written[member]] for member in members] or [[label]]
         lines += [f"% evochain label {json.dumps(row)}" for row in rows]
-    lines.append(f"{len(states)} {len(states)} {len(triples)}")
+    lines += [*_exact_comments(exact), f"{len(states)} {len(states)} {len(triples)}"]
     return "\n".join([*lines, *(f"{row + 1} {column + 1} {value}" for row, column, value in triples), ""])
 
 
-def vector_text(table: Table, values: Sequence[str]) -> str:
+def vector_text(table: Table, values: Sequence[str], exact: Mapping[str, str]) -> str:
     """A .mtx file of one column: the `values` of a table of states and one quantity."""
     comments = [("result", list(table.columns)), *(("state", names.to_json(row[0])) for row in table.rows)]
-    lines = [f"% evochain {kind} {json.dumps(data)}" for kind, data in comments]
+    lines = [f"% evochain {kind} {json.dumps(data)}" for kind, data in comments] + _exact_comments(exact)
     return "\n".join(["%%MatrixMarket matrix array real general", *lines, f"{len(values)} 1", *values, ""])
 
 
 def _vector(text: str, comments: Sequence[tuple[str, str]]) -> SavedResult:
-    headings, *states = (names.from_json(parse_json(data)) for _, data in comments)
-    texts = [word for _, words in words_by_line(text, "%") for word in words][2:]
+    headings, *states = (names.from_json(parse_json(data)) for kind, data in comments if kind != "exact")
+    exact = _exact(comments)
+    texts = [exact.get(word, word) for _, words in words_by_line(text, "%") for word in words][2:]
     if len(texts) != len(states) or not (isinstance(headings, tuple) and len(headings) == 2):
         raise InputError("a saved result needs two headings, and one value for each state that its comments name")
     values = [cells.read_float(text) if "e" in text or text == "inf" else parse_rational(text) for text in texts]

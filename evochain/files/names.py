@@ -24,6 +24,7 @@ from trees.common.text import in_full, quote
 MOST_DEPTH = 20
 
 _PLAIN = re.compile(r"[^\W\d][\w .+()-]*(?<! )|0[01]+|[01]+")
+_WHOLE = re.compile(r"-?[0-9]{1,15}(\.0+)?|[0-9]\.[0-9]{15,18}e\+0[0-9]")
 _JSON_START = re.compile(r'-?[0-9]|[\[{"]')
 
 
@@ -78,9 +79,20 @@ def from_cells(cells: Sequence[str]) -> list[State]:
         return texts
 
 
+def whole(cell: str) -> int | None:
+    """The integer in `cell`, also where it was printed as a float.
+
+    >>> whole("12"), whole("12.0"), whole("1.200000000000000000e+01"), whole("1.2")
+    (12, 12, 12, None)
+    """
+    return int(float(cell)) if _WHOLE.fullmatch(cell) and float(cell).is_integer() else None
+
+
 def _decoded(text: str) -> State:
     if text.isascii() and text.isdigit() and (text[0] != "0" or text == "0"):
         return int(text)
+    if "e" in text and (number := whole(text)) is not None:
+        return number
     if not _JSON_START.match(text):
         raise ValueError(text)
     name = from_json(json.loads(text))

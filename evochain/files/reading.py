@@ -5,10 +5,10 @@ from typing import Any
 
 from evochain.files import arrays, explicit, market, saved
 from evochain.files.delimited import read_sheet
-from evochain.files.entries import Meaning
+from evochain.files.entries import Entries, Meaning
 from evochain.files.layouts import matrix_entries
 from evochain.files.meaning import Reading, from_array, from_entries
-from evochain.files.text import PathLike, file_size, located
+from evochain.files.text import PathLike, companion_path, file_size, located
 from trees.common.errors import InputError
 from trees.common.text import quote
 
@@ -48,12 +48,14 @@ def read(path: Path, reading: Reading) -> Any:
         suffix = path.suffix.lower()
         if suffix in DELIMITED:
             sheet = read_sheet(path)
-            return saved.from_sheet(sheet) if saved.is_result(sheet) else from_entries(matrix_entries(sheet), reading)
+            if saved.is_result(sheet):
+                return saved.from_sheet(sheet)
+            return from_entries(_completed(matrix_entries(sheet), path), reading)
         if suffix == ".mtx":
             found = market.read_market(path)
             return found if isinstance(found, saved.SavedResult) else from_entries(found, reading)
         if suffix == ".tra":
-            return from_entries(explicit.read_transitions(path), reading)
+            return from_entries(_completed(explicit.read_transitions(path), path), reading)
         if suffix in (".npy", ".npz"):
             return from_array(*arrays.read_array(path), reading)
         if suffix == ".json":
@@ -67,3 +69,17 @@ def read(path: Path, reading: Reading) -> Any:
             "the file's ending tells its kind, and must be .toml (a study), .csv, .tsv, .txt, .mtx, .npy, .npz, .tra "
             "or .json. Save a spreadsheet as CSV"
         )
+
+
+def files_of(path: Path) -> list[Path]:
+    """A matrix file, and those beside it that are read with it."""
+    beside = [companion_path(path), *([explicit.labels_path(path)] if path.suffix.lower() == ".tra" else [])]
+    return [path, *filter(Path.exists, beside)]
+
+
+def _completed(entries: Entries, path: Path) -> Entries:
+    if not companion_path(path).exists():
+        return entries
+    from evochain.files.companion import with_companion
+
+    return with_companion(entries, companion_path(path))

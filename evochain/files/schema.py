@@ -11,6 +11,18 @@ from trees.common.text import listing, quote
 
 FORMAT = 1
 
+_SPELLED_ELSEWHERE = {
+    "lambda": ("lam",),
+    "length": ("l", "bits"),
+    "population": ("m", "n", "size", "pop_size"),
+    "mu": ("mutation", "mutation_rate"),
+    "samples": ("n", "population"),
+    "elite": ("n_b", "nb"),
+    "smoothing": ("rho",),
+    "evaporation": ("rho",),
+}
+"""Keys as the papers and other programs call them, which likeness of spelling would not find."""
+
 
 class Schema(BaseModel):
     """Keys with their types. No other key is allowed, and nothing is converted."""
@@ -50,14 +62,20 @@ def validated(schema: type[S], data: Any, place: Callable[[str], str] = lambda k
         raise InputError(place(key) + _explain(error, keys_of(schema))) from None
 
 
+def _hint(unknown: str, keys: Sequence[str]) -> str:
+    if "model" in keys and (unknown in ("default", "file", "problem") or unknown.isdigit()):
+        return "it belongs below the heading of a table, such as [log_fitness] or [cost]"
+    close = [key for key in keys if unknown in _SPELLED_ELSEWHERE.get(key, ())]
+    close = close or difflib.get_close_matches(unknown, keys, 1)
+    return f"did you mean '{close[0]}'?" if close else f"the keys are {listing(keys, len(keys))}"
+
+
 def _explain(error: Mapping[str, Any], keys: Sequence[str]) -> str:
     key = quote(".".join(map(str, error["loc"])))
     if error["type"] == "missing":
         return f"the key {key} is missing"
     if error["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(str(error["loc"][0]), keys, 1) if len(error["loc"]) == 1 else []
-        hint = f"did you mean '{close[0]}'?" if close else f"the keys are {listing(keys, len(keys))}"
-        return f"unknown key {key}" + (f"; {hint}" if len(error["loc"]) == 1 else "")
+        return f"unknown key {key}" + (f"; {_hint(str(error['loc'][0]), keys)}" if len(error["loc"]) == 1 else "")
     cause = error["msg"].removeprefix("Value error, ").replace("Input should", "must").replace("a valid ", "a ")
     cause = cause.replace("a integer", "an integer").replace("dictionary", "table").partition(" or instance of")[0]
     return f"{key if error['loc'] else 'this'} {cause}, not {quote(error['input'])}"

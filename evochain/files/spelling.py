@@ -7,6 +7,7 @@ from typing import Any
 
 from trees.common.errors import InputError
 from trees.common.numbers import as_cost, as_number, public
+from trees.common.text import quote
 
 EPSILONS = ("eps", "epsilon", "\N{GREEK SMALL LETTER EPSILON}")
 BETAS = ("beta", "\N{GREEK SMALL LETTER BETA}")
@@ -37,6 +38,8 @@ def read_number(text: str) -> Any:
     """The exact value of an entry."""
     if text.lower().lstrip("+-") == "nan":
         raise InputError("the entry is NaN")
+    if text.lower() in ("na", "n/a", "#n/a"):
+        raise InputError(f"{quote(text)} is a missing value; no move is a probability of 0, or a cost of inf")
     if text.lower() in ("-inf", "-infinity"):
         raise InputError("the entry is -inf")
     return public(as_number(text, "the entry"))

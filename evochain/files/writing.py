@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from evochain.files import cells, explicit, market, names, saved
+from evochain.files.companion import checksum, companion_text
 from evochain.files.layouts import RESERVED
-from evochain.files.text import PathLike, located
+from evochain.files.text import PathLike, companion_path, located
 from markov import Chain
 from markov.arithmetic import item
 from markov.matrix import Sparse, entries, is_symbolic
@@ -17,6 +18,7 @@ from trees.common.atomic import write_atomically
 from trees.common.errors import InputError
 from trees.common.latex import to_latex
 from trees.common.results import Result
+from trees.common.tables import Table
 from trees.common.text import in_full, is_sympy, listing, quote
 
 CHAIN_FORMATS = (".csv", ".json", ".mtx", ".tra", ".tex")
@@ -24,13 +26,15 @@ RESULT_FORMATS = (".csv", ".json", ".tex")
 VECTOR_FORMATS = (*RESULT_FORMATS, ".mtx")
 
 _Labels = Mapping[str, Sequence[int]]
+_Files = dict[Path, str | None]
+"""The text of each file to be written, and None for one that would be out of date."""
 
 
-def save(thing: Result, path: PathLike, *, drop_names: bool = False, storm: bool = False, table: int = 0) -> None:
+def save(thing: Result, path: PathLike, *, storm: bool = False, table: int = 0) -> None:
     """Write a chain or a result in the format that the ending of `path` names. The file is replaced atomically.
 
-    `drop_names` allows the loss of the state names or labels for which the format has no place. `storm` writes .tra
-    and .lab for Storm rather than PRISM. `table` chooses the table of a result that goes into a CSV file.
+    What a .csv or .tra file has no place for goes into a companion, `path` + ".evochain". `storm` writes .tra and .lab
+    for Storm rather than PRISM. `table` chooses the table of a result that goes into a CSV file.
     """
     target = Path(path)
     with located(target):
@@ -41,11 +45,14 @@ def save(thing: Result, path: PathLike, *, drop_names: bool = False, storm: bool
         if storm and suffix != ".tra":
             raise InputError("storm=True applies to .tra files only")
         if isinstance(thing, Chain) and suffix != ".tex":
-            files = _chain_files(thing, target, drop_names, storm)
+            files = _chain_files(thing, target, storm)
         else:
             files = {target: _result_text(thing, suffix, table)}
     for file, text in files.items():
-        write_atomically(file, text)
+        if text is None:
+            file.unlink(missing_ok=True)
+        else:
+            write_atomically(file, text)
 
 
 def require_format(path: Path, formats: Sequence[str]) -> str:
@@ -64,11 +71,11 @@ def _result_text(result: Result, suffix: str, table: int) -> str:
     if not 0 <= table < len(tables):
         raise InputError(f"there is no table {quote(table)}: the result has {len(tables)}, counted from 0")
     if suffix == ".mtx":
-        return market.vector_text(tables[0], [_real(value) for _, value in tables[0].rows])
+        return _vector_text(tables[0])
     return "\n".join(map(to_latex, tables)) if suffix == ".tex" else saved.table_csv(tables[table])
 
 
-def _chain_files(chain: Chain, path: Path, drop_names: bool, storm: bool) -> dict[Path, str]:
+def _chain_files(chain: Chain, path: Path, storm: bool) -> _Files:
     suffix = path.suffix.lower()
     labels = {name: sorted(map(chain.states.position, members)) for name, members in chain.labels.items()}
     if suffix == ".json":
@@ -78,12 +85,13 @@ def _chain_files(chain: Chain, path: Path, drop_names: bool, storm: bool) -> dic
     if is_symbolic(chain.stored):
         raise InputError("this format cannot hold a chain whose entries are formulas; use .json")
     if suffix == ".mtx":
-        return {path: market.market_text(chain.states, _triples(chain, _decimal), labels)}
+        decimals = cells.Decimals()
+        triples = _triples(chain, decimals)
+        return {path: market.market_text(chain.states, triples, labels, decimals.exact)}
     if suffix == ".tra":
-        return _explicit_files(chain, labels, path, drop_names, storm)
-    if labels and not drop_names:
-        raise InputError(f"CSV has no place for the labels ({listing(labels)}): use .json, or pass drop_names=True")
-    return {path: _chain_csv(chain)}
+        return _explicit_files(chain, labels, path, storm)
+    members = {name: [chain.states[position] for position in positions] for name, positions in labels.items()}
+    return {path: _chain_csv(chain), companion_path(path): companion_text(members, {}, (), None)}
 
 
 def _triples(chain: Chain, exact: Callable[[Fraction], str]) -> list[tuple[int, int, str]]:
@@ -93,20 +101,12 @@ def _triples(chain: Chain, exact: Callable[[Fraction], str]) -> list[tuple[int, 
     return list(zip(rows.tolist(), columns.tolist(), (text(item(values, k)) for k in range(len(rows))), strict=True))
 
 
-def _decimal(value: Fraction) -> str:
-    text = cells.decimal_text(value)
-    if text is None:
-        raise InputError(
-            f"this format holds only decimals, and no decimal equals {quote(value)}: "
-            "use .json or .csv, or floats, from chain.to_float()"
-        )
-    return text
-
-
-def _real(value: Any) -> str:
-    if is_sympy(value):
+def _vector_text(table: Table) -> str:
+    if any(is_sympy(value) for _, value in table.rows):
         raise InputError("this format cannot hold formulas; use .json")
-    return _decimal(value) if isinstance(value, Fraction) else cells.float_text(value)
+    decimals = cells.Decimals()
+    values = [decimals(value) if isinstance(value, Fraction) else cells.float_text(value) for _, value in table.rows]
+    return market.vector_text(table, values, decimals.exact)
 
 
 def _chain_csv(chain: Chain) -> str:
@@ -120,15 +120,12 @@ def _chain_csv(chain: Chain) -> str:
     return saved.csv_rows([["probability", *shown], *rows])
 
 
-def _explicit_files(chain: Chain, labels: _Labels, path: Path, drop_names: bool, storm: bool) -> dict[Path, str]:
-    if not (drop_names or names.are_numbered(chain.states)):
-        raise InputError(
-            "a .tra file numbers the states from 0 and has no place for their names: "
-            "use .json, .csv or .mtx, or pass drop_names=True"
-        )
-    triples = _triples(chain, _decimal if storm else lambda value: cells.decimal_text(value) or in_full(value))
-    files = {path: explicit.transitions_text(len(chain.states), triples, storm)}
+def _explicit_files(chain: Chain, labels: _Labels, path: Path, storm: bool) -> _Files:
+    decimals = cells.Decimals()
+    triples = _triples(chain, decimals if storm else lambda value: cells.decimal_text(value) or in_full(value))
+    files: _Files = {path: explicit.transitions_text(len(chain.states), triples, storm)}
     # An old .lab would otherwise be read as the labels of the new chain.
     if labels or explicit.labels_path(path).exists():
         files[explicit.labels_path(path)] = explicit.labels_text(labels, storm)
-    return files
+    states, moves = () if names.are_numbered(chain.states) else chain.states, entries(chain.stored)[:2]
+    return files | {companion_path(path): companion_text({}, decimals.exact, states, checksum(*moves))}

@@ -168,13 +168,15 @@ def _explain(message: str, text: str) -> str:
     match = _POSITION.fullmatch(message)
     lines = text.rstrip("\n").split("\n")
     number = min(int(match[2]), len(lines)) if match and match[2] else len(lines)
-    cause, line = match[1] if match else message, lines[number - 1].strip(" \t")
+    cause, line = match[1] if match else message, lines[number - 1].partition("  #")[0].strip(" \t")
     if re.search("overwrite|twice|Duplicate", cause):
         advice = "this key is given more than once"
     elif odd := re.search("[\xa0\u2018\u2019\u201c\u201d\u2212]", line):
         advice = f"retype the typographic character U+{ord(odd[0]):04X} as a plain space, quote or minus"
     elif re.fullmatch(r"[^=]*=\s*(#.*)?", line):
         advice = "the key has no value"
+    elif re.match("Invalid statement|Expected '='", cause):
+        advice = "not valid TOML: a line is a # comment, a [table], or key = value with a key in Latin letters"
     else:
         advice = f'not valid TOML ({cause}). Words and fractions need quotes, as in "1/3", and decimals a point: 0.5'
     return f"line {number}, {quote(line)}: {advice}"

@@ -70,6 +70,8 @@ def ga_study(document: Document) -> GAStudy:
     keys = document.keys(_Keys, "a GA study")
     if (keys.fitness is None) == (keys.log_fitness is None):
         raise InputError("the study needs one table, either [fitness] or [log_fitness]")
+    if keys.model_fields_set & {"crossover", "crossover_rate"} == {"crossover_rate"}:
+        raise InputError(f'{document.place("crossover_rate")}crossover_rate needs a crossover, such as "one-point"')
     name = "log_fitness" if keys.fitness is None else "fitness"
     table = read_table(document, name, getattr(keys, name), keys.length)
     values: Any = table.values

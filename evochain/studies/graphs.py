@@ -70,6 +70,8 @@ def _file_edges(document: Document, name: str) -> tuple[list[str], list[tuple[st
     """The nodes, and the edges between different nodes. A cell that is empty or inf is no edge."""
     with document.beside(name) as path:
         entries = matrix_entries(read_sheet(path))
+        if entries.doubt:
+            raise InputError(entries.doubt)
         entries.refuse_repeats()
         values = list(map(public, entries.read(entries.values, read_cost)))
     nodes = list(map(in_full, entries.states))

@@ -42,7 +42,9 @@ def read_table(document: Document, name: str, given: Any, length: int | None) ->
     for key, value in given.items():
         if key.lower() not in ("file", "problem"):
             with document.at(key):
-                _checked(value, f"the {name} of {quote(key)}" if key in values else f"the default {name}")
+                if key in values and "problem" not in special:
+                    _require_key(key, name, ", nor default, file or problem. Other keys stand above the first table")
+                _checked(value, key if key in values else None, "value" if "problem" in special else name)
     if "problem" in special:
         if len(special) > 1 or not isinstance(special["problem"], str):
             raise InputError(f"{document.place('problem')}problem takes a name in quotes, and no default or file")
@@ -56,10 +58,20 @@ def read_table(document: Document, name: str, given: Any, length: int | None) ->
     return ValueTable(values, special.get("default"))
 
 
-def _checked(value: Any, what: str) -> Any:
+def _require_key(key: str, name: str, advice: str = "") -> None:
+    if name != "cost" and not re.fullmatch("[01]+", key):
+        raise InputError(f"{quote(key)} is not a genotype such as 001{advice}")
+
+
+def _checked(value: Any, key: str | None, name: str) -> Any:
+    """The model checks its values too, but it cannot name their lines."""
+    what = f"the default {name}" if key is None else f"the {name} of {quote(key)}"
     if isinstance(value, bool):
         raise InputError(f"{what} must be a number, not {str(value).lower()}")
-    return as_number(value, what)
+    number = as_number(value, what)
+    if name == "fitness" and number <= 0:
+        raise InputError(f"{what} must be positive, not {quote(number)}; for its logarithm, use [log_fitness]")
+    return number
 
 
 def _file_values(sheet: Sheet, name: str, length: int | None, complete: bool) -> dict[str, Any]:
@@ -76,13 +88,12 @@ def _file_values(sheet: Sheet, name: str, length: int | None, complete: bool) ->
     values = {}
     for key, row, line in zip(keys, rows, lines, strict=True):
         with located(f"line {line}"):
-            if name != "cost" and not re.fullmatch("[01]+", key):
-                raise InputError(f"{quote(key)} is not a genotype such as 001")
+            _require_key(key, name)
             if first_lines.setdefault(key, line) != line:
                 raise InputError(f"{quote(key)} is given twice, first on line {first_lines[key]}")
             if not key or not row[value_column]:
                 raise InputError("a cell is empty")
-            values[key] = _checked(sheet.number_text(row[value_column]), f"the {name} of {quote(key)}")
+            values[key] = _checked(sheet.number_text(row[value_column]), key, name)
     return values
 
 
@@ -105,6 +116,8 @@ def _columns(sheet: Sheet, name: str) -> tuple[int, int, int]:
         raise InputError(f"line {line}: expected two columns, or a header that names {keys} and {name}")
     if key is not None or value is not None:
         return (1, 1, 0) if key == 1 or value == 0 else (1, 0, 1)
+    if top == ("", "0"):  # pandas heads a Series that has no name so.
+        return 1, 0, 1
     # An unknown header is two words. With a number in it, it is a row of data, and a slip in it must not hide it.
     return int(not any(is_number(_as_text(cell)) or "(" in cell for cell in top)), 0, 1
 

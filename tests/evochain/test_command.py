@@ -167,6 +167,15 @@ def test_a_name_that_is_a_label_and_a_state_needs_a_prefix(run, answer):
     assert answer("hitting m.json -t label:a -s state:a")["start"]["mean_time"] == "1"
 
 
+def test_a_state_that_a_program_printed_as_a_float_is_found(answer):
+    Path("m.csv").write_text("from,to,probability\n0.0,0.0,0.5\n0.0,1.0,0.5\n1.0,0.0,1.0\n")
+    assert answer("hitting m.csv -t 1 -s 0")["start"]["mean_time"] == "2"
+
+
+def test_the_length_of_a_named_problem_is_an_option(answer):
+    assert answer("energies trap.toml --length 2 --population 2")["stable"] == [["11", "11"]]
+
+
 def test_hitting_for_a_ga(answer):
     expected = load("table.toml").chain("0.1", 1).time_to_optimum()
     assert F(answer("hitting table.toml")["start"]["mean_time"]) == expected

@@ -51,6 +51,10 @@ def moves(chain):
         "Remark|P|Target|Source\nx|1/4|a|a\n|3/4|b|a\n|1|a|b\n",
         "Moves, as counted\nStates,,Values\nfrom,to,p\na,a,0.25\na,b,0.75\nb,a,1\n",
         '"a"\t"b"\n"0.25"\t"0.75"\n"1"\t"0"\n',
+        '"","V1","V2"\n"a",0.25,0.75\n"b",1,0\n',
+        '"a" "b"\n"1" 0.25 0.75\n"2" 1 0\n',
+        ",a,b\n0,0.25,0.75\n1,1.0,0.0\n",
+        ",0,1\na,0.25,0.75\nb,1.0,0.0\n",
         "a,a,0.25\na,b,0.75\nb,a,1\n",
         "a  a  0.25\na  b  0.75\nb  a  1\nb  b  0\n",
     ],
@@ -136,7 +140,7 @@ def test_three_digits_are_refused_with_the_sum_and_normalized_on_request(read):
         ("0.5,0.5\n1/0,1\n", "line 2, .*divides by zero"),
         ("0.5,0.5\n2-Jan,0.5\n", "line 2, .*date"),
         ("0.5,0.5\n__import__('os'),1\n", "line 2"),
-        ("0.5,0.5\n1\n", "line 2: there are 1 cells"),
+        ("0.5,0.5\n1\n", "line 2: '1' is one cell"),
         ("0.5,0.5\n1,0\n1,0\n", "not a square"),
         (",a,b\na,1,0\nc,0,1\n", "line 3: the row 'c'"),
         (",a,b\na,1,0\nb,0,1\nTotal,1,1\n", "totals"),
@@ -188,6 +192,49 @@ def test_costs_are_costs_only_where_the_file_or_the_caller_says_so(read):
     assert read("from,to,cost\na,b,1\n").energies()["a"] == math.inf
     with pytest.raises(InputError, match="holds costs, so it cannot be read as probabilities"):
         read("from,to,cost\na,b,1\nb,a,1\n", entries="probabilities")
+
+
+def test_the_unnamed_matrices_of_r_and_pandas(read):
+    assert moves(read('"","V1","V2"\n"1",0.25,0.75\n"2",1,0\n')) == {(1, 1): F(1, 4), (1, 2): F(3, 4), (2, 1): 1}
+    assert moves(read("0,0,1,0\n1,0,0,1\n2,1,0,0\n")) == {(0, 1): 1, (1, 2): 1, (2, 0): 1}
+
+
+@pytest.mark.parametrize("options", [{}, {"delimiter": ",", "fmt": "%g"}])
+def test_numpy_writes_the_header_of_edges_as_a_comment(tmp_path, options):
+    np.savetxt(tmp_path / "m.txt", [[0, 1, 3], [1, 2, 5], [2, 0, 4]], header="from to cost", **options)
+    family = load(tmp_path / "m.txt")
+    assert family.costs == {(0, 1): 3, (1, 2): 5, (2, 0): 4}
+    assert set(map(type, family.states)) == {int}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("0,1,3\n1,2,5\n2,0,4\n", {"entries": "costs"}, "lines 1 to 3 may be a matrix or three edges"),
+        ("u,v,w\n0,1,3\n1,2,5\n2,0,4\n", {"entries": "costs"}, "lines 2 to 4 may be a matrix or three edges"),
+        ("0 0 0.5\n0 1 0.5\n1 0 1\n", {"normalize": True}, "three edges"),
+        (",a,b,All\na,1,2,3\nb,1,,1\nAll,2,2,4\n", {"normalize": True}, "line 4: .* totals"),
+        ("To\\From,a,b,c\na,0,1,0\nb,0,0,1\nc,1,0,0\n", {}, "line 1: .* from the columns to the rows"),
+        ("1-p,p\n0,1\n", {}, "line 1: '1-p' is not a number or a formula in eps"),
+        (",a,b\na,0,1\n1,1,0\n", {}, "line 3: the row '1' is not one of the columns"),
+    ],
+)
+def test_what_would_pass_for_another_matrix_is_refused(read, text, options, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **options)
+
+
+def test_small_squares_of_integers_are_still_matrices(read):
+    assert read("1,1,2\n1,2,1\n2,1,1\n", normalize=True).probability(0, 2) == F(1, 2)
+    assert read("0,1,2\n1,0,1\n2,1,0\n", entries="costs").costs[0, 2] == 2
+
+
+def test_negative_costs_have_energies_but_no_limit(read):
+    family = read("from,to,cost\na,b,-1/2\nb,a,2\n")
+    assert dict(family.energies()) == {"a": 2, "b": F(-1, 2)}
+    assert "-1/2" in str(family)
+    with pytest.raises(InputError, match="from 'a' to 'b' is negative"):
+        family.limit()
 
 
 def test_states_may_be_called_source_and_target(read):

@@ -50,6 +50,11 @@ def test_dense_arrays(tmp_path):
     assert load(tmp_path / "m.npz").probability("001", "x") == 1
 
 
+def test_the_one_list_of_texts_in_an_archive_names_the_states(tmp_path):
+    np.savez(tmp_path / "m.npz", P=np.eye(2), names=["a", "b"])
+    assert load(tmp_path / "m.npz").states == ("a", "b")
+
+
 def test_a_stored_zero_is_an_edge_among_costs(tmp_path):
     sparse.save_npz(tmp_path / "m.npz", sparse.coo_array(([0.0, 2.0], ([0, 1], [1, 0]))))
     assert load(tmp_path / "m.npz", entries="costs").costs == {(0, 1): 0, (1, 0): 2}

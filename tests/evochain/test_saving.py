@@ -15,10 +15,12 @@ from scipy import io as scipy_io
 
 from evochain import SavedResult, load, load_result, save
 from markov import Chain
+from markov.ga import GeneticAlgorithm
 from trees import virtual_energies
 from trees.common.errors import InputError
 
 LONG = F(3**20_000 + 1, 7**12_000)
+EVERY_FORMAT = [("m.csv", False), ("m.json", False), ("m.mtx", False), ("m.tra", False), ("m.tra", True)]
 
 atoms = st.text(max_size=5) | st.integers(-20, 20) | st.fractions(0, 1, max_denominator=9) | st.floats(-2, 2)
 tricky = st.sampled_from(
@@ -50,9 +52,9 @@ def test_any_names_survive(tmp_path_factory, states, is_sparse, exact):
     rows = {(states[x], states[y]): p for x, row in enumerate(matrix) for y, p in enumerate(row)}
     chain = Chain(rows if is_sparse else matrix, states)
     folder = tmp_path_factory.mktemp("names")
-    for name in ("m.csv", "m.json", "m.mtx"):
+    for name in ("m.csv", "m.json", "m.mtx", "m.tra"):
         assert_same(again(chain, folder / name), chain)
-    for name in ("law.csv", "law.json", "law.mtx")[: 2 + (count != 3)]:
+    for name in ("law.csv", "law.json", "law.mtx"):
         assert dict(again(chain.stationary(), folder / name)) == dict(chain.stationary())
 
 
@@ -64,10 +66,10 @@ def test_floats_of_any_size_survive(tmp_path, suffix):
         assert_same(again(chain, tmp_path / f"m{suffix}"), chain)
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".json", ".tra"])
-def test_exact_values_of_any_length_survive(tmp_path, suffix):
-    chain = Chain([[1 - LONG, LONG], [F(1, 3), F(2, 3)]])
-    assert_same(again(chain, tmp_path / f"m{suffix}"), chain)
+@pytest.mark.parametrize(("name", "storm"), EVERY_FORMAT)
+def test_exact_values_of_any_length_survive_also_where_they_round_alike(tmp_path, name, storm):
+    chain = Chain([[1 - LONG, LONG, 0], [F(1, 3), F(2, 3), 0], [0, LONG / 3, 1 - LONG / 3]])
+    assert_same(again(chain, tmp_path / name, storm=storm), chain)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".json"])
@@ -104,7 +106,7 @@ def test_formulas_survive_json_and_no_other_format(tmp_path):
         save(chain, tmp_path / "m.csv")
 
 
-@pytest.mark.parametrize(("name", "storm"), [("m.json", False), ("m.mtx", False), ("m.tra", False), ("m.tra", True)])
+@pytest.mark.parametrize(("name", "storm"), EVERY_FORMAT)
 def test_labels_survive(tmp_path, name, storm):
     chain = Chain([["0.025", "0.975"], [0, 1]], labels={"init": {0}, "none": set(), "all": {0, 1}})
     assert_same(again(chain, tmp_path / name, storm=storm), chain)
@@ -114,6 +116,9 @@ def test_labels_survive(tmp_path, name, storm):
 def test_scipy_reads_our_matrix_market(tmp_path):
     save(Chain([["1/8", "7/8"], [1, 0]], [("a", 1), "b"], {"goal": {"b"}}), tmp_path / "m.mtx")
     assert scipy_io.mmread(tmp_path / "m.mtx").toarray().tolist() == [[0.125, 0.875], [1, 0]]
+    tiny = F(1, 3**50)
+    save(Chain([[1 - tiny, tiny], [tiny / 2, 1 - tiny / 2]]), tmp_path / "m.mtx")
+    assert scipy_io.mmread(tmp_path / "m.mtx").toarray().tolist() == [[1, float(tiny)], [float(tiny / 2), 1]]
     times = Chain([[0.5, 0.5, 0], [0, 1, 0], [0, 0, 1]]).hitting_times({1})
     assert dict(again(times, tmp_path / "t.mtx")) == dict(times)
     assert scipy_io.mmread(tmp_path / "t.mtx").tolist() == [[2], [0], [math.inf]]
@@ -122,9 +127,6 @@ def test_scipy_reads_our_matrix_market(tmp_path):
 @pytest.mark.parametrize(
     ("thing", "name", "message"),
     [
-        (Chain([["1/3", "2/3"], [1, 0]]), "m.mtx", "no decimal equals 1/3"),
-        (Chain([[1]], ["a"]), "m.tra", "names"),
-        (Chain([[1]], labels={"a": {0}}), "m.csv", "labels"),
         (Chain([[1]], labels={"a b": {0}}), "m.tra", "label 'a b'"),
         (Chain([[1]], [b"bytes"]), "m.json", "bytes"),
         (Chain([[1]], [None]), "m.csv", "None"),
@@ -139,10 +141,28 @@ def test_what_a_format_cannot_hold_is_refused_and_nothing_is_written(tmp_path, t
     assert list(tmp_path.iterdir()) == []
 
 
-def test_names_are_dropped_on_request(tmp_path):
-    chain = Chain([[0, 1], [1, 0]], ["a", "b"], {"goal": {"b"}})
-    assert again(chain, tmp_path / "m.tra", drop_names=True).labels == {"goal": {1}}
-    assert again(chain, tmp_path / "m.csv", drop_names=True).states == ("a", "b")
+@pytest.mark.parametrize(("name", "storm"), EVERY_FORMAT)
+def test_the_chain_of_a_ga_survives(tmp_path, name, storm):
+    ga = GeneticAlgorithm(fitness={"0": 1, "1": 2}, population=2)
+    for chain in (ga.chain("1/7", 1), ga.chain(0.1, 2000)):
+        assert_same(again(chain, tmp_path / name, storm=storm), chain)
+
+
+def test_a_companion_is_never_put_on_another_chain(tmp_path):
+    path, chain = tmp_path / "m.tra", Chain([["1/2", "1/2"], [1, 0]], ["a", "b"], {"goal": {"b"}})
+    save(chain, path)
+    path.write_text(path.read_text().replace("0 0.5", "0 0.25").replace("1 0.5", "1 0.75"))
+    assert load(path).probability("a", "b") == F(3, 4)
+    path.write_text("2 2\n0 1 1\n1 0 1\n")
+    with pytest.raises(InputError, match=r"m\.tra\.evochain: .* out of date"):
+        load(path)
+    save(chain, tmp_path / "m.csv")
+    (tmp_path / "m.csv").write_text("x,y\n0,1\n1,0\n")
+    with pytest.raises(InputError, match=r"no state 'b', .* out of date"):
+        load(tmp_path / "m.csv")
+    for name in ("m.tra", "m.csv"):
+        assert again(Chain([[1]]), tmp_path / name).states == (0,)
+    assert not list(tmp_path.glob("*.evochain"))
 
 
 def test_names_stay_text_in_a_spreadsheet_and_in_latex(tmp_path):

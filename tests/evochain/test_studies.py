@@ -109,7 +109,7 @@ def test_bad_tables(study, table, message):
         (GA + "beta = nan\n" + TABLE, "line 4: beta"),
         (GA + TABLE + "beta = 1\n", r"line 7: beta stands inside \[fitness\]"),
         (GA + TABLE + "1 = 3\n", "line 7, .*more than once"),
-        (GA + TABLE.replace("2", "0"), "fitness of 1 must be positive"),
+        (GA + TABLE.replace("2", "0"), "line 6: the fitness of '1' must be positive"),
         (GA + TABLE.replace("2", "true"), "line 6: .*must be a number"),
         (GA + "[fitness]\n00 = 1\n01 = 1\n", "missing the genotype 10, 11"),
         (GA + 'fitness = "gone.csv"\n', "gone.csv: cannot be read"),
@@ -153,6 +153,28 @@ def test_bad_studies(study, text, message):
 def test_limits(study, text):
     with pytest.raises(TooLargeError):
         study(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{GA}lam = 3\n{TABLE}", "line 4: unknown key 'lam'; did you mean 'lambda'"),
+        (f"{GA}L = 1\n{TABLE}", "did you mean 'length'"),
+        (f"{CE}rho = 1\n{BITS}", "did you mean 'smoothing'"),
+        (f"{GA}\u03bb = 3\n{TABLE}", "line 4, .* Latin letters"),
+        (f"{GA}default = 1\n0 = 2\n", "line 4: .* below the heading of a table"),
+        (f"{GA}{TABLE}Mu = 0.1\n", "line 7: 'Mu' is not a genotype .* above the first table"),
+        (f"{GA}crossover_rate = 0.5\n{TABLE}", "line 4: crossover_rate needs a crossover"),
+    ],
+)
+def test_slips_of_a_new_user_are_named(study, text, message):
+    with pytest.raises(InputError, match=message):
+        study(text)
+
+
+def test_a_pandas_series_is_a_table(study):
+    ga = study(f'{GA}log_fitness = "t.csv"\n', ",0\n0,3\n1,5\n").model
+    assert dict(ga.log_fitness) == {"0": 3, "1": 5}
 
 
 def test_an_override_of_another_model_is_refused(study):

@@ -1,0 +1,69 @@
+"""What a .csv or .tra file has no place for stands in a companion: the JSON file with `.evochain` added to its name.
+
+Other programs read the main file alone, and lose only what their format never held.
+"""
+
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from evochain.files import names
+from evochain.files.entries import Entries
+from evochain.files.schema import FORMAT, Schema, require_format, validated
+from evochain.files.text import located, parse_json, read_text
+from trees.common.errors import InputError
+from trees.common.states import State, States
+from trees.common.text import quote
+
+
+class _Companion(Schema):
+    format: Any
+    states: list[Any] = Field(default_factory=list)
+    moves: int | None = None
+    labels: dict[str, list[Any]] = Field(default_factory=dict)
+    exact: dict[str, str] = Field(default_factory=dict)
+
+
+def with_companion(entries: Entries, path: Path) -> Entries:
+    """`entries` with the names, labels and exact values that the companion at `path` holds."""
+    with located(path.name):
+        data = parse_json(read_text(path))
+        require_format(data if isinstance(data, dict) else {})
+        found = validated(_Companion, data)
+        labels = {name: list(map(names.from_json, members)) for name, members in found.labels.items()}
+        strangers = [state for members in labels.values() for state in members if state not in entries.states]
+        if strangers or found.moves not in (None, checksum(entries.rows, entries.columns)):
+            cause = f"has no state {quote(strangers[0])}" if strangers else "has other moves than it had"
+            raise InputError(f"the file {cause}, so this companion is out of date: delete it, or save the chain again")
+        entries = replace(entries, labels={**entries.labels, **labels}).with_exact(found.exact)
+        if not found.states:
+            return entries
+        states = States.named(map(names.from_json, found.states), len(entries.states))
+    position = entries.states.position
+    renamed = {name: [states[position(state)] for state in members] for name, members in entries.labels.items()}
+    return replace(entries, states=states, labels=renamed)
+
+
+def checksum(rows: ArrayLike, columns: ArrayLike) -> int:
+    """It ties names that are given by position to the moves, so that they are never put on another chain."""
+    return zlib.crc32(np.array([rows, columns], dtype="<i8").tobytes())
+
+
+def companion_text(
+    labels: Mapping[str, Sequence[State]], exact: Mapping[str, str], states: Sequence[State], moves: int | None
+) -> str | None:
+    """The companion, or None if it would hold nothing."""
+    fields = {
+        "states": [names.to_json(state) for state in states],
+        "labels": {name: [names.to_json(state) for state in members] for name, members in labels.items()},
+        "exact": exact,
+    }
+    held = {key: value for key, value in fields.items() if value}
+    return json.dumps({"format": FORMAT, "moves": moves, **held}) + "\n" if held else None

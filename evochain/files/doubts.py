@@ -1,0 +1,84 @@
+"""Tables that could be read as a square or as edges, but were probably meant otherwise. They are refused."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from evochain.files import names
+from evochain.files.delimited import Row, Sheet, heading
+from markov.matrix import Indices
+from trees.common.errors import InputError
+from trees.common.numbers import parse_rational
+from trees.common.text import quote
+
+EDGE_HEADER = "To give a list of edges, put the header from,to,probability or from,to,cost above it."
+
+_TO_FROM = re.compile(r"to ?[\\/] ?from")
+
+
+def of_unnamed_rows(square: Sequence[Row], sheet: Sheet) -> str:
+    """Why a square without row names cannot be taken for costs, if it cannot. No row sum would show a misreading."""
+    if not all(map(all, square)):  # A whole empty row could have gone unnoticed.
+        return "a square of costs without row names must have no empty cell: write inf or - for no edge"
+    if len(square) != 3:
+        return ""
+    moves = {(names.whole(row[0]), names.whole(row[1])): row[2] for row in square}
+    ends = {end for move in moves for end in move}
+    if len(moves) < 3 or None in ends or len(ends) > 3:
+        return ""
+    doubt = (
+        f"lines {sheet.lines[-3]} to {sheet.lines[-1]} may be a matrix or three edges. "
+        f"For a matrix, name its rows and columns. {EDGE_HEADER}"
+    )
+    if all(_sum_is([cell for (x, _), cell in moves.items() if x == state], "1", sheet) for state in ends):
+        raise InputError(doubt)
+    return "" if all(names.whole(square[k][k]) == 0 for k in range(3)) else doubt
+
+
+def refuse_totals(square: Sequence[Row], sheet: Sheet) -> None:
+    """The totals of a pivot table would pass for one more state once the rows are normalized."""
+    if len(square) < 3 or not square[-1][-1].strip("0.,"):
+        return
+    if all(_sum_is(cells[:-1], cells[-1], sheet) for cells in chain(square, zip(*square, strict=True))):
+        raise InputError(
+            f"line {sheet.lines[-1]}: this row and the last column are the totals of the others; remove them"
+        )
+
+
+def _sum_is(cells: Sequence[str], total: str, sheet: Sheet) -> bool:
+    try:
+        *parts, whole = (float(parse_rational(sheet.number_text(cell or "0"))) for cell in (*cells, total))
+    except (InputError, OverflowError):
+        return False
+    return math.isclose(sum(parts), whole, rel_tol=1e-6)
+
+
+def refuse_transposed(corner: str, line: int) -> None:
+    """A corner cell names the rows first."""
+    if _TO_FROM.fullmatch(heading(corner)):
+        raise InputError(
+            f"line {line}: the corner {quote(corner)} suggests that the moves lead from the columns to the rows. "
+            "Transpose the matrix if they do, and write from\\to there"
+        )
+
+
+def refuse_slips(cells: list[str], sources: Indices, targets: Indices, lines: list[int]) -> None:
+    """Refuse a name that looks like another and stands on one side only. "A" and "a" may well be two states."""
+    one_sided = np.flatnonzero(
+        np.bincount(sources, None, len(cells)) * np.bincount(targets, None, len(cells)) == 0
+    ).tolist()
+    if not one_sided:
+        return
+    alike: dict[str, list[int]] = {}
+    for code, cell in enumerate(cells):
+        alike.setdefault(names.likeness(cell), []).append(code)
+    for code in one_sided:
+        if not cells[code].startswith(('"', "[", "{")) and len(twins := alike[names.likeness(cells[code])]) > 1:
+            line, twin = lines[np.argmax((sources == code) | (targets == code))], twins[twins[0] == code]
+            raise InputError(
+                f"line {line}: is {quote(cells[code])} meant to be {quote(cells[twin])}? "
+                "Spell them alike, or give them clearly different names"
+            )
