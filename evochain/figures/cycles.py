@@ -11,12 +11,11 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
-from evochain.figures.families import uniform_costs
+from evochain.figures.families import number_form, uniform_costs
 from evochain.figures.lettering import SMALL, extent, lettered, names
 from evochain.figures.series import BLUE, RED
 from markov.ga.family import RareMutation
 from markov.rare import RareChain
-from trees.common.numbers import public
 from trees.common.tables import Table
 from trees.cycles import CycleHierarchy, cycle_hierarchy
 
@@ -85,8 +84,9 @@ def disconnectivity(costs: Any, *, ax: Axes | None = None) -> Axes:
     ax.set_xticks(range(len(labels)), labels, rotation=0 if upright else 90, **lettered())
     ax.set_xlim(-0.7, len(labels) - 0.3)
 
+    show = number_form(costs)
     rows = [
-        (cycle, states[cycle] if cycle < len(states) else None, x, public(low), public(high))
+        (cycle, states[cycle] if cycle < len(states) else None, x, show(low), show(high))
         for cycle, x, low, high, _ in branches
     ]
     notes = ["A branch, from its lowest state up to its fork, is as long as that cycle's exit cost."]
@@ -110,7 +110,7 @@ def _branches(tree: _Tree, children: dict[int, list[int]]) -> tuple[list[int], l
         waiting += children.get(cycle, [])[::-1]
         leaves += [cycle] * (cycle not in children)
     # A cycle with one child left only lengthens that child's branch.
-    growing = {x: (x, float(place), tree.levels[x], []) for place, x in enumerate(leaves)}
+    growing: dict[int, Any] = {x: (x, float(place), tree.levels[x], []) for place, x in enumerate(leaves)}
     branches = []
     for cycle in [*sorted(children)[1:], -1]:
         below = [(growing.pop(child), tree.top(child)) for child in children[cycle]]
@@ -125,7 +125,8 @@ def _branches(tree: _Tree, children: dict[int, list[int]]) -> tuple[list[int], l
 
 def _draw(ax: Axes, tree: _Tree, leaves: list[int], branches: list[Any], stable: set[int]) -> list[Entry]:
     highest = max(float(end) for branch in branches for end in branch[2:4] if end != math.inf) or 1.0
-    ceiling, line = 1.1 * highest, {"color": "black", "linewidth": 0.8, "solid_capstyle": "projecting"}
+    ceiling = 1.1 * highest
+    line: dict[str, Any] = {"color": "black", "linewidth": 0.8, "solid_capstyle": "projecting"}
     marks: dict[str, Any] = {}
     for _, x, low, high, fork in branches:
         ax.plot([x, x], [float(low), min(float(high), ceiling)], **line)

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from evochain.figures.canvas import Entry, bare, finished, room
-from evochain.figures.families import ga_of, uniform_costs
+from evochain.figures.families import ga_of, number_form, uniform_costs
 from evochain.figures.graphs import LOOP, NODE_PAD, arrange, frame_of, stretched
 from evochain.figures.lettering import equation, extent, label, names
 from evochain.figures.series import BLUE, PALE
@@ -34,7 +34,12 @@ _FILLED: dict[str, Any] = {"facecolor": "#F3CE7E"}
 _BOLD: dict[str, Any] = {"linewidth": 1.5}
 
 # The step that each locus makes in the plane, by L. The tesseract stands on a corner, with a row for each bit count.
-_CUBES = {1: [1], 2: [1, 1j], 3: [1, 1j, 0.42 + 0.34j], 4: [-1.75 + 1j, -0.75 + 1j, 0.25 + 1j, 2.25 + 1j]}
+_CUBES: dict[int, list[complex]] = {
+    1: [1],
+    2: [1, 1j],
+    3: [1, 1j, 0.42 + 0.34j],
+    4: [-1.75 + 1j, -0.75 + 1j, 0.25 + 1j, 2.25 + 1j],
+}
 _CUBE_HEIGHTS = {1: 30.0, 2: 130.0, 3: 180.0, 4: 230.0}
 
 
@@ -52,10 +57,13 @@ def cheapest_tree(costs: Any, root: State = None, *, ax: Axes | None = None) -> 
         raise TooLargeError(f"a tree is drawn for at most {MOST_TREE_STATES} states, not {len(states):,}")
     root = _root(energies, root[0] if ga and isinstance(root, tuple) and len(set(root)) == 1 else root)
     tree, labels = energies.tree(root), names(states, _NAME)
-    edges = {(states.position(x), states.position(y)): label(cost) for x, y, cost in tree.edges(data="weight")}
+    show = number_form(costs)
+    rows, total = [(x, y, show(cost)) for x, y, cost in tree.edges(data="weight")], show(energies[root])
+    edges = {(states.position(x), states.position(y)): label(cost) for x, y, cost in rows}
     width, given_height = room(ax)
     margin = complex(max(extent(text)[0] for text in labels) / 2 + NODE_PAD + 4, 10)
     cube = _CUBES.get(ga.length) if ga else None
+    places: list[complex]
     if cube:
         places = [sum(step * int(bit) for step, bit in zip(cube, genotype, strict=True)) for genotype in states]
         height = _CUBE_HEIGHTS[len(cube)]
@@ -72,14 +80,17 @@ def cheapest_tree(costs: Any, root: State = None, *, ax: Axes | None = None) -> 
         _draw_cube(ax, places)
     optima = ga.optima if ga else ()
     drawing.draw(ax, [_PLAIN | (_FILLED if x == root else {}) | (_BOLD if x in optima else {}) for x in states])
-    entries: list[Entry] = [(Patch(**_PLAIN | _FILLED), f"root, {equation('W', energies[root])}")]
+    entries: list[Entry] = [(Patch(**_PLAIN | _FILLED), f"root, {equation('W', total)}")]
     entries += [(Patch(**_PLAIN | _BOLD), "optimal")] * bool(ga)
     entries.append((_arrow(), r"path cost $\bar{V}$" if ga else "cost $V$"))
 
     columns = ("from", "to", Label("V-bar", r"\bar V") if ga else Label("V", "V"))
-    title = f"A cheapest tree to {in_full(ga.uniform(root) if ga else root)}, of cost {for_reading(energies[root])}"
-    notes = [accuracy_note(energies.exact), *["Each genotype stands for its uniform population."] * bool(ga)]
-    return finished(ax, Table(title, columns, list(tree.edges(data="weight")), notes), entries)
+    title = f"A cheapest tree to {in_full(ga.uniform(root) if ga else root)}, of cost {for_reading(total)}"
+    notes = [
+        accuracy_note(not isinstance(total, float)),
+        *["Each genotype stands for its uniform population."] * bool(ga),
+    ]
+    return finished(ax, Table(title, columns, rows, notes), entries)
 
 
 def _energies(costs: Any) -> Energies:
@@ -100,7 +111,8 @@ def _layers(edges: Any, root: int, node: float, cost: float, width: float) -> tu
     """The places of the nodes, and the height that they need. The root is at the top, or else at the left."""
     outward = networkx.DiGraph([(y, x) for x, y in sorted(edges)])
     outward.add_node(root)
-    depth, across, leaves = networkx.shortest_path_length(outward, root), {}, 0
+    depth, leaves = networkx.shortest_path_length(outward, root), 0
+    across: dict[int, float] = {}
     for x in networkx.dfs_postorder_nodes(outward, root):
         below = [across[child] for child in outward[x]]
         across[x] = (below[0] + below[-1]) / 2 if below else leaves

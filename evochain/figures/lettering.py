@@ -12,7 +12,7 @@ from typing import Any
 
 from matplotlib import rcParams
 from matplotlib.cbook import is_math_text
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
 
 from trees.common.numbers import public
@@ -48,7 +48,15 @@ def extent(text: str) -> tuple[float, float]:
 
 def verbatim(text: str) -> str:
     """`text` so that matplotlib sets it as it stands."""
-    return printable(text).replace("$", r"\$")
+    return _drawable(text).replace("$", r"\$")
+
+
+def _drawable(text: str) -> str:
+    """`text` with the code of each character that no font has, which would otherwise show as an empty box."""
+    if text.isascii():
+        return printable(text)
+    faces = [get_font(findfont(FontProperties(family=[family]))) for family in font().get_family()]
+    return "".join(c if any(face.get_char_index(ord(c)) for face in faces) else ascii(c)[1:-1] for c in printable(text))
 
 
 def names(states: Iterable[State], most: int = LONGEST_NAME) -> list[str]:
@@ -57,7 +65,7 @@ def names(states: Iterable[State], most: int = LONGEST_NAME) -> list[str]:
     >>> names([("00",) * 7 + ("11",), "a very long name indeed"], most=12)
     ['(00\N{MULTIPLICATION SIGN}7, 11)', 'a very\N{HORIZONTAL ELLIPSIS}ndeed']
     """
-    labels = [_cut(printable(_spelled(state)), most) for state in states]
+    labels = [_cut(_drawable(_spelled(state)), most) for state in states]
     return [verbatim(label + f" #{k}" * (labels.count(label) > 1)) for k, label in enumerate(labels, 1)]
 
 
@@ -135,4 +143,6 @@ def _latex(value: Any) -> str:
     text = above
     if bottom != 1:
         text = f"{f'({above})' if top.is_Add else above}/{f'({below})' if bottom.is_Add or bottom.is_Mul else below}"
+    if value.is_Add:
+        return str(text)
     return re.sub(r"\\log\{\\left\((\d+) \\right\)\}", r"\\,\\mathrm{log}\\,\1", text).removeprefix(r"\,")

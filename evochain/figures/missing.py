@@ -29,8 +29,8 @@ from trees.common.text import quote
 # Work is counted, not timed, so that a figure is the same on every machine.
 _WORK = 0.4 * SECOND
 _WIDTH = Fraction(1, 10**5)
-_NARROW = 0.15
-"""In decades."""
+_NARROW = 0.04
+"""An interval is narrow if it takes up less than this share of the height."""
 _RATES = {"rho": ("1/5", "7/20", "1/2", "7/10", "9/10"), "N": ("1/4", "1/2", "3/4")}
 _MULTIPLES = {"rho": (1, 2, 4), "N": (1, 2, 3, 4, 6)}
 _BOUND: dict[str, Any] = {"linewidth": 0.5, "markerfacecolor": "white", "markeredgewidth": 0.6, "zorder": 2}
@@ -64,7 +64,7 @@ def miss_probability(
     # A lower end far below every upper end runs off the figure.
     lower, upper = np.array([_log_ends(row.probability) for row in found]).T
     bottom = whole_decades(max(lower.min(), 1.5 * upper.min() - 2) * 1.02)
-    step = 3.5 * bool((upper - lower >= _NARROW).any())  # Wide bars stand side by side.
+    step = 3.5 * bool((upper - lower >= -_NARROW * bottom).any())  # Wide bars stand side by side.
     entries: list[Entry] = []
     for index, (key, rows) in enumerate(series.items()):
         line = _draw_misses(ax, index, dict(sorted(rows.items())), step * (index - (len(series) - 1) / 2), bottom)
@@ -75,7 +75,7 @@ def miss_probability(
     entries.append((bar, "proven interval"))
     if any(row.bound for row in found):
         entries.append(
-            (Line2D([], [], **style(0) | _BOUND | {"color": GREY}), "Lemma 10a\N{RIGHT SINGLE QUOTATION MARK}s bound")
+            (Line2D([], [], **style(0, color=GREY, **_BOUND)), "Lemma 10a\N{RIGHT SINGLE QUOTATION MARK}s bound")
         )
     ax.set_ylim(bottom, -0.04 * bottom)
     decades(ax.yaxis)
@@ -103,10 +103,10 @@ def _draw_misses(ax: Axes, index: int, rows: dict[float, Miss], shift: float, bo
     aside = offset_copy(ax.transData, ax.figure.figure, x=shift, units="points")
     lower, upper = np.array([_log_ends(row.probability) for row in rows.values()]).T
     ax.vlines(x, np.maximum(lower, bottom), upper, color=look["color"], linewidth=2, alpha=0.5, transform=aside)
-    ax.plot(x, upper, label="upper end", transform=aside, **look | {"linestyle": ""})
+    ax.plot(x, upper, label="upper end", transform=aside, **style(index, linestyle=""))
     bounds = {place: _log_ends(row.bound)[1] for place, row in rows.items() if row.bound}
     ax.plot(list(bounds), list(bounds.values()), label="bound", **look | _BOUND)
-    return ax.plot(x, np.where(upper - lower < _NARROW, upper, np.nan), transform=aside, **look)[0]
+    return ax.plot(x, np.where(upper - lower < -_NARROW * bottom, upper, np.nan), transform=aside, **look)[0]
 
 
 def _log_ends(interval: Interval) -> tuple[float, float]:

@@ -25,6 +25,7 @@ _EXACT_WORK = 300_000
 _SIMULATED_ENTRIES = 2 * 10**8
 _LIMIT_WORK = 3 * SECOND
 _WIDTH = Fraction(1, 10**5)
+_NEARLY_SURE = Fraction(999, 1000)
 
 
 def hitting_cdf(
@@ -51,7 +52,7 @@ def hitting_cdf(
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     entries: list[Entry] = []
     if known:
-        look = style(0) | {"markevery": max(len(known) // 25, 1)}
+        look = style(0, markevery=max(len(known) // 25, 1))
         entries.append((ax.plot(range(len(known)), list(map(float, known)), label="computed", **look)[0], "computed"))
     if estimates := rows[len(known) :]:
         entries.append(draw_estimates(ax, [row[:4] for row in estimates], simulation.runs))
@@ -88,7 +89,7 @@ def _limit(ce: CrossEntropy) -> tuple[Interval | None, Sequence[str]]:
     try:
         if ce.margin or ce.schedule.constant == 1:
             return ce.reach_probability(), ["The limit is exact."]
-        return reach_within(ce, _WIDTH, _LIMIT_WORK, None, digits=False), ["The limit is a proven interval."]
+        return reach_within(ce, _WIDTH, _LIMIT_WORK, None, digits=True), ["The limit is a proven interval."]
     except TooLargeError as error:
         return None, [f"No limit is drawn: {error}"]
 
@@ -111,6 +112,9 @@ def _draw_limit(ax: Axes, limit: Interval) -> Entry:
         line = ax.axhline(float(end), color="black", linewidth=0.6, zorder=1, label="limit")
     if not limit.width:
         return line, equation(r"P(\tau < \infty)", limit.lower)
+    if limit.lower > _NEARLY_SURE:  # Its nines would not fit the legend.
+        lower, upper = map(scientific, limit.complement().rounded(2))
+        return (band, line), rf"limit: $P(\tau = \infty) \in [{lower},{upper}]$, proven"
     lower, upper = map(scientific, limit.rounded(5))
     return (band, line), rf"$P(\tau < \infty) \in [{lower},{upper}]$, proven"
 

@@ -26,10 +26,11 @@ _MARKERS = "os^DvPX*"
 MOST_SERIES = len(_COLOURS)
 
 
-def style(index: int) -> dict[str, Any]:
+def style(index: int, **changes: Any) -> dict[str, Any]:
     """The keywords of the curve with this number: its own colour, dashes and marker."""
     line = {"color": _COLOURS[index], "linestyle": (0, _DASHES[index]) if index else "-", "linewidth": 1.1}
-    return line | {"marker": _MARKERS[index], "markersize": 3.4, "markeredgewidth": 0.5, "zorder": 3 - index / 10}
+    marks = {"marker": _MARKERS[index], "markersize": 3.4, "markeredgewidth": 0.5}
+    return {**line, **marks, "zorder": 3 - index / 10, **changes}
 
 
 def curves(ax: Axes, lines: Sequence[tuple[str, Any, Any]], corners: bool = False) -> list[Entry]:
@@ -78,6 +79,11 @@ def logarithmic(ax: Axes, which: str, low: float, high: float) -> None:
     ax.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
     axis, span = getattr(ax, f"{which}axis"), np.log10(high) - np.log10(low)
     axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 2.5 else (1,), numticks=7))
+    plain_ticks(axis)
+
+
+def plain_ticks(axis: Axis) -> None:
+    """Write each major tick in full, with no factor or offset at the end of the axis."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"${scientific(f'{value:.4g}')}$"))
     axis.set_minor_formatter(NullFormatter())
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +11,7 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from evochain.figures.canvas import HEIGHT, INCH, Entry, finished, prepared, size
 from evochain.figures.lettering import ABOUT, equation, extent, lettered, number
-from evochain.figures.series import BLUE, GREEN, ORANGE, RED, SKY, curves, listed, logarithmic
+from evochain.figures.series import BLUE, GREEN, ORANGE, RED, SKY, curves, listed, logarithmic, plain_ticks
 from markov.ga import GeneticAlgorithm
 from markov.ga.size import multiset_count
 from potentials.bounds import albuquerque_mazza_bound, cerf_region, read_lambda, spread, suzuki_bound
@@ -47,12 +47,13 @@ def energy_profile(ga: GeneticAlgorithm | LambdaProfile, upto: Any = None, *, ax
     model, holds = profile.ga, profile.region("conclusion")
     conditions = {_TRUE: holds, **profile.published()}
     end = _last_lambda(profile) if upto is None else float(read_lambda(upto)[0])
-    # The optima come first, then the populations that come closest to being stable.
+    # The optima come first, then the rivals that are stable somewhere, then those that come closest.
     lines = {genotype: profile.curve(model.uniform(genotype), end) for genotype in model.genotypes}
-    order = sorted(lines, key=lambda i: (i not in model.optima, np.trapezoid(lines[i][1], lines[i][0])))
+    order = sorted(lines, key=lambda i: (i not in model.optima, all(lines[i][1][1:]), np.trapezoid(*lines[i][::-1])))
 
     ax = prepared(ax, r"$\lambda$", r"$W(x) - W_{\min}$", HEIGHT + len(conditions) * _ROW)
     ax.set_xlim(0, end)
+    plain_ticks(ax.yaxis)  # A common factor would stand where the bars are.
     entries = curves(ax, [(f"({i})" + ", optimal" * (model.optima == (i,)), *lines[i]) for i in order], corners=True)
     failures = [span for span in (holds.complement() & conditions["Suzuki"]).spans if span.low < end]
     bands = [ax.axvspan(float(low), float(high), color=ORANGE, alpha=0.3, linewidth=0) for low, high, _, _ in failures]
@@ -85,7 +86,7 @@ def _last_lambda(profile: LambdaProfile) -> float:
 
 def _condition_bars(ax: Axes, conditions: dict[str, Region], exact: bool) -> None:
     """A row above the Axes for each condition, and a line down through the curves where it starts or ends."""
-    inches = ax.figure.dpi_scale_trans + ScaledTranslation(0, 1.015, ax.transAxes)
+    inches = ax.figure.dpi_scale_trans + ScaledTranslation(0, 1.015, cast(Any, ax.transAxes))
     place = blended_transform_factory(ax.transAxes, inches)
     strip = ax.inset_axes((0, 0, 1, len(conditions) * _ROW / INCH), transform=place, sharex=ax)
     strip.set_axis_off()
@@ -101,8 +102,8 @@ def _condition_bars(ax: Axes, conditions: dict[str, Region], exact: bool) -> Non
             ax.axvline(lam, color=colour, linestyle=dashes, linewidth=0.6, zorder=1)
         text = f"{title}: {_in_symbols(region, exact)}"
         if region and not spans:
-            text, spans = text + r"$\ \rightarrow$", [(end, end)]
-        low, high = (lam / end for lam in (spans[-1] if spans else (0, 0)))
+            text += r"$\ \rightarrow$"
+        low, high = (lam / end for lam in (spans[-1] if spans else [end * bool(region)] * 2))
         x, side = _place(extent(text)[0] / width, low, high)
         strip.text(x, row + 0.55, text, ha=side, va="center", transform=strip.get_yaxis_transform(), **lettered())
 
@@ -175,7 +176,7 @@ def regions(
         (M, *(shown(lam, model.exact) for lam in bounds), *_cells(cerf.get(M), model.exact), truth.get(M))
         for M, *bounds in zip(sizes, suzuki, mazza, strict=True)
     ]
-    notes = [*profile.summary(), "A true threshold inside a region contradicts that region's claim.", _SCOPE]
+    notes = [*profile.summary(), "A true threshold above Suzuki's curve contradicts Theorem 4.1.", _SCOPE]
     title = "The values of M and lambda that each paper admits, and the true threshold"
     return finished(ax, Table(title, columns, rows, notes), entries)
 
@@ -225,7 +226,8 @@ def _threshold_marks(ax: Axes, truth: dict[int, Any], own: int, bottom: float) -
     """A threshold of 0 has no place on the scale, and is marked on the axis."""
     entries: dict[str, Any] = {}
     for M, critical in sorted(truth.items(), key=lambda item: (item[0] != own, item[0])):
-        look = {"color": "black", "markerfacecolor": "black" if own == M else "white", "markeredgewidth": 0.7}
+        look: dict[str, Any] = {"color": "black", "markeredgewidth": 0.7}
+        look["markerfacecolor"] = "black" if own == M else "white"
         height, marker = (float(critical), "o") if critical else (bottom, "v")
         [mark] = ax.plot(M, height, marker, markersize=4, clip_on=False, zorder=4, label=_TRUE, **look)
         other = "at other $M$" if critical else "0 at other $M$"

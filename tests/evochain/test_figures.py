@@ -264,3 +264,10 @@ def test_theorem_2_claims_no_limit_outside_its_hypothesis():
 def test_refusals(figure, arguments, error, words):
     with pytest.raises(error, match=words):
         draw(figure, *arguments)
+
+
+def test_a_ga_of_floats_gets_floats():
+    family = GeneticAlgorithm(fitness={"0": 1.0, "1": 2.5}, population=2).family(3)
+    [(_, _, cost)] = figures.data(draw(figures.cheapest_tree, family, "0")).rows
+    assert isinstance(cost, float)
+    assert cost == pytest.approx(3 + 2 * math.log(2.5))

@@ -29,6 +29,7 @@ CASES = {
     "masses": (figures.masses, RING, [0, 1, 2]),
     "smallest profile": (figures.energy_profile, TINY),
     "profile": (figures.energy_profile, TRAP),
+    "huge energies": (figures.energy_profile, TINY.with_fitness(log_fitness={"0": 0, "1": 10**9})),
     "large profile": (figures.energy_profile, WIDE),
     "regions": (figures.regions, WIDE),
     "smallest tree": (figures.cheapest_tree, TINY.family(1)),
@@ -39,6 +40,7 @@ CASES = {
     "heat map": (figures.heat_map, RING.at(300.0)),
     "disconnectivity": (figures.disconnectivity, RING),
     "hitting": (figures.hitting_cdf, CrossEntropy(OneMax(2), 3, 2, 1)),
+    "nearly sure": (figures.hitting_cdf, CrossEntropy(OneMax(1), 60, 1, "1/2"), 3),
     "misses": (figures.miss_probability, COIN),
     "paths": (figures.density_paths, CrossEntropy(OneMax(2), 2, 1, "1/((t+1)*log(t+2))"), None, 10),
     "success": (figures.success_rate, "1/2", [3, 4, 8]),
@@ -147,3 +149,10 @@ pyplot.switch_backend("agg")
 assert figures.state_diagram([[1]]).figure is pyplot.gcf()
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_letter_that_no_font_has_is_spelled_out():
+    ax = draw(figures.state_diagram, Chain(np.eye(2), states=["日本", "Ωж"]))
+    figures.render(ax, "pdf")
+    assert [text.get_text() for text in ax.texts[:2]] == [r"\u65e5\u672c", "Ωж"]
