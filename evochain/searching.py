@@ -41,13 +41,15 @@ def search(
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and the finds need a folder")
     report = potentials.search(space, claim, **{"checkpoint": f"{folder}{os.sep}", **options})
-    title = f"A counterexample to the claim: {report.statement}"
-    return replace(report, finds=tuple(replace(find, file=_keep(find, title, folder)) for find in report.finds))
+    keys = {"title": f"A counterexample to the claim: {report.statement}"}
+    if isinstance(claim, str):
+        keys["claim"] = claim
+    return replace(report, finds=tuple(replace(find, file=_keep(find, keys, folder)) for find in report.finds))
 
 
-def _keep(find: Find, title: str, folder: Path) -> Path:
+def _keep(find: Find, keys: Mapping[str, str], folder: Path) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
-        save_study(find.ga, draft := Path(scratch, "find.toml"), lam=find.lam, title=title)
+        save_study(find.ga, draft := Path(scratch, "find.toml"), lam=find.lam, **keys)
         study = draft.read_bytes()
     folder.mkdir(parents=True, exist_ok=True)
     paths = (folder / f"find-{number}.toml" for number in itertools.count(1))

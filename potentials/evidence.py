@@ -2,26 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
+from markov.ga.reduction import Step
 from trees.common.claims import Claim
 from trees.common.states import State
 from trees.common.tables import Table, jsonable
 from trees.common.text import in_full
-
-
-class Move(NamedTuple):
-    """One operator acting on a population."""
-
-    operator: str
-    before: State
-    after: State
-    flips: int
-    cost: Any
-
-    def to_dict(self) -> dict[str, Any]:
-        """The move as plain data."""
-        return dict(jsonable(self._asdict()))
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +41,7 @@ class PathClaim(Claim):
     cost: Any = None
     claimed: Any = None
     back: Any = None
-    path: tuple[Move, ...] = ()
+    path: tuple[Step, ...] = ()
 
     def tables(self) -> Sequence[Table]:
         if not self.path:
@@ -62,6 +49,9 @@ class PathClaim(Claim):
         rows = [(move.operator, move.after, move.flips or None, move.cost) for move in self.path]
         title = f"A cheapest path from {in_full(self.path[0].before)} to {in_full(self.path[-1].after)}"
         return [Table(title, ("step", "population after it", "bits flipped", "cost"), rows)]
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"path": jsonable([step._asdict() for step in self.path])}
 
 
 @dataclass(frozen=True, repr=False)

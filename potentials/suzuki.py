@@ -16,7 +16,7 @@ from typing import Any
 
 from markov.ga import GeneticAlgorithm
 from potentials.bounds import claimed_cost, phi_rise, read_lambda, require_ga, spread, suzuki_bound
-from potentials.evidence import Conclusion, Hypothesis, Lemma, Move, PathClaim, StateClaim
+from potentials.evidence import Conclusion, Hypothesis, Lemma, PathClaim, StateClaim
 from potentials.regions import shown
 from potentials.statements import STATEMENTS, read_claim
 from trees.common.claims import Claim
@@ -186,7 +186,7 @@ class SuzukiVerdict(Result):
     def _broken(self, claim: str, reason: str, broken: list[tuple[int, int]], i: int, j: int) -> PathClaim:
         names = self._ga.genotypes
         steps = self._family.cheapest_path(names[i], names[j])
-        path = tuple(Move(step.operator, step.before, step.after, step.flips, self._shown(step.cost)) for step in steps)
+        path = tuple(step._replace(cost=self._shown(step.cost)) for step in steps)
         cost, claimed, back = map(self._shown, (self._costs[i][j], self._claimed(i, j), self._costs[j][i]))
         pairs = tuple((names[a], names[b]) for a, b in broken)
         return PathClaim(STATEMENTS[claim], False, reason, pairs, (names[i], names[j]), cost, claimed, back, path)
@@ -213,9 +213,11 @@ class SuzukiVerdict(Result):
             words.insert(0, f"The claim asked about is {fate}: {self._asked.statement}. {part.reason}")
         if not reduction:
             words.append(reduction.reason)
-        if not potential:
+        if hypothesis and not potential:
             words.append(f"The proof needs phi = -M log f to be a potential, and it is not: {potential.reason}")
-        if not formula:
+        elif not potential:
+            words.append(f"phi = -M log f is not a potential, nor does the paper say so here: {potential.reason}")
+        if hypothesis and not formula:
             words.append(f"The formula (4.2)/(4.3) misses a cheaper path: {formula.reason}{self._mechanism()}")
         return words
 

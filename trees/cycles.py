@@ -180,7 +180,8 @@ class CycleHierarchy(Result):
     def critical_depth(self) -> Any:
         """The largest exit cost of a cycle that misses one given stable state; any of them gives the same.
 
-        The chain forgets its start in a time of the order exp(beta * critical_depth): inf with several closed classes.
+        The chain, made lazy, forgets its start in a time of the order exp(beta * critical_depth). With several closed
+        classes the depth is inf.
         """
         return self._deepest_missing(1)
 
@@ -217,10 +218,10 @@ class CycleHierarchy(Result):
                 "depth is infinite, and no annealing schedule helps."
             ]
         depth, trap = for_reading(self.critical_depth), for_reading(self.trap_depth)
-        factor = f"({depth})" if " " in depth else depth
+        factor = f"({depth})*" if " " in depth else "" if depth == "1" else f"{depth}*"
         stable = self.root._brief(self._bottoms.members(self.root.number))
         lines = [
-            f"The critical depth is {depth}: the slowest timescale has the order exp({factor}*beta). "
+            f"The critical depth is {depth}: the slowest timescale has the order exp({factor}beta). "
             f"Stable states: {stable}."
         ]
         if not self.trap_depth > 0:

@@ -14,10 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import Code, Coding, Scale, encode, join
+from trees.common.errors import TooLargeError
 from trees.common.limits import require_memory
 from trees.common.progress import track
 from trees.graph import CostGraph, Indices
 from trees.logsum import Exact
+
+MOST_PLAIN_WORK = 10**9
+"""The limit on edges * sources * counts in plain Python."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,11 @@ def find_tradeoffs(
     found = []
     for source in track(sources, "Cheapest paths"):
         compiled = coding.limbs is not None and _search_compiled(graph, counts, source, most, kept, coding)
+        if not compiled and len(graph.indices) * len(sources) * most > MOST_PLAIN_WORK:
+            raise TooLargeError(
+                f"these costs are too long or too close for compiled code, and {len(graph.indices):,} edges are too "
+                "many without it. Round the values, or take a smaller model"
+            )
         if not compiled and coding.limbs is not None:
             coding = encode(graph, compiled=False)
         found.append(compiled or _search_plainly(graph, counts, source, most, kept, coding))

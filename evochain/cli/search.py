@@ -50,7 +50,7 @@ def search(
 ) -> None:
     """Search a space of GAs for counterexamples to a claim, and write each as a study."""
     from evochain import searching
-    from evochain.cli.report import deliver
+    from evochain.cli.answers import deliver
     from evochain.studies.document import word
 
     lists = {"length": length, "population": population, "crossover": crossover, "order": order}

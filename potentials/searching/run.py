@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import islice, takewhile
 from typing import Any
 
@@ -111,13 +113,31 @@ def _in_parallel(work: Callable[[Instance], Any], instances: Iterator[Instance],
     """The results of `work`, in the order of `instances`."""
     from joblib import Parallel, delayed
 
-    results = Parallel(jobs, return_as="generator")(delayed(work)(instance) for instance in instances)
+    results = Parallel(jobs, return_as="generator")(delayed(_serve)(os.getpid(), work, item) for item in instances)
     try:
         while (result := next(results, None)) is not None:
             yield result
     finally:
         with warnings.catch_warnings(action="ignore"):  # After Ctrl-C, joblib would warn of the unused tasks.
             results.close()
+
+
+def _serve(searcher: int, work: Callable[[Instance], Any], instance: Instance) -> Any:
+    _end_with(searcher)
+    return work(instance)
+
+
+@cache
+def _end_with(searcher: int) -> None:
+    """In a child of `searcher`, exit once that is gone. After a kill, joblib's workers would linger for minutes."""
+
+    def watch() -> None:
+        while os.getppid() == searcher:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.getppid() == searcher:
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _test(

@@ -172,7 +172,7 @@ class Space:
 def _random_table(stream: random.Random, size: int, levels: int) -> Levels:
     """Uniform levels; then, each in half of the tables, deep valleys and a close rival to the optimum.
 
-    Claims break at such edges, which uniform tables seldom have: this finds ten times as many counterexamples.
+    Claims break at such edges, which uniform tables seldom have.
     """
 
     def below(limit: int) -> int:

@@ -46,6 +46,14 @@ def test_a_find_is_a_study_that_verify_reproduces(run):
     assert (code, verdict["hypothesis"]["holds"], verdict["conclusion"]["holds"]) == (1, True, False)
 
 
+@pytest.mark.parametrize(("claim", "lam"), [("potential", "suzuki"), ("proof", "suzuki"), ("energy-identity", 1)])
+def test_verify_reproduces_a_find_for_a_step_of_the_proof(run, claim, lam):
+    run("search", *QUICK, "--claim", claim, "--lambda", lam)
+    code, text = run("verify", "finds/find-1.toml", "--json")
+    assert (code, json.loads(text)["claim"]) == (1, claim)
+    assert run("verify", "finds/find-1.toml", "--claim", "theorem")[0] == 0
+
+
 def test_other_files_are_never_overwritten_and_a_rerun_adds_none(run):
     Path("finds").mkdir()
     Path("finds/find-1.toml").write_text("mine")

@@ -43,6 +43,12 @@ def test_the_default_search_finds_and_shrinks_a_counterexample():
     assert "evidence, not proof" in without.summary()[0]
 
 
+def test_the_weak_theorem_fails_only_where_no_optimum_is_stable():
+    tie, loss = (counterexample(log_fitness={"100": top, "011": top - 1, "111": 4}) for top in (7, 8))
+    conjecture = run.Conjecture("weak-theorem", Rule.read("> 0"))
+    assert (conjecture.test(tie).mark, conjecture.test(loss)) == (".", ("x", Fraction(25, 2)))
+
+
 @pytest.mark.parametrize(("crossover", "count"), [("none", 48), ("uniform", 48), ("one-point", 16), ({(2,): 1}, 16)])
 def test_the_symmetries_are_exactly_those_of_the_chain(crossover, count):
     ga = GeneticAlgorithm(fitness=lambda _: 1, length=3, population=2, crossover=crossover)
@@ -169,12 +175,13 @@ def test_a_killed_search_keeps_what_it_finished(tmp_path):
     path = tmp_path / "state.json"
     code = (
         "import sys; from potentials import Space, search\n"
-        "search(Space(2, 2), samples=10**6, exhaustive=False, workers=1, checkpoint=sys.argv[1])"
+        "search(Space(2, 2), samples=10**6, exhaustive=False, workers=2, checkpoint=sys.argv[1])"
     )
-    with subprocess.Popen([sys.executable, "-c", code, path]) as process:
+    with subprocess.Popen([sys.executable, "-c", code, path], stderr=subprocess.PIPE) as process:
         while process.poll() is None and not (path.exists() and json.loads(path.read_text())["marks"]):
             time.sleep(0.05)
         os.kill(process.pid, signal.SIGKILL)
+        process.communicate(timeout=120)  # The pipe closes only when the workers have ended too.
     options = {"samples": len(json.loads(path.read_text())["marks"]) + 5, "workers": 1}
     assert search(Space(2, 2), checkpoint=path, **options).to_dict() == search(Space(2, 2), **options).to_dict()
 
