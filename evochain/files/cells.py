@@ -3,6 +3,7 @@
 import math
 import numbers
 import re
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -81,7 +82,9 @@ def from_cell(cell: str) -> Any:
     if _EXACT.fullmatch(cell):
         return parse_rational(cell)
     if _FLOAT.fullmatch(cell) and not cell.isdigit():
-        return read_float(cell)
+        value = read_float(cell)
+        # The bound of a proven interval may have more digits than a float holds.
+        return Decimal(cell) if isinstance(value, float) and Decimal(repr(value)) != Decimal(cell) else value
     if re.search(r"\b(log|exp|sqrt)\(", cell):
         from trees.common.expressions import parse_expression
 
@@ -93,13 +96,15 @@ def from_cell(cell: str) -> Any:
 
 
 def to_json(value: Any) -> Any:
-    """As `names.to_json`, and also {"float": text} and {"formula": text}. Any other object becomes its text."""
+    """As `names.to_json`, and also {"float" | "decimal" | "formula": text}. Any other object becomes its text."""
     if is_sympy(value) and not is_rational(value):
         return _formula(value)
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": repr(float(value))}
     if hasattr(value, "_mpf_") and not is_sympy(value):
         return {"float": float_text(value)}
+    if isinstance(value, Decimal):
+        return {"decimal": str(value).lower()}
     if isinstance(value, tuple | list):
         return [to_json(part) for part in value]
     if value is None or isinstance(value, str | float | numbers.Rational | frozenset):
@@ -112,6 +117,8 @@ def from_json(data: Any, depth: int = 0) -> Any:
     match data:
         case {"float": str(text)}:
             return read_float(text)
+        case {"decimal": str(text)} if _FLOAT.fullmatch(text):
+            return Decimal(text)
         case {"formula": str(text), "symbols": dict(symbols)}:
             import sympy
 

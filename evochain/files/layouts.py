@@ -27,6 +27,7 @@ RESERVED = frozenset({*SOURCES, *TARGETS, "inf", "nan", "eps", "epsilon", "beta"
 """Names that a reader could take for headings or entries."""
 
 _NEUTRAL = frozenset({"p", "weight", "value", "entry", "count", "distance", "length"})
+_RESULT = " If this is a saved result, load_result reads it."
 _FORMULA = re.compile(r"(?i)(eps(ilon)?|beta|exp|log|ln|sqrt|oo|infinity|[\u03b5\u03f5\u03b2\d\s.+\-\u2212*/^()])+")
 
 
@@ -179,7 +180,7 @@ def _headed_edges(sheet: Sheet) -> Entries:
     value = sheet.column(MEANINGS)
     value = sheet.column(_NEUTRAL) if value is None else value
     if source is None or target is None or value is None:
-        raise InputError(f"line {sheet.lines[0]}: a list of edges needs a column called probability or cost")
+        raise InputError(f"line {sheet.lines[0]}: a list of edges needs a column called probability or cost.{_RESULT}")
     meaning = MEANINGS.get(heading(sheet.rows[0][value]))
     prefactor = sheet.column({"prefactor", "prefactors"})
     return _edges(
@@ -225,4 +226,6 @@ def _unknown_layout(sheet: Sheet) -> InputError:
     return InputError(
         f"lines {line} to {sheet.lines[-1]} hold {len(sheet.rows):,} rows of {len(first):,} cells, which is not a "
         f"square matrix with or without names. Remove any totals, units or remarks. {doubts.EDGE_HEADER}"
+        + _RESULT
+        * all(map(_is_label, first))
     )

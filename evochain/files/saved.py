@@ -22,7 +22,8 @@ _QUANTITIES = frozenset({"probability", "w", "limit", "c", "estimate", "lower", 
 class SavedResult(Result, Mapping[State, Any]):
     """The sentences and tables of a result.
 
-    It maps the first column of the main table to the second, so `saved[state]` is what `result[state]` was.
+    It maps the first column of the main table to the second, so `saved[state]` is what `result[state]` was. If the
+    first column repeats, it maps pairs from the first two columns to the third.
     """
 
     def __init__(
@@ -40,13 +41,19 @@ class SavedResult(Result, Mapping[State, Any]):
         return super().to_dict() if self._fields is None else copy.deepcopy(dict(self._fields))
 
     @cached_property
-    def _keys(self) -> States:
+    def _rows(self) -> Sequence[Sequence[Any]]:
+        """Each key, then its value."""
         rows = self._tables[0].rows if self._tables and len(self._tables[0].columns) > 1 else ()
-        return States.named([row[0] for row in rows], len(rows))
+        if len({row[0] for row in rows}) < len(rows) and len(rows[0]) > 2:
+            return [((row[0], row[1]), row[2]) for row in rows]
+        return rows
+
+    @cached_property
+    def _keys(self) -> States:
+        return States.named([row[0] for row in self._rows], len(self._rows))
 
     def __getitem__(self, state: State) -> Any:
-        position = self._keys.position(state)
-        return self._tables[0].rows[position][1]
+        return self._rows[self._keys.position(state)][1]
 
     def __iter__(self) -> Iterator[State]:
         return iter(self._keys)
@@ -69,19 +76,26 @@ def from_sheet(sheet: Sheet) -> SavedResult:
     header, *body = sheet.rows
     sheet.require_width(len(header))
     columns: list[Sequence[Any]] = [[cells.from_cell(row[k]) for row in body] for k in range(len(header))]
-    if heading(header[0]) in KEY_HEADINGS:
-        columns[0] = names.from_cells([row[0] for row in body])
+    for k in _name_columns(header):
+        columns[k] = names.from_cells([row[k] for row in body])
     return SavedResult([Table("", tuple(map(csv_text, header)), tuple(zip(*columns, strict=True)))])
 
 
 def table_csv(table: Table) -> str:
     """As `Table.to_csv`, but with the names of states in the form that is read back unchanged."""
     rows = [[csv_cell(cell) for cell in row] for row in table.rows]
-    if table.columns[0] in KEY_HEADINGS:
-        reserved = frozenset(column.casefold() for column in table.columns)
-        for row, name in zip(rows, names.to_cells([row[0] for row in table.rows], reserved), strict=True):
-            row[0] = name
+    reserved = frozenset(column.casefold() for column in table.columns)
+    for k in _name_columns(table.columns):
+        distinct = list(dict.fromkeys(row[k] for row in table.rows))
+        spelled = dict(zip(distinct, names.to_cells(distinct, reserved), strict=True))
+        for row, values in zip(rows, table.rows, strict=True):
+            row[k] = spelled[values[k]]
     return csv_rows([[csv_cell(column) for column in table.columns], *rows])
+
+
+def _name_columns(header: Sequence[str]) -> range:
+    first = [heading(cell) for cell in header[:2]]
+    return range(2 if first == ["from", "to"] else first[0] in {*KEY_HEADINGS, "from"})
 
 
 def csv_rows(rows: Sequence[Sequence[str]]) -> str:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from decimal import Decimal
 from fractions import Fraction as F
 
 import mpmath
@@ -18,6 +19,7 @@ from markov import Chain
 from markov.ga import GeneticAlgorithm
 from trees import virtual_energies
 from trees.common.errors import InputError
+from trees.common.tables import Table
 
 LONG = F(3**20_000 + 1, 7**12_000)
 EVERY_FORMAT = [("m.csv", False), ("m.json", False), ("m.mtx", False), ("m.tra", False), ("m.tra", True)]
@@ -96,6 +98,17 @@ def test_a_table_with_other_headings_is_read_by_load_result(tmp_path):
     table = Chain([["1/3", "2/3"], [1, 0]]).tables()[0]
     save(SavedResult([table]), tmp_path / "t.csv")
     assert list(load_result(tmp_path / "t.csv").tables()[0].rows) == list(table.rows)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".json"])
+def test_values_by_pair_and_the_bounds_of_intervals_survive(tmp_path, suffix):
+    path = tmp_path / f"result{suffix}"
+    times = Chain([["1/3", "2/3"], [1, 0]], ["10", ("0", "1")]).passage_times()
+    save(times, path)
+    assert dict(load_result(path)) == dict(times)
+    bound = Decimal("0.12345678901234567890123")
+    save(SavedResult([Table("", ("solution", "lower"), [("01", bound)])]), path)
+    assert dict(load(path)) == {"01": bound}
 
 
 def test_formulas_survive_json_and_no_other_format(tmp_path):
