@@ -16,7 +16,7 @@ from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import parse_rational
 from trees.common.states import StateMap, States
-from trees.common.tables import csv_text
+from trees.common.tables import Table, csv_text
 from trees.common.text import for_reading, in_full
 
 LONG = Fraction(3**20000, 7**20000)
@@ -79,3 +79,19 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
 def test_a_size_of_any_magnitude_is_refused_in_words():
     with pytest.raises(TooLargeError, match=r"1e\+4991 GB"):
         require_memory(10**5000, "this")
+
+
+def test_latex_spells_what_its_fonts_lack():
+    assert latex.escape("Zürich β") == r"Zürich \ensuremath{\beta}"
+    assert latex.escape("日") == r"\ifdefined\Umathchar 日\else{[}U+65E5{]}\fi{}"
+
+
+def test_wide_tables_wrap_their_text_but_not_their_numbers(monkeypatch):
+    table = Table("", ("cause", "value"), [("word " * 40, Fraction(10**25, 3))])
+    assert len(table.to_text().splitlines()) == 3
+    assert r"\parbox" in latex.to_latex(table)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "60")
+    assert max(map(len, table.to_text().splitlines())) <= 60
+    assert table.to_text().count("word") == 40
+    assert f"{10**25}/3" in table.to_text()

@@ -24,7 +24,7 @@ MOST_DIGITS = 100_000
 
 _FRACTION = re.compile(r"([-+]?)([0-9]+)\s*/\s*([0-9]+)")
 _DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
-_INFINITY = re.compile(r"\+?(inf|infinity|oo|\N{INFINITY})", re.IGNORECASE)
+_INFINITY = re.compile(r"[-+]?(inf|infinity|oo|\N{INFINITY})", re.IGNORECASE)
 
 
 def parse_rational(text: str) -> Fraction:
@@ -84,7 +84,9 @@ def _from_text(text: str) -> Any:
     if (value := _plain_number(text)) is not None:
         return value
     if _INFINITY.fullmatch(text.strip()):
-        return math.inf
+        return -math.inf if "-" in text else math.inf
+    if text.strip().lower() == "nan":
+        raise InputError("NaN is not a number")
     from trees.common.expressions import parse_expression
 
     return _from_sympy(parse_expression(text), quote(text))

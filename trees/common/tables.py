@@ -9,15 +9,19 @@ import io
 import math
 import numbers
 import re
+import shutil
+import sys
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from trees.common.text import for_reading, in_full, is_rational, is_sympy, printable
 
 ROWS_SHOWN = 40
 _WIDTH = 100
+_NARROWEST = 16
 _FORMULA = re.compile(r"'*\s*[-=+@]|'*[\t\r]")
 
 
@@ -56,9 +60,13 @@ class Table:
     def to_text(self, most: int | None = ROWS_SHOWN) -> str:
         """Aligned columns, with at most `most` rows."""
         lines = [[printable(for_reading(cell)) for cell in row] for row in (self.columns, *self.rows[:most])]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        widths = column_widths(lines, _terminal_width())
         lines.insert(1, ["-" * width for width in widths])
-        body = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+        body = [
+            "  ".join(map(str.ljust, parts, widths)).rstrip()
+            for line in lines
+            for parts in zip_longest(*map(_wrapped, line, widths), fillvalue="")
+        ]
         return "\n".join(filter(None, [printable(self.title), *body, *map(paragraph, self._notes(most))]))
 
     def to_html(self, most: int | None = ROWS_SHOWN) -> str:
@@ -99,7 +107,30 @@ class Table:
 
 def paragraph(text: str) -> str:
     """`text` wrapped for a terminal."""
-    return textwrap.fill(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(_wrapped(printable(text), min(_WIDTH, _terminal_width() or _WIDTH)))
+
+
+def column_widths(lines: Sequence[Sequence[str]], room: int | None) -> list[int]:
+    """The width of each column. To fit `room`, the widest are narrowed, but no word or number is split."""
+    columns = list(zip(*lines, strict=True))
+    widths = [max(map(len, column)) for column in columns]
+    if room is None:
+        return widths
+    words = [max((len(word) for cell in column for word in cell.split()), default=0) for column in columns]
+    for cap in range(room, _NARROWEST - 1, -1):
+        capped = [max(word, min(width, cap)) for width, word in zip(widths, words, strict=True)]
+        if sum(capped) + 2 * (len(columns) - 1) <= room:
+            return capped
+    return [max(word, min(width, _NARROWEST)) for width, word in zip(widths, words, strict=True)]
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    return [text] if len(text) <= width else textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+
+
+def _terminal_width() -> int | None:
+    """None in a pipe, where a row stays on one line."""
+    return shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
 
 
 def csv_cell(value: Any) -> str:
