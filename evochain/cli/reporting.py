@@ -11,7 +11,7 @@ from evochain.cli import options as o
 
 Folder = Annotated[Path | None, Option("--output", "-o", help="The folder to write into (required).", metavar="DIR")]
 
-OPTIONS = {"output": Folder, "targets": o.Targets, "start": o.Start, "horizon": o.Horizon}
+OPTIONS: dict[str, Any] = {"output": Folder, "targets": o.Targets, "start": o.Start, "horizon": o.Horizon}
 OPTIONS |= o.RATES | o.GA | o.CE | o.CE_ANALYSIS | o.READING
 
 

@@ -109,4 +109,5 @@ class Folder:
 def _refuse(names: Sequence[str], cause: str) -> None:
     if names:
         them = "them" if len(names) > 1 else "it"
-        raise InputError(f"{cause.format(listing(names))}. Nothing was written: move {them} away, or choose another folder")
+        advice = f"Nothing was written: move {them} away, or choose another folder"
+        raise InputError(f"{cause.format(listing(names))}. {advice}")

@@ -40,7 +40,7 @@ def page(inquiry: Inquiry, contents: Contents, results: Mapping[str, Any]) -> st
             *itertools.chain.from_iterable(map(writer.section, contents.sections)),
             *_input(results),
             f"</main>\n<footer>Written by evochain {plain(results['version'])} from {plain(inquiry.path.name)}. "
-            "A ~ marks an exact value that is shown rounded; the CSV and JSON files hold every digit.</footer>",
+            "A ≈ or ~ marks an exact value that is shown rounded; the CSV and JSON files hold every digit.</footer>",
             "</body>\n</html>\n",
         ]
     )
@@ -111,7 +111,7 @@ class _Writer:
         text = for_reading(value)
         if any(len(word) > _LONGEST_UNBROKEN for word in text.split()):
             style = "long unbroken"
-        elif len(text) > _LONGEST_UNBROKEN:
+        elif len(text) > _LONGEST_UNBROKEN or (isinstance(value, str) and text.count(" ") > 3):
             style = "long"
         else:
             style = text if self._marks_answers and text in ("holds", "fails") else ""

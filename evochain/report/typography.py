@@ -10,14 +10,14 @@ from trees.common.text import in_full, printable
 _LETTERS = {"beta": "β", "Delta": "Δ", "eps": "ε", "epsilon": "ε", "kappa": "κ", "lambda": "λ", "mu": "μ"}
 _LETTERS |= {"phi": "φ", "Pi": "Π", "rho": "\N{GREEK SMALL LETTER RHO}", "tau": "τ", "inf": "∞"}
 _MINUS = "\N{MINUS SIGN}"
-_SIGNS = {"<=": "≤", ">=": "≥", "->": "→", "-": _MINUS, "*": "·", "V-bar": '<span class="bar">V</span>'}
+_SIGNS = {"<=": "≤", ">=": "≥", "->": "→", "-": _MINUS, "*": "·", "~": "≈", "V-bar": '<span class="bar">V</span>'}
 
 # A word in quotes or after "--" is a key or an option, and "inf" before a word is an infimum.
 _NOTATION = re.compile(
     rf"(?<![\w'])(?<!--)(?P<letter>{'|'.join(_LETTERS)})(?![^\W_]|(?<=inf) rho)"
-    r"|(?P<sign>(?<= )(?:<=|>=|->|-)(?= )|(?:(?<=\()|(?<== ))-(?!-)|(?<=[\w)])\*(?=[\w(])(?<!\*\*)|\bV-bar\b)"
+    r"|(?P<sign>(?<= )(?:<=|>=|->|-)(?= )|(?:^|(?<=\()|(?<== ))-(?!-)|~(?=-?\d)|(?<=[\w)])\*(?=[\w(])(?<!\*\*)|\bV-bar\b)"
     r"|(?:(?<=\b[A-Za-z])|(?<=rho)|(?<=Pi)|(?<=beta))_(?P<below>min|[a-z]|\d+)\b"
-    r"|(?:\^|\*\*)(?P<above>[A-Z]\b|\d+\b(?!\.\d))"
+    r"|(?:\^|\*\*)(?P<above>[A-Za-z]\b|\d+\b(?!\.\d)|\([^()]*\))"
     r"|(?<=\d)e(?P<power>[-+]\d+)\b"
 )
 
@@ -43,8 +43,10 @@ def typeset(text: str) -> str:
 def _set(match: re.Match[str]) -> str:
     if match["power"]:
         return f"&times;10<sup>{str(int(match['power'])).replace('-', _MINUS)}</sup>"
-    if match["below"] or match["above"]:
-        return f"<sub>{match['below']}</sub>" if match["below"] else f"<sup>{match['above']}</sup>"
+    if match["above"]:
+        return f"<sup>{typeset(match['above'].strip('()'))}</sup>"
+    if match["below"]:
+        return f"<sub>{match['below']}</sub>"
     return (_LETTERS | _SIGNS)[match[0]]
 
 
