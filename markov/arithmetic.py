@@ -96,6 +96,11 @@ def normalized(matrix: Matrix) -> Matrix:
     return with_data(matrix, data / (sums[matrix.rows()] if isinstance(matrix, Sparse) else sums[:, None]))
 
 
+def unit_rows(matrix: Matrix) -> Matrix:
+    """The same in plain floats, if that loses nothing."""
+    return with_data(matrix, narrowed(data_of(normalized(matrix))))
+
+
 def rounded(values: Numbers) -> Wide:
     """The nearest wide floats. Formulas must be free of parameters."""
     if isinstance(values, Wide) or not is_symbolic(values):

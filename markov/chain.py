@@ -14,10 +14,10 @@ from markov import reachable
 from markov.analysis import derived, stationary
 from markov.analysis.comparison import TOLERANCE
 from markov.arithmetic import narrowed, rounded, with_data
-from markov.intake import is_zero_entry, read_entries, read_matrix
+from markov.intake import is_scipy, is_zero_entry, read_entries, read_matrix
 from markov.matrix import Matrix, data_of, entries, is_symbolic
 from markov.selection import Labels, select
-from markov.stochastic import from_logarithms, stochastic
+from markov.stochastic import LOG_ROUNDING, stochastic
 from markov.surface import claims
 from markov.surface.arguments import read_partition, read_tolerance
 from markov.surface.hitting import Hitting
@@ -73,12 +73,18 @@ class Chain(Hitting, Timing):
         labels: Mapping[str, Any] | None = None,
         normalize: bool = False,
     ) -> Chain:
-        """A float chain from the natural logarithms of its entries, with -inf for 0.
+        """A float chain from the natural logarithms of its entries, with -inf for 0. Sparse forms leave those out.
 
         >>> round(Chain.from_log([[0, -800], [-900, 0]]).stationary().log10[0], 6)
         -43.429448
         """
-        return Chain.from_stored(*from_logarithms(log_P, states, normalize), labels)
+        if normalize and is_scipy(log_P):
+            raise InputError(
+                "scipy drops the logarithm 0 without notice, and normalize=True would hide that. "
+                "Give the logarithms as {(x, y): logarithm}."
+            )
+        intake = read_matrix(log_P, states, logarithms=True)
+        return Chain.from_stored(stochastic(intake, normalize, LOG_ROUNDING), intake.states, labels)
 
     @staticmethod
     def explore(

@@ -6,7 +6,7 @@ All entries rational: exact. Some formula among them: a field of rational functi
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -23,6 +23,8 @@ from trees.common.text import is_instance, is_mpf, is_sympy, quote
 EPSILON = float(np.finfo(float).eps)
 _FLOATS = {float, np.float64, np.float32, np.float16}
 
+Reader: TypeAlias = Callable[[np.ndarray[Any, Any], Callable[[int], str]], tuple[Numbers, float]]
+
 
 class Intake(NamedTuple):
     """A copy of the user's matrix, its states, and the rounding unit of the floats in which it came."""
@@ -32,25 +34,44 @@ class Intake(NamedTuple):
     epsilon: float = EPSILON
 
 
-def read_matrix(P: Any, names: Iterable[Hashable] | None) -> Intake:
-    """Any accepted form of a square matrix. Plain floats are not yet checked for sign or NaN."""
+def read_matrix(P: Any, names: Iterable[Hashable] | None, logarithms: bool = False) -> Intake:
+    """Any accepted form of a square matrix, or of its `logarithms`. Plain floats may yet be negative or NaN."""
+    read = read_logarithms if logarithms else read_numbers
     if is_instance(P, "networkx", "Graph"):
-        edges = (P if P.is_directed() else P.to_directed(as_view=True)).edges(data="weight", default=1)
-        return _from_edges(list(edges), P.nodes if names is None else names)
-    if isinstance(P, Mapping):
-        return _from_mapping(P, names)
-    if is_instance(P, "scipy.sparse", "sparray") or is_instance(P, "scipy.sparse", "spmatrix"):
-        return _from_scipy(P, names)
+        graph = P if P.is_directed() else P.to_directed(as_view=True)
+        edges = graph.edges(data="weight", default=None if logarithms else 1)
+        return _from_edges(list(edges), P.nodes if names is None else names, read)
+    if not logarithms and (source := _before_rounding(P)) is not None:
+        return Intake(source, name_states(names, source.shape[0]))
+    if is_scipy(P):
+        return _from_scipy(P, names, read)
+    if isinstance(P, Mapping):  # After scipy, whose dok format is a mapping too.
+        return _from_mapping(P, names, read)
     if is_instance(P, "pandas", "DataFrame"):
         if set(P.index) == set(P.columns):
             P = P[list(P.index)]
         elif list(P.columns) != list(range(len(P.columns))):
             raise InputError("the rows and the columns of the data frame name different states")
-        return read_matrix(P.to_numpy(), P.index if names is None else names)
+        return read_matrix(P.to_numpy(), P.index if names is None else names, logarithms)
     array = square_array(P)
     states = name_states(names, len(array))
-    values, epsilon = read_numbers(array.ravel(), lambda k: entry_name(states, *divmod(k, len(states))))
+    values, epsilon = read(array.ravel(), lambda k: entry_name(states, *divmod(k, len(states))))
     return Intake(values.reshape(array.shape), states, epsilon)
+
+
+def is_scipy(P: Any) -> bool:
+    """Whether P is a sparse matrix of scipy."""
+    return is_instance(P, "scipy.sparse", "sparray") or is_instance(P, "scipy.sparse", "spmatrix")
+
+
+def _before_rounding(P: Any) -> Matrix | None:
+    """The true entries, if P is the `matrix` of a chain that floats cannot hold."""
+    origin = P
+    while not is_instance(origin, "markov.rounded", "Rounded"):
+        if not isinstance(origin, np.ndarray):
+            return None
+        origin = origin.base
+    return origin.recall(P)  # type: ignore[no-any-return]
 
 
 def name_states(names: Iterable[Hashable] | None, count: int) -> States:
@@ -86,7 +107,7 @@ def _from_rows(rows: Any) -> np.ndarray[Any, Any]:
             raise InputError(f"row {position} of the matrix must be a list of numbers, not {quote(row)}")
         if len(row) != len(rows):
             raise InputError(
-                f"the matrix must be square: it has {len(rows)} rows, and row {position} has {len(row)} entries"
+                f"the matrix must be square: its height is {len(rows)}, and row {position} has {len(row)} entries"
             )
     if rows and all(isinstance(row, np.ndarray) and row.dtype == rows[0].dtype for row in rows):
         return np.array(rows)
@@ -101,45 +122,50 @@ def _require_square(shape: tuple[int, ...]) -> None:
         raise InputError("the matrix has no states")
 
 
-def _from_scipy(P: Any, names: Iterable[Hashable] | None) -> Intake:
+def _from_scipy(P: Any, names: Iterable[Hashable] | None, read: Reader) -> Intake:
     _require_square(P.shape)
     require_memory(150 * P.shape[0], f"a chain of {P.shape[0]:,} states")
     states = name_states(names, P.shape[0])
     compressed = P.tocsr(copy=True)
     compressed.sum_duplicates()
-    compressed.eliminate_zeros()
+    if read is read_numbers:  # Among logarithms, a stored 0 stands for 1.
+        compressed.eliminate_zeros()
+    elif (compressed.data == -math.inf).any():
+        raise InputError("a sparse matrix of logarithms must leave out impossible moves, and store each logarithm 0")
     indptr, indices = compressed.indptr.astype(np.int64), compressed.indices.astype(np.int64)
-    values, epsilon = read_numbers(
+    values, epsilon = read(
         compressed.data, lambda k: entry_name(states, int(np.searchsorted(indptr, k, "right")) - 1, indices[k])
     )
     return Intake(Sparse(indptr, indices, values, P.shape), states, epsilon)
 
 
-def _from_mapping(P: Mapping[Any, Any], names: Iterable[Hashable] | None) -> Intake:
+def _from_mapping(P: Mapping[Any, Any], names: Iterable[Hashable] | None, read: Reader) -> Intake:
     if all(isinstance(row, Mapping) for row in P.values()):
         edges, sources = [(x, y, p) for x, row in P.items() for y, p in row.items()], list(P)
     elif all(isinstance(key, tuple) and len(key) == 2 for key in P):
         edges, sources = [(x, y, p) for (x, y), p in P.items()], [x for x, _ in P]
     else:
         raise InputError("a mapping must have the form {x: {y: probability}} or {(x, y): probability}")
-    return _from_edges(edges, dict.fromkeys([*sources, *(y for _, y, _ in edges)]) if names is None else names)
+    return _from_edges(edges, dict.fromkeys([*sources, *(y for _, y, _ in edges)]) if names is None else names, read)
 
 
-def _from_edges(edges: Sequence[tuple[Any, Any, Any]], names: Iterable[Hashable]) -> Intake:
+def _from_edges(edges: Sequence[tuple[Any, Any, Any]], names: Iterable[Hashable], read: Reader) -> Intake:
     listed = list(names)
     states = States.named(listed, len(listed))
     rows, columns = (np.array([states.position(edge[end]) for edge in edges], dtype=np.int64) for end in (0, 1))
-    return read_entries(states, rows, columns, [edge[2] for edge in edges])
+    return read_entries(states, rows, columns, [edge[2] for edge in edges], read)
 
 
-def read_entries(states: States, rows: Indices, columns: Indices, raw: Sequence[Any]) -> Intake:
+def read_entries(
+    states: States, rows: Indices, columns: Indices, raw: Sequence[Any], read: Reader | None = None
+) -> Intake:
     """A sparse matrix from users' values at the given positions. Repeated entries are added."""
     _require_square((len(states), len(states)))
 
     def place(k: int) -> str:
         return entry_name(states, rows[k], columns[k])
 
-    values, epsilon = read_numbers(objects(raw), place)
+    values, epsilon = (read or read_numbers)(objects(raw), place)
     require_non_negative(values, place)  # Before repeated entries can hide a negative one.
     return Intake(Sparse.from_entries(rows, columns, values, (len(states), len(states))), states, epsilon)
 
@@ -173,6 +199,30 @@ def read_numbers(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tupl
 
         return into_field(values), epsilon
     return narrowed(_widened(values)), epsilon
+
+
+def read_logarithms(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tuple[Numbers, float]:
+    """The same from natural logarithms, with -inf for 0."""
+    epsilon = max(float(np.finfo(raw.dtype).eps), EPSILON) if raw.dtype.kind == "f" else EPSILON
+    if raw.dtype.kind in "fiu" or set(map(type, raw)) <= {float, np.float64}:
+        logs = raw.astype(np.float64, copy=False)
+    else:
+        logs = np.array([_logarithm(value, place(k)) for k, value in enumerate(raw)])
+    if not (finite := logs < np.inf).all():
+        first = int(np.argmin(finite))
+        raise InputError(f"the logarithm of {place(first)} is {'NaN' if np.isnan(logs[first]) else '+inf'}")
+    return narrowed(Wide.from_log(logs)), epsilon
+
+
+def _logarithm(value: Any, place: str) -> float:
+    if isinstance(value, str) and value.strip().lower() in ("-inf", "-oo"):
+        return -math.inf
+    try:
+        return float(public(as_number(value, f"the logarithm of {place}")))
+    except (TypeError, OverflowError):
+        raise InputError(
+            f"the logarithm of {place} must be a number in the range of floats, not {quote(value)}"
+        ) from None
 
 
 def _rationals(values: list[Any]) -> Numbers | None:

@@ -44,11 +44,16 @@ def select(states: States, chosen: Any, labels: Mapping[str, frozenset[State]]) 
         return np.flatnonzero([bool(chosen(state)) for state in states])
     elif isinstance(chosen, str) and labels:
         raise InputError(f"{quote(chosen)} is neither a state nor a label; the labels are {listing(labels)}")
+    elif isinstance(chosen, Mapping):
+        raise InputError("a mapping does not name a set of states: pass a set, a list or a predicate")
     elif isinstance(chosen, str) or not isinstance(chosen, Iterable):
         chosen = [chosen]
-    members = chosen.tolist() if isinstance(chosen, np.ndarray) else list(chosen)
+    members = np.atleast_1d(chosen).tolist() if isinstance(chosen, np.ndarray) else list(chosen)
     if members and all(isinstance(member, bool | np.bool_) for member in members) and not isinstance(states[0], bool):
         if len(members) != len(states):  # True and False would otherwise pass for the states 1 and 0.
             raise InputError(f"a Boolean mask needs one entry for each of the {len(states)} states, not {len(members)}")
         return np.flatnonzero(members)
-    return np.unique(np.array([states.position(member) for member in members], dtype=np.int64))
+    positions = np.unique(np.array([states.position(member) for member in members], dtype=np.int64))
+    if len(members) == len(states) > len(positions) and set(members) <= {0, 1} and not isinstance(states[0], bool):
+        raise InputError("these zeros and ones could be states or a mask: pass a set of states, or Booleans")
+    return positions

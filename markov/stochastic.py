@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.arithmetic import item, narrowed, normalized, row_sums, with_data
-from markov.intake import EPSILON, Intake, entry_name, name_states, require_non_negative, square_array
+from markov.arithmetic import item, row_sums, unit_rows
+from markov.intake import EPSILON, Intake, entry_name, require_non_negative
 from markov.matrix import Matrix, Numbers, Sparse, data_of, is_exact, is_symbolic, nonzero
 from markov.wide import Wide
 from trees.common.errors import InputError
-from trees.common.numbers import as_number, public
 from trees.common.states import States
 from trees.common.text import approximate, for_reading, is_sympy, quote
 
@@ -50,7 +49,7 @@ def stochastic(intake: Intake, normalize: bool, tolerance: float = ROUNDING) -> 
         longest = int(np.diff(matrix.indptr).max()) if isinstance(matrix, Sparse) else len(states)
         _require_unit_rows(matrix, sums, states, max(tolerance, rounding(epsilon, longest)))
     if normalize or epsilon > EPSILON:  # Short floats are scaled, so that every analysis sees one and the same chain.
-        return with_data(matrix, narrowed(data_of(normalized(matrix))))
+        return unit_rows(matrix)
     return matrix
 
 
@@ -97,31 +96,3 @@ def _column_hint(matrix: Matrix, tolerance: float) -> str:
     with np.errstate(over="ignore"):
         columns = are_one(row_sums(matrix.T), tolerance)
     return " The columns do sum to 1: transpose the matrix, so that P[x, y] leads from x to y." if columns.all() else ""
-
-
-def from_logarithms(log_P: Any, names: Any, normalize: bool) -> tuple[Matrix, States]:
-    """The stochastic matrix with the given natural logarithms, and its states."""
-    raw = square_array(log_P)
-    states = name_states(names, len(raw))
-    epsilon = max(float(np.finfo(raw.dtype).eps), EPSILON) if raw.dtype.kind == "f" else EPSILON
-    if raw.dtype.kind in "fiu" or set(map(type, raw.flat)) <= {float, np.float64}:
-        logs = raw.astype(np.float64, copy=False)
-    else:
-        logs = np.array([_logarithm(value, entry_name(states, *at)) for at, value in np.ndenumerate(raw)])
-    if not (finite := logs.ravel() < np.inf).all():
-        first = int(np.argmin(finite))
-        kind = "NaN" if np.isnan(logs.flat[first]) else "+inf"
-        raise InputError(f"the logarithm of {entry_name(states, *divmod(first, len(states)))} is {kind}")
-    matrix = narrowed(Wide.from_log(logs.reshape(raw.shape)))
-    return stochastic(Intake(matrix, states, epsilon), normalize, LOG_ROUNDING), states
-
-
-def _logarithm(value: Any, place: str) -> float:
-    if isinstance(value, str) and value.strip().lower() in ("-inf", "-oo"):
-        return -math.inf
-    try:
-        return float(public(as_number(value, f"the logarithm of {place}")))
-    except (TypeError, OverflowError):
-        raise InputError(
-            f"the logarithm of {place} must be a number in the range of floats, not {quote(value)}"
-        ) from None

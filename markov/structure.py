@@ -114,14 +114,18 @@ class Structure:
         return np.asarray(np.unique(self.component, return_index=True)[1][self.closed])
 
     @cached_property
+    def depths(self) -> Indices:
+        """The fewest moves to each recurrent state from the root of its class; 0 for transient states."""
+        return np.nan_to_num(_distances(*self.edges, self.roots, self.size), posinf=0).astype(np.int64)
+
+    @cached_property
     def periods(self) -> list[int]:
         """The period of each closed class: the gcd over its moves (x, y) of depth(x) + 1 - depth(y)."""
         if self._dense is not None and self._dense[self.roots, self.roots].all():
             return [1] * len(self.roots)
         sources, targets = (ends[self.recurrent[self.edges[0]]] for ends in self.edges)
-        depth = _distances(sources, targets, self.roots, self.size)
         periods = np.zeros(len(self.closed), dtype=np.int64)
-        np.gcd.at(periods, self.component[sources], (depth[sources] + 1 - depth[targets]).astype(np.int64))
+        np.gcd.at(periods, self.component[sources], self.depths[sources] + 1 - self.depths[targets])
         return list(map(int, periods[self.closed]))
 
 

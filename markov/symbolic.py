@@ -5,6 +5,7 @@ for state elimination, which divides only by sums of true probabilities. Results
 not identically zero is positive.
 """
 
+import copyreg
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -12,11 +13,16 @@ from typing import Any
 
 import sympy
 from numpy.typing import NDArray
+from sympy.polys.fields import FracField
+from sympy.polys.rings import PolyRing
 
 from markov.arithmetic import objects
 from trees.common.errors import InputError
 from trees.common.numbers import as_number, as_typed, parse_rational, public
 from trees.common.text import is_sympy, listing, quote
+
+for _kind in (PolyRing, FracField):  # sympy's own way fails, and then no symbolic chain could be pickled or copied.
+    copyreg.pickle(_kind, lambda domain: (type(domain), (domain.symbols, domain.domain, domain.order)))
 
 
 def checked_formula(formula: Any, what: str) -> Any:

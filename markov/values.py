@@ -17,17 +17,15 @@ from trees.common.tables import Table, jsonable
 from trees.common.text import is_mpf
 from trees.rows import Rows
 
+PROMISE = 1e-12
+"""The relative error that a float result keeps to, unless it says otherwise."""
+
 
 def trust(values: Matrix) -> str:
     """The note that says how far numbers of this kind can be trusted."""
     if is_symbolic(values):
         return "Exact, wherever the chain's formulas are positive."
     return "Exact." if is_exact(values) else "Floats, accurate in every entry."
-
-
-def error_note(error: float) -> str:
-    """The note for floats that may have fewer than 12 digits."""
-    return f"Floats, each with a relative error of at most about {error:.0e}."
 
 
 def plain(value: Any) -> Any:

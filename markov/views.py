@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.arithmetic import item, objects, rounded
+from markov.arithmetic import item, narrowed, objects, rounded
 from markov.matrix import Matrix, Sparse, data_of, dense, is_exact, nonzero
 from markov.wide import Wide
 from trees.common.limits import require_memory
@@ -22,7 +22,12 @@ def public_matrix(matrix: Matrix) -> Any:
         array, filled = np.full(full.shape, public(full.flat[0] * 0), dtype=object), nonzero(full)
         array[filled] = objects([public(value) for value in full[filled]])
         return _frozen(array)
-    return _laid_out(matrix, data.to_floats() if isinstance(data, Wide) else data)
+    floats = _laid_out(matrix, data.to_floats() if isinstance(data, Wide) else data)
+    if not isinstance(narrowed(data), Wide):
+        return floats
+    from markov.rounded import remembering
+
+    return remembering(floats, matrix)
 
 
 def log10_matrix(matrix: Matrix) -> Any:

@@ -39,6 +39,11 @@ def to_wide(balls: Iterable[Any]) -> Wide:
     return Wide.scaled([float(mantissa) for mantissa, _ in parts], [max(power, -(2**57)) for _, power in parts])
 
 
+def relative_error(ball: Any) -> float:
+    """The radius over the midpoint; 0 for an exact ball."""
+    return 0.0 if ball.is_exact() else float(ball.rad() / abs(ball.mid()))
+
+
 def right_to(ball: Any, relative: float) -> bool:
     """Whether the radius is within `relative` times the midpoint."""
     return bool(ball.is_finite() and ball.rad() <= abs(ball.mid()) * relative)

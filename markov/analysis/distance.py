@@ -21,8 +21,10 @@ from trees.common.errors import AccuracyError
 from trees.common.progress import track
 
 TOLERANCE = 1e-11
+"""The relative error that is aimed at."""
+
 LOOSEST = 1e-6
-"""The relative error that is accepted, and stated, where balls would take long."""
+"""The relative error that is accepted where balls would take long."""
 
 
 def exact_distances(P: Matrix, q: Any, starts: Any, times: Sequence[int]) -> Any:
@@ -31,7 +33,7 @@ def exact_distances(P: Matrix, q: Any, starts: Any, times: Sequence[int]) -> Any
 
 
 def float_distances(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> tuple[Wide, float]:
-    """d(t); and the largest relative error, if that is above `TOLERANCE`."""
+    """d(t), and the largest relative error."""
     laws = Evolution(P, starts, times)
     found = {t: from_laws(law, q, LAW_ERROR + laws.drift(t)) for t, law in zip(times, laws, strict=True)}
     doubtful = _improve(found, times, found.values())
@@ -39,7 +41,7 @@ def float_distances(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> t
         walk = deviations.by_squares if laws.squaring or _squares_are_cheap(P, doubtful) else deviations.by_steps
         doubtful = _improve(found, doubtful, walk(P, q, starts, doubtful))
     will_do = all(balls.right_to(found[t], LOOSEST) for t in doubtful)
-    doubtful = _certify(P, starts, found, doubtful, effort.SPARE_SECONDS if will_do else effort.MOST_SECONDS)
+    doubtful = _certify(P, starts, found, doubtful, effort.SPARE_SECONDS if will_do else effort.UNFORESEEN_SECONDS)
     for t in doubtful:
         if not balls.right_to(found[t], LOOSEST):
             raise AccuracyError(
@@ -48,7 +50,7 @@ def float_distances(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> t
             )
     distances = balls.to_wide(found.values())
     require_in_range(distances)
-    return distances, max((float(found[t].rad() / found[t].mid()) for t in doubtful), default=0.0)
+    return distances, max(map(balls.relative_error, found.values()))
 
 
 def _improve(found: dict[int, Any], times: Sequence[int], new: Iterable[Any]) -> list[int]:
@@ -86,7 +88,7 @@ class BallPowers:
         q = (ones * ones.transpose() + moves**0 - moves).transpose().solve(ones, nonstop=True).transpose()
         self.squares = Squares(moves - ones * q, arb_mat.__mul__, (64 + ctx.prec // 8) * size**2)
         self.start = balls.stochastic_balls(starts) - arb_mat(len(starts), 1, [1] * len(starts)) * q
-        self.bits, self.cost = ctx.prec, 2 * effort.ball_product(size, size, ctx.prec)
+        self.bits = ctx.prec
 
     def distance(self, deviations: Any) -> Any:
         sums: list[Any] = [sum(map(abs, row)) / 2 for row in deviations.tolist()]

@@ -1,27 +1,51 @@
 """A limit on work, counted in estimates made before each piece starts, so that a refusal is quick and repeatable."""
 
-from markov.matrix import Matrix, Sparse
+from markov.elimination.effort import duration, most_seconds
+from markov.matrix import Matrix, Sparse, is_exact, is_symbolic
 from trees.common.errors import TooLargeError
 
 MOST_SECONDS = 300.0
 """The work that one call may plan, in estimated seconds of one core."""
+
+UNFORESEEN_SECONDS = 15.0
+"""The work that is risked on a search with no end in sight."""
 
 SPARE_SECONDS = 3.0
 """The work that is spent on more digits where fewer would do."""
 
 
 class Budget:
-    """What is left of `MOST_SECONDS` for the job `what`."""
+    """What is left of `MOST_SECONDS` for the job `what`; or of the limit on exact solves, if it works on a rational P."""
 
-    def __init__(self, what: str) -> None:
-        self.left = MOST_SECONDS
-        self._refusal = f"{what} would take more work than the limit of about {MOST_SECONDS / 60:g} minutes."
+    def __init__(self, what: str, P: Matrix | None = None) -> None:
+        self.left = most_seconds() if P is not None and is_exact(P) and not is_symbolic(P) else MOST_SECONDS
+        self._refusal = f"{what} would take more work than the limit of about {duration(self.left)}."
 
     def spend(self, seconds: float, advice: str = "") -> None:
         """Refuse the job if this piece is more than is left."""
         if seconds > self.left:
             raise TooLargeError(f"{self._refusal} {advice}".strip())
         self.left -= seconds
+
+
+class SearchBudget(Budget):
+    """For a search among the powers of a matrix, whose length shows only as it runs.
+
+    It may spend what it has foreseen, and beyond that `UNFORESEEN_SECONDS` or a dozen products.
+    """
+
+    def __init__(self, what: str, product_seconds: float) -> None:
+        super().__init__(what)
+        self.left = min(max(UNFORESEEN_SECONDS, 12 * product_seconds), MOST_SECONDS)
+        self._ungranted = MOST_SECONDS - self.left
+        self._refusal = f"{what} would take more work than its limit."
+
+    def foresee(self, least: float, most: float, advice: str = "") -> None:
+        """Refuse at once if `least` does not fit the limit, and allow `most` if that does."""
+        if least > self.left + self._ungranted:
+            raise TooLargeError(f"{self._refusal} {advice}".strip())
+        granted = most if most <= self._ungranted else min(least, self._ungranted)
+        self.left, self._ungranted = self.left + granted, self._ungranted - granted
 
 
 def float_product(rows: int, size: int) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 
 from markov.analysis import effort
 from markov.analysis.effort import Budget
-from markov.arithmetic import denominator_bits, narrowed, normalized, with_data
+from markov.arithmetic import denominator_bits, unit_rows
 from markov.elimination.effort import FLOAT_ADVICE, operation_seconds
 from markov.matrix import Matrix, Numbers, Sparse, data_of, dense, is_exact, is_symbolic
 from markov.products import product
@@ -84,13 +84,13 @@ class Evolution:
     def __init__(
         self, P: Matrix, start: Any, times: Sequence[int], budget: Budget | None = None, backwards: bool = False
     ) -> None:
-        self._P = P if is_exact(P) else with_data(P, narrowed(data_of(normalized(P))))
+        self._P = P if is_exact(P) else unit_rows(P)
         self._start, self._times, self._backwards = start, times, backwards
         stepping, squaring = _costs(P, start.T if backwards else start, times)
         drifts = not is_exact(P) and times[-1] > SAFE_STEPS
         self.squaring = squaring < stepping or (drifts and squaring < _SECONDS_AGAINST_DRIFT)
         advice = ("Give the parameters values with chain.subs. " * is_symbolic(P) + FLOAT_ADVICE) * is_exact(P)
-        budget = budget or Budget("following the law for so many steps")
+        budget = budget or Budget("following the law for so many steps", P)
         budget.spend(squaring if self.squaring else stepping, advice)
         self.error = self.drift(times[-1]) if drifts else 0.0
         """The last drift, if it may pass 1e-12."""

@@ -6,6 +6,7 @@ spectra, so each class is taken alone. 1 - |z| is never formed from a z near 1.
 
 import math
 from collections import deque
+from fractions import Fraction
 from itertools import count
 from typing import Any
 
@@ -13,9 +14,9 @@ import numpy as np
 from flint import arb, arb_poly, ctx, fmpq_mat, fmpq_poly
 
 from markov.analysis import balls, effort
-from markov.analysis.effort import Budget
+from markov.analysis.effort import SearchBudget
 from markov.analysis.evolution import multiply
-from markov.analysis.leap import leap
+from markov.analysis.leap import leap, squarings
 from markov.arithmetic import denominator_bits, normalized, rounded, with_data
 from markov.elimination import solve, stationary_vector
 from markov.matrix import Indices, Matrix, data_of, dense, entries, is_exact, submatrix, sum_by
@@ -29,33 +30,42 @@ from trees.common.progress import progress
 
 TOLERANCE = 1e-12
 LOOSEST = 1e-9
-"""The relative error that is accepted where the characteristic polynomial would take too long."""
+"""The relative error that is accepted, and stated, where the characteristic polynomial would take too long."""
 
 _MOST_EXACT_STATES = 60
 
 
-def spectral_gap(P: Matrix, structure: Structure) -> Any:
-    """A Fraction if P is small and exact and the gap rational; else a float, or an `mpmath.mpf` below their range."""
+def spectral_gap(P: Matrix, structure: Structure) -> tuple[Fraction | Wide, float]:
+    """The gap and its relative error. It is a Fraction if P is small and exact, and a rational eigenvalue sets it."""
     if structure.periods != [1]:
-        return to_fraction(0) if is_exact(P) else 0.0
-    budget = Budget(f"the spectral gap of {structure.size:,} states")
+        return Fraction(0) if is_exact(P) else Wide.zeros(1), 0.0
+    sizes = [len(members) for members in structure.classes if len(members) > 1]
+    largest = max(sizes, default=1)
+    require_memory(400 * largest**2, f"the spectrum of a class of {largest:,} states")
+    budget = SearchBudget(f"the spectral gap of {structure.size:,} states", effort.float_product(largest, largest))
+    spectra = sum(1e-3 + 1e-8 * structure.size + 20 * effort.float_product(size, size) for size in sizes)
+    budget.foresee(spectra, spectra)
+    budget.spend(spectra)
     floats = with_data(P, rounded(data_of(P)))
     with progress("Spectral gap") as advance:
         gaps = [_lone_states(floats, structure)]
         for members, closed in zip(structure.classes, structure.closed, strict=True):
             if len(members) > 1:
-                require_memory(400 * len(members) ** 2, f"the spectrum of a class of {len(members):,} states")
-                budget.spend(1e-3 + 1e-8 * structure.size + 20 * effort.float_product(len(members), len(members)))
                 work = _Work(budget, advance, len(members))
                 gaps.append(_closed(P, members, work) if closed else _transient(floats, members, work))
     gap = min(ball.mid() for ball in gaps)
     rational = _rational_gap(dense(P), gap) if is_exact(P) and structure.size <= _MOST_EXACT_STATES else None
-    return balls.to_wide([gap]).item(0) if rational is None else rational
+    if rational is not None:
+        return rational, 0.0
+    return balls.to_wide([gap]), max(balls.relative_error(ball) for ball in gaps if not ball > gap)
 
 
 class _Work:
-    def __init__(self, budget: Budget, advance: Any, size: int) -> None:
+    def __init__(self, budget: SearchBudget, advance: Any, size: int) -> None:
         self.budget, self._advance, self._cost = budget, advance, 2 * effort.float_product(size, size)
+
+    def foresee(self, fewest: int, most: int) -> None:
+        self.budget.foresee(fewest * self._cost, most * self._cost)
 
     def one_product(self) -> None:
         self.budget.spend(self._cost)
@@ -79,6 +89,7 @@ def _transient(P: Matrix, members: Indices, work: _Work) -> Any:
     """
     G: Any = solve(P, members, Wide.of(np.eye(len(members))))
     power: Any = G
+    work.foresee(0, 20)
     while True:
         work.one_product()
         v = power.sum(1)
@@ -93,10 +104,10 @@ def _transient(P: Matrix, members: Indices, work: _Work) -> Any:
 def _closed(P: Matrix, members: Indices, work: _Work) -> Any:
     block = submatrix(P, members, members)
     gap = _by_squaring(rounded(dense(normalized(block))), work)
-    allowance = effort.SPARE_SECONDS if balls.right_to(gap, LOOSEST) else work.budget.left
+    allowance = effort.SPARE_SECONDS if balls.right_to(gap, LOOSEST) else effort.UNFORESEEN_SECONDS
     for bits in balls.precisions():
-        allowance -= 1e-3 * bits + len(members) * effort.ball_product(len(members), len(members), bits) / 2
-        if balls.right_to(gap, TOLERANCE) or allowance < 0:
+        cost = 1e-3 * bits + len(members) * effort.ball_product(len(members), len(members), bits) / 2
+        if balls.right_to(gap, TOLERANCE) or (allowance := allowance - cost) < 0:
             break
         with ctx.workprec(bits):
             coefficients = balls.stochastic_balls(block).charpoly().coeffs()
@@ -116,10 +127,11 @@ def _by_squaring(P: Wide, work: _Work) -> Any:
     The powers are accurate in every entry. Scaled by sqrt(q) they have norm 1, and are symmetric if P is reversible.
     """
     q = Wide.of(stationary_vector(P))
-    P, first = leap(P, q, work.budget)
+    P, span = leap(P, q, work.budget)
+    work.foresee(*squarings(P, q))
     root = Wide.scaled(np.sqrt(np.ldexp(q.mantissa, (q.exponent % 2).astype(np.int32))), q.exponent // 2)
     latest: deque[tuple[int, Any]] = deque(maxlen=6)
-    for k in count(first):
+    for k in count():
         work.one_product()
         latest.append((k, (P * root[:, None] / root).to_floats() - (root[:, None] * root).to_floats()))
         if np.linalg.norm(latest[-1][1]) < 0.5:
@@ -128,7 +140,7 @@ def _by_squaring(P: Wide, work: _Work) -> Any:
     best = arb(0.5, 0.5)
     for k, deviation in reversed(latest):
         radius = _spectral_radius(deviation)
-        gap = 1 - radius if k == 0 else -(radius.log() / arb((1, k))).expm1()
+        gap = 1 - radius if k == 0 and span == 1 else -(radius.log() / (span * arb((1, k)))).expm1()
         best = gap if gap.is_finite() and gap.rad() < best.rad() else best
         if balls.right_to(best, TOLERANCE):
             break
@@ -173,7 +185,7 @@ def _from_polynomial(coefficients: list[Any]) -> Any:
     return best
 
 
-def _rational_gap(P: Any, gap: Any) -> Any:
+def _rational_gap(P: Any, gap: Any) -> Fraction | None:
     """The gap as a Fraction, if a rational eigenvalue provably sets it."""
     if sum(denominator_bits(row) for row in P) > 60_000:
         return None

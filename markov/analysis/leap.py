@@ -5,48 +5,61 @@ a geometric number of steps with mean 1/s. It takes one elimination, and has the
 far below the slowest time scale, R^m and Q^(m/s) differ there by about 1/m.
 """
 
+import math
 from typing import Any
 
 import numpy as np
+from flint import arb
 
-from markov.analysis.effort import Budget, float_product
-from markov.analysis.evolution import multiply
+from markov.analysis.effort import SearchBudget, float_product
+from markov.analysis.evolution import Squares, multiply
 from markov.arithmetic import normalized
 from markov.elimination import solve
-from markov.matrix import nonzero
+from markov.matrix import Matrix, nonzero
+from markov.structure import Structure
 from markov.wide import Wide
 
 LEAST_BITS = 400
 MARGIN_BITS = 110
 """The leap lands so far below the slowest mean hitting time, which is at most about n^2 relaxation times."""
 
+_MOST_SQUARINGS = 200
+_RARE_BITS = 150  # A rotation that only rarer moves disturb would outlast those squarings.
 _NEGLIGIBLE = -(2**45)
 
 
-def leap(P: Wide, q: Wide, budget: Budget) -> tuple[Wide, int]:
-    """R and k such that R stands for 2^k steps of an aperiodic P with the one law q; or (P, 0) if P is not slow."""
-    size = len(P)
-    if size == 1 or _slowest(P, q) < LEAST_BITS:
-        return P, 0
-    Q = P
-    for k in range(1, 200):
+def leap(P: Wide, q: Wide, budget: SearchBudget) -> tuple[Wide, Any]:
+    """R and a ball t such that R stands for t steps of an aperiodic P with the one law q; (P, 1) if P is not slow."""
+    size, period = len(P), math.lcm(*Structure(P.exponent > -_RARE_BITS).periods)
+    budget.spend(2 * (period - 1).bit_length() * float_product(size, size))
+    Q = next(Squares(P, multiply).walk(P, [period - 1]))
+    if slowest(Q, q) < LEAST_BITS:
+        return P, arb(1)
+    budget.foresee(0, 40 * float_product(size, size))
+    for k in range(1, _MOST_SQUARINGS):
         budget.spend(float_product(size, size))
         before, Q = Q, multiply(Q, Q)
         if 2**k > size and np.abs(Q.to_floats() - before.to_floats()).sum(1).max() < 1e-6:
             break
     else:
-        return P, 0  # Some states rotate with a period that no power of two divides.
+        return P, arb(1)
     Q[(Q.exponent < _NEGLIGIBLE) & ~nonzero(q)] = 0.0  # What is left on transient states would overflow an exponent.
-    bits = _slowest(Q, q) - MARGIN_BITS
+    bits = slowest(Q, q) - MARGIN_BITS
     if bits < MARGIN_BITS:
-        return Q, k
+        return Q, arb((period, k))
     s, killed = Wide.scaled(1.0, -bits), Wide.zeros((size + 1, size + 1))
     killed[:size, :size], killed[:size, size] = Q, s
     R: Any = normalized(solve(killed, np.arange(size), Wide.of(np.eye(size))))
-    return R, k + bits
+    return R, arb((period, k + bits))
 
 
-def _slowest(P: Wide, q: Wide) -> int:
+def slowest(P: Matrix, q: Wide) -> int:
     """log2 of the longest mean time to reach the likeliest state."""
     others = np.flatnonzero(np.arange(len(q)) != np.argmax(q.log10()))
-    return int(Wide.of(solve(P, others, Wide.of(np.ones(len(others))))).exponent.max())
+    return int(Wide.of(solve(P, others, Wide.of(np.ones(len(others))))).exponent.max(initial=0))
+
+
+def squarings(P: Matrix, q: Wide) -> tuple[int, int]:
+    """About the fewest and the most squarings after which P has forgotten its start, unless it is nearly periodic."""
+    bits = slowest(P, q)
+    return max(bits - len(q).bit_length() - 4, 0), bits + 4

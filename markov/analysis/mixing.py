@@ -13,11 +13,11 @@ from flint import arb, ctx
 
 from markov.analysis import balls, effort
 from markov.analysis.distance import TOLERANCE, BallPowers, exact_distances, from_laws, in_rationals
-from markov.analysis.effort import Budget
+from markov.analysis.effort import SearchBudget
 from markov.analysis.evolution import LAW_ERROR, STEP_ERROR, Squares, multiply
-from markov.analysis.leap import leap
+from markov.analysis.leap import leap, slowest, squarings
 from markov.analysis.stationary import class_laws
-from markov.arithmetic import narrowed, normalized, objects, rounded, with_data
+from markov.arithmetic import normalized, rounded, unit_rows, with_data
 from markov.matrix import Matrix, data_of, dense, is_exact
 from markov.structure import Structure
 from markov.wide import Wide
@@ -27,6 +27,7 @@ from trees.common.numbers import to_fmpq
 from trees.common.progress import progress, track
 
 _MOST_SQUARED = 3000
+_SPARE_BITS = 40  # Balls tell t from t + 1 with this many bits more than t has.
 _EXACT_MARGIN = 1e-9  # Floats decide for an exact chain only where they are far from any doubt.
 
 
@@ -37,53 +38,61 @@ class _FloatPowers:
 
     def __init__(self, P: Wide, q: Wide, starts: Wide, error: float) -> None:
         self.squares, self.start = Squares(P, multiply, 16 * len(q) ** 2), starts
-        self.cost = 2 * effort.float_product(len(q), len(q))
         self._q, self._error = q, error
 
     def distance(self, laws: Wide) -> Any:
         return from_laws(laws, self._q, self._error)
 
 
-def mixing_time(P: Matrix, q: Any, starts: Any, threshold: Fraction, aperiodic: bool) -> Any:
-    """An int. From floats, a time with more digits than they decide is a float."""
+def mixing_time(P: Matrix, q: Any, starts: Any, threshold: Fraction, aperiodic: bool) -> tuple[int | Wide, float]:
+    """The time and its relative error. It is an int, unless P is in floats and they cannot decide all its digits."""
     size, what = len(q), f"the mixing time of {len(q):,} states"
-    budget = Budget(what)
     if len(starts) == 1 and size > _MOST_SQUARED:
-        return _by_steps(P, rounded(q), rounded(starts), threshold, budget)
+        return _by_steps(P, rounded(q), rounded(starts), threshold, what), 0.0
     require_memory(200 * size**2, what, "Give a start.")
+    budget = SearchBudget(what, effort.float_product(size, size))
     moves, q, floats = rounded(dense(normalized(P))), rounded(q), rounded(starts)
     with progress("Mixing time") as advance:
-        search = _Search(threshold, budget, advance)
-        coarse, skipped = leap(moves, q, budget) if aperiodic and not is_exact(P) else (moves, 0)
-        if skipped:
+        search = _Search(threshold, floats.shape, is_exact(P), budget, advance)
+        coarse, span = leap(moves, q, budget) if aperiodic and not is_exact(P) else (moves, 1)
+        if span > 1:
+            search.foresee(*squarings(coarse, q))
             first, last = search.bracket(_FloatPowers(coarse, q, floats, LAW_ERROR))
             if first > 2**64 and _are_close(first, last):
-                return (_middle(first, last) * Wide.scaled(1.0, skipped)).item(0)
-        level: Any = _FloatPowers(moves, q, floats, _EXACT_MARGIN if is_exact(P) else LAW_ERROR)
-        for bits in balls.precisions():
-            first, last = search.bracket(level)
+                return _middle(first, last, span)
+        fewest, most = squarings(moves, q)
+        search.foresee(fewest if len(starts) > 1 and span == 1 else 0, most)  # One start may mix far sooner.
+        first, last = search.bracket(_FloatPowers(moves, q, floats, _EXACT_MARGIN if is_exact(P) else LAW_ERROR))
+        enough = first.bit_length() + _SPARE_BITS if is_exact(P) else 0
+        for attempt, bits in enumerate(bits for bits in balls.precisions() if bits >= enough):
             if first == last:
-                return first
+                return first, 0.0
             if not is_exact(P) and _are_close(first, last):
-                return _middle(first, last).item(0)
+                return _middle(first, last)
             if (tie := _settle_tie(P, starts, threshold, first, last)) is not None:
-                return tie
-            budget.spend(5 * effort.ball_product(size, size, bits))
+                return tie, 0.0
+            if not attempt:
+                seconds = search.seconds(first.bit_length() + 2, bits)
+                budget.foresee(seconds, seconds, search.advice)
+            budget.spend(5 * effort.ball_product(size, size, bits), search.advice)
             with ctx.workprec(bits):
-                level = BallPowers(P, starts)
+                first, last = search.bracket(BallPowers(P, starts))
     raise AccuracyError("the distance stays too near the threshold to tell when it passes: move the threshold a little")
 
 
-def _by_steps(P: Matrix, q: Wide, laws: Wide, threshold: Fraction, budget: Budget) -> int:
+def _by_steps(P: Matrix, q: Wide, laws: Wide, threshold: Fraction, what: str) -> int:
     """For one start on a chain that is too large to square."""
-    moves, limit = with_data(P, narrowed(rounded(data_of(normalized(P))))), arb(to_fmpq(threshold))
+    moves, limit = unit_rows(with_data(P, rounded(data_of(P)))), arb(to_fmpq(threshold))
+    step = 2 * effort.float_step(P, 1)
+    budget = SearchBudget(what, step)
+    budget.foresee(0, step * 2.0 ** min(slowest(moves, q), 100))
     for t in track(count(), "Mixing time"):
         distance = from_laws(laws, q, (_EXACT_MARGIN if is_exact(P) else LAW_ERROR) + t * STEP_ERROR)
         if distance <= limit:
             return t
         if not distance > limit:
             break
-        budget.spend(2 * effort.float_step(P, 1))
+        budget.spend(step)
         laws = multiply(laws, moves)
     raise AccuracyError(f"after {t:,} steps the distance is within rounding of the threshold: raise the threshold")
 
@@ -92,43 +101,66 @@ def _are_close(first: int, last: int | None) -> bool:
     return last is not None and (last - first) * round(1 / TOLERANCE) <= first
 
 
-def _middle(first: int, last: Any) -> Wide:
-    return Wide.of(objects([(first + last) // 2]))
+def _middle(first: int, last: Any, span: Any = 1) -> tuple[Wide, float]:
+    return balls.to_wide([arb(first + last) * span / 2]), (last - first) / (2 * first)
 
 
 class _Search:
-    def __init__(self, threshold: Fraction, budget: Budget, advance: Callable[[float], None]) -> None:
-        self._threshold, self._budget, self._advance = to_fmpq(threshold), budget, advance
+    def __init__(
+        self, threshold: Fraction, shape: tuple[int, ...], exact: bool, budget: SearchBudget, advance: Any
+    ) -> None:
+        self._threshold, self._exact, self._budget, self._advance = to_fmpq(threshold), exact, budget, advance
+        self._rows, self._size = shape
+        self.advice = "chain.to_float() finds the leading digits with less." * exact
+
+    def _product(self, rows: int, bits: int) -> float:
+        floats = bits == _FloatPowers.bits
+        return effort.float_product(rows, self._size) if floats else effort.ball_product(rows, self._size, bits)
+
+    def seconds(self, doublings: int, bits: int) -> float:
+        """The work of one bracket."""
+        uses = doublings + 2 * min(doublings, bits)
+        return (doublings + 5) * self._product(self._size, bits) + uses * self._product(self._rows, bits)
+
+    def foresee(self, fewest: int, most: int) -> None:
+        """Plan a bracket in floats. An exact chain needs balls afterwards, if its time has many digits."""
+        if self._exact and 2**fewest * _EXACT_MARGIN > 1:
+            self._budget.foresee(self.seconds(fewest, fewest + 2 * _SPARE_BITS), 0, self.advice)
+        least = self.seconds(fewest, _FloatPowers.bits) if fewest else 0
+        self._budget.foresee(least, self.seconds(most, _FloatPowers.bits))
 
     def bracket(self, level: Any) -> tuple[int, int | None]:
         """The mixing time is at least the first, and at most the second if there is one."""
         with ctx.workprec(level.bits):
             limit = arb(self._threshold)
-            first, _ = self._passage(level, lambda distance: not distance > limit)
-            return first, self._passage(level, lambda distance: distance <= limit, first)[1]
+            first, last, distance = self._passage(level, lambda distance: not distance > limit)
+            return first, last if distance <= limit else self._passage(level, lambda d: d <= limit, first)[1]
 
-    def _passage(self, level: Any, small: Callable[[Any], bool], near: int | None = None) -> tuple[int, int | None]:
-        """By doubling and halving, times a <= b such that d is not `small` at a - 1, but is at b."""
+    def _passage(
+        self, level: Any, small: Callable[[Any], bool], near: int | None = None
+    ) -> tuple[int, int | None, Any]:
+        """By doubling and halving, times a <= b such that d is not `small` at a - 1, but is at b; and d(b)."""
 
-        def later(laws: Any, k: int) -> Any:
-            """The laws 2^k steps later, or None if d is small by then."""
-            self._budget.spend(level.cost)
+        def later(laws: Any, k: int, squared: bool = False) -> tuple[Any, Any]:
+            """The laws 2^k steps later, and their distance."""
+            seconds = self._product(self._rows, level.bits) + squared * self._product(self._size, level.bits)
+            self._budget.spend(seconds, self.advice)
             self._advance(1)
             laws = level.squares.multiply(laws, level.squares[k])
-            return None if small(level.distance(laws)) else laws
+            return laws, level.distance(laws)
 
-        if small(level.distance(level.start)):
-            return 0, 0
+        if small(found := level.distance(level.start)):
+            return 0, 0, found
         top = 0 if near is None else near.bit_length()
-        while later(level.start, top) is not None:
+        while not small(found := later(level.start, top, squared=True)[1]):
             if near is not None and top > near.bit_length():
-                return near, None
+                return near, None, found
             top += 1
         t, laws, finest = 0, level.start, max(top - level.bits, 0)
         for k in range(top - 1, finest - 1, -1):
-            if (moved := later(laws, k)) is not None:
-                t, laws = t + 2**k, moved
-        return t + 1, t + 2**finest
+            moved, distance = later(laws, k)
+            t, laws, found = (t, laws, distance) if small(distance) else (t + 2**k, moved, found)
+        return t + 1, t + 2**finest, found
 
 
 def _settle_tie(P: Any, starts: Any, threshold: Fraction, first: int, last: int | None) -> int | None:

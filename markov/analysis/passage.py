@@ -25,7 +25,7 @@ def passage_times(matrix: Matrix, structure: Structure) -> tuple[Any, NDArray[np
     size, what = structure.size, f"the passage times between {structure.size:,} states"
     require_memory(150 * size**2, what, "Use hitting_times for the targets that matter.")
     P: Any = dense(matrix)
-    Budget(what).spend(_cost(P), FLOAT_ADVICE if is_exact(P) else "Use hitting_times.")
+    Budget(what, P).spend(_cost(P), FLOAT_ADVICE if is_exact(P) else "Use hitting_times.")
     M, infinite = safe(zeros((size, size), P)), np.ones((size, size), dtype=bool)
     transient, recurrent = np.flatnonzero(~structure.recurrent), np.flatnonzero(structure.recurrent)
     with progress("Passage times", size + len(transient)) as advance:

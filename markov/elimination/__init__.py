@@ -10,6 +10,6 @@ array([   0.   , -199.699, -399.398])
 """
 
 from markov.elimination.censoring import censor
-from markov.elimination.systems import exact_seconds, solve, solve_left, spsolve_stationary, stationary_vector
+from markov.elimination.systems import solve, solve_left, spsolve_stationary, stationary_vector
 
-__all__ = ["censor", "exact_seconds", "solve", "solve_left", "spsolve_stationary", "stationary_vector"]
+__all__ = ["censor", "solve", "solve_left", "spsolve_stationary", "stationary_vector"]

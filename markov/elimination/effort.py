@@ -1,5 +1,9 @@
 """How long an exact solve takes, from its size and its digits. The constants were fitted to flint on one core."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from trees.common.errors import TooLargeError
 
 MOST_SECONDS = 120.0
@@ -7,10 +11,40 @@ MOST_SECONDS = 120.0
 
 FLOAT_ADVICE = "Use floats, which are accurate in every entry: chain.to_float(), or --float in the command."
 
+_LIMIT = ContextVar("limit on exact work", default=MOST_SECONDS)
+
+
+def most_seconds() -> float:
+    """The limit on an exact solve that is in force."""
+    return _LIMIT.get()
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Inside, work on rationals is refused if it is expected to last longer than this."""
+    token = _LIMIT.set(seconds)
+    try:
+        yield
+    finally:
+        _LIMIT.reset(token)
+
+
+def duration(seconds: float) -> str:
+    """A rough time in words."""
+    if seconds < 120:
+        return f"{seconds:.3g} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"
+
 
 def operation_seconds(bits: float) -> float:
     """One multiplication and one addition of fractions whose numerators and denominators have this many bits."""
     return float(5e-7 + 1.3e-5 * (bits / 1000) ** 1.45)
+
+
+def mixed_seconds(bits: float, other_bits: float) -> float:
+    """The same for two fractions of different lengths. Those of one chain share factors, and take about a fifth."""
+    shorter, longer = sorted((bits, other_bits))
+    return float(5e-7 + 1.3e-8 * longer * (shorter / 1000) ** 0.45)
 
 
 def dense_seconds(size: int, bits: float, columns: int = 1, answer_bits: float | None = None) -> float:
@@ -28,14 +62,13 @@ def dense_seconds(size: int, bits: float, columns: int = 1, answer_bits: float |
 
 def require_practical(seconds: float, size: int) -> None:
     """Refuse an exact solve of `size` states that is expected to take too long."""
-    if seconds > MOST_SECONDS:
+    if seconds > most_seconds():
         raise impractical(size, seconds)
 
 
 def impractical(size: int, seconds: float) -> TooLargeError:
     """The refusal of an exact solve."""
-    amount, unit = (seconds / 60, "minutes") if seconds < 7200 else (seconds / 3600, "hours")
     return TooLargeError(
-        f"an exact solve of {size:,} states with these digits is impractical: it may take {amount:,.0f} {unit} or "
-        f"more, and the limit is {MOST_SECONDS / 60:g} minutes. {FLOAT_ADVICE}"
+        f"an exact solve of {size:,} states with these digits is impractical: it may take {duration(seconds)} or "
+        f"more, and the limit is {duration(most_seconds())}. {FLOAT_ADVICE}"
     )

@@ -5,7 +5,6 @@ gains no links. Formulas have no core.
 """
 
 import heapq
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.elimination import effort
-from markov.elimination.integers import row_bits, solve_table, table_seconds
+from markov.elimination.functions import RationalFunction
+from markov.elimination.integers import row_bits, solve_table
 from markov.matrix import Indices, Matrix, Sparse, complement, is_exact, is_symbolic, zeros
 from trees.common.errors import TooLargeError
 from trees.common.progress import progress
@@ -22,11 +22,14 @@ from trees.common.progress import progress
 Rows = list[dict[int, Any]]
 """The rates from each of k states to the others, and under the key k its exits."""
 
+Meter = Callable[[int, Any, Any], None]
+"""Is told of so many operations on numbers like these two, and refuses to go on when the work is used up."""
+
 MOST_PAIRS = 400
 """A state with more pairs, or with more pairs than there are states left, belongs to the core."""
 
-TRIAL_SECONDS = 2.0
-"""Digits often grow far less than their bound. A sparse solve whose bound is impractical is tried for this long."""
+TRIAL_SECONDS = 8.0
+"""Digits often grow far less than their bound. A sparse solve whose bound is impractical gets this much work."""
 
 
 def solve_exact(P: Matrix, inner: Indices, B: NDArray[Any], left: bool) -> NDArray[Any]:
@@ -34,15 +37,6 @@ def solve_exact(P: Matrix, inner: Indices, B: NDArray[Any], left: bool) -> NDArr
     if (table := _dense_table(P, inner)) is not None:
         return solve_table(table, B, left)
     return solve_rows(rows_of(P, inner), B, left, rational=not is_symbolic(P))
-
-
-def solve_seconds(P: Matrix, inner: Indices, columns: int) -> float:
-    """About the longest that `solve_exact` can take on rationals."""
-    if (table := _dense_table(P, inner)) is not None:
-        return table_seconds(table, columns)
-    rows = rows_of(P, inner)
-    plan = _plan(rows, rational=True)
-    return plan.seconds(plan.bits(rows), columns)
 
 
 def normalised(weights: NDArray[Any]) -> NDArray[Any]:
@@ -147,23 +141,32 @@ def _plan(rows: Rows, rational: bool) -> _Plan:
     return _Plan(steps, sorted(remaining))
 
 
-def _timekeeper(plan: _Plan, bits: list[float] | None, columns: int) -> Callable[[], None]:
-    """A function that refuses to go on once the solve has had its time. Formulas have no `bits`, and no estimate."""
-    k, allowed = len(plan.steps) + len(plan.core), effort.MOST_SECONDS
+def _meter(plan: _Plan, bits: list[float] | None, columns: int) -> Meter:
+    """Work is counted from the lengths of the numbers, not by the clock, so every machine refuses alike.
+
+    Formulas have no `bits`, and no bound.
+    """
+    k, left = len(plan.steps) + len(plan.core), effort.MOST_SECONDS if bits is None else effort.most_seconds()
     refusal = TooLargeError(f"the formulas for {k:,} states take too long. Give values to some of the parameters.")
     if bits is not None:
-        seconds, least = plan.seconds(bits, columns), plan.operations(columns) * effort.operation_seconds(0)
-        refusal = effort.impractical(k, max(seconds, allowed))
-        if seconds > allowed and (3 * least > allowed or plan.core_seconds(sum(bits), columns) > TRIAL_SECONDS):
+        bound, least = plan.seconds(bits, columns), plan.operations(columns) * effort.operation_seconds(0)
+        if bound <= left:
+            return lambda *_: None
+        refusal = effort.impractical(k, bound)
+        if 3 * least > left or plan.core_seconds(sum(bits), columns) > min(TRIAL_SECONDS, left):
             raise refusal
-        allowed = TRIAL_SECONDS + 3 * least if seconds > allowed else 3 * allowed
-    deadline = time.thread_time() + allowed
+        left = min(TRIAL_SECONDS, left) + 3 * least
 
-    def check() -> None:
-        if time.thread_time() > deadline:
+    def spend(operations: int, a: Any, b: Any) -> None:
+        nonlocal left
+        if bits is not None:
+            left -= operations * effort.mixed_seconds(a.height_bits(), b.height_bits())
+        else:
+            left -= operations * (a.seconds_with(b) if isinstance(a, RationalFunction) else effort.operation_seconds(0))
+        if left < 0:
             raise refusal
 
-    return check
+    return spend
 
 
 def solve_rows(rows: Rows, B: NDArray[Any], left: bool, rational: bool) -> NDArray[Any]:
@@ -171,57 +174,63 @@ def solve_rows(rows: Rows, B: NDArray[Any], left: bool, rational: bool) -> NDArr
     with progress("Ordering states"):
         plan = _plan(rows, rational)
     bits = plan.bits(rows) if rational else None
-    check = _timekeeper(plan, bits, len(B))
+    spend = _meter(plan, bits, len(B))
     factors, X = [], B.tolist()
     with progress("Eliminating states", len(plan.steps) * (1 + 2 * len(B))) as advance:
-
-        def tick() -> None:
-            check()
-            advance(1)
-
         for s, before, _ in plan.steps:
-            pivot, entering, leaving = _eliminate(rows, s, before, check)
+            pivot, entering, leaving = _eliminate(rows, s, before, spend)
             factors.append((s, pivot, leaving, entering) if left else (s, pivot, entering, leaving))
-            tick()
+            advance(1)
         for x in X:
-            _forward(x, factors, tick)
+            for s, pivot, rates, _ in factors:
+                if rates and x[s]:
+                    _add_multiple(x, x[s] / pivot, rates, spend)
+                advance(1)
         if plan.core and bits:
             _solve_core(rows, plan.core, X, left, sum(bits))
         for x in X:
-            _backward(x, factors, tick)
+            for s, pivot, _, rates in reversed(factors):
+                x[s] = _substituted(x, s, rates, spend) / pivot
+                advance(1)
     solution = np.empty(B.shape, dtype=object)
     solution[:] = X
     return solution
 
 
-def _eliminate(rows: Rows, s: int, before: set[int], check: Callable[[], None]) -> tuple[Any, Any, Any]:
+def _eliminate(rows: Rows, s: int, before: set[int], spend: Meter) -> tuple[Any, Any, Any]:
     """Remove state s. Return its pivot, the rates into it and the rates from it to other states."""
     leaving, entering = rows[s], {x: rows[x].pop(s) for x in before}
     first, *others = leaving.values()
     pivot = sum(others, first)
+    spend(len(others), first, pivot)
     for x, rate in entering.items():
         row, share = rows[x], rate / pivot
+        spend(len(leaving), share, pivot)
         for y, onward in leaving.items():
             if y != x:
-                row[y] = row[y] + share * onward if y in row else share * onward
-        check()
+                row[y] = _sum(row[y], share * onward, spend) if y in row else share * onward
     leaving.pop(len(rows), None)
     return pivot, entering, leaving
 
 
-def _forward(x: list[Any], factors: list[Any], tick: Callable[[], None]) -> None:
-    for s, pivot, rates, _ in factors:
-        if rates and x[s]:
-            share = x[s] / pivot
-            for y, rate in rates.items():
-                x[y] = x[y] + rate * share
-        tick()
+def _sum(a: Any, b: Any, spend: Meter) -> Any:
+    spend(1, a, b)
+    return a + b
 
 
-def _backward(x: list[Any], factors: list[Any], tick: Callable[[], None]) -> None:
-    for s, pivot, _, rates in reversed(factors):
-        x[s] = sum((rate * x[y] for y, rate in rates.items() if x[y]), x[s]) / pivot
-        tick()
+def _add_multiple(x: list[Any], share: Any, rates: dict[int, Any], spend: Meter) -> None:
+    for y, rate in rates.items():
+        spend(1, share, rate)
+        x[y] = _sum(x[y], rate * share, spend)
+
+
+def _substituted(x: list[Any], s: int, rates: dict[int, Any], spend: Meter) -> Any:
+    total = x[s]
+    for y, rate in rates.items():
+        if x[y]:
+            spend(1, x[y], rate)
+            total = _sum(total, rate * x[y], spend)
+    return total
 
 
 def _solve_core(rows: Rows, core: list[int], X: list[list[Any]], left: bool, answer_bits: float) -> None:

@@ -58,6 +58,11 @@ class RationalFunction:
         )
         return field.raw_new(top, bottom) if bottom.LC > 0 else field.raw_new(-top, -bottom)
 
+    def seconds_with(self, other: RationalFunction) -> float:
+        """About the time of one multiplication and one addition."""
+        terms, other_terms = len(self.top) + len(self.bottom), len(other.top) + len(other.bottom)
+        return 1e-5 + 1.5e-6 * (terms + other_terms) + 2e-8 * terms * other_terms
+
     def __bool__(self) -> bool:
         return not self.top.is_zero()
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from flint import fmpq
 
+from markov.arithmetic import as_sparse, indicator, with_data
 from markov.elimination import exact
 from markov.elimination.functions import RationalFunction
 from markov.elimination.integers import stationary_table
@@ -19,6 +19,7 @@ from markov.matrix import (
     dense,
     is_exact,
     is_symbolic,
+    nonzero,
     submatrix,
 )
 from markov.wide import Wide
@@ -30,6 +31,12 @@ SMALL = 128
 
 DENSE_SHARE = 1 / 8
 """A sparse system with this share of its entries is solved as a dense one."""
+
+LONG = 1500
+"""From this many states on, a dense matrix that is nearly all zeros is solved as a sparse one.
+
+Its paths may be so long that plain floats, which lose a rounding error at each state, would come near 1e-12.
+"""
 
 DENSE_BYTES = 16
 """A mantissa and an exponent."""
@@ -55,7 +62,7 @@ def stationary_vector(P: Matrix) -> Numbers:
         return stationary_table(P)
     fixed, inner = _fix_one(P)
     field = _sympy_field(P)
-    weights: Any = np.full(P.shape[0], _one(P), dtype=object) if is_exact(P) else Wide.of(np.ones(P.shape[0]))
+    weights = indicator(np.ones(P.shape[0], dtype=bool), P)
     first_steps = dense(submatrix(P, fixed, inner))
     if field is None:
         weights[inner] = solve_left(P, inner, first_steps[0])
@@ -73,24 +80,11 @@ def spsolve_stationary(P: Matrix) -> Numbers:
     return weights / weights.sum()
 
 
-def exact_seconds(P: Matrix, inner: Indices | None = None, columns: int = 1) -> float:
-    """About the longest that a rational `solve` can take, or without `inner` the stationary law."""
-    inner = _fix_one(P)[1] if inner is None else inner
-    return exact.solve_seconds(P, inner, columns) if len(inner) else 0.0
-
-
 def _fix_one(P: Matrix) -> tuple[Indices, Indices]:
     """A state to leave out, and the others. Without its most entered state a sparse chain often has no cycle left."""
     n = P.shape[0]
     fixed = np.array([n - 1 - np.bincount(P.indices, minlength=n)[::-1].argmax() if isinstance(P, Sparse) else n - 1])
     return fixed, complement(fixed, n)
-
-
-def _one(like: Matrix) -> Any:
-    if not is_symbolic(like):
-        return fmpq(1)
-    sample = next(value for value in data_of(like).flat if value)  # type: ignore[union-attr]
-    return sample / sample
 
 
 def _solve(P: Matrix, inner: Indices, B: Any, left: bool) -> Numbers:
@@ -109,6 +103,8 @@ def _solve_floats(P: Matrix, inner: Indices, B: Wide, left: bool) -> Wide:
     k = len(inner)
     if k <= SMALL:
         return _solve_small(dense(submatrix(P, inner, inner)), exit_rates(P, inner, inner), B, left)
+    if k >= LONG and not isinstance(P, Sparse) and nonzero(P[inner[:: k // 16]]).mean() < DENSE_SHARE**2:
+        P = as_sparse(P)
     if isinstance(P, Sparse) and (P.indptr[inner + 1] - P.indptr[inner]).sum() < DENSE_SHARE * k * k:
         from markov.elimination.sparse import SparseFactors
 
@@ -155,6 +151,5 @@ def _in_field(values: Any, field: Any) -> Numbers:
 
 
 def _solve_functions(P: Any, inner: Indices, B: Numbers, field: Any, left: bool) -> Any:
-    data = _as_functions(data_of(P), field)
-    P = Sparse(P.indptr, P.indices, data, P.shape) if isinstance(P, Sparse) else data
+    P = with_data(P, _as_functions(data_of(P), field))
     return exact.solve_rows(exact.rows_of(P, inner), _as_functions(B, field), left, rational=False)

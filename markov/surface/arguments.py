@@ -1,6 +1,6 @@
 """The checks on what the methods of a chain take: start laws, times, partitions and tolerances."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -17,7 +17,7 @@ from markov.stochastic import are_one, rounding, shown_sum
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer, as_rational, as_typed
 from trees.common.states import State, States
-from trees.common.text import quote
+from trees.common.text import is_instance, quote
 
 MOST_TIMES = 1_000_000
 
@@ -26,6 +26,8 @@ def read_law(start: Any, states: States, labels: Mapping[str, frozenset[State]],
     """The probabilities that `start` stands for (see `Chain.law`). Uniform laws are `exact` or floats."""
     if isinstance(start, Law):
         return start.stored if start.states == states else _moved(start, states)
+    if is_instance(start, "pandas", "Series"):
+        start = start.to_dict()
     if isinstance(start, Mapping):
         at: Indices = np.array([states.position(state) for state in start], dtype=np.int64)
         return _probabilities(objects(list(start.values())), at, states)
@@ -39,6 +41,10 @@ def read_law(start: Any, states: States, labels: Mapping[str, frozenset[State]],
     everywhere = isinstance(start, str) and start == "uniform" and start not in states and start not in labels
     if isinstance(start, tuple):  # Here a tuple is a state: (0, 1) could pass for a set or for probabilities.
         start = [start]
+    elif not isinstance(start, str | Set | range) and np.iterable(start) and start not in states:
+        raise InputError(
+            f"a {type(start).__name__} could hold states or probabilities: give the start as a set or a list"
+        )
     at = np.arange(len(states)) if everywhere else select(states, start, labels)
     if not len(at):
         raise InputError("the start holds no state")

@@ -14,7 +14,7 @@ from markov.matrix import Indices, Matrix, entries, is_exact
 from markov.selection import Labels, select
 from markov.structure import Mask, Structure
 from markov.surface.arguments import read_law
-from markov.values import error_note, trust
+from markov.values import trust
 from trees.common.errors import InputError
 from trees.common.results import Result
 from trees.common.states import State, States
@@ -43,7 +43,8 @@ class Core(Result):
     def matrix(self) -> Any:
         """P, read-only: an array of exact numbers or of floats, or a scipy `csr_array` if floats came sparse.
 
-        An entry below the float range reads 0.0 here; `log10_matrix`, `probability` and `transitions` hold it.
+        An entry below the float range reads 0.0 here, and the matrix says so when printed. `Chain(chain.matrix)`
+        recovers it, and `log10_matrix`, `probability` and `transitions` hold it.
         """
         return self._exact_matrix.view() if self.exact else views.public_matrix(self.stored)
 
@@ -101,10 +102,6 @@ class Core(Result):
 
     def _title(self, quantity: str, targets: Mask) -> str:
         return f"{quantity} {{{listing(self._listed(targets.nonzero()[0]), 4)}}}"
-
-    def _notes_with(self, error: float) -> Sequence[str]:
-        """The notes of a result whose relative `error`, unless that is 0, is larger than usual."""
-        return (*self.notes, error_note(error)) if error else self.notes
 
     @cached_property
     def structure(self) -> Structure:

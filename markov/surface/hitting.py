@@ -10,7 +10,7 @@ from markov.law import Law
 from markov.matrix import nonzero
 from markov.surface.arguments import read_time, read_times
 from markov.surface.core import Core
-from markov.surface.results import HittingDistribution, PairValues
+from markov.surface.results import HittingDistribution, PairValues, time_notes
 from markov.values import Values
 from trees.common.errors import InputError
 from trees.common.states import States
@@ -28,13 +28,14 @@ class Hitting(Core):
         Fraction(1, 3)
         """
         goal = self._mask(targets)
-        title, error = self._title("Probability of reaching", goal), 0.0
+        title, notes = self._title("Probability of reaching", goal), self.notes
         if within is None:
             hit, miss = hitting.probabilities(self.stored, self.structure, goal)
         else:
-            hit, miss, error = hitting.within(self.stored, goal, read_time(within))
-            title += f" by step {quote(read_time(within))}"
-        return Values(self.states, hit, "probability", title, self._notes_with(error), complement=miss)
+            steps = read_time(within)
+            hit, miss, error = hitting.within(self.stored, goal, steps)
+            title, notes = f"{title} by step {quote(steps)}", (*notes, *time_notes(hit, steps, error))
+        return Values(self.states, hit, "probability", title, notes, complement=miss)
 
     def hitting_times(self, targets: Any) -> Values:
         """The mean number of steps until the chain is in `targets`: 0 there, and inf where they may be missed.
@@ -72,7 +73,7 @@ class Hitting(Core):
         P, law = self._started(start)
         table, error = hitting.distribution(P, goal, law, steps)
         title = self._title("Law of the time T to reach", goal)
-        return HittingDistribution(States(steps), table, title, self._notes_with(error))
+        return HittingDistribution(States(steps), table, title, (*self.notes, *time_notes(table, steps[-1], error)))
 
     def committor(self, source: Any, target: Any) -> Values:
         """The probability of being in `target` before being in `source`, from each state.

@@ -8,13 +8,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from markov.arithmetic import item
-from markov.values import Values, trust
+from markov.analysis.evolution import SAFE_STEPS
+from markov.arithmetic import item, narrowed, rounded
+from markov.values import PROMISE, Values, trust
+from markov.wide import Wide
 from trees.common.results import Result
-from trees.common.states import State, States, UnknownStateError
+from trees.common.states import State, StateMap, States, UnknownStateError
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import quote
 from trees.rows import Rows
+
+
+def error_notes(error: float) -> tuple[str, ...]:
+    """What floats with this relative error must say."""
+    return (f"Floats, each with a relative error of at most about {error:.0e}.",) if error > PROMISE else ()
+
+
+def time_notes(values: Any, steps: int, error: float) -> tuple[str, ...]:
+    """The same after so many steps. A value that has decayed by the factor exp(-s) has s times the rounding error."""
+    if error <= PROMISE and steps > SAFE_STEPS and isinstance(narrowed(values), Wide):
+        return ("Floats, accurate in every entry; below the float range, in its logarithm.",)
+    return error_notes(error)
 
 
 class PairValues(Result, Mapping[tuple[State, State], Any]):
@@ -45,6 +59,12 @@ class PairValues(Result, Mapping[tuple[State, State], Any]):
     def column(self, y: State) -> Values:
         """The values at (x, y) for each x."""
         return self._part(self._rows, (slice(None), self._columns.position(y)), f"{self._headings[1]} {quote(y)}")
+
+    @cached_property
+    def log10(self) -> StateMap[float]:
+        """The decimal logarithms, keyed by pairs."""
+        logs = np.where(self._infinite, np.inf, rounded(self._values).log10())
+        return StateMap(States(self), logs.item, f"log10 {self._headings[2]}", self._title)
 
     def __getitem__(self, pair: tuple[State, State]) -> Any:
         if not (isinstance(pair, tuple) and len(pair) == 2):

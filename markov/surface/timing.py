@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from markov.analysis import derived, distance, gap, mixing, simulation
+from markov.analysis import derived, distance, gap, mixing, phases, simulation
 from markov.analysis.comparison import TOLERANCE
 from markov.analysis.effort import Budget
-from markov.analysis.evolution import SAFE_STEPS, STEP_ERROR, Evolution, require_in_range
-from markov.arithmetic import alike, indicator
+from markov.analysis.evolution import STEP_ERROR, Evolution, require_in_range
+from markov.arithmetic import alike, indicator, row_sums
 from markov.law import Law
 from markov.matrix import Matrix, is_exact, is_symbolic
 from markov.structure import Structure
 from markov.surface.arguments import read_fraction, read_time, read_times
 from markov.surface.claims import reversibility
 from markov.surface.core import Core
-from markov.values import Values, error_note
+from markov.surface.results import error_notes, time_notes
+from markov.values import PROMISE, Values
+from markov.wide import Wide
 from trees.common.errors import InputError
 from trees.common.limits import require_memory
 from trees.common.numbers import as_integer
@@ -55,12 +57,12 @@ class Timing(Core):
         else:
             distances, error = distance.float_distances(P, q, starts, steps)
         title = "Total-variation distance to stationarity"
-        return Values(States(steps), distances, "distance", title, self._notes_with(error), key="t")
+        return Values(States(steps), distances, "distance", title, (*self.notes, *error_notes(error)), key="t")
 
     def mixing_time(self, threshold: Any = Fraction(1, 4), start: Any = None) -> Any:
         """The first t with d(t) <= threshold: an int, or inf if a period keeps d above it.
 
-        A float chain gives a float where t has more digits than floats decide.
+        A float chain gives a float where t has more digits than floats decide, labelled if it has fewer than 12.
 
         >>> from markov import Chain
         >>> Chain([["3/4", "1/4"], ["1/4", "3/4"]]).mixing_time("1/10")
@@ -68,12 +70,9 @@ class Timing(Core):
         """
         limit = read_fraction(threshold, "the threshold")
         P, q, starts = self._mixing_inputs(start)
-        period = self.structure.periods[0]
-        if period > 1 and start is None and limit < 1 - Fraction(1, period):
+        if limit < phases.lasting_distance(P, self.structure, None if start is None else starts[0]):
             return math.inf
-        if period > 1 and start is not None:
-            raise InputError(f"the chain has period {period}, so its law need not settle: see total_variation")
-        return mixing.mixing_time(P, q, starts, limit, aperiodic=period == 1)
+        return _number(*mixing.mixing_time(P, q, starts, limit, aperiodic=self.periods == (1,)), self.exact)
 
     def _mixing_inputs(self, start: Any) -> tuple[Matrix, Any, Any]:
         """The matrix, its stationary law, and the start laws as rows."""
@@ -85,7 +84,11 @@ class Timing(Core):
         else:
             P, starts = self._started(start)
         self._require_numbers(P)
-        return P, alike(P, self.stationary().stored)[1], starts.reshape((-1, size))
+        q = alike(P, self.stationary().stored)[1]
+        if not is_exact(P):  # Powers scale the rows to sums of 1, and a small distance would show the difference.
+            q = q * row_sums(P)
+            q = q / q.sum()
+        return P, q, starts.reshape((-1, size))
 
     @staticmethod
     def _require_numbers(P: Matrix) -> None:
@@ -95,22 +98,21 @@ class Timing(Core):
     def spectral_gap(self, absolute: bool = True) -> Any:
         """1 - max |z| over the eigenvalues z other than one 1; so 0 if the chain is periodic or has two closed classes.
 
-        With `absolute=False` it is 1 - (the second largest eigenvalue) of a reversible chain. The result is a float
-        with its digits right however small it is, or a Fraction if a small exact chain has a rational gap.
+        With `absolute=False` it is 1 - (the second largest eigenvalue) of a reversible chain. It has its digits
+        however small it is. A float that has fewer than 12, or that stands for an exact chain's gap, is labelled.
 
         >>> from markov import Chain
         >>> f"{Chain([[1.0, 1e-30], [2e-30, 1.0]]).spectral_gap():.10g}"
         '3e-30'
         """
         self._require_numbers(self.stored)
-        if absolute:
-            return gap.spectral_gap(self.stored, self.structure)
-        if not (claim := reversibility(self, TOLERANCE)):
+        if not absolute and not (claim := reversibility(self, TOLERANCE)):
             raise InputError(f"absolute=False needs a reversible chain, whose eigenvalues are real. {claim.reason}")
-        if len(self.states) == 1:
-            return gap.spectral_gap(self.stored, self.structure)
+        if absolute or len(self.states) == 1:
+            return _number(*gap.spectral_gap(self.stored, self.structure), self.exact)
         halved = derived.lazy(self.stored)  # Its eigenvalues (1 + z)/2 are all non-negative.
-        return 2 * gap.spectral_gap(halved, Structure(halved))
+        value, error = gap.spectral_gap(halved, Structure(halved))
+        return _number(value * 2, error, self.exact)
 
     def simulate(self, steps: Any, start: Any, *, seed: int) -> tuple[State, ...]:
         """A random path X_0, ..., X_steps. The same seed gives the same path.
@@ -121,6 +123,17 @@ class Timing(Core):
         """
         path = simulation.path(self.stored, self.law(start).stored, read_time(steps), as_integer(seed, "the seed", 0))
         return tuple(map(self.states.__getitem__, path))
+
+
+def _number(value: int | Fraction | Wide, error: float, exact: bool) -> Any:
+    """The number that users get: labelled if it has few digits, or if an `exact` chain would make it pass for exact."""
+    if not isinstance(value, Wide):
+        return value
+    if error <= PROMISE and not exact:
+        return value.item(0)
+    from markov.surface.estimates import estimate
+
+    return estimate(value.item(0), max(error, PROMISE))
 
 
 def law_under(schedule: Iterable[Any], start: Any) -> Law:
@@ -149,8 +162,8 @@ def law_under(schedule: Iterable[Any], start: Any) -> Law:
     if law is None:
         raise InputError("the schedule holds no chain")
     require_in_range(law.stored)
-    if not law.exact and (error or stage > SAFE_STEPS):
-        notes[error_note(error + stage * STEP_ERROR)] = None
+    if not law.exact:
+        notes |= dict.fromkeys(time_notes(law.stored, count, error + stage * STEP_ERROR))
     title = f"Law after {quote(count)} step{'s' * (count != 1)}"
     return Law(law.states, law.stored, tuple(notes), title=title, labels=chain.labels)
 

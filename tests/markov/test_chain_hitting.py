@@ -147,3 +147,15 @@ def test_variance_of_many_long_stages_needs_longer_mantissas():
     stages, p = 1200, mpmath.mpf(3e-20)
     chain = Chain.explore(0, lambda x: {x: 1.0, x + 1: 3e-20 * (x < stages)})
     assert_all_same(chain.hitting_variances({stages}), [(stages - x) / p**2 for x in range(stages + 1)])
+
+
+def test_a_long_path_in_a_dense_matrix_keeps_its_digits():
+    size = 3000
+    P = 0.3 * np.eye(size, k=1) + 0.31 * np.eye(size, k=-1)
+    np.fill_diagonal(P, 1 - P.sum(1))
+    ratio = Fraction(0.31) / Fraction(0.3)
+    assert_same(Chain(P).committor(0, size - 1)[1], (ratio - 1) / (ratio ** (size - 1) - 1), 1e-14)
+
+
+def test_passage_times_have_logarithms():
+    assert_same(Chain.from_log([[0, -800], [-900, 0]]).passage_times().log10[1, 0], 900 / math.log(10))

@@ -1,3 +1,4 @@
+import copy
 import json
 import math
 import pickle
@@ -159,6 +160,62 @@ def test_chains_and_laws_can_be_sent_to_workers():
     logs = dict(law.log10)
     chain, law = pickle.loads(pickle.dumps((chain, law)))  # noqa: S301
     assert (chain.hitting_times("first")[1], law.mass("first"), dict(law.log10)) == (4, Fraction(1, 3), logs)
+
+
+def test_symbolic_chains_can_be_pickled_and_copied():
+    a = sympy.Symbol("a")
+    chain = Chain([[1 - a, a], [1, 0]])
+    both = chain, chain.stationary()
+    for other, law in (pickle.loads(pickle.dumps(both)), copy.deepcopy(both)):  # noqa: S301
+        assert other.stationary()[1] == law[1] == a / (a + 1)
+
+
+@pytest.mark.parametrize("kind", ["array", "matrix"])
+@pytest.mark.parametrize("layout", ["bsr", "coo", "csc", "csr", "dia", "dok", "lil"])
+def test_every_sparse_format_of_scipy(layout, kind):
+    assert_same(Chain(getattr(sparse, f"{layout}_{kind}")(np.array(FLOATS))).stationary()[0], Fraction(1, 3))
+
+
+COLD = {(0, 0): 0.0, (0, 1): -800.0, (1, 0): -900.0, (1, 1): 0.0}
+COLD_SPARSE = sparse.coo_array((list(COLD.values()), tuple(zip(*COLD, strict=True))))
+
+
+def test_sparse_logarithms():
+    graph = nx.DiGraph([(x, y, {"weight": value}) for (x, y), value in COLD.items()])
+    for logs in (COLD, COLD_SPARSE, graph):
+        chain = Chain.from_log(logs)
+        assert sparse.issparse(chain.matrix)
+        assert_same(chain.stationary()[0], math.exp(-100))
+    with pytest.raises(InputError, match="scipy drops the logarithm 0"):
+        Chain.from_log(sparse.csr_array([[0, -1.0], [-2.0, 0]]), normalize=True)
+    with pytest.raises(InputError, match="leave out impossible moves"):
+        Chain.from_log(sparse.csr_array([[0, -math.inf], [-2.0, 0]]))
+    with pytest.raises(InputError, match="logarithm of the entry from 0 to 0 must be a number"):
+        Chain.from_log(nx.DiGraph([(0, 0)]))
+
+
+def test_a_rounded_matrix_never_passes_for_another_chain():
+    full, thin = Chain.from_log(COLD_SPARSE.toarray()).matrix, Chain.from_log(COLD).matrix
+    assert np.asarray(full).tolist() == thin.toarray().tolist() == [[1.0, 0.0], [0.0, 1.0]]
+    assert type(full.sum(1)) is np.ndarray
+    assert "below the float range" in str(full)
+    for same in (full, np.asarray(full), thin):
+        assert_same(Chain(same).stationary()[0], math.exp(-100))
+    for derived in (full @ full, full.T, np.asarray(full).T, full[::-1, ::-1], full.copy(), thin @ thin):
+        with pytest.raises(InputError, match="were rounded"):
+            Chain(derived)
+
+
+def test_probabilities_and_masks_do_not_pass_for_states():
+    chain = Chain(np.eye(3))
+    assert dict(chain.law(pd.Series([1, 0, 0]))) == {0: 1, 1: 0, 2: 0}
+    assert chain.positions(np.array(2)).tolist() == [2]
+    for start in (sympy.Matrix([[1, 0, 0]]), iter([1, 0, 0])):
+        with pytest.raises(InputError, match="states or probabilities"):
+            chain.law(start)
+    for targets, message in [([0, 0, 1], "states or a mask"), ({0: False, 2: True}, "a mapping")]:
+        with pytest.raises(InputError, match=message):
+            chain.positions(targets)
 
 
 def test_state_names_need_an_order():

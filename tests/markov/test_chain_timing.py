@@ -1,4 +1,5 @@
 import math
+import pickle
 from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
@@ -6,6 +7,7 @@ from itertools import pairwise
 import mpmath
 import numpy as np
 import pytest
+from flint import arb
 from scipy import sparse
 
 from markov import Chain, law_under
@@ -194,6 +196,59 @@ def test_the_leap_agrees_with_plain_squaring(seed, monkeypatch):
     monkeypatch.setattr("markov.analysis.leap.LEAST_BITS", math.inf)
     assert_same(found[0], chain.spectral_gap())
     assert_same(found[1], chain.mixing_time(), 1e-11)
+
+
+@pytest.mark.parametrize("period", [2, 3])
+def test_a_rotation_that_is_hardly_ever_disturbed(period):
+    logs = np.where(np.roll(np.eye(period), 1, axis=1), 0, -np.inf)
+    np.fill_diagonal(logs, -1e6)
+    chain, stay = Chain.from_log(logs), mpmath.exp(-1e6)
+    assert_same(chain.spectral_gap(), stay * (1 - math.cos(2 * math.pi / period)))
+    if period == 2:
+        assert_same(chain.mixing_time(), math.log(2) / 2 / stay, 1e-11)
+
+
+@every_form
+def test_mixing_time_of_a_periodic_chain_from_a_start(form):
+    P = completed(6, [(x, (x + d) % 4, p) for x in range(4) for d, p in ((1, "7/8"), (-1, "1/8"))])
+    P[4][4], P[4][5], P[5][5], P[5][0], P[5][4] = 0, 1, Fraction(1, 2), Fraction(1, 4), Fraction(1, 4)
+    chain, lasting = build(P, form), distance(P, 400, [4])
+    for threshold in (lasting + Fraction(1, 1000), Fraction(2, 5)):
+        t = chain.mixing_time(threshold, start=4)
+        assert distance(P, t, [4]) <= threshold < distance(P, t - 1, [4])
+    assert chain.mixing_time(lasting - Fraction(1, 1000), start=4) == chain.mixing_time(start=0) == math.inf
+    assert chain.mixing_time("1/2", start=0) == next(t for t in range(9) if distance(P, t, [0]) == Fraction(1, 2))
+    assert chain.mixing_time("1/10", start={0, 1}) == 6  # d(t) = (3/4)^t / 2
+
+
+def test_a_gap_with_few_digits_or_of_an_exact_chain_is_labelled(monkeypatch):
+    for rate in (Fraction(1, 2), Fraction(1, 10**400)):
+        gap = Chain(cycle(5, rate / 2, rate / 2)).spectral_gap()
+        assert_same(gap, precise(rate) * (1 - math.cos(2 * math.pi / 5)))
+        assert str(gap).endswith("(approximate, relative error up to 1e-12)")
+        assert repr(pickle.loads(pickle.dumps(gap))) == repr(gap)  # noqa: S301
+    assert type(build(cycle(5, "1/4", "1/4"), "float dense").spectral_gap()) is float
+    monkeypatch.setattr("markov.analysis.gap._by_squaring", lambda *_: arb(0.5, 1e-10))
+    monkeypatch.setattr("markov.analysis.effort.SPARE_SECONDS", 0)
+    assert Chain([[0.75, 0.25], [0.25, 0.75]]).spectral_gap().error == pytest.approx(2e-10, rel=1e-6)
+
+
+def test_a_hopeless_search_is_refused_before_it_starts(monkeypatch):
+    monkeypatch.setattr("markov.analysis.mixing._Search.bracket", None)
+    with pytest.raises(TooLargeError, match="to_float"):
+        Chain(cycle(150, "1e-300", 0)).mixing_time()
+
+
+def test_distances_where_rows_sum_to_one_only_roughly():
+    P = [[0.75 + 9e-13, 0.25], [0.25, 0.75 - 9e-13]]
+    scaled = [[Fraction(p) / sum(map(Fraction, row)) for p in row] for row in P]
+    assert_same(Chain(P).total_variation([4], start=0)[4], distance(scaled, 4, [0]))
+
+
+def test_decayed_laws_say_that_their_logarithms_are_accurate():
+    law = Chain([[0.75, 0.25], [0, 1]]).law_after(10**12, start=0)
+    assert_same(law.log10[0], 1e12 * math.log10(0.75))
+    assert "in its logarithm" in str(law)
 
 
 def test_distances_of_a_chain_too_large_for_balls():

@@ -8,7 +8,7 @@ import pytest
 from flint import fmpq
 from sympy import QQ, ZZ, sqrt, symbols
 
-from markov.elimination import censor, exact, exact_seconds, functions, integers, solve, solve_left, stationary_vector
+from markov.elimination import censor, effort, exact, functions, integers, solve, solve_left, stationary_vector
 from markov.elimination.plain import PlainFactors
 from markov.matrix import Sparse, dense
 from tests.markov.systems import birth_death, random_rates, rational, sparse
@@ -36,7 +36,6 @@ def test_a_long_birth_death_chain_stays_sparse():
 def test_small_digits_are_not_refused_for_their_bound():
     n = 20_000
     P = birth_death(*[np.full(n - 1, fmpq(1, 10**30 + 1))] * 2)
-    assert exact_seconds(P) > 120
     assert set(stationary_vector(P)) == {fmpq(1, n)}
 
 
@@ -45,9 +44,15 @@ def test_impractical_solves_name_the_float_way(monkeypatch):
     digits = np.array([fmpq(1, 10**300 + x) for x in range(4000)])
     full = digits[np.random.default_rng(0).integers(0, 4000, (300, 300))]
     for P in (full, sparse(full), birth_death(digits[:2000], digits[2000:])):
-        assert exact_seconds(P) > 120
         with pytest.raises(TooLargeError, match=r"chain.to_float\(\), or --float"):
             stationary_vector(P)
+
+
+def test_the_limit_can_be_lowered_for_a_while():
+    P = rational(random_rates(1, 40, 1, 5))
+    with effort.time_limit(1e-6), pytest.raises(TooLargeError, match="the limit is 1e-06 seconds"):
+        stationary_vector(P)
+    assert sum(stationary_vector(P)) == 1
 
 
 def test_a_law_that_is_too_long_to_normalise_is_refused():

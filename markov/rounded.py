@@ -1,0 +1,73 @@
+"""The float matrix of a chain with entries below the float range.
+
+Those entries read 0.0 or lose digits, which can change the stationary law altogether. So the matrix remembers the true
+entries: `Chain` takes them from it, and refuses a matrix that was copied or computed from it.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from markov.matrix import Matrix, Sparse
+from trees.common.errors import InputError
+
+_NOTE = "Entries below the float range are rounded here: see chain.log10_matrix."
+
+
+class Rounded:
+    """`source` holds the true entries. Whatever NumPy or scipy derive from such a matrix has none."""
+
+    source: Any = None
+
+    def recall(self, P: Any) -> Matrix:
+        """The true entries behind P, which is this matrix or a view of it."""
+        if self.source is None or not self._is_intact(P):
+            raise InputError(
+                "this matrix comes from a chain's floats, in which entries below the float range were rounded, perhaps "
+                "to 0. Work with chain.log10_matrix and Chain.from_log, or with chain.transitions()."
+            )
+        return self.source  # type: ignore[no-any-return]
+
+    def _is_intact(self, P: Any) -> bool:
+        raise NotImplementedError
+
+
+class RoundedArray(Rounded, np.ndarray[Any, Any]):
+    """A dense one, read-only."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """Sums and comparisons are plain."""
+        if array.shape == self.shape and array.dtype == self.dtype:
+            return super().__array_wrap__(array, context, return_scalar)
+        return array[()] if return_scalar else array
+
+    def _is_intact(self, P: Any) -> bool:
+        return (P.shape, P.strides, P.flags.writeable) == (self.shape, self.strides, False)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self)) + f"\n{_NOTE}" * (self.ndim == 2)
+
+    def __str__(self) -> str:
+        return str(np.asarray(self)) + f"\n{_NOTE}" * (self.ndim == 2)
+
+
+class RoundedSparse(Rounded, csr_array):  # type: ignore[misc]
+    """A sparse one."""
+
+    def _is_intact(self, P: Any) -> bool:
+        return P.shape == self.source.shape and np.array_equal(P.data, self.source.data.to_floats())
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n{_NOTE}"
+
+
+def remembering(floats: Any, source: Matrix) -> Any:
+    """`floats`, the rounded entries of `source`, in a form that remembers it."""
+    if isinstance(source, Sparse):
+        matrix: Any = RoundedSparse(floats)
+    else:
+        matrix = floats.view(RoundedArray).copy()  # As it owns its data, it stays the base of `numpy.asarray(matrix)`.
+        matrix.flags.writeable = False
+    matrix.source = source
+    return matrix
