@@ -13,8 +13,7 @@ import numpy as np
 from markov.arithmetic import item, narrowed, total
 from markov.chain import Chain
 from markov.elimination import solve, stationary_vector
-from markov.ga import operators
-from markov.ga.effort import dense_solve_fits, excursion_budget, require_exact_matrix, require_exact_solve
+from markov.ga import effort, operators
 from markov.ga.excursions import stationary_by_excursions
 from markov.ga.generation import Generation
 from markov.ga.populations import Populations
@@ -24,12 +23,12 @@ from markov.law import Law
 from markov.matrix import Numbers
 from markov.products import product
 from markov.selection import Labels
+from markov.wide import Wide
 from trees.common.errors import AccuracyError, InputError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.tables import paragraph
 
 _MOST_PRINTED_STATES = 200
-_NO_MATRIX = "stationary() and a family's energies() do without the matrix."
 
 
 class GeneticChain(Chain):
@@ -77,9 +76,10 @@ class GeneticChain(Chain):
     @cached_property
     def _on_multisets(self) -> Numbers:
         if self._exact:
-            require_exact_matrix(self._scheme, self._rates)
+            effort.require_exact_matrix(self._scheme, self._rates)
         else:
-            require_memory(8 * len(self._space) ** 2, f"the matrix on {len(self._space):,} states", _NO_MATRIX)
+            effort.require_float_matrix(len(self._space), in_float_range=True)  # Before the stages are built.
+            effort.require_float_matrix(len(self._space), self._generation.in_float_range)
         return self._generation.matrix()
 
     @cached_property
@@ -87,9 +87,11 @@ class GeneticChain(Chain):
         if not self._ordered:
             return self._on_multisets
         size = len(self.states)
-        require_memory(24 * size**2, f"the ordered matrix on {size:,} states", f"Use ordered=False. {_NO_MATRIX}")
+        what, advice = f"the ordered matrix on {size:,} states", f"Use ordered=False. {effort.NO_MATRIX}"
+        require_memory(effort.matrix_bytes(size, in_float_range=True), what, advice)
         multiset = self._space.multiset_of
         shared = narrowed(self._on_multisets / whole(self._space.orderings, self._numbers))
+        require_memory(effort.matrix_bytes(size, not isinstance(shared, Wide)), what, advice)
         return shared[np.ix_(multiset, multiset)]
 
     def stationary(self, method: str = "gth") -> Law:
@@ -102,9 +104,9 @@ class GeneticChain(Chain):
         return (self.stationary(),)
 
     def _float_law(self) -> Numbers:
-        steps = 0 if "_on_multisets" in vars(self) else excursion_budget(self._space, self._generation)
+        steps = 0 if "_on_multisets" in vars(self) else effort.excursion_budget(self._space, self._generation)
         law = stationary_by_excursions(self._generation, self._space.uniform, steps) if steps else None
-        if law is None and steps and not dense_solve_fits(self._space, self._generation):
+        if law is None and steps and not effort.dense_solve_fits(self._generation):
             raise AccuracyError(
                 f"the excursions between uniform populations have not converged after {steps:,} generations, "
                 f"and {len(self._space):,} states are too many for the dense solve"
@@ -113,7 +115,7 @@ class GeneticChain(Chain):
 
     def _exact_law(self) -> Numbers:
         """Watched just before selection, the chain has one denominator to a row, and far shorter entries than Q."""
-        require_exact_solve(self._scheme, self._rates)
+        effort.require_exact_solve(self._scheme, self._rates)
         stages, cut = self._generation.stages, self._scheme.stages.index("selection")
         law: Any = stationary_vector(Generation([*stages[cut:], *stages[:cut]]).matrix())
         for stage in stages[cut:]:

@@ -1,4 +1,4 @@
-"""Estimates of work, which choose between methods and refuse an exact computation that would take too long."""
+"""Estimates of work, which choose between methods and refuse a computation that would take too long."""
 
 from markov.elimination.effort import MOST_SECONDS, dense_seconds
 from markov.ga.generation import Generation
@@ -7,7 +7,7 @@ from markov.ga.rates import Rates
 from markov.ga.scheme import Scheme
 from markov.ga.size import multiset_count
 from trees.common.errors import TooLargeError
-from trees.common.limits import memory_budget
+from trees.common.limits import memory_budget, require_memory
 
 MOST_EXACT_STATES = 1000
 MOST_EXACT_MATRIX_BITS = 4 * 10**9
@@ -17,28 +17,42 @@ MOST_SYMBOLIC_DEGREE = 100
 MOST_FORMULA_STATES = 10
 MOST_FORMULA_DEGREE = 10
 MOST_LEADING_EDGES = 4 * 10**6
-MOST_EXCURSION_STEPS = 2000
-_STEPS_PER_INDIVIDUAL = 30  # Drift takes about M generations for each factor of e.
+_DRIFT_STEPS = 30
+"""Drift takes about M generations for each factor of e, so excursions often need this many times M + 2."""
+
+_MOST_DRIFT_STEPS = 80
 _FEWEST_STEPS = 24
 _FLOAT_WAY = "Use floats, which are accurate in every entry: exact=False, or --float in the command."
+NO_MATRIX = "stationary() and a family's energies() do without the matrix."
 
 
-def dense_solve_fits(space: Populations, generation: Generation) -> bool:
-    """Whether there is room for the matrix and the solver's copies of it."""
-    return 3 * (8 if generation.in_float_range else 16) * len(space) ** 2 <= memory_budget()
+def matrix_bytes(states: int, in_float_range: bool) -> int:
+    """The room for a matrix of floats and a solver's copies of it."""
+    return 3 * (8 if in_float_range else 16) * states**2
+
+
+def require_float_matrix(states: int, in_float_range: bool) -> None:
+    """Refuse a matrix that could not be worked with."""
+    require_memory(matrix_bytes(states, in_float_range), f"working with the matrix on {states:,} states", NO_MATRIX)
+
+
+def dense_solve_fits(generation: Generation) -> bool:
+    """Whether `require_float_matrix` admits this matrix."""
+    return matrix_bytes(generation.size, generation.in_float_range) <= memory_budget()
 
 
 def excursion_budget(space: Populations, generation: Generation) -> int:
-    """How many generations of excursions cost as much as the dense solve; 0 if too few to be worth a try."""
-    if not dense_solve_fits(space, generation):
-        return MOST_EXCURSION_STEPS
+    """How many generations of excursions to try: none that would cost more than the dense solve, if that fits."""
+    most = _MOST_DRIFT_STEPS * (space.size + 2)
+    if not dense_solve_fits(generation):
+        return most
     # In units of one sparse multiplication, in floats and in wide floats alike.
-    n = len(space)
-    dense = (generation.edges - len(generation.stages[-1].indices)) * n + n**3 // 20
-    steps = dense // (space.kinds * (generation.edges + 40 * n))
-    if steps < _STEPS_PER_INDIVIDUAL * (space.size + 2):
+    n, edges = len(space), sum(generation.edges)
+    dense = (edges - max(generation.edges)) * n + n**3 // 20
+    steps = dense // (space.kinds * (edges + 40 * n))
+    if steps < _DRIFT_STEPS * (space.size + 2):
         steps //= 4  # Too few to outlast drift, but strong selection may end the excursions at once.
-    return min(steps, MOST_EXCURSION_STEPS) if steps >= _FEWEST_STEPS else 0
+    return min(steps, most) if steps >= _FEWEST_STEPS else 0
 
 
 def require_exact_matrix(scheme: Scheme, rates: Rates) -> None:

@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 
 from markov.elimination import stationary_vector
-from markov.ga.generation import Generation
-from markov.matrix import Indices
+from markov.ga.generation import Generation, on_both_cores
+from markov.matrix import Indices, complement
 from markov.wide import Wide
 from trees.common.progress import progress
 
@@ -34,31 +34,54 @@ _SETTLED_SKIP_GAIN = 1e-3
 
 _ROUNDING = 2.0**-46
 _CHECK_EVERY = 4
+_COLUMNS = 8
+"""So many columns of N are summed together, which keeps the arrays small and both cores busy."""
 
 
 def stationary_by_excursions(generation: Generation, uniform: Indices, most_steps: int) -> Wide | None:
     """The law; None if the sums have not provably converged after `most_steps` generations."""
-    count = len(uniform)
-    start, visits = Wide.zeros((generation.size, count)), Wide.zeros((generation.size, count))
-    start[uniform, np.arange(count)] = 1.0
-    term, terms = generation.advance(start), np.zeros(count)
-    inner = np.setdiff1d(np.arange(generation.size), uniform)
-    returns, term[uniform] = term[uniform], 0.0
     with progress("Summing excursions") as advance:
-        for step in range(1, most_steps + 1):
-            following = generation.advance(term)
-            arrived, following[uniform] = following[uniform], 0.0
-            checking, weight = step % _CHECK_EVERY == 0, np.ones(count)
-            if checking:
-                weight, following[inner] = _skip(term[inner], following[inner], arrived.sum(axis=0))
-            visits = visits + (term * weight if checking else term)
-            returns, terms, term = returns + arrived * weight, terms + weight, following
-            if checking and ((term[inner] / visits[inner]).to_floats().max(axis=0) * terms <= TOLERANCE).all():
-                visits[uniform] = returns
-                law = (visits * stationary_vector(returns.T.copy())).sum(axis=1)
+        sums = [_Sums(generation, uniform, uniform[k : k + _COLUMNS]) for k in range(0, len(uniform), _COLUMNS)]
+        for _ in range(most_steps // _CHECK_EVERY):
+            on_both_cores(_Sums.extend, [part for part in sums if not part.converged], "Summing excursions")
+            if all(part.converged for part in sums):
+                N = Wide.concatenate([part.visits for part in sums], axis=1)
+                law = (N * stationary_vector(N[uniform].T.copy())).sum(axis=1)
                 return law / law.sum()
-            advance(1)
+            advance(_CHECK_EVERY)
     return None
+
+
+class _Sums:
+    """The columns of N for the uniform populations `starts`, as far as they have been summed."""
+
+    def __init__(self, generation: Generation, uniform: Indices, starts: Indices) -> None:
+        self._generation, self._uniform, self._inner = generation, uniform, complement(uniform, generation.size)
+        start, self.visits = Wide.zeros((generation.size, len(starts))), Wide.zeros((generation.size, len(starts)))
+        start[starts, np.arange(len(starts))] = 1.0
+        self._term, self.visits[uniform] = self._step(start)
+        self._terms = np.zeros(len(starts))  # sum_s c_s
+        self.converged = False
+
+    def extend(self) -> None:
+        """Add a few terms, skip with the last one if that pays, and bound the tail."""
+        inner = self._inner
+        for step in range(1, _CHECK_EVERY + 1):
+            added, weight = self._term, np.ones(len(self._terms))
+            self._term, arrived = self._step(added)
+            if step == _CHECK_EVERY:
+                weight, self._term[inner] = _skip(added[inner], self._term[inner], arrived.sum(axis=0))
+            added[self._uniform] = arrived
+            self.visits = self.visits + (added if (weight == 1).all() else added * weight)
+            self._terms += weight
+        delta = (self._term[inner] / self.visits[inner]).to_floats().max(axis=0)
+        self.converged = bool((delta * self._terms <= TOLERANCE).all())
+
+    def _step(self, term: Wide) -> tuple[Wide, Wide]:
+        """One generation on: what is still outside U, and what has arrived in it."""
+        following = self._generation.advance(term)
+        arrived, following[self._uniform] = following[self._uniform], 0.0
+        return following, arrived
 
 
 def _skip(term: Wide, following: Wide, arrived: Wide) -> tuple[Any, Wide]:

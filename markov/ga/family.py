@@ -85,7 +85,7 @@ class RareMutation(RareChain):
         return ReducedEnergies(self._scheme.space, self._paths, self._ordered, self._exact_costs, self._certificate)
 
     def cost_graph(self) -> CostGraph:
-        return self.costs.graph()
+        return self.costs
 
     def summary(self) -> Sequence[str]:
         return [*self._ga.summary(), self._rule()]

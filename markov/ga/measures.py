@@ -11,7 +11,7 @@ from markov.ga.fitness import Landscape
 from markov.ga.populations import Populations
 from markov.ga.rates import Decay, whole
 from markov.law import Law
-from markov.matrix import Indices, safe, sum_by
+from markov.matrix import Indices, is_exact, safe, sum_by
 from markov.rare.balls import refine
 from markov.surface.arguments import read_law
 from markov.wide import Wide
@@ -26,7 +26,8 @@ def mean_fitness(space: Populations, landscape: Landscape, law: Any, log: bool) 
     rows, run = np.nonzero(space.count[multisets])
     held = multisets[rows], run
     shares = sum_by(chances[rows] * whole(space.count[held], chances), space.kind[held], space.kinds) / space.size
-    value = (public if landscape.exact else float) if log else _formula if landscape.exact else _rounded
+    exact = landscape.exact and is_exact(shares)
+    value = (public if exact else float) if log else _formula if exact else _rounded
     by_genotype = dict(zip(space.genotypes, map(value, landscape.logs), strict=True))
     return Law(States(space.genotypes), shares).expectation(by_genotype)
 

@@ -103,7 +103,7 @@ def test_the_reduction_equals_the_energies_of_all_costs(given, lam, ordered, rng
 @given(descriptions(SMALL, st.sampled_from([1, 2, 5, 10, Fraction(1, 3)]), "fitness"))
 def test_the_reduction_with_logarithms(given):
     family = GeneticAlgorithm(**given).family("log(10)")
-    W, plain = family.energies(), virtual_energies(family.costs.graph())
+    W, plain = family.energies(), virtual_energies(family.costs)
     assert all(W.cost(x) == plain.cost(x) for x in family.states)
     assert W.stable == plain.stable
 
