@@ -7,7 +7,7 @@ E[T - 1; that class] = v (I - P)^-1 R. Neither subtracts, so a tiny probability 
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -102,7 +102,7 @@ class Absorption(StateMap[Any]):
         self.mean_time = 1 + item(total(ends.visits), 0)
         self.mean_times = StateMap(solutions, self._mean_time, "mean time", "Steps until absorption", notes)
         self.notes = (*notes, *dead_end_note(self.dead_end))
-        super().__init__(solutions, lambda end: probability(ends.chances, end), "probability", notes=self.notes)
+        super().__init__(solutions, partial(probability, ends.chances), "probability", notes=self.notes)
 
     def _mean_time(self, end: int) -> Any:
         delay = self._ends.delay(end)

@@ -28,11 +28,6 @@ def blank(count: int, like: Any) -> Any:
     return Wide.zeros(shape) if isinstance(like, Wide) else np.zeros(shape, dtype=like.dtype)
 
 
-def concatenate(parts: Sequence[Any]) -> Any:
-    """Arrays end to end."""
-    return Wide.concatenate(parts) if isinstance(parts[0], Wide) else np.concatenate(parts)
-
-
 def total(values: Any) -> Any:
     """The sum along the first axis, kept as an axis of length 1 so that no ring element has to act as an array."""
     if isinstance(values, Wide):

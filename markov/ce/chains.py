@@ -6,7 +6,8 @@ outwards from the start, so they hold only the states that can occur.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -15,14 +16,16 @@ import numpy as np
 
 from markov.arithmetic import narrowed, rounded
 from markov.ce.absorption import OPTIMUM, Absorption, HittingTime
-from markov.ce.arrays import concatenate, distinct_rows, total
+from markov.ce.arrays import distinct_rows, total
 from markov.ce.elite import Row
-from markov.ce.horizon import rational_rate
 from markov.ce.results import MeanDensity
+from markov.ce.schedules import rational_rate
 from markov.ce.stepping import DEAD_END, MOST_WORK, Stepper
 from markov.chain import Chain
 from markov.elimination import solve_left
-from markov.matrix import Indices, Matrix, Numbers, Sparse, nonzero
+from markov.elimination.effort import dense_seconds, require_practical
+from markov.elimination.exact import MOST_PAIRS
+from markov.matrix import Indices, Matrix, Numbers, Sparse, concatenate, nonzero
 from markov.values import trust
 from markov.views import public_matrix
 from trees.common.errors import InputError, TooLargeError
@@ -38,9 +41,9 @@ Rounding: TypeAlias = Callable[[Row], Sequence[tuple[Row, Fraction]]]
 
 MOST_STATES = 10**6
 MOST_MOVES = 3 * 10**7
+MOST_ITERATIONS = 5000
 _BYTES_PER_MOVE = 150
 _ROUNDED_AT_ONCE = 2**21
-_MOST_ITERATIONS = 5000
 _ENDS = (OPTIMUM, DEAD_END)
 
 
@@ -80,6 +83,7 @@ class DensityChain(Chain):
 
     @cached_property
     def _hitting_time(self) -> HittingTime:
+        self._require_solvable(missing=True)
         return HittingTime(self._stopped, self._solve, self._trust())
 
     def freezing(self) -> Absorption:
@@ -90,10 +94,14 @@ class DensityChain(Chain):
 
     @cached_property
     def _freezing(self) -> Absorption:
-        # In a closed class only one solution can be drawn.
+        self._require_solvable(missing=False)
+        return Absorption(self, self._ce.solutions, self.frozen_on(), self._solve, self._trust())
+
+    def frozen_on(self) -> Indices:
+        """For each closed class but the dead end, the position of the one solution that can be drawn in it."""
         densities, roots = self._explored.densities, self.structure.roots
         law = self._explored.stepper.draws(densities[roots[roots < len(densities)]]).law
-        return Absorption(self, self._ce.solutions, nonzero(law).argmax(axis=0), self._solve, self._trust())
+        return np.asarray(nonzero(law).argmax(axis=0))
 
     def mean_density(self) -> MeanDensity:
         """The mean density under the stationary law, which a margin makes unique."""
@@ -106,6 +114,21 @@ class DensityChain(Chain):
             raise InputError("without a margin the stationary law is not unique: ask where the samples freeze")
         law = Chain.from_stored(self.stored, self.states).stationary().stored
         return total(self._entries() * law.reshape((-1, 1, 1)))[0], law[:1] * 0
+
+    def _require_solvable(self, missing: bool) -> None:
+        """Foresee the exact solver's refusal from the states alone, since building their moves takes long."""
+        if not self._exact:
+            return
+        ce, stepper = self._ce, Stepper(self._ce, True, missing)
+        used, places = np.unique(stepper.outcomes, return_inverse=True)
+        rows = [stepper.number(ce.update_row(stepper.rows[w], stepper.rows[w], Fraction(1))) for w in used.tolist()]
+        states = distinct_rows(np.array(rows)[places.reshape(stepper.outcomes.shape)])[0]
+        supports = distinct_rows(nonzero(stepper.entries(states)).reshape(len(states), -1))[1]
+        # States of one support all lead to each other. A large group of them makes the whole solve a dense one.
+        if np.bincount(supports).max() ** 2 > MOST_PAIRS:
+            bits = np.mean([stepper.bits(state[np.newaxis]) for state in states[:: len(states) // 16 + 1]])
+            with _naming_floats():
+                require_practical(dense_seconds(len(states), float(bits)), len(states))
 
     def _trust(self) -> Sequence[str]:
         return self.notes or (trust(self.stored),)
@@ -120,7 +143,7 @@ def _by_iteration(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
     moves = public_matrix(P)[inner][:, inner].T.tocsr()
     term = rounded(B).to_floats()
     visits = term.copy()
-    for _ in track(range(min(_MOST_ITERATIONS, 10 * MOST_WORK // max(moves.nnz, 1))), "Summing visits"):
+    for _ in track(range(min(MOST_ITERATIONS, 10 * MOST_WORK // max(moves.nnz, 1))), "Summing visits"):
         term = moves @ term
         visits += term
         if (term <= 1e-17 * visits).all():
@@ -130,8 +153,14 @@ def _by_iteration(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
 
 
 def _exactly(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
-    try:
+    with _naming_floats():
         return solve_left(P, inner, B)
+
+
+@contextmanager
+def _naming_floats() -> Iterator[None]:
+    try:
+        yield
     except TooLargeError as error:
         raise TooLargeError(f"{error} A CrossEntropy has chain(floats=True) and absorption(floats=True).") from None
 

@@ -17,9 +17,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from markov.ce.absorption import REACH, RUNTIME
-from markov.ce.chains import MOST_STATES, DensityChain, Rounding
+from markov.ce.chains import MOST_MOVES, MOST_STATES, DensityChain, Rounding
 from markov.ce.elite import Row
 from markov.ce.results import Estimate, FreezeEstimates, MeanDensity, dead_end_note
+from markov.ce.schedules import rational_rate
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.progress import track
 from trees.common.text import quote
@@ -57,6 +58,8 @@ class GridChain(DensityChain):
     def __init__(self, ce: CrossEntropy, grid: int) -> None:
         super().__init__(ce, exact=False, rounding=_rounding(ce, grid))
         self.grid = grid
+        # Coarser grids drown a step of the density, or its start, in rounding. They agree well, and are all wrong.
+        self._least = math.ceil(max(1 / rational_rate(ce.schedule.constant), 1 / (2 * min(map(min, ce.start)))))
 
     def estimate(self, quantity: Callable[[DensityChain], Any], name: str = "value") -> Estimate:
         """Any number that `quantity` computes from a grid chain, with its estimated error."""
@@ -108,7 +111,9 @@ class GridChain(DensityChain):
         return Estimate(float(value), float(max(value - error, 0)), float(min(value + error, 1)), name, tuple(notes))
 
     def _labels(self) -> Sequence[str]:
-        return [f"Approximate: densities are rounded to a grid of {self.grid}. Errors are estimated, not proven."]
+        label = f"Approximate: densities are rounded to a grid of {self.grid}. Errors are estimated, not proven."
+        warning = f"For this rate and start, the error can be told only from a grid of {quote(self._least)} on."
+        return [label, *[warning] * (self.grid < self._least)]
 
     @cached_property
     def _others(self) -> list[DensityChain]:
@@ -116,13 +121,17 @@ class GridChain(DensityChain):
         return [DensityChain(self._ce, False, _rounding(self._ce, grid)) for grid in grids]
 
     def _compare(self, quantity: Callable[[DensityChain], Any]) -> tuple[Any, float]:
-        """The value, and the error of its entries. Half the grid errs 4 times as much, so a difference is ample."""
+        """The value, and the error of its entries. It is inf if the grid is too coarse to tell."""
         values = [np.asarray(quantity(chain), dtype=float) for chain in (self, *self._others)]
         if not np.isfinite(values).all():
             raise AccuracyError("the value is infinite or beyond the range of floats, so grids cannot be compared")
-        near, *far = (float(abs(fine - coarse).max()) for fine, coarse in pairwise(values))
-        # The second difference exposes grids that agree by chance, and grids too coarse to have begun converging.
-        error = max(near, far[0] / 4) if far and far[0] >= 2 * near else 4 * near
+        if self.grid < self._least:
+            return values[0], math.inf
+        differences = [float(abs(fine - coarse).max()) for fine, coarse in pairwise(values)]
+        near, far = differences[0], differences[-1]
+        # Three times the differences to come, if they go on falling as from `far` to `near`. `far` itself exposes
+        # grids that agree by chance.
+        error = max(3 * near**2 / (far - near), far / 4) if far > 2 * near else 4 * max(differences)
         return values[0], error + 1e-13 * float(abs(values[0]).max())
 
 
@@ -131,7 +140,12 @@ def _rounding(ce: CrossEntropy, grid: int) -> Rounding:
     steps = math.ceil(grid * (1 - size * ce.margin))
     # Only part of a grid is reachable, and the search counts that. A grid far past the limit is not even tried.
     choices = [len(set(symbols)) for symbols in zip(*ce.space.words, strict=True)][: 1 if ce.shared else None]
-    if math.prod(math.comb(steps + k - 1, k - 1) for k in choices) > 4 * MOST_STATES and ce.schedule.constant != 1:
+    points, rho = math.prod(math.comb(steps + k - 1, k - 1) for k in choices), rational_rate(ce.schedule.constant)
+    # Where the updates of a whole row overlap, every point is reached. Half the rows or more then split in rounding.
+    filled = ce.unrestricted and not ce.weighted and (1 - rho) * ce.elite >= (size - 1) * rho
+    if filled and points * ce.most_outcomes(ce.elite) * 7**ce.length > MOST_MOVES * 5**ce.length:
+        raise TooLargeError(f"a grid of {quote(grid)} has more than {MOST_MOVES:,} moves. Use a coarser one.")
+    if points > MOST_STATES * (1 if filled else 4) and rho != 1:
         raise TooLargeError(f"a grid of {quote(grid)} spans more than {MOST_STATES:,} densities. Use a coarser one.")
     return partial(round_row, steps=steps, margin=ce.margin)
 

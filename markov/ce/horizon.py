@@ -16,12 +16,12 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from markov.arithmetic import objects
-from markov.ce.arrays import concatenate, distinct_rows, power, total
+from markov.ce.arrays import distinct_rows, power, total
 from markov.ce.elite import count_terms, expected_counts
-from markov.ce.problem import as_fraction
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
-from markov.ce.stepping import MOST_WORK, Draws, Stepper
-from markov.matrix import Indices, sum_by
+from markov.ce.schedules import rational_rate
+from markov.ce.stepping import MOST_WORK, Draws, Stepper, integer_type
+from markov.matrix import Indices, concatenate, sum_by
 from trees.common.errors import TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import as_integer
@@ -29,6 +29,7 @@ from trees.common.progress import progress
 from trees.common.text import is_sympy, quote
 
 if TYPE_CHECKING:
+    from markov.ce.formulas import Formulas
     from markov.ce.model import CrossEntropy
 
 MOST_STEPS = 10_000
@@ -36,16 +37,12 @@ _ADVICE = "Use a shorter horizon, floats=True, discretize() or simulate()."
 _BYTES_PER_DENSITY = 600
 
 
-def rational_rate(rate: Any) -> Fraction:
-    """A smoothing rate as a Fraction. An irrational one is rounded so that rho and 1 - rho both keep their digits."""
-    if is_sympy(rate) and as_fraction(rate, "the smoothing rate")[0] > 0.5:
-        return 1 - as_fraction(1 - rate, "the smoothing rate")[0]
-    return as_fraction(rate, "the smoothing rate")[0]
-
-
 def hitting_cdf(ce: CrossEntropy, horizon: object, floats: bool) -> HittingCdf:
     """P(tau <= t) for t = 0..horizon."""
-    walk = _Walk(ce, horizon, floats, missing=True)
+    rates = _rates(ce, horizon)
+    if formulas := _formulas(ce, rates, floats):
+        return formulas.hitting_cdf()
+    walk = _Walk(ce, rates, floats, missing=True)
     for rate in walk.rates:
         walk.advance(rate)
     for _ in walk.sample(moving=False):
@@ -55,7 +52,10 @@ def hitting_cdf(ce: CrossEntropy, horizon: object, floats: bool) -> HittingCdf:
 
 def density_law(ce: CrossEntropy, time: object, floats: bool) -> DensityLaw:
     """The law of Pi_time."""
-    walk = _Walk(ce, time, floats, missing=False, last=0)
+    rates = _rates(ce, time)
+    if formulas := _formulas(ce, rates, floats, each_density=True):
+        return formulas.density_law()
+    walk = _Walk(ce, rates, floats, missing=False, last=0)
     for rate in walk.rates:
         walk.advance(rate)
     return DensityLaw.of(walk.stepper.rows, walk.densities, walk.masses, walk.dead(), len(walk.rates), walk.notes)
@@ -63,12 +63,31 @@ def density_law(ce: CrossEntropy, time: object, floats: bool) -> DensityLaw:
 
 def mean_density(ce: CrossEntropy, time: object, floats: bool) -> MeanDensity:
     """E Pi_time."""
-    linear = not (ce.margin or ce.weighted)
-    walk = _Walk(ce, time, floats, missing=False, last=0, spared=int(linear))
+    rates, linear = _rates(ce, time), not (ce.margin or ce.weighted)
+    if formulas := _formulas(ce, rates, floats):
+        return formulas.mean_density()
+    walk = _Walk(ce, rates, floats, missing=False, last=0, spared=int(linear))
     for rate in walk.rates[: -1 if linear else None]:
         walk.advance(rate)
     mean = walk.next_mean(walk.rates[-1]) if linear and walk.rates else walk.mean(walk.densities, walk.masses)
     return MeanDensity(ce.alphabet, mean, walk.dead(), f"Mean of Pi_{len(walk.rates)}", walk.notes)
+
+
+def _rates(ce: CrossEntropy, horizon: object) -> list[Any]:
+    steps = as_integer(horizon, "the horizon", 0)
+    if steps > MOST_STEPS:
+        raise TooLargeError(f"the horizon is {quote(steps)}, and the limit is {MOST_STEPS:,}. {_ADVICE}")
+    return [ce.schedule.rate(t) for t in range(1, steps + 1)]
+
+
+def _formulas(ce: CrossEntropy, rates: list[Any], floats: bool, each_density: bool = False) -> Formulas | None:
+    """The way to exact results under irrational rates, if they are wanted and within reach."""
+    if floats or not (ce.exact and any(map(is_sympy, rates))):
+        return None
+    from markov.ce.formulas import Formulas
+
+    formulas = Formulas(ce, rates)
+    return formulas if formulas.is_practical(each_density) else None
 
 
 @dataclass(frozen=True)
@@ -84,23 +103,21 @@ class _Walk:
     """The law of the density, with the mass that has stopped at each step so far."""
 
     def __init__(
-        self, ce: CrossEntropy, horizon: object, floats: bool, missing: bool, last: int = 1, spared: int = 0
+        self, ce: CrossEntropy, rates: list[Any], floats: bool, missing: bool, last: int = 1, spared: int = 0
     ) -> None:
         """`last` more samples follow the last update, and the `spared` last updates are not expanded."""
-        steps = as_integer(horizon, "the horizon", 0)
-        if steps > MOST_STEPS:
-            raise TooLargeError(f"the horizon is {quote(steps)}, and the limit is {MOST_STEPS:,}. {_ADVICE}")
-        rates = [ce.schedule.rate(t) for t in range(1, steps + 1)]
         self.rates = list(map(rational_rate, rates))
         irrational = any(map(is_sympy, rates))
         exact = ce.exact and ce.schedule.exact and not (floats or irrational)
         self.stepper = Stepper(ce, exact, missing, 2 * count_terms(ce.space, ce.samples, ce.elite) if spared else 0)
-        reason = ", since a smoothing rate is irrational" * irrational
+        reason = ", since a rate is irrational and the formulas are impractical" * (
+            irrational and ce.exact and not floats
+        )
         self.notes = ["Exact." if exact else f"Floats, accurate in every entry{reason}."]
         self.densities, self.masses = self.stepper.start, self.stepper.convert([Fraction(1)])
         self.hits: list[Any] = []
         self.deaths: list[Any] = []
-        self._expansions, self._last = steps - spared, last + spared
+        self._expansions, self._last = len(rates) - spared, last + spared
         self._counts, self._spent = [1], 0.0
 
     def dead(self) -> Any:
@@ -112,7 +129,8 @@ class _Walk:
         stepper = self.stepper
         hits, deaths = ([stepper.convert([Fraction(0)])] for _ in range(2))
         if len(self.densities):
-            self._afford(moving)
+            self._afford(self.densities, _bits(self.masses), len(self.hits))
+            self._spent += stepper.work(self.densities, moving, _bits(self.masses))
             with progress(f"Step {len(self.hits)}", len(self.densities)) as advance:
                 for part in stepper.batches(self.densities, moving):
                     draws = stepper.draws(self.densities[part])
@@ -134,7 +152,8 @@ class _Walk:
             parts.append((targets, masses * unit))
             if sum(len(targets) for targets, _ in parts) > 2 * len(parts[0][0]):
                 parts = [_merged(parts)]
-                self._require_memory(len(parts[0][0]), _bits(parts[0][1]))
+                if len(parts[0][0]):  # The densities found so far may already be too many for the next step.
+                    self._afford(parts[0][0], _bits(parts[0][1]), len(self.hits) + 1)
         self.densities, self.masses = _merged(parts)
         self._counts.append(len(self.densities))
 
@@ -157,19 +176,18 @@ class _Walk:
         keep, add = (stepper.convert([factor]) for factor in (1 - rate, rate * rows / (ce.elite * ce.length)))
         return total(concatenate(kept))[0] * keep + laid.reshape((rows, size)) * add
 
-    def _afford(self, moving: bool) -> None:
-        """Refuse as soon as the steps ahead are seen to need too much, supposing that none is smaller than this one."""
-        stepper, densities, bits = self.stepper, self.densities, _bits(self.masses)
-        ahead, growth = self._expansions - len(self.hits) if moving else 0, self._growth()
+    def _afford(self, densities: Indices, bits: int, time: int) -> None:
+        """Refuse if the steps from `time` on need too much, supposing that none has fewer than these `densities`."""
+        stepper, ahead, growth = self.stepper, self._expansions - time, self._growth()
         factor = math.exp(min(ahead * math.log(growth), 100))
         later = bits + ahead * stepper.bits(densities) // 2  # Exact masses lengthen in every step.
         to_do = self._last * factor * stepper.work(densities, False, later)
-        if moving:
+        if ahead:
             to_do += stepper.work(densities, True, later) * (ahead if growth == 1 else factor / growth)
         if self._spent + to_do > MOST_WORK:
             raise TooLargeError(f"a horizon of {len(self.rates):,} is too much work for this model. {_ADVICE}")
-        self._require_memory(int(len(densities) * factor), later)
-        self._spent += stepper.work(densities, moving, bits)
+        size = 3 * int(len(densities) * factor) * (_BYTES_PER_DENSITY + 24 * densities.shape[1] + later // 4)
+        require_memory(size, f"a horizon of {len(self.rates):,}", _ADVICE)
 
     def _growth(self) -> float:
         """The factor by which the number of densities will grow in each step, as far as that can be told."""
@@ -182,10 +200,6 @@ class _Walk:
         first, second, third = [0, 0, *self._counts][-3:]
         settled = len(self._counts) > 3 and third / second >= max(1.9, 0.97 * second / first)
         return third / second if settled else least
-
-    def _require_memory(self, count: int, bits: int) -> None:
-        size = 3 * count * (_BYTES_PER_DENSITY + 24 * self.densities.shape[1] + bits // 4)
-        require_memory(size, f"a horizon of {len(self.rates):,}", _ADVICE)
 
 
 def _bits(masses: Any) -> int:
@@ -206,4 +220,5 @@ def _over_one_denominator(values: Any) -> tuple[Any, Any]:
         common = common.lcm(value.q)
         if common.bit_length() > 2 * longest:
             return values, fmpq(1)
-    return objects([value.p * (common // value.q) for value in values]), fmpq(1, common)
+    integer = integer_type(common.bit_length() // 2)
+    return objects([integer(value.p * (common // value.q)) for value in values]), fmpq(1, common)

@@ -97,6 +97,8 @@ def weight_at(weight: Any, cost: Cost) -> tuple[Fraction, bool]:
             value = weight[cost] if isinstance(weight, dict) else weight(public(cost)) if callable(weight) else weight
     except (ArithmeticError, KeyError) as error:
         raise InputError(f"{what} has no value") from error
+    if is_sympy(value) and value.is_finite is False:
+        raise InputError(f"{what} has no finite value")
     amount, exact = as_fraction(value, what)
     if amount <= 0:
         raise InputError(f"{what} is {quote(value)}, but g must be positive")

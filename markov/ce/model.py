@@ -12,6 +12,7 @@ tau is the first t at which X_t holds an optimum. The samples *freeze* on s if f
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -25,7 +26,6 @@ from markov.ce.chains import DensityChain
 from markov.ce.elite import Density, EliteLaw, Row
 from markov.ce.grid import GridChain
 from markov.ce.inputs import read_margin, read_problem, read_start, read_weight, weight_at
-from markov.ce.limits import ExactFreezing, exact_reach
 from markov.ce.problem import Problem, Solution
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.schedules import as_schedule
@@ -140,6 +140,13 @@ class CrossEntropy:
             self._elite_laws[missing] = EliteLaw(self.space, shape, self.samples, self.elite, self.deposits, missing)
         return self._elite_laws[missing]
 
+    def most_outcomes(self, elite: int) -> int:
+        """How many different frequencies an elite of this size can have, at most."""
+        multisets = math.comb(len(self.solutions) + elite - 1, elite)
+        if self.weighted or self.shared:
+            return multisets
+        return min(multisets, int(math.comb(len(self.alphabet) + elite - 1, elite) ** self.length))
+
     def update_row(self, row: Row, frequencies: Row, rate: Fraction) -> Row:
         """(1 - rho) p + rho w at one position. Entries below the margin rise to it; the excess of the others pays."""
         mixed = tuple(p + rate * (w - p) for p, w in zip(row, frequencies, strict=True))
@@ -200,14 +207,10 @@ class CrossEntropy:
 
     def reach_probability(self, width: object = None, budget: object = None) -> Interval:
         """P(tau < inf) for a constant rate: a proven interval, at most `width` wide if `budget` seconds suffice."""
-        if self.schedule.constant == 1 and not self.margin:
-            return exact_reach(self)
         return certified.reach_probability(self, width, budget)
 
     def freeze_probabilities(self, width: object = None, budget: object = None) -> FreezeProbabilities:
         """For each solution, the probability that the samples freeze on it, as `reach_probability` gives its own."""
-        if self.schedule.constant == 1 and not self.margin:
-            return ExactFreezing(self)
         return certified.freeze_probabilities(self, width, budget)
 
     def simulate(

@@ -13,11 +13,13 @@ from markov.ce.arrays import logarithm
 from markov.ce.problem import Problem, Word, as_alphabet, as_fraction, as_length
 from markov.matrix import Indices
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, as_cost
-from trees.common.text import quote
+from trees.common.numbers import Cost, as_cost, as_number, public, to_fraction
+from trees.common.text import is_sympy, quote
 from trees.rows import Rows
 
 BITS = ("0", "1")
+
+_TRIAL_DIVISORS = 2**12
 
 
 class ScoredProblem(Problem):
@@ -48,7 +50,8 @@ class ScoredProblem(Problem):
         """One of the problem's numbers. A float makes the results floats."""
         number, exact = as_fraction(value, what)
         self.exact &= exact
-        return number
+        given = number if exact else public(as_number(value, what))
+        return _rounded_by_terms(given, what) if is_sympy(given) else number
 
 
 class OneMax(ScoredProblem):
@@ -159,6 +162,19 @@ class Tour(ScoredProblem):
         logs: NDArray[np.float64] = self._log_desire[here]
         np.put_along_axis(logs, prefixes, -np.inf, axis=1)
         return logs
+
+
+def _rounded_by_terms(number: Any, what: str) -> Fraction:
+    """Rounding each root or logarithm once keeps ties such as sqrt(2) + sqrt(2) = sqrt(8) and log 2 + log 3 = log 6."""
+    import sympy
+
+    logs = {
+        log: sum(k * sympy.log(p) for p, k in sympy.factorrat(log.args[0], limit=_TRIAL_DIVISORS).items())
+        for log in number.atoms(sympy.log)
+        if log.args[0].is_Rational
+    }
+    terms = (term.as_coeff_Mul() for term in sympy.Add.make_args(sympy.expand_mul(number.xreplace(logs))))
+    return sum((to_fraction(factor) * as_fraction(rest, what)[0] for factor, rest in terms), Fraction(0))
 
 
 def graph_nodes(graph: Any) -> tuple[Hashable, ...]:

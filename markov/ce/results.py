@@ -5,24 +5,27 @@ A run that meets a dead end has no next density. Its mass is always reported, an
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from types import MappingProxyType
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from markov.arithmetic import item
-from markov.ce.arrays import concatenate, distinct_rows
+from markov.ce.arrays import distinct_rows
 from markov.ce.elite import Row
 from markov.ce.stepping import DEAD_END
 from markov.law import Law
-from markov.matrix import Indices, is_exact, nonzero, sum_by
+from markov.matrix import Indices, concatenate, is_exact, nonzero, sum_by
 from trees.common.results import Result
 from trees.common.states import StateMap, States
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading
 from trees.rows import Rows
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 CDF = Label("P(tau <= t)", r"P(\tau \le t)")
 
@@ -36,6 +39,25 @@ def probability(values: Any, index: Any = 0) -> Any:
 def dead_end_note(mass: Any, when: str = "") -> list[str]:
     """The sentence that reports dead ends, if there are any."""
     return [f"With probability {for_reading(mass)} a draw meets a dead end (0/0){when}."] if mass else []
+
+
+class Frozen(Mapping[K, V]):
+    """A read-only dict that, unlike a mapping proxy, can be sent to another process."""
+
+    def __init__(self, items: Mapping[K, V]) -> None:
+        self._items = dict(items)
+
+    def __getitem__(self, key: K) -> V:
+        return self._items[key]
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return repr(self._items)
 
 
 class Series(Result, Sequence[Any]):
@@ -58,7 +80,7 @@ class HittingCdf(Series):
     """`cdf[t]` is P(tau <= t). `cdf.dead_end[t]` is the probability of a dead end by time t and before any optimum."""
 
     def __init__(self, hits: Any, deaths: Any, notes: Sequence[str]) -> None:
-        super().__init__(Rows(len(hits), lambda t: probability(hits, t)))
+        super().__init__(Rows(len(hits), partial(probability, hits)))
         self.exact = is_exact(hits)
         self.dead_end = tuple(probability(deaths, t) for t in range(len(deaths)))
         self.notes = (*notes, *dead_end_note(self.dead_end[-1], " before any optimum is sampled"))
@@ -105,7 +127,7 @@ class MeanDensity(Series):
         self, alphabet: Sequence[Hashable], mean: Any, dead: Any, title: str, notes: Sequence[str], error: float = 0
     ) -> None:
         rows = [{symbol: probability(mean, (i, a)) for a, symbol in enumerate(alphabet)} for i in range(len(mean))]
-        super().__init__(list(map(MappingProxyType, rows)))
+        super().__init__(list(map(Frozen, rows)))
         self.exact, self.dead_end, self.error = is_exact(mean), probability(dead), error
         self.notes = (*notes, *dead_end_note(self.dead_end, "; such runs add nothing to the mean"))
         self._title = title

@@ -5,17 +5,23 @@ float if the schedule was given with one.
 """
 
 import bisect
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
+from markov.ce.problem import as_fraction
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_integer, as_number, as_typed, public
+from trees.common.numbers import MOST_DIGITS, as_integer, as_number, as_typed, public
 from trees.common.text import for_reading, is_sympy, quote
 
 MOST_BLOCKS = 100_000
 """How many blocks of Theorem 6's schedule are added up to find the one that holds a given time."""
+MOST_ROOT = 64
+"""Higher roots are left as they are, since sympy raises integers to that power in search of a simpler form."""
+
+_MOST_POWER_DIGITS = 10 * MOST_DIGITS
 
 
 class Schedule(ABC):
@@ -82,7 +88,7 @@ class FormulaSchedule(Schedule):
         return self._exact
 
     def _rate(self, t: int) -> Any:
-        return self._formula.subs(variable("t"), t)
+        return _at(self._formula, "t", t)
 
     def __str__(self) -> str:
         return str(self._formula)
@@ -142,14 +148,14 @@ class Theorem6Schedule(Schedule):
         """c_k."""
         import sympy
 
-        value = self._blocks.subs(variable("k"), as_integer(k, "the block number k", 1))
+        value = _at(self._blocks, "k", as_integer(k, "the block number k", 1))
         if not (value.is_finite and value.is_positive):
             raise InputError(f"the block length c_k at k = {k} must be positive, not {quote(value)}")
         return int(sympy.ceiling(value))
 
     def drift(self, k: int) -> Any:
         """x_k."""
-        value = self._drifts.subs(variable("k"), as_integer(k, "the block number k", 1))
+        value = _at(self._drifts, "k", as_integer(k, "the block number k", 1))
         return _in_unit_interval(value, f"the drift x_k at k = {k}", closed=False)
 
     def block_start(self, k: int) -> int:
@@ -167,7 +173,6 @@ class Theorem6Schedule(Schedule):
         return starts
 
     def _rate(self, t: int) -> Any:
-
         import sympy
 
         starts = self._starts_until(lambda starts: starts[-1] > t)
@@ -175,9 +180,9 @@ class Theorem6Schedule(Schedule):
         if t == starts[k - 1]:
             return self._rho
         kept, steps = sympy.S.One - self.drift(k), starts[k] - starts[k - 1] - 1
-        # Left unevaluated, since sympy would raise integers to the power steps - 1 in search of a simpler form.
-        root = sympy.Pow(kept, sympy.Rational(1, steps), evaluate=steps <= 64)
-        return sympy.Add(1, sympy.Mul(-1, root, evaluate=steps <= 64), evaluate=steps <= 64)
+        simplify = steps <= MOST_ROOT
+        root = sympy.Pow(kept, sympy.Rational(1, steps), evaluate=simplify)
+        return sympy.Add(1, sympy.Mul(-1, root, evaluate=simplify), evaluate=simplify)
 
     def __str__(self) -> str:
         return f"Theorem 6's schedule with rho = {for_reading(self._rho)}, c_k = {self._blocks}, x_k = {self._drifts}"
@@ -198,11 +203,32 @@ def as_schedule(smoothing: object) -> Schedule:
     return ConstantSchedule(smoothing)
 
 
+def rational_rate(rate: Any) -> Fraction:
+    """A smoothing rate as a Fraction. An irrational one is rounded so that rho and 1 - rho both keep their digits."""
+    if is_sympy(rate) and as_fraction(rate, "the smoothing rate")[0] > 0.5:
+        return 1 - as_fraction(1 - rate, "the smoothing rate")[0]
+    return as_fraction(rate, "the smoothing rate")[0]
+
+
 def variable(name: str) -> Any:
     """The sympy symbol that the formulas of schedules are written in: t or k, a positive integer."""
     import sympy
 
     return sympy.Symbol(name, integer=True, positive=True)
+
+
+def _at(formula: Any, name: str, number: int) -> Any:
+    """`formula` at one point, unless a power in it has too many digits there. Inner powers are looked at first."""
+    import sympy
+
+    point = {variable(name): sympy.Integer(number)}
+    for part in sympy.postorder_traversal(formula):
+        if part.is_Pow or isinstance(part, sympy.exp):
+            base, exponent = (side.xreplace(point) for side in part.as_base_exp())
+            digits = math.log10(max(abs(base.p), base.q)) if base.is_Rational else 1
+            if exponent.is_number and exponent.is_finite and abs(exponent) * digits > _MOST_POWER_DIGITS:
+                raise TooLargeError(f"{quote(part)} has over {_MOST_POWER_DIGITS:,} digits at {name} = {quote(number)}")
+    return formula.subs(point)
 
 
 def _parse(name: str, text: str, what: str) -> Any:
@@ -236,6 +262,8 @@ def _in_unit_interval(value: object, what: str, closed: bool = True) -> Any:
         inside = 0 < number < 1 or (closed and number == 1)
     else:
         inside = number is not None and number.is_number and _irrational_inside(number)
+        if not inside and closed and number is not None and number.is_number and number.simplify() == 1:
+            return Fraction(1)  # Such as log(4)/(2 log(2)), which no number of digits tells from 1.
     if not inside:
         raise InputError(f"{what} must lie in (0, 1{']' if closed else ')'}, not {quote(value)}")
     return number

@@ -18,9 +18,9 @@ import numpy as np
 
 from markov.ce.absorption import REACH, RUNTIME
 from markov.ce.arrays import logarithm
-from markov.ce.horizon import rational_rate
 from markov.ce.results import CDF, Estimate, FreezeEstimates
 from markov.ce.sampling import Floats, Sampler
+from markov.ce.schedules import rational_rate
 from markov.matrix import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory

@@ -17,9 +17,9 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from markov.arithmetic import objects
-from markov.ce.arrays import concatenate, distinct_rows, some_of, total
+from markov.ce.arrays import distinct_rows, some_of, total, whole_numbers
 from markov.ce.elite import Density, Row
-from markov.matrix import Indices, nonzero
+from markov.matrix import Indices, concatenate, nonzero
 from markov.wide import Wide
 from trees.common.errors import TooLargeError
 from trees.common.numbers import to_fmpq
@@ -53,6 +53,11 @@ class Draws:
     law: Any
     dead: Any
     unit: Any
+
+
+def integer_type(bits: int) -> Any:
+    """Python's own integers are the faster ones while they are short."""
+    return int if bits < 1500 else fmpz
 
 
 class Stepper:
@@ -94,14 +99,24 @@ class Stepper:
 
     def draws(self, densities: Indices) -> Draws:
         """The law of one draw from each density."""
-        entries = self.entries(densities)
-        rows = [[entries[:, i, a] for a in range(entries.shape[2])] for i in range(entries.shape[1])]
-        law, dead = self.ce.space.sampling_law(rows)
         if not self.exact:
-            return Draws(law, dead, Wide.of(np.ones(len(densities))))
-        scale = objects([reduce(fmpz.lcm, (value.q for value in column)) for column in law.T])
-        whole = np.frompyfunc(lambda value, scale: value.p * (scale // value.q), 2, 1)
-        return Draws(whole(law, scale), whole(dead, scale), objects([fmpq(1, x**self.ce.samples) for x in scale]))
+            return Draws(*self._law(self.entries(densities)), Wide.of(np.ones(len(densities))))
+        if self.ce.unrestricted:  # Q is then a product of entries, so the rows can be made whole first.
+            used, places = np.unique(densities, return_inverse=True)
+            rows = np.array([whole_numbers(self.rows[number]) for number in used.tolist()], dtype=object)
+            law, dead = self._law(rows[places.reshape(densities.shape)])
+        else:
+            law, dead = self._law(self.entries(densities))
+            common = objects([reduce(fmpz.lcm, (value.q for value in column)) for column in law.T])
+            whole = np.frompyfunc(lambda value, scale: value.p * (scale // value.q), 2, 1)
+            law, dead = whole(law, common), whole(dead, common)
+        scales = total(law)[0] + dead
+        integers = np.frompyfunc(integer_type(scales[-1].bit_length() * self.ce.samples), 1, 1)
+        return Draws(integers(law), integers(dead), objects([fmpq(1, x) ** self.ce.samples for x in scales]))
+
+    def _law(self, entries: Any) -> tuple[Any, Any]:
+        _, rows, size = entries.shape
+        return self.ce.space.sampling_law([[entries[:, i, a] for a in range(size)] for i in range(rows)])
 
     def ends(self, draws: Draws) -> tuple[Any, Any]:
         """The chances, in units, that the run stops here at an optimum and at a dead end. The optimum comes first."""
@@ -114,13 +129,14 @@ class Stepper:
         """For each possible move: which density it leaves, the density it enters, and its chance in units."""
         chances = self.ce.elite_law(self.missing).probabilities(draws.law)
         outcomes, sources = np.nonzero(nonzero(chances))
-        pairs, groups = distinct_rows(np.stack([densities[sources].ravel(), self._outcomes[outcomes].ravel()], axis=1))
+        pairs, groups = distinct_rows(np.stack([densities[sources].ravel(), self.outcomes[outcomes].ravel()], axis=1))
         updated = [self.number(self.ce.update_row(self.rows[p], self.rows[w], rate)) for p, w in pairs.tolist()]
         targets = np.array(updated, dtype=np.int64)[groups].reshape(len(sources), densities.shape[1])
         return sources, targets, chances[outcomes, sources]
 
     @cached_property
-    def _outcomes(self) -> Indices:
+    def outcomes(self) -> Indices:
+        """The values of w(X), as densities."""
         return np.array([list(map(self.number, outcome)) for outcome in self.ce.elite_law(self.missing).outcomes])
 
     def batches(self, densities: Indices, moving: bool) -> Iterator[slice]:
@@ -135,11 +151,11 @@ class Stepper:
         bits = self.bits(densities)
         call = _CALL if self.exact else 5 * _CALL
         work = len(densities) * self._products(moving) * self.weight(bits) + call * self._products(False)
-        moves = len(self._outcomes) if moving else 1
+        moves = len(self.outcomes) if moving else 1
         work += 20 * len(densities) * moves * self.weight(bits + mass_bits)
         if moving:
             used = np.unique(densities)
-            pairs = min(len(used) * len(np.unique(self._outcomes)), densities.size * moves)
+            pairs = min(len(used) * len(np.unique(self.outcomes)), densities.size * moves)
             row_bits = self.rows[used[-1]][0].denominator.bit_length()
             work += pairs * len(self.ce.alphabet) * _FRACTION * (1 + row_bits / 1000) ** 2
             work += 2 * call * self.ce.elite_law(self.missing).calls

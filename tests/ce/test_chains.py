@@ -5,11 +5,12 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
+import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from markov import Chain
-from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax
+from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax, chains
 from markov.ce.grid import round_row
 from tests.ce.models import CASES, brute_step, model, models, roads
 from tests.reference import assert_close
@@ -161,6 +162,17 @@ def test_a_grid_too_coarse_to_converge_has_a_wide_estimate():
     assert colony.simulate(200, 2000).reach_probability.lower in colony.discretize(5).reach_probability()
 
 
+@pytest.mark.parametrize(
+    ("samples", "rate", "start", "grid"),
+    [(5, "1/20", "3/100", 8), (100, "1/2", "1/500", 8), (1, "1/20", "3/100", 64), (20, "9/10", "3/100", 5)],
+)
+def test_grids_that_agree_on_a_wrong_value_do_not_vouch_for_it(samples, rate, start, grid):
+    p, kept = Fraction(start), 1 - Fraction(rate)
+    chain = CrossEntropy(OneMax(1), samples, 1, rate, {"0": 1 - p, "1": p}).discretize(grid)
+    assert 1 - math.prod(1 - float(p * kept**t) for t in range(600)) ** samples in chain.reach_probability()
+    assert (chain.error == math.inf) == ("only from a grid of" in " ".join(chain.notes)) == (grid < 64)
+
+
 def test_a_miss_below_the_float_range_is_not_lost():
     ce = CrossEntropy(OneMax(1), 1100, 1, 1)
     assert ce.discretize(2).hitting_time().miss / mpmath.mpf(2) ** -1100 == pytest.approx(1, rel=1e-12)
@@ -182,6 +194,36 @@ def test_questions_without_an_answer():
 def test_a_grid_too_large_is_refused(name, grid):
     with pytest.raises(TooLargeError, match="coarser"):
         model(name).discretize(grid)
+
+
+def test_an_impractical_exact_solve_is_refused_before_the_chain_is_built(monkeypatch):
+    monkeypatch.delattr(chains, "_Explorer")
+    ce = CrossEntropy(OneMax(4), 50, 5, 1)
+    for call in (ce.absorption, ce.chain().hitting_time):
+        with pytest.raises(TooLargeError, match="floats=True"):
+            call()
+    with pytest.raises(TooLargeError, match="coarser"):
+        CrossEntropy(OneMax(3), 4, 2, "1/2").discretize(100)
+
+
+@pytest.mark.parametrize("name", ["onemax_L3", "atsp4"])
+def test_the_proven_floats_of_rate_one_enclose_the_exact_values(name, monkeypatch):
+    ce = model(name, smoothing=1, samples=3, elite=2)
+    reach, frozen = ce.reach_probability(), ce.freeze_probabilities()
+    monkeypatch.setattr(CrossEntropy, "exact", False)
+    assert reach in ce.reach_probability()
+    assert reach.width == 0 < ce.reach_probability().width < 1e-9
+    found = ce.freeze_probabilities()
+    assert all(frozen[s] in interval and interval.width < 1e-9 for s, interval in found.items())
+    assert found.dead_end == pytest.approx(frozen.dead_end, rel=1e-12)
+
+
+def test_a_rounded_irrational_start_is_not_called_exact():
+    p = 1 / sympy.sqrt(2)
+    reach = CrossEntropy(OneMax(1), 2, 1, 1, start={"0": p, "1": 1 - p}).reach_probability()
+    assert Fraction(1, 2) in reach
+    reach = CrossEntropy(OneMax(1), 1, 1, 1, start={"0": 1 - p, "1": p}).reach_probability()
+    assert reach.lower**2 < Fraction(1, 2) < reach.upper**2
 
 
 def test_a_finite_chain_too_large_is_refused():

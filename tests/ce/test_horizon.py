@@ -7,7 +7,7 @@ import pytest
 import sympy
 from hypothesis import given, settings
 
-from markov.ce import DEAD_END, CrossEntropy, LeadingOnes, OneMax
+from markov.ce import DEAD_END, CrossEntropy, LeadingOnes, OneMax, Theorem6Schedule
 from tests.ce.models import CASES, brute_horizon, model, models
 from tests.reference import assert_close
 from trees.common.errors import TooLargeError
@@ -69,8 +69,30 @@ def test_fifty_samples_are_routine():
     assert_close(ce.hitting_cdf(1, floats=True)[1], cdf[1])
 
 
-def test_an_irrational_rate_gives_labelled_floats():
-    cdf = CrossEntropy(OneMax(1), 2, 1, 1 / sympy.sqrt(sympy.Symbol("t") + 1)).hitting_cdf(6)
+def test_an_irrational_rate_gives_formulas():
+    ce = CrossEntropy(OneMax(1), 2, 1, 1 / sympy.sqrt(sympy.Symbol("t", real=True) + 1))
+    zero, miss = sympy.S.Half, 1
+    for t, value in enumerate(ce.hitting_cdf(4)):
+        miss *= zero**2
+        zero += (1 - zero) / sympy.sqrt(t + 2)
+        assert sympy.expand(1 - miss - value) == 0
+    assert type(ce.hitting_cdf(4)[0]) is Fraction
+    assert ce.mean_density(1)[0]["1"] == sympy.S.Half + sympy.sqrt(2) / 8
+
+
+@pytest.mark.parametrize("rate", ["1/((t+1)*log(t+1))", "1/sqrt(2)", "1/sqrt(t)", Theorem6Schedule("1/2", 2)])
+def test_the_formulas_agree_with_the_floats(rate):
+    ce = model("leadingones_L2", smoothing=rate, samples=2, elite=2, weight="1/(1+f)")
+    law, mean = ce.density_law(2), ce.mean_density(2)
+    assert ce.hitting_cdf(2).exact
+    assert mean.exact
+    assert_close(float(ce.hitting_cdf(2)[2]), ce.hitting_cdf(2, floats=True)[2])
+    assert_close(float(mean[1]["1"]), ce.mean_density(2, floats=True)[1]["1"])
+    assert sympy.expand(sum(mass * density[1][1] for density, mass in law.items()) - mean[1]["1"]) == 0
+
+
+def test_an_irrational_rate_gives_labelled_floats_where_formulas_are_impractical():
+    cdf = CrossEntropy(OneMax(1), 2, 1, 1 / sympy.sqrt(sympy.Symbol("t") + 1)).hitting_cdf(12)
     zero, miss = 0.5, 1.0
     for t, value in enumerate(cdf):
         miss *= zero**2
@@ -107,6 +129,8 @@ def test_a_run_can_be_sure_to_have_stopped():
         lambda: model("onemax_L2").hitting_cdf(10**9),
         lambda: model("onemax_L1", smoothing="1/(t+2)^2").density_law(40, floats=True),
         lambda: CrossEntropy(OneMax(4), 50, 5, "1/2").hitting_cdf(6),
+        lambda: CrossEntropy(OneMax(4), 50, 5, "1/2").hitting_cdf(3),
+        lambda: model("onemax_L1", smoothing=2 ** -(2 ** sympy.Symbol("t"))).hitting_cdf(200),
         lambda: CrossEntropy(OneMax(2), 10**6, 5, "1/2").mean_density(1),
         lambda: CrossEntropy(OneMax(2), 10**6, 5, 0.5).mean_density(1),
         lambda: model("onemax_L1").hitting_cdf(10_000),

@@ -219,3 +219,18 @@ def test_bad_input(changes, message):
 def test_bad_problems_and_requests(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("half", "whole"), [("sqrt(2)", "sqrt(8)"), ("sqrt(7)/3", "sqrt(28/9)"), ("log(6)", "log(36)")]
+)
+def test_irrational_lengths_keep_their_ties(half, whole):
+    graph = networkx.DiGraph()
+    graph.add_weighted_edges_from([("s", "a", half), ("a", "t", half), ("s", "t", whole), ("s", "b", 9), ("b", "t", 9)])
+    assert set(AntColony(graph, 2, "1/2", target="t").optima) == {("s", "t"), ("s", "a", "t")}
+
+
+def test_results_can_be_sent_to_another_process():
+    ce = CrossEntropy(OneMax(1), 2, 1, 1)
+    for result in (ce.hitting_cdf(1), ce.mean_density(1), ce.absorption(), ce.freeze_probabilities(), ce.verify()):
+        assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()  # noqa: S301

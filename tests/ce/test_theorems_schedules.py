@@ -1,12 +1,13 @@
 """The symbolic verdicts on schedules."""
 
 import math
+import sys
 
 import pytest
 import sympy
 
 from markov.ce import Theorem6Schedule, as_schedule
-from markov.ce.theorems import check_theorem6, classify_schedule
+from markov.ce.theorems import allowance, check_theorem6, classify_schedule
 from markov.ce.theorems.series import analyse
 from trees.common.errors import InputError
 
@@ -51,6 +52,10 @@ def test_one_position_leaves_no_gap():
         ("exp(-sqrt(t))", (YES, NO, NO)),
         (sympy.Max(sympy.Rational(1, 10), 1 / (t + 1)), (NO, YES, YES)),
         ((2 + sympy.sin(t)) / (10 * (t + 1)), (YES, NO, OPEN)),
+        (sympy.tanh(t), (NO, YES, YES)),
+        (1 / sympy.factorial(t + 1), (YES, NO, NO)),
+        ((1 + abs(sympy.sin(t))) / (3 * t**2), (YES, NO, NO)),
+        (2 ** -(2**t), (YES, NO, NO)),
         (1 / (2 + sympy.floor(t / 10)), (NO, OPEN, OPEN)),
         (sympy.Piecewise((sympy.S.Half, t < 10), (1 / t**2, True)), (YES, NO, NO)),
     ],
@@ -69,7 +74,10 @@ def test_what_the_toolkit_cannot_classify_is_not_blamed_on_the_paper():
         bool(classify_schedule("1/(t+1)", 3).reach)
 
 
-@pytest.mark.parametrize(("smoothing", "time"), [(1, 1), ("1/t^2", 1), ("2/(t+1)", 1), ("1/(1+(t-70000)^2)", 70_000)])
+@pytest.mark.parametrize(
+    ("smoothing", "time"),
+    [(1, 1), ("1/t^2", 1), ("log(4)/(2*log(t+1))", 1), ("2/(t+1)", 1), ("1/(1+(t-70000)^2)", 70_000)],
+)
 def test_a_single_rate_of_one_loses_the_guarantee(smoothing, time):
     assert analyse(as_schedule(smoothing), 3).first_one == time
     assert answers(smoothing) == (NO, OPEN, OPEN)
@@ -79,6 +87,21 @@ def test_a_single_rate_of_one_loses_the_guarantee(smoothing, time):
 def test_a_rate_that_leaves_the_interval_late_is_found(smoothing, time):
     with pytest.raises(InputError, match=f"at t = {time} "):
         classify_schedule(smoothing, 2)
+
+
+@pytest.mark.parametrize("smoothing", ["t/10^30", "1/2 - t/10^30", Theorem6Schedule("1/2", 2, drifts="k/10^30")])
+def test_a_rate_that_leaves_the_interval_beyond_any_search_is_refused(smoothing):
+    with pytest.raises(InputError, match="in the long run"):
+        classify_schedule(smoothing, 2)
+
+
+def test_a_verdict_that_takes_too_much_work_is_unclassified(monkeypatch):
+    tracer = sys.gettrace()
+    monkeypatch.setattr(allowance, "MOST_CALLS", 300)
+    assert answers("1/(t+7)^(5/7)") == (UNKNOWN,) * 3
+    assert sys.gettrace() is tracer
+    monkeypatch.undo()
+    assert answers("1/(t+7)^(5/7)") == (NO, OPEN, OPEN)
 
 
 @pytest.mark.parametrize(

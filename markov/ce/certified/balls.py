@@ -6,11 +6,12 @@ from typing import Any
 from flint import arb, ctx, fmpq
 
 from trees.common.errors import AccuracyError
-from trees.common.numbers import as_typed, parse_rational, to_fmpq, to_fraction
+from trees.common.numbers import as_typed, to_fmpq, to_fraction
+from trees.common.text import quote
 
 SMALLEST_BITS = 2**15
 """Ends nearer to 0 than 2^-SMALLEST_BITS are rounded outwards, as their fractions would be too long to handle."""
-_SPARE_BITS = 256
+_SPARE_BITS = (256, 2**12, 2**16)
 
 
 def ball(value: Any) -> Any:
@@ -19,10 +20,15 @@ def ball(value: Any) -> Any:
         exact = to_fmpq(as_typed(value) if isinstance(value, float) else value)
         with ctx.extraprec(0 if exact < fmpq(1, 2) else exact.q.bit_length()):  # 1 - value keeps its digits too.
             return arb(exact)
-    with ctx.extraprec(_SPARE_BITS):
-        digits = ctx.dps
-        centre = ball(parse_rational(str(value.evalf(digits + 5, strict=True, maxn=10 * digits))))
-        return centre * arb(1, fmpq(1, 10**digits))
+    from markov.rare import balls
+
+    wanted = ctx.prec
+    for spare in _SPARE_BITS:
+        with ctx.extraprec(spare):
+            result = balls.ball(value, {})
+            if min(result.rel_accuracy_bits(), (1 - result).rel_accuracy_bits()) >= wanted:
+                return result
+    raise AccuracyError(f"{quote(value)} cancels in more than {_SPARE_BITS[-1]:,} bits")
 
 
 def log_rest(value: Any) -> Any:

@@ -7,10 +7,10 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from markov.ce.absorption import REACH
-from markov.ce.certified import polynomial
+from markov.ce.certified import finite, polynomial
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.interval import Interval
-from markov.ce.certified.search import NARROWEST, Search
+from markov.ce.certified.search import NARROWEST, Bounds, Search
 from markov.ce.problem import as_fraction
 from trees.common.errors import InputError
 from trees.common.states import StateMap, States
@@ -28,10 +28,20 @@ _MARGIN = "Exact: the margin keeps every Q(s) away from 0, so every solution is 
 
 
 class FreezeProbabilities(StateMap[Interval]):
-    """For each solution s, an interval around the probability that from some time on every draw is s."""
+    """For each solution s, an interval around the probability that from some time on every draw is s.
 
-    def __init__(self, solutions: States, intervals: Sequence[Interval], notes: Sequence[str]) -> None:
+    `dead_end` is the probability of 0/0, which only rho = 1 can reach.
+    """
+
+    def __init__(
+        self, solutions: States, bounds: Bounds, width: Fraction, notes: Sequence[str], dead_end: Any = Fraction(0)
+    ) -> None:
+        intervals = [
+            Interval(lower, upper, f"P(the samples freeze on {quote(solution)})", notes, upper - lower <= width)
+            for solution, (lower, upper) in zip(solutions, bounds, strict=True)
+        ]
         super().__init__(solutions, intervals.__getitem__, "probability", notes=notes)
+        self.dead_end = dead_end
 
     @property
     def met(self) -> bool:
@@ -49,7 +59,7 @@ class FreezeProbabilities(StateMap[Interval]):
 
     def to_dict(self) -> dict[str, Any]:
         ends = {s: {"lower": each.lower, "upper": each.upper, "rounded": each.rounded()} for s, each in self.items()}
-        return dict(jsonable({"probabilities": ends, "met": self.met, "notes": self._notes}))
+        return dict(jsonable({"probabilities": ends, "dead_end": self.dead_end, "met": self.met, "notes": self._notes}))
 
 
 def reach_probability(ce: CrossEntropy, width: object = None, budget: object = None) -> Interval:
@@ -66,6 +76,9 @@ def reach_probability(ce: CrossEntropy, width: object = None, budget: object = N
     allowance = _allowance(ce, width, budget)
     if ce.margin:
         return Interval(Fraction(1), Fraction(1), REACH, [_MARGIN])
+    if ce.schedule.constant == 1:
+        ((lower, upper),), _, notes = finite.ends(ce, missing=True)
+        return Interval(1 - upper, 1 - lower, REACH, notes, upper - lower <= allowance[0])
     return reach_within(ce, *allowance, digits=width is None)
 
 
@@ -73,8 +86,11 @@ def freeze_probabilities(ce: CrossEntropy, width: object = None, budget: object 
     """A proven interval for each solution, on the same terms as `reach_probability`."""
     allowance = _allowance(ce, width, budget)
     if ce.margin:
-        never = Interval(Fraction(0), Fraction(0), "P(the samples freeze on it)", [_MARGIN])
-        return FreezeProbabilities(ce.solutions, [never] * len(ce.solutions), [_MARGIN])
+        never = [(Fraction(0), Fraction(0))] * len(ce.solutions)
+        return FreezeProbabilities(ce.solutions, never, allowance[0], [_MARGIN])
+    if ce.schedule.constant == 1:
+        bounds, dead_end, notes = finite.ends(ce, missing=False)
+        return FreezeProbabilities(ce.solutions, bounds, allowance[0], notes, dead_end)
     return freezing_within(ce, *allowance)[0]
 
 
@@ -89,12 +105,7 @@ def freezing_within(
 ) -> tuple[FreezeProbabilities, bool]:
     """`freeze_probabilities` for arguments that have been checked, and whether they were proven to sum to 1."""
     search = Search(ce, False, width, False, work, seconds)
-    notes = _notes(ce, search, width)
-    intervals = [
-        Interval(lower, upper, f"P(the samples freeze on {quote(solution)})", notes, upper - lower <= width)
-        for solution, (lower, upper) in zip(ce.solutions, search.bounds, strict=True)
-    ]
-    return FreezeProbabilities(ce.solutions, intervals, notes), search.freezes
+    return FreezeProbabilities(ce.solutions, search.bounds, width, _notes(ce, search, width)), search.freezes
 
 
 def default_width(ce: CrossEntropy) -> Fraction:
@@ -104,8 +115,6 @@ def default_width(ce: CrossEntropy) -> Fraction:
 
 def _allowance(ce: CrossEntropy, width: object, budget: object) -> tuple[Fraction, float, float | None]:
     """The checked width, work and seconds."""
-    if ce.schedule.constant == 1 and not ce.margin:
-        raise InputError("with a smoothing rate of 1 the limits are exact: use the model's own methods")
     if ce.schedule.constant is None and not ce.margin:
         raise InputError(
             f"proven limits need a constant smoothing rate, not {quote(str(ce.schedule))}: "

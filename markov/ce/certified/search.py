@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -94,7 +93,7 @@ class Search:
         ce, count = self._ce, len(self._ce.solutions)
         products = 0
         for size in range(ce.elite + 1):
-            products += most_outcomes(ce, size) * (count if size < ce.elite else 10 * len(ce.start) * len(ce.alphabet))
+            products += ce.most_outcomes(size) * (count if size < ce.elite else 10 * len(ce.start) * len(ce.alphabet))
             if products > self._effort.left() / 300:
                 self.obstacle = "One step has too many outcomes to follow with this effort."
                 raise ExhaustedError
@@ -138,14 +137,6 @@ class Search:
         """The width that is wanted now, with the precision raised to suit it."""
         ctx.prec = bits_for(max(self._wanted(), self.width / 10**15))
         return self._wanted()
-
-
-def most_outcomes(ce: CrossEntropy, elite: int) -> int:
-    """How many different frequencies an elite of this size can have, at most."""
-    multisets = math.comb(len(ce.solutions) + elite - 1, elite)
-    if ce.weighted or ce.shared:
-        return multisets
-    return min(multisets, int(math.comb(len(ce.alphabet) + elite - 1, elite) ** ce.length))
 
 
 def _from_staying(lowers: Sequence[Fraction]) -> Bounds:

@@ -14,9 +14,9 @@ from typing import Any, TypeAlias
 import sympy
 from sympy.core.function import PoleError
 
+from markov.ce.theorems.allowance import within_allowance
+
 RUNGS = 5
-MOST_OPERATIONS = 200
-"""Limits of longer formulas can take sympy minutes."""
 
 X = sympy.Symbol("x", positive=True)
 """The real variable of every formula here."""
@@ -57,9 +57,9 @@ def ends_positive(formula: Any) -> bool | None:
 
 
 def is_regular(formula: Any) -> bool:
-    """Whether `formula` is built from numbers and X by arithmetic, powers, exp and log."""
+    """Whether `formula` is built from real numbers and X by arithmetic, powers, exp and log."""
     if not formula.has(X) or formula == X:
-        return True
+        return bool(formula.is_real)
     allowed = isinstance(formula, sympy.Add | sympy.Mul | sympy.Pow | sympy.exp | sympy.log)
     may_alternate = formula.is_Pow and formula.exp.has(X) and not formula.base.is_positive
     return allowed and not may_alternate and all(map(is_regular, formula.args))
@@ -72,8 +72,6 @@ def alternates(formula: Any) -> bool:
 
 def limit(regular: Any) -> Any:
     """The limit of a regular function, a real number or an infinity."""
-    if sympy.count_ops(regular) > MOST_OPERATIONS:
-        raise UnclassifiedError
     try:
         value = sympy.gruntz(regular, X, sympy.oo)
     except (NotImplementedError, PoleError, ValueError, TypeError, RecursionError):
@@ -83,6 +81,7 @@ def limit(regular: Any) -> Any:
     return value
 
 
+@within_allowance
 def _monotone_test(formula: Any, test: Callable[[Any], bool], rising: bool) -> bool | None:
     """Apply a `test` that, once true, stays true for larger formulas (if `rising`) or for smaller ones."""
     try:
@@ -161,6 +160,11 @@ def _envelope(formula: Any) -> Envelope:
         return _hull(*lowers)[end], _hull(*uppers)[end]
     if isinstance(formula, sympy.floor | sympy.ceiling):
         return (lowers[0] - 1, uppers[0]) if isinstance(formula, sympy.floor) else (lowers[0], uppers[0] + 1)
+    if isinstance(formula, sympy.Abs):
+        low, high = _hull(*(end * _final_sign(end) for end in parts[0]))
+        return low if _final_sign(lowers[0] * uppers[0]) > 0 else sympy.S.Zero, high
+    if isinstance(formula, sympy.factorial) and _final_sign(lowers[0] - 1) >= 0:
+        return sympy.exp(lowers[0] * (sympy.log(lowers[0]) - 1)), sympy.exp(uppers[0] * sympy.log(uppers[0]))
     if formula.is_Mul:
         return reduce(lambda left, right: _hull(*(a * b for a in left for b in right)), parts)
     if formula.is_Pow and _final_sign(lowers[0]) > 0:

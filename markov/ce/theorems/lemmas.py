@@ -24,8 +24,7 @@ from markov.ce.certified import Interval, reach_probability
 from markov.ce.certified.balls import ball, exp_ends
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.products import Products, geometric_sum
-from markov.ce.certified.search import most_outcomes
-from markov.ce.horizon import rational_rate
+from markov.ce.schedules import rational_rate
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer
 from trees.common.results import Result
@@ -73,7 +72,7 @@ class LemmaBounds(Result):
     def tables(self) -> Sequence[Table]:
         rows = [(*row, "undecided" if row.holds is None else row.holds) for row in self.comparisons]
         columns = ("lemma", "quantity", "lower bound", "true value", "upper bound", "holds")
-        note = "Exact, or proven intervals. Lemmas 7 to 9 round an irrational rate to 60 digits."
+        note = "Exact or proven, but an irrational rate is rounded to 60 digits, and P(tau <= t) is then a float."
         return [Table("The bounds of Lemmas 7 to 10", columns, rows, [note])]
 
     def to_dict(self) -> dict[str, Any]:
@@ -202,11 +201,12 @@ class _Runs:
     def reaching_early(self) -> Comparison:
         """Lemma 10a with its product cut at a time T, where its proof bounds P(tau <= T)."""
         ce, delta = self._ce, _delta(self._ce)
-        outcomes = most_outcomes(ce, ce.elite) * max(1, ce.samples // 10)
+        outcomes = ce.most_outcomes(ce.elite) * max(1, ce.samples // 10)
         time = min(self._horizon, int(math.log(MOST_DENSITIES) / math.log(outcomes)))
         total = sum(ball(-delta * kept**ce.length).log1p() for kept in self._products[: time + 1])
         bound = Interval(*exp_ends(ce.samples * total)).complement()
-        return Comparison("10a", f"P(tau <= {time})", bound, ce.hitting_cdf(time)[time], None)
+        rational = all(isinstance(ce.schedule.rate(t + 1), Fraction) for t in range(time))
+        return Comparison("10a", f"P(tau <= {time})", bound, ce.hitting_cdf(time, floats=not rational)[time], None)
 
     def _log_drawing(self, density: Density, word: Word) -> Any:
         return self._ce.samples * ball(math.prod(self._symbol(density, word[:i], a) for i, a in enumerate(word))).log()

@@ -12,13 +12,16 @@ from typing import Any
 import sympy
 from mpmath import iv
 
+from markov.ce.theorems.allowance import within_allowance
 from markov.ce.theorems.asymptotics import UnclassifiedError, X, alternates, is_regular, limit
+from trees.common.errors import TooLargeError
 
 TAILS = (4, 64, 2**12, 2**24, 2**64)
 MOST_RANGES = 2_000
 MOST_DERIVATIVES = 2
 
 
+@within_allowance
 def first_one(formula: Any, value_at: Callable[[int], Any]) -> float | None:
     """The first t at which `formula` is 1; inf if it always lies in (0, 1); None if neither could be proven.
 
@@ -36,8 +39,11 @@ def first_one(formula: Any, value_at: Callable[[int], Any]) -> float | None:
                 continue
             if low < high:
                 ranges += [((low + high) // 2 + 1, high), (low, (low + high) // 2)]
-            elif value_at(low) == 1:
-                first = min(first, low)
+                continue
+            try:
+                first = min(first, low) if value_at(low) == 1 else first
+            except TooLargeError:
+                visits = MOST_RANGES + 1
         if visits > MOST_RANGES:
             break
         if _sign_from(formula, tail) == _sign_from(1 - formula, tail) == 1:
@@ -127,6 +133,10 @@ def _enclose_function(formula: Any, parts: list[Any]) -> Any:
         return iv.mpf([-1, 1])
     if isinstance(formula, sympy.floor | sympy.ceiling):
         return parts[0] + iv.mpf([-1, 0] if isinstance(formula, sympy.floor) else [0, 1])
+    if isinstance(formula, sympy.Abs):
+        return abs(parts[0])
+    if isinstance(formula, sympy.factorial) and parts[0].a >= 1:
+        return iv.mpf([parts[0].a, math.inf])
     if isinstance(formula, sympy.Min | sympy.Max):
         pick = min if isinstance(formula, sympy.Min) else max
         return iv.mpf([pick(part.a for part in parts), pick(part.b for part in parts)])

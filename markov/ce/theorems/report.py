@@ -11,11 +11,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import takewhile
-from types import MappingProxyType
 from typing import Any
 
 from markov.ce import CrossEntropy, Estimate, LeadingOnes, Theorem6Schedule
 from markov.ce.certified import Interval
+from markov.ce.results import Frozen
 from markov.ce.theorems import runtime
 from markov.ce.theorems.blocks import BlockVerdict
 from markov.ce.theorems.lemmas import LemmaBounds, lemma_bounds
@@ -132,7 +132,7 @@ class _Checker:
         self._theorem5()
         blocks, lemmas = self._theorem6(), self._lemmas()
         words = (*self._words, *self._schedule.summary())
-        checks = MappingProxyType(self._checks)
+        checks = Frozen(self._checks)
         return WuKolonkoVerdict(words, checks, self._schedule, truth.reach, truth.freezing, truth.trend, lemmas, blocks)
 
     def _add(self, name: str, hypothesis: str, met: bool | None, conclusion: Claim, why: str = "") -> None:

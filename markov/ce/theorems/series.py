@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from markov.ce.schedules import FormulaSchedule, Schedule, Theorem6Schedule, variable
+from trees.common.errors import InputError
+from trees.common.text import quote
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,20 @@ def analyse(schedule: Schedule, length: int) -> Series:
 
 
 def _real(formula: Any, name: str) -> Any:
+    import sympy
+
     from markov.ce.theorems.asymptotics import X
 
-    return formula.xreplace({variable(name): X})
+    plain = formula.rewrite([sympy.sinh, sympy.cosh, sympy.tanh], sympy.exp)
+    return plain.xreplace({variable(name): X})
+
+
+def _require_positive_end(formula: Any, what: str) -> None:
+    """The time at which a formula leaves its range may lie beyond any search."""
+    from markov.ce.theorems.asymptotics import ends_positive
+
+    if ends_positive(-formula):
+        raise InputError(f"{what} in the long run")
 
 
 def _formula_series(schedule: FormulaSchedule, length: int) -> Series:
@@ -49,6 +62,8 @@ def _formula_series(schedule: FormulaSchedule, length: int) -> Series:
 
     rate = _real(schedule.formula, "t")
     first_one = ranges.first_one(rate, schedule.rate)
+    if first_one != math.inf:
+        _require_positive_end(rate * (1 - rate), f"the smoothing rate {quote(schedule.formula)} leaves (0, 1]")
 
     def products_diverge(power: int) -> bool | None:
         if first_one is not None and first_one < math.inf:
@@ -70,6 +85,9 @@ def _block_series(schedule: Theorem6Schedule, length: int) -> Series:
     valid = ranges.first_one(drifts, schedule.drift) and ranges.first_one(
         1 / (1 + blocks), lambda k: 1 / (1 + schedule.block_length(k))
     )
+    if valid is None:
+        _require_positive_end(blocks, f"the block length c_k = {quote(schedule.blocks)} is negative")
+        _require_positive_end(drifts * (1 - drifts), f"the drift x_k = {quote(schedule.drifts)} leaves (0, 1)")
     drifts_converge = negate(asymptotics.sum_diverges(drifts))
     shrinking = sympy.exp(asymptotics.X * sympy.log(sympy.S.One - schedule.rho))
     upper = {power: asymptotics.sum_diverges(blocks * shrinking**power) for power in {1, length}}

@@ -61,7 +61,8 @@ def miss_probabilities(
 
 def miss(ce: CrossEntropy, reach: Interval) -> Miss:
     """The row of one model."""
-    bound = None if ce.shared or ce.margin else reach_bound(ce).complement(f"Lemma 10a's bound on {MISS}")
+    outside = ce.shared or ce.margin or ce.schedule.constant == 1
+    bound = None if outside else reach_bound(ce).complement(f"Lemma 10a's bound on {MISS}")
     return Miss(ce.samples, ce.schedule.constant, reach.complement(MISS), bound)
 
 

@@ -6,13 +6,11 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from markov.ce.certified import Interval
+from markov.ce.certified import FreezeProbabilities, Interval
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.limits import freezing_within, reach_within
-from markov.ce.certified.search import most_outcomes
 from markov.ce.theorems.trend import MissTable, miss, varied
 from trees.common.errors import TooLargeError
-from trees.common.states import StateMap
 
 if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy
@@ -31,7 +29,7 @@ class Truth:
 
     def __init__(self, ce: CrossEntropy) -> None:
         self.reach: Interval | None = None
-        self.freezing: StateMap[Interval] | None = None
+        self.freezing: FreezeProbabilities | None = None
         self.trend: MissTable | None = None
         self.freezes: bool | None = None
         """Whether the samples freeze with probability 1, if that was proven or refuted."""
@@ -47,9 +45,9 @@ class Truth:
     def _compute(self, ce: CrossEntropy) -> None:
         rho = ce.schedule.constant
         if ce.margin or rho == 1:
-            if ce.margin or most_outcomes(ce, ce.elite) <= MOST_STATES:
+            if ce.margin or ce.most_outcomes(ce.elite) <= MOST_STATES:
                 self.reach, self.freezing = ce.reach_probability(), ce.freeze_probabilities()
-                self.freezes = sum(interval.lower for interval in self.freezing.values()) == 1
+                self.freezes = not (ce.margin or self.freezing.dead_end)
             return
         self.reach = reach_within(ce, WIDTH, WORK, None, digits=True)
         self.freezing, proven = freezing_within(ce, FREEZING_WIDTH, WORK, None)

@@ -1,0 +1,84 @@
+"""The limits for rho = 1, where the densities form a finite chain.
+
+They are exact where an exact solve is practical. Otherwise the law is carried forward in floats: each end has at least
+the mass that has reached it, and at most that and the mass still on its way. As in `tree`, a count of the roundings
+makes this a proof.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from markov.arithmetic import rounded
+from markov.ce.absorption import OPTIMUM
+from markov.ce.certified.tree import step_roundings
+from markov.ce.chains import MOST_ITERATIONS, DensityChain
+from markov.ce.results import dead_end_note
+from markov.ce.stepping import DEAD_END, MOST_WORK
+from markov.chain import Chain
+from markov.matrix import Indices, entries
+from trees.common.errors import TooLargeError
+from trees.common.progress import track
+
+if TYPE_CHECKING:
+    from markov.ce.model import CrossEntropy
+
+_UNDERFLOW = Fraction(1, 2**974)
+"""Fewer than 2^100 operations each lose less than 2^-1074."""
+_NOTE = "Proven. Method: the finite chain in floats, with a bound on their rounding."
+
+
+class Ends(NamedTuple):
+    """Bounds on P(tau = inf) alone or on each freezing probability, and the mass of dead ends."""
+
+    bounds: list[tuple[Fraction, Fraction]]
+    dead_end: Any
+    notes: tuple[str, ...]
+
+
+def ends(ce: CrossEntropy, missing: bool) -> Ends:
+    """The bounds on P(tau = inf) if `missing`, and else on freezing."""
+    if ce.exact:  # An irrational number has been rounded, and the slack of the floats covers that.
+        with suppress(TooLargeError):
+            chain = DensityChain(ce, exact=True)
+            found: Any = chain.hitting_time() if missing else chain.freezing()
+            values = [1 - found.probability] if missing else found.values()
+            return Ends([(value, value) for value in values], found.dead_end, found.notes)
+    chain = DensityChain(ce, exact=False)
+    walked = chain.stopped if missing else chain
+    law, steps = _carried_forward(walked)
+    closed = walked.structure.roots
+    if missing:
+        groups: list[Indices] = [np.array([x for x in closed if walked.states[x] != OPTIMUM], dtype=int)]
+    else:
+        drawn = chain.frozen_on()
+        groups = [closed[: len(drawn)][drawn == s] for s in range(len(ce.solutions))]
+    in_law = 2 * ce.length * (len(ce.alphabet) + 6) + len(ce.space.weights)
+    in_step = ce.samples * in_law + step_roundings(ce.samples, ce.elite, len(ce.solutions))
+    slack = Fraction((steps + 2) * (in_step + len(law)), 2**52)
+    if slack > Fraction(1, 2):
+        raise TooLargeError("the rounding of so large a model cannot be bounded: use chain(floats=True) or simulate()")
+    moving = Fraction(law[~walked.structure.recurrent].sum()) + _UNDERFLOW
+    masses = [Fraction(law[group].sum()) for group in groups]
+    lowers = [max(mass * (1 - slack) - _UNDERFLOW, Fraction(0)) for mass in masses]
+    uppers = [min((mass + moving) * (1 + slack), Fraction(1)) for mass in masses]
+    dead = float(law[walked.states.position(DEAD_END)]) if DEAD_END in walked.states else 0.0
+    notes = _NOTE, *dead_end_note(dead, " before any optimum is sampled" * missing)
+    return Ends(list(zip(lowers, uppers, strict=True)), dead, notes)
+
+
+def _carried_forward(chain: Chain) -> tuple[Any, int]:
+    """The law once next to no mass is on its way, and the number of steps until then."""
+    rows, columns, values = entries(chain.stored)
+    chances, closed = rounded(values).to_floats(), chain.structure.recurrent
+    law, steps = np.eye(1, len(closed))[0], 0
+    for _ in track(range(min(MOST_ITERATIONS, 3 * MOST_WORK // len(rows))), "Proving bounds"):
+        law, steps = np.bincount(columns, law[rows] * chances, len(law)), steps + 1
+        reached = law[closed]
+        if reached.all() and law[~closed].sum() <= 1e-15 * reached.min():
+            break
+    return law, steps
