@@ -40,6 +40,9 @@ class Propositions(Result):
         """Whether there is no crossover and yet a conclusion is false."""
         return bool(self.hypothesis) and not (self.uniform and self.optimal)
 
+    def __bool__(self) -> bool:
+        return not self.contradicted
+
     def summary(self) -> Sequence[str]:
         return [
             *self.uniform.summary(),

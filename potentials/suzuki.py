@@ -43,7 +43,10 @@ _GLOSSARY = (
 
 
 class SuzukiVerdict(Result):
-    """Each claim is true or false in an `if`, carries its evidence, and is worked out when it is first asked for."""
+    """Each claim is true or false in an `if`, carries its evidence, and is worked out when it is first asked for.
+
+    The verdict itself is true unless it is `contradicted`.
+    """
 
     def __init__(self, ga: GeneticAlgorithm, lam: Any, claim: str = "theorem") -> None:
         self._ga, self._claim, self._asked = ga, claim, read_claim(claim)
@@ -76,6 +79,9 @@ class SuzukiVerdict(Result):
     def contradicted(self) -> bool:
         """Whether the claim asked about is false here. By default: the hypothesis holds and the conclusion fails."""
         return bool(self.hypothesis or not self._asked.conditional) and not getattr(self, self._asked.part)
+
+    def __bool__(self) -> bool:
+        return not self.contradicted
 
     @property
     def failed_steps(self) -> tuple[str, ...]:

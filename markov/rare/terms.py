@@ -15,7 +15,7 @@ from flint import arb, ctx, fmpq
 from markov.arithmetic import objects
 from markov.intake import entry_name
 from markov.matrix import Matrix, Sparse
-from markov.rare.balls import ball, enclose
+from markov.rare.balls import ACCURATE_BITS, ball, enclose
 from markov.rare.graph import from_terms
 from markov.wide import Wide
 from trees.common.errors import InputError
@@ -27,7 +27,7 @@ from trees.logsum import LogSum
 ROUNDING = 1e-14
 """How far floats may take a row's sum from 1."""
 
-_BITS = 256
+_PRECISIONS = (256, 2048, 16384)
 
 
 class Move(NamedTuple):
@@ -70,21 +70,36 @@ class Terms:
         rational = all(isinstance(move.prefactor, Fraction) for move in self._moves)
         if rational and not self._floats and not isinstance(beta, float) and None not in weights.values():
             rates = [to_fmpq(move.prefactor * weights[move.cost]) for move in self._moves]
-            values: Any = objects(self._rows(rates, [to_fmpq(slack) for slack in self._slack], fmpq(0)))
+            left = self._left(rates, [to_fmpq(slack) for slack in self._slack])
+            values: Any = objects(self._normalized(rates, left, fmpq(0)))
         else:
-            with ctx.workprec(_BITS):
-                balls = {cost: (-ball(beta, {}) * ball(cost, {})).exp() for cost in weights}
-                rates = [(ball(move.prefactor, {}) * balls[move.cost]).mid() for move in self._moves]
-                values = Wide.from_balls(self._rows(rates, [ball(slack, {}).mid() for slack in self._slack], arb(0)))
+            values = self._rounded(beta, list(weights))
         diagonal = list(range(len(self._states)))
         rows, columns = (np.array([move[end] for move in self._moves] + diagonal) for end in (0, 1))
         return Sparse.from_entries(rows, columns, values, (len(diagonal), len(diagonal)))
 
-    def _rows(self, rates: list[Any], left: list[Any], zero: Any) -> list[Any]:
-        """The moves' probabilities, then the diagonal. `left` starts as what the moves of cost 0 leave of each row."""
+    def _rounded(self, beta: Cost, costs: list[Cost]) -> Wide:
+        """The precision rises while a row's remainder cancels. One that cancels at every precision is 0."""
+        for bits in _PRECISIONS:
+            with ctx.workprec(bits):
+                weights = {cost: (-ball(beta, {}) * ball(cost, {})).exp() for cost in costs}
+                rates = [ball(move.prefactor, {}) * weights[move.cost] for move in self._moves]
+                left = self._left(rates, [ball(slack, {}) for slack in self._slack])
+            if all(rest.rel_accuracy_bits() >= ACCURATE_BITS for rest in left):
+                break
+        left = [arb(0) if rest.contains(0) else rest.mid() for rest in left]
+        with ctx.workprec(_PRECISIONS[0]):
+            return Wide.from_balls(self._normalized(rates, left, arb(0)))
+
+    def _left(self, rates: list[Any], left: list[Any]) -> list[Any]:
+        """What all moves leave of each row. `left` starts as what those of cost 0 leave."""
         for move, rate in zip(self._moves, rates, strict=True):
             if move.cost != 0:
                 left[move.source] -= rate
+        return left
+
+    def _normalized(self, rates: list[Any], left: list[Any], zero: Any) -> list[Any]:
+        """The moves' probabilities, then the diagonal."""
         scaled = [rate / (1 - min(zero, left[move.source])) for move, rate in zip(self._moves, rates, strict=True)]
         return scaled + [max(zero, rest) for rest in left]
 

@@ -79,8 +79,8 @@ class Space:
         self._choices: tuple[list[Any], ...] = (
             sorted({as_integer(value, "length", 1) for value in _several(length, "length")}),
             sorted({as_integer(value, "population", 2) for value in _several(population, "population")}),
-            [dict(value) if isinstance(value, Mapping) else value for value in _several(crossover, "crossover")],
-            _several(order, "order"),
+            _distinct([dict(kind) if isinstance(kind, Mapping) else kind for kind in _several(crossover, "crossover")]),
+            _distinct(_several(order, "order")),
         )
         if self._choices[0][-1] > LONGEST:
             raise TooLargeError(f"a search takes a length of at most {LONGEST}, not {quote(self._choices[0][-1])}")
@@ -203,6 +203,10 @@ def _several(given: Any, what: str, most: int = MOST_SHAPES) -> list[Any]:
     if len(values) > most:
         raise TooLargeError(f"{what} lists more than {most:,} values")
     return values
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    return [value for place, value in enumerate(values) if value not in values[:place]]
 
 
 def _values(given: Any, scale: str) -> Sequence[Any]:

@@ -263,3 +263,7 @@ def test_a_bad_search_is_refused():
         search(SMALL, "lemma")
     with pytest.raises(InputError, match="rational combination"):
         search(Space(2, 2, lam="sqrt(Delta)"), workers=1)
+
+
+def test_a_choice_that_is_listed_twice_is_counted_once():
+    assert Space(2, [2, 2], ["none", "none"], log_fitness=[0, 1, 1, 2]).size() == 81

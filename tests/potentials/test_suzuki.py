@@ -65,6 +65,7 @@ def test_the_counterexample_is_told_with_its_path():
 def test_the_words_say_what_fails(crossover, lam, contradicted, words):
     verdict = check_suzuki(counterexample(crossover=crossover), lam)
     assert verdict.contradicted is contradicted
+    assert bool(verdict) is not contradicted
     assert words in verdict.summary()[0]
 
 

@@ -153,3 +153,8 @@ def test_a_tie_that_rounding_broke_is_pointed_out():
 def test_a_prefactor_without_a_cost_is_refused():
     with pytest.raises(InputError, match="prefactor but no cost"):
         RareChain({(0, 1): 1, (1, 0): 1}, {(0, 1): 1, (1, 0): 1, (0, 2): 3})
+
+
+def test_what_is_left_of_a_row_is_accurate_however_much_cancels():
+    assert RareChain([[0, 1], [2, 0]]).at("1e-100").probability(0, 0) == pytest.approx(1e-100, rel=1e-14, abs=0)
+    assert RareChain([[0, "log(3)"], [1, 0]], [[0, 3], [1, 0]]).at(1).probability(0, 0) == 0
