@@ -67,7 +67,7 @@ def is_scipy(P: Any) -> bool:
 def _before_rounding(P: Any) -> Matrix | None:
     """The true entries, if P is the `matrix` of a chain that floats cannot hold."""
     origin = P
-    while not is_instance(origin, "markov.rounded", "Rounded"):
+    while not is_instance(origin, "markov.views.rounded", "Rounded"):
         if not isinstance(origin, np.ndarray):
             return None
         origin = origin.base

@@ -15,7 +15,7 @@ SPARE_SECONDS = 3.0
 
 
 class Budget:
-    """What is left of `MOST_SECONDS` for the job `what`; or of the limit on exact solves, if it works on a rational P."""
+    """What is left of `MOST_SECONDS` for the job `what`; for a rational P, of the limit on exact solves."""
 
     def __init__(self, what: str, P: Matrix | None = None) -> None:
         self.left = most_seconds() if P is not None and is_exact(P) and not is_symbolic(P) else MOST_SECONDS

@@ -17,11 +17,11 @@ from markov.analysis import balls, effort
 from markov.analysis.effort import SearchBudget
 from markov.analysis.evolution import multiply
 from markov.analysis.leap import leap, squarings
+from markov.analysis.structure import Structure
 from markov.arithmetic import denominator_bits, normalized, rounded, with_data
 from markov.elimination import solve, stationary_vector
 from markov.matrix import Indices, Matrix, data_of, dense, entries, is_exact, submatrix, sum_by
 from markov.products import product
-from markov.structure import Structure
 from markov.wide import Wide
 from trees.common.errors import AccuracyError
 from trees.common.limits import require_memory

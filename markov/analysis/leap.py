@@ -13,10 +13,10 @@ from flint import arb
 
 from markov.analysis.effort import SearchBudget, float_product
 from markov.analysis.evolution import Squares, multiply
+from markov.analysis.structure import Structure
 from markov.arithmetic import normalized
 from markov.elimination import solve
 from markov.matrix import Matrix, nonzero
-from markov.structure import Structure
 from markov.wide import Wide
 
 LEAST_BITS = 400

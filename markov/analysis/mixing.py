@@ -17,9 +17,9 @@ from markov.analysis.effort import SearchBudget
 from markov.analysis.evolution import LAW_ERROR, STEP_ERROR, Squares, multiply
 from markov.analysis.leap import leap, slowest, squarings
 from markov.analysis.stationary import class_laws
+from markov.analysis.structure import Structure
 from markov.arithmetic import normalized, rounded, unit_rows, with_data
 from markov.matrix import Matrix, data_of, dense, is_exact
-from markov.structure import Structure
 from markov.wide import Wide
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.limits import require_memory

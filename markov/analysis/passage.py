@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.analysis.effort import Budget, float_product
+from markov.analysis.structure import Structure
 from markov.arithmetic import denominator_bits, indicator, joined, mass_into, stack
 from markov.elimination import solve
 from markov.elimination.effort import FLOAT_ADVICE, operation_seconds
 from markov.matrix import Indices, Matrix, dense, is_exact, is_symbolic, nonzero, safe, zeros
 from markov.products import product
-from markov.structure import Structure
 from trees.common.limits import require_memory
 from trees.common.progress import progress
 

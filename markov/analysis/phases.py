@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from markov.analysis.hitting import entrance
+from markov.analysis.structure import Structure
 from markov.arithmetic import indicator, joined
 from markov.matrix import Matrix, Sparse, entries, is_exact, submatrix, sum_by
-from markov.structure import Structure
 from trees.common.limits import require_memory
 from trees.common.numbers import to_fraction
 

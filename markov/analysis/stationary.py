@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from markov.analysis.structure import Structure
 from markov.arithmetic import indicator
 from markov.elimination import solve_left, spsolve_stationary, stationary_vector
 from markov.matrix import Indices, Matrix, Numbers, entries, safe, submatrix, sum_by
-from markov.structure import Structure
 
 
 def class_law(P: Matrix, members: Indices, method: str) -> Numbers:

@@ -2,7 +2,7 @@
 
 from markov.elimination import wide_kernels as kernels
 from markov.elimination.blocks import BlockedTable
-from markov.product_kernels import DEPTH, accumulate
+from markov.products.kernels import DEPTH, accumulate
 from markov.wide import Wide
 
 

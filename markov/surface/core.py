@@ -8,11 +8,11 @@ from typing import Any
 
 from markov import views
 from markov.analysis import stationary
+from markov.analysis.structure import Mask, Structure
 from markov.arithmetic import alike, item
 from markov.law import Law
 from markov.matrix import Indices, Matrix, entries, is_exact
 from markov.selection import Labels, select
-from markov.structure import Mask, Structure
 from markov.surface.arguments import read_law
 from markov.values import trust
 from trees.common.errors import InputError

@@ -1,6 +1,6 @@
 """Single numbers that say how far they can be trusted, where a plain float would promise too much."""
 
-from typing import Any
+from typing import Any, cast
 
 import mpmath
 
@@ -17,14 +17,14 @@ class _Labelled:
     __str__ = __repr__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return estimate, (self * 1, self.error)
+        return estimate, (cast(Any, self) * 1, self.error)
 
 
 class Estimate(_Labelled, float):
     """A float that prints with its `error`. Arithmetic on it gives plain floats."""
 
 
-class WideEstimate(_Labelled, mpmath.mpf):  # type: ignore[misc]
+class WideEstimate(_Labelled, mpmath.mpf):
     """The same outside the float range."""
 
 

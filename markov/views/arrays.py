@@ -1,4 +1,4 @@
-"""A stored matrix in the forms that other libraries take."""
+"""Read-only arrays and single entries of a stored matrix."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ def public_matrix(matrix: Matrix) -> Any:
     floats = _laid_out(matrix, data.to_floats() if isinstance(data, Wide) else data)
     if not isinstance(narrowed(data), Wide):
         return floats
-    from markov.rounded import remembering
+    from markov.views.rounded import remembering
 
     return remembering(floats, matrix)
 

@@ -1,4 +1,4 @@
-"""Products of non-negative vectors and matrices, accurate in every entry.
+"""The product A @ B, for each mix of dense and sparse factors.
 
 Floats are first multiplied as they are, by BLAS or scipy. Underflow costs each term at most 2**-1021, so an entry that
 comes out far above that is right. Only the rows with a doubtful entry are computed again, with wide exponents.
@@ -155,7 +155,7 @@ def _without_underflow(A: Matrix, B: Matrix) -> Numbers:
         return np.array((fmpq_mat(left.tolist()) * fmpq_mat(right.tolist())).tolist(), dtype=object)
     if left.mantissa.size * right.shape[1] <= _TERMS:
         return (left[:, None] * right.T[None]).sum(axis=2)  # type: ignore[no-any-return]
-    from markov.product_kernels import accumulate
+    from markov.products.kernels import accumulate
 
     C = Wide.zeros((len(left), right.shape[1]))
     accumulate(C, left, right)

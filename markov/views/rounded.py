@@ -52,7 +52,7 @@ class RoundedArray(Rounded, np.ndarray[Any, Any]):
         return str(np.asarray(self)) + f"\n{_NOTE}" * (self.ndim == 2)
 
 
-class RoundedSparse(Rounded, csr_array):  # type: ignore[misc]
+class RoundedSparse(Rounded, csr_array):
     """A sparse one."""
 
     def _is_intact(self, P: Any) -> bool:
