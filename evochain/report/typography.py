@@ -15,7 +15,8 @@ _SIGNS = {"<=": "≤", ">=": "≥", "->": "→", "-": _MINUS, "*": "·", "~": "�
 # A word in quotes or after "--" is a key or an option, and "inf" before a word is an infimum.
 _NOTATION = re.compile(
     rf"(?<![\w'])(?<!--)(?P<letter>{'|'.join(_LETTERS)})(?![^\W_]|(?<=inf) rho)"
-    r"|(?P<sign>(?<= )(?:<=|>=|->|-)(?= )|(?:^|(?<=\()|(?<== ))-(?!-)|~(?=-?\d)|(?<=[\w)])\*(?=[\w(])(?<!\*\*)|\bV-bar\b)"
+    r"|(?P<sign>(?<= )(?:<=|>=|->|-)(?= )|(?:^|(?<=\()|(?<== ))-(?!-)"
+    r"|~(?=-?\d)|(?<=[\w)])\*(?=[\w(])(?<!\*\*)|\bV-bar\b)"
     r"|(?:(?<=\b[A-Za-z])|(?<=rho)|(?<=Pi)|(?<=beta))_(?P<below>min|[a-z]|\d+)\b"
     r"|(?:\^|\*\*)(?P<above>[A-Za-z]\b|\d+\b(?!\.\d)|\([^()]*\))"
     r"|(?<=\d)e(?P<power>[-+]\d+)\b"
