@@ -1,6 +1,6 @@
 """Estimates of work, which choose between methods and refuse a computation that would take too long."""
 
-from markov.elimination.effort import MOST_SECONDS, dense_seconds
+from markov.elimination.effort import dense_seconds, most_seconds
 from markov.ga.generation import Generation
 from markov.ga.populations import Populations
 from markov.ga.rates import Rates
@@ -17,6 +17,7 @@ MOST_SYMBOLIC_DEGREE = 100
 MOST_FORMULA_STATES = 10
 MOST_FORMULA_DEGREE = 10
 MOST_LEADING_EDGES = 4 * 10**6
+MOST_EXACT_LEADING_POPULATION = 500
 _DRIFT_STEPS = 30
 """Drift takes about M generations for each factor of e, so excursions often need this many times M + 2."""
 
@@ -67,7 +68,7 @@ def require_exact_matrix(scheme: Scheme, rates: Rates) -> None:
 def require_exact_solve(scheme: Scheme, rates: Rates) -> None:
     """Refuse the exact stationary law, whose entries are n times as long as those of the matrix."""
     n, bits = len(scheme.space), _row_bits(scheme, rates)
-    practical = bits <= MOST_EXACT_BITS and dense_seconds(n, bits) <= MOST_SECONDS
+    practical = bits <= MOST_EXACT_BITS and dense_seconds(n, bits) <= most_seconds()
     _require(scheme, rates, "stationary law", n * bits, practical)
 
 
@@ -98,9 +99,14 @@ def exact_prefactors_are_practical(scheme: Scheme, rates: Rates) -> bool:
     if rates.rational:
         bits = _row_bits(scheme, rates)
         if n * bits > MOST_EXACT_BITS or n > 2 * MOST_EXACT_STATES:
-            raise TooLargeError(f"the exact limit on {n:,} states is impractical: give beta as a float")
+            raise impractical_limit(n, "beta")
         return True
     return not rates.floats and n <= MOST_FORMULA_STATES and rates.degree <= MOST_FORMULA_DEGREE
+
+
+def impractical_limit(states: int, parameter: str) -> TooLargeError:
+    """The refusal of exact prefactors."""
+    return TooLargeError(f"the exact limit on {states:,} states is impractical: give {parameter} as a float")
 
 
 def require_leading_graph(scheme: Scheme, states: int) -> None:

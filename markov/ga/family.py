@@ -18,18 +18,24 @@ from markov.arithmetic import objects
 from markov.ga import operators
 from markov.ga.chain import GeneticChain
 from markov.ga.costs import Costs
-from markov.ga.effort import exact_prefactors_are_practical, require_leading_graph
+from markov.ga.effort import (
+    MOST_EXACT_LEADING_POPULATION,
+    exact_prefactors_are_practical,
+    impractical_limit,
+    require_leading_graph,
+)
 from markov.ga.energies import ReducedEnergies
 from markov.ga.layers import Layers, fitness_levels, node_names, stack
+from markov.ga.prefactors import leading_mutation, leading_selection
 from markov.ga.rates import CONSTANT, Decay, read_beta, read_probability, whole
 from markov.ga.reduction import Analysis, Reduction, Step, UniformPaths
-from markov.matrix import Numbers, Sparse, concatenate
+from markov.matrix import Numbers, Sparse, concatenate, is_exact
 from markov.rare import RareChain
 from markov.rare.balls import enclose
 from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
 from markov.wide import Wide
-from trees.common.errors import InputError
+from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import Cost, as_cost, as_typed, public, to_fmpq
 from trees.common.tables import Label, Table
 from trees.common.text import for_reading, quote
@@ -43,6 +49,9 @@ if TYPE_CHECKING:
 
 class RareMutation(RareChain):
     """What the two families share. A subclass gives the selection costs, the prefactors and `at`."""
+
+    _float_parameter: str
+    """The parameter that makes the prefactors floats when it is given as one."""
 
     def __init__(self, ga: GeneticAlgorithm, lam: Exact, analysis: Analysis, ordered: bool, exact: bool) -> None:
         self._ga, self._lam, self._analysis, self._ordered, self._exact_costs = ga, lam, analysis, ordered, exact
@@ -131,7 +140,13 @@ class RareMutation(RareChain):
     @cached_property
     def _leading(self) -> LeadingTerms:
         # Costs are rounded only now, as the limit jumps at a tie.
-        c, v = leading_terms(self.leading_graph(), len(self.states))
+        graph = self.leading_graph()
+        try:
+            c, v = leading_terms(graph, len(self.states))
+        except TooLargeError as error:  # The solver's own advice is about a chain.
+            if not is_exact(graph.prefactors):
+                raise
+            raise impractical_limit(len(self.states), self._float_parameter) from error
         return LeadingTerms(self.states, c, v if self._exact_costs else [*map(float, v)], self.scale)
 
     @cached_property
@@ -151,6 +166,8 @@ class GeneticFamily(RareMutation):
     >>> family.costs[("11", "11"), ("01", "11")], family.energies().relative["00", "00"]
     (Fraction(6, 1), Fraction(4, 1))
     """
+
+    _float_parameter = "epsilon"
 
     def __init__(self, ga: GeneticAlgorithm, analysis: Analysis, lam: Any, epsilon: Any, ordered: bool) -> None:
         rate = as_cost(lam, "lam")
@@ -186,6 +203,8 @@ class GeneticFamily(RareMutation):
         number: Numbers
         if not self._exact_costs or isinstance(epsilon, float):
             number = Wide.from_balls([enclose(epsilon)])
+        elif space.size > MOST_EXACT_LEADING_POPULATION:
+            raise impractical_limit(len(self.states), self._float_parameter)
         elif isinstance(epsilon, Fraction):
             number = objects([to_fmpq(epsilon)])
         else:
@@ -193,7 +212,7 @@ class GeneticFamily(RareMutation):
 
             number = into_field([epsilon])
         levels = fitness_levels(self._ga.gaps)
-        return operators.leading_mutation(space, number), operators.leading_selection(space, levels, number)
+        return leading_mutation(space, number), leading_selection(space, levels, number)
 
 
 class MutationFamily(RareMutation):
@@ -203,6 +222,7 @@ class MutationFamily(RareMutation):
     """
 
     scale = "mu**v"
+    _float_parameter = "beta"
 
     def __init__(self, ga: GeneticAlgorithm, beta: Any, ordered: bool) -> None:
         self._beta = read_beta(beta)
@@ -228,4 +248,4 @@ class MutationFamily(RareMutation):
     def _prefactors(self) -> tuple[Sparse, Sparse]:
         space, rates = self._scheme.space, self._ga.rates(Fraction(1, 2), CONSTANT, self._beta)
         weights = rates.numbers(exact_prefactors_are_practical(self._scheme, rates))[2:]
-        return operators.leading_mutation(space, whole([1], weights)), operators.selection(space, weights)
+        return leading_mutation(space, whole([1], weights)), operators.selection(space, weights)

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.ga.patterns import Pattern, mutation_pattern, selection_pattern
+from markov.ga.patterns import mutation_pattern, selection_pattern
 from markov.ga.populations import Populations
 from markov.ga.scheme import Scheme
 from markov.matrix import Indices
@@ -118,9 +118,8 @@ def _skeleton(scheme: Scheme) -> tuple[States, Indices, Indices]:
 
 @lru_cache(maxsize=4)
 def _fixed_labels(scheme: Scheme) -> tuple[Indices, Indices]:
-    mutation = mutation_pattern(scheme.space)
-    crossing: list[Pattern] = [p for name, p in zip(scheme.stages, scheme.patterns, strict=True) if name == "crossover"]
-    return mutation.flips.astype(np.int32)[mutation.recipe], np.zeros(sum(len(p.indices) for p in crossing), np.int32)
+    crossing = dict(zip(scheme.stages, scheme.patterns, strict=True)).get("crossover")
+    return mutation_pattern(scheme.space).flips, np.zeros(len(crossing.indices) if crossing else 0, np.int32)
 
 
 def _selection_costs(space: Populations, gaps: Sequence[Exact]) -> tuple[Indices, list[Exact]]:

@@ -1,7 +1,9 @@
 """Which entries of mutation and selection are not zero, and how each comes about. Nothing here depends on f or mu."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import mul
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -42,9 +44,18 @@ class MutationPattern(Pattern):
     moves: Indices
 
     @property
+    def move_flips(self) -> Indices:
+        """The fewest bits that each move must flip."""
+        return abs(self.moves[:, 1] - self.moves[:, 2])  # type: ignore[no-any-return]
+
+    @property
     def flips(self) -> Indices:
-        """The fewest bits that each recipe must flip."""
-        return abs(self.moves[:, 1] - self.moves[:, 2])[self.recipes].sum(axis=1)  # type: ignore[no-any-return]
+        """The same for each entry."""
+        return self.move_flips[self.recipes].sum(axis=1, dtype=np.int32)[self.recipe]  # type: ignore[no-any-return]
+
+    def of_moves(self, factors: Any) -> Sparse:
+        """The operator whose entries are the products of their moves' `factors`."""
+        return self.filled(reduce(mul, (factors[column] for column in self.recipes.T))[self.recipe])
 
 
 @dataclass(frozen=True, eq=False)

@@ -99,7 +99,7 @@ def descriptions(draw, shapes, values=None, name="log_fitness"):
         name: {genotype: draw(st.integers(0, 4) if values is None else values) for genotype in strings(length)},
         "population": size,
         "crossover": draw(st.sampled_from(["one-point", "uniform", custom, "none"])),
-        "crossover_rate": draw(st.sampled_from([Fraction(1, 3), Fraction(1)])),
+        "crossover_rate": draw(st.sampled_from([Fraction(1, 3), Fraction(1), Fraction(0)])),
         "order": draw(st.sampled_from(ORDERS)),
     }
 

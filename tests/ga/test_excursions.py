@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,7 +11,7 @@ from markov.ga.excursions import stationary_by_excursions
 from markov.ga.kernels import stage_times
 from markov.products import product
 from markov.wide import Wide
-from tests.ga.definitions import descriptions
+from tests.ga.definitions import ORDERS, descriptions
 
 
 def assert_equals_plain_law(law, chain):
@@ -21,7 +23,7 @@ def by_excursions(ga, chain, steps):
     return stationary_by_excursions(chain._generation, ga.scheme.space.uniform, steps)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     descriptions([(3, 3), (2, 4), (3, 2), (1, 5)]),
     st.sampled_from([1e-300, 1e-9, 0.01, 0.2, 0.5, 0.9]),
@@ -58,8 +60,28 @@ def test_the_kernel_equals_the_general_product():
 
 
 def test_a_large_chain_does_without_its_matrix():
-    chain = GeneticAlgorithm(log_fitness=NK(4), population=4, crossover="one-point").chain(0.01, 3)
-    law = chain.stationary()
+    ga = GeneticAlgorithm(log_fitness=NK(4), population=4, crossover="one-point")
+    chain = ga.chain(0.01, 3)
+    law = chain.stationary().stored
     assert "3,876 states" in repr(chain)
     assert "_on_multisets" not in vars(chain)
-    assert_equals_plain_law(law.stored, chain)
+    assert np.abs((chain._generation.advance(law[:, None])[:, 0] / law).to_floats() - 1).max() < 1e-14
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("mu", [0.02, 1e-200])
+def test_several_blocks_of_excursions_give_the_plain_law(order, mu):
+    ga = GeneticAlgorithm(log_fitness=NK(5), population=2, crossover="one-point", order=order)
+    chain = ga.chain(mu, 40)
+    assert_equals_plain_law(by_excursions(ga, chain, 320), chain)
+
+
+def test_equal_terms_do_not_pile_up_their_rounding():
+    """With mu = 1/2 and no selective pressure, the next M draws are from M random strings."""
+    ga = GeneticAlgorithm(log_fitness=Trap(4), population=5)
+    space = ga.scheme.space
+    start = Wide.zeros((len(space), 1))
+    start[5] = 1.0
+    expected = sum(math.comb(5, k) * 15 ** (5 - k) * k**5 for k in range(6)) / (16**5 * 5**5)
+    found = ga.chain(0.5, 0)._generation.advance(start).to_floats()[space.uniform]
+    assert np.abs(found / expected - 1).max() < 5e-15

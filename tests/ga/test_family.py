@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from markov.ga import GeneticAlgorithm, OneMax
 from markov.ga.layers import Layers
 from markov.ga.reduction import check_reduction
+from potentials import find_potential
 from tests.ga.definitions import crossed, descriptions, distance, from_case, masks_of, state
 from tests.reference import assert_close, cases, published
 from trees import check_certificate, cycle_hierarchy, virtual_energies
@@ -162,6 +163,22 @@ def test_floats_tie_as_typed_and_come_back_as_floats():
     assert (type(c), type(v)) == (float, float)
     assert_close(c, expected[0])
     assert v == float(expected[1])
+
+
+def test_float_costs_keep_their_ties_and_stay_floats_in_other_analyses():
+    family = GeneticAlgorithm(log_fitness={"00": 0.3, "01": 0.1, "10": 0.2, "11": 0.3}, population=3).family(0.7)
+    W = virtual_energies(family.costs)
+    assert (dict(W), W.stable) == (dict(family.energies()), family.energies().stable)
+    assert (type(W.minimum), type(family.hierarchy().critical_depth)) == (float, float)
+    assert family.hierarchy().critical_depth == 1.0  # From 00 to 10, one flip and three draws: 0.7 + 3 * 0.1.
+
+
+def test_the_costs_serve_other_analyses_as_their_dictionary_does():
+    family = GeneticAlgorithm(OneMax(2), population=2, crossover="uniform").family("log(5)")
+    costs = dict(family.costs)
+    assert family.costs == costs
+    assert dict(virtual_energies(family.costs, method="networkx")) == dict(virtual_energies(costs))
+    assert find_potential(family.costs).to_dict() == find_potential(costs).to_dict()
 
 
 def test_the_published_limit_as_mutation_vanishes():

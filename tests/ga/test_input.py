@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 import sympy
 
+from markov.elimination.effort import time_limit
 from markov.ga import NK, GeneticAlgorithm, Jump, LeadingOnes, Needle, OneMax, Trap, named_problem
 from markov.ga.size import edge_count
 from trees.common.errors import InputError, TooLargeError
@@ -165,12 +166,29 @@ def test_a_model_too_large_is_refused_before_its_fitness_is_read(length, size, c
         (lambda: make().mutation_family(10**10).limit(), "give beta as a float"),
         (lambda: make(population=9).chain(sympy.Symbol("mu"), 1).stationary(), "give mu a value"),
         (lambda: make(fitness=OneMax(4), population=6).chain(0.1, 1).matrix, "54,264 states"),
+        (lambda: make(fitness=OneMax(3), population=10).chain(0.1, 1).time_to_optimum(), "19,448 states"),
+        (lambda: make(fitness=OneMax(1), population=501).family(1).limit(), "give epsilon as a float"),
         (lambda: list(make(fitness=OneMax(7)).family(1).costs), "all 8,256 populations"),
     ],
 )
 def test_an_impractical_question_is_refused(call, message):
     with pytest.raises(TooLargeError, match=message):
         call()
+
+
+def test_an_impractical_exact_limit_names_the_float_way_of_a_family():
+    ga = make(fitness=Needle(3), population=4, crossover="uniform")
+    with time_limit(1e-9), pytest.raises(TooLargeError, match="give epsilon as a float"):
+        ga.family(1).limit()
+    assert ga.family(1, 0.5).limit()[ga.uniform("111")] == 1
+
+
+def test_a_mean_fitness_beyond_wide_floats_is_refused_and_its_logarithm_is_not():
+    ga = GeneticAlgorithm(log_fitness={"0": 10**30, "1": 10**30 + 1}, population=2)
+    law = ga.chain(0.1, 1).stationary()
+    assert ga.mean_fitness(law, log=True) == pytest.approx(1e30)
+    with pytest.raises(TooLargeError, match="outside exp"):
+        ga.mean_fitness(law)
 
 
 def test_the_float_way_answers_what_the_exact_way_refuses():
