@@ -201,7 +201,7 @@ class LambdaProfile(StateMap[Any]):
         claims = [(statement, self.region(claim).in_words(exact)) for claim, statement in STATEMENTS.items()]
         papers = [(name, region.in_words(exact), self._suffices(region)) for name, region in self.published().items()]
         scope = "Albuquerque-Mazza's and Cerf's conditions are stated for GAs without crossover."
-        span = Label("from lambda", r"\text{from } \lambda"), "to"
+        span = Label("from lambda", r"\textrm{from } \lambda"), "to"
         return [
             Table("W - W_min of the uniform populations", ("population", *span, RELATIVE), rows, [accuracy]),
             Table("Where each claim is true", ("claim", "true for"), claims),

@@ -13,7 +13,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
+from trees.common.latex import cell
 from trees.common.numbers import public
+from trees.common.tables import Label
 from trees.common.text import for_reading
 from trees.logsum import Exact
 
@@ -112,11 +114,13 @@ class Region:
             {**span._asdict(), "low": shown(span.low, exact), "high": shown(span.high, exact)} for span in self.spans
         ]
 
-    def in_words(self, exact: bool = True) -> str:
+    def in_words(self, exact: bool = True) -> Label:
         """The set as inequalities, with rounded ends unless `exact`."""
-        return " or ".join(_inequality(span, exact) for span in self.spans) or "no lambda"
+        parts = [_inequality(span, exact) for span in self.spans] or [Label("no lambda", r"\textrm{no } \lambda")]
+        return Label(" or ".join(parts), r" \textrm{ or } ".join(part.latex for part in parts))
 
-    __str__ = in_words
+    def __str__(self) -> str:
+        return str(self.in_words())
 
 
 def shown(value: End, exact: bool) -> Any:
@@ -137,10 +141,15 @@ def _overlap(a: Span, b: Span) -> Span:
     return Span(low, high, not low_open, high_closed)
 
 
-def _inequality(span: Span, exact: bool) -> str:
-    low, high = (for_reading(shown(end, exact)) for end in (span.low, span.high))
+def _inequality(span: Span, exact: bool) -> Label:
     if span.low == span.high:
-        return f"lambda = {low}"
-    if span.high == math.inf:
-        return "every lambda" if span.low == 0 else f"lambda {'>=' if span.low_closed else '>'} {low}"
-    return f"{low} {'<=' if span.low_closed else '<'} lambda {'<=' if span.high_closed else '<'} {high}"
+        form = "lambda = {0}"
+    elif span.high != math.inf:
+        form = f"{{0}} {'<=' if span.low_closed else '<'} lambda {'<=' if span.high_closed else '<'} {{1}}"
+    elif span.low != 0:
+        form = "lambda >= {0}" if span.low_closed else "lambda > {0}"
+    else:
+        return Label("every lambda", r"\textrm{every } \lambda")
+    ends = [shown(end, exact) for end in (span.low, span.high)]
+    latex = form.replace("lambda", r"\lambda").replace("<=", r"\le").replace(">=", r"\ge")
+    return Label(form.format(*map(for_reading, ends)), latex.format(*(cell(end).strip("$") for end in ends)))

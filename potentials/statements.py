@@ -7,14 +7,17 @@ or only under the hypothesis of Theorem 4.1, lambda > M*Delta/(M - 1).
 from typing import NamedTuple
 
 from trees.common.errors import InputError
+from trees.common.tables import Label
 from trees.common.text import quote
 
 STATEMENTS = {
     "conclusion": "every stable population is optimal",
     "weak_conclusion": "some stable population is optimal",
-    "potential": "phi is a potential on U",
-    "formula": "V-bar follows (4.2) and (4.3)",
-    "energy_identity": "W - W_min = phi - min phi on U",
+    "potential": Label("phi is a potential on U", r"\varphi \textrm{ is a potential on } U"),
+    "formula": Label("V-bar follows (4.2) and (4.3)", r"\bar V \textrm{ follows (4.2) and (4.3)}"),
+    "energy_identity": Label(
+        "W - W_min = phi - min phi on U", r"W - W_{\min} = \varphi - \min \varphi \textrm{ on } U"
+    ),
 }
 """The parts, under their names in a verdict and in a profile."""
 

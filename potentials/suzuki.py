@@ -35,6 +35,7 @@ _PARTS = {
     "energy_identity": "proof, step 3",
     "conclusion": "conclusion",
 }
+_HYPOTHESIS = Label("lambda > M*Delta/(M - 1)", r"\lambda > M\Delta/(M - 1)")
 _STEPS = ("reduction", "formula", "potential", "energy_identity")
 _GLOSSARY = (
     "U is the set of uniform populations, and V-bar(i -> j) the cost of a cheapest path between two of them. "
@@ -76,6 +77,11 @@ class SuzukiVerdict(Result):
         return self._energies.stable
 
     @property
+    def optimal(self) -> frozenset[State]:
+        """U*."""
+        return frozenset(map(self._ga.uniform, self._ga.optima))
+
+    @property
     def contradicted(self) -> bool:
         """Whether the claim asked about is false here. By default: the hypothesis holds and the conclusion fails."""
         return bool(self.hypothesis or not self._asked.conditional) and not getattr(self, self._asked.part)
@@ -95,7 +101,7 @@ class SuzukiVerdict(Result):
         bound = suzuki_bound(self._ga.population, Delta)
         holds = bool(self._lam > bound)
         reason = f"lambda = {self._text(self._lam)} is {'' if holds else 'not '}above {self._text(bound)}."
-        return Hypothesis("lambda > M*Delta/(M - 1)", holds, reason, *map(self._shown, (self._lam, bound, Delta)))
+        return Hypothesis(_HYPOTHESIS, holds, reason, *map(self._shown, (self._lam, bound, Delta)))
 
     @property
     def reduction(self) -> Lemma:
@@ -139,7 +145,7 @@ class SuzukiVerdict(Result):
     @property
     def conclusion(self) -> Conclusion:
         """S* lies in U*."""
-        stable, optimal = self.stable, self._optimal
+        stable, optimal = self.stable, self.optimal
         wrong = tuple(sorted(stable - optimal))
         if wrong:
             verb = "is" if len(wrong) == 1 else "are"
@@ -152,15 +158,11 @@ class SuzukiVerdict(Result):
     @property
     def weak_conclusion(self) -> Conclusion:
         """S* meets U*, so that the limit law gives an optimum some probability."""
-        stable, optimal = self.stable, self._optimal
+        stable, optimal = self.stable, self.optimal
         both = sorted(stable & optimal)
         reason = f"That is so of {listing(both, 4)}." if both else "The probability of every optimum tends to 0."
         wrong = () if both else tuple(sorted(stable))
         return Conclusion(STATEMENTS["weak_conclusion"], bool(both), reason, wrong, stable, optimal)
-
-    @property
-    def _optimal(self) -> frozenset[State]:
-        return frozenset(map(self._ga.uniform, self._ga.optima))
 
     @cached_property
     def _energies(self) -> Energies:

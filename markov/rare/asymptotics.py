@@ -16,7 +16,12 @@ from trees.common.numbers import as_cost
 from trees.common.text import quote
 from trees.logsum import Exact
 
-EPS = sympy.Symbol("eps", positive=True)
+
+class _Own(sympy.Symbol):
+    """A symbol that equals none of a user's, whatever its name and assumptions."""
+
+
+EPS = _Own("eps", positive=True)
 MOST_TERMS = 20_000
 BRANCHING = (sympy.Min, sympy.Max, sympy.Abs)
 

@@ -24,7 +24,7 @@ from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
 from markov.rare.terms import Move, Terms
 from markov.reachable import STATE_LIMIT, Step, explore
-from trees.common.errors import InputError
+from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_cost, as_number, public
 from trees.common.results import Result
 from trees.common.states import State, States
@@ -36,6 +36,8 @@ from trees.graph import CostGraph
 
 if TYPE_CHECKING:
     from markov.rare.formulas import Formulas
+
+MOST_BETA = 1e300
 
 
 class RareChain(Result):
@@ -53,6 +55,7 @@ class RareChain(Result):
     """How a term of cost v falls, in the family's own parameter."""
 
     _entries: Terms | Formulas
+    _formulas: Formulas | None = None
 
     def __init__(self, costs: Any, prefactors: Any = None, states: Iterable[Hashable] | None = None) -> None:
         graph = CostGraph.of(costs, states)
@@ -68,6 +71,7 @@ class RareChain(Result):
     def _of(states: States, given: Terms | Formulas) -> RareChain:
         family = RareChain.__new__(RareChain)
         family.states, family._entries = states, given
+        family._formulas = None if isinstance(given, Terms) else given
         return family
 
     @staticmethod
@@ -126,6 +130,11 @@ class RareChain(Result):
         """V(x, y) for every possible move to another state."""
         return MappingProxyType(self._costs)
 
+    @property
+    def formulas(self) -> Mapping[tuple[State, State], Any] | None:
+        """Each entry in the sympy symbol eps, floats made rational; None unless the family was made from formulas."""
+        return None if self._formulas is None else MappingProxyType(self._formulas.in_eps())
+
     @cached_property
     def _costs(self) -> dict[tuple[State, State], Any]:
         return {(x, y): cost for x, y, _, cost in self._moves}
@@ -149,6 +158,8 @@ class RareChain(Result):
         value = as_cost(beta, "beta")
         if not 0 <= value < math.inf:
             raise InputError(f"beta must be finite and at least 0, not {quote(beta)}")
+        if value > MOST_BETA:
+            raise TooLargeError(f"beta may be at most {MOST_BETA:g}, not {quote(beta)}: leading() gives the limit")
         matrix = self._entries.matrix(value)
         matrix = with_data(matrix, narrowed(data_of(matrix)))
         is_full = 4 * len(entries(matrix)[0]) >= len(self.states) ** 2 or len(self.states) <= 100

@@ -19,7 +19,7 @@ from markov.wide import Wide
 from trees.common.errors import InputError
 from trees.common.expressions import parse_expression
 from trees.common.numbers import MOST_DIGITS, Cost, as_number, as_typed, public, to_fmpq, to_fraction
-from trees.common.states import States
+from trees.common.states import State, States
 from trees.common.text import is_sympy, listing, quote
 
 _BETA_NAMES = {"beta", "\N{GREEK SMALL LETTER BETA}"}
@@ -84,6 +84,13 @@ class Formulas:
             return is_zero(total - 1)
         scale = max(map(abs, sympy.expand(sympy.together(total).as_numer_denom()[1]).as_coefficients_dict().values()))
         return all(abs(c) <= ROUNDING * scale for c in numerator(total - 1).as_coefficients_dict().values())
+
+    def in_eps(self) -> dict[tuple[State, State], Any]:
+        """The entries, in the plain symbol eps."""
+        if any(symbol.name == "eps" for symbol in self._parameters):
+            raise InputError("the entries cannot be written in eps, as a constant has that name")
+        names, plain = self._states, {EPS: sympy.Symbol("eps")}
+        return {(names[x], names[y]): formula.xreplace(plain) for (x, y), formula in self._entries.items()}
 
     def matrix(self, beta: Cost) -> Matrix:
         """The entries at `beta`."""

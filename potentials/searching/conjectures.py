@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from inspect import getdoc, isfunction
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -51,8 +52,11 @@ class Conjecture:
 
     @property
     def statement(self) -> str:
-        """The claim in words."""
-        return CLAIMS[self.claim].statement if isinstance(self.claim, str) else f"the predicate {self.name}"
+        """The claim in words. Those of a function are its name and the first line of its docstring."""
+        if isinstance(self.claim, str):
+            return CLAIMS[self.claim].statement
+        words = (isfunction(self.claim) and getdoc(self.claim)) or ""
+        return ": ".join([f"the predicate {self.name}", *words.splitlines()[:1]]).rstrip(".")
 
     def test(self, ga: GeneticAlgorithm) -> Outcome:
         """Whether the claim fails for `ga` at a lambda of the rule."""

@@ -11,10 +11,10 @@ from markov.ga import GeneticAlgorithm
 from potentials.searching.space import Space
 from trees.common.results import Result
 from trees.common.tables import Label, Table, jsonable
-from trees.common.text import approximate
+from trees.common.text import approximate, for_reading
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Find:
     """The claim fails for `ga` at `lam`. It was shrunk from `original`, the `number`-th instance tested."""
 
@@ -23,6 +23,12 @@ class Find:
     original: GeneticAlgorithm
     number: int
     file: Path | None = None
+
+    def __repr__(self) -> str:
+        ga = self.ga
+        table = ", ".join(f"{genotype}: {for_reading(value)}" for genotype, value in ga.log_fitness.items())
+        shape = f"L = {ga.length}, M = {ga.population}, crossover {ga.crossover.name}"
+        return f"Find({shape}, lambda = {for_reading(self.lam)}, log-fitness {{{table}}})"
 
     def to_dict(self) -> dict[str, Any]:
         """The find as plain data."""

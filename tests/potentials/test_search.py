@@ -79,11 +79,14 @@ def test_the_enumeration_has_one_table_of_each_orbit(length, levels):
 
 def test_a_predicate_is_not_taken_to_be_symmetric():
     def lopsided(ga, lam):
+        """One table is special."""
         return list(ga.log_costs) != [1, 0, 0, 0]
 
     space = Space(2, 2, log_fitness=range(2))
     report = search(space, lopsided, workers=1)
     assert (report.checked, report.failed, report.complete) == (16, 1, True)
+    assert report.statement == "the predicate lopsided: One table is special"
+    assert repr(report.finds[0]).endswith("log-fitness {00: 1, 01: 0, 10: 0, 11: 0})")
     assert search(space, lopsided, symmetric=True, workers=1).checked == 6
 
 

@@ -5,7 +5,7 @@ import pytest
 from sympy import E, Matrix, Max, Min, Rational, S, cosh, erfc, exp, log, simplify, sqrt, symbols, tanh
 
 from markov.rare import RareChain
-from trees.common.errors import InputError
+from trees.common.errors import InputError, TooLargeError
 
 eps, beta, b, p = symbols("eps beta b p")
 
@@ -130,3 +130,17 @@ def test_an_entry_that_vanishes_only_for_small_eps_is_kept_in_the_chain():
     assert family.at(5).stationary()[1] == 0
     with pytest.raises(InputError, match="which branch"):
         RareChain.from_sympy(two_states(Min(p * eps, eps)), eps)
+
+
+def test_a_constant_named_eps_is_not_the_small_parameter():
+    constant = symbols("eps", positive=True)
+    assert RareChain.from_sympy(two_states(constant * exp(-3 * beta)), beta).leading()[1] == (2 * constant, 3)
+
+
+def test_the_formulas_give_the_family_back():
+    family = RareChain.from_sympy(two_states(exp(-3 * beta) / 2), states="ab")
+    assert family.formulas["a", "b"] == eps**3 / 2
+    assert RareChain.from_sympy(family.formulas).leading() == family.leading()
+    assert RareChain([[0, 1], [1, 0]]).formulas is None
+    with pytest.raises(TooLargeError, match="at most"):
+        family.at("1e99999")
