@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from trees.common.text import for_reading, in_full, is_rational, is_sympy, printable
+from trees.common.text import for_reading, in_full, is_rational, is_sympy, is_too_long, printable
 
 ROWS_SHOWN = 40
 _WIDTH = 100
@@ -48,7 +48,7 @@ class ExactText(str):
         return text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Table:
     """Rows of values under column headings, with notes that say how far the values can be trusted."""
 
@@ -73,13 +73,13 @@ class Table:
         """An HTML table, with at most `most` rows."""
 
         def line(cells: Sequence[Any], tag: str) -> str:
-            return "<tr>" + "".join(f"<{tag}>{html.escape(for_reading(cell))}</{tag}>" for cell in cells) + "</tr>"
+            return "<tr>" + "".join(f"<{tag}>{_html_cell(cell)}</{tag}>" for cell in cells) + "</tr>"
 
         body = "\n".join(line(row, "td") for row in self.rows[:most])
         notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self._notes(most))
         # The classes keep Jupyter's MathJax from reading a "$" in a state's name as mathematics.
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><table><caption>{html.escape(self.title)}</caption>\n'
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{html.escape(self.title)}</strong></p><table>\n'
             f"<thead>{line(self.columns, 'th')}</thead>\n<tbody>{body}</tbody></table>{notes}</div>"
         )
 
@@ -98,11 +98,17 @@ class Table:
         hidden = 0 if most is None else len(self.rows) - most
         return [*([f"... and {hidden:,} more of {len(self.rows):,} rows"] if hidden > 0 else []), *self.notes]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return self.to_text()
 
     def _repr_html_(self) -> str:
         return self.to_html()
+
+
+def _html_cell(value: Any) -> str:
+    """In small print the "~" of a rounded value would read as a minus sign."""
+    text = html.escape(for_reading(value))
+    return text.replace("~", "≈ ") if is_too_long(value) else text
 
 
 def paragraph(text: str) -> str:
