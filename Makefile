@@ -2,11 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench notebooks
 
 # The example contradicts the theorem, so `verify` must exit with 1.
 demo: $(VENV)/installed
 	$(BIN)/evochain verify examples/counterexample.toml; test $$? -eq 1
+	$(BIN)/evochain report examples/counterexample.toml -o report
 
 test: $(VENV)/installed-test
 	$(BIN)/python -m pytest -q -n auto
@@ -19,6 +20,9 @@ lint: $(VENV)/installed-dev
 
 bench: $(VENV)/installed-bench
 	$(BIN)/python -m benchmarks
+
+notebooks: $(VENV)/installed-test
+	$(BIN)/python -m tests.test_notebooks
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
