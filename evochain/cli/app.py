@@ -83,7 +83,7 @@ def energies(options: Options) -> None:
     Request("energies", options, explicit=True).answer(ga=energies, family=energies, chain=energies_of_chain)
 
 
-@command(**o.RATES, **o.GA, **o.CE, **o.CE_ANALYSIS, horizon=o.Horizon, **o.READING)
+@command(**o.RATES, **o.GA, **o.CE, **o.CE_ANALYSIS, horizon=o.Horizon, **o.READING, exact=o.Exact)
 def stationary(options: Options) -> None:
     """Give the stationary law, or where cross-entropy samples freeze.
 
@@ -120,7 +120,7 @@ def threshold(options: Options) -> None:
     Request("threshold", options).answer(ga=verdicts.threshold)
 
 
-@command(targets=o.Targets, start=o.Start, horizon=o.Horizon, **o.RATES, **o.GA, **o.CE, **o.CE_ANALYSIS, **o.READING)
+@command(**o.HITTING, **o.RATES, **o.GA, **o.CE, **o.CE_ANALYSIS, **o.READING, exact=o.Exact)
 def hitting(options: Options) -> None:
     """Give the probability of reaching the targets, and the mean time.
 

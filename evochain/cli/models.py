@@ -6,10 +6,14 @@ from typing import Any
 from evochain.cli.answers import Report
 from evochain.cli.request import Request
 from markov import Chain
+from markov.elimination.effort import time_limit
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_number, public
 from trees.common.results import Result
 from trees.common.text import for_reading, quote
+
+PATIENCE = 5.0
+"""The estimated seconds that an exact solve may take unasked. Beyond them, its digits are too many to read."""
 
 
 def described(request: Request, **parameters: Any) -> Report:
@@ -33,6 +37,7 @@ def family_of(request: Request, *options: str) -> tuple[Any, Report]:
 
 def chain_of(request: Request, *options: str) -> tuple[Chain, Report]:
     """The `Chain`, and its description. `options` are the others that the command uses."""
+    options = (*options, "exact")
     if request.kind == "chain":
         request.allow(*options)
         return request.subject, described(request)
@@ -68,16 +73,28 @@ def _member(request: Request) -> tuple[Chain, Report]:
 
 
 def solved(request: Request, chain: Chain, analysis: Callable[[Chain], Report], what: str = "solve") -> Report:
-    """`analysis` of the chain, or of its floats."""
-    exact = chain.exact and not request.floats
-    return exact_or_float(exact, lambda floats: analysis(chain.to_float() if floats else chain), what)
+    """`analysis` of the chain if that is exact and quick or --exact insists, and otherwise of its floats."""
+    if "exact" in request.given:
+        if request.floats:
+            raise InputError("give --exact or --float, not both")
+        if not chain.exact:
+            raise InputError("--exact needs a chain whose probabilities are rational, and this one has floats")
+        return analysis(chain)
+    with time_limit(PATIENCE):
+        return exact_or_float(
+            chain.exact and not request.floats,
+            lambda floats: analysis(chain.to_float() if floats else chain),
+            what,
+            " With --exact, the command tries for longer." * (request.command != "report"),
+        )
 
 
-def exact_or_float(exact: bool, analysis: Callable[[bool], Report], what: str) -> Report:
+def exact_or_float(exact: bool, analysis: Callable[[bool], Report], what: str, advice: str = "") -> Report:
     """`analysis(floats)`: exact where that is wanted and practical, and otherwise in floats, and saying so."""
     if not exact:
         return analysis(True)
     try:
         return analysis(False)
     except TooLargeError:
-        return analysis(True) + Report([f"An exact {what} is impractical at this size, so it is done in floats."])
+        words = f"An exact {what} is impractical at this size, so it is done in floats.{advice}"
+        return analysis(True) + Report([words])

@@ -30,6 +30,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 All = Annotated[bool, Option("--all", help="Print every row of each table.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="Also save as .csv, .json or .tex.", metavar="FILE")]
 Float = Annotated[bool, Option("--float", help="Give floats in place of exact values.")]
+Exact = Annotated[bool, Option("--exact", help="GA or matrix: wait up to two minutes for exact values.")]
 
 Normalize = Annotated[bool, Option("--normalize", help="Matrix: divide each row by its sum.")]
 Costs = Annotated[bool, Option("--costs", help="Matrix: its numbers are costs.")]
@@ -69,6 +70,7 @@ Claim = Annotated[str | None, _number("--claim", "GA: what sets the exit code: t
 Derive = Annotated[bool, Option("--derive", help="Also derive the published bounds in symbols.")]
 
 OUTPUT = {"floats": Float, "every_row": All, "as_json": Json, "output": Output, "version": Version}
+HITTING = {"targets": Targets, "start": Start, "horizon": Horizon}
 READING = {"costs": Costs, "probabilities": Probabilities, "normalize": Normalize}
 GA = {
     "length": Length,

@@ -91,7 +91,7 @@ def _sparse(arrays: Mapping[str, NDArray[Any]]) -> Any:
 
     kind, data = arrays["format"].astype(str).item(), arrays["data"]
     shape = tuple(int(size) for size in arrays["shape"])
-    require_states(max(shape))
+    require_states(max(shape), data.size)
     try:
         if kind in ("csr", "csc", "bsr"):
             matrix = getattr(sparse, f"{kind}_array")((data, arrays["indices"], arrays["indptr"]), shape=shape)

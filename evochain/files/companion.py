@@ -31,6 +31,11 @@ class _Companion(Schema):
     exact: dict[str, str] = Field(default_factory=dict)
 
 
+def companion_path(path: Path) -> Path:
+    """The file that holds what the format of `path` has no place for."""
+    return path.with_name(f"{path.name}.evochain")
+
+
 def with_companion(entries: Entries, path: Path) -> Entries:
     """`entries` with the names, labels and exact values that the companion at `path` holds."""
     with located(path.name):

@@ -1,23 +1,23 @@
-"""Chains and results as JSON, the one format that holds all of either."""
+"""Chains, families and results as JSON, the one format that holds all of each."""
 
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from evochain.files import cells, names
-from evochain.files.entries import Column, Entries
+from evochain.files.entries import Column, Entries, Meaning
 from evochain.files.meaning import FLOAT_NOTE, Reading, from_entries
 from evochain.files.saved import SavedResult
 from evochain.files.schema import FORMAT, Schema, require_format, validated
 from evochain.files.text import located, parse_json, read_text
-from markov import Chain
+from markov import Chain, RareChain
 from markov.arithmetic import item
 from markov.intake import read_entries
-from markov.matrix import entries
+from markov.matrix import Indices, entries
 from markov.stochastic import stochastic
 from trees.common.errors import InputError
 from trees.common.results import Result
@@ -37,6 +37,14 @@ class _ChainDocument(Schema):
     notes: list[str] = Field(default_factory=list)
 
 
+class _FamilyDocument(Schema):
+    format: Any
+    kind: str
+    states: list[Any]
+    values: Literal["probability", "cost", "cost, prefactor"]
+    moves: list[Annotated[tuple[_Position, _Position, list[str]], Field(strict=False)]]
+
+
 class _Table(Schema):
     title: str
     columns: Annotated[list[str], Field(min_length=1)]
@@ -51,24 +59,42 @@ class _Contents(Schema):
 
 
 def read_document(path: Path, reading: Reading) -> Any:
-    """The chain or the result in a .json file."""
+    """The chain, the family or the result in a .json file."""
     data = parse_json(read_text(path))
     if not isinstance(data, dict):
         raise InputError("this JSON was not written by evochain.save; give a matrix as CSV")
     require_format(data)
-    if data.get("kind") not in ("chain", "result"):
-        raise InputError(f"'kind' must be 'chain' or 'result', not {quote(data.get('kind'))}")
+    if data.get("kind") not in ("chain", "family", "result"):
+        raise InputError(f"'kind' must be 'chain', 'family' or 'result', not {quote(data.get('kind'))}")
     if data["kind"] == "result":
         return _result(data)
+    if data["kind"] == "family":
+        return _family(validated(_FamilyDocument, data), reading)
     return _chain(validated(_ChainDocument, data), reading)
 
 
+def _places(given: list[Any], moves: Sequence[Sequence[Any]], *others: int) -> tuple[States, Indices, Indices]:
+    """The states, and the two ends of each move. `others` are further positions to be checked."""
+    states = States.named([names.from_json(name) for name in given], len(given))
+    rows, columns = (np.array([move[end] for move in moves], dtype=np.int64) for end in (0, 1))
+    if (last := max(rows.max(initial=0), columns.max(initial=0), *others)) >= len(states):
+        raise InputError(f"the position {last} is used, but there are {len(states):,} states, counted from 0")
+    return states, rows, columns
+
+
+def _family(document: _FamilyDocument, reading: Reading) -> Chain | RareChain:
+    width = len(document.values.split(","))
+    if any(len(texts) != width for _, _, texts in document.moves):
+        raise InputError(f"each move needs these values and no others: {document.values}")
+    values, *prefactors = (Column.of(move[2][k] for move in document.moves) for k in range(width))
+    meaning: Meaning = "probabilities" if document.values == "probability" else "costs"
+    states, rows, columns = _places(document.states, document.moves)
+    return from_entries(Entries(states, rows, columns, values, None, meaning, next(iter(prefactors), None)), reading)
+
+
 def _chain(document: _ChainDocument, reading: Reading) -> Chain:
-    states = States.named([names.from_json(name) for name in document.states], len(document.states))
-    rows, columns = (np.array([entry[end] for entry in document.transitions], dtype=np.int64) for end in (0, 1))
-    used = [rows.max(initial=0), columns.max(initial=0), *(max(of, default=0) for of in document.labels.values())]
-    if max(used) >= len(states):
-        raise InputError(f"the position {max(used)} is used, but there are {len(states):,} states, counted from 0")
+    labelled = (max(members, default=0) for members in document.labels.values())
+    states, rows, columns = _places(document.states, document.transitions, *labelled)
     labels = {name: [states[position] for position in members] for name, members in document.labels.items()}
     values = [entry[2] for entry in document.transitions]
     reading.settle("probabilities")
@@ -79,7 +105,7 @@ def _chain(document: _ChainDocument, reading: Reading) -> Chain:
         return Chain.from_stored(stochastic(intake, reading.normalize), states, labels, document.notes)
     chain = from_entries(found, reading)
     if not isinstance(chain, Chain):
-        raise InputError("the entries of a chain cannot hold eps or beta; give a family as CSV")
+        raise InputError("the entries of a chain cannot hold eps or beta; the kind of a family is 'family'")
     notes = document.notes or [note for note in chain.notes if note != FLOAT_NOTE]
     return Chain.from_stored(chain.stored, states, labels, notes)
 
@@ -121,6 +147,12 @@ def chain_json(chain: Chain, labels: Mapping[str, Sequence[int]]) -> str:
         notes=[note for note in chain.notes if note != FLOAT_NOTE],
         transitions=list(zip(rows.tolist(), columns.tolist(), probabilities, strict=True)),
     )
+
+
+def family_json(states: States, headings: Sequence[str], moves: Sequence[Sequence[Any]]) -> str:
+    """A family, from `family_moves`."""
+    listed = [(x, y, texts) for x, y, *texts in moves]
+    return _dump(kind="family", states=list(map(names.to_json, states)), values=", ".join(headings), moves=listed)
 
 
 def _probability(value: Any, exact: bool) -> Any:

@@ -18,6 +18,7 @@ T = TypeVar("T")
 Meaning: TypeAlias = Literal["probabilities", "costs"]
 
 MOST_STATES = 10_000_000
+MOST_UNUSED_STATES = 100_000
 
 
 @dataclass(frozen=True)
@@ -91,18 +92,22 @@ class Entries:
             raise InputError(f"{self.place(second)}: this entry is given twice{earlier}")
 
 
-def require_states(count: int) -> int:
+def require_states(count: int, entries: int) -> int:
     """The number of states that a file declares, checked before anything of that size is made."""
     if count > MOST_STATES:
         raise TooLargeError(f"there are {quote(count)} states, and the limit is {MOST_STATES:,}")
+    if count > 2 * entries + MOST_UNUSED_STATES:
+        raise TooLargeError(
+            f"there are {count:,} states but only {entries:,} entries; is the size or a state mistyped?"
+        )
     if count < 1:
         raise InputError("there are no states")
     return count
 
 
-def numbered_states(count: int) -> States:
+def numbered_states(count: int, entries: int) -> States:
     """The states 0..count-1."""
-    return States(range(require_states(count)))
+    return States(range(require_states(count, entries)))
 
 
 def whole_number(word: str, line: int, what: str) -> int:

@@ -46,7 +46,7 @@ def _transitions(text: str) -> Entries:
     triples, values = read_triples(lines, (3, 4) if counts else (3,))  # PRISM may add the name of an action.
     if counts:
         require_count(len(triples), counts[1], top)
-    states = numbered_states(counts[0] if counts else int(triples[:, 1:].max(initial=-1)) + 1)
+    states = numbered_states(counts[0] if counts else int(triples[:, 1:].max(initial=-1)) + 1, len(triples))
     require_range(triples, 0, len(states) - 1)
     numbers, sources, targets = triples.T
     return Entries(states, sources, targets, values, numbers, "probabilities", additive=True)

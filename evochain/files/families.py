@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, TypeGuard
 
+from evochain.files.cells import float_text
 from evochain.files.entries import Column, Entries
 from evochain.files.spelling import BETAS, EPSILONS, are_printed_floats, read_cost, read_number
 from markov import Chain
@@ -14,6 +15,7 @@ from trees.common.errors import InputError
 from trees.common.numbers import public
 from trees.common.states import State
 from trees.common.tables import Label, Table
+from trees.common.text import in_full, is_rational, is_sympy, quote
 from trees.graph import CostGraph
 
 
@@ -72,14 +74,55 @@ def _read_float(text: str) -> Any:
 
 def formula_family(entries: Entries, normalize: bool) -> RareChain:
     """The family of a stochastic matrix in eps = exp(-beta)."""
-    import sympy
-
-    from trees.common.expressions import parse_expression
-
     if normalize:
         raise InputError("entries in eps or beta are not normalized: write each diagonal as 1 minus the rest")
-    eps, beta = sympy.symbols("eps beta", positive=True)
-    symbols = dict.fromkeys(EPSILONS, eps) | dict.fromkeys(BETAS, beta)
-    palette = entries.read(entries.values, lambda text: parse_expression(text.lower(), symbols))
+    eps, beta = _symbols()
+    palette = entries.read(entries.values, _read_formula)
     formulas = dict(zip(entries.edges(), map(palette.__getitem__, entries.values.codes.tolist()), strict=True))
     return RareChain.from_sympy(formulas, eps, entries.states, beta=beta)
+
+
+def _symbols() -> Any:
+    import sympy
+
+    return sympy.symbols("eps beta", positive=True)
+
+
+def _read_formula(text: str) -> Any:
+    from trees.common.expressions import parse_expression
+
+    eps, beta = _symbols()
+    return parse_expression(text.lower(), dict.fromkeys(EPSILONS, eps) | dict.fromkeys(BETAS, beta))
+
+
+def is_listed(thing: object) -> TypeGuard[RareChain]:
+    """Whether `thing` is a family that its moves describe in full. That of a GA is described by its study."""
+    return type(thing) in (RareChain, CostsOnly)
+
+
+def family_moves(family: RareChain) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
+    """The headings of a family's values, and for each move (source, target, *texts), with states by position."""
+    rows: Sequence[Sequence[Any]]
+    if isinstance(family, CostsOnly):
+        readers, rows = {"cost": read_cost}, [(*move, cost) for move, cost in family.costs.items()]
+    elif family.formulas is None:
+        readers = {"cost": read_cost, "prefactor": read_number}
+        rows = [(x, y, cost, prefactor) for x, y, prefactor, cost in family.tables()[0].rows]
+    else:
+        readers, rows = {"probability": _read_formula}, [(*move, entry) for move, entry in family.formulas.items()]
+    spell, position = lru_cache(None, typed=True)(_spelled), family.states.position
+    moves = [(position(x), position(y), *map(spell, values, readers.values())) for x, y, *values in rows]
+    # A state that nothing leaves gets a line too, or it would lose its place among the states.
+    stuck = set(range(len(family.states))) - {move[0] for move in moves}
+    return tuple(readers), sorted([*moves, *((x, x, "inf", "0")[: 2 + len(readers)] for x in stuck)])
+
+
+def _spelled(value: Any, reader: Callable[[str], Any]) -> str:
+    if not (is_rational(value) or is_sympy(value)):
+        return float_text(value)
+    try:
+        reader(text := in_full(value))
+    except InputError as error:
+        raise InputError(f"a file cannot hold {quote(value)}: {error}") from None
+    # A spreadsheet would run a formula that begins with a minus.
+    return f"({text})" if text.startswith("-") and not is_rational(value) else text

@@ -68,7 +68,8 @@ def _matrix(text: str, comments: Sequence[tuple[str, str]]) -> Entries:
         values = Column(np.concatenate([values.codes, values.codes[mirrored]]), values.texts)
         triples = np.concatenate([triples, triples[mirrored][:, [0, 2, 1]]])
     numbers, rows, columns = triples.T
-    entries = Entries(numbered_states(sizes[0]), rows - 1, columns - 1, values, numbers, additive=symmetry == "general")
+    states = numbered_states(sizes[0], len(triples))
+    entries = Entries(states, rows - 1, columns - 1, values, numbers, additive=symmetry == "general")
     with located("the comments that begin with '% evochain'"):
         return _with_comments(entries, comments)
 

@@ -4,31 +4,28 @@ Decimals are exact numbers, unless a program has evidently printed them from flo
 of "%.16e", or the rows miss 1 by rounding alone. Then they are read as floats, and the chain's notes say so.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb, ctx
 from numpy.typing import NDArray
 
 from evochain.files.entries import Entries, Meaning
+from evochain.files.families import CostsOnly, cost_family, formula_family
 from evochain.files.spelling import DECIMAL, ZERO, are_printed_floats, has_parameter, read_number
 from markov import Chain
 from markov.arithmetic import narrowed, objects
 from markov.intake import Intake, read_numbers
 from markov.matrix import Numbers, Sparse, dense, sum_by
+from markov.rare import RareChain
 from markov.stochastic import ROUNDING, are_one, stochastic
 from markov.wide import Wide
 from trees.common.errors import InputError
 from trees.common.numbers import parse_rational
 from trees.common.text import quote
-
-if TYPE_CHECKING:
-    from markov.rare import RareChain
 
 FEWEST_DIGITS = 10
 """Decimals with fewer digits than this are taken to be typed, and their rows must sum to 1."""
@@ -71,8 +68,6 @@ def from_entries(entries: Entries, reading: Reading) -> Chain | RareChain:
         entries.refuse_repeats()
     if meaning == "probabilities" and not formulas:
         return _chain(entries, reading.normalize)
-    from evochain.files.families import cost_family, formula_family
-
     return cost_family(entries) if meaning == "costs" else formula_family(entries, reading.normalize)
 
 
@@ -80,8 +75,6 @@ def from_array(matrix: Any, names: list[Any] | None, reading: Reading) -> Chain 
     """The chain or the family in an array. In a sparse array of costs, a stored 0 is an edge."""
     if reading.settle(None) == "probabilities":
         return Chain(matrix, names, normalize=reading.normalize)
-    from evochain.files.families import CostsOnly
-
     return CostsOnly(matrix, states=names)
 
 

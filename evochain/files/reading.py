@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from evochain.files import arrays, explicit, market, saved
+from evochain.files.companion import companion_path, with_companion
 from evochain.files.delimited import read_sheet
+from evochain.files.documents import read_document
 from evochain.files.entries import Entries, Meaning
 from evochain.files.layouts import matrix_entries
 from evochain.files.meaning import Reading, from_array, from_entries
-from evochain.files.text import PathLike, companion_path, file_size, located
+from evochain.files.text import PathLike, file_size, located
 from trees.common.errors import InputError
 from trees.common.text import quote
 
@@ -59,8 +61,6 @@ def read(path: Path, reading: Reading) -> Any:
         if suffix in (".npy", ".npz"):
             return from_array(*arrays.read_array(path), reading)
         if suffix == ".json":
-            from evochain.files.documents import read_document
-
             return read_document(path, reading)
         file_size(path)
         if suffix == ".lab":
@@ -78,8 +78,4 @@ def files_of(path: Path) -> list[Path]:
 
 
 def _completed(entries: Entries, path: Path) -> Entries:
-    if not companion_path(path).exists():
-        return entries
-    from evochain.files.companion import with_companion
-
-    return with_companion(entries, companion_path(path))
+    return with_companion(entries, companion_path(path)) if companion_path(path).exists() else entries

@@ -36,12 +36,8 @@ def are_printed_floats(texts: Sequence[str]) -> bool:
 
 def read_number(text: str) -> Any:
     """The exact value of an entry."""
-    if text.lower().lstrip("+-") == "nan":
-        raise InputError("the entry is NaN")
     if text.lower() in ("na", "n/a", "#n/a"):
         raise InputError(f"{quote(text)} is a missing value; no move is a probability of 0, or a cost of inf")
-    if text.lower() in ("-inf", "-infinity"):
-        raise InputError("the entry is -inf")
     return public(as_number(text, "the entry"))
 
 

@@ -30,11 +30,6 @@ def located(place: object) -> Iterator[None]:
         raise
 
 
-def companion_path(path: Path) -> Path:
-    """The file that holds what the format of `path` has no place for."""
-    return path.with_name(f"{path.name}.evochain")
-
-
 def file_size(path: Path) -> int:
     """The bytes in an ordinary file."""
     try:

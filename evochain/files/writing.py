@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from evochain.files import cells, explicit, market, names, saved
-from evochain.files.companion import checksum, companion_text
+from evochain.files.companion import checksum, companion_path, companion_text
+from evochain.files.documents import chain_json, family_json, result_json
+from evochain.files.families import family_moves, is_listed
 from evochain.files.layouts import RESERVED
-from evochain.files.text import PathLike, companion_path, located
-from markov import Chain
+from evochain.files.text import PathLike, located
+from markov import Chain, RareChain
 from markov.arithmetic import item
 from markov.matrix import Sparse, entries, is_symbolic
 from markov.values import Values
@@ -31,7 +33,7 @@ _Files = dict[Path, str | None]
 
 
 def save(thing: Result, path: PathLike, *, storm: bool = False, table: int = 0) -> None:
-    """Write a chain or a result in the format that the ending of `path` names. The file is replaced atomically.
+    """Write a chain, a family or a result in the format that the ending of `path` names, atomically.
 
     What a .csv or .tra file has no place for goes into a companion, `path` + ".evochain". `storm` writes .tra and .lab
     for Storm rather than PRISM. `table` chooses the table of a result that goes into a CSV file.
@@ -46,6 +48,8 @@ def save(thing: Result, path: PathLike, *, storm: bool = False, table: int = 0) 
             raise InputError("storm=True applies to .tra files only")
         if isinstance(thing, Chain) and suffix != ".tex":
             files = _chain_files(thing, target, storm)
+        elif is_listed(thing) and suffix != ".tex":
+            files = _family_files(thing, target)
         else:
             files = {target: _result_text(thing, suffix, table)}
     for file, text in files.items():
@@ -64,8 +68,6 @@ def require_format(path: Path, formats: Sequence[str]) -> str:
 
 def _result_text(result: Result, suffix: str, table: int) -> str:
     if suffix == ".json":
-        from evochain.files.documents import result_json
-
         return result_json(result)
     tables = result.tables()
     if not 0 <= table < len(tables):
@@ -79,8 +81,6 @@ def _chain_files(chain: Chain, path: Path, storm: bool) -> _Files:
     suffix = path.suffix.lower()
     labels = {name: sorted(map(chain.states.position, members)) for name, members in chain.labels.items()}
     if suffix == ".json":
-        from evochain.files.documents import chain_json
-
         return {path: chain_json(chain, labels)}
     if is_symbolic(chain.stored):
         raise InputError("this format cannot hold a chain whose entries are formulas; use .json")
@@ -92,6 +92,15 @@ def _chain_files(chain: Chain, path: Path, storm: bool) -> _Files:
         return _explicit_files(chain, labels, path, storm)
     members = {name: [chain.states[position] for position in positions] for name, positions in labels.items()}
     return {path: _chain_csv(chain), companion_path(path): companion_text(members, {}, (), None)}
+
+
+def _family_files(family: RareChain, path: Path) -> _Files:
+    headings, moves = family_moves(family)
+    if path.suffix.lower() == ".json":
+        return {path: family_json(family.states, headings, moves)}
+    shown = names.to_cells(family.states, RESERVED)
+    rows = [("from", "to", *headings), *((shown[x], shown[y], *texts) for x, y, *texts in moves)]
+    return {path: saved.csv_rows(rows), companion_path(path): None}
 
 
 def _triples(chain: Chain, exact: Callable[[Fraction], str]) -> list[tuple[int, int, str]]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from evochain.files.delimited import read_sheet
 from evochain.files.layouts import matrix_entries
+from evochain.files.names import likeness
 from evochain.files.schema import Schema
 from evochain.files.spelling import read_cost
 from evochain.studies.document import Document, Flag, Number
@@ -47,6 +48,8 @@ def read_graph(document: Document, name: str, table: dict[str, Any]) -> Any:
     keys = document.table(_Graph, name, table)
     if (keys.file is None) == (keys.edges is None):
         raise InputError(f"[{name}] needs either edges or a file")
+    if name == "graph" and {len(edge) for edge in keys.edges or ()} == {2, 3}:
+        raise InputError(f"[graph] gives the other edges a length, but not {quote(min(keys.edges or (), key=len))}")
     nodes, edges = _file_edges(document, keys.file) if keys.file else ([], [_edge(edge) for edge in keys.edges or ()])
     graph = networkx.DiGraph() if keys.directed else networkx.Graph()
     graph.add_nodes_from(nodes)
@@ -57,7 +60,16 @@ def read_graph(document: Document, name: str, table: dict[str, Any]) -> Any:
                 + ("" if keys.directed else "; for one in each direction, set directed = true")
             )
         graph.add_edge(x, y, weight=weight)
+    _refuse_slips(graph, name)
     return graph
+
+
+def _refuse_slips(graph: Any, name: str) -> None:
+    """A node that is spelled like another and has one edge is a slip, which would silently cut a way."""
+    spelled: dict[str, str] = {}
+    for node in graph:
+        if (twin := spelled.setdefault(likeness(node), node)) != node and 1 in (graph.degree(node), graph.degree(twin)):
+            raise InputError(f"in [{name}], is {quote(node)} meant to be {quote(twin)}? Spell them alike, or apart")
 
 
 def _edge(edge: list[Any]) -> tuple[str, str, Any]:

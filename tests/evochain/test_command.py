@@ -14,7 +14,7 @@ import pytest
 
 import potentials
 from evochain import load, save_study
-from evochain.cli import main
+from evochain.cli import main, models
 from tests.reference import assert_close, cases, published
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -105,6 +105,14 @@ def test_an_impractical_exact_solve_gives_floats_and_says_so(answer):
     found = answer("stationary table.toml --mu 1e-20000 --population 4")
     assert not found["exact"]
     assert any("impractical" in line for line in found["summary"])
+
+
+def test_a_slow_exact_solve_is_done_only_on_request(answer, monkeypatch):
+    monkeypatch.setattr(models, "PATIENCE", 1e-9)
+    quick, exact = answer("stationary table.toml"), answer("stationary table.toml --exact")
+    assert (quick["exact"], exact["exact"]) == (False, True)
+    assert any("--exact" in line for line in quick["summary"])
+    assert_close(quick["law"][0]["probability"], exact["law"][0]["probability"])
 
 
 def test_a_law_of_thousands_of_digits_is_printed_in_full(answer):
@@ -239,6 +247,8 @@ def test_output_files_and_all_rows(run):
         ("limit wells.csv --mutation", "--mutation does not apply"),
         ("stationary table.toml --mu 0.1 --lambda 2", "--lambda does not apply"),
         ("stationary table.toml --normalize", "--normalize does not apply"),
+        ("stationary table.toml --exact --float", "not both"),
+        ("stationary counterexample.toml --exact", "this one has floats"),
         ("stationary table.toml --mu 0", "mu must lie"),
         ("stationary weather.csv --beta 0", "--beta does not apply"),
         ("stationary weather.csv --population 3", "--population does not apply"),

@@ -78,6 +78,13 @@ def test_declared_sizes_are_checked_before_allocating(tmp_path):
             load(path)
 
 
+@pytest.mark.parametrize("text", ["9999999 1\n0 0 1\n", "dtmc\n0 9999998 1\n"])
+def test_a_size_that_the_entries_do_not_bear_out_is_refused(tmp_path, text):
+    (tmp_path / "m.tra").write_text(text)
+    with pytest.raises(TooLargeError, match="9,999,999 states but only 1 entries"):
+        load(tmp_path / "m.tra")
+
+
 def test_a_file_over_the_size_limit_is_not_read(tmp_path):
     with (tmp_path / "m.csv").open("wb") as file:
         file.truncate(text.MOST_BYTES + 1)

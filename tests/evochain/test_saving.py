@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from scipy import io as scipy_io
 
 from evochain import SavedResult, load, load_result, save
-from markov import Chain
+from markov import Chain, RareChain
 from markov.ga import GeneticAlgorithm
 from trees import virtual_energies
 from trees.common.errors import InputError
@@ -159,6 +159,27 @@ def test_the_chain_of_a_ga_survives(tmp_path, name, storm):
     ga = GeneticAlgorithm(fitness={"0": 1, "1": 2}, population=2)
     for chain in (ga.chain("1/7", 1), ga.chain(0.1, 2000)):
         assert_same(again(chain, tmp_path / name, storm=storm), chain)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".json"])
+def test_families_survive(tmp_path, suffix):
+    costs = {("a", ("b", 1)): "log(3)", (("b", 1), "a"): "1/2", ("a", "c"): 0}
+    (tmp_path / "costs.csv").write_text("from,to,cost\na,b,1\nb,a,log(2)\nb,c,3\n")
+    for family in (
+        RareChain(costs, "1/3", ["lonely", "c", "a", ("b", 1)]),
+        RareChain({(0, 1): 0.1, (1, 0): 2.0}, 0.25),
+        RareChain.from_sympy([["1 - eps - eps^2/3", "eps + eps^2/3"], ["1/(2 + eps)", "1 - 1/(2 + eps)"]]),
+        load(tmp_path / "costs.csv"),
+    ):
+        copy = again(family, tmp_path / f"family{suffix}")
+        assert (type(copy), copy.states, copy.costs) == (type(family), family.states, family.costs)
+        assert_same(copy.at("log(4)"), family.at("log(4)"))
+
+
+def test_a_family_with_a_parameter_is_refused(tmp_path):
+    a, eps = sympy.symbols("a eps", positive=True)
+    with pytest.raises(InputError, match="cannot hold"):
+        save(RareChain.from_sympy(sympy.Matrix([[1 - a * eps, a * eps], [1, 0]]), eps), tmp_path / "m.csv")
 
 
 def test_a_companion_is_never_put_on_another_chain(tmp_path):

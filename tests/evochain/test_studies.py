@@ -165,6 +165,8 @@ def test_limits(study, text):
         (f"{GA}default = 1\n0 = 2\n", "line 4: .* below the heading of a table"),
         (f"{GA}{TABLE}Mu = 0.1\n", "line 7: 'Mu' is not a genotype .* above the first table"),
         (f"{GA}crossover_rate = 0.5\n{TABLE}", "line 4: crossover_rate needs a crossover"),
+        (f'{ANTS}[graph]\nedges = [["a", "b", 2], ["b", "c"]]\n', r"a length, but not \(b, c\)"),
+        (f'{ANTS}[graph]\nedges = [["a", "b"], ["B", "c"], ["a", "c"]]\n', "is 'B' meant to be 'b'"),
     ],
 )
 def test_slips_of_a_new_user_are_named(study, text, message):
