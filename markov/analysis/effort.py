@@ -41,11 +41,11 @@ class SearchBudget(Budget):
         self._refusal = f"{what} would take more work than its limit."
 
     def foresee(self, least: float, most: float, advice: str = "") -> None:
-        """Refuse at once if `least` does not fit the limit, and allow `most` if that does."""
-        if least > self.left + self._ungranted:
+        """Allow `most` if the forecast fits the limit. If not, refuse at once, unless `least` is little to risk."""
+        if max(least, most) <= self._ungranted:
+            self.left, self._ungranted = self.left + most, self._ungranted - most
+        elif least > self.left:
             raise TooLargeError(f"{self._refusal} {advice}".strip())
-        granted = most if most <= self._ungranted else min(least, self._ungranted)
-        self.left, self._ungranted = self.left + granted, self._ungranted - granted
 
 
 def float_product(rows: int, size: int) -> float:

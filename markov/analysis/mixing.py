@@ -126,6 +126,7 @@ class _Search:
         """Plan a bracket in floats. An exact chain needs balls afterwards, if its time has many digits."""
         if self._exact and 2**fewest * _EXACT_MARGIN > 1:
             self._budget.foresee(self.seconds(fewest, fewest + 2 * _SPARE_BITS), 0, self.advice)
+        require_memory(16 * self._size**2 * (most if fewest else 0), f"keeping {most} powers of the matrix")
         least = self.seconds(fewest, _FloatPowers.bits) if fewest else 0
         self._budget.foresee(least, self.seconds(most, _FloatPowers.bits))
 

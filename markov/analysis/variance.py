@@ -20,7 +20,6 @@ from markov.wide import Wide
 from trees.common.errors import AccuracyError
 from trees.common.limits import require_memory
 
-_SOLVE_ERROR = 4e-15
 _TOLERANCE = 1e-12
 
 
@@ -40,9 +39,10 @@ def variances(P: Matrix, structure: Structure, targets: Mask) -> tuple[Any, Mask
     m = Wide.of(solve(P, inner, step))
     second: Any = solve(P, inner, step * difference(m * 2.0, Wide.of(1.0)))
     result[inner] = difference(second, m * m)
-    doubtful = ~at_most(second * _SOLVE_ERROR, result[inner] * _TOLERANCE)
+    error = _solve_error(m)
+    doubtful = ~at_most(second * error, result[inner] * _TOLERANCE)
     if doubtful.any():
-        values, errors = _total_variance(P, inner, means)
+        values, errors = _total_variance(P, inner, means, error)
         settled = doubtful & at_most(errors, values * _TOLERANCE)
         result[inner[settled]] = values[settled]
         doubtful &= ~settled
@@ -52,7 +52,12 @@ def variances(P: Matrix, structure: Structure, targets: Mask) -> tuple[Any, Mask
     return result, infinite
 
 
-def _total_variance(P: Matrix, inner: Indices, means: Wide) -> tuple[Wide, Wide]:
+def _solve_error(means: Wide) -> float:
+    """The relative error of a solve. Like rates round alike, so it grows with the number of states on a path."""
+    return 4e-15 + 1e-16 * min(len(means), float(means.to_floats().max()), 1000)
+
+
+def _total_variance(P: Matrix, inner: Indices, means: Wide, error: float) -> tuple[Wide, Wide]:
     """V = r + P V with r(x) = sum_y P[x, y] (1 + m(y) - m(x))^2; and a bound on its error.
 
     m is split into the nearest whole number g, whose differences are exact, and the rest. The rest is the mean of a sum
@@ -73,7 +78,7 @@ def _total_variance(P: Matrix, inner: Indices, means: Wide) -> tuple[Wide, Wide]
     moved = sources != columns  # On staying put, the rests cancel exactly.
     plus = (rest[columns, 0] + rest[sources, 1]) * moved + up
     minus = (rest[columns, 1] + rest[sources, 0]) * moved + down
-    gap, doubt = difference(plus, minus), (plus + minus) * _SOLVE_ERROR
+    gap, doubt = difference(plus, minus), (plus + minus) * error
     both = accumulated(gap * gap, (gap * 2.0 + doubt) * doubt)
     return both[:, 0], both[:, 1]
 

@@ -159,3 +159,12 @@ def test_a_long_path_in_a_dense_matrix_keeps_its_digits():
 
 def test_passage_times_have_logarithms():
     assert_same(Chain.from_log([[0, -800], [-900, 0]]).passage_times().log10[1, 0], 900 / math.log(10))
+
+
+@pytest.mark.parametrize(("up", "down"), [(43, 5), (35, 1), (29, 9), (39, 7)])
+def test_variance_along_a_long_dense_path(up, down):
+    size, u, d = 300, Fraction(up, 67), Fraction(down, 67)
+    moves = [(x, x + 1, u) for x in range(size - 1)] + [(x, x - 1, d) for x in range(1, size)]
+    chain = build(completed(size, moves), "exact sparse")
+    floats = Chain(chain.to_float().matrix.toarray())
+    assert_all_same(floats.hitting_variances(size - 1), chain.hitting_variances(size - 1).values())
