@@ -1,6 +1,7 @@
 """Every example in the manual runs: `python` blocks as doctests, and `console` blocks through the command."""
 
 import doctest
+import importlib
 import re
 import shlex
 import shutil
@@ -56,3 +57,13 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_page_lists_every_public_name():
+    sections = re.findall(
+        r"^## `(.+)`\n((?:(?!## ).*\n)*)", (ROOT / "docs" / "api.md").read_text("utf-8"), re.MULTILINE
+    )
+    assert len(sections) == 8
+    for package, text in sections:
+        first_column = " ".join(re.findall(r"^\| (`[^|]*)", text, re.MULTILINE))
+        assert set(re.findall(r"`(\w+)`", first_column)) == set(importlib.import_module(package).__all__)
