@@ -1,5 +1,6 @@
 """`hitting` and `stationary` for cross-entropy and ant studies: which of the model's analyses answers the question."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -66,7 +67,7 @@ def stationary(request: Request) -> Report:
     if ce.margin:
         chain = _grid(study) if method == "grid" else ce.chain(floats=request.floats)
         return described(request) + Report.of(chain.mean_density(), "mean_density") + law_report(chain.stationary())
-    frozen = described(request) + Report(["Without a margin the samples freeze on one solution for ever."])
+    frozen = described(request) + Report(["Without a margin the samples can freeze on any solution for ever."])
     if method == "chain":
         return frozen + _exact_or_float(request, lambda floats: ce.chain(floats=floats).freezing(), "freeze")
     found = (
@@ -94,10 +95,16 @@ def _method(request: Request, *options: str) -> str | None:
 
 
 def _grid(study: Any) -> Any:
-    ce = study.model
-    dimensions = len(ce.start) * (len(ce.alphabet) - 1)
+    return study.model.discretize(default_grid(study.model) if study.grid is None else study.grid)
+
+
+def default_grid(ce: Any) -> int:
+    """A grid that is quick to solve, or a somewhat finer one if only that has an error estimate."""
+    from markov.ce.grid import least_grid
+
+    dimensions, least = len(ce.start) * (len(ce.alphabet) - 1), least_grid(ce)
     affordable = min(_FINEST_GRID, max(4, int(_GRID_POINTS ** (1 / max(dimensions, 1))) // 4 * 4))
-    return ce.discretize(affordable if study.grid is None else study.grid)
+    return max(affordable, least) if dimensions * math.log(least + 1) <= math.log(10 * _GRID_POINTS) else affordable
 
 
 def _simulation(request: Request) -> Report:

@@ -123,7 +123,7 @@ class DensityChain(Chain):
         used, places = np.unique(stepper.outcomes, return_inverse=True)
         rows = [stepper.number(ce.update_row(stepper.rows[w], stepper.rows[w], Fraction(1))) for w in used.tolist()]
         states = distinct_rows(np.array(rows)[places.reshape(stepper.outcomes.shape)])[0]
-        supports = distinct_rows(nonzero(stepper.entries(states)).reshape(len(states), -1))[1]
+        supports = distinct_rows(nonzero(stepper.entries(states)).reshape(len(states), -1).astype(int))[1]
         # States of one support all lead to each other. A large group of them makes the whole solve a dense one.
         if np.bincount(supports).max() ** 2 > MOST_PAIRS:
             bits = np.mean([stepper.bits(state[np.newaxis]) for state in states[:: len(states) // 16 + 1]])
@@ -235,7 +235,8 @@ class _Explorer:
         return self._rounded[number]
 
     def _assemble(self) -> tuple[Sparse, list[str]]:
-        rows, columns, values = (concatenate(parts) for parts in zip(*self._moves, strict=True))
+        sources, targets, chances = zip(*self._moves, strict=True)
+        rows, columns, values = np.concatenate(sources), np.concatenate(targets), concatenate(chances)
         ends: list[str] = []
         size = len(self._found)
         for column, end in enumerate(_ENDS, -2):

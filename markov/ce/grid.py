@@ -49,6 +49,11 @@ def round_row(row: Row, steps: int, margin: Fraction) -> list[tuple[Row, Fractio
     return ways
 
 
+def least_grid(ce: CrossEntropy) -> int:
+    """Coarser grids drown a step of the density, or its start, in rounding. They can agree well and all be wrong."""
+    return math.ceil(max(1 / rational_rate(ce.schedule.constant), 1 / (2 * min(map(min, ce.start)))))
+
+
 class GridChain(DensityChain):
     """A sparse float `Chain` on densities in steps of 1/`grid`. The start is a state too, on the grid or not.
 
@@ -57,9 +62,7 @@ class GridChain(DensityChain):
 
     def __init__(self, ce: CrossEntropy, grid: int) -> None:
         super().__init__(ce, exact=False, rounding=_rounding(ce, grid))
-        self.grid = grid
-        # Coarser grids drown a step of the density, or its start, in rounding. They agree well, and are all wrong.
-        self._least = math.ceil(max(1 / rational_rate(ce.schedule.constant), 1 / (2 * min(map(min, ce.start)))))
+        self.grid, self._least = grid, least_grid(ce)
 
     def estimate(self, quantity: Callable[[DensityChain], Any], name: str = "value") -> Estimate:
         """Any number that `quantity` computes from a grid chain, with its estimated error."""
@@ -112,7 +115,7 @@ class GridChain(DensityChain):
 
     def _labels(self) -> Sequence[str]:
         label = f"Approximate: densities are rounded to a grid of {self.grid}. Errors are estimated, not proven."
-        warning = f"For this rate and start, the error can be told only from a grid of {quote(self._least)} on."
+        warning = f"With this rate and start, a grid below {quote(self._least)} is too coarse to estimate its error."
         return [label, *[warning] * (self.grid < self._least)]
 
     @cached_property

@@ -1,5 +1,6 @@
 """The reference cases as models, and one step by brute force, written from the definitions alone."""
 
+import functools
 import itertools
 import math
 from collections import defaultdict
@@ -60,11 +61,12 @@ def frequencies(ce, elite, cost):
 def brute_horizon(ce, horizon):
     """P(tau <= t) and the dead mass before tau for each t, and the law of Pi_horizon (None for a dead end)."""
     law, cdf, dead = {(ce.start, False): Fraction(1)}, [], []
+    step = functools.cache(functools.partial(brute_step, ce))
     for t in range(horizon + 1):
-        last, law = law, defaultdict(Fraction)
+        last, law, rate = law, defaultdict(Fraction), ce.schedule.rate(t + 1)
         for (density, seen), mass in last.items():
-            for (w, hit), chance in (brute_step(ce, density) if density else {(None, False): 1}).items():
-                law[w and ce.update(density, w, ce.schedule.rate(t + 1)), seen or hit] += mass * chance
+            for (w, hit), chance in (step(density) if density else {(None, False): 1}).items():
+                law[w and ce.update(density, w, rate), seen or hit] += mass * chance
         cdf.append(sum(mass for (_, seen), mass in law.items() if seen))
         dead.append(law.get((None, False), 0))
     densities = defaultdict(Fraction)

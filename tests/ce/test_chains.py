@@ -9,6 +9,7 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evochain.cli.ce import default_grid
 from markov import Chain
 from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax, chains
 from markov.ce.grid import round_row
@@ -170,7 +171,12 @@ def test_grids_that_agree_on_a_wrong_value_do_not_vouch_for_it(samples, rate, st
     p, kept = Fraction(start), 1 - Fraction(rate)
     chain = CrossEntropy(OneMax(1), samples, 1, rate, {"0": 1 - p, "1": p}).discretize(grid)
     assert 1 - math.prod(1 - float(p * kept**t) for t in range(600)) ** samples in chain.reach_probability()
-    assert (chain.error == math.inf) == ("only from a grid of" in " ".join(chain.notes)) == (grid < 64)
+    assert (chain.error == math.inf) == ("too coarse" in " ".join(chain.notes)) == (grid < 64)
+
+
+def test_the_command_picks_a_grid_that_can_tell_its_error():
+    assert default_grid(model("onemax_L1", smoothing="1/100")) == 100
+    assert default_grid(model("onemax_L3", smoothing="1/100")) == default_grid(model("onemax_L3")) == 12
 
 
 def test_a_miss_below_the_float_range_is_not_lost():

@@ -46,6 +46,7 @@ def test_one_position_leaves_no_gap():
         ("1/(t+2) + 2/((t+2)*log(t+9))", (NO, OPEN, OPEN)),
         ("1/((t+2)*log(t+2)^2)", (YES, NO, NO)),
         ("1 - (t/(t+1))^(1/3)", (YES, NO, OPEN)),  # P_t^3 is 1/(t + 1) exactly.
+        ("log(2)/(log(8)*t)", (YES, NO, OPEN)),
         ("log(t+1)/(t+1)", (NO, OPEN, OPEN)),
         ("1/10^9 + 1/(t+1)^2", (NO, YES, YES)),  # Partial sums would point the other way.
         ("1 - 2^(-t)", (NO, YES, YES)),

@@ -46,7 +46,9 @@ def _real(formula: Any, name: str) -> Any:
     from markov.ce.theorems.asymptotics import X
 
     plain = formula.rewrite([sympy.sinh, sympy.cosh, sympy.tanh], sympy.exp)
-    return plain.xreplace({variable(name): X})
+    # Constants that cancel only as log 8 - 3 log 2 does would hide a zero from the limits.
+    logs = {log: sympy.expand_log(log) for log in plain.atoms(sympy.log) if log.is_number}
+    return plain.xreplace({variable(name): X, **logs})
 
 
 def _require_positive_end(formula: Any, what: str) -> None:
