@@ -1,29 +1,30 @@
-"""The communication costs V of a GA, a row at a time. Every pair of populations has one."""
+"""The communication costs V of a GA, a row at a time. Every pair of populations has one.
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import product
+In every order, mutation comes before selection. So a row first counts the fewest flips to each population, then turns
+each pair (flips, selection cost) into its rank among all such sums, and from there on compares ranks alone.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property, cmp_to_key
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from markov.arithmetic import objects
+from markov.ga.effort import require_all_costs
 from markov.ga.layers import Layers
 from markov.matrix import Indices
-from trees.common.errors import TooLargeError
-from trees.common.numbers import Cost, public
+from trees.coding import encode
+from trees.common.numbers import public
 from trees.common.progress import track
 from trees.common.states import State, UnknownStateError
 from trees.common.text import quote
 from trees.graph import CostGraph
 from trees.logsum import Exact
-from trees.paths import shortest_paths
 
-MOST_COST_STATES = 4096
-"""The most states for which all n^2 costs are listed."""
-
-_BATCH = 64
+_OUT_OF_REACH = 2**30
 
 
 class Costs(CostGraph, Mapping[tuple[State, State], Any]):
@@ -38,19 +39,19 @@ class Costs(CostGraph, Mapping[tuple[State, State], Any]):
         self.states = space.ordered_states if ordered else space.states
         self._multiset: Indices = space.multiset_of if ordered else np.arange(len(space))
         self._found: dict[int, Indices] = {}
-        self._label_of: dict[Cost, int] = {}
-        self._shown: list[Any] = []
+        self._shown: dict[int, Any] = {}
 
     def __getitem__(self, pair: tuple[State, State]) -> Any:
         if not isinstance(pair, tuple) or len(pair) != 2:
             raise UnknownStateError(f"a cost belongs to a pair of populations (x, y), not to {quote(pair)}")
         x, y = (int(self._multiset[self.states.position(state)]) for state in pair)
-        if x not in self._found:
-            self._find([x])
-        return self._shown[self._found[x][y]]
+        rank = int(self._row(x)[y])
+        if rank not in self._shown:
+            self._shown[rank] = (public if self.exact else float)(self._sums.cost(rank))
+        return self._shown[rank]
 
     def __iter__(self) -> Iterator[tuple[State, State]]:
-        self._find_all()
+        require_all_costs(self._layers.scheme, len(self.states))
         return product(self.states, self.states)
 
     def __len__(self) -> int:
@@ -61,35 +62,49 @@ class Costs(CostGraph, Mapping[tuple[State, State], Any]):
 
     @cached_property
     def _rows(self) -> tuple[Indices, Indices, Indices, NDArray[Any]]:  # type: ignore[override]
-        self._find_all()
-        n = len(self.states)
-        labels = np.array([self._found[x] for x in range(len(self._found))])[np.ix_(self._multiset, self._multiset)]
-        columns = np.tile(np.arange(n, dtype=np.int32), n)
-        return np.arange(n + 1) * n, columns, labels.ravel(), objects([*self._label_of])
+        scheme, n = self._layers.scheme, len(self.states)
+        require_all_costs(scheme, n)
+        ranks = np.array([self._row(x) for x in track(range(len(scheme.space)), "Finding the costs")])
+        used = np.bincount(ranks.ravel()) > 0
+        labels = (used.cumsum(dtype=np.int32) - 1)[ranks][np.ix_(self._multiset, self._multiset)]
+        palette = objects([self._sums.cost(rank) for rank in np.flatnonzero(used).tolist()])
+        return np.arange(n + 1) * n, np.tile(np.arange(n, dtype=np.int32), n), labels.ravel(), palette
 
-    def _find_all(self) -> None:
-        if len(self.states) > MOST_COST_STATES:
-            raise TooLargeError(
-                f"this needs the costs between all {len(self.states):,} populations, and the limit is "
-                f"{MOST_COST_STATES:,}. Single costs, energies() and their trees do without them"
-            )
-        missing = [x for x in range(len(self._layers.scheme.space)) if x not in self._found]
-        for start in track(range(0, len(missing), _BATCH), "Finding the costs"):
-            self._find(missing[start : start + _BATCH])
-
-    def _find(self, sources: Sequence[int]) -> None:
-        paths = shortest_paths(self._generation, sources)
-        for x in sources:
-            labels, costs = paths.nearest({x: 0})
-            used, labels = np.unique(labels[len(self._layers.states) :], return_inverse=True)
-            self._found[x] = np.array([self._label(costs[label]) for label in used], dtype=np.int32)[labels]
-
-    def _label(self, cost: Cost) -> int:
-        label = self._label_of.setdefault(cost, len(self._label_of))
-        if label == len(self._shown):
-            self._shown.append(public(cost) if self.exact else float(cost))
-        return label
+    def _row(self, x: int) -> Indices:
+        """The rank of V(x -> y) for each y."""
+        if x not in self._found:
+            scheme = self._layers.scheme
+            least = np.full(len(scheme.space), _OUT_OF_REACH, dtype=np.int32)
+            least[x] = 0
+            for name, pattern, labels in zip(scheme.stages, scheme.patterns, self._layers.stage_labels, strict=True):
+                before = np.repeat(least, np.diff(pattern.indptr))
+                after = self._sums.ranks[before, labels] if name == "selection" else before + labels
+                least = np.full_like(least, _OUT_OF_REACH)
+                np.minimum.at(least, pattern.indices, after)
+            self._found[x] = least
+        return self._found[x]
 
     @cached_property
-    def _generation(self) -> CostGraph:
-        return self._layers.one_generation(self._lam)
+    def _sums(self) -> "_Sums":
+        return _Sums(self._layers, self._lam)
+
+
+class _Sums:
+    """`ranks[flips, label]` is the place of flips * lam + the label's cost among the distinct sums, rising."""
+
+    def __init__(self, layers: Layers, lam: Exact) -> None:
+        space, coding = layers.scheme.space, encode(layers.graph(lam))
+        self._scale, codes = coding.scale, coding.codes(np.arange(len(layers.terms))).tolist()
+        sums = [flips * codes[1] + code for flips in range(space.length * space.size + 1) for code in codes]
+        # Codes that are nearly equal may be out of order. The second sort, which is nearly free, puts that right.
+        order = sorted(range(len(sums)), key=sums.__getitem__)
+        order.sort(key=cmp_to_key(lambda i, j: -self._scale.less(sums[i], sums[j])))
+        new = np.array([True, *(sums[i] != sums[j] for i, j in pairwise(order))])
+        self._codes = [sums[i] for i in np.compress(new, order).tolist()]
+        ranks = np.empty(len(sums), dtype=np.int32)
+        ranks[order] = new.cumsum() - 1
+        self.ranks = ranks.reshape(-1, len(codes))
+
+    def cost(self, rank: int) -> Exact:
+        """The sum of this rank."""
+        return self._scale.value(self._codes[rank])

@@ -6,8 +6,10 @@ from markov.ga.populations import Populations
 from markov.ga.rates import Rates
 from markov.ga.scheme import Scheme
 from markov.ga.size import multiset_count
+from trees.coding import Coding
 from trees.common.errors import TooLargeError
 from trees.common.limits import memory_budget, require_memory
+from trees.graph import CostGraph
 
 MOST_EXACT_STATES = 1000
 MOST_EXACT_MATRIX_BITS = 4 * 10**9
@@ -18,6 +20,13 @@ MOST_FORMULA_STATES = 10
 MOST_FORMULA_DEGREE = 10
 MOST_LEADING_EDGES = 4 * 10**6
 MOST_EXACT_LEADING_POPULATION = 500
+MOST_COST_STATES = 4096
+MOST_COST_SWEEPS = 10**10
+"""Edges times multisets: each row of costs takes one sweep."""
+
+MOST_UNCOMPILED_EDGES = 5 * 10**6
+"""Edges times sources, for costs too long for the compiled search."""
+
 _DRIFT_STEPS = 30
 """Drift takes about M generations for each factor of e, so excursions often need this many times M + 2."""
 
@@ -104,6 +113,28 @@ def exact_prefactors_are_practical(scheme: Scheme, rates: Rates) -> bool:
     return not rates.floats and n <= MOST_FORMULA_STATES and rates.degree <= MOST_FORMULA_DEGREE
 
 
+def require_paths(graph: CostGraph, coding: Coding, sources: int) -> None:
+    """Refuse the paths from the uniform populations if the costs are too long, as with many distinct logarithms."""
+    if coding.limbs is None:
+        practical = sources * len(graph.indices) <= MOST_UNCOMPILED_EDGES
+    else:
+        practical = sources * len(graph.states) * coding.limbs[0].nbytes <= memory_budget() * 3 // 4
+    if not practical:
+        raise TooLargeError(
+            "the exact costs of this GA are too long for its size, as each prime in the fitness brings a logarithm "
+            "of its own. Give log_fitness as decimals in place of fitness, or take a smaller L or M"
+        )
+
+
+def require_all_costs(scheme: Scheme, states: int) -> None:
+    """Refuse to list the costs between all pairs of populations."""
+    if states > MOST_COST_STATES or len(scheme.space) * scheme.edges > MOST_COST_SWEEPS:
+        raise TooLargeError(
+            f"this needs the costs between all {states:,} populations, and the limit is {MOST_COST_STATES:,}, or "
+            "M = 22 at L = 2. Single costs, energies() and their trees do without them"
+        )
+
+
 def impractical_limit(states: int, parameter: str) -> TooLargeError:
     """The refusal of exact prefactors."""
     return TooLargeError(f"the exact limit on {states:,} states is impractical: give {parameter} as a float")
@@ -111,7 +142,7 @@ def impractical_limit(states: int, parameter: str) -> TooLargeError:
 
 def require_leading_graph(scheme: Scheme, states: int) -> None:
     """Refuse to put a prefactor on more than `MOST_LEADING_EDGES` edges."""
-    edges = 2 * states + sum(len(pattern.indices) for pattern in scheme.patterns)
+    edges = 2 * states + scheme.edges
     if edges > MOST_LEADING_EDGES:
         raise TooLargeError(
             f"the leading terms of {states:,} populations need some {edges:,} prefactors, and the limit is "

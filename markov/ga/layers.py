@@ -64,13 +64,6 @@ class Layers:
         """The layered graph at one lam."""
         return CostGraph.from_palette(self.states, self.indptr, self.indices, self.labels, self.palette(lam))
 
-    def one_generation(self, lam: Exact) -> CostGraph:
-        """The same on numbered nodes, but the last stage ends in a further copy of the populations."""
-        nodes, n = len(self.states), len(self.scheme.space)
-        indptr = np.append(self.indptr, np.full(n, self.indptr[-1]))
-        indices = np.where(self.indices < n, self.indices + nodes, self.indices)
-        return CostGraph.from_palette(States(range(nodes + n)), indptr, indices, self.labels, self.palette(lam))
-
     def free_targets(self, wanted: NDArray[np.bool_]) -> Indices:
         """For each population, a wanted one that it can reach in a generation at no cost; -1 if there is none."""
         target = np.where(wanted, np.arange(len(wanted), dtype=np.int32), np.int32(-1))

@@ -13,8 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from markov.ga.effort import require_paths
 from markov.ga.layers import Layers, layers
 from markov.ga.scheme import Scheme
+from trees.coding import encode
 from trees.common.claims import Claim
 from trees.common.numbers import Cost
 from trees.common.states import State, States
@@ -22,7 +24,7 @@ from trees.common.text import in_full
 from trees.energies import Energies, virtual_energies
 from trees.graph import CostGraph
 from trees.logsum import Exact
-from trees.paths import ShortestPaths, shortest_paths
+from trees.paths import ShortestPaths, search_from, shortest_paths
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,7 +83,9 @@ class UniformPaths:
         self._layers, self._space = layers, layers.scheme.space
         self._graph = layers.graph(lam)
         self._sources = [self._space.states[x] for x in self._space.uniform.tolist()]
-        self._paths = shortest_paths(self._graph, self._sources)
+        coding = encode(self._graph)
+        require_paths(self._graph, coding, self._space.kinds)
+        self._paths = search_from(self._graph, self._space.uniform.tolist(), coding)
 
     @cached_property
     def between(self) -> list[Cost]:

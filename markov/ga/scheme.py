@@ -59,6 +59,11 @@ class Scheme:
         crossing = crossover and Pattern(crossover.indptr, crossover.indices)
         return self.arrange(mutation_pattern(self.space), crossing, selection_pattern(self.space))
 
+    @property
+    def edges(self) -> int:
+        """The entries of all stages together."""
+        return sum(len(pattern.indices) for pattern in self.patterns)
+
 
 @lru_cache(maxsize=8)
 def scheme(length: int, size: int, crossover: Crossover, rate: Fraction, order: str) -> Scheme:

@@ -16,6 +16,8 @@ from potentials import find_potential
 from tests.ga.definitions import crossed, descriptions, distance, from_case, masks_of, state
 from tests.reference import assert_close, cases, published
 from trees import check_certificate, cycle_hierarchy, virtual_energies
+from trees.common.numbers import public
+from trees.logsum import log
 
 FAMILIES = pytest.mark.parametrize("case", cases("ga")["family"], ids=lambda case: case["name"])
 SMALL = [(2, 3), (3, 2), (2, 4), (2, 2), (1, 4)]
@@ -179,6 +181,16 @@ def test_the_costs_serve_other_analyses_as_their_dictionary_does():
     assert family.costs == costs
     assert dict(virtual_energies(family.costs, method="networkx")) == dict(virtual_energies(costs))
     assert find_potential(family.costs).to_dict() == find_potential(costs).to_dict()
+
+
+def test_costs_with_logarithms_that_nearly_tie():
+    fitness = {"00": 10**60, "01": 10**60 + 1, "10": 3, "11": 3 * 10**60}
+    ga = GeneticAlgorithm(fitness, population=4)
+    costs = ga.family("log(3)").costs
+    assert costs[ga.uniform("01"), ga.uniform("00")] == public(log(3) + 4 * log(Fraction(10**60 + 1, 10**60)))
+    assert costs[ga.uniform("11"), ("01", "11", "11", "11")] == public(log(Fraction(9 * 10**60, 10**60 + 1)))
+    W, plain = ga.family("log(3)").energies(), virtual_energies(costs)
+    assert all(W.cost(x) == plain.cost(x) for x in W)
 
 
 def test_the_published_limit_as_mutation_vanishes():

@@ -7,7 +7,9 @@ import sympy
 
 from markov.elimination.effort import time_limit
 from markov.ga import NK, GeneticAlgorithm, Jump, LeadingOnes, Needle, OneMax, Trap, named_problem
+from markov.ga.effort import require_paths
 from markov.ga.size import edge_count
+from trees.coding import encode
 from trees.common.errors import InputError, TooLargeError
 from trees.logsum import log
 
@@ -174,6 +176,13 @@ def test_a_model_too_large_is_refused_before_its_fitness_is_read(length, size, c
 def test_an_impractical_question_is_refused(call, message):
     with pytest.raises(TooLargeError, match=message):
         call()
+
+
+def test_paths_in_costs_too_long_for_the_kernel_are_refused():
+    graph = make(fitness=OneMax(4), population=4).family(1).layers().graph(Fraction(1))
+    require_paths(graph, encode(graph), 16)
+    with pytest.raises(TooLargeError, match="log_fitness as decimals"):
+        require_paths(graph, encode(graph, compiled=False), 256)
 
 
 def test_an_impractical_exact_limit_names_the_float_way_of_a_family():
