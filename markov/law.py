@@ -17,6 +17,7 @@ from markov.values import Values
 from trees.common.errors import InputError
 from trees.common.numbers import as_number, public, to_fmpq
 from trees.common.states import State, States
+from trees.common.tables import ROWS_SHOWN, Table
 from trees.common.text import is_mpf, is_sympy, quote
 
 
@@ -70,6 +71,20 @@ class Law(Values):
             logs[top] = math.log1p(-rest) / math.log(10) + 0.0
         return logs
 
+    def to_text(self, most: int | None = ROWS_SHOWN) -> str:
+        return self._likeliest(most).to_text(most) if most and most < len(self) else super().to_text(most)
+
+    def to_html(self, most: int | None = ROWS_SHOWN) -> str:
+        return self._likeliest(most).to_html(most) if most and most < len(self) else super().to_html(most)
+
+    def _likeliest(self, count: int) -> Table:
+        """The table cut to its `count` likeliest states, as its first ones may hold no mass."""
+        sizes = nonzero(self.stored).astype(float) if is_symbolic(self._values) else rounded(self.stored).log10()
+        table, order = self.tables()[0], np.argsort(-sizes, kind="stable")[:count].tolist()
+        which = "the possible states" if is_symbolic(self._values) else "the likeliest states"
+        note = f"... and {len(self) - count:,} more of {len(self):,} rows; {which} come first."
+        return Table(table.title, table.columns, [table.rows[k] for k in order], (note, *table.notes))
+
     def _positive(self) -> tuple[list[State], Any]:
         kept = np.flatnonzero(nonzero(self._values))
         return [self.states[k] for k in (kept if self._at is None else self._at[kept]).tolist()], self._values[kept]
@@ -117,6 +132,10 @@ def _real(value: Any, state: State) -> Any:
     )
 
 
+def _is_quotient(formula: Any) -> bool:
+    return bool(formula.free_symbols and formula.is_rational_function() and not formula.is_polynomial())
+
+
 def _weighted_sum(weights: Any, values: list[Any]) -> Any:
     rational = all(isinstance(value, Fraction) for value in values)
     if is_exact(weights) and rational and not is_symbolic(weights):
@@ -125,7 +144,7 @@ def _weighted_sum(weights: Any, values: list[Any]) -> Any:
         import sympy
 
         whole = sympy.Add(*(sympy.Mul(item(weights, k), value) for k, value in enumerate(values)))
-        formula = sympy.cancel(whole) if is_symbolic(weights) else whole
+        formula = sympy.cancel(whole) if is_symbolic(weights) or _is_quotient(whole) else whole
         return public(formula) if formula.is_Rational else formula
     sizes, _ = read_numbers(objects([abs(value) for value in values]), str)
     terms, negative = rounded(weights) * rounded(sizes), np.array([bool(value < 0) for value in values])

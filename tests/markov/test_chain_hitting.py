@@ -137,7 +137,7 @@ def test_variance_of_a_nearly_deterministic_time(name, form):
 
 @pytest.mark.parametrize("name", ["a rare short cut", "two paths and a rare delay"])
 def test_longer_mantissas_do_not_take_rounding_for_a_delay(name, monkeypatch):
-    monkeypatch.setattr("markov.analysis.variance._total_variance", lambda P, inner, m: (m[inner], m[inner]))
+    monkeypatch.setattr("markov.analysis.variance._total_variance", lambda P, inner, m, _: (m[inner], m[inner]))
     moves = [(x, y, p) for x, y, p in NEARLY_DETERMINISTIC[name] if x != 2] + [(2, 3, 1 - Fraction(1, 10**99))]
     P = completed(4, moves)
     assert_all_same(build(P, "float dense").hitting_variances({3}), textbook(P, {3})[2])

@@ -96,3 +96,10 @@ def test_very_many_closed_classes():
     assert_same(chain.stationary_laws()[-1][39_999], Fraction(2, 3))
     with pytest.raises(InputError, match=r"20,000 closed classes, \{0, 1\}.* and 19,994 more"):
         chain.stationary()
+
+
+def test_a_law_that_is_cut_for_display_shows_its_mass():
+    law = Chain.explore(0, lambda x: {min(x + 1, 99): 1}).stationary()
+    assert str(law).splitlines()[3].split() == ["99", "1"]
+    assert "<td>99</td>" in law.to_html()
+    assert law.to_csv().splitlines()[1] == "0,0"

@@ -70,3 +70,9 @@ def test_irrational_entries_stay_exact():
     assert Chain([[1, "log(6) - log(2) - log(3)"], [0, 1]]).closed_classes == ({0}, {1})
     with pytest.raises(InputError, match="from 0 to 1 is negative"):
         Chain([["sqrt(2)", "1 - sqrt(2)"], [0, 1]])
+
+
+def test_an_expectation_of_quotients_is_one_quotient():
+    p = sympy.Symbol("p")
+    law = Chain([[0, 1], [1, 0]]).law("uniform")
+    assert law.expectation({0: 1 / p, 1: 1 / (1 - p)}) == sympy.cancel(1 / (2 * p * (1 - p)))
