@@ -22,7 +22,7 @@ from markov.ce.theorems.lemmas import LemmaBounds, lemma_bounds
 from markov.ce.theorems.series import conjunction, negate
 from markov.ce.theorems.trend import MissTable
 from markov.ce.theorems.truth import Truth
-from markov.ce.theorems.verdicts import ScheduleVerdict, classify_schedule, outside_the_paper
+from markov.ce.theorems.verdicts import ScheduleVerdict, classify_schedule, outside_the_paper, typeset
 from trees.common.claims import Claim
 from trees.common.errors import InputError
 from trees.common.results import Result
@@ -55,7 +55,8 @@ class Check(Result):
         """Both statements, each with its answer."""
         met = "unclassified" if self.hypothesis.holds is None else _ANSWERS[self.hypothesis.holds]
         true = "not computed" if self.conclusion.holds is None else _ANSWERS[self.conclusion.holds]
-        return self.hypothesis.statement, met if self.covered else "not covered", self.conclusion.statement, true
+        hypothesis, conclusion = typeset(self.hypothesis.statement), typeset(self.conclusion.statement)
+        return hypothesis, met if self.covered else "not covered", conclusion, true
 
     def tables(self) -> Sequence[Table]:
         return [Table("", ("hypothesis", "met", "conclusion", "true"), [self.cells()])]

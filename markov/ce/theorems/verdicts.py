@@ -14,6 +14,7 @@ the question is *unclassified*.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +24,7 @@ from markov.ce.theorems.series import Series, analyse, negate
 from trees.common.claims import Claim
 from trees.common.numbers import as_integer
 from trees.common.results import Result
-from trees.common.tables import Table, jsonable
+from trees.common.tables import Label, Table, jsonable
 
 REACHED = "An optimum is sampled with probability 1"
 SAMPLES = "The samples converge"
@@ -34,6 +35,21 @@ _OPPOSITES = {
     SAMPLES: "The samples do not converge",
     DENSITY: "The density does not converge",
 }
+_FORMULAS = {
+    "sum P_t^L = inf": r"\sum P_t^L = \infty",
+    "sum P_t < inf": r"\sum P_t < \infty",
+    "sum rho_t < inf": r"\sum \rho_t < \infty",
+    "inf rho_t > 0": r"\inf \rho_t > 0",
+    "P(tau < inf) = 1": r"P(\tau < \infty) = 1",
+    "P(tau < inf) < 1": r"P(\tau < \infty) < 1",
+    "P(tau < L) -> 1": r"P(\tau < L) \to 1",
+    "N > L^2, N_b/N < kappa": r"N > L^2,\ N_b/N < \kappa",
+    "P_t^L": "P_t^L",
+    "P_t": "P_t",
+    "rho_t": r"\rho_t",
+    "rho": r"\rho",
+}
+_FORMULA = re.compile(f"({'|'.join(map(re.escape, _FORMULAS))})")
 _UNDECIDED = "The paper does not decide this"
 _UNCLASSIFIED = "This toolkit could not classify the schedule, so the paper may or may not decide this."
 
@@ -77,13 +93,23 @@ class ScheduleVerdict(Result):
             "the sum of P_t is infinite": series.products_diverge,
             f"the sum of P_t^L is infinite, L = {self.length}": series.powers_diverge,
         }
-        rows = [(fact, "unclassified" if answer is None else answer) for fact, answer in facts.items()]
+        rows = [(typeset(fact), "unclassified" if answer is None else answer) for fact, answer in facts.items()]
         note = "P_t is the product of 1 - rho_m over m <= t. The answers come from the formula, not from partial sums."
         return [Table(f"The schedule: {self.schedule}", ("condition", "met"), rows, [note])]
 
     def to_dict(self) -> dict[str, Any]:
         findings = {"reach": self.reach, "samples": self.samples, "density": self.density}
         return dict(jsonable({"schedule": str(self.schedule), **findings, "series": vars(self.series)}))
+
+
+def typeset(statement: str) -> Label:
+    r"""A statement whose formulas are mathematics in LaTeX.
+
+    >>> typeset("inf rho_t > 0").latex
+    '\\inf \\rho_t > 0'
+    """
+    pieces = (_FORMULAS.get(piece) or rf"\text{{{piece}}}" for piece in _FORMULA.split(statement) if piece)
+    return Label(statement, "".join(pieces))
 
 
 def classify_schedule(smoothing: object, length: int, unrestricted: bool = True) -> ScheduleVerdict:
