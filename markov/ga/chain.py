@@ -5,10 +5,11 @@ from __future__ import annotations
 import html
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
+from flint import fmpz
 
 from markov.arithmetic import item, narrowed, total
 from markov.chain import Chain
@@ -20,12 +21,13 @@ from markov.ga.populations import Populations
 from markov.ga.rates import Rates, whole
 from markov.ga.scheme import Scheme
 from markov.law import Law
-from markov.matrix import Numbers
+from markov.matrix import Numbers, is_symbolic
 from markov.products import product
 from markov.selection import Labels
 from markov.wide import Wide
 from trees.common.errors import AccuracyError, InputError, TooLargeError
 from trees.common.limits import require_memory
+from trees.common.progress import track
 from trees.common.tables import paragraph
 
 _MOST_PRINTED_STATES = 200
@@ -118,9 +120,12 @@ class GeneticChain(Chain):
         effort.require_exact_solve(self._scheme, self._rates)
         stages, cut = self._generation.stages, self._scheme.stages.index("selection")
         law: Any = stationary_vector(Generation([*stages[cut:], *stages[:cut]]).matrix())
-        for stage in stages[cut:]:
+        # On whole numbers the sums need no long gcd.
+        common = 1 if is_symbolic(law) else reduce(fmpz.lcm, (p.q for p in law))
+        law = law * common
+        for stage in track(stages[cut:], "Finishing the generation"):
             law = product(law, stage)
-        return law  # type: ignore[no-any-return]
+        return law / common  # type: ignore[no-any-return]
 
     def time_to_optimum(self) -> Any:
         """The mean number of generations until the population holds an optimum, from uniformly random bits.

@@ -98,7 +98,8 @@ class _Sums:
         sums = [flips * codes[1] + code for flips in range(space.length * space.size + 1) for code in codes]
         # Codes that are nearly equal may be out of order. The second sort, which is nearly free, puts that right.
         order = sorted(range(len(sums)), key=sums.__getitem__)
-        order.sort(key=cmp_to_key(lambda i, j: -self._scale.less(sums[i], sums[j])))
+        exactly = cmp_to_key(lambda first, second: -self._scale.less(first, second))
+        order.sort(key=lambda i: exactly(sums[i]))
         new = np.array([True, *(sums[i] != sums[j] for i, j in pairwise(order))])
         self._codes = [sums[i] for i in np.compress(new, order).tolist()]
         ranks = np.empty(len(sums), dtype=np.int32)

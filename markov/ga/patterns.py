@@ -46,7 +46,7 @@ class MutationPattern(Pattern):
     @property
     def move_flips(self) -> Indices:
         """The fewest bits that each move must flip."""
-        return abs(self.moves[:, 1] - self.moves[:, 2])  # type: ignore[no-any-return]
+        return abs(self.moves[:, 1] - self.moves[:, 2])
 
     @property
     def flips(self) -> Indices:

@@ -145,9 +145,8 @@ class UniformPaths:
         their union, which the other populations then join for nothing.
         """
         uniform, target = self._space.uniform.tolist(), self._space.states[root]
-        last = min(
-            range(len(uniform)), key=lambda i: self.on_uniform.cost(i) + self._paths.cost(self._sources[i], target)
-        )  # type: ignore[operator]
+        energies: list[Any] = [self.on_uniform.cost(i) for i in range(len(uniform))]
+        last = min(range(len(uniform)), key=lambda i: energies[i] + self._paths.cost(self._sources[i], target))
         links = {i: uniform[j] for i, j in self.on_uniform.tree(last).edges} | {last: root}
         into: dict[int, list[tuple[int, Exact]]] = {}
         for i, end in links.items():
@@ -166,7 +165,7 @@ class UniformPaths:
     @cached_property
     def free_entries(self) -> list[int]:
         """For each population, a uniform one that it can become at no cost."""
-        return self._layers.free_targets(self._space.is_uniform).tolist()
+        return list(self._layers.free_targets(self._space.is_uniform).tolist())
 
     def _edges(self, genotype: int, population: int) -> list[tuple[int, int, int]]:
         """(from, to, label) for each edge of a cheapest path."""
