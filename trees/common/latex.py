@@ -46,7 +46,7 @@ def _character(character: str) -> str:
     """What pdfLaTeX's default fonts lack is left to LuaLaTeX and XeLaTeX, and spelled by its code elsewhere."""
     if character in _SPECIAL:
         return _SPECIAL[character]
-    _, *accents = unicodedata.normalize("NFD", character)
+    accents = unicodedata.normalize("NFD", character)[1:]
     accented = character < "\u0180" and accents and set(accents) <= _ACCENTS
     if character.isascii() or character in _LETTERS or accented:
         return character
