@@ -21,8 +21,14 @@ from trees.common.errors import InputError
 from trees.common.numbers import as_number, as_typed, parse_rational, public
 from trees.common.text import is_sympy, listing, quote
 
+
+def _rebuilt(kind: type, *arguments: Any) -> Any:
+    """Unpickling through this imports the module, so that the process which receives a field can send it on."""
+    return kind(*arguments)
+
+
 for _kind in (PolyRing, FracField):  # sympy's own way fails, and then no symbolic chain could be pickled or copied.
-    copyreg.pickle(_kind, lambda domain: (type(domain), (domain.symbols, domain.domain, domain.order)))
+    copyreg.pickle(_kind, lambda domain: (_rebuilt, (type(domain), domain.symbols, domain.domain, domain.order)))
 
 
 def checked_formula(formula: Any, what: str) -> Any:

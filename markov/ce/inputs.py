@@ -7,7 +7,7 @@ from typing import Any
 from markov.ce.elite import Density, Row
 from markov.ce.problem import CostTable, Problem, as_fraction, in_order
 from markov.ce.space import normalised
-from trees.common.errors import InputError
+from trees.common.errors import InputError, located
 from trees.common.numbers import Cost, as_cost, public
 from trees.common.text import is_sympy, listing, quote
 
@@ -78,10 +78,8 @@ def read_weight(weight: Any) -> Any:
 
         from trees.common.expressions import parse_expression
 
-        try:
+        with located("the weight g"):
             return parse_expression(weight, {"f": sympy.Symbol("f")})
-        except InputError as error:
-            raise type(error)(f"the weight g: {error}") from None
     if is_sympy(weight) and len(weight.free_symbols) > 1:
         raise InputError(f"the weight g may have one variable, the cost, not {quote(weight.free_symbols)}")
     return 1 if weight is None else weight

@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import Any
 
 from markov.ce.problem import as_fraction
-from trees.common.errors import InputError, TooLargeError
+from trees.common.errors import InputError, TooLargeError, located
 from trees.common.numbers import MOST_DIGITS, as_integer, as_number, as_typed, public
 from trees.common.text import for_reading, is_sympy, quote
 
@@ -234,10 +234,8 @@ def _at(formula: Any, name: str, number: int) -> Any:
 def _parse(name: str, text: str, what: str) -> Any:
     from trees.common.expressions import parse_expression
 
-    try:
+    with located(what):
         return parse_expression(text, {name: variable(name)})
-    except InputError as error:
-        raise type(error)(f"{what}: {error}") from None
 
 
 def _formula_in(name: str, value: object, what: str) -> tuple[Any, bool]:

@@ -13,12 +13,13 @@ from markov.intake import entry_name
 from markov.matrix import Indices, Matrix, Numbers, Sparse
 from markov.rare.asymptotics import BRANCHING, EPS, in_eps, is_zero, leading_term, numerator
 from markov.rare.balls import enclose
+from markov.rare.decay import Decay
 from markov.rare.graph import from_terms
-from markov.rare.terms import ROUNDING, exact_weight
+from markov.rare.terms import ROUNDING
 from markov.wide import Wide
-from trees.common.errors import InputError
+from trees.common.errors import InputError, located
 from trees.common.expressions import parse_expression
-from trees.common.numbers import MOST_DIGITS, Cost, as_number, as_typed, public, to_fmpq, to_fraction
+from trees.common.numbers import MOST_DIGITS, Cost, as_cost, as_number, as_typed, public, to_fmpq, to_fraction
 from trees.common.states import State, States
 from trees.common.text import is_sympy, listing, quote
 
@@ -53,10 +54,8 @@ class Formulas:
 
     def _leading(self, edge: tuple[int, int]) -> tuple[Any, Cost] | None:
         place = entry_name(self._states, *edge)
-        try:
+        with located(place):
             term = leading_term(self._entries[edge])
-        except InputError as error:
-            raise type(error)(f"{place}: {error}") from None
         if term is None:
             return None
         c, v = term
@@ -119,7 +118,8 @@ class Formulas:
         degree = max((abs(float(power.exp)) for power in powers if power.exp.is_number), default=1)
         if degree * float(beta) > MOST_DIGITS * math.log(10):
             return None
-        weights = {p: exact_weight(beta, as_number(p.exp, "")) for p in powers if p.base == EPS and p.exp.is_number}
+        orders: dict[Any, Any] = {p: as_cost(p.exp, "the cost") for p in powers if p.base == EPS and p.exp.is_number}
+        weights = {power: Decay(order, beta).short_fraction() for power, order in orders.items()}
         known = {power: sympy.Rational(weight) for power, weight in weights.items() if weight is not None}
         known[EPS] = sympy.exp(-sympy.S.One * beta)
         values = [formula.xreplace(known) for formula in formulas]
@@ -138,10 +138,8 @@ class Formulas:
 def _formula(value: Any, place: str, eps: Any, beta: Any) -> Any:
     if isinstance(value, str):
         names = {name: sympy.Symbol(name) for name in ("eps", "beta")}
-        try:
+        with located(place):
             return parse_expression(value, names | {str(s): s for s in (eps, beta) if s is not None})
-        except InputError as error:
-            raise type(error)(f"{place}: {error}") from None
     formula = value if is_sympy(value) and value.is_Float else public(as_number(value, place))
     formula = sympy.sympify(formula, strict=True)  # Strict conversion takes numbers only, and parses no text.
     if formula.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I):

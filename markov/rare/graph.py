@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from markov.arithmetic import objects
 from markov.matrix import Indices, Numbers
 from markov.rare.balls import enclose
 from markov.wide import Wide
@@ -58,12 +59,9 @@ def _common_field(values: list[Any], floats: bool) -> Numbers:
     if floats:
         numbers = Wide.from_balls(enclose(value) for value in distinct)
     elif all(isinstance(value, Fraction) for value in distinct):
-        numbers = np.fromiter(map(to_fmpq, distinct), dtype=object)
+        numbers = objects([to_fmpq(value) for value in distinct])
     else:
-        # Roots and constants become free generators. No relation between them can matter, as nothing is subtracted.
-        import sympy
+        from markov.symbolic import into_field
 
-        numbers = np.fromiter(
-            sympy.sfield([sympy.S.One * value for value in distinct], domain=sympy.QQ)[1], dtype=object
-        )
+        numbers = into_field(distinct)
     return numbers[np.array([position[value] for value in values], dtype=np.int64)]

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from flint import arb, ctx, fmpq
 
+from markov.analysis.balls import to_balls
 from markov.arithmetic import constant, item, objects
 from markov.elimination import stationary_vector
 from markov.law import Law
@@ -143,6 +144,4 @@ class _Shares:
 
 
 def _balls(values: Numbers) -> Any:
-    wide = Wide.of(values)
-    pairs = zip(wide.mantissa.tolist(), wide.exponent.tolist(), strict=True)
-    return objects([arb(mantissa) * arb(2) ** exponent for mantissa, exponent in pairs])
+    return objects(to_balls(values))

@@ -16,13 +16,13 @@ from markov.arithmetic import objects
 from markov.intake import entry_name
 from markov.matrix import Matrix, Sparse
 from markov.rare.balls import ACCURATE_BITS, ball, enclose
+from markov.rare.decay import Decay
 from markov.rare.graph import from_terms
 from markov.wide import Wide
 from trees.common.errors import InputError
-from trees.common.numbers import MOST_DIGITS, Cost, as_cost, as_number, as_typed, public, to_fmpq
+from trees.common.numbers import Cost, as_cost, as_number, as_typed, public, to_fmpq
 from trees.common.states import States
 from trees.common.text import is_sympy, quote
-from trees.logsum import LogSum
 
 ROUNDING = 1e-14
 """How far floats may take a row's sum from 1."""
@@ -66,7 +66,8 @@ class Terms:
 
     def matrix(self, beta: Cost) -> Matrix:
         """The entries at `beta`."""
-        weights = {cost: exact_weight(beta, cost) for cost in {move.cost for move in self._moves}}
+        costs = {move.cost for move in self._moves}
+        weights = {cost: None if isinstance(cost, float) else Decay(cost, beta).short_fraction() for cost in costs}
         rational = all(isinstance(move.prefactor, Fraction) for move in self._moves)
         if rational and not self._floats and not isinstance(beta, float) and None not in weights.values():
             rates = [to_fmpq(move.prefactor * weights[move.cost]) for move in self._moves]
@@ -102,22 +103,6 @@ class Terms:
         """The moves' probabilities, then the diagonal."""
         scaled = [rate / (1 - min(zero, left[move.source])) for move, rate in zip(self._moves, rates, strict=True)]
         return scaled + [max(zero, rest) for rest in left]
-
-
-def exact_weight(beta: Any, cost: Any) -> Fraction | None:
-    """exp(-beta*cost) if that is a rational which is short enough to write down."""
-    if isinstance(beta, float) or isinstance(cost, float):
-        return None
-    if beta == 0 or cost == 0:
-        return Fraction(1)
-    cost = as_cost(cost, "the cost") if is_sympy(cost) else cost
-    if isinstance(beta, LogSum) == isinstance(cost, LogSum):
-        return None
-    exponent = beta * cost
-    whole = not exponent.rational and all(weight.denominator == 1 for _, weight in exponent.logs)
-    if not whole or sum(abs(weight) * math.log10(base) for base, weight in exponent.logs) > MOST_DIGITS:
-        return None
-    return math.prod((Fraction(base) ** -int(weight) for base, weight in exponent.logs), start=Fraction(1))
 
 
 def _checked(move: Move, states: States) -> Move:

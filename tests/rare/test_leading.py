@@ -1,5 +1,8 @@
 import itertools
 import math
+import pickle
+import subprocess
+import sys
 from fractions import Fraction
 
 import pytest
@@ -158,3 +161,33 @@ def test_a_prefactor_without_a_cost_is_refused():
 def test_what_is_left_of_a_row_is_accurate_however_much_cancels():
     assert RareChain([[0, 1], [2, 0]]).at("1e-100").probability(0, 0) == pytest.approx(1e-100, rel=1e-14, abs=0)
     assert RareChain([[0, "log(3)"], [1, 0]], [[0, 3], [1, 0]]).at(1).probability(0, 0) == 0
+
+
+def test_whole_roots_of_long_numbers_are_exact():
+    root = (2**89 - 1) * (2**107 - 1)
+    beta = sympy.log(root**2 * (2**127 - 1), evaluate=False) - sympy.log(2**127 - 1)
+    assert RareChain({(0, 1): "1/2", (1, 0): 1}).at(beta).probability(0, 1) == Fraction(1, root)
+    assert not RareChain({(0, 1): "1/3", (1, 0): 1}).at(beta).exact
+
+
+def test_a_float_cost_gives_floats_at_every_beta():
+    assert not RareChain({(0, 1): 1.5, (1, 0): 1}).at(0).exact
+
+
+def test_irrational_and_symbolic_prefactors_survive_copies_and_other_processes():
+    # Each process starts afresh, since one symbolic chain anywhere in it would hide the fault.
+    make = """
+import copy, pickle, sys, sympy
+from markov import RareChain
+a, eps = sympy.symbols("a eps")
+irrational = RareChain({(0, 1): 1, (1, 0): 1}, {(0, 1): "sqrt(2)/2", (1, 0): 1})
+symbolic = RareChain.from_sympy([[1 - a * eps, a * eps], [eps, 1 - eps]], eps)
+pickle.dump(copy.deepcopy([irrational, irrational.limit(), symbolic]), sys.stdout.buffer)
+"""
+    relay = "import pickle, sys; pickle.dump(pickle.load(sys.stdin.buffer), sys.stdout.buffer)"
+    data = b""
+    for script in (make, relay):
+        data = subprocess.run([sys.executable, "-c", script], input=data, capture_output=True, check=True).stdout
+    irrational, law, symbolic = pickle.loads(data)  # noqa: S301
+    assert irrational.limit()[0] == law[0] == 2 / (2 + sympy.sqrt(2))
+    assert symbolic.limit()[0] == 1 / (1 + sympy.Symbol("a"))

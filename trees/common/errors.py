@@ -1,5 +1,8 @@
 """The three ways in which the toolkit declines to answer."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class EvochainError(Exception):
     """A refusal whose message is meant for the user."""
@@ -15,3 +18,12 @@ class TooLargeError(InputError):
 
 class AccuracyError(EvochainError, ArithmeticError):
     """The method cannot vouch for its answer."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put `place` before the message of an `InputError` that is raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None

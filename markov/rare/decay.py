@@ -1,0 +1,69 @@
+"""The number exp(-cost * beta), which is rational when cost * beta is the logarithm of a rational."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from markov.rare.balls import ball
+from trees.common.numbers import MOST_DIGITS, public, to_fraction
+from trees.logsum import Exact, LogSum
+
+
+@dataclass(frozen=True)
+class Decay:
+    """exp(-cost * beta), in each number system.
+
+    >>> from trees.logsum import log
+    >>> Decay(Fraction(3, 2), log(4)).short_fraction()
+    Fraction(1, 8)
+    """
+
+    cost: Exact
+    beta: Any
+
+    @cached_property
+    def powers(self) -> list[tuple[int, int]] | None:
+        """The (base, exponent) pairs whose product it is; None if it is not rational."""
+        if self.cost == 0 or self.beta == 0:
+            return []
+        factors = {type(self.cost), type(self.beta)}
+        exponent: Any = self.cost * self.beta if factors == {Fraction, LogSum} else None
+        if exponent is None or exponent.rational:
+            return None
+        roots = [(_root(base, weight.denominator), -weight.numerator) for base, weight in exponent.logs]
+        return roots if all(base for base, _ in roots) else None
+
+    @property
+    def bits(self) -> int:
+        """About how long it is as a fraction."""
+        return sum(abs(power) * round(1024 * math.log2(base)) for base, power in self.powers or ()) // 1024
+
+    def rational(self) -> Any:
+        return math.prod((fmpq(base) ** power for base, power in self.powers or ()), start=fmpq(1))
+
+    def short_fraction(self) -> Fraction | None:
+        """Its value, if that is rational and short enough to write down."""
+        return to_fraction(self.rational()) if self.powers is not None and self.bits < 4 * MOST_DIGITS else None
+
+    def formula(self) -> Any:
+        import sympy
+
+        return sympy.exp(sympy.expand(-sympy.S.One * public(self.cost) * public(self.beta)))
+
+    def ball(self) -> Any:
+        return (-self.exponent()).exp()
+
+    def exponent(self) -> Any:
+        return ball(self.cost, {}) * ball(self.beta, {})
+
+
+def _root(base: int, degree: int) -> int:
+    """The whole `degree`-th root of `base`, or 0 if there is none."""
+    if degree > base.bit_length():
+        return 0
+    root = int(fmpz(base).root(degree))
+    return root if root**degree == base else 0
