@@ -48,6 +48,11 @@ def indicator(mask: NDArray[np.bool_], like: Matrix) -> Any:
     return values
 
 
+def ones(count: int, like: Matrix) -> Any:
+    """A vector of ones, likewise."""
+    return indicator(np.ones(count, dtype=bool), like)
+
+
 def constant(value: Any, like: Matrix) -> Any:
     """A rational as an element of the exact field of `like`."""
     zero = zeros(1, like)[0]

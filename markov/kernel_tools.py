@@ -1,14 +1,12 @@
 """What the kernels for wide exponents share: reading and writing a float's exponent in ways that vectorise."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba.extending import register_jitable
 
 from markov.wide import ZERO_EXPONENT
-
-F = TypeVar("F", bound=Callable[..., Any])
+from trees.common.jit import F
 
 
 def helper(function: F) -> F:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from markov.analysis.comparison import first_difference
-from markov.arithmetic import as_sparse, indicator, joined, merged_columns, narrowed, normalized, with_data
+from markov.arithmetic import as_sparse, joined, merged_columns, narrowed, normalized, ones, with_data
 from markov.elimination import censor
 from markov.matrix import Indices, Matrix, Sparse, data_of, dense, entries, safe, submatrix
 
@@ -56,7 +56,7 @@ def lazy(P: Matrix) -> Matrix:
     """(I + P)/2."""
     rows, columns, values = entries(P)
     each = np.arange(P.shape[0])
-    both = joined([values, indicator(each >= 0, P)])
+    both = joined([values, ones(len(each), P)])
     return normalized(
         Sparse.from_entries(np.append(rows, each), np.append(columns, each), both, (len(each), len(each)))
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from markov.analysis.evolution import Evolution, require_in_range
 from markov.analysis.structure import Mask, Structure
-from markov.arithmetic import indicator, joined, mass_into, merged_columns, normalized, stack, total
+from markov.arithmetic import indicator, joined, mass_into, merged_columns, normalized, ones, stack, total
 from markov.elimination import solve, solve_left
 from markov.matrix import Indices, Matrix, Sparse, dense, entries, is_exact, safe, submatrix, sum_by, zeros
 from markov.products import product
@@ -30,7 +30,7 @@ def probabilities(P: Matrix, structure: Structure, targets: Mask, avoiding: Mask
     inner = np.flatnonzero(~(sure | never))
     if len(inner) and is_exact(P):
         hit[inner] = solve(P, inner, mass_into(P, inner, sure))
-        miss[inner] = indicator(np.ones(len(inner), dtype=bool), P) - hit[inner]
+        miss[inner] = ones(len(inner), P) - hit[inner]
     elif len(inner):
         both: Any = solve(P, inner, stack([mass_into(P, inner, sure), mass_into(P, inner, never)]))
         whole = both.sum(1)  # It is 1 but for rounding, which must not lift a probability above 1.
@@ -91,7 +91,7 @@ def _stopped(P: Matrix, targets: Mask) -> tuple[Matrix, Indices]:
     stopped = Sparse.from_entries(
         np.append(place[rows[kept]], [just, earlier]),
         np.append(place[columns[kept]], [earlier, earlier]),
-        joined([values[kept], indicator(np.ones(2, dtype=bool), P)]),
+        joined([values[kept], ones(2, P)]),
         (earlier + 1, earlier + 1),
     )
     return stopped if isinstance(P, Sparse) else dense(stopped), place

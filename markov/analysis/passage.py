@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from markov.analysis.effort import Budget, float_product
 from markov.analysis.structure import Structure
-from markov.arithmetic import denominator_bits, indicator, joined, mass_into, stack
+from markov.arithmetic import denominator_bits, indicator, joined, mass_into, ones, stack
 from markov.elimination import solve
 from markov.elimination.effort import FLOAT_ADVICE, operation_seconds
 from markov.matrix import Indices, Matrix, dense, is_exact, is_symbolic, nonzero, safe, zeros
@@ -31,9 +31,9 @@ def passage_times(matrix: Matrix, structure: Structure) -> tuple[Any, NDArray[np
     with progress("Passage times", size + len(transient)) as advance:
         for members in structure.closed_classes:
             block = np.ix_(members, members)
-            M[block], infinite[block] = _within(P[block], _ones(len(members), P), advance), False
+            M[block], infinite[block] = _within(P[block], ones(len(members), P), advance), False
         if len(transient):
-            entry, wait = _leaving(P, _ones(size, P), transient, recurrent)
+            entry, wait = _leaving(P, ones(size, P), transient, recurrent)
             ways_in = nonzero(entry)
             for members in structure.closed_classes:
                 into, block = entry[:, np.searchsorted(recurrent, members)], np.ix_(transient, members)
@@ -50,10 +50,6 @@ def _cost(P: Any) -> float:
         return 10 * float_product(size, size)
     length = 10_000 * size if is_symbolic(P) else sum(denominator_bits(row) for row in P)
     return (size**3 / 20 + 10 * size**2) * operation_seconds(length)
-
-
-def _ones(count: int, like: Matrix) -> Any:
-    return indicator(np.ones(count, dtype=bool), like)
 
 
 def _leaving(P: Any, duration: Any, inner: Indices, outer: Indices) -> tuple[Any, Any]:
@@ -87,5 +83,5 @@ def _between_transient(P: Any, transient: Indices, structure: Structure, advance
     moves = stack([P[np.ix_(transient, transient)], mass_into(P, transient, structure.recurrent)])
     returns = indicator(~hub, P)
     restarted = joined([moves, (returns / returns.sum())[None]])
-    times, at_hub = (_within(restarted, duration, advance) for duration in (_ones(count + 1, P), indicator(hub, P)))
+    times, at_hub = (_within(restarted, duration, advance) for duration in (ones(count + 1, P), indicator(hub, P)))
     return times[:count, :count], nonzero(at_hub[:count, :count])

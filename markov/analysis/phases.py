@@ -11,7 +11,7 @@ import numpy as np
 
 from markov.analysis.hitting import entrance
 from markov.analysis.structure import Structure
-from markov.arithmetic import indicator, joined
+from markov.arithmetic import joined, ones
 from markov.matrix import Matrix, Sparse, entries, is_exact, submatrix, sum_by
 from trees.common.limits import require_memory
 from trees.common.numbers import to_fraction
@@ -46,7 +46,7 @@ def _leads(P: Matrix, structure: Structure, start: Any) -> Any:
     clocked = Sparse.from_entries(
         np.append(leads, lifted(transient[rows[move]], t)),
         np.append(leads, lifted(columns[move], t + 1)),
-        joined([indicator(leads >= 0, P), values[move]]),
+        joined([ones(period, P), values[move]]),
         (size, size),
     )
     return entrance(clocked, np.arange(size) < period, sum_by(start, lifted(everywhere, 0), size))[:period]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from markov.analysis.structure import Structure
-from markov.arithmetic import indicator
+from markov.arithmetic import indicator, ones
 from markov.elimination import solve_left, spsolve_stationary, stationary_vector
 from markov.matrix import Indices, Matrix, Numbers, entries, safe, submatrix, sum_by
 
@@ -13,7 +13,7 @@ from markov.matrix import Indices, Matrix, Numbers, entries, safe, submatrix, su
 def class_law(P: Matrix, members: Indices, method: str) -> Numbers:
     """The stationary law on one closed class."""
     if len(members) == 1:
-        return indicator(np.ones(1, dtype=bool), P)  # type: ignore[no-any-return]
+        return ones(1, P)  # type: ignore[no-any-return]
     block = P if len(members) == P.shape[0] else submatrix(P, members, members)
     return spsolve_stationary(block) if method == "spsolve" else stationary_vector(block)
 

@@ -6,10 +6,10 @@ from typing import Any
 from markov.ce.absorption import OPTIMUM
 from markov.ce.ants import STOP, AntColony
 from markov.ce.certified import Interval
+from markov.ce.estimates import Estimate
 from markov.ce.model import CrossEntropy
 from markov.ce.problem import CostTable, Problem
 from markov.ce.problems import LeadingOnes, MaxCut, OneMax, Tour
-from markov.ce.results import Estimate
 from markov.ce.schedules import Schedule, Theorem6Schedule, as_schedule
 from markov.ce.stepping import DEAD_END
 

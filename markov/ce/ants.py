@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.ce.arrays import logarithm
 from markov.ce.model import CrossEntropy
 from markov.ce.problem import Problem, Solution, Word
 from markov.ce.problems import ScoredProblem, graph_nodes
+from markov.ce.rationals import logarithm
 from markov.matrix import Indices
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_cost

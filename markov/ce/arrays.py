@@ -1,17 +1,19 @@
-"""Small helpers for arrays over any ring: floats, `Wide`, or objects such as flint's numbers and polynomials."""
+"""Arrays over any ring: floats, `Wide`, or objects such as integers and flint's polynomials.
 
-import math
-from collections.abc import Sequence
-from fractions import Fraction
+Unlike those of `markov.arithmetic`, these operations leave plain floats plain, and their first axis may index whole
+arrays, so that one step is taken from many densities at once.
+"""
+
 from typing import Any
 
 import numpy as np
 
+from markov.arithmetic import objects
 from markov.matrix import Indices
 from markov.wide import Wide
 
 
-def stack(values: Any) -> Any:
+def gathered(values: Any) -> Any:
     """A sequence of ring elements, or of equal arrays of them, as one array. An array is left as it is."""
     if isinstance(values, np.ndarray | Wide):
         return values
@@ -19,7 +21,7 @@ def stack(values: Any) -> Any:
         return Wide.concatenate([value[np.newaxis] for value in values])
     if isinstance(values[0], np.ndarray | float):
         return np.stack(values)
-    return np.fromiter(values, dtype=object, count=len(values))
+    return objects(values)
 
 
 def blank(count: int, like: Any) -> Any:
@@ -28,7 +30,7 @@ def blank(count: int, like: Any) -> Any:
     return Wide.zeros(shape) if isinstance(like, Wide) else np.zeros(shape, dtype=like.dtype)
 
 
-def total(values: Any) -> Any:
+def summed(values: Any) -> Any:
     """The sum along the first axis, kept as an axis of length 1 so that no ring element has to act as an array."""
     if isinstance(values, Wide):
         return values.sum(0)[np.newaxis]
@@ -54,19 +56,6 @@ def some_of(count: int, chosen: Any, others: Any) -> Any:
         if bit == "1":
             some, none = some * (chosen + others) + none * chosen, none * others
     return some
-
-
-def whole_numbers(values: Sequence[Fraction]) -> list[int]:
-    """The smallest whole numbers in the proportions of `values`, which are not all 0."""
-    scale = math.lcm(*(value.denominator for value in values))
-    numbers = [value.numerator * (scale // value.denominator) for value in values]
-    divisor = math.gcd(*numbers)
-    return [number // divisor for number in numbers]
-
-
-def logarithm(value: Fraction) -> float:
-    """log of a rational of any size, and -inf for 0."""
-    return math.log(value.numerator) - math.log(value.denominator) if value else -math.inf
 
 
 def distinct_rows(rows: Indices) -> tuple[Indices, Indices]:

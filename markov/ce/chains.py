@@ -16,7 +16,7 @@ import numpy as np
 
 from markov.arithmetic import narrowed, rounded
 from markov.ce.absorption import OPTIMUM, Absorption, HittingTime
-from markov.ce.arrays import distinct_rows, total
+from markov.ce.arrays import distinct_rows, summed
 from markov.ce.elite import Row
 from markov.ce.results import MeanDensity
 from markov.ce.schedules import rational_rate
@@ -113,7 +113,7 @@ class DensityChain(Chain):
         if not self._ce.margin:
             raise InputError("without a margin the stationary law is not unique: ask where the samples freeze")
         law = Chain.from_stored(self.stored, self.states).stationary().stored
-        return total(self._entries() * law.reshape((-1, 1, 1)))[0], law[:1] * 0
+        return summed(self._entries() * law.reshape((-1, 1, 1)))[0], law[:1] * 0
 
     def _require_solvable(self, missing: bool) -> None:
         """Foresee the exact solver's refusal from the states alone, since building their moves takes long."""

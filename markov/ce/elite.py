@@ -18,7 +18,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from markov.ce.arrays import blank, power, stack, total, whole_numbers
+from markov.ce.arrays import blank, gathered, power, summed
+from markov.ce.rationals import whole_numbers
 from markov.ce.space import Space
 from markov.matrix import Indices
 from trees.common.errors import TooLargeError
@@ -76,7 +77,7 @@ class EliteLaw:
 
     def probabilities(self, law: Any) -> Any:
         """An array with the probability of each outcome, given Q of every solution (each may itself be an array)."""
-        law = stack(law)
+        law = gathered(law)
         masses, worse = _level_masses(law, self._levels)
         better = [blank(size, law) for size in self._sizes]
         better[0] = better[0] + 1
@@ -126,7 +127,7 @@ def expected_counts(space: Space, samples: int, elite: int, law: Any) -> Any:
 
 def _level_masses(law: Any, levels: Sequence[Sequence[int]]) -> tuple[list[Any], list[Any]]:
     """q_j and q_> for each level. The worst has None for q_>."""
-    masses = [total(law[list(level)]) for level in levels]
+    masses = [summed(law[list(level)]) for level in levels]
     return masses, [*reversed(list(accumulate(masses[:0:-1]))), None]
 
 

@@ -19,7 +19,8 @@ import numpy as np
 from markov.ce.absorption import REACH, RUNTIME
 from markov.ce.chains import MOST_MOVES, MOST_STATES, DensityChain, Rounding
 from markov.ce.elite import Row
-from markov.ce.results import Estimate, FreezeEstimates, MeanDensity, dead_end_note
+from markov.ce.estimates import Estimate, FreezeEstimates
+from markov.ce.results import MeanDensity, dead_end_note
 from markov.ce.schedules import rational_rate
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.progress import track

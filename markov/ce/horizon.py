@@ -16,7 +16,7 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from markov.arithmetic import objects
-from markov.ce.arrays import distinct_rows, power, total
+from markov.ce.arrays import distinct_rows, power, summed
 from markov.ce.elite import count_terms, expected_counts
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.schedules import rational_rate
@@ -136,11 +136,11 @@ class _Walk:
                     draws = stepper.draws(self.densities[part])
                     batch = _Batch(self.densities[part], draws, self.masses[part] * draws.unit)
                     for stopped, chances in zip((hits, deaths), stepper.ends(draws), strict=True):
-                        stopped.append(total(batch.shares * chances))
+                        stopped.append(summed(batch.shares * chances))
                     yield batch
                     advance(len(batch.densities))
-        self.hits.append(total(concatenate(hits)))
-        self.deaths.append(total(concatenate(deaths)))
+        self.hits.append(summed(concatenate(hits)))
+        self.deaths.append(summed(concatenate(deaths)))
 
     def advance(self, rate: Fraction) -> None:
         """Replace the law by that of the next density."""
@@ -159,7 +159,7 @@ class _Walk:
 
     def mean(self, densities: Indices, masses: Any) -> Any:
         """The sum of the densities, each times its mass."""
-        return total(self.stepper.entries(densities) * masses.reshape((-1, 1, 1)))[0]
+        return summed(self.stepper.entries(densities) * masses.reshape((-1, 1, 1)))[0]
 
     def next_mean(self, rate: Fraction) -> Any:
         """The mean of the next density, where the update is linear in the elite's counts."""
@@ -167,14 +167,14 @@ class _Walk:
         kept, counts = [], []
         for batch in self.sample(moving=False):
             law = batch.draws.law
-            kept.append(self.mean(batch.densities, batch.shares * power(total(law)[0], ce.samples))[np.newaxis])
-            counts.append(total((expected_counts(ce.space, ce.samples, ce.elite, law) * batch.shares).T))
+            kept.append(self.mean(batch.densities, batch.shares * power(summed(law)[0], ce.samples))[np.newaxis])
+            counts.append(summed((expected_counts(ce.space, ce.samples, ce.elite, law) * batch.shares).T))
         rows, size = len(ce.start), len(ce.alphabet)
         places = np.arange(ce.length) % rows * size + np.array(ce.space.words)
-        amounts = total(concatenate(counts))[0][np.repeat(np.arange(len(places)), ce.length)]
+        amounts = summed(concatenate(counts))[0][np.repeat(np.arange(len(places)), ce.length)]
         laid: Any = sum_by(amounts, places.ravel(), rows * size)
         keep, add = (stepper.convert([factor]) for factor in (1 - rate, rate * rows / (ce.elite * ce.length)))
-        return total(concatenate(kept))[0] * keep + laid.reshape((rows, size)) * add
+        return summed(concatenate(kept))[0] * keep + laid.reshape((rows, size)) * add
 
     def _afford(self, densities: Indices, bits: int, time: int) -> None:
         """Refuse if the steps from `time` on need too much, supposing that none has fewer than these `densities`."""

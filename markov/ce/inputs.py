@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from markov.ce.elite import Density, Row
-from markov.ce.problem import CostTable, Problem, as_fraction, in_order
-from markov.ce.space import normalised
+from markov.ce.problem import CostTable, Problem, in_order
+from markov.ce.rationals import as_fraction, normalised
 from trees.common.errors import InputError, located
 from trees.common.numbers import Cost, as_cost, public
 from trees.common.text import is_sympy, listing, quote

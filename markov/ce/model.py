@@ -27,10 +27,11 @@ from markov.ce.elite import Density, EliteLaw, Row
 from markov.ce.grid import GridChain
 from markov.ce.inputs import read_margin, read_problem, read_start, read_weight, weight_at
 from markov.ce.problem import Problem, Solution
+from markov.ce.rationals import normalised
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.schedules import as_schedule
 from markov.ce.simulation import Simulation, simulate
-from markov.ce.space import Space, normalised
+from markov.ce.space import Space
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_integer, public
 from trees.common.states import States

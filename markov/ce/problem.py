@@ -16,11 +16,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.ce.arrays import distinct_rows, logarithm
+from markov.ce.arrays import distinct_rows
+from markov.ce.rationals import as_fraction, logarithm
 from markov.matrix import Indices
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import Cost, as_cost, as_integer, as_number, as_typed, parse_rational
-from trees.common.text import is_sympy, listing, quote
+from trees.common.numbers import Cost, as_cost, as_integer
+from trees.common.text import listing, quote
 
 if TYPE_CHECKING:
     from markov.ce.space import Space
@@ -32,25 +33,8 @@ Solution: TypeAlias = Any
 MOST_LENGTH = 100_000
 MOST_LISTED = 2**17
 """How many solutions are listed, which every analysis but the simulator needs."""
-_DIGITS = 60
 _SMALL = 2**12
 _MOST_REMEMBERED = 10**7
-
-
-def as_fraction(value: object, what: str) -> tuple[Fraction, bool]:
-    """A finite real number as a Fraction, and whether that is exact.
-
-    A float is read as it was typed, and an irrational number is rounded to 60 digits.
-    """
-    number = as_number(value, what)
-    if isinstance(number, Fraction):
-        return number, True
-    if isinstance(number, float):
-        if math.isfinite(number):
-            return as_typed(number), False
-    elif (expression := number if is_sympy(number) else number._sympy_()).is_number:
-        return parse_rational(str(expression.evalf(_DIGITS, maxn=10_000))), False
-    raise InputError(f"{what} must be a finite number, not {quote(value)}")
 
 
 def as_length(value: object) -> int:

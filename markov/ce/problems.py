@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.ce.arrays import logarithm
-from markov.ce.problem import Problem, Word, as_alphabet, as_fraction, as_length
+from markov.ce.problem import Problem, Word, as_alphabet, as_length
+from markov.ce.rationals import as_fraction, logarithm
 from markov.matrix import Indices
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_cost, as_number, public, to_fraction

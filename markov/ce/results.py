@@ -1,4 +1,4 @@
-"""The results of the finite-horizon analyses, and the estimate that the grid and the simulator give.
+"""The results of the finite-horizon analyses.
 
 A run that meets a dead end has no next density. Its mass is always reported, and nothing is renormalised without it.
 """
@@ -6,7 +6,6 @@ A run that meets a dead end has no next density. Its mass is always reported, an
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,7 +18,7 @@ from markov.ce.stepping import DEAD_END
 from markov.law import Law
 from markov.matrix import Indices, concatenate, is_exact, nonzero, sum_by
 from trees.common.results import Result
-from trees.common.states import StateMap, States
+from trees.common.states import States
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading
 from trees.rows import Rows
@@ -60,7 +59,7 @@ class Frozen(Mapping[K, V]):
         return repr(self._items)
 
 
-class Series(Result, Sequence[Any]):
+class _ListResult(Result, Sequence[Any]):
     """A result that reads, slices and compares like a list."""
 
     def __init__(self, items: Sequence[Any]) -> None:
@@ -76,7 +75,7 @@ class Series(Result, Sequence[Any]):
         return isinstance(other, Sequence) and list(self) == list(other)
 
 
-class HittingCdf(Series):
+class HittingCdf(_ListResult):
     """`cdf[t]` is P(tau <= t). `cdf.dead_end[t]` is the probability of a dead end by time t and before any optimum."""
 
     def __init__(self, hits: Any, deaths: Any, notes: Sequence[str]) -> None:
@@ -117,7 +116,7 @@ class DensityLaw(Law):
         return law
 
 
-class MeanDensity(Series):
+class MeanDensity(_ListResult):
     """`mean[i][a]` is the mean probability of the symbol a at the position i + 1. Each row sums to 1 - `dead_end`.
 
     `error` estimates the error of an entry if the mean comes from a grid.
@@ -139,52 +138,3 @@ class MeanDensity(Series):
     def to_dict(self) -> dict[str, Any]:
         fields = {"exact": self.exact, "mean": list(self), "dead_end": self.dead_end, "error": self.error}
         return dict(jsonable({**fields, "notes": self.notes}))
-
-
-@dataclass(frozen=True, repr=False)
-class Estimate(Result):
-    """An approximate `value`, and the range that should hold the true one. The notes say where the range comes from."""
-
-    value: float
-    lower: float
-    upper: float
-    name: str = "value"
-    notes: Sequence[str] = ()
-
-    @property
-    def error(self) -> float:
-        """The distance to the farther end of the range."""
-        return 0.0 if self.lower == self.upper else max(self.value - self.lower, self.upper - self.value)
-
-    def __float__(self) -> float:
-        return float(self.value)
-
-    def __contains__(self, value: Any) -> bool:
-        return bool(self.lower <= value <= self.upper)
-
-    def __str__(self) -> str:
-        return f"{self.value:.6g} ({self.lower:.6g} to {self.upper:.6g})"
-
-    def cells(self) -> tuple[float, float, float]:
-        """The value and both ends."""
-        return self.value, self.lower, self.upper
-
-    def tables(self) -> Sequence[Table]:
-        return [Table("", ("quantity", "estimate", "lower", "upper"), [(self.name, *self.cells())], self.notes)]
-
-    def to_dict(self) -> dict[str, Any]:
-        fields = {"name": self.name, "value": self.value, "lower": self.lower, "upper": self.upper}
-        return dict(jsonable({**fields, "notes": self.notes}))
-
-
-class FreezeEstimates(StateMap[Estimate]):
-    """For each solution, the estimated probability that the samples freeze on it; and that of a `dead_end`."""
-
-    def __init__(self, estimates: dict[Any, Estimate], dead_end: Estimate, notes: Sequence[str]) -> None:
-        super().__init__(States(estimates), list(estimates.values()).__getitem__, "estimate", notes=notes)
-        self.dead_end = dead_end
-
-    def tables(self) -> Sequence[Table]:
-        rows = [(solution, *estimate.cells()) for solution, estimate in self.items()]
-        rows += [(DEAD_END, *self.dead_end.cells())] * bool(self.dead_end.value)
-        return [Table("Where the samples freeze", ("solution", "estimate", "lower", "upper"), rows, self._notes)]

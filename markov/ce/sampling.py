@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.ce.arrays import logarithm
 from markov.ce.problem import MOST_LISTED
 from markov.ce.problems import LeadingOnes
+from markov.ce.rationals import logarithm
 from markov.matrix import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory

@@ -17,8 +17,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from markov.ce.absorption import REACH, RUNTIME
-from markov.ce.arrays import logarithm
-from markov.ce.results import CDF, Estimate, FreezeEstimates
+from markov.ce.estimates import Estimate, FreezeEstimates
+from markov.ce.rationals import logarithm
+from markov.ce.results import CDF
 from markov.ce.sampling import Floats, Sampler
 from markov.ce.schedules import rational_rate
 from markov.matrix import Indices
@@ -183,7 +184,7 @@ class Simulation(Result):
         return [f"{self._hits[-1]:,} of {self.runs:,} runs sampled an optimum by t = {self.steps}.", *dead]
 
     def tables(self) -> Sequence[Table]:
-        rows = Rows(self.steps + 1, lambda t: (t, *self.hitting_cdf[t].cells()))
+        rows = Rows(self.steps + 1, lambda t: (t, *self.hitting_cdf[t].rounded()))
         table = Table("Probability that an optimum has been sampled", ("t", CDF, "lower", "upper"), rows, self.notes)
         return [table, *(self.freeze_probabilities.tables() if any((self._frozen or {}).values()) else ())]
 

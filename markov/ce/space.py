@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from markov.ce.arrays import stack, whole_numbers
+from markov.ce.arrays import gathered
 from markov.ce.problem import MOST_LISTED, Problem, Word
+from markov.ce.rationals import normalised, whole_numbers
 from markov.matrix import nonzero
 from markov.wide import Wide
 from trees.common.errors import InputError, TooLargeError
@@ -67,7 +68,7 @@ class Space:
                 stuck = _is_zero(whole)
                 dead, reached = dead + reached * stuck, reached / (whole + stuck)
             mass.update({(*prefix, a): reached * share for a, share in shares.items()})
-        return stack([mass[word] for word in self.words]), dead
+        return gathered([mass[word] for word in self.words]), dead
 
 
 def _is_zero(value: Any) -> Any:
@@ -97,9 +98,3 @@ def _list_words(problem: Problem) -> tuple[tuple[Word, ...], dict[Word, tuple[Fr
                 raise too_many
         words = longer
     return tuple(words), table
-
-
-def normalised(weights: Sequence[Fraction]) -> tuple[Fraction, ...]:
-    """`weights` divided by their sum."""
-    whole = sum(weights)
-    return tuple(weight / whole if weight else weight for weight in weights)

@@ -17,8 +17,9 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from markov.arithmetic import objects
-from markov.ce.arrays import distinct_rows, some_of, total, whole_numbers
+from markov.ce.arrays import distinct_rows, some_of, summed
 from markov.ce.elite import Density, Row
+from markov.ce.rationals import whole_numbers
 from markov.matrix import Indices, concatenate, nonzero
 from markov.wide import Wide
 from trees.common.errors import TooLargeError
@@ -110,7 +111,7 @@ class Stepper:
             common = objects([reduce(fmpz.lcm, (value.q for value in column)) for column in law.T])
             whole = np.frompyfunc(lambda value, scale: value.p * (scale // value.q), 2, 1)
             law, dead = whole(law, common), whole(dead, common)
-        scales = total(law)[0] + dead
+        scales = summed(law)[0] + dead
         integers = np.frompyfunc(integer_type(scales[-1].bit_length() * self.ce.samples), 1, 1)
         return Draws(integers(law), integers(dead), objects([fmpq(1, x) ** self.ce.samples for x in scales]))
 
@@ -121,8 +122,8 @@ class Stepper:
     def ends(self, draws: Draws) -> tuple[Any, Any]:
         """The chances, in units, that the run stops here at an optimum and at a dead end. The optimum comes first."""
         optimal = np.isin(np.arange(len(draws.law)), self.ce.space.levels[0] if self.missing else ())
-        others, zero = total(draws.law[~optimal])[0], draws.dead * 0
-        hit = some_of(self.ce.samples, total(draws.law[optimal])[0], others + draws.dead) if self.missing else zero
+        others, zero = summed(draws.law[~optimal])[0], draws.dead * 0
+        hit = some_of(self.ce.samples, summed(draws.law[optimal])[0], others + draws.dead) if self.missing else zero
         return hit, some_of(self.ce.samples, draws.dead, others) if nonzero(draws.dead).any() else zero
 
     def moves(self, densities: Indices, draws: Draws, rate: Fraction) -> tuple[Indices, Indices, Any]:

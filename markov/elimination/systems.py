@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from markov.arithmetic import as_sparse, indicator, with_data
+from markov.arithmetic import as_sparse, ones, with_data
 from markov.elimination import exact
 from markov.elimination.functions import RationalFunction
 from markov.elimination.integers import stationary_table
@@ -62,7 +62,7 @@ def stationary_vector(P: Matrix) -> Numbers:
         return stationary_table(P)
     fixed, inner = _fix_one(P)
     field = _sympy_field(P)
-    weights = indicator(np.ones(P.shape[0], dtype=bool), P)
+    weights = ones(P.shape[0], P)
     first_steps = dense(submatrix(P, fixed, inner))
     if field is None:
         weights[inner] = solve_left(P, inner, first_steps[0])

@@ -118,8 +118,7 @@ class Formulas:
         degree = max((abs(float(power.exp)) for power in powers if power.exp.is_number), default=1)
         if degree * float(beta) > MOST_DIGITS * math.log(10):
             return None
-        orders: dict[Any, Any] = {p: as_cost(p.exp, "the cost") for p in powers if p.base == EPS and p.exp.is_number}
-        weights = {power: Decay(order, beta).short_fraction() for power, order in orders.items()}
+        weights = {power: _weight(power.exp, beta) for power in powers if power.base == EPS}
         known = {power: sympy.Rational(weight) for power, weight in weights.items() if weight is not None}
         known[EPS] = sympy.exp(-sympy.S.One * beta)
         values = [formula.xreplace(known) for formula in formulas]
@@ -133,6 +132,15 @@ class Formulas:
                 edge = next(edge for edge, entry in self._entries.items() if entry == formula)
                 place = entry_name(self._states, *edge)
                 raise InputError(f"{place}, {quote(formula)}, is negative at beta = {quote(beta)}: take a larger beta")
+
+
+def _weight(exponent: Any, beta: Cost) -> Fraction | None:
+    """EPS**exponent, if that is known to be a short rational."""
+    try:
+        cost = as_cost(exponent, "the exponent")
+    except InputError:  # Such as sqrt(2), which may stand outside the leading term.
+        return None
+    return None if isinstance(cost, float) else Decay(cost, beta).short_fraction()
 
 
 def _formula(value: Any, place: str, eps: Any, beta: Any) -> Any:

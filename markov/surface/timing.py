@@ -131,9 +131,9 @@ def _number(value: int | Fraction | Wide, error: float, exact: bool) -> Any:
         return value
     if error <= PROMISE and not exact:
         return value.item(0)
-    from markov.surface.estimates import estimate
+    from markov.surface.labelled import with_error
 
-    return estimate(value.item(0), max(error, PROMISE))
+    return with_error(value.item(0), max(error, PROMISE))
 
 
 def law_under(schedule: Iterable[Any], start: Any) -> Law:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from markov.ce import AntColony, CrossEntropy, LeadingOnes, MaxCut, OneMax, Tour
+from markov.ce import AntColony, CrossEntropy, Estimate, LeadingOnes, MaxCut, OneMax, Tour
 from tests.ce.models import CASES, model, models, roads
 from trees.common.errors import InputError, TooLargeError
 
@@ -134,3 +134,26 @@ def test_the_seed_fixes_the_result():
 def test_too_much_is_refused(steps, runs):
     with pytest.raises(TooLargeError):
         model("onemax_L2").simulate(steps, runs)
+
+
+@pytest.mark.parametrize(
+    ("cells", "shown"),
+    [
+        ((1.0, 0.996317916103, 1.0), (1.0, 0.99631, 1.0)),
+        ((0.0, 0.0, 0.003682083897), (0.0, 0.0, 0.00369)),
+        ((0.5, 0.49999999876543, 0.50000000123457), (0.5, 0.49999999876, 0.50000000124)),
+        ((12.5, 11.23456789, math.inf), (12.5, 11.2, math.inf)),
+        ((-2.0, -math.inf, -1.87654), (-2.0, -math.inf, -1.876)),
+        ((math.inf,) * 3, (math.inf,) * 3),
+    ],
+)
+def test_tables_round_the_limits_of_an_estimate_outwards(cells, shown):
+    estimate = Estimate(*cells)
+    assert estimate.tables()[0].rows[0][1:] == shown
+    assert estimate.cells() == cells
+
+
+def test_json_keeps_every_digit_of_the_limits():
+    frozen = CrossEntropy({"0": 1, "1": 0}, 2, 1, "1/2").simulate(100, runs=50).freeze_probabilities
+    assert frozen.to_dict()["tables"][0]["rows"][0] == ["0", *frozen["0"].cells()]
+    assert frozen.tables()[0].rows[0] == ("0", *frozen["0"].rounded())

@@ -144,3 +144,8 @@ def test_the_formulas_give_the_family_back():
     assert RareChain([[0, 1], [1, 0]]).formulas is None
     with pytest.raises(TooLargeError, match="at most"):
         family.at("1e99999")
+
+
+def test_an_irrational_power_may_stand_outside_the_leading_term():
+    family = RareChain.from_sympy(two_states(eps * exp(-(eps ** sqrt(2)))), eps)
+    assert family.at(1).probability(0, 1) == pytest.approx(math.exp(-1 - math.exp(-math.sqrt(2))), rel=1e-14)

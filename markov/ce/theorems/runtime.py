@@ -16,8 +16,9 @@ from flint import acb, arb, ctx, fmpz
 from markov.ce import CrossEntropy, LeadingOnes
 from markov.ce.certified import Interval
 from markov.ce.certified.balls import ball, exp_ends, log_rest
-from markov.ce.problem import as_fraction, as_length
-from markov.ce.results import Estimate
+from markov.ce.estimates import Estimate
+from markov.ce.problem import as_length
+from markov.ce.rationals import as_fraction
 from markov.ce.schedules import as_schedule
 from trees.common.claims import Claim
 from trees.common.errors import InputError, TooLargeError
@@ -109,7 +110,7 @@ class RuntimeTable(Result):
 
 def _cells(probability: Any) -> tuple[Any, ...]:
     if isinstance(probability, Estimate):
-        return *probability.cells(), "simulated"
+        return *probability.rounded(), "simulated"
     return probability, None, None, "N_b is 0" if probability is None else "exact"
 
 

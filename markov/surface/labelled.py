@@ -17,23 +17,23 @@ class _Labelled:
     __str__ = __repr__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return estimate, (cast(Any, self) * 1, self.error)
+        return with_error, (cast(Any, self) * 1, self.error)
 
 
-class Estimate(_Labelled, float):
+class LabelledFloat(_Labelled, float):
     """A float that prints with its `error`. Arithmetic on it gives plain floats."""
 
 
-class WideEstimate(_Labelled, mpmath.mpf):
+class LabelledMpf(_Labelled, mpmath.mpf):
     """The same outside the float range."""
 
 
-def estimate(value: Any, error: float) -> Any:
+def with_error(value: Any, error: float) -> Any:
     """`value`, labelled with a relative error.
 
-    >>> estimate(0.25, 3e-10), estimate(0.25, 3e-10) * 2
+    >>> with_error(0.25, 3e-10), with_error(0.25, 3e-10) * 2
     (0.25 (approximate, relative error up to 3e-10), 0.5)
     """
-    labelled = Estimate(value) if isinstance(value, float) else WideEstimate(value)
+    labelled = LabelledFloat(value) if isinstance(value, float) else LabelledMpf(value)
     labelled.error = error
     return labelled

@@ -1,0 +1,46 @@
+"""The rationals of a model. Its start, weights and rates are held as Fractions, however they were given."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+from trees.common.errors import InputError
+from trees.common.numbers import as_number, as_typed, parse_rational
+from trees.common.text import is_sympy, quote
+
+_DIGITS = 60
+
+
+def as_fraction(value: object, what: str) -> tuple[Fraction, bool]:
+    """A finite real number as a Fraction, and whether that is exact.
+
+    A float is read as it was typed, and an irrational number is rounded to 60 digits.
+    """
+    number = as_number(value, what)
+    if isinstance(number, Fraction):
+        return number, True
+    if isinstance(number, float):
+        if math.isfinite(number):
+            return as_typed(number), False
+    elif (expression := number if is_sympy(number) else number._sympy_()).is_number:
+        return parse_rational(str(expression.evalf(_DIGITS, maxn=10_000))), False
+    raise InputError(f"{what} must be a finite number, not {quote(value)}")
+
+
+def normalised(weights: Sequence[Fraction]) -> tuple[Fraction, ...]:
+    """`weights` divided by their sum."""
+    whole = sum(weights)
+    return tuple(weight / whole if weight else weight for weight in weights)
+
+
+def whole_numbers(values: Sequence[Fraction]) -> list[int]:
+    """The smallest whole numbers in the proportions of `values`, which are not all 0."""
+    scale = math.lcm(*(value.denominator for value in values))
+    numbers = [value.numerator * (scale // value.denominator) for value in values]
+    divisor = math.gcd(*numbers)
+    return [number // divisor for number in numbers]
+
+
+def logarithm(value: Fraction) -> float:
+    """log of a rational of any size, and -inf for 0."""
+    return math.log(value.numerator) - math.log(value.denominator) if value else -math.inf
