@@ -8,7 +8,6 @@ from flint import fmpz
 from numpy.typing import NDArray
 
 from markov.matrix import (
-    Indices,
     Matrix,
     Numbers,
     Sparse,
@@ -22,6 +21,7 @@ from markov.matrix import (
     zeros,
 )
 from markov.wide import Wide
+from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.numbers import public
 from trees.common.text import listing
@@ -127,11 +127,6 @@ def from_binary(values: Sequence[Any]) -> Wide:
 def item(values: Numbers, index: Any) -> Any:
     """One entry as users get it, with all its digits: outside the float range it is an `mpmath.mpf`."""
     return values.item(index) if isinstance(values, Wide) else public(values[index])
-
-
-def objects(values: Sequence[Any]) -> NDArray[Any]:
-    """A vector of dtype object."""
-    return np.fromiter(values, dtype=object, count=len(values))
 
 
 def denominator_bits(values: NDArray[Any]) -> int:

@@ -10,21 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from markov import reachable
 from markov.analysis import derived, stationary
 from markov.analysis.comparison import TOLERANCE
 from markov.arithmetic import narrowed, rounded, with_data
-from markov.intake import is_scipy, is_zero_entry, read_entries, read_matrix
+from markov.inputs import reachable
+from markov.inputs.arguments import read_partition, read_tolerance
+from markov.inputs.entries import is_zero_entry
+from markov.inputs.matrices import read_entries, read_matrix
+from markov.inputs.selection import select
+from markov.inputs.stochastic import LOG_ROUNDING, stochastic
 from markov.matrix import Matrix, data_of, entries, is_symbolic
-from markov.selection import Labels, select
-from markov.stochastic import LOG_ROUNDING, stochastic
 from markov.surface import claims
-from markov.surface.arguments import read_partition, read_tolerance
 from markov.surface.hitting import Hitting
 from markov.surface.timing import Timing
 from trees.common.errors import InputError
+from trees.common.frozen import Frozen
 from trees.common.states import State, States
-from trees.common.text import quote
+from trees.common.text import is_scipy, quote
 
 
 class Chain(Hitting, Timing):
@@ -54,7 +56,7 @@ class Chain(Hitting, Timing):
             raise InputError(f"labels must map names to sets of states, not {quote(labels)}")
         if labels:
             given = {name: set(chosen) if isinstance(chosen, frozenset) else chosen for name, chosen in labels.items()}
-            self.labels = Labels((name, self._names(select(states, chosen, {}))) for name, chosen in given.items())
+            self.labels = Frozen((name, self._names(select(states, chosen, {}))) for name, chosen in given.items())
 
     @staticmethod
     def from_stored(

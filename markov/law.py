@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.arithmetic import item, objects, rounded, total
-from markov.intake import read_numbers
-from markov.matrix import Indices, Numbers, is_exact, is_symbolic, nonzero, zeros
-from markov.selection import select
+from markov.arithmetic import item, rounded, total
+from markov.inputs.entries import read_numbers
+from markov.inputs.selection import select
+from markov.matrix import Numbers, is_exact, is_symbolic, nonzero, zeros
 from markov.values import Values
+from trees.common.arrays import Indices, objects
 from trees.common.errors import InputError
 from trees.common.numbers import as_number, public, to_fmpq
 from trees.common.states import State, States

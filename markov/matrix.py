@@ -20,11 +20,10 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from markov.wide import ZERO_EXPONENT, Wide
+from trees.common.arrays import Floats, Indices
 from trees.common.text import is_rational
 
 Numbers: TypeAlias = NDArray[Any] | Wide
-Indices: TypeAlias = NDArray[np.integer[Any]]
-Floats: TypeAlias = NDArray[np.float64]
 
 SHORT_SUM = 4096
 """This many floats can be added one after another, with a relative error below 5e-13."""

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sympy.polys.fields import FracField
 from sympy.polys.rings import PolyRing
 
-from markov.arithmetic import objects
+from trees.common.arrays import objects
 from trees.common.errors import InputError
 from trees.common.numbers import as_number, as_typed, parse_rational, public
 from trees.common.text import is_sympy, listing, quote

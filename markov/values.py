@@ -12,10 +12,10 @@ from markov.arithmetic import item, rounded
 from markov.matrix import Matrix, Numbers, is_exact, is_symbolic, safe
 from markov.wide import Wide
 from trees.common.errors import AccuracyError
+from trees.common.rows import Rows
 from trees.common.states import StateMap, States
 from trees.common.tables import Table, jsonable
 from trees.common.text import is_mpf
-from trees.rows import Rows
 
 PROMISE = 1e-12
 """The relative error that a float result keeps to, unless it says otherwise."""

@@ -12,8 +12,6 @@ from itertools import pairwise
 from markov.ga import GeneticAlgorithm
 from potentials.regions import ZERO, Region, Span
 from trees.common.errors import InputError
-from trees.common.numbers import as_cost, as_typed
-from trees.common.text import quote
 from trees.logsum import Exact
 
 
@@ -62,11 +60,3 @@ def require_ga(ga: object) -> GeneticAlgorithm:
     if not isinstance(ga, GeneticAlgorithm):
         raise InputError(f"this analysis takes a GeneticAlgorithm, not a {type(ga).__name__}")
     return ga
-
-
-def read_lambda(lam: object) -> tuple[Exact, bool]:
-    """A positive lambda as an exact number, a float being read as typed, and whether it was given exactly."""
-    value = as_cost(lam, "lam")
-    if not 0 < value < math.inf:
-        raise InputError(f"lam must be positive and finite, not {quote(lam)}")
-    return (as_typed(value), False) if isinstance(value, float) else (value, True)

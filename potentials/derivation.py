@@ -11,10 +11,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import Any
 
 from trees.common.claims import Claim
+from trees.common.frozen import Frozen
 from trees.common.results import Result
 from trees.common.tables import Table, jsonable
 
@@ -30,25 +30,16 @@ class Step(Claim):
 class Derivation(Result):
     """`threshold` is the lambda above which the bounds `lower` and `upper` meet for every pair.
 
-    `steps` holds the statements proved.
+    `symbols` holds each sympy symbol by its name, `regions` each paper's condition as a sympy relation, and `steps` the
+    statements proved.
     """
 
-    _symbols: dict[str, Any]
+    symbols: Mapping[str, Any]
     lower: Any
     upper: Any
     threshold: Any
-    _regions: dict[str, Any]
+    regions: Mapping[str, Any]
     steps: tuple[Step, ...]
-
-    @property
-    def symbols(self) -> Mapping[str, Any]:
-        """Each sympy symbol, by its name."""
-        return MappingProxyType(self._symbols)
-
-    @property
-    def regions(self) -> Mapping[str, Any]:
-        """Each paper's condition, as a sympy relation."""
-        return MappingProxyType(self._regions)
 
     def summary(self) -> Sequence[str]:
         bounds = f"The proof of Theorem 4.1 puts V-bar between {self.lower} and {self.upper}, where 0 <= d <= M*Delta."
@@ -83,11 +74,11 @@ def derive_bounds() -> Derivation:
         "Cerf": sympy.Ge(M, need / sympy.Min(delta, lam)),
     }
     return Derivation(
-        algebra.symbols,
+        Frozen(algebra.symbols),
         sympy.Min(direct, displaced),
         sympy.Min(direct, mutated),
         threshold,
-        regions,
+        Frozen(regions),
         (*_meeting(algebra, direct, displaced, mutated, threshold), *_comparison(algebra, threshold, least, most)),
     )
 

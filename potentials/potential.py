@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import Code, Coding, Scale, encode
+from trees.common.arrays import Indices
 from trees.common.claims import Claim
 from trees.common.errors import InputError
 from trees.common.numbers import public
@@ -24,7 +25,7 @@ from trees.common.states import State, StateMap
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading, listing, quote
 from trees.energies import accuracy_note
-from trees.graph import CostGraph, Indices
+from trees.graph import CostGraph
 
 _STATEMENT = "The costs have a potential"
 _PAIRS_AT_ONCE = 2**18

@@ -10,12 +10,12 @@ from types import MappingProxyType
 from typing import Any
 
 from markov.ga import GeneticAlgorithm
+from markov.ga.rates import read_lambda
 from potentials.bounds import (
     albuquerque_mazza_bound,
     cerf_region,
     claimed_cost,
     phi_rise,
-    read_lambda,
     require_ga,
     spread,
     suzuki_bound,

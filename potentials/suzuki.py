@@ -15,7 +15,8 @@ from itertools import permutations
 from typing import Any
 
 from markov.ga import GeneticAlgorithm
-from potentials.bounds import claimed_cost, phi_rise, read_lambda, require_ga, spread, suzuki_bound
+from markov.ga.rates import read_lambda
+from potentials.bounds import claimed_cost, phi_rise, require_ga, spread, suzuki_bound
 from potentials.evidence import Conclusion, Hypothesis, Lemma, PathClaim, StateClaim
 from potentials.regions import shown
 from potentials.statements import STATEMENTS, read_claim

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trees.certificates import Certificate
+from trees.common.arrays import Indices
 from trees.common.claims import Claim
 from trees.common.numbers import as_cost
 from trees.common.progress import track
 from trees.common.text import quote
-from trees.graph import CostGraph, Indices
+from trees.graph import CostGraph
 
 
 def check_certificate(V: Any, certificate: Certificate, *, states: Iterable[Hashable] | None = None) -> Claim:

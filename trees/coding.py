@@ -20,10 +20,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from trees.common.arrays import Indices, objects
 from trees.common.errors import InputError
 from trees.common.limits import GIGABYTE
 from trees.common.numbers import Cost
-from trees.graph import CostGraph, Indices, inner
+from trees.graph import CostGraph, inner
 from trees.logsum import Exact, LogSum, combine, coprime_base, powers_on
 
 Code: TypeAlias = Any
@@ -163,11 +164,11 @@ def encode(graph: CostGraph, *, compiled: bool | None = None) -> Coding:
     else:
         coded = _code_rationals(costs, graph.exact, most_bits)
     if coded is None:
-        return Coding(Scale(graph.exact), _objects([inner(cost) for cost in costs]))
+        return Coding(Scale(graph.exact), objects([inner(cost) for cost in costs]))
     scale, codes = coded
     width = (max(map(abs, codes), default=0) * terms).bit_length() // LIMB + 1
     fits = compiled and width * LIMB <= max(most_bits, 4 * LIMB)
-    return Coding(scale, _objects(codes), _limbs(codes, max(width, scale.guard + 1)) if fits else None)
+    return Coding(scale, objects(codes), _limbs(codes, max(width, scale.guard + 1)) if fits else None)
 
 
 def measure(values: NDArray[Any], terms: int) -> tuple[NDArray[np.int64], int, int]:
@@ -197,10 +198,6 @@ def _limbs(codes: Any, width: int) -> NDArray[np.int64]:
         return np.array(codes, dtype=np.int64).reshape(-1, 1)
     half = width // 2
     return np.hstack([_limbs(codes & (1 << LIMB * half) - 1, half), _limbs(codes >> LIMB * half, width - half)])
-
-
-def _objects(items: Sequence[Any]) -> NDArray[np.object_]:
-    return np.fromiter(items, dtype=object, count=len(items))
 
 
 def _common_denominator(numbers: Iterable[Fraction], most_bits: int) -> int | None:

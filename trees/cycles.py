@@ -21,17 +21,18 @@ from typing import Any
 import numpy as np
 
 from trees.coding import Code, Coding, encode
+from trees.common.arrays import Indices, read_only
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, public
 from trees.common.results import Result
+from trees.common.rows import Rows
 from trees.common.states import State
 from trees.common.tables import Table, jsonable
 from trees.common.text import for_reading, in_full, listing
 from trees.contraction import contract
 from trees.energies import Energies, accuracy_note, energies_of
-from trees.graph import CostGraph, Indices
+from trees.graph import CostGraph
 from trees.nesting import Nesting, grouped, main_exits
-from trees.rows import Rows
 
 _LISTED = 6
 
@@ -125,11 +126,11 @@ class CycleHierarchy(Result):
         is_cycle = np.array([weight != 0 for weight in sets.weight]) | (sets.source < 0)
         is_cycle[:n] = True
         kept = np.flatnonzero(is_cycle).tolist()
-        self.parents = _frozen(_renumbered(sets.parent, is_cycle.tolist())[kept])
+        self.parents = read_only(_renumbered(sets.parent, is_cycle.tolist())[kept])
         self._nesting = Nesting(self.parents, n)
         self._children = grouped(self.parents, len(kept))
         exits = main_exits(graph, coding, self._nesting, [*(sets.held[number] for number in kept), 0])
-        self.exit_edges, self.exit_from, self.exit_into = map(_frozen, exits)
+        self.exit_edges, self.exit_from, self.exit_into = map(read_only, exits)
         self._exits_of = grouped(self.exit_from, len(kept))
         self._closed = np.flatnonzero(sets.source[kept] < 0).tolist()
         self._depths, self._deepest = self._sound([sets.weight[number] for number in kept])
@@ -256,11 +257,6 @@ class CycleHierarchy(Result):
         ]
         depths = {"critical_depth": self.critical_depth, "trap_depth": self.trap_depth}
         return {"summary": list(self.summary()), **jsonable(depths | {"states": self.graph.states, "cycles": cycles})}
-
-
-def _frozen(array: Indices) -> Indices:
-    array.flags.writeable = False
-    return array
 
 
 def _renumbered(parent: Sequence[int], is_cycle: Sequence[bool]) -> Indices:

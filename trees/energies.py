@@ -16,12 +16,12 @@ from trees.certificates import Certificate, certify
 from trees.coding import Code, Scale
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, public
+from trees.common.rows import Rows
 from trees.common.states import State, StateMap, States
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading, listing, quote
 from trees.contraction import Contraction, contract
 from trees.graph import CostGraph
-from trees.rows import Rows
 
 TreeEdges: TypeAlias = Iterable[tuple[int, int, Cost]]
 

@@ -8,16 +8,15 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trees.common.arrays import Indices as Indices
 from trees.common.limits import require_memory
 from trees.common.numbers import Cost
 from trees.common.states import States
-
-Indices: TypeAlias = NDArray[np.integer[Any]]
 
 _BYTES_PER_EDGE = 100
 

@@ -10,9 +10,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from trees.coding import Code, Coding
+from trees.common.arrays import Indices
 from trees.common.progress import track
 from trees.contraction import spans
-from trees.graph import CostGraph, Indices
+from trees.graph import CostGraph
 
 _EDGES_AT_ONCE = 2**18
 

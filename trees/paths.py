@@ -2,9 +2,7 @@
 
 import heapq
 import math
-import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -13,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import Code, Coding, Scale, encode, join
+from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.limits import require_memory
 from trees.common.numbers import Cost, as_cost, public
@@ -21,7 +20,8 @@ from trees.common.results import Result
 from trees.common.states import State, States
 from trees.common.tables import Table
 from trees.common.text import quote
-from trees.graph import CostGraph, Indices
+from trees.common.threads import CORES, threaded_map
+from trees.graph import CostGraph
 
 _EDGES_FOR_THREADS = 50_000
 
@@ -167,9 +167,5 @@ def _search_compiled(graph: CostGraph, sources: Sequence[int], costs: NDArray[np
         distance, previous = np.zeros((n + 1, costs.shape[1]), dtype=np.int64), np.full(n, -1, dtype=np.int32)
         return _Search(distance[:n], previous) if search(*rows, costs, guard, source, distance, previous) else None
 
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        searches = pool.map(run, sources) if len(graph.indices) > _EDGES_FOR_THREADS else map(run, sources)
-        return list(filter(None, track(searches, "Cheapest paths", len(sources))))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    with threaded_map(CORES if len(graph.indices) > _EDGES_FOR_THREADS else 1) as each:
+        return list(filter(None, track(each(run, sources), "Cheapest paths", len(sources))))

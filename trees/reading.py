@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.limits import require_memory
 from trees.common.numbers import Cost, as_cost
 from trees.common.progress import track
 from trees.common.states import State, States
-from trees.common.text import is_instance, quote
-from trees.graph import CostGraph, DenseGraph, Indices
+from trees.common.text import is_instance, is_scipy, quote
+from trees.graph import CostGraph, DenseGraph
 
 Names = Iterable[Hashable] | None
 
@@ -29,7 +30,7 @@ def read_costs(V: Any, names: Names) -> CostGraph:
         return V
     if is_instance(V, "networkx", "Graph"):
         return _from_networkx(V, names)
-    if is_instance(V, "scipy.sparse", "sparray") or is_instance(V, "scipy.sparse", "spmatrix"):
+    if is_scipy(V):
         return _from_sparse(V, names)
     if isinstance(V, Mapping):
         return _from_dictionary(V, names)

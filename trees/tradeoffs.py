@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import Code, Coding, Scale, encode, join
+from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
 from trees.common.limits import require_memory
 from trees.common.progress import track
-from trees.graph import CostGraph, Indices
+from trees.graph import CostGraph
 from trees.logsum import Exact
 
 MOST_PLAIN_WORK = 10**9

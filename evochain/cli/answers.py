@@ -11,9 +11,9 @@ from typing import Any
 from evochain.files.writing import save
 from markov.arithmetic import from_binary, item
 from trees.common.results import Result
+from trees.common.rows import Rows
 from trees.common.tables import ROWS_SHOWN, Table, jsonable, paragraph
 from trees.common.text import is_rational, is_sympy
-from trees.rows import Rows
 
 
 @dataclass(frozen=True, repr=False)

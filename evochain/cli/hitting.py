@@ -15,10 +15,10 @@ from markov.matrix import nonzero
 from markov.values import Values
 from trees.common.errors import InputError
 from trees.common.numbers import as_integer
+from trees.common.rows import Rows
 from trees.common.states import State
 from trees.common.tables import Table
 from trees.common.text import for_reading, in_full, listing, quote
-from trees.rows import Rows
 
 _PUNCTUATION = re.compile(r"""[\s,()\[\]'"]+""")
 

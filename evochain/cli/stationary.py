@@ -10,9 +10,9 @@ from evochain.cli.models import chain_of, solved
 from evochain.cli.request import Request
 from markov import Chain, Law
 from markov.matrix import is_symbolic
+from trees.common.rows import Rows
 from trees.common.tables import Table
 from trees.common.text import for_reading, is_sympy, listing
-from trees.rows import Rows
 
 
 def of_chain(request: Request) -> Report:

@@ -16,8 +16,8 @@ from markov import Chain
 from markov.arithmetic import rounded
 from markov.matrix import Matrix, entries, submatrix
 from trees.common.progress import track
+from trees.common.rows import Rows
 from trees.common.tables import Label, Table
-from trees.rows import Rows
 
 MOST_CELLS = 200
 """Along one side. A larger matrix is shown in blocks, so that no entry falls between two pixels."""

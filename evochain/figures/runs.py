@@ -19,9 +19,9 @@ from markov.ce.theorems.runtime import LENGTHS, RUNS
 from markov.ce.theorems.trend import varied
 from trees.common.errors import InputError
 from trees.common.numbers import as_integer
+from trees.common.rows import Rows
 from trees.common.tables import Label, Table
 from trees.common.text import in_full, listing, quote
-from trees.rows import Rows
 
 MOST_SCHEDULES = 6
 _SCHEDULES = ("1/2", "1/(t+1)", "1/(t+1)^2")

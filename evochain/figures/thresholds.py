@@ -13,8 +13,9 @@ from evochain.figures.canvas import HEIGHT, INCH, Entry, finished, prepared, siz
 from evochain.figures.lettering import ABOUT, equation, extent, lettered, number
 from evochain.figures.series import BLUE, GREEN, ORANGE, RED, SKY, curves, listed, logarithmic, plain_ticks
 from markov.ga import GeneticAlgorithm
+from markov.ga.rates import read_lambda
 from markov.ga.size import multiset_count
-from potentials.bounds import albuquerque_mazza_bound, cerf_region, read_lambda, spread, suzuki_bound
+from potentials.bounds import albuquerque_mazza_bound, cerf_region, spread, suzuki_bound
 from potentials.profile import LambdaProfile, lambda_profile
 from potentials.regions import Region, Span, shown
 from trees.common.errors import InputError

@@ -8,7 +8,8 @@ from fractions import Fraction
 from typing import Any
 
 from evochain.files import names
-from markov.arithmetic import item, objects, rounded
+from markov.arithmetic import item, rounded
+from trees.common.arrays import objects
 from trees.common.errors import InputError
 from trees.common.numbers import parse_rational, to_fmpq
 from trees.common.tables import csv_text

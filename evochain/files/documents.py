@@ -16,9 +16,10 @@ from evochain.files.schema import FORMAT, Schema, require_format, validated
 from evochain.files.text import located, parse_json, read_text
 from markov import Chain, RareChain
 from markov.arithmetic import item
-from markov.intake import read_entries
-from markov.matrix import Indices, entries
-from markov.stochastic import stochastic
+from markov.inputs.matrices import read_entries
+from markov.inputs.stochastic import stochastic
+from markov.matrix import entries
+from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.results import Result
 from trees.common.states import States

@@ -9,7 +9,7 @@ import numpy as np
 
 from evochain.files import names
 from evochain.files.delimited import Row, Sheet, heading
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.numbers import parse_rational
 from trees.common.text import quote

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, TypeVar
 import numpy as np
 
 from evochain.files.text import located
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.states import State, States
 from trees.common.text import quote

@@ -12,7 +12,7 @@ from evochain.files import doubts, names
 from evochain.files.delimited import Sheet, heading, is_number
 from evochain.files.entries import Column, Entries, Meaning
 from evochain.files.text import located
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.states import States
 from trees.common.text import listing, quote

@@ -17,12 +17,14 @@ from evochain.files.entries import Entries, Meaning
 from evochain.files.families import CostsOnly, cost_family, formula_family
 from evochain.files.spelling import DECIMAL, ZERO, are_printed_floats, has_parameter, read_number
 from markov import Chain
-from markov.arithmetic import narrowed, objects
-from markov.intake import Intake, read_numbers
+from markov.arithmetic import narrowed
+from markov.inputs.entries import read_numbers
+from markov.inputs.matrices import Intake
+from markov.inputs.stochastic import ROUNDING, are_one, stochastic
 from markov.matrix import Numbers, Sparse, dense, sum_by
 from markov.rare import RareChain
-from markov.stochastic import ROUNDING, are_one, stochastic
 from markov.wide import Wide
+from trees.common.arrays import objects
 from trees.common.errors import InputError
 from trees.common.numbers import parse_rational
 from trees.common.text import quote

@@ -11,9 +11,9 @@ from evochain.report import families
 from evochain.report.contents import Contents, Figure, Gap, Inquiry, Section, drawn, limited
 from markov import Chain
 from markov.matrix import is_symbolic
+from trees.common.rows import Rows
 from trees.common.tables import Table
 from trees.common.text import for_reading, listing, quote
-from trees.rows import Rows
 
 MOST_MIXING_STATES = 500
 MOST_SWEPT_STATES = 5000

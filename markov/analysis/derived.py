@@ -7,7 +7,8 @@ import numpy as np
 from markov.analysis.comparison import first_difference
 from markov.arithmetic import as_sparse, joined, merged_columns, narrowed, normalized, ones, with_data
 from markov.elimination import censor
-from markov.matrix import Indices, Matrix, Sparse, data_of, dense, entries, safe, submatrix
+from markov.matrix import Matrix, Sparse, data_of, dense, entries, safe, submatrix
+from trees.common.arrays import Indices
 
 
 def flows(P: Matrix, q: Any) -> Sparse:

@@ -16,9 +16,10 @@ from flint import arb
 
 from markov.analysis.evolution import LAW_ERROR, Squares, multiply
 from markov.arithmetic import normalized, rounded, with_data
-from markov.matrix import Floats, Matrix, data_of, dense
+from markov.matrix import Matrix, data_of, dense
 from markov.views import public_matrix
 from markov.wide import Wide
+from trees.common.arrays import Floats
 
 _UNDERFLOW = 1e-140  # Its square is still a normal float.
 

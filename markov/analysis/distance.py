@@ -13,10 +13,11 @@ from flint import arb, arb_mat, ctx, fmpq
 
 from markov.analysis import balls, deviations, effort
 from markov.analysis.evolution import LAW_ERROR, Evolution, Squares, multiply, require_in_range
-from markov.arithmetic import difference, normalized, objects
+from markov.arithmetic import difference, normalized
 from markov.elimination.effort import operation_seconds
 from markov.matrix import Matrix, dense, nonzero
 from markov.wide import Wide
+from trees.common.arrays import objects
 from trees.common.errors import AccuracyError
 from trees.common.progress import track
 

@@ -20,9 +20,10 @@ from markov.analysis.leap import leap, squarings
 from markov.analysis.structure import Structure
 from markov.arithmetic import denominator_bits, normalized, rounded, with_data
 from markov.elimination import solve, stationary_vector
-from markov.matrix import Indices, Matrix, data_of, dense, entries, is_exact, submatrix, sum_by
+from markov.matrix import Matrix, data_of, dense, entries, is_exact, submatrix, sum_by
 from markov.products import product
 from markov.wide import Wide
+from trees.common.arrays import Indices
 from trees.common.errors import AccuracyError
 from trees.common.limits import require_memory
 from trees.common.numbers import to_fraction

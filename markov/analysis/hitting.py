@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from markov.analysis.evolution import Evolution, require_in_range
-from markov.analysis.structure import Mask, Structure
+from markov.analysis.structure import Structure
 from markov.arithmetic import indicator, joined, mass_into, merged_columns, normalized, ones, stack, total
 from markov.elimination import solve, solve_left
-from markov.matrix import Indices, Matrix, Sparse, dense, entries, is_exact, safe, submatrix, sum_by, zeros
+from markov.matrix import Matrix, Sparse, dense, entries, is_exact, safe, submatrix, sum_by, zeros
 from markov.products import product
+from trees.common.arrays import Indices, Mask
 from trees.common.limits import require_memory
 
 

@@ -14,8 +14,9 @@ from markov.analysis.structure import Structure
 from markov.arithmetic import denominator_bits, indicator, joined, mass_into, ones, stack
 from markov.elimination import solve
 from markov.elimination.effort import FLOAT_ADVICE, operation_seconds
-from markov.matrix import Indices, Matrix, dense, is_exact, is_symbolic, nonzero, safe, zeros
+from markov.matrix import Matrix, dense, is_exact, is_symbolic, nonzero, safe, zeros
 from markov.products import product
+from trees.common.arrays import Indices
 from trees.common.limits import require_memory
 from trees.common.progress import progress
 

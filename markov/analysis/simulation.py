@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from markov.arithmetic import rounded
-from markov.matrix import Indices, Matrix, Numbers, Sparse
+from markov.matrix import Matrix, Numbers, Sparse
+from trees.common.arrays import Indices
 from trees.common.limits import require_memory
 from trees.common.progress import track
 

@@ -7,7 +7,8 @@ import numpy as np
 from markov.analysis.structure import Structure
 from markov.arithmetic import indicator, ones
 from markov.elimination import solve_left, spsolve_stationary, stationary_vector
-from markov.matrix import Indices, Matrix, Numbers, entries, safe, submatrix, sum_by
+from markov.matrix import Matrix, Numbers, entries, safe, submatrix, sum_by
+from trees.common.arrays import Indices
 
 
 def class_law(P: Matrix, members: Indices, method: str) -> Numbers:

@@ -6,15 +6,14 @@ of its cycles.
 """
 
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.matrix import Indices, Matrix, Sparse, is_exact, nonzero
+from markov.matrix import Matrix, Sparse, is_exact, nonzero
 from markov.wide import Wide
-
-Mask: TypeAlias = NDArray[np.bool_]
+from trees.common.arrays import Indices, Mask
 
 _BATCH = 64
 

@@ -12,11 +12,12 @@ from flint import arb, arf, ctx
 from markov.analysis import balls
 from markov.analysis.effort import Budget
 from markov.analysis.hitting import mean_times
-from markov.analysis.structure import Mask, Structure
-from markov.arithmetic import as_sparse, at_most, difference, objects, row_sums, stack, with_data
+from markov.analysis.structure import Structure
+from markov.arithmetic import as_sparse, at_most, difference, row_sums, stack, with_data
 from markov.elimination import solve
-from markov.matrix import Indices, Matrix, Sparse, entries, is_exact, submatrix, sum_by
+from markov.matrix import Matrix, Sparse, entries, is_exact, submatrix, sum_by
 from markov.wide import Wide
+from trees.common.arrays import Indices, Mask, objects
 from trees.common.errors import AccuracyError
 from trees.common.limits import require_memory
 

@@ -16,7 +16,8 @@ from markov.arithmetic import indicator, item, total
 from markov.ce.results import dead_end_note, probability
 from markov.ce.stepping import DEAD_END
 from markov.chain import Chain
-from markov.matrix import Indices, Matrix, Numbers, entries, nonzero, safe, sum_by, zeros
+from markov.matrix import Matrix, Numbers, entries, nonzero, safe, sum_by, zeros
+from trees.common.arrays import Indices
 from trees.common.results import Result
 from trees.common.states import StateMap, States
 from trees.common.tables import Label, Table, jsonable

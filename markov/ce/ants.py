@@ -20,7 +20,7 @@ from markov.ce.model import CrossEntropy
 from markov.ce.problem import Problem, Solution, Word
 from markov.ce.problems import ScoredProblem, graph_nodes
 from markov.ce.rationals import logarithm
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_cost
 from trees.common.text import listing, quote
@@ -109,7 +109,7 @@ class Paths(ScoredProblem):
             return super().cost(word)
         return as_cost(self._cost(self.name(word)), f"the cost of {quote(self.name(word))}")
 
-    def ranked_costs(self, words: Indices) -> tuple[Indices, Any]:
+    def ranked_costs(self, words: Indices) -> tuple[Indices, Sequence[Cost]]:
         return super().ranked_costs(words) if self._cost is None else Problem.ranked_costs(self, words)
 
     def weights(self, prefix: Word) -> Sequence[Fraction]:

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from markov.arithmetic import objects
-from markov.matrix import Indices
 from markov.wide import Wide
+from trees.common.arrays import Indices, objects
 
 
 def gathered(values: Any) -> Any:

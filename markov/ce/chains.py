@@ -25,9 +25,10 @@ from markov.chain import Chain
 from markov.elimination import solve_left
 from markov.elimination.effort import dense_seconds, require_practical
 from markov.elimination.exact import MOST_PAIRS
-from markov.matrix import Indices, Matrix, Numbers, Sparse, concatenate, nonzero
+from markov.matrix import Matrix, Numbers, Sparse, concatenate, nonzero
 from markov.values import trust
 from markov.views import public_matrix
+from trees.common.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.progress import progress, track

@@ -21,7 +21,7 @@ import numpy as np
 from markov.ce.arrays import blank, gathered, power, summed
 from markov.ce.rationals import whole_numbers
 from markov.ce.space import Space
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
 
 Row: TypeAlias = tuple[Fraction, ...]

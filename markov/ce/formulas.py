@@ -16,9 +16,9 @@ import numpy as np
 import sympy
 from flint import fmpq_mpoly_ctx
 
-from markov.arithmetic import objects
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.schedules import MOST_ROOT
+from trees.common.arrays import objects
 from trees.common.numbers import public, to_fmpq, to_fraction
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from markov.ce.arrays import distinct_rows
 from markov.ce.rationals import as_fraction, logarithm
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import Cost, as_cost, as_integer
 from trees.common.text import listing, quote

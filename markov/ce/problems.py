@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from markov.ce.problem import Problem, Word, as_alphabet, as_length
 from markov.ce.rationals import as_fraction, logarithm
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_cost, as_number, public, to_fraction
+from trees.common.rows import Rows
 from trees.common.text import is_sympy, quote
-from trees.rows import Rows
 
 BITS = ("0", "1")
 
@@ -34,10 +34,9 @@ class ScoredProblem(Problem):
     def cost(self, word: Word) -> Cost:
         return self.unit * int(self.scores(np.array([word]))[0])
 
-    def ranked_costs(self, words: Indices) -> tuple[Indices, Any]:
+    def ranked_costs(self, words: Indices) -> tuple[Indices, Sequence[Cost]]:
         scores, ranks = np.unique(self.scores(words), return_inverse=True)
-        cost_at: Any = lambda rank: self.unit * int(scores[rank])  # noqa: E731
-        return ranks, Rows(len(scores), cost_at)
+        return ranks, Rows(len(scores), lambda rank: self.unit * int(scores[rank]))
 
     def in_units(self, values: Sequence[Fraction], optimum: object) -> NDArray[Any]:
         """Set `unit` and `least`, and give `values` as whole numbers in which no score overflows."""

@@ -5,9 +5,9 @@ A run that meets a dead end has no next density. Its mass is always reported, an
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,15 +16,14 @@ from markov.ce.arrays import distinct_rows
 from markov.ce.elite import Row
 from markov.ce.stepping import DEAD_END
 from markov.law import Law
-from markov.matrix import Indices, concatenate, is_exact, nonzero, sum_by
+from markov.matrix import concatenate, is_exact, nonzero, sum_by
+from trees.common.arrays import Indices
+from trees.common.frozen import Frozen
 from trees.common.results import Result
+from trees.common.rows import Rows
 from trees.common.states import States
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading
-from trees.rows import Rows
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 CDF = Label("P(tau <= t)", r"P(\tau \le t)")
 
@@ -38,25 +37,6 @@ def probability(values: Any, index: Any = 0) -> Any:
 def dead_end_note(mass: Any, when: str = "") -> list[str]:
     """The sentence that reports dead ends, if there are any."""
     return [f"With probability {for_reading(mass)} a draw meets a dead end (0/0){when}."] if mass else []
-
-
-class Frozen(Mapping[K, V]):
-    """A read-only dict that, unlike a mapping proxy, can be sent to another process."""
-
-    def __init__(self, items: Mapping[K, V]) -> None:
-        self._items = dict(items)
-
-    def __getitem__(self, key: K) -> V:
-        return self._items[key]
-
-    def __iter__(self) -> Iterator[K]:
-        return iter(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __repr__(self) -> str:
-        return repr(self._items)
 
 
 class _ListResult(Result, Sequence[Any]):

@@ -8,15 +8,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from markov.ce.problem import MOST_LISTED
 from markov.ce.problems import LeadingOnes
 from markov.ce.rationals import logarithm
-from markov.matrix import Indices
+from trees.common.arrays import Floats, Indices, Mask
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import public
@@ -25,8 +24,6 @@ from trees.common.text import quote
 if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy
 
-Floats: TypeAlias = NDArray[np.float64]
-Mask: TypeAlias = NDArray[np.bool_]
 
 _BATCH_ENTRIES = 2**20
 

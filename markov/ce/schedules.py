@@ -13,7 +13,7 @@ from typing import Any
 
 from markov.ce.rationals import as_fraction
 from trees.common.errors import InputError, TooLargeError, located
-from trees.common.numbers import MOST_DIGITS, as_integer, as_number, as_typed, public
+from trees.common.numbers import MOST_DIGITS, as_integer, as_number, as_typed, exactly, public
 from trees.common.text import for_reading, is_sympy, quote
 
 MOST_BLOCKS = 100_000
@@ -112,7 +112,7 @@ class Theorem6Schedule(Schedule):
         import sympy
 
         given = _in_unit_interval(rho, "rho of Theorem 6's schedule", closed=False)
-        self._rho = as_typed(given) if isinstance(given, float) else given
+        self._rho = exactly(given)
         k = variable("k")
         if (blocks is None) == (length is None):
             raise InputError("Theorem 6's schedule needs either the length L of a solution or the block lengths c_k")

@@ -20,17 +20,17 @@ from markov.ce.absorption import REACH, RUNTIME
 from markov.ce.estimates import Estimate, FreezeEstimates
 from markov.ce.rationals import logarithm
 from markov.ce.results import CDF
-from markov.ce.sampling import Floats, Sampler
+from markov.ce.sampling import Sampler
 from markov.ce.schedules import rational_rate
-from markov.matrix import Indices
+from trees.common.arrays import Floats, Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import as_integer, as_rational
 from trees.common.progress import track
 from trees.common.results import Result
+from trees.common.rows import Rows
 from trees.common.tables import Table, jsonable
 from trees.common.text import quote
-from trees.rows import Rows
 
 if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy

@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from flint import fmpq, fmpz
 
-from markov.arithmetic import objects
 from markov.ce.arrays import distinct_rows, some_of, summed
 from markov.ce.elite import Density, Row
 from markov.ce.rationals import whole_numbers
-from markov.matrix import Indices, concatenate, nonzero
+from markov.matrix import concatenate, nonzero
 from markov.wide import Wide
+from trees.common.arrays import Indices, objects
 from trees.common.errors import TooLargeError
 from trees.common.numbers import to_fmpq
 from trees.common.text import quote

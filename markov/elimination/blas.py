@@ -8,7 +8,7 @@ from typing import Any
 
 from numba.extending import get_cython_function_address
 
-from markov.matrix import Floats
+from trees.common.arrays import Floats
 
 
 def _routine(name: str, arguments: int) -> Any:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from markov.elimination.systems import solve
-from markov.matrix import Indices, Matrix, Sparse, complement, concatenate, entries, safe, submatrix, zeros
+from markov.matrix import Matrix, Sparse, complement, concatenate, entries, safe, submatrix, zeros
 from markov.products import product
+from trees.common.arrays import Indices
 from trees.common.limits import require_memory
 
 

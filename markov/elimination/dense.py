@@ -8,8 +8,9 @@ from markov.elimination.blocks import Advance, work
 from markov.elimination.float_kernels import load_floats
 from markov.elimination.floats import FloatTable
 from markov.elimination.plain import exit_rates
-from markov.matrix import Indices, Matrix, Sparse, complement, dense, submatrix
+from markov.matrix import Matrix, Sparse, complement, dense, submatrix
 from markov.wide import Wide
+from trees.common.arrays import Indices
 from trees.common.progress import progress
 
 _BATCH = 2**18  # The entries that are converted at a time.

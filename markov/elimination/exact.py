@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from markov.elimination import effort
 from markov.elimination.functions import RationalFunction
 from markov.elimination.integers import row_bits, solve_table
-from markov.matrix import Indices, Matrix, Sparse, complement, is_exact, is_symbolic, zeros
+from markov.matrix import Matrix, Sparse, complement, is_exact, is_symbolic, zeros
+from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
 from trees.common.progress import progress
 

@@ -12,8 +12,8 @@ import numpy as np
 from markov.elimination import blas
 from markov.elimination import float_kernels as kernels
 from markov.elimination.blocks import BlockedTable
-from markov.matrix import Floats
 from markov.wide import Wide
+from trees.common.arrays import Floats
 
 
 class FloatTable(BlockedTable):

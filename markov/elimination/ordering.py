@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, tril
 from scipy.sparse.csgraph import connected_components
 
 from markov.elimination import ordering_kernels as kernels
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.limits import GIGABYTE, memory_budget
 

@@ -10,8 +10,9 @@ The pivot is a sum where Gaussian elimination has the difference 1 - rates[s, s]
 
 from typing import Any
 
-from markov.matrix import Indices, Matrix, Numbers, Sparse, complement, submatrix, sum_by
+from markov.matrix import Matrix, Numbers, Sparse, complement, submatrix, sum_by
 from markov.wide import Wide
+from trees.common.arrays import Indices
 
 
 def exit_rates(P: Matrix, rows: Indices, inner: Indices) -> Wide:

@@ -7,8 +7,9 @@ import numpy as np
 from markov.elimination import sparse_kernels as kernels
 from markov.elimination.blocks import Advance
 from markov.elimination.ordering import Plan, plan
-from markov.matrix import Indices, Sparse
+from markov.matrix import Sparse
 from markov.wide import ZERO_EXPONENT, Wide
+from trees.common.arrays import Indices
 from trees.common.limits import require_memory
 from trees.common.progress import progress
 

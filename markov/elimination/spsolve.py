@@ -11,8 +11,9 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
-from markov.matrix import Floats, Indices, Matrix, entries, split_sums, sum_by
+from markov.matrix import Matrix, entries, split_sums, sum_by
 from markov.wide import Wide
+from trees.common.arrays import Floats, Indices
 from trees.common.errors import AccuracyError
 from trees.common.progress import progress
 

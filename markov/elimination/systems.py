@@ -9,20 +9,9 @@ from markov.elimination import exact
 from markov.elimination.functions import RationalFunction
 from markov.elimination.integers import stationary_table
 from markov.elimination.plain import PlainFactors, exit_rates
-from markov.matrix import (
-    Indices,
-    Matrix,
-    Numbers,
-    Sparse,
-    complement,
-    data_of,
-    dense,
-    is_exact,
-    is_symbolic,
-    nonzero,
-    submatrix,
-)
+from markov.matrix import Matrix, Numbers, Sparse, complement, data_of, dense, is_exact, is_symbolic, nonzero, submatrix
 from markov.wide import Wide
+from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
 from trees.common.limits import memory_budget, require_memory
 

@@ -11,20 +11,21 @@ from typing import Any
 
 from flint import fmpq
 
-from markov.arithmetic import objects
 from markov.ga.chain import GeneticChain, on_states, random_start
 from markov.ga.crossover import Crossover, read_crossover
 from markov.ga.family import GeneticFamily, MutationFamily
 from markov.ga.fitness import FitnessSource
 from markov.ga.measures import diversity, mean_fitness
 from markov.ga.populations import genotypes
-from markov.ga.rates import CONSTANT, Decay, Rates, read_beta, read_probability
+from markov.ga.rates import CONSTANT, Rates, read_beta, read_probability
 from markov.ga.reduction import Analysis
 from markov.ga.scheme import ORDERS, Scheme, scheme
 from markov.ga.size import multiset_count, require_fit
 from markov.law import Law
+from markov.rare.decay import Decay
+from trees.common.arrays import objects
 from trees.common.errors import InputError
-from trees.common.numbers import as_integer, as_rational, as_typed, public
+from trees.common.numbers import as_integer, as_rational, exactly, public
 from trees.common.results import Result
 from trees.common.states import State
 from trees.common.tables import Label, Table
@@ -149,7 +150,7 @@ class GeneticAlgorithm(Result):
     @property
     def scheme(self) -> Scheme:
         """The populations and the stages of a generation, which do not depend on the fitness."""
-        rate = as_typed(self._rate) if isinstance(self._rate, float) else self._rate
+        rate = exactly(self._rate)
         return scheme(self.length, self._population, self._crossover, rate, self._order)
 
     def summary(self) -> Sequence[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -23,11 +24,12 @@ from markov.ga.scheme import Scheme
 from markov.law import Law
 from markov.matrix import Numbers, is_symbolic
 from markov.products import product
-from markov.selection import Labels
 from markov.wide import Wide
 from trees.common.errors import AccuracyError, InputError, TooLargeError
+from trees.common.frozen import Frozen
 from trees.common.limits import require_memory
 from trees.common.progress import track
+from trees.common.states import State
 from trees.common.tables import paragraph
 
 _MOST_PRINTED_STATES = 200
@@ -56,10 +58,10 @@ class GeneticChain(Chain):
         return GeneticChain(self._scheme, self._rates, self._ordered, exact=False)
 
     @cached_property
-    def labels(self) -> Labels:  # type: ignore[override]
+    def labels(self) -> Mapping[str, frozenset[State]]:  # type: ignore[override]
         masks = {"U": self._space.is_uniform, "optimum": self._holds_optimum}
         chosen = {name: mask[self._space.multiset_of] if self._ordered else mask for name, mask in masks.items()}
-        return Labels((name, self._names(np.flatnonzero(mask))) for name, mask in chosen.items())
+        return Frozen((name, self._names(np.flatnonzero(mask))) for name, mask in chosen.items())
 
     @cached_property
     def _holds_optimum(self) -> Any:

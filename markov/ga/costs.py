@@ -12,11 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.arithmetic import objects
 from markov.ga.effort import require_all_costs
 from markov.ga.layers import Layers
-from markov.matrix import Indices
 from trees.coding import encode
+from trees.common.arrays import Indices, objects
 from trees.common.numbers import public
 from trees.common.progress import track
 from trees.common.states import State, UnknownStateError

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from trees.common.errors import InputError
-from trees.common.numbers import as_integer, as_rational, as_typed
+from trees.common.numbers import as_integer, as_rational, exactly
 from trees.common.text import listing, quote
 
 CROSSOVERS = ("none", "one-point", "uniform")
@@ -90,7 +90,7 @@ def _custom(given: Mapping[Any, Any], length: int) -> Crossover:
         if probability < 0:
             raise InputError(f"the probability of the crossover set {quote(key)} is negative: {quote(value)}")
         exact = exact and isinstance(probability, Fraction)
-        law[loci] = as_typed(probability) if isinstance(probability, float) else probability
+        law[loci] = exactly(probability)
     total = sum(law.values(), Fraction(0))
     if abs(total - 1) > (0 if exact else _FLOAT_SLACK):
         raise InputError(f"the crossover probabilities sum to {quote(total if exact else float(total))}, not 1")

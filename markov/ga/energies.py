@@ -10,9 +10,9 @@ from markov.ga.populations import Populations
 from markov.ga.reduction import UniformPaths
 from trees.certificates import Certificate
 from trees.coding import Scale
+from trees.common.rows import Rows
 from trees.common.states import States
 from trees.energies import Energies, TreeEdges
-from trees.rows import Rows
 
 
 class ReducedEnergies(Energies):

@@ -19,8 +19,9 @@ import numpy as np
 
 from markov.elimination import stationary_vector
 from markov.ga.generation import Generation, on_both_cores
-from markov.matrix import Indices, complement
+from markov.matrix import complement
 from markov.wide import Wide
+from trees.common.arrays import Indices
 from trees.common.progress import progress
 
 TOLERANCE = 2.0**-50

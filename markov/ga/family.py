@@ -5,7 +5,6 @@ In Suzuki's family t is also the selective pressure beta. In the mutation family
 
 from __future__ import annotations
 
-import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markov.arithmetic import objects
+from markov.enclosures import enclose
 from markov.ga import operators
 from markov.ga.chain import GeneticChain
 from markov.ga.costs import Costs
@@ -27,18 +26,19 @@ from markov.ga.effort import (
 from markov.ga.energies import ReducedEnergies
 from markov.ga.layers import Layers, fitness_levels, node_names, stack
 from markov.ga.prefactors import leading_mutation, leading_selection
-from markov.ga.rates import CONSTANT, Decay, read_beta, read_probability, whole
+from markov.ga.rates import CONSTANT, read_beta, read_lambda, read_probability, whole
 from markov.ga.reduction import Analysis, Reduction, Step, UniformPaths
 from markov.matrix import Numbers, Sparse, concatenate, is_exact
 from markov.rare import RareChain
-from markov.rare.balls import enclose
+from markov.rare.decay import Decay
 from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
 from markov.wide import Wide
+from trees.common.arrays import objects
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import Cost, as_cost, as_typed, public, to_fmpq
+from trees.common.numbers import Cost, public, to_fmpq
 from trees.common.tables import Label, Table
-from trees.common.text import for_reading, quote
+from trees.common.text import for_reading
 from trees.energies import Energies, virtual_energies
 from trees.graph import CostGraph
 from trees.logsum import Exact
@@ -170,17 +170,14 @@ class GeneticFamily(RareMutation):
     _float_parameter = "epsilon"
 
     def __init__(self, ga: GeneticAlgorithm, analysis: Analysis, lam: Any, epsilon: Any, ordered: bool) -> None:
-        rate = as_cost(lam, "lam")
-        if not 0 < rate < math.inf:
-            raise InputError(f"lam must be positive and finite, not {quote(lam)}")
-        self._given_lam, self._epsilon = rate, read_probability(epsilon, "epsilon")
-        exact = ga.exact and not isinstance(rate, float)
-        super().__init__(ga, as_typed(rate) if isinstance(rate, float) else rate, analysis, ordered, exact)
+        rate, self._exact_lam = read_lambda(lam)
+        self._epsilon = read_probability(epsilon, "epsilon")
+        super().__init__(ga, rate, analysis, ordered, ga.exact and self._exact_lam)
 
     @property
     def lam(self) -> Any:
         """The rate at which mu falls."""
-        return public(self._given_lam)
+        return public(self._lam) if self._exact_lam else float(self._lam)
 
     @property
     def epsilon(self) -> Any:

@@ -1,7 +1,6 @@
 """The product Q of a generation's sparse stages: applied to laws, or multiplied out."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, reduce
 from typing import Any, TypeVar
 
@@ -14,6 +13,7 @@ from markov.matrix import Numbers, Sparse, dense, is_exact
 from markov.products import product
 from markov.wide import Wide
 from trees.common.progress import track
+from trees.common.threads import threaded_map
 
 T = TypeVar("T")
 
@@ -78,11 +78,8 @@ class Generation:
 
 def on_both_cores(work: Callable[[T], object], parts: Sequence[T], description: str) -> None:
     """Do `work` on each part. Ctrl-C does not wait for the parts that are left."""
-    pool = ThreadPoolExecutor(2)
-    try:
-        list(track((pool.map if len(parts) > 1 else map)(work, parts), description, len(parts)))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    with threaded_map(min(2, len(parts))) as each:
+        list(track(each(work, parts), description, len(parts)))
 
 
 def _as_floats(stage: Any) -> Any:

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from markov.ga.patterns import mutation_pattern, selection_pattern
 from markov.ga.populations import Populations
 from markov.ga.scheme import Scheme
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.progress import progress
 from trees.common.states import States
 from trees.graph import CostGraph

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from markov.arithmetic import item, total
+from markov.enclosures import refine
 from markov.ga.fitness import Landscape
 from markov.ga.populations import Populations
-from markov.ga.rates import Decay, whole
+from markov.ga.rates import whole
+from markov.inputs.arguments import read_law
 from markov.law import Law
-from markov.matrix import Indices, is_exact, safe, sum_by
-from markov.rare.balls import refine
-from markov.surface.arguments import read_law
+from markov.matrix import is_exact, safe, sum_by
+from markov.rare.decay import Decay
 from markov.wide import Wide
-from trees.common.numbers import MOST_DIGITS, public
+from trees.common.arrays import Indices
+from trees.common.numbers import public
 from trees.common.states import States
 from trees.logsum import Exact
 
@@ -49,7 +51,7 @@ def _read(space: Populations, law: Any) -> tuple[Indices, Any]:
 
 def _formula(log_fitness: Exact) -> Any:
     f = Decay(-log_fitness, Fraction(1))
-    return public(f.rational()) if f.powers is not None and f.bits < 4 * MOST_DIGITS else f.formula()
+    return f.short_fraction() or f.formula()
 
 
 def _rounded(log_fitness: Exact) -> Any:

@@ -8,7 +8,8 @@ import numpy as np
 from markov.ga.patterns import CHUNK, expand
 from markov.ga.populations import Multisets
 from markov.ga.rates import whole
-from markov.matrix import Indices, Numbers, Sparse, concatenate
+from markov.matrix import Numbers, Sparse, concatenate
+from trees.common.arrays import Indices
 from trees.common.progress import track
 
 Split = tuple[Indices, Indices, Indices, Any]

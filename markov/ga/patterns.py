@@ -9,7 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from markov.ga.populations import Multisets, Populations, runs
-from markov.matrix import Indices, Numbers, Sparse
+from markov.matrix import Numbers, Sparse
+from trees.common.arrays import Indices
 
 CHUNK = 2**18
 """How many entries are worked out at a time."""

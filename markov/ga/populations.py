@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.ga.size import multiset_count, require_ordered_fit
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.states import State, States
 
 

@@ -7,7 +7,8 @@ from markov.ga.draws import multinomial, powers
 from markov.ga.patterns import mutation_pattern
 from markov.ga.populations import Populations
 from markov.ga.rates import whole
-from markov.matrix import Indices, Numbers, Sparse
+from markov.matrix import Numbers, Sparse
+from trees.common.arrays import Indices
 
 
 def leading_mutation(space: Populations, epsilon: Any) -> Sparse:

@@ -8,61 +8,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpz
 from numpy.typing import ArrayLike
 
-from markov.arithmetic import constant, objects
+from markov.arithmetic import constant
+from markov.enclosures import ball, refine
 from markov.matrix import Numbers, is_exact
-from markov.rare.balls import ball, refine
+from markov.rare.decay import Decay
 from markov.wide import LARGEST_LOG, Wide
+from trees.common.arrays import objects
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_cost, as_number, public, to_fmpq
+from trees.common.numbers import as_cost, as_number, exactly, public, to_fmpq
 from trees.common.text import is_sympy, quote
-from trees.logsum import Exact, LogSum
-
-
-@dataclass(frozen=True)
-class Decay:
-    """The number exp(-cost * beta)."""
-
-    cost: Exact
-    beta: Any
-
-    @cached_property
-    def powers(self) -> list[tuple[int, int]] | None:
-        """The (base, exponent) pairs whose product it is; None if it is not rational."""
-        if self.cost == 0 or self.beta == 0:
-            return []
-        factors = {type(self.cost), type(self.beta)}
-        exponent: Any = self.cost * self.beta if factors == {Fraction, LogSum} else None
-        if exponent is None or exponent.rational:
-            return None
-        roots = [(_root(base, weight.denominator), -weight.numerator) for base, weight in exponent.logs]
-        return roots if all(base for base, _ in roots) else None
-
-    @property
-    def bits(self) -> int:
-        """About how long it is as a fraction."""
-        return sum(abs(power) * round(1024 * math.log2(base)) for base, power in self.powers or ()) // 1024
-
-    def rational(self) -> Any:
-        return math.prod((fmpq(base) ** power for base, power in self.powers or ()), start=fmpq(1))
-
-    def formula(self) -> Any:
-        import sympy
-
-        return sympy.exp(sympy.expand(-sympy.S.One * public(self.cost) * public(self.beta)))
-
-    def ball(self) -> Any:
-        return (-self.exponent()).exp()
-
-    def exponent(self) -> Any:
-        return ball(self.cost, {}) * ball(self.beta, {})
-
+from trees.logsum import Exact
 
 CONSTANT = Decay(Fraction(0), Fraction(0))
 """The decay of a mu that is given outright."""
@@ -153,6 +113,14 @@ def read_beta(value: Any) -> Any:
         return beta
 
 
+def read_lambda(lam: object) -> tuple[Exact, bool]:
+    """A positive lambda as an exact number, a float being read as typed, and whether it was given exactly."""
+    value = as_cost(lam, "lam")
+    if not 0 < value < math.inf:
+        raise InputError(f"lam must be positive and finite, not {quote(lam)}")
+    return exactly(value), not isinstance(value, float)
+
+
 def read_probability(value: Any, name: str, symbols: bool = False) -> Any:
     """A number strictly between 0 and 1, or with `symbols` a formula that may be one."""
     number = as_number(value, name)
@@ -165,11 +133,3 @@ def read_probability(value: Any, name: str, symbols: bool = False) -> Any:
     if not inside:
         raise InputError(f"{name} must lie strictly between 0 and 1, not {quote(value)}")
     return public(number)
-
-
-def _root(base: int, degree: int) -> int:
-    """The whole `degree`-th root of `base`, or 0 if there is none."""
-    if degree > base.bit_length():
-        return 0
-    root = int(fmpz(base).root(degree))
-    return root if root**degree == base else 0

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 from flint import fmpq
 
-from markov.arithmetic import objects
 from markov.ga import operators
 from markov.ga.crossover import Crossover
 from markov.ga.patterns import Pattern, mutation_pattern, selection_pattern
 from markov.ga.populations import Populations, populations
 from markov.matrix import Numbers, Sparse, is_exact, is_symbolic
 from markov.wide import Wide
+from trees.common.arrays import objects
 
 ORDERS = ("mutation-crossover-selection", "crossover-mutation-selection", "mutation-selection-crossover")
 

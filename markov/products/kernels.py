@@ -1,7 +1,5 @@
 """Compiled products of `Wide` matrices. The loops have no branches, so that the compiler vectorises them."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -11,6 +9,7 @@ from numba import types
 from markov.kernel_tools import helper, normalised, power_of_two
 from markov.wide import ZERO_EXPONENT, Wide
 from trees.common.jit import kernel
+from trees.common.threads import CORES, threaded_map
 
 DEPTH, WIDTH = 64, 256
 """The tile of B that stays in the cache."""
@@ -99,7 +98,7 @@ def accumulate(C: Wide, A: Wide, B: Wide) -> None:
     """C += A @ B on all cores, in tasks short enough for Ctrl-C."""
     compiled = _for_any_strides()
     (height, width), depth = C.shape, len(B)
-    cores = (os.cpu_count() or 1) if height * width * depth > _SHARED_WORK else 1
+    cores = CORES if height * width * depth > _SHARED_WORK else 1
     step = max(1, min(-(-height // cores), WIDTH, _TASK_WORK // (WIDTH * depth + 1)))
 
     def run(corner: tuple[int, int]) -> None:
@@ -108,8 +107,5 @@ def accumulate(C: Wide, A: Wide, B: Wide) -> None:
         compiled(C.mantissa[rows, columns], C.exponent[rows, columns], *parts)
 
     corners = [(i, j) for j in range(0, width, WIDTH) for i in range(0, height, step)]
-    if cores == 1:
-        list(map(run, corners))
-        return
-    with ThreadPoolExecutor(cores) as pool:
-        list(pool.map(run, corners))
+    with threaded_map(cores) as each:
+        list(each(run, corners))

@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
-from markov.rare.balls import ball
+from markov.enclosures import ball
 from trees.common.numbers import MOST_DIGITS, public, to_fraction
 from trees.logsum import Exact, LogSum
 

@@ -17,13 +17,14 @@ import numpy as np
 
 from markov.arithmetic import item, narrowed, with_data
 from markov.chain import Chain
-from markov.intake import is_zero_entry, square_array
+from markov.inputs.entries import is_zero_entry
+from markov.inputs.matrices import square_array
+from markov.inputs.reachable import STATE_LIMIT, Step, explore
 from markov.law import Law
 from markov.matrix import data_of, dense, entries
 from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
 from markov.rare.terms import Move, Terms
-from markov.reachable import STATE_LIMIT, Step, explore
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_cost, as_number, public
 from trees.common.results import Result

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import sympy
 
-from markov.arithmetic import objects
-from markov.intake import entry_name
-from markov.matrix import Indices, Matrix, Numbers, Sparse
+from markov.enclosures import enclose
+from markov.inputs.matrices import entry_name
+from markov.matrix import Matrix, Numbers, Sparse
 from markov.rare.asymptotics import BRANCHING, EPS, in_eps, is_zero, leading_term, numerator
-from markov.rare.balls import enclose
 from markov.rare.decay import Decay
 from markov.rare.graph import from_terms
 from markov.rare.terms import ROUNDING
 from markov.wide import Wide
+from trees.common.arrays import Indices, objects
 from trees.common.errors import InputError, located
 from trees.common.expressions import parse_expression
 from trees.common.numbers import MOST_DIGITS, Cost, as_cost, as_number, as_typed, public, to_fmpq, to_fraction

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from markov.arithmetic import objects
-from markov.matrix import Indices, Numbers
-from markov.rare.balls import enclose
+from markov.enclosures import enclose
+from markov.matrix import Numbers
 from markov.wide import Wide
-from trees.common.numbers import Cost, as_typed, to_fmpq
+from trees.common.arrays import Indices, objects
+from trees.common.numbers import Cost, exactly, to_fmpq
 from trees.common.states import States
 from trees.graph import CostGraph
 
@@ -34,7 +34,7 @@ class LeadingGraph:
     @cached_property
     def costs(self) -> CostGraph:
         """The costs alone. The limit jumps at a tie, so floats are read as typed: 0.1 + 0.2 ties with 0.3."""
-        palette = [as_typed(cost) if isinstance(cost, float) else cost for cost in self.palette]
+        palette = [exactly(cost) for cost in self.palette]
         graph = CostGraph.from_palette(self.states, self.indptr, self.indices, self.labels, palette)
         graph.exact = not any(isinstance(cost, float) for cost in self.palette)
         return graph

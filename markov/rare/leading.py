@@ -14,22 +14,23 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from markov.analysis.balls import to_balls
-from markov.arithmetic import constant, item, objects
+from markov.arithmetic import constant, item
 from markov.elimination import stationary_vector
 from markov.law import Law
 from markov.matrix import Numbers, Sparse, is_exact, is_symbolic, safe, zeros
 from markov.rare.graph import LeadingGraph
 from markov.values import plain
 from markov.wide import Wide
+from trees.common.arrays import objects
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, public
 from trees.common.progress import track
+from trees.common.rows import Rows
 from trees.common.states import StateMap, States
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import listing
 from trees.cycles import CycleHierarchy, cycle_hierarchy
 from trees.nesting import grouped
-from trees.rows import Rows
 
 _FLOAT_BITS = 80
 

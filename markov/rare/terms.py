@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from markov.arithmetic import objects
-from markov.intake import entry_name
+from markov.enclosures import ACCURATE_BITS, ball, enclose
+from markov.inputs.matrices import entry_name
 from markov.matrix import Matrix, Sparse
-from markov.rare.balls import ACCURATE_BITS, ball, enclose
 from markov.rare.decay import Decay
 from markov.rare.graph import from_terms
 from markov.wide import Wide
+from trees.common.arrays import objects
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_cost, as_number, as_typed, public, to_fmpq
 from trees.common.states import States

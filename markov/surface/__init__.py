@@ -1,1 +1,1 @@
-"""The methods of `Chain`, by topic. They check arguments and name states; the mathematics is in `markov.analysis`."""
+"""The methods of `Chain`, by topic. They turn states into positions and back; `markov.analysis` computes."""

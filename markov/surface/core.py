@@ -8,19 +8,21 @@ from typing import Any
 
 from markov import views
 from markov.analysis import stationary
-from markov.analysis.structure import Mask, Structure
+from markov.analysis.structure import Structure
 from markov.arithmetic import alike, item
+from markov.inputs.arguments import read_law
+from markov.inputs.selection import select
 from markov.law import Law
-from markov.matrix import Indices, Matrix, entries, is_exact
-from markov.selection import Labels, select
-from markov.surface.arguments import read_law
+from markov.matrix import Matrix, entries, is_exact
 from markov.values import trust
+from trees.common.arrays import Indices, Mask
 from trees.common.errors import InputError
+from trees.common.frozen import Frozen
 from trees.common.results import Result
+from trees.common.rows import Rows
 from trees.common.states import State, States
 from trees.common.tables import Table
 from trees.common.text import listing, quote
-from trees.rows import Rows
 
 METHODS = ("gth", "spsolve")
 
@@ -30,7 +32,7 @@ class Core(Result):
 
     stored: Matrix
     states: States
-    labels: Mapping[str, frozenset[State]] = Labels()
+    labels: Mapping[str, frozenset[State]] = Frozen()
     notes: Sequence[str] = ()
     """What every result says about its accuracy, if the chain only approximates a model."""
 

@@ -6,9 +6,9 @@ Targets are a set of states, one state, a predicate or a label. T = min{t >= 0: 
 from typing import Any
 
 from markov.analysis import hitting, passage, variance
+from markov.inputs.arguments import read_time, read_times
 from markov.law import Law
 from markov.matrix import nonzero
-from markov.surface.arguments import read_time, read_times
 from markov.surface.core import Core
 from markov.surface.results import HittingDistribution, PairValues, time_notes
 from markov.values import Values

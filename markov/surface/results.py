@@ -13,10 +13,10 @@ from markov.arithmetic import item, narrowed, rounded
 from markov.values import PROMISE, Values, trust
 from markov.wide import Wide
 from trees.common.results import Result
+from trees.common.rows import Rows
 from trees.common.states import State, StateMap, States, UnknownStateError
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import quote
-from trees.rows import Rows
 
 
 def error_notes(error: float) -> tuple[str, ...]:

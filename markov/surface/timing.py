@@ -13,9 +13,9 @@ from markov.analysis.effort import Budget
 from markov.analysis.evolution import STEP_ERROR, Evolution, require_in_range
 from markov.analysis.structure import Structure
 from markov.arithmetic import alike, indicator, row_sums
+from markov.inputs.arguments import read_fraction, read_time, read_times
 from markov.law import Law
 from markov.matrix import Matrix, is_exact, is_symbolic
-from markov.surface.arguments import read_fraction, read_time, read_times
 from markov.surface.claims import reversibility
 from markov.surface.core import Core
 from markov.surface.results import error_notes, time_notes

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.arithmetic import item, narrowed, objects, rounded
+from markov.arithmetic import item, narrowed, rounded
 from markov.matrix import Matrix, Sparse, data_of, dense, is_exact, nonzero
 from markov.wide import Wide
+from trees.common.arrays import objects, read_only
 from trees.common.limits import require_memory
 from trees.common.numbers import public
 
@@ -21,7 +22,7 @@ def public_matrix(matrix: Matrix) -> Any:
         full: Any = dense(matrix)
         array, filled = np.full(full.shape, public(full.flat[0] * 0), dtype=object), nonzero(full)
         array[filled] = objects([public(value) for value in full[filled]])
-        return _frozen(array)
+        return read_only(array)
     floats = _laid_out(matrix, data.to_floats() if isinstance(data, Wide) else data)
     if not isinstance(narrowed(data), Wide):
         return floats
@@ -34,7 +35,7 @@ def log10_matrix(matrix: Matrix) -> Any:
     """The decimal logarithms, as a dense read-only array with -inf for 0."""
     size = matrix.shape[0]
     require_memory(48 * size**2, f"the logarithms of {size:,} states as an array", "Use chain.transitions().")
-    return _frozen(rounded(dense(matrix)).log10())
+    return read_only(rounded(dense(matrix)).log10())
 
 
 def entry(matrix: Matrix, row: int, column: int) -> Any:
@@ -50,13 +51,7 @@ def entry(matrix: Matrix, row: int, column: int) -> Any:
 
 def _laid_out(matrix: Matrix, floats: NDArray[np.float64]) -> Any:
     if not isinstance(matrix, Sparse):
-        return _frozen(floats)
+        return read_only(floats)
     from scipy.sparse import csr_array
 
-    return csr_array((_frozen(floats), _frozen(matrix.indices), _frozen(matrix.indptr)), matrix.shape)
-
-
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+    return csr_array((read_only(floats), read_only(matrix.indices), read_only(matrix.indptr)), matrix.shape)

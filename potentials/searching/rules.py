@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from potentials.bounds import albuquerque_mazza_bound, spread, suzuki_bound
 from trees.common.errors import InputError
-from trees.common.numbers import as_cost, as_typed, public
+from trees.common.numbers import as_cost, as_typed, exactly, public
 from trees.common.text import in_full, quote
 from trees.logsum import Exact
 
@@ -95,4 +95,4 @@ def _evaluate(formula: str, population: int, length: int, Delta: Exact) -> Exact
     values = {"M": population, "L": length, "Delta": public(Delta)}
     value = parse_expression(formula, {name: sympy.sympify(value, strict=True) for name, value in values.items()})
     cost = as_cost(value, quote(formula))
-    return as_typed(cost) if isinstance(cost, float) else cost
+    return exactly(cost)

@@ -22,9 +22,10 @@ from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer, public
 from trees.common.progress import progress, track
 from trees.common.text import approximate, quote
+from trees.common.threads import CORES
 
 MOST_INSTANCES = 1_000_000
-MOST_WORKERS = 4 * (os.cpu_count() or 1)
+MOST_WORKERS = 4 * CORES
 """More processes would only fill the memory."""
 
 

@@ -18,7 +18,7 @@ from markov.ga import GeneticAlgorithm
 from potentials.searching.rules import Rule
 from potentials.searching.symmetry import Levels, Symmetry, cube_symmetries, orbit_count, representatives
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_cost, as_integer, as_rational, as_typed
+from trees.common.numbers import as_cost, as_integer, as_rational, exactly
 from trees.common.text import in_full, listing, quote
 
 LONGEST = 8
@@ -74,7 +74,7 @@ class Space:
         self._scale = "log_fitness" if fitness is None else "fitness"
         given = fitness if fitness is not None else range(21) if log_fitness is None else log_fitness
         self._values = _values(given, self._scale)
-        self._rate = _exactly(as_rational(crossover_rate, "crossover_rate"))
+        self._rate = exactly(as_rational(crossover_rate, "crossover_rate"))
         self._rule = Rule.read(lam)
         self._choices: tuple[list[Any], ...] = (
             sorted({as_integer(value, "length", 1) for value in _several(length, "length")}),
@@ -220,14 +220,10 @@ def _values(given: Any, scale: str) -> Sequence[Any]:
         raise InputError(f"{scale} must be a range such as '0..20' or a list of values, not {quote(given)}")
     else:
         read = as_rational if scale == "fitness" else as_cost
-        values = sorted({_exactly(read(value, scale)) for value in _several(values, scale, 100_000)})
+        values = sorted({exactly(read(value, scale)) for value in _several(values, scale, 100_000)})
     if scale == "fitness" and values[0] <= 0:
         raise InputError(f"fitness must be positive, but its values start at {quote(values[0])}")
     return values
-
-
-def _exactly(value: Any) -> Any:
-    return as_typed(value) if isinstance(value, float) else value
 
 
 def _consecutive(values: Sequence[Any]) -> bool:

@@ -1,4 +1,4 @@
-"""What all four packages share: errors, limits, progress, reading numbers and showing results.
+"""What all four packages share: errors, limits, progress, threads, arrays, reading numbers and showing results.
 
 It stands in `trees` because every other package may import from here.
 """

@@ -9,7 +9,7 @@ import numbers
 import re
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from flint import fmpq, fmpz
 
@@ -17,6 +17,7 @@ from trees.common.errors import InputError, TooLargeError
 from trees.common.text import is_sympy, quote
 from trees.logsum import Exact, LogSum, log
 
+T = TypeVar("T")
 Cost: TypeAlias = Fraction | LogSum | float
 
 MOST_DIGITS = 100_000
@@ -169,6 +170,11 @@ def to_fmpq(value: Fraction | int) -> Any:
 def as_typed(value: float) -> Fraction:
     """The shortest decimal that rounds to `value`: 1/10 for 0.1."""
     return parse_rational(repr(float(value)))
+
+
+def exactly(value: T | float) -> T | Fraction:
+    """A float as it was typed, and any other number as it is."""
+    return as_typed(value) if isinstance(value, float) else value
 
 
 def public(value: Any) -> Any:

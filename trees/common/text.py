@@ -27,6 +27,11 @@ def is_mpf(value: object) -> bool:
     return is_instance(value, "mpmath", "mpf")
 
 
+def is_scipy(value: object) -> bool:
+    """Whether `value` is a sparse matrix of scipy."""
+    return is_instance(value, "scipy.sparse", "sparray") or is_instance(value, "scipy.sparse", "spmatrix")
+
+
 def is_rational(value: object) -> bool:
     """Whether `value` is an integer or a fraction of any library."""
     return isinstance(value, numbers.Rational | fmpq | fmpz) and not isinstance(value, bool)

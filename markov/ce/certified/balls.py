@@ -5,8 +5,9 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
+from markov import enclosures
 from trees.common.errors import AccuracyError
-from trees.common.numbers import as_typed, to_fmpq, to_fraction
+from trees.common.numbers import exactly, to_fmpq, to_fraction
 from trees.common.text import quote
 
 SMALLEST_BITS = 2**15
@@ -17,15 +18,13 @@ _SPARE_BITS = (256, 2**12, 2**16)
 def ball(value: Any) -> Any:
     """A ball around a rational, a sympy number, or a float as it was typed."""
     if isinstance(value, int | float | Fraction):
-        exact = to_fmpq(as_typed(value) if isinstance(value, float) else value)
+        exact = to_fmpq(exactly(value))
         with ctx.extraprec(0 if exact < fmpq(1, 2) else exact.q.bit_length()):  # 1 - value keeps its digits too.
             return arb(exact)
-    from markov.rare import balls
-
     wanted = ctx.prec
     for spare in _SPARE_BITS:
         with ctx.extraprec(spare):
-            result = balls.ball(value, {})
+            result = enclosures.ball(value, {})
             if min(result.rel_accuracy_bits(), (1 - result).rel_accuracy_bits()) >= wanted:
                 return result
     raise AccuracyError(f"{quote(value)} cancels in more than {_SPARE_BITS[-1]:,} bits")

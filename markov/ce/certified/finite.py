@@ -20,7 +20,8 @@ from markov.ce.chains import MOST_ITERATIONS, DensityChain
 from markov.ce.results import dead_end_note
 from markov.ce.stepping import DEAD_END, MOST_WORK
 from markov.chain import Chain
-from markov.matrix import Indices, entries
+from markov.matrix import entries
+from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
 from trees.common.progress import track
 

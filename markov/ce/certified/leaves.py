@@ -15,7 +15,7 @@ import numpy as np
 from markov.ce.arrays import power
 from markov.ce.certified.balls import ball, log_rest
 from markov.ce.certified.gates import Event, Gates
-from markov.matrix import Floats, Indices
+from trees.common.arrays import Floats, Indices
 
 if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy

@@ -20,8 +20,8 @@ import numpy as np
 from markov.ce.certified.effort import Effort, ExhaustedError
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.leaves import Leaves
-from markov.matrix import Floats
 from markov.wide import Wide
+from trees.common.arrays import Floats
 
 if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy

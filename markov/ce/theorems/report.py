@@ -15,7 +15,6 @@ from typing import Any
 
 from markov.ce import CrossEntropy, Estimate, LeadingOnes, Theorem6Schedule
 from markov.ce.certified import Interval
-from markov.ce.results import Frozen
 from markov.ce.theorems import runtime
 from markov.ce.theorems.blocks import BlockVerdict
 from markov.ce.theorems.lemmas import LemmaBounds, lemma_bounds
@@ -25,6 +24,7 @@ from markov.ce.theorems.truth import Truth
 from markov.ce.theorems.verdicts import ScheduleVerdict, classify_schedule, outside_the_paper, typeset
 from trees.common.claims import Claim
 from trees.common.errors import InputError
+from trees.common.frozen import Frozen
 from trees.common.results import Result
 from trees.common.states import StateMap
 from trees.common.tables import Table, jsonable

@@ -1,27 +1,18 @@
-"""From the forms in which users hold a matrix to a `Matrix` in the narrowest number system that loses nothing.
-
-All entries rational: exact. Some formula among them: a field of rational functions. Otherwise floats, wide if need be.
-"""
+"""From the forms in which users hold a matrix to a `Matrix` and its states. `entries` reads the values."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from flint import fmpq
 
-from markov.arithmetic import from_binary, narrowed, objects
-from markov.matrix import Indices, Matrix, Numbers, Sparse
-from markov.wide import Wide
+from markov.inputs.entries import EPSILON, read_logarithms, read_numbers, require_non_negative
+from markov.matrix import Matrix, Numbers, Sparse
+from trees.common.arrays import Indices, objects
 from trees.common.errors import InputError
 from trees.common.limits import require_memory
-from trees.common.numbers import as_number, public
 from trees.common.states import States
-from trees.common.text import is_instance, is_mpf, is_sympy, quote
-
-EPSILON = float(np.finfo(float).eps)
-_FLOATS = {float, np.float64, np.float32, np.float16}
+from trees.common.text import is_instance, is_scipy, quote
 
 Reader: TypeAlias = Callable[[np.ndarray[Any, Any], Callable[[int], str]], tuple[Numbers, float]]
 
@@ -57,11 +48,6 @@ def read_matrix(P: Any, names: Iterable[Hashable] | None, logarithms: bool = Fal
     states = name_states(names, len(array))
     values, epsilon = read(array.ravel(), lambda k: entry_name(states, *divmod(k, len(states))))
     return Intake(values.reshape(array.shape), states, epsilon)
-
-
-def is_scipy(P: Any) -> bool:
-    """Whether P is a sparse matrix of scipy."""
-    return is_instance(P, "scipy.sparse", "sparray") or is_instance(P, "scipy.sparse", "spmatrix")
 
 
 def _before_rounding(P: Any) -> Matrix | None:
@@ -168,114 +154,3 @@ def read_entries(
     values, epsilon = (read or read_numbers)(objects(raw), place)
     require_non_negative(values, place)  # Before repeated entries can hide a negative one.
     return Intake(Sparse.from_entries(rows, columns, values, (len(states), len(states))), states, epsilon)
-
-
-def require_non_negative(values: Numbers, place: Callable[[int], str]) -> None:
-    """Refuse a negative or NaN entry among plain floats. `read_numbers` has checked the other kinds."""
-    if isinstance(values, np.ndarray) and values.dtype != object and not values.min(initial=0) >= 0:
-        first = int(np.argmin(values.ravel() >= 0))
-        _checked(values.flat[first], place(first))
-
-
-def read_numbers(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tuple[Numbers, float]:
-    """A copy of a vector of non-negative numbers, and their rounding unit. `place(k)` names entry k in messages."""
-    if raw.dtype.kind == "f" and raw.dtype.itemsize <= 8:
-        return raw.astype(np.float64), float(np.finfo(raw.dtype).eps)
-    listed = raw.tolist()
-    kinds = set(map(type, listed))
-    epsilon = max([EPSILON, *(float(np.finfo(kind).eps) for kind in kinds & _FLOATS)])
-    if kinds & _FLOATS and kinds <= _FLOATS | {int} and all(abs(v) < 2**1000 for v in listed if type(v) is int):
-        return np.array(listed, dtype=np.float64), epsilon
-    if kinds <= {int, Fraction} and (rationals := _rationals(listed)) is not None:
-        return rationals, epsilon
-    values = [
-        v if type(v) in (int, Fraction) and v.numerator >= 0 else _checked(v, place(k)) for k, v in enumerate(listed)
-    ]
-    if set(map(type, values)) <= {int, Fraction} and (rationals := _rationals(values)) is not None:
-        return rationals, epsilon
-    formulas = [value for value in values if is_sympy(value)]
-    if formulas and (any(value.free_symbols for value in formulas) or not any(map(_is_float, values))):
-        from markov.symbolic import into_field
-
-        return into_field(values), epsilon
-    return narrowed(_widened(values)), epsilon
-
-
-def read_logarithms(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tuple[Numbers, float]:
-    """The same from natural logarithms, with -inf for 0."""
-    epsilon = max(float(np.finfo(raw.dtype).eps), EPSILON) if raw.dtype.kind == "f" else EPSILON
-    if raw.dtype.kind in "fiu" or set(map(type, raw)) <= {float, np.float64}:
-        logs = raw.astype(np.float64, copy=False)
-    else:
-        logs = np.array([_logarithm(value, place(k)) for k, value in enumerate(raw)])
-    if not (finite := logs < np.inf).all():
-        first = int(np.argmin(finite))
-        raise InputError(f"the logarithm of {place(first)} is {'NaN' if np.isnan(logs[first]) else '+inf'}")
-    return narrowed(Wide.from_log(logs)), epsilon
-
-
-def _logarithm(value: Any, place: str) -> float:
-    if isinstance(value, str) and value.strip().lower() in ("-inf", "-oo"):
-        return -math.inf
-    try:
-        return float(public(as_number(value, f"the logarithm of {place}")))
-    except (TypeError, OverflowError):
-        raise InputError(
-            f"the logarithm of {place} must be a number in the range of floats, not {quote(value)}"
-        ) from None
-
-
-def _rationals(values: list[Any]) -> Numbers | None:
-    """ints and Fractions as flint's rationals, unless one is negative."""
-    ratios = [value.as_integer_ratio() for value in values]
-    if min(ratios, default=(0, 1))[0] < 0:
-        return None
-    zero = fmpq(0)
-    return objects([fmpq(top, bottom) if top else zero for top, bottom in ratios])
-
-
-def _is_float(value: Any) -> bool:
-    return not (isinstance(value, int | Fraction) or is_sympy(value))
-
-
-def _widened(values: list[Any]) -> Wide:
-    """Floats and exact numbers together, each rounded once whatever its size."""
-    plain = np.array([isinstance(value, int | Fraction | float) for value in values])
-    wide, array = Wide.zeros(len(values)), objects(values)
-    wide[plain] = Wide.of(array[plain])
-    if not plain.all():
-        wide[~plain] = from_binary([v.evalf(25, maxn=100_000) if is_sympy(v) else v for v in array[~plain]])
-    return wide
-
-
-def _checked(value: Any, what: str) -> Any:
-    """One entry as a Fraction, a float, a formula, or an `mpmath.mpf` of any size."""
-    if is_sympy(value) and value.is_Float:
-        value = value.num
-    if isinstance(value, np.longdouble) and np.isfinite(value):
-        import mpmath
-
-        mantissa, exponent = np.frexp(value)
-        value = mpmath.ldexp(float(mantissa), int(exponent))
-    unbounded = is_mpf(value) and value == value
-    number = value if unbounded else public(as_number(value, what))
-    if is_sympy(number):
-        from markov.symbolic import checked_formula
-
-        return checked_formula(number, what)
-    if number < 0:
-        raise InputError(f"{what} is negative: {quote(value)}")
-    if number == math.inf:
-        raise InputError(f"{what} is infinite")
-    return number
-
-
-def is_zero_entry(value: Any) -> bool:
-    """Whether a user's value is 0. What is no number at all is refused later, with its place."""
-    if isinstance(value, float | int | Fraction):
-        return not value
-    try:
-        number = _checked(value, "")
-        return bool((number.cancel() if is_sympy(number) else number) == 0)
-    except InputError:
-        return False

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import memory_budget
 from trees.common.numbers import as_integer

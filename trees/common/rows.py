@@ -1,13 +1,15 @@
 """A sequence whose items are made when they are read."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
-class Rows(Sequence[Sequence[Any]]):
-    """The rows of a table, each made when it is read, so that a result of a million rows prints at once."""
+class Rows(Sequence[T]):
+    """Item k is `row_at(k)`, so that a table of a million rows prints at once."""
 
-    def __init__(self, count: int, row_at: Callable[[int], Sequence[Any]]) -> None:
+    def __init__(self, count: int, row_at: Callable[[int], T]) -> None:
         self._positions = range(count)
         self._row_at = row_at
 

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.arithmetic import item, row_sums, unit_rows
-from markov.intake import EPSILON, Intake, entry_name, require_non_negative
+from markov.inputs.entries import EPSILON, require_non_negative
+from markov.inputs.matrices import Intake, entry_name
 from markov.matrix import Matrix, Numbers, Sparse, data_of, is_exact, is_symbolic, nonzero
 from markov.wide import Wide
 from trees.common.errors import InputError

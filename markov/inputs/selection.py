@@ -1,33 +1,14 @@
 """The ways in which users name a set of states."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from markov.matrix import Indices
+from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.states import State, States
 from trees.common.text import is_sympy, listing, quote
-
-
-class Labels(Mapping[str, frozenset[State]]):
-    """Named sets of states: read-only and, unlike a mapping proxy, fit to be sent to another process."""
-
-    def __init__(self, sets: Iterable[tuple[str, frozenset[State]]] = ()) -> None:
-        self._sets = dict(sets)
-
-    def __getitem__(self, name: str) -> frozenset[State]:
-        return self._sets[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._sets)
-
-    def __len__(self) -> int:
-        return len(self._sets)
-
-    def __repr__(self) -> str:
-        return repr(self._sets)
 
 
 def select(states: States, chosen: Any, labels: Mapping[str, frozenset[State]]) -> Indices:

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from markov.arithmetic import item, objects, total
-from markov.intake import read_numbers, require_non_negative
+from markov.arithmetic import item, total
+from markov.inputs.entries import read_numbers, require_non_negative
+from markov.inputs.selection import select
+from markov.inputs.stochastic import are_one, rounding, shown_sum
 from markov.law import Law
-from markov.matrix import Indices, safe, sum_by
-from markov.selection import select
-from markov.stochastic import are_one, rounding, shown_sum
+from markov.matrix import safe, sum_by
+from trees.common.arrays import Indices, objects
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_integer, as_rational, as_typed
+from trees.common.numbers import as_integer, as_rational, as_typed, exactly
 from trees.common.states import State, States
 from trees.common.text import is_instance, quote
 
@@ -102,7 +103,7 @@ def read_fraction(value: Any, what: str) -> Fraction:
     number = as_rational(value, what)
     if not 0 < number < 1:
         raise InputError(f"{what} must lie strictly between 0 and 1, not {quote(value)}")
-    return as_typed(number) if isinstance(number, float) else number
+    return exactly(number)
 
 
 def read_partition(partition: Any, states: States) -> tuple[States, Indices]:
