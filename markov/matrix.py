@@ -11,7 +11,7 @@ A `Matrix` is a two-dimensional `Numbers`, or a `Sparse` whose entries are a one
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -108,10 +108,10 @@ def sum_by(values: Numbers, groups: Indices, count: int) -> Numbers:
         np.maximum.at(top, groups, values.exponent)
         return Wide.scaled(sum(split_sums(values.to_floats(top[groups]), groups, count)), top)
     if values.dtype != object and len(values) > SHORT_SUM:
-        return sum_by(Wide.of(values), groups, count).to_floats()  # type: ignore[union-attr]
-    sums: Any = zeros(count, values)
+        return Wide.of(sum_by(Wide.of(values), groups, count)).to_floats()
+    sums = np.asarray(zeros(count, values))
     np.add.at(sums, groups, values)
-    return sums  # type: ignore[no-any-return]
+    return sums
 
 
 def split_sums(terms: Floats, groups: Indices, count: int) -> tuple[Floats, Floats]:
@@ -136,9 +136,9 @@ def dense(matrix: Matrix) -> Numbers:
     """`matrix` as a two-dimensional array; itself if it is one."""
     if not isinstance(matrix, Sparse):
         return matrix
-    full: Any = zeros(matrix.shape, matrix)
+    full = zeros(matrix.shape, matrix)
     full[matrix.rows(), matrix.indices] = matrix.data
-    return full  # type: ignore[no-any-return]
+    return full
 
 
 def submatrix(matrix: Matrix, rows: Indices, columns: Indices) -> Matrix:
@@ -167,5 +167,5 @@ def safe(values: Numbers) -> Any:
 
 def concatenate(parts: Sequence[Numbers]) -> Numbers:
     """Arrays of one number system, joined along their first axis."""
-    joined: Any = Wide.concatenate if isinstance(parts[0], Wide) else np.concatenate
-    return joined(parts)  # type: ignore[no-any-return]
+    joined: Callable[[Any], Numbers] = Wide.concatenate if isinstance(parts[0], Wide) else np.concatenate
+    return joined(parts)

@@ -265,7 +265,7 @@ def _renumbered(parent: Sequence[int], is_cycle: Sequence[bool]) -> Indices:
     for number in reversed(range(len(parent))):
         if not is_cycle[number]:
             cycle[number] = cycle[parent[number]]
-    return np.array(cycle)[np.array(parent)]  # type: ignore[no-any-return]
+    return np.array(cycle).take(parent)
 
 
 def cycle_hierarchy(V: Any, *, states: Iterable[Hashable] | None = None) -> CycleHierarchy:

@@ -36,7 +36,8 @@ class Nesting:
         """The smallest set that holds both of two different states: the largest with a seam between them."""
         low, high = np.sort([self._start[first], self._start[second]], axis=0)
         level = np.frexp(high - low)[1] - 1
-        return np.maximum(self._seams[level, low], self._seams[level, high - (1 << level)])  # type: ignore[no-any-return]
+        sets: Indices = np.maximum(self._seams[level, low], self._seams[level, high - (1 << level)])
+        return sets
 
     def child_holding(self, parents: Indices, positions: Indices) -> Indices:
         """The child of each parent that holds the state at the matching position."""

@@ -127,9 +127,8 @@ def _from_dictionary(V: Mapping[Any, Any], names: Names) -> CostGraph:
         if not isinstance(key, tuple) or len(key) != 2:
             raise InputError(f"each key of the costs must be a pair of states (x, y), not {quote(key)}")
     if names is None:
-        names = dict.fromkeys(state for pair in V for state in pair)
-        if all(type(state) is int for state in names):
-            names = sorted(names)  # type: ignore[type-var]
+        found = dict.fromkeys(state for pair in V for state in pair)
+        names = sorted(found) if all(type(state) is int for state in found) else found
     return _from_pairs(list(names), list(V), list(V.values()))
 
 

@@ -14,7 +14,8 @@ from trees.common.arrays import Indices
 def class_law(P: Matrix, members: Indices, method: str) -> Numbers:
     """The stationary law on one closed class."""
     if len(members) == 1:
-        return ones(1, P)  # type: ignore[no-any-return]
+        certain: Numbers = ones(1, P)
+        return certain
     block = P if len(members) == P.shape[0] else submatrix(P, members, members)
     return spsolve_stationary(block) if method == "spsolve" else stationary_vector(block)
 

@@ -159,7 +159,7 @@ class CostTable(Problem):
             raise InputError("a cost function needs alphabet= and length=")
         self.length = as_length(len(keys[0]) if length is None else length)
         self.alphabet = as_alphabet(_mentioned(keys, feasibility) if alphabet is None else alphabet, "the alphabet")
-        if keys and not all(isinstance(key, str) for key in cost):  # type: ignore[union-attr]
+        if isinstance(cost, Mapping) and not all(isinstance(key, str) for key in cost):
             self.spelled = False
         self._places = {symbol: place for place, symbol in enumerate(self.alphabet)}
         self.constrained = feasibility is not None

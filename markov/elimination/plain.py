@@ -40,20 +40,20 @@ class PlainFactors:
 
     def solve(self, B: Numbers) -> Numbers:
         """X with pivot-weighted balance X = B + rates X, for B of shape (k, m)."""
-        X: Any = B.copy()
+        X = B.copy()
         for s in range(len(X)):
             X[s] = X[s] / self.table[s, s : s + 1]
             X[s + 1 :] = X[s + 1 :] + self.table[s + 1 :, s : s + 1] * X[s : s + 1]
         for s in reversed(range(len(X))):
             X[:s] = X[:s] + self.table[:s, s : s + 1] * X[s : s + 1]
-        return X  # type: ignore[no-any-return]
+        return X
 
     def solve_left(self, B: Numbers) -> Numbers:
         """X = B + X rates, for B of shape (m, k)."""
-        X: Any = B.T.copy()
+        X = B.T.copy()
         for s in range(len(X)):
             X[s + 1 :] = X[s + 1 :] + self.table.T[s + 1 :, s : s + 1] * X[s : s + 1]
         for s in reversed(range(len(X))):
             X[s] = X[s] / self.table[s, s : s + 1]
             X[:s] = X[:s] + self.table.T[:s, s : s + 1] * X[s : s + 1]
-        return X.T  # type: ignore[no-any-return]
+        return X.T

@@ -127,7 +127,7 @@ def _solve_small(rates: Numbers, exits: Wide, B: Wide, left: bool) -> Wide:
 
 def _sympy_field(P: Matrix) -> Any:
     """The sympy field of the entries, if its coefficients are rational."""
-    field = getattr(data_of(P).flat[0], "field", None) if is_symbolic(P) else None  # type: ignore[union-attr]
+    field = getattr(np.asarray(data_of(P)).flat[0], "field", None) if is_symbolic(P) else None
     return field if field is not None and field.ngens and (field.domain.is_QQ or field.domain.is_ZZ) else None
 
 
@@ -136,7 +136,7 @@ def _as_functions(values: Any, field: Any) -> Any:
 
 
 def _in_field(values: Any, field: Any) -> Numbers:
-    return np.frompyfunc(lambda value: value.in_field(field), 1, 1)(values)  # type: ignore[no-any-return]
+    return np.asarray(np.frompyfunc(lambda value: value.in_field(field), 1, 1)(values))
 
 
 def _solve_functions(P: Any, inner: Indices, B: Numbers, field: Any, left: bool) -> Any:

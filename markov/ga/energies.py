@@ -1,6 +1,6 @@
 """The virtual energies of a GA, which are worked out beyond the uniform populations only when they are asked for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -10,6 +10,7 @@ from markov.ga.populations import Populations
 from markov.ga.reduction import UniformPaths
 from trees.certificates import Certificate
 from trees.coding import Scale
+from trees.common.arrays import Indices
 from trees.common.rows import Rows
 from trees.common.states import States
 from trees.energies import Energies, TreeEdges
@@ -31,7 +32,7 @@ class ReducedEnergies(Energies):
         certificate: Callable[[int], Certificate],
     ) -> None:
         self._paths = paths
-        self._multiset: Sequence[Any] = space.multiset_of if ordered else range(len(space))  # type: ignore[assignment]
+        self._multiset: Indices | range = space.multiset_of if ordered else range(len(space))
         states: States = space.ordered_states if ordered else space.states
         notes = [] if exact else ["Floats were read as the decimals that they print as."]
         stable = [states.position((space.genotypes[i],) * space.size) for i in sorted(paths.on_uniform.stable)]

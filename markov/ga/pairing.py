@@ -9,7 +9,7 @@ from markov.ga.patterns import CHUNK, expand
 from markov.ga.populations import Multisets
 from markov.ga.rates import whole
 from markov.matrix import Numbers, Sparse, concatenate
-from trees.common.arrays import Indices
+from trees.common.arrays import Indices, Mask
 from trees.common.progress import track
 
 Split = tuple[Indices, Indices, Indices, Any]
@@ -60,4 +60,5 @@ def followed_by(first: Split, operator: Sparse, rest: Multisets, space: Multiset
 
 
 def _without(rows: Indices, places: Indices) -> Indices:
-    return rows[np.arange(rows.shape[1]) != places[:, None]].reshape(len(rows), -1)  # type: ignore[no-any-return]
+    kept: Mask = np.arange(rows.shape[1]) != places[:, None]
+    return rows[kept].reshape(len(rows), -1)

@@ -52,7 +52,8 @@ class MutationPattern(Pattern):
     @property
     def flips(self) -> Indices:
         """The same for each entry."""
-        return self.move_flips[self.recipes].sum(axis=1, dtype=np.int32)[self.recipe]  # type: ignore[no-any-return]
+        by_recipe: Indices = self.move_flips[self.recipes].sum(axis=1, dtype=np.int32)
+        return by_recipe[self.recipe]
 
     def of_moves(self, factors: Any) -> Sparse:
         """The operator whose entries are the products of their moves' `factors`."""

@@ -40,8 +40,8 @@ class Multisets:
 
     def number(self, members: Indices) -> Indices:
         """The number of each row of `members`, which need not be sorted."""
-        places = np.arange(self.size)
-        return len(self) - 1 - self._later[places, np.sort(members, axis=-1)].sum(axis=-1)  # type: ignore[no-any-return]
+        later: Indices = self._later[np.arange(self.size), np.sort(members, axis=-1)].sum(axis=-1)
+        return len(self) - 1 - later
 
     def later(self, kind: Indices, start: Indices, stop: Indices) -> Indices:
         """What a run adds to the count of later multisets. Over a multiset's runs this sums to n - 1 - its number."""
@@ -51,7 +51,7 @@ class Multisets:
     def orderings(self) -> NDArray[Any]:
         """The number of sequences that make each multiset, as Python integers."""
         factorials = np.array([math.factorial(k) for k in range(self.size + 1)], dtype=object)
-        return factorials[-1] // factorials[self.count].prod(axis=1)  # type: ignore[no-any-return]
+        return np.asarray(factorials[-1] // factorials[self.count].prod(axis=1))
 
 
 def runs(rows: Indices, width: int) -> tuple[Indices, Indices]:

@@ -18,7 +18,7 @@ _NOTE = "Entries below the float range are rounded here: see chain.log10_matrix.
 class Rounded:
     """`source` holds the true entries. Whatever NumPy or scipy derive from such a matrix has none."""
 
-    source: Any = None
+    source: Matrix | None = None
 
     def recall(self, P: Any) -> Matrix:
         """The true entries behind P, which is this matrix or a view of it."""
@@ -27,7 +27,7 @@ class Rounded:
                 "this matrix comes from a chain's floats, in which entries below the float range were rounded, perhaps "
                 "to 0. Work with chain.log10_matrix and Chain.from_log, or with chain.transitions()."
             )
-        return self.source  # type: ignore[no-any-return]
+        return self.source
 
     def _is_intact(self, P: Any) -> bool:
         raise NotImplementedError
@@ -54,6 +54,8 @@ class RoundedArray(Rounded, np.ndarray[Any, Any]):
 
 class RoundedSparse(Rounded, csr_array):
     """A sparse one."""
+
+    source: Any
 
     def _is_intact(self, P: Any) -> bool:
         return P.shape == self.source.shape and np.array_equal(P.data, self.source.data.to_floats())
