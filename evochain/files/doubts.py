@@ -27,7 +27,10 @@ def of_unnamed_rows(square: Sequence[Row], sheet: Sheet) -> str:
         return ""
     moves = {(names.whole(row[0]), names.whole(row[1])): row[2] for row in square}
     ends = {end for move in moves for end in move}
-    if len(moves) < 3 or None in ends or len(ends) > 3:
+    if len(moves) < 3 or None in ends:
+        return ""
+    # Three edges connect at most four states, which pass for such only if they are numbered without a gap.
+    if len(ends) > 3 and ends not in ({0, 1, 2, 3}, {1, 2, 3, 4}):
         return ""
     doubt = (
         f"lines {sheet.lines[-3]} to {sheet.lines[-1]} may be a matrix or three edges. "
@@ -35,7 +38,7 @@ def of_unnamed_rows(square: Sequence[Row], sheet: Sheet) -> str:
     )
     if all(_sum_is([cell for (x, _), cell in moves.items() if x == state], "1", sheet) for state in ends):
         raise InputError(doubt)
-    return "" if all(names.whole(square[k][k]) == 0 for k in range(3)) else doubt
+    return doubt
 
 
 def refuse_totals(square: Sequence[Row], sheet: Sheet) -> None:

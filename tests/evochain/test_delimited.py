@@ -212,6 +212,8 @@ def test_numpy_writes_the_header_of_edges_as_a_comment(tmp_path, options):
     [
         ("0,1,3\n1,2,5\n2,0,4\n", {"entries": "costs"}, "lines 1 to 3 may be a matrix or three edges"),
         ("u,v,w\n0,1,3\n1,2,5\n2,0,4\n", {"entries": "costs"}, "lines 2 to 4 may be a matrix or three edges"),
+        ("0,1,3\n1,0,2\n2,1,0\n", {"entries": "costs"}, "may be a matrix or three edges"),
+        ("1,2,7\n3,2,5\n4,3,6\n", {"entries": "costs"}, "may be a matrix or three edges"),
         ("0 0 0.5\n0 1 0.5\n1 0 1\n", {"normalize": True}, "three edges"),
         (",a,b,All\na,1,2,3\nb,1,,1\nAll,2,2,4\n", {"normalize": True}, "line 4: .* totals"),
         ("To\\From,a,b,c\na,0,1,0\nb,0,0,1\nc,1,0,0\n", {}, "line 1: .* from the columns to the rows"),
@@ -226,7 +228,8 @@ def test_what_would_pass_for_another_matrix_is_refused(read, text, options, mess
 
 def test_small_squares_of_integers_are_still_matrices(read):
     assert read("1,1,2\n1,2,1\n2,1,1\n", normalize=True).probability(0, 2) == F(1, 2)
-    assert read("0,1,2\n1,0,1\n2,1,0\n", entries="costs").costs[0, 2] == 2
+    assert read("0,5,2\n4,0,1\n2,1,0\n", entries="costs").costs[0, 2] == 2
+    assert read("a,0,1,2\nb,1,0,1\nc,2,1,0\n", entries="costs").costs["a", "c"] == 2
 
 
 def test_negative_costs_have_energies_but_no_limit(read):
