@@ -13,6 +13,12 @@ def ga_of(family: object) -> GeneticAlgorithm | None:
     return family.ga if isinstance(family, RareMutation) else None
 
 
+def by_fitness(ga: GeneticAlgorithm) -> list[str]:
+    """The genotypes, the fittest first. This order gives each its style, whatever the operators and lambda are."""
+    gaps = dict(zip(ga.genotypes, ga.gaps, strict=True))
+    return sorted(gaps, key=gaps.__getitem__)
+
+
 def uniform_costs(family: RareMutation) -> dict[tuple[str, str], Any]:
     """V-bar between different uniform populations, by genotype. It is exact, so that ties stay ties."""
     return {(i, j): public(cost) for (i, j), cost in family.path_costs().items() if i != j}

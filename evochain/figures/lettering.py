@@ -142,7 +142,12 @@ def _latex(value: Any) -> str:
     above, below = (sympy.latex(part, fold_short_frac=True) for part in (top, bottom))
     text = above
     if bottom != 1:
-        text = f"{f'({above})' if top.is_Add else above}/{f'({below})' if bottom.is_Add or bottom.is_Mul else below}"
+        above = f"({above})" if top.is_Add or top.has(sympy.log) else above  # Or log 18/2 would read as log 9.
+        text = f"{above}/{f'({below})' if bottom.is_Add or bottom.is_Mul else below}"
     if value.is_Add:
         return str(text)
-    return re.sub(r"\\log\{\\left\((\d+) \\right\)\}", r"\\,\\mathrm{log}\\,\1", text).removeprefix(r"\,")
+    return (
+        re.sub(r"\\log\{\\left\((\d+) \\right\)\}", r"\\,\\mathrm{log}\\,\1", text)
+        .removeprefix(r"\,")
+        .replace(r"(\,", "(")
+    )

@@ -7,11 +7,10 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from evochain.figures.canvas import WIDTH, finished, prepared, style_frame
 from evochain.figures.lettering import NORMAL, SMALL, extent, lettered, names
-from evochain.figures.series import decades, whole_decades
+from evochain.figures.series import decades, round_ticks, whole_decades
 from markov import Chain
 from markov.arithmetic import rounded
 from markov.matrix import Matrix, entries, submatrix
@@ -74,7 +73,7 @@ def _block_maxima(matrix: Matrix, block: int) -> Any:
 def _mark_states(ax: Axes, labels: list[str]) -> None:
     if not labels:
         for axis in (ax.xaxis, ax.yaxis):
-            axis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+            round_ticks(axis, 4)
             axis.set_major_formatter("{x:,.0f}")
         return
     widest = max(extent(text)[0] for text in labels)

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from evochain.figures.canvas import Entry, finished, prepared
 from evochain.figures.lettering import equation
-from evochain.figures.series import GREY, MOST_SERIES, decades, listed, require, style, whole_decades
+from evochain.figures.series import GREY, MOST_SERIES, decades, listed, require, round_ticks, style, whole_decades
 from markov.ce import CrossEntropy
 from markov.ce.certified import Interval
 from markov.ce.certified.effort import SECOND
@@ -79,7 +78,7 @@ def miss_probability(
         )
     ax.set_ylim(bottom, -0.04 * bottom)
     decades(ax.yaxis)
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=against == "N", steps=[1, 2, 5, 10], min_n_ticks=1))
+    round_ticks(ax.xaxis, whole=against == "N")
 
     table = MissTable(tuple(found)).tables()[0]
     notes = [*table.notes, "A filled marker stands at the upper end of each, and its bar goes down to the lower end."]

@@ -6,11 +6,10 @@ from fractions import Fraction
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from evochain.figures.canvas import Entry, finished, prepared
 from evochain.figures.lettering import equation, scientific
-from evochain.figures.series import RED, require, style
+from evochain.figures.series import RED, require, round_ticks, style
 from markov.ce import CrossEntropy
 from markov.ce.certified import Interval
 from markov.ce.certified.effort import SECOND
@@ -26,6 +25,8 @@ _SIMULATED_ENTRIES = 2 * 10**8
 _LIMIT_WORK = 3 * SECOND
 _WIDTH = Fraction(1, 10**5)
 _NEARLY_SURE = Fraction(999, 1000)
+_NOISE = 0.002
+"""Once the computed values are this close to the limit, estimates would add only scatter, and may seem to fall."""
 
 
 def hitting_cdf(
@@ -38,7 +39,9 @@ def hitting_cdf(
     rho = require(ce, CrossEntropy, "hitting_cdf").schedule.constant
     usual = 30 if rho is None else math.ceil(min(5 / max(float(rho), 0.01), 100))
     last = max(usual, 8) + min(ce.length, 100) if horizon is None else as_integer(horizon, "the horizon", 0)
-    known = _computed(ce, last)
+    known, (limit, remarks) = _computed(ce, last), _limit(ce)
+    if horizon is None and len(known) > 1 and limit is not None and float(limit.upper) - known[-1] < _NOISE:
+        last = len(known) - 1
     rows: list[Any] = [(t, value, None, None, "computed") for t, value in enumerate(known)]
     notes = ["Computed values are floats, accurate in every entry."] * bool(known)
     if len(known) <= last:
@@ -46,10 +49,9 @@ def hitting_cdf(
         simulation = ce.simulate(last, min(max(affordable, 50), 20_000) if runs is None else runs, seed, paths=0)
         rows += [(t, *simulation.hitting_cdf[t].cells(), "simulated") for t in range(len(known), last + 1)]
         notes += simulation.notes
-    limit, remarks = _limit(ce)
 
     ax = prepared(ax, "step $t$", r"$P(\tau \leq t)$")
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    round_ticks(ax.xaxis)
     entries: list[Entry] = []
     if known:
         look = style(0, markevery=max(len(known) // 25, 1))
@@ -90,8 +92,8 @@ def _limit(ce: CrossEntropy) -> tuple[Interval | None, Sequence[str]]:
         if ce.margin or ce.schedule.constant == 1:
             return ce.reach_probability(), ["The limit is exact."]
         return reach_within(ce, _WIDTH, _LIMIT_WORK, None, digits=True), ["The limit is a proven interval."]
-    except TooLargeError as error:
-        return None, [f"No limit is drawn: {error}"]
+    except TooLargeError:
+        return None, ["No limit is drawn, since the model is too large for a proven one."]
 
 
 def draw_estimates(ax: Axes, rows: Sequence[Sequence[Any]], runs: int) -> Entry:

@@ -4,13 +4,12 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
 from evochain.figures.lettering import SMALL, equation, extent, label, lettered, names
 from evochain.figures.reaching import draw_estimates, probability_scale
-from evochain.figures.series import PALE, listed, require, style
+from evochain.figures.series import PALE, listed, require, round_ticks, style
 from markov.ce import CrossEntropy
 from markov.ce.estimates import Estimate
 from markov.ce.schedules import FormulaSchedule, Schedule, Theorem6Schedule, as_schedule
@@ -71,7 +70,7 @@ def density_paths(
         )
     ax.set(xlim=(0, steps), ylim=((1 - pitch) / 4, floors[0] + pitch))
     ax.set_yticks([floor + end for floor in floors for end in (0, 1)], ["0", "1"] * len(floors))
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    round_ticks(ax.xaxis)
     ax.spines["left"].set_visible(False)
     ax.vlines([0] * len(floors), floors, [floor + 1 for floor in floors], "black", linewidth=0.6, clip_on=False)
 
@@ -119,7 +118,7 @@ def success_rate(
         raise InputError(f"there is no success rate to draw. {found.summary()[-1]}")
 
     ax = prepared(ax, "length $L$", r"$P(\tau < L)$")
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    round_ticks(ax.xaxis)
     entries: list[Entry] = []
     estimates = [(row.length, *row.probability.cells()) for row in rows if isinstance(row.probability, Estimate)]
     if exact := [row for row in rows if row.elite and not isinstance(row.probability, Estimate)]:
@@ -135,5 +134,5 @@ def success_rate(
         [marks] = ax.plot(empty, [0] * len(empty), "x", clip_on=False, transform=ax.get_xaxis_transform(), **look)
         entries.append((marks, "not defined, since $N_b = 0$"))
     table = found.tables()[0]
-    title = f"{table.title}: the probability of solving LeadingOnes within L steps"
+    title = f"{table.title}: the probability of solving LeadingOnes within L steps, at the theorem's own N and N_b"
     return finished(ax, Table(title, table.columns, table.rows, [*found.summary(), *table.notes]), entries)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,7 +20,7 @@ T = TypeVar("T")
 BLUE, RED, GREEN, ORANGE, PINK, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
 GREY, PALE = "#666666", "#C4C4C4"
 
-_COLOURS = (BLUE, RED, GREEN, ORANGE, PINK, SKY, "black", GREY)
+_COLOURS = (BLUE, RED, GREEN, ORANGE, PINK, SKY, GREY, "black")
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 1.2), (8, 1.5), (4, 1, 1, 1, 1, 1), (1, 2.4))
 _MARKERS = "os^DvPX*"
 MOST_SERIES = len(_COLOURS)
@@ -33,29 +33,46 @@ def style(index: int, **changes: Any) -> dict[str, Any]:
     return {**line, **marks, "zorder": 3 - index / 10, **changes}
 
 
-def curves(ax: Axes, lines: Sequence[tuple[str, Any, Any]], corners: bool = False) -> list[Entry]:
-    """Draw (label, x, y), the most important first. Curves that coincide share an entry, and the last ones are grey.
+class Curve(NamedTuple):
+    """`look` is the number of the style that the curve has in every figure, if there are that many."""
+
+    label: str
+    x: Any
+    y: Any
+    look: int
+
+
+def curves(ax: Axes, lines: Sequence[Curve], corners: bool = False) -> list[Entry]:
+    """Draw `lines`, the most important first. Curves that coincide share an entry, and the last ones are grey.
 
     With `corners`, the markers stand at the inner points of each curve. Otherwise they are staggered.
     """
     groups = _coinciding(lines)
     named = len(groups) if len(groups) <= MOST_SERIES else MOST_SERIES - 2
     entries: list[Entry] = []
-    for index, (labels, x, y) in enumerate(groups[:named]):
+    for index, group in _styled(groups[:named]):
+        (_, x, y, _), label = group[0], _together([curve.label for curve in group])
         step = max(len(x) // 7, 1)
         marked = slice(1, -1) if corners else slice(index % step, None, step)
-        [line] = ax.plot(x, y, markevery=marked, label=_together(labels), **style(index))
-        entries.append((line, _together(labels)))
-    if rest := [ax.plot(x, y, color=PALE, linewidth=0.6, zorder=1.5)[0] for _, x, y in groups[named:]]:
-        entries.append((rest[0], f"{sum(len(labels) for labels, _, _ in groups[named:]):,} others"))
+        entries.append((ax.plot(x, y, markevery=marked, label=label, **style(index))[0], label))
+    if rest := [ax.plot(first.x, first.y, color=PALE, linewidth=0.6, zorder=1.5)[0] for first, *_ in groups[named:]]:
+        entries.append((rest[0], f"{sum(map(len, groups[named:])):,} others"))
     return entries
 
 
-def _coinciding(lines: Sequence[tuple[str, Any, Any]]) -> list[tuple[list[str], Any, Any]]:
-    groups: dict[tuple[str, ...], tuple[list[str], Any, Any]] = {}
-    for label, x, y in lines:
-        groups.setdefault(tuple(f"{value:.9g}" for value in (*x, *y)), ([], x, y))[0].append(label)
-    return list(groups.values())
+def _coinciding(lines: Sequence[Curve]) -> list[list[Curve]]:
+    groups: dict[tuple[str, ...], list[Curve]] = {}
+    for curve in lines:
+        groups.setdefault(tuple(f"{value:.9g}" for value in (*curve.x, *curve.y)), []).append(curve)
+    return [sorted(group, key=lambda curve: curve.look) for group in groups.values()]
+
+
+def _styled(groups: Sequence[list[Curve]]) -> list[tuple[int, list[Curve]]]:
+    """Each group after the number of its style: its own where it can have that, and otherwise a spare one."""
+    own = {group[0].look: group for group in reversed(groups) if group[0].look < MOST_SERIES}
+    spare = (index for index in range(MOST_SERIES) if index not in own)
+    others = {next(spare): group for group in groups if own.get(group[0].look) is not group}
+    return sorted((own | others).items())
 
 
 def _together(labels: Sequence[str]) -> str:
@@ -63,9 +80,14 @@ def _together(labels: Sequence[str]) -> str:
     return joined if len(labels) == 1 or len(joined) <= 20 else f"{labels[0]} and {len(labels) - 1} more"
 
 
+def round_ticks(axis: Axis, most: int = 6, whole: bool = True) -> None:
+    """Put a few ticks at round numbers."""
+    axis.set_major_locator(MaxNLocator(most, integer=whole, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
 def decades(axis: Axis) -> None:
     """Label an axis that holds decimal logarithms with the powers of ten, which may lie far outside the float range."""
-    axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    round_ticks(axis)
     axis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{round(power)}}}$" if round(power) else "$1$"))
 
 

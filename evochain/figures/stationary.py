@@ -9,9 +9,19 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from evochain.figures.canvas import finished, prepared
-from evochain.figures.families import ga_of
+from evochain.figures.families import by_fitness, ga_of
 from evochain.figures.lettering import names
-from evochain.figures.series import GREY, MOST_SERIES, curves, decades, listed, logarithmic, require, whole_decades
+from evochain.figures.series import (
+    GREY,
+    MOST_SERIES,
+    Curve,
+    curves,
+    decades,
+    listed,
+    logarithmic,
+    require,
+    whole_decades,
+)
 from markov.ga.family import MutationFamily, RareMutation
 from markov.law import Law
 from markov.rare import RareChain
@@ -58,7 +68,7 @@ def convergence(
     rates = -logs * math.log(10) / grid
 
     ax = _against_beta(ax, family, grid, r"$-\log\,q_\beta(x)\,/\,\beta$")
-    entries = curves(ax, [(name, grid, rate) for name, rate in zip(_labels(family, chosen), rates, strict=True)])
+    entries = curves(ax, _curves(family, chosen, grid, rates, given=states is not None))
     rule: dict[str, Any] = {"color": GREY, "linewidth": 0.5, "marker": "<", "markersize": 3, "markevery": [1]}
     for limit in np.unique(limits):
         ax.axhline(limit, zorder=1, clip_on=False, **rule)
@@ -91,7 +101,7 @@ def masses(
     chosen = _candidates(family, energies) if states is None else _given(states, energies)
     if states is None and not uniform:
         chosen = chosen[: MOST_SERIES - 1]
-    grid = _settling_betas(family, chosen, energies) if betas is None else _read_betas(betas)
+    grid = _settling_betas(family, chosen, energies, log) if betas is None else _read_betas(betas)
     others = np.ones(len(family.states), dtype=bool)
     others[[family.states.position(state) for state in chosen]] = False
     rest = ["mixed populations" if uniform else "all other states"] * bool(others.any())
@@ -100,9 +110,9 @@ def masses(
 
     ax = _against_beta(ax, family, grid, r"stationary mass $q_\beta(x)$")
     with np.errstate(under="ignore"):
-        lines = list(zip([*_labels(family, chosen), *rest], [grid] * len(logs), logs if log else 10**logs, strict=True))
-    if rest and len(lines) > MOST_SERIES:
-        lines.insert(2, lines.pop())  # Early enough to keep its name.
+        heights = logs if log else 10**logs
+    lines = _curves(family, chosen, grid, heights[: len(chosen)], given=states is not None)
+    lines[2:2] = [Curve(name, grid, heights[-1], MOST_SERIES - 1) for name in rest]  # Early enough to keep its name.
     entries = curves(ax, lines)
     if log:
         decades(ax.yaxis)
@@ -122,10 +132,8 @@ def masses(
 
 
 def _notes(family: RareChain) -> list[str]:
-    renamed = ["Here beta stands for t = -log mu; the selective pressure is fixed."] * isinstance(
-        family, MutationFamily
-    )
-    return ["The stationary laws are floats, accurate in every entry.", *renamed]
+    renamed = "Here beta stands for t = -log mu; the selective pressure is fixed."
+    return ["The stationary laws are floats, accurate in every entry.", *[renamed] * isinstance(family, MutationFamily)]
 
 
 def _power(log10: float) -> float | None:
@@ -163,10 +171,17 @@ def _given(states: Iterable[State], energies: Energies) -> list[State]:
     return list(dict.fromkeys(known[known.position(state)] for state in listed(states, "states", MOST_CURVES)))
 
 
-def _labels(family: RareChain, states: Sequence[State]) -> list[str]:
-    """A uniform population is written (i), as in Suzuki's paper."""
-    is_ga = isinstance(family, RareMutation)
-    return names(state[:1] if is_ga and len(set(state)) == 1 else state for state in states)
+def _curves(family: RareChain, states: Sequence[State], betas: Any, heights: Any, given: bool) -> list[Curve]:
+    """A style follows the state and not its energy, so that two figures which say the opposite do not look alike.
+
+    A uniform population is written (i), as in Suzuki's paper.
+    """
+    ga = ga_of(family)
+    order = (
+        states if given else list(map(ga.uniform, by_fitness(ga))) if ga else sorted(states, key=family.states.position)
+    )
+    labels = names(state[:1] if ga and len(set(state)) == 1 else state for state in states)
+    return [Curve(label, betas, y, order.index(x)) for label, x, y in zip(labels, states, heights, strict=True)]
 
 
 def _read_betas(betas: Iterable[Any]) -> Any:
@@ -185,8 +200,8 @@ def _closing_betas(family: RareChain, states: Sequence[State], limits: Any) -> A
     return _grid(family, last / 30, last)
 
 
-def _settling_betas(family: RareChain, states: Sequence[State], energies: Energies) -> Any:
-    """From where the largest energy has hardly begun to matter to where the smallest has done its work."""
+def _settling_betas(family: RareChain, states: Sequence[State], energies: Energies, log: bool) -> Any:
+    """From where the masses begin to move to where the smallest has done its work."""
     gaps = [gap for state in states if 0 < (gap := float(energies.relative_cost(state))) < math.inf]
     if isinstance(family, RareMutation):
         gaps.append(float(getattr(family, "lam", 1)))
@@ -197,7 +212,21 @@ def _settling_betas(family: RareChain, states: Sequence[State], energies: Energi
             if np.abs(np.asarray(family.at(last).stationary(), dtype=float) - limit).max() < _CLOSE / 4:
                 break
             last *= 2
-    return _grid(family, 0.3 / max(gaps, default=1), last)
+    first = 0.3 / max(gaps, default=1)
+    # A GA's masses move from the start, and its solves are the dearest.
+    return _grid(family, first if log or ga_of(family) else _end_of_calm(family, states, first, last / 20), last)
+
+
+def _end_of_calm(family: RareChain, states: Sequence[State], first: float, most: float) -> float:
+    """The last doubling of `first`, up to `most`, at which the masses of `states` have not visibly changed."""
+
+    def masses_at(beta: float) -> Any:
+        return np.asarray(family.at(beta).stationary(), dtype=float)[list(map(family.states.position, states))]
+
+    start = masses_at(first)
+    while 2 * first <= most and np.abs(masses_at(2 * first) - start).sum() < _CLOSE / 4:
+        first *= 2
+    return first
 
 
 def _grid(family: RareChain, first: float, last: float) -> Any:

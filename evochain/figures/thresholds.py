@@ -10,8 +10,9 @@ from matplotlib.patches import Rectangle
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from evochain.figures.canvas import HEIGHT, INCH, Entry, finished, prepared, size
+from evochain.figures.families import by_fitness
 from evochain.figures.lettering import ABOUT, equation, extent, lettered, number
-from evochain.figures.series import BLUE, GREEN, ORANGE, RED, SKY, curves, listed, logarithmic, plain_ticks
+from evochain.figures.series import BLUE, GREEN, ORANGE, RED, SKY, Curve, curves, listed, logarithmic, plain_ticks
 from markov.ga import GeneticAlgorithm
 from markov.ga.rates import read_lambda
 from markov.ga.size import multiset_count
@@ -54,8 +55,11 @@ def energy_profile(ga: GeneticAlgorithm | LambdaProfile, upto: Any = None, *, ax
 
     ax = prepared(ax, r"$\lambda$", r"$W(x) - W_{\min}$", HEIGHT + len(conditions) * _ROW)
     ax.set_xlim(0, end)
+    ax.ticklabel_format(axis="x", useMathText=True)
     plain_ticks(ax.yaxis)  # A common factor would stand where the bars are.
-    entries = curves(ax, [(f"({i})" + ", optimal" * (model.optima == (i,)), *lines[i]) for i in order], corners=True)
+    looks = by_fitness(model)
+    drawn = [Curve(f"({i})" + ", optimal" * (model.optima == (i,)), *lines[i], looks.index(i)) for i in order]
+    entries = curves(ax, drawn, corners=True)
     failures = [span for span in (holds.complement() & conditions["Suzuki"]).spans if span.low < end]
     bands = [ax.axvspan(float(low), float(high), color=ORANGE, alpha=0.3, linewidth=0) for low, high, _, _ in failures]
     _condition_bars(ax, conditions, model.exact)
@@ -104,7 +108,7 @@ def _condition_bars(ax: Axes, conditions: dict[str, Region], exact: bool) -> Non
         text = f"{title}: {_in_symbols(region, exact)}"
         if region and not spans:
             text += r"$\ \rightarrow$"
-        low, high = (lam / end for lam in (spans[-1] if spans else [end * bool(region)] * 2))
+        low, high = (lam / end for lam in (spans[-1] if spans else [end, end]))
         x, side = _place(extent(text)[0] / width, low, high)
         strip.text(x, row + 0.55, text, ha=side, va="center", transform=strip.get_yaxis_transform(), **lettered())
 

@@ -7,14 +7,16 @@ from itertools import product
 import networkx
 import numpy as np
 import pytest
+import sympy
 
 from evochain import figures
+from evochain.figures import lettering
 from markov import Chain, RareChain
 from markov.ce import CrossEntropy, LeadingOnes, OneMax
 from markov.ce.certified import Interval
 from markov.ce.theorems import MissTable, check_theorem2
 from markov.ce.theorems.trend import Miss
-from markov.ga import GeneticAlgorithm
+from markov.ga import NK, GeneticAlgorithm
 from trees.common.errors import InputError, TooLargeError
 
 TRAP = GeneticAlgorithm(
@@ -82,6 +84,49 @@ def test_masses_run_on_past_a_plateau_to_the_limit():
     slow = RareChain({(0, 1): 2, (1, 0): 1}, {(0, 1): 1, (1, 0): "1e-30"})
     mass = curve(draw(figures.masses, slow), "0")[1]
     assert mass[0] < 1e-20 < 0.99 < mass[-1]
+
+
+def looks(ax):
+    return {line.get_label().removesuffix(", optimal"): (line.get_color(), line.get_marker()) for line in ax.lines}
+
+
+def test_a_state_keeps_its_look_whichever_state_wins():
+    plain = GeneticAlgorithm(log_fitness=TRAP.log_fitness, population=3)
+    assert TRAP.family(16).energies().stable != plain.family(16).energies().stable
+    drawn = [draw(figures.energy_profile, TRAP), draw(figures.convergence, TRAP.family(16), [1, 2])]
+    drawn += [draw(figures.masses, ga.family(16), [1, 2]) for ga in (TRAP, plain)]
+    for state in ("(111)", "(000)"):
+        assert len({looks(ax)[state] for ax in drawn}) == 1
+    assert looks(drawn[2])["mixed populations"] == looks(drawn[3])["mixed populations"]
+    turned = RareChain({("a", "b"): 1, ("b", "a"): 3})
+    assert looks(draw(figures.masses, PAIR, [1, 2])) == looks(draw(figures.masses, turned, [1, 2]))
+    assert legend(draw(figures.masses, PAIR, [1, 2], ["b", "a"])) == ["b", "a"]
+
+
+def test_many_curves_never_share_a_look():
+    ga = GeneticAlgorithm(log_fitness=NK(4, 2), population=2)
+    handles = draw(figures.masses, ga.family(1), [1, 2]).get_legend().legend_handles
+    assert len({(line.get_color(), line.get_marker()) for line in handles}) == len(handles) == 7
+
+
+def test_masses_start_where_they_begin_to_move():
+    slow = RareChain({(0, 1): 2, (1, 0): 1}, {(0, 1): 1, (1, 0): "1e-30"})
+    beta, mass = curve(draw(figures.masses, slow), "0")
+    assert beta[-1] / beta[0] < 40
+    assert ((mass > 0.001) & (mass < 0.999)).sum() >= 3
+
+
+def test_no_estimates_follow_values_that_have_reached_the_limit():
+    ce = CrossEntropy(OneMax(2), 2, 1, "9/10")
+    *computed, limit = figures.data(draw(figures.hitting_cdf, ce)).rows
+    assert {row[4] for row in computed} == {"computed"}
+    assert 0 <= float(limit[3]) - computed[-1][1] < 0.002
+    assert figures.data(draw(figures.hitting_cdf, ce, 20, runs=50)).rows[20][4] == "simulated"
+
+
+def test_a_quotient_cannot_be_read_into_its_logarithm():
+    assert lettering.number(3 * sympy.log(18) / 2).replace(" ", "") == r"(3\,\mathrm{log}\,18)/2"
+    assert lettering.number(sympy.log(18) / 2) == r"(\mathrm{log}\,18)/2"
 
 
 def test_the_profile_agrees_with_energies_at_each_corner():
