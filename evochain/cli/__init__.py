@@ -41,11 +41,13 @@ def _run(arguments: Sequence[str] | None) -> int:
 
 
 def _report(error: Exception) -> int:
+    from evochain.cli.advice import worded
     from trees.common.errors import EvochainError
+    from trees.common.text import printable
 
     code = BAD_INPUT
     if isinstance(error, EvochainError):
-        message = str(error)
+        message = worded(error)
     elif isinstance(error, OSError):
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     elif isinstance(error, MemoryError):
@@ -57,5 +59,5 @@ def _report(error: Exception) -> int:
         import traceback
 
         traceback.print_exception(error)
-    print("evochain:", "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message), file=sys.stderr)
+    print("evochain:", printable(message), file=sys.stderr)
     return code

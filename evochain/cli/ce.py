@@ -1,15 +1,14 @@
 """`hitting` and `stationary` for cross-entropy and ant studies: which of the model's analyses answers the question."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from evochain.cli.answers import Report
 from evochain.cli.models import described, exact_or_float
 from evochain.cli.request import Request
 from evochain.cli.stationary import law_report
-from trees.common.errors import InputError, TooLargeError
+from trees.common.errors import InputError
 from trees.common.results import Result
 
 DEFAULT_HORIZON = 2
@@ -18,16 +17,6 @@ _GRID_POINTS = 2000
 _FINEST_GRID = 64
 
 
-@contextmanager
-def _pointing_to_options() -> Iterator[None]:
-    """The library's advice names its own calls."""
-    try:
-        yield
-    except TooLargeError as error:
-        raise TooLargeError(f"{error} In the command, --runs N simulates and --grid N sets the grid.") from None
-
-
-@_pointing_to_options()
 def hitting(request: Request) -> Report:
     """P(tau <= t) up to the horizon, and for a constant rate P(tau < inf), or with a margin E[tau]."""
     study, ce = request.subject, request.subject.model
@@ -52,7 +41,6 @@ def hitting(request: Request) -> Report:
     return report
 
 
-@_pointing_to_options()
 def stationary(request: Request) -> Report:
     """Where the samples freeze, or with a margin the mean density in the long run."""
     study, ce = request.subject, request.subject.model
@@ -66,7 +54,8 @@ def stationary(request: Request) -> Report:
         )
     if ce.margin:
         chain = _grid(study) if method == "grid" else ce.chain(floats=request.floats)
-        return described(request) + Report.of(chain.mean_density(), "mean_density") + law_report(chain.stationary())
+        law = law_report(chain.stationary(), noun="point of the grid" if method == "grid" else "density")
+        return described(request) + Report.of(chain.mean_density(), "mean_density") + law
     frozen = described(request) + Report(["Without a margin the samples can freeze on any solution for ever."])
     if method == "chain":
         return frozen + _exact_or_float(request, lambda floats: ce.chain(floats=floats).freezing(), "freeze")

@@ -9,7 +9,6 @@ from markov import Chain
 from markov.elimination.effort import time_limit
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_number, public
-from trees.common.results import Result
 from trees.common.text import for_reading, quote
 
 PATIENCE = 5.0
@@ -21,8 +20,23 @@ def described(request: Request, **parameters: Any) -> Report:
     named = {"lambda" if name == "lam" else name: value for name, value in parameters.items()}
     values = ", ".join(f"{name} = {for_reading(value)}" for name, value in named.items())
     model = getattr(request.subject, "model", request.subject)
-    words = [*(model.summary() if isinstance(model, Result) else [repr(model)]), *([f"At {values}."] if named else ())]
+    words = [*(_cross_entropy(model) if request.kind == "ce" else model.summary()), *[f"At {values}."] * bool(named)]
     return Report([" ".join(words)], (), {"parameters": named} if named else {})
+
+
+def _cross_entropy(ce: Any) -> list[str]:
+    features = {
+        "The update is weighted by cost.": ce.weighted,
+        "All positions share one density.": ce.shared,
+        f"No symbol's probability falls below {for_reading(ce.margin)}.": ce.margin,
+    }
+    return [
+        f"Solutions have the length L = {ce.length:,} over {len(ce.alphabet):,} symbols.",
+        f"Each step draws N = {ce.samples:,} and learns from the best N_b = {ce.elite:,},",
+        f"at the rate {'rho_t' if ce.schedule.constant is None else 'rho'} = {ce.schedule}.",
+        *(feature for feature, present in features.items() if present),
+        "The first step that draws an optimum is tau.",
+    ]
 
 
 def family_of(request: Request, *options: str) -> tuple[Any, Report]:

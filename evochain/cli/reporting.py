@@ -11,8 +11,7 @@ from evochain.cli import options as o
 
 Folder = Annotated[Path | None, Option("--output", "-o", help="The folder to write into (required).", metavar="DIR")]
 
-OPTIONS: dict[str, Any] = {"output": Folder, "targets": o.Targets, "start": o.Start, "horizon": o.Horizon}
-OPTIONS |= o.RATES | o.GA | o.CE | o.CE_ANALYSIS | o.READING
+OPTIONS: dict[str, Any] = {"output": Folder} | o.HITTING | o.RATES | o.GA | o.CE | o.CE_ANALYSIS | o.READING
 
 
 def report(options: Mapping[str, Any]) -> None:

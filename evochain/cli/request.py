@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -27,7 +27,6 @@ _COMMANDS = {
 }
 _MODEL = {*o.GA, *o.CE}
 _STUDY_KEYS = _MODEL | {*o.RATES, *o.CE_ANALYSIS, "horizon", "claim"} - {"eps"}
-_SOLVED_IN_FLOATS = ("stationary", "hitting")
 _FLAGS = {"lam": "lambda", "targets": "target"}
 
 
@@ -48,15 +47,28 @@ class Request:
         if self.output is not None:
             self._check_output(self.output)
 
+    @property
+    def files(self) -> Sequence[Path]:
+        """The file, and those beside it that were read with it."""
+        return list(self.subject.files) if self._is_study else files_of(self.path)
+
+    @property
+    def title(self) -> str:
+        """That of the study, if it has one."""
+        return str(self.subject.title) if self._is_study else ""
+
+    @property
+    def solved_in_floats(self) -> Sequence[str]:
+        """The commands that compute in floats under --float. The answers of the others are rounded afterwards."""
+        return () if self.kind == "ce" else ("stationary", "hitting")
+
     def _check_output(self, output: Path) -> None:
         """Before the work, so that none is lost."""
         with located(output):
             require_format(output, RESULT_FORMATS)
             if not output.parent.is_dir() or output.is_dir():
                 raise InputError("the output must be a file in a folder that exists")
-            if output.exists() and any(
-                map(output.samefile, self.subject.files if self._is_study else files_of(self.path))
-            ):
+            if output.exists() and any(map(output.samefile, self.files)):
                 raise InputError("the output would replace the input")
 
     def _study(self) -> Any:
@@ -100,8 +112,8 @@ class Request:
                 f"{self.path} holds {_KINDS[self.kind]}, to which '{self.command}' does not apply. "
                 f"Use {_COMMANDS[self.kind]}"
             )
-        report = handlers[self.kind](self).titled(self.subject.title if self._is_study else "")
-        if self.floats and (self.kind == "ce" or self.command not in _SOLVED_IN_FLOATS):
+        report = handlers[self.kind](self).titled(self.title)
+        if self.floats and self.command not in self.solved_in_floats:
             report = report.in_floats()
         deliver(report, "as_json" in self.given, "every_row" in self.given, self.output)
         return report

@@ -4,16 +4,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from evochain.cli import options as o
-
-
-def _option(flag: str, text: str, metavar: str) -> Any:
-    return Option(flag, help=text, metavar=metavar, show_default=False)
-
 
 _CLAIMS = (
     "theorem (the default), weak-theorem, proof, conclusion, weak-conclusion, potential, formula, energy-identity."
@@ -26,24 +21,24 @@ _RULES = (
 
 def search(
     file: Annotated[Path | None, Argument(help="A search file or a GA study.", metavar="FILE", readable=False)] = None,
-    length: Annotated[str | None, _option("--length", "The bits L: 3, 2,3 or 1..3.", "L")] = None,
-    population: Annotated[str | None, _option("--population", "The population sizes M, likewise.", "M")] = None,
-    crossover: Annotated[str | None, _option("--crossover", "none, one-point, uniform, or a list.", "KIND")] = None,
+    length: Annotated[str | None, o.valued("--length", "The bits L: 3, 2,3 or 1..3.", "L")] = None,
+    population: Annotated[str | None, o.valued("--population", "The population sizes M, likewise.", "M")] = None,
+    crossover: Annotated[str | None, o.valued("--crossover", "none, one-point, uniform, or a list.", "KIND")] = None,
     crossover_rate: o.CrossoverRate = None,
     order: o.Order = None,
-    log_fitness: Annotated[str | None, _option("--log-fitness", "Values of log f; 0..20 by default.", "VALUES")] = None,
-    fitness: Annotated[str | None, _option("--fitness", "Values of f instead: 1..8 or 1,2,10.", "VALUES")] = None,
-    lam: Annotated[str | None, _option("--lambda", _RULES, "RULE")] = None,
-    claim: Annotated[str | None, _option("--claim", _CLAIMS, "NAME")] = None,
-    samples: Annotated[str | None, _option("--samples", "How many instances to draw; 2000 by default.", "N")] = None,
-    seed: Annotated[str | None, _option("--seed", "The seed of the draws; 0 by default.", "N")] = None,
-    exhaustive: Annotated[bool | None, _option("--exhaustive/--random", "Cover the space, or sample it.", "")] = None,
-    finds: Annotated[str | None, _option("--finds", "How many failures to shrink; 3 by default.", "N")] = None,
+    log_fitness: Annotated[str | None, o.valued("--log-fitness", "Values of log f (default 0..20).", "VALUES")] = None,
+    fitness: Annotated[str | None, o.valued("--fitness", "Values of f instead: 1..8 or 1,2,10.", "VALUES")] = None,
+    lam: Annotated[str | None, o.valued("--lambda", _RULES, "RULE")] = None,
+    claim: Annotated[str | None, o.valued("--claim", _CLAIMS, "NAME")] = None,
+    samples: Annotated[str | None, o.valued("--samples", "How many instances to draw; 2000 by default.", "N")] = None,
+    seed: Annotated[str | None, o.valued("--seed", "The seed of the draws; 0 by default.", "N")] = None,
+    exhaustive: Annotated[bool | None, o.valued("--exhaustive/--random", "Cover the space, or sample it.", "")] = None,
+    finds: Annotated[str | None, o.valued("--finds", "How many failures to shrink; 3 by default.", "N")] = None,
     keep_going: Annotated[bool, Option("--keep-going", help="Do not stop at those failures: count all.")] = False,
-    workers: Annotated[str | None, _option("--workers", "How many processes; all cores by default.", "N")] = None,
-    scheduler: Annotated[str | None, _option("--scheduler", "Run on this Dask scheduler.", "ADDRESS")] = None,
+    workers: Annotated[str | None, o.valued("--workers", "How many processes; all cores by default.", "N")] = None,
+    scheduler: Annotated[str | None, o.valued("--scheduler", "Run on this Dask scheduler.", "ADDRESS")] = None,
     output: Annotated[Path, Option("--output", "-o", help="Where the finds go.", metavar="DIR")] = Path("finds"),
-    checkpoint: Annotated[Path | None, _option("--checkpoint", "Keep progress here, not in DIR.", "FILE")] = None,
+    checkpoint: Annotated[Path | None, o.valued("--checkpoint", "Keep progress here, not in DIR.", "FILE")] = None,
     every_row: o.All = False,
     as_json: o.Json = False,
     version: o.Version = False,

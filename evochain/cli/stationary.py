@@ -69,8 +69,8 @@ def _laws(chain: Chain) -> Report:
     return Report([words], [table], _fields(table, laws[0], unique=False))
 
 
-def law_report(law: Law, heading: str = "state") -> Report:
-    """A law with its likeliest states first."""
+def law_report(law: Law, heading: str = "state", noun: str = "") -> Report:
+    """A law with its likeliest states first. The table calls them `heading`, and the sentence `noun` if given."""
     symbolic = is_symbolic(law.stored)
     order = np.arange(len(law)) if symbolic else np.argsort(-np.asarray(law.log10), kind="stable")
 
@@ -80,8 +80,8 @@ def law_report(law: Law, heading: str = "state") -> Report:
 
     table = Table(law.tables()[0].title, (heading, "probability"), Rows(len(law), row), _notes(law))
     top, mass = row(0)
-    words = [] if symbolic else [f"No {heading} is likelier than {listing([top])}, which has {for_reading(mass)}."]
-    return Report(words, [table], _fields(table, law, unique=True))
+    words = f"No {noun or heading} is likelier than {listing([top])}, which has probability {for_reading(mass)}."
+    return Report([] if symbolic else [words], [table], _fields(table, law, unique=True))
 
 
 def _notes(law: Law) -> Sequence[str]:

@@ -52,7 +52,7 @@ def write_report(path: PathLike, directory: PathLike, **options: Any) -> Written
     with progress("Writing the report"):
         contents = _AUTHORS[inquiry.kind](inquiry)
         if "floats" in inquiry.given:
-            contents = contents.in_floats(but=() if inquiry.kind == "ce" else ("stationary", "hitting"))
+            contents = contents.in_floats(but=inquiry.solved_in_floats)
         results = exports.results(inquiry, contents, sources)
         files = exports.files(contents, results) | {PAGE: page(inquiry, contents, results).encode()}
     folder.replace(files)

@@ -1,16 +1,14 @@
 """The report on the cross-entropy method or an ant colony: Wu and Kolonko's theorems, then what the model does."""
 
 from dataclasses import replace
-from typing import Any
 
 from evochain import figures
 from evochain.cli import ce as analyses
 from evochain.cli import verdicts
 from evochain.cli.answers import Report
-from evochain.cli.models import exact_or_float
+from evochain.cli.models import described, exact_or_float
 from evochain.report.contents import Contents, Gap, Inquiry, Section, drawn
 from markov.ce import AntColony, LeadingOnes
-from trees.common.text import for_reading
 
 DEFAULT_RUNS = 200
 
@@ -47,7 +45,7 @@ def contents(inquiry: Inquiry) -> Contents:
     estimates = [reach] * bool(ce.margin or study.grid) + sections[4:]
     verdict = [*_verdict(check), *(sentence for section in estimates for sentence in section.sentences[:1])]
     subject = "Ant colony" if isinstance(ce, AntColony) else "Cross-entropy method"
-    return Contents(subject, _description(ce), verdict, sections, ce.alphabet, seed)
+    return Contents(subject, described(inquiry).sentences[0], verdict, sections, ce.alphabet, seed)
 
 
 def _long_run(inquiry: Inquiry, seed: int) -> tuple[Section, Section]:
@@ -91,21 +89,3 @@ def _without_repeats(check: Section, *others: Section) -> Section:
     later = {(table.title, *table.columns) for report in found for table in report.evidence}
     tables = [table for table in check.found.evidence if (table.title, *table.columns) not in later]
     return replace(check, found=replace(check.found, evidence=tables))
-
-
-def _description(ce: Any) -> str:
-    rate = ce.schedule.constant
-    features = {
-        "The update is weighted by cost.": ce.weighted,
-        "All positions share one density.": ce.shared,
-        f"No symbol's probability falls below {for_reading(ce.margin)}.": ce.margin,
-    }
-    return " ".join(
-        [
-            f"Solutions have L = {ce.length:,} positions and {len(ce.alphabet):,} symbols. Each step draws "
-            f"N = {ce.samples:,} and learns from the best N_b = {ce.elite:,}, at the rate",
-            f"rho_t = {ce.schedule}." if rate is None else f"rho = {ce.schedule}.",
-            *(feature for feature, present in features.items() if present),
-            "The first step that draws an optimum is tau.",
-        ]
-    )

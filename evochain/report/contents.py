@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from evochain import figures
+from evochain.cli.advice import worded
 from evochain.cli.answers import Report
 from evochain.cli.models import described
 from evochain.cli.request import Request
-from evochain.files.explicit import labels_path
 from trees.common.errors import AccuracyError, EvochainError, TooLargeError
 from trees.common.tables import Table
 from trees.common.text import in_full
@@ -37,7 +37,7 @@ class Gap:
 
     @classmethod
     def of(cls, what: str, refusal: EvochainError) -> Gap:
-        why = str(refusal).rstrip(".")
+        why = worded(refusal).rstrip(".")
         return cls(what, f"{why[:1].upper()}{why[1:]}.")
 
 
@@ -115,12 +115,6 @@ class Inquiry(Request):
         self.options = {name: _as_typed(name, options[name]) for name in given}
         super().__init__("report", {"floats": False, **self.options, "file": path, "output": None})
         self._shared: tuple[str, ...] = ()
-
-    @property
-    def files(self) -> Sequence[Path]:
-        """The file, and those beside it that were read with it."""
-        labels = [labels_path(self.path)] if self.path.suffix.lower() == ".tra" else []
-        return getattr(self.subject, "files", None) or [self.path, *filter(Path.exists, labels)]
 
     def share(self, *options: str) -> None:
         """Let every analysis pass over these options, since another one uses them."""

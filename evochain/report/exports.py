@@ -39,7 +39,7 @@ def results(inquiry: Inquiry, contents: Contents, sources: Sequence[Mapping[str,
     sections = contents.sections
     fields = {
         "version": version("evochain"),
-        "title": getattr(inquiry.subject, "title", "") or inquiry.path.name,
+        "title": inquiry.title or inquiry.path.name,
         "model": contents.description,
         "contradicted": contents.contradicted,
         "seed": contents.seed,

@@ -7,17 +7,26 @@ from evochain import figures
 from evochain.cli import energies
 from evochain.cli.answers import Report
 from evochain.cli.request import Request
-from evochain.report.contents import Inquiry, NoAnswer, Section, drawn, limited
+from evochain.report.contents import Gap, Inquiry, NoAnswer, Section, drawn, limited
 from trees.common.tables import Table
 from trees.common.text import in_full, listing
 
 MOST_STATES = 2000
 """For the limit law and the cycles."""
 
+_LIMIT, _ENERGIES, _CYCLES = "The limit law", "The virtual energies", "Cycles and timescales"
+
 
 def sections(inquiry: Inquiry, family: Any, most_swept: int) -> list[Section]:
     """The limit law, the energies and the cycles. Figures that solve at many betas stop at `most_swept` states."""
-    size = len(family.states)
+    size, tree = len(family.states), drawn(figures.cheapest_tree, "a cheapest tree", family)
+    if inquiry.kind == "family" and any(cost < 0 for cost in family.costs.values()):
+        why = "A negative cost belongs to no chain, so there are only energies."
+        return [
+            Section("limit", _LIMIT, Gap(_LIMIT, why)),
+            inquiry.section("energies", _ENERGIES, energies.energies, tree),
+            Section("cycles", _CYCLES, Gap(_CYCLES, why)),
+        ]
 
     def limit(request: Request) -> Report:
         if not family.energies().stable:
@@ -31,20 +40,20 @@ def sections(inquiry: Inquiry, family: Any, most_swept: int) -> list[Section]:
     return [
         inquiry.section(
             "limit",
-            "The limit law",
+            _LIMIT,
             limited(limit, size, MOST_STATES, "The command 'limit'"),
             drawn(figures.masses, "the stationary masses", family, (size, most_swept)),
         ),
         inquiry.section(
             "energies",
-            "The virtual energies",
+            _ENERGIES,
             energies.energies,
             drawn(figures.convergence, "the convergence to W", family, (size, most_swept)),
-            drawn(figures.cheapest_tree, "a cheapest tree", family),
+            tree,
         ),
         inquiry.section(
             "cycles",
-            "Cycles and timescales",
+            _CYCLES,
             limited(cycles, size, MOST_STATES, "The command 'limit --cycles'"),
             drawn(figures.disconnectivity, "the cycles", family, (size, MOST_STATES)),
         ),

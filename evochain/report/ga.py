@@ -6,10 +6,12 @@ from evochain import figures
 from evochain.cli import hitting, stationary, verdicts
 from evochain.cli.answers import Report
 from evochain.cli.models import described
+from evochain.cli.options import HITTING
 from evochain.report import families
 from evochain.report.contents import Contents, Gap, Inquiry, Section, drawn, limited
 from markov.ga.size import multiset_count
 from trees.common.errors import InputError
+from trees.common.text import for_reading
 
 MOST_STATES = 4000
 """For the analysis of every lambda, and for hitting times."""
@@ -24,7 +26,7 @@ _THEOREM = (
 
 def contents(inquiry: Inquiry) -> Contents:
     """The verdict is that of `verify`, followed by that of `threshold`."""
-    inquiry.share("lam", "epsilon", "beta", "mu", "targets", "start", "horizon")
+    inquiry.share("lam", "epsilon", "beta", "mu", *HITTING)
     inquiry.allow()
     study, ga = inquiry.subject, inquiry.subject.model
     size = multiset_count(len(ga.genotypes), ga.population)
@@ -45,7 +47,10 @@ def contents(inquiry: Inquiry) -> Contents:
     else:
         check = inquiry.section("verify", heading, verdicts.verify_ga)
         limits = families.sections(inquiry, ga.family(study.lam, study.epsilon), MOST_SWEPT_STATES)
-    verdict = [*check.sentences[:2], *threshold.sentences] or ["Theorem 4.1 was not checked for this GA."]
+    # The theorem may be true at this lambda and false at another, as `threshold` then says.
+    at = f"At lambda = {for_reading(study.lam)}, "
+    here = [at * sentence.startswith("Theorem") + sentence for sentence in check.sentences[:2]]
+    verdict = [*here, *threshold.sentences] or ["Theorem 4.1 was not checked for this GA."]
     fitness = Report(
         (), [replace(ga.tables()[0], title="The fitness of each genotype")], {"log_fitness": ga.log_fitness}
     )
@@ -58,7 +63,7 @@ def _at_beta(inquiry: Inquiry, size: int) -> list[Section]:
     if study.beta is None or (study.mu is None and study.lam is None):
         needed = "'beta'" if study.beta is None else "'mu' or 'lambda'"
         why = f"The stationary law and the hitting times need {needed}, in the study or as an option."
-        if inquiry.given.keys() & {"beta", "mu", "targets", "start", "horizon"}:
+        if inquiry.given.keys() & {"beta", "mu", *HITTING}:
             raise InputError(f"{inquiry.path}: t{why[1:-1]}")
         return [Section("stationary", "The chain at one beta", Gap("The chain at one beta", why))]
     times = limited(hitting.of_chain, size, MOST_STATES, "The command 'hitting'")

@@ -7,6 +7,7 @@ from evochain import figures
 from evochain.cli import hitting, stationary
 from evochain.cli.answers import Report
 from evochain.cli.models import described, solved
+from evochain.cli.options import HITTING
 from evochain.report import families
 from evochain.report.contents import Contents, Figure, Gap, Inquiry, Section, drawn, limited
 from markov import Chain
@@ -20,12 +21,10 @@ MOST_SWEPT_STATES = 5000
 MOST_EXACT_STATES = 2000
 MOST_CLASSES = 8
 
-_HITTING = ("targets", "start", "horizon")
-
 
 def of_chain(inquiry: Inquiry) -> Contents:
     """The verdict says whether the chain forgets its start, where it settles and how soon."""
-    inquiry.share(*_HITTING)
+    inquiry.share(*HITTING)
     inquiry.allow()
     chain = inquiry.subject
     description = _settle_precision(inquiry)
@@ -47,7 +46,7 @@ def of_chain(inquiry: Inquiry) -> Contents:
 
 def of_family(inquiry: Inquiry) -> Contents:
     """The verdict says which states keep their probability as beta grows, and how slowly the chain finds them."""
-    inquiry.share("beta", "eps", *_HITTING)
+    inquiry.share("beta", "eps", *HITTING)
     inquiry.allow()
     family = inquiry.subject
     description = _settle_precision(inquiry) + " Here eps = exp(-beta)."
@@ -75,7 +74,7 @@ def _diagram(model: Any) -> Figure | Gap:
 
 
 def _hitting(inquiry: Inquiry) -> list[Section]:
-    asked = inquiry.given.keys() & set(_HITTING)
+    asked = inquiry.given.keys() & HITTING.keys()
     return [inquiry.section("hitting", "Hitting times", hitting.of_chain)] if asked else []
 
 
@@ -123,20 +122,30 @@ def _absorption(chain: Chain) -> Report:
     if is_symbolic(chain.stored):
         return Report((), [table], table.to_dict())
     state, longest, *_ = max(rows, key=lambda row: row[1])
-    words = (
-        f"The mean time to a closed class is longest from the state {quote(state)}, at {for_reading(longest)} steps."
-    )
+    words = f"The mean time to a closed class is longest from the state {quote(state)}, at {_steps(longest)}."
     return Report([words], [table], table.to_dict())
+
+
+def _steps(count: Any) -> str:
+    return _labelled(count, " step" if count == 1 else " steps")
+
+
+def _labelled(value: Any, unit: str = "") -> str:
+    """A number in a sentence, with the error that the library has attached to it, if any."""
+    text = for_reading(value) + unit
+    return f"about {text} (relative error up to {value.error:.0e})" if hasattr(value, "error") else text
 
 
 def _mixing(inquiry: Inquiry, chain: Chain) -> Section:
     def analysis(chain: Chain) -> Report:
         time, gap = chain.mixing_time(), chain.spectral_gap()
         words = (
-            f"From any start, the law is within 1/4 of the stationary one in total variation after {for_reading(time)} "
-            f"step{'s' * (time != 1)}. The spectral gap is {for_reading(gap)}."
+            f"From any start, the law is within 1/4 of the stationary one in total variation after {_steps(time)}. "
+            f"The absolute spectral gap is {_labelled(gap)}."
         )
-        return Report([words], (), {"mixing_time": time, "spectral_gap": gap})
+        fields = {"mixing_time": time, "spectral_gap": gap}
+        errors = {name: value.error for name, value in fields.items() if hasattr(value, "error")}
+        return Report([words], (), fields | {"relative_errors": errors})
 
     if is_symbolic(chain.stored):
         return Section("mixing", "Mixing", Gap("Mixing", "It needs numbers, and the entries are formulas."))

@@ -69,7 +69,7 @@ class _Writer:
     def section(self, section: Section) -> Iterator[str]:
         yield f'<section class="part" id="{section.key}">\n<h2>{typeset(section.heading)}</h2>'
         # What the verdict has just said is not repeated in the section that follows it.
-        said = self._contents.verdict if section is self._contents.sections[0] else ()
+        said = " ".join(self._contents.verdict) if section is self._contents.sections[0] else ""
         yield from [f'<p class="parameters">{self.text(section.parameters)}</p>'] * bool(section.parameters)
         yield from (f"<p>{self.text(sentence)}</p>" for sentence in section.sentences if sentence not in said)
         yield from map(self._gap, section.gaps)

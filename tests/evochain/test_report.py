@@ -18,6 +18,7 @@ from evochain import load, write_report
 from evochain.cli import main
 from evochain.report import ga, matrices
 from evochain.report.typography import look_like_notation, typeset
+from markov import Chain
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ONE_BIT = 'format = 1\nmodel = "ce"\nsamples = 2\nelite = 1\nsmoothing = 0.5\n[cost]\n0 = 1\n1 = 0\n'
@@ -159,6 +160,44 @@ def test_gamblers_ruin(results):
 def test_degenerate_matrices_have_a_verdict(results, edges, verdict):
     Path("m.csv").write_text(f"from,to,{edges}\n")
     assert verdict in results("m.csv")["summary"][0]
+
+
+def test_negative_costs_still_have_their_energies(results):
+    Path("m.csv").write_text("from,to,cost\na,b,1\nb,a,-2\n")
+    found = results("m.csv")
+    assert (found["results"]["energies"]["stable"], found["results"]["energies"]["minimum"]) == (["a"], "-2")
+    assert ["negative cost" in gap["why"] for gap in found["left_out"]] == [True, True]
+    assert found["summary"] == ["W is least at a, where it is -2."]
+
+
+def test_a_gap_that_is_not_exact_keeps_its_error(results):
+    Path("m.csv").write_text(",a,b,c\na,1/2,1/2,0\nb,1/3,1/3,1/3\nc,0,1/5,4/5\n")
+    mixing = results("m.csv")["results"]["mixing"]
+    second = sorted(abs(np.linalg.eigvals([[1 / 2, 1 / 2, 0], [1 / 3] * 3, [0, 1 / 5, 4 / 5]])))[1]
+    assert mixing["spectral_gap"] == pytest.approx(1 - second, rel=1e-12)
+    assert mixing["relative_errors"] == {"spectral_gap": 1e-12}
+    assert "gap is about 0." in mixing["summary"][0]
+    assert "relative error up to 1e-12" in mixing["summary"][0]
+
+
+def test_the_record_holds_a_companion_file(results):
+    evochain.save(Chain([[0, 1], [1, 0]], labels={"home": [0]}), "m.csv")
+    assert [file["name"] for file in results("m.csv")["input"]["files"]] == ["m.csv", "m.csv.evochain"]
+
+
+def test_a_true_verdict_names_its_lambda_once(results):
+    found = results("table.toml --lambda 50")
+    assert found["summary"][0].startswith("At lambda = 50, Theorem 4.1 is true")
+    assert Page("out/index.html").text.count("Theorem 4.1 is true for this GA:") == 1
+
+
+def test_a_model_too_large_to_list_is_described_in_words_and_advised_in_options(results):
+    Path("s.toml").write_text(ONE_BIT.partition("[cost]")[0] + 'length = 30\n[cost]\nproblem = "onemax"\n')
+    found = results("s.toml")
+    assert found["model"].startswith("Solutions have the length L = 30")
+    assert all(gap["why"].endswith("use --runs.") for gap in found["left_out"])
+    assert len(found["left_out"]) == 4
+    assert "simulate()" not in Page("out/index.html").text
 
 
 def test_a_family_with_a_member_in_floats(results):
