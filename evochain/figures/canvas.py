@@ -72,8 +72,9 @@ def style_frame(ax: Axes) -> None:
     ax.tick_params(which="major", length=3)
     ax.tick_params(which="minor", length=1.5)
     for axis in (ax.xaxis, ax.yaxis):
-        # Later ticks copy the first.
-        for text in (axis.majorTicks[0].label1, axis.majorTicks[0].label2, axis.get_offset_text()):
+        # Later ticks copy the first, but drawing a neighbouring panel has already made some.
+        labels = [label for tick in axis.majorTicks for label in (tick.label1, tick.label2)]
+        for text in (*labels, axis.get_offset_text()):
             text.update(lettered())
 
 

@@ -137,6 +137,8 @@ def _labelled(value: Any, unit: str = "") -> str:
 
 
 def _mixing(inquiry: Inquiry, chain: Chain) -> Section:
+    irrational = is_symbolic(chain.stored)
+
     def analysis(chain: Chain) -> Report:
         time, gap = chain.mixing_time(), chain.spectral_gap()
         words = (
@@ -145,10 +147,13 @@ def _mixing(inquiry: Inquiry, chain: Chain) -> Section:
         )
         fields = {"mixing_time": time, "spectral_gap": gap}
         errors = {name: value.error for name, value in fields.items() if hasattr(value, "error")}
-        return Report([words], (), fields | {"relative_errors": errors})
+        remarks = ["Both are computed in floats, as the entries are irrational."] * irrational
+        return Report([words, *remarks], (), fields | {"relative_errors": errors})
 
-    if is_symbolic(chain.stored):
-        return Section("mixing", "Mixing", Gap("Mixing", "It needs numbers, and the entries are formulas."))
+    if irrational:
+        if any(getattr(entry, "free_symbols", ()) for _, _, entry in chain.transitions()):
+            return Section("mixing", "Mixing", Gap("Mixing", "It needs numbers, and the entries have symbols."))
+        chain = chain.to_float()
     mixing = partial(solved, chain=chain, analysis=analysis, what="computation")
     return inquiry.section(
         "mixing", "Mixing", limited(mixing, len(chain.states), MOST_MIXING_STATES, "In Python, mixing_time")

@@ -96,6 +96,13 @@ def test_odd_names_stay_text(figure, monkeypatch):
     assert ODD[4] in figures.data(ax).to_csv()
 
 
+def test_a_second_panel_is_lettered_like_the_first(monkeypatch):
+    panels = Figure(figsize=(7, 3), layout="constrained").subplots(1, 2)
+    for ax in panels:
+        figures.masses(PAIR, [1, 10, 100], log=True, ax=ax)
+    assert {text.get_math_fontfamily() for text in painted(panels[0], monkeypatch)} == {"stix"}
+
+
 def test_names_that_are_cut_stay_distinct():
     states = [f"a long beginning {k} and a long end" for k in "xy"]
     ax = draw(figures.heat_map, Chain(np.eye(2), states=states))

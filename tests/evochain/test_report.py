@@ -180,6 +180,13 @@ def test_a_gap_that_is_not_exact_keeps_its_error(results):
     assert "relative error up to 1e-12" in mixing["summary"][0]
 
 
+def test_irrational_entries_mix_in_floats(results):
+    Path("m.csv").write_text("from,to,probability\na,b,log(2)\na,a,1-log(2)\nb,a,1\n")
+    mixing = results("m.csv")["results"]["mixing"]
+    assert mixing["spectral_gap"] == pytest.approx(1 - np.log(2), rel=1e-12)
+    assert "in floats" in mixing["summary"][1]
+
+
 def test_the_record_holds_a_companion_file(results):
     evochain.save(Chain([[0, 1], [1, 0]], labels={"home": [0]}), "m.csv")
     assert [file["name"] for file in results("m.csv")["input"]["files"]] == ["m.csv", "m.csv.evochain"]
