@@ -1,17 +1,11 @@
 """What the kernels for wide exponents share: reading and writing a float's exponent in ways that vectorise."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 
 from markov.wide import ZERO_EXPONENT
-from trees.common.jit import F
-
-
-def helper(function: F) -> F:
-    """For a function that only kernels call. Without an entry from Python it compiles in half the time."""
-    return cast(F, register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function))
+from trees.common.jit import helper
 
 
 @helper

@@ -18,10 +18,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import SMALL, Code, Coding, Multiples, Scale, encode, join, measure
+from trees.common.arrays import Indices
 from trees.common.limits import memory_budget
 from trees.common.numbers import Cost
 from trees.common.progress import progress
-from trees.graph import CostGraph, DenseGraph, Indices, inner
+from trees.graph import CostGraph, DenseGraph, inner
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Contraction:
 
     def tops(self) -> list[int]:
         """For each state, the largest set that holds it."""
+        if self.parent.index(-1) == len(self.parent) - 1:  # One set holds all.
+            return [len(self.parent) - 1] * self.size
         top = list(range(len(self.parent)))
         for number, parent in zip(reversed(range(len(top))), reversed(self.parent), strict=True):
             if parent >= 0:

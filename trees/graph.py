@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trees.common.arrays import Indices as Indices
+from trees.common.arrays import Indices
 from trees.common.limits import require_memory
 from trees.common.numbers import Cost
 from trees.common.states import States

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from markov.kernel_tools import helper
-from trees.common.jit import kernel
+from trees.common.jit import helper, kernel
 
 BUDGET = 30_000_000
 STATE, CLIQUE, GONE = 0, 1, 2

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from markov.kernel_tools import exponent_of, helper, normalised, power_of_two
+from markov.kernel_tools import exponent_of, normalised, power_of_two
 from markov.wide import ZERO_EXPONENT
-from trees.common.jit import kernel
+from trees.common.jit import helper, kernel
 
 LONG = np.dtype([("high", np.float64), ("low", np.float64), ("exponent", np.int64)], align=True)
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from markov.kernel_tools import helper, normalised, power_of_two
+from markov.kernel_tools import normalised, power_of_two
 from markov.wide import ZERO_EXPONENT
-from trees.common.jit import kernel
+from trees.common.jit import helper, kernel
 
 
 @helper

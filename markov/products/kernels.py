@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from markov.kernel_tools import helper, normalised, power_of_two
+from markov.kernel_tools import normalised, power_of_two
 from markov.wide import ZERO_EXPONENT, Wide
-from trees.common.jit import kernel
+from trees.common.jit import helper, kernel
 from trees.common.threads import CORES, threaded_map
 
 DEPTH, WIDTH = 64, 256

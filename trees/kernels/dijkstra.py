@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trees.common.jit import kernel
-from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare, inner_kernel
+from trees.common.jit import inner_kernel, kernel
+from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare
 
 _UNSEEN, _SETTLED = -1, -2
 

@@ -1,12 +1,12 @@
 """Arithmetic on codes that are held as limbs: see `trees.coding`."""
 
-from typing import Any, TypeAlias, cast
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import LIMB
-from trees.common.jit import F, kernel
+from trees.common.jit import inner_kernel, kernel
 
 Longs: TypeAlias = NDArray[np.int64]
 Ints: TypeAlias = NDArray[np.int32]
@@ -20,13 +20,6 @@ DOUBT = 2
 
 _INFINITE = 0x7FF
 _BIAS = 1075
-
-
-def inner_kernel(function: F) -> F:
-    """A kernel that allocates nothing. Counting references to its arrays would take longer than its work."""
-    compiled: Any = kernel(function)
-    compiled.targetoptions.update(_nrt=False, forceinline=True)
-    return cast(F, compiled)
 
 
 @kernel

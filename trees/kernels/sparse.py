@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trees.common.jit import inner_kernel, prefetch
 from trees.common.progress import progress
 from trees.graph import CostGraph
-from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare, find, inner_kernel
+from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare, find
 
 _WORK_PER_CALL = 1_000_000
 _SOURCE, _TARGET, _LABEL, _NUMBER = range(4)
@@ -53,8 +54,9 @@ def contract_sparse(graph: CostGraph, costs: Longs, guard: int) -> tuple[Ints, I
     table[:, :4] = -1
     parent, exits, target, head, base, size, room, _ = table.T
     sets = _Sets(parent, exits, target, head, base, size, room, amounts[:, 0], amounts[:, 1])
-    leader, number, component = np.tile(np.arange(n, dtype=np.int32), (3, 1))
-    groups = _Groups(leader, number, np.ones(n, dtype=np.int32), component)
+    number, members, component, _ = np.repeat(np.arange(n, dtype=np.int32), 4).reshape(n, 4).T
+    members[:] = 1
+    groups = _Groups(np.arange(n, dtype=np.int32), number, members, component)
     pool, status = np.zeros((0, 1 + width), dtype=np.int64), np.array([0, n, n + 1, guard, 0])
     with progress("Contracting", 2 * n) as advance:
         while (start := status[_NEXT]) < status[_COUNT] and not status[_DOUBTED]:
@@ -115,6 +117,8 @@ def _replace_top(pool: Longs, keys: Longs, base: int, size: int, status: Longs) 
     hole = base
     while 4 * (hole - base) + 1 < size:
         best = first = base + 4 * (hole - base) + 1
+        for row in range(0, 16, 3):  # The next level, while this one is compared.
+            prefetch(pool, base + 4 * (first - base) + 1 + row)
         for child in range(first + 1, min(first + 4, base + size)):
             best = child if _less(keys, child, best, status) else best
         if not _less(keys, best, 0, status):
@@ -135,6 +139,23 @@ def _push(pool: Longs, keys: Longs, base: int, size: int, status: Longs) -> None
         _move(pool, hole, above)
         hole = above
     _move(pool, hole, 0)
+
+
+@inner_kernel
+def _expect_edges(edges: Ints, costs: Longs, place: int) -> None:
+    """Start to load a state's next few edges. A plain graph's costs stand in the order of its edges."""
+    for ahead in range(0, 12, 4):
+        prefetch(edges, place + ahead)
+        prefetch(costs, place + ahead)
+
+
+@inner_kernel
+def _expect_state(state: int, sets: _Sets, groups: _Groups, pool: Longs) -> None:
+    """Start to load all that joining a state will read, so that the waits overlap."""
+    prefetch(sets.parent, state)
+    prefetch(sets.weight, state)
+    prefetch(pool, state + 1)
+    prefetch(groups.number, state)
 
 
 @inner_kernel
@@ -190,6 +211,8 @@ def _advance(
         if not sets.size[current] or groups.members[head] == n:
             status[_NEXT] += 1
             continue
+        for row in range(top + 1, top + min(5, sets.size[current])):  # One of these offers comes next.
+            _expect_edges(edges, costs, pool[row, 0])
         offer = place = pool[top, 0]
         source, target, label, number = edges[offer]
         while place < len(edges) and edges[place, _SOURCE] == source:
@@ -206,6 +229,9 @@ def _advance(
             _replace_top(pool, keys, top, sets.size[current], status)
             work += place - offer
             continue
+        if current >= n:
+            _expect_state(target, sets, groups, pool)
+            _expect_edges(edges, costs, indptr[target])
         sets.exit[current], sets.target[current] = number, target
         add(keys, 0, top, -1, sets.offset, current)
         add(sets.weight, current, current, 1, keys, 0)
