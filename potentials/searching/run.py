@@ -7,7 +7,8 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from contextlib import suppress
+from functools import partial
 from itertools import islice, takewhile
 from typing import Any
 
@@ -114,7 +115,8 @@ def _in_parallel(work: Callable[[Instance], Any], instances: Iterator[Instance],
     """The results of `work`, in the order of `instances`."""
     from joblib import Parallel, delayed
 
-    results = Parallel(jobs, return_as="generator")(delayed(_serve)(os.getpid(), work, item) for item in instances)
+    pool = Parallel(jobs, return_as="generator", initializer=_end_with, initargs=(os.getpid(),))
+    results = pool(map(delayed(work), instances))
     try:
         while (result := next(results, None)) is not None:
             yield result
@@ -123,22 +125,18 @@ def _in_parallel(work: Callable[[Instance], Any], instances: Iterator[Instance],
             results.close()
 
 
-def _serve(searcher: int, work: Callable[[Instance], Any], instance: Instance) -> Any:
-    _end_with(searcher)
-    return work(instance)
-
-
-@cache
 def _end_with(searcher: int) -> None:
-    """In a child of `searcher`, exit once that is gone. After a kill, joblib's workers would linger for minutes."""
+    """Make a new worker exit once the process `searcher` is gone. After a kill, joblib's would linger for minutes."""
+    import psutil
 
     def watch() -> None:
-        while os.getppid() == searcher:
-            time.sleep(1)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(searcher)
+            while process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
         os._exit(1)
 
-    if os.getppid() == searcher:
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _test(
