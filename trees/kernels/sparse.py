@@ -159,6 +159,28 @@ def _expect_state(state: int, sets: _Sets, groups: _Groups, pool: Longs) -> None
 
 
 @inner_kernel
+def _renew_top(
+    current: int, edges: Ints, costs: Longs, sets: _Sets, groups: _Groups, pool: Longs, keys: Longs, status: Longs
+) -> int:
+    """Replace a set's best offer by that state's next edge out of the set, and return the number of edges read."""
+    top = sets.base[current]
+    offer = pool[top, 0]
+    place = offer + 1
+    while place < len(edges) and edges[place, _SOURCE] == edges[offer, _SOURCE]:
+        if find(groups.leader, edges[place, _TARGET]) != sets.head[current]:
+            pool[0, 0] = place
+            add(keys, 0, top, -1, costs, edges[offer, _LABEL])
+            add(keys, 0, 0, 1, costs, edges[place, _LABEL])
+            break
+        place += 1
+    else:
+        sets.size[current] -= 1
+        _move(pool, 0, top + sets.size[current])
+    _replace_top(pool, keys, top, sets.size[current], status)
+    return int(place - offer)
+
+
+@inner_kernel
 def _join(first: int, sets: _Sets, groups: _Groups, pool: Longs, keys: Longs, status: Longs) -> int:
     """Make one set of the loop of exits through the set `first`, and return the number of rows moved."""
     union, member, largest, total = status[_COUNT], first, first, 0
@@ -213,29 +235,19 @@ def _advance(
             continue
         for row in range(top + 1, top + min(5, sets.size[current])):  # One of these offers comes next.
             _expect_edges(edges, costs, pool[row, 0])
-        offer = place = pool[top, 0]
-        source, target, label, number = edges[offer]
-        while place < len(edges) and edges[place, _SOURCE] == source:
-            if find(groups.leader, edges[place, _TARGET]) != head:
-                pool[0, 0] = place
-                add(keys, 0, top, -1, costs, label)
-                add(keys, 0, 0, 1, costs, edges[place, _LABEL])
-                break
-            place += 1
-        else:
-            sets.size[current] -= 1
-            _move(pool, 0, top + sets.size[current])
-        if place > offer:
-            _replace_top(pool, keys, top, sets.size[current], status)
-            work += place - offer
+        offer = pool[top, 0]
+        _, target, _, number = edges[offer]
+        if find(groups.leader, target) == head:
+            work += _renew_top(current, edges, costs, sets, groups, pool, keys, status)
             continue
         if current >= n:
             _expect_state(target, sets, groups, pool)
-            _expect_edges(edges, costs, indptr[target])
         sets.exit[current], sets.target[current] = number, target
         add(keys, 0, top, -1, sets.offset, current)
         add(sets.weight, current, current, 1, keys, 0)
         add(sets.offset, current, current, 1, keys, 0)
+        # The exit will lie inside whatever set this one joins, so the next offer is made while the row is at hand.
+        work += _renew_top(current, edges, costs, sets, groups, pool, keys, status)
         status[_NEXT] += 1
         mine, theirs = find(groups.component, head), find(groups.component, target)
         groups.component[mine] = theirs
