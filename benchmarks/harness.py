@@ -59,7 +59,7 @@ def all_cases() -> dict[str, Case]:
 def measure(key: str) -> Timing:
     """Run the two sides in turn, so that both meet the same load."""
     race = all_cases()[key].prepare()
-    gigabytes = _peak_gigabytes(race.ours) if race.warm_up is None else 0.0
+    gigabytes = peak_gigabytes(race.ours) if race.warm_up is None else 0.0
     if race.warm_up is not None:
         race.warm_up()
     ours, peer = [], []
@@ -68,7 +68,7 @@ def measure(key: str) -> Timing:
         if ours or race.warm_up is None:
             ours.append(_timed(race.ours))
         else:
-            gigabytes = _peak_gigabytes(lambda: ours.append(_timed(race.ours)))
+            gigabytes = peak_gigabytes(lambda: ours.append(_timed(race.ours)))
         peer.append(_timed(race.peer))
     if len(peer) == 1:
         peer.append(_timed(race.peer))
@@ -82,7 +82,7 @@ def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, answer
 
 
-def _peak_gigabytes(call: Callable[[], Any]) -> float:
+def peak_gigabytes(call: Callable[[], Any]) -> float:
     process, finished = psutil.Process(), threading.Event()
     peak = process.memory_info().rss
 
