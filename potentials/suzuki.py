@@ -238,10 +238,10 @@ class SuzukiVerdict(Result):
             return "Theorem 4.1 is false for this GA: the hypothesis holds and the conclusion fails."
         if self.failed_steps:
             return (
-                "Theorem 4.1 is true for this GA: the hypothesis holds and the conclusion holds. A step of its proof "
+                "Theorem 4.1 is true in this case: the hypothesis holds and the conclusion holds. A step of its proof "
                 "is false here, however."
             )
-        return "Theorem 4.1 is true for this GA: the hypothesis holds, and so do the conclusion and the proof's steps."
+        return "Theorem 4.1 is true in this case: the hypothesis holds, and so do the conclusion and the proof's steps."
 
     def _mechanism(self) -> str:
         """What crossover does on the formula's shortcut, if it lowers the best fitness there."""

@@ -196,7 +196,8 @@ class RareChain(Result):
         return self.leading().limit()
 
     def summary(self) -> Sequence[str]:
-        return [f"A family of chains with rare transitions on {len(self.states):,} states."]
+        count = len(self.states)
+        return [f"A family of chains with rare transitions on {count:,} state{'s' * (count > 1)}."]
 
     def tables(self) -> Sequence[Table]:
         columns = ("from", "to", Label("a", "a"), Label("V", "V"))

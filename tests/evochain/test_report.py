@@ -195,7 +195,7 @@ def test_the_record_holds_a_companion_file(results):
 def test_a_true_verdict_names_its_lambda_once(results):
     found = results("table.toml --lambda 50")
     assert found["summary"][0].startswith("At lambda = 50, Theorem 4.1 is true")
-    assert Page("out/index.html").text.count("Theorem 4.1 is true for this GA:") == 1
+    assert Page("out/index.html").text.count("Theorem 4.1 is true in this case:") == 1
 
 
 def test_a_model_too_large_to_list_is_described_in_words_and_advised_in_options(results):
