@@ -13,6 +13,7 @@ The map is linear and keeps order, and two facts follow, both true in every entr
   leaves, not from a subtraction.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,13 +44,14 @@ def stationary_by_excursions(generation: Generation, uniform: Indices, most_step
     """The law; None if the sums have not provably converged after `most_steps` generations."""
     with progress("Summing excursions") as advance:
         sums = [_Sums(generation, uniform, uniform[k : k + _COLUMNS]) for k in range(0, len(uniform), _COLUMNS)]
-        for _ in range(most_steps // _CHECK_EVERY):
-            on_both_cores(_Sums.extend, [part for part in sums if not part.converged], "Summing excursions")
+        for step in range(1, most_steps + 1):  # The threads get one generation at a time, so that Ctrl-C waits little.
+            extend = partial(_Sums.extend, check=step % _CHECK_EVERY == 0)
+            on_both_cores(extend, [part for part in sums if not part.converged], "Summing excursions")
             if all(part.converged for part in sums):
                 N = Wide.concatenate([part.visits for part in sums], axis=1)
                 law = (N * stationary_vector(N[uniform].T.copy())).sum(axis=1)
                 return law / law.sum()
-            advance(_CHECK_EVERY)
+            advance(1)
     return None
 
 
@@ -64,19 +66,18 @@ class _Sums:
         self._terms = np.zeros(len(starts))  # sum_s c_s
         self.converged = False
 
-    def extend(self) -> None:
-        """Add a few terms, skip with the last one if that pays, and bound the tail."""
-        inner = self._inner
-        for step in range(1, _CHECK_EVERY + 1):
-            added, weight = self._term, np.ones(len(self._terms))
-            self._term, arrived = self._step(added)
-            if step == _CHECK_EVERY:
-                weight, self._term[inner] = _skip(added[inner], self._term[inner], arrived.sum(axis=0))
-            added[self._uniform] = arrived
-            self.visits = self.visits + (added if (weight == 1).all() else added * weight)
-            self._terms += weight
-        delta = (self._term[inner] / self.visits[inner]).to_floats().max(axis=0)
-        self.converged = bool((delta * self._terms <= TOLERANCE).all())
+    def extend(self, check: bool) -> None:
+        """Add a term. With `check`, skip with it if that pays, and bound the tail."""
+        inner, added, weight = self._inner, self._term, np.ones(len(self._terms))
+        self._term, arrived = self._step(added)
+        if check:
+            weight, self._term[inner] = _skip(added[inner], self._term[inner], arrived.sum(axis=0))
+        added[self._uniform] = arrived
+        self.visits = self.visits + (added if (weight == 1).all() else added * weight)
+        self._terms += weight
+        if check:
+            delta = (self._term[inner] / self.visits[inner]).to_floats().max(axis=0)
+            self.converged = bool((delta * self._terms <= TOLERANCE).all())
 
     def _step(self, term: Wide) -> tuple[Wide, Wide]:
         """One generation on: what is still outside U, and what has arrived in it."""
