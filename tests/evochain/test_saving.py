@@ -131,7 +131,10 @@ def test_scipy_reads_our_matrix_market(tmp_path):
     assert scipy_io.mmread(tmp_path / "m.mtx", spmatrix=False).toarray().tolist() == [[0.125, 0.875], [1, 0]]
     tiny = F(1, 3**50)
     save(Chain([[1 - tiny, tiny], [tiny / 2, 1 - tiny / 2]]), tmp_path / "m.mtx")
-    assert scipy_io.mmread(tmp_path / "m.mtx", spmatrix=False).toarray().tolist() == [[1, float(tiny)], [float(tiny / 2), 1]]
+    assert scipy_io.mmread(tmp_path / "m.mtx", spmatrix=False).toarray().tolist() == [
+        [1, float(tiny)],
+        [float(tiny / 2), 1],
+    ]
     times = Chain([[0.5, 0.5, 0], [0, 1, 0], [0, 0, 1]]).hitting_times({1})
     assert dict(again(times, tmp_path / "t.mtx")) == dict(times)
     assert scipy_io.mmread(tmp_path / "t.mtx").tolist() == [[2], [0], [math.inf]]
