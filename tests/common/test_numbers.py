@@ -98,3 +98,31 @@ def test_huge_formulas_are_refused(huge):
 def test_counts_are_whole_and_large_enough(bad):
     with pytest.raises(InputError, match="population"):
         as_integer(bad, "population", least=2)
+
+
+def test_the_functions_of_schedules_are_read():
+    t = sympy.Symbol("t", positive=True, integer=True)
+    formulas = [
+        sympy.Max(sympy.Rational(1, 100), 1 / (t + 1)),
+        sympy.Min(sympy.S.Half, 3 / t, 1 / sympy.sqrt(t)),
+        sympy.tanh(1 / t) + sympy.sinh(1 / t) / sympy.cosh(t),
+        sympy.Abs(sympy.sin(t)) / (2 + sympy.cos(t)) + (-1) ** t,
+        1 / sympy.factorial(t) + sympy.floor(t / 2) / sympy.ceiling(sympy.log(t + 1)),
+        sympy.Piecewise((sympy.S.Half, t < 9), (1 / t, True)),
+    ]
+    for formula in formulas:
+        assert parse_expression(str(formula), {"t": t}) == formula
+    assert as_number("max(1/3, 0.25)", "x") == Fraction(1, 3)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        *("factorial(10^9)", "sinh(sinh(99))", "2^factorial(9999/2)", "floor(exp(9999))", "factorial(-1)"),
+        *("Max(sqrt(-1), 1)", "Max()", "log(2, 3)", "Piecewise(1)", "Piecewise((1, 1/0 < 2))", "gamma(2)"),
+        "sin(" * 30 + "1" + ")" * 30,
+    ],
+)
+def test_bad_calls_are_refused(bad):
+    with pytest.raises(InputError):
+        parse_expression(bad)

@@ -20,6 +20,9 @@ MOST_CHARACTERS = 10_000
 MOST_DEPTH = 100
 MOST_DEGREE = 10_000
 MOST_ROOT_DIGITS = 100
+MOST_BRANCHES = 12
+"""How many arguments the calls of Min, Max and Piecewise may have in all, since sympy compares them pair by pair."""
+MOST_CALL_DEPTH = 5
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -29,6 +32,19 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.UAdd: operator.pos,
     ast.USub: operator.neg,
 }
+_COMPARISONS = {ast.Lt: sympy.Lt, ast.LtE: sympy.Le, ast.Gt: sympy.Gt, ast.GtE: sympy.Ge}
+_GROWING = {"sinh": sympy.sinh, "cosh": sympy.cosh, "factorial": sympy.factorial}
+_FUNCTIONS = _GROWING | {
+    "tanh": sympy.tanh,
+    "sin": sympy.sin,
+    "cos": sympy.cos,
+    "abs": sympy.Abs,
+    "floor": sympy.floor,
+    "ceiling": sympy.ceiling,
+    "ceil": sympy.ceiling,
+}
+_EXTREMES = {"min": sympy.Min, "max": sympy.Max}
+_NAMES = "log, exp, sqrt, sinh, cosh, tanh, sin, cos, Abs, floor, ceiling, factorial, Min, Max and Piecewise"
 
 
 def parse_expression(text: str, symbols: Mapping[str, Any] | None = None) -> Any:
@@ -55,6 +71,7 @@ class _Reader:
     def __init__(self, source: str, symbols: Mapping[str, Any]) -> None:
         self.source = source
         self.symbols = symbols
+        self.branches = 0
 
     def read(self, node: ast.expr, depth: int) -> Any:
         if depth > MOST_DEPTH:
@@ -73,18 +90,52 @@ class _Reader:
                 return self.power(self.read(left, depth + 1), self.read(right, depth + 1))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
                 return self.checked(_OPERATORS[type(op)](self.read(left, depth + 1), self.read(right, depth + 1)))
-            case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]):
-                return self.call(name.lower(), self.read(argument, depth + 1))
-        raise InputError(f"{quote(self.source)} is not a number or a formula of + - * / ^, log, exp and sqrt")
+            case ast.Call(func=ast.Name(id=name), args=[_, *_] as arguments, keywords=[]):
+                try:
+                    return self.call(name, arguments, depth + 1)
+                except InputError:
+                    raise
+                except (TypeError, ValueError):  # sympy cannot order a number that is not real.
+                    raise InputError(f"{quote(self.source)} has no finite real value") from None
+        raise InputError(f"{quote(self.source)} is not a number or a formula of + - * / ^ and functions such as log")
 
-    def call(self, name: str, argument: Any) -> Any:
-        if name in ("log", "ln"):
-            return sympy.log(argument)
+    def call(self, spelled: str, nodes: list[ast.expr], depth: int) -> Any:
+        name = spelled.lower()
+        if name in _EXTREMES or name == "piecewise":
+            self.branches += len(nodes)
+            if self.branches > MOST_BRANCHES:
+                raise TooLargeError(f"the formula {quote(self.source)} has more than {MOST_BRANCHES} branches")
+            if name == "piecewise":
+                return sympy.Piecewise(*(self.piece(node, depth) for node in nodes))
+            return _EXTREMES[name](*(self.read(node, depth) for node in nodes))
+        if name not in (*_FUNCTIONS, "log", "ln", "exp", "sqrt"):
+            raise InputError(f"{quote(self.source)} calls {quote(spelled)}; the functions are {_NAMES}")
+        if len(nodes) > 1:
+            raise InputError(f"{quote(self.source)} gives {spelled} {len(nodes)} arguments, but it takes one")
+        argument = self.read(nodes[0], depth)
+        if _call_depth(argument) >= MOST_CALL_DEPTH:
+            raise TooLargeError(f"the formula {quote(self.source)} nests functions more than {MOST_CALL_DEPTH} deep")
         if name == "exp":
             return self.power(sympy.E, argument)
         if name == "sqrt":
             return self.power(argument, sympy.S.Half)
-        raise InputError(f"{quote(self.source)} calls {quote(name)}; the functions are log, exp and sqrt")
+        if name in ("log", "ln"):
+            return sympy.log(argument)
+        largest = MOST_DEGREE if name in _GROWING else 10**MOST_ROOT_DIGITS
+        if _exceeds(argument, largest) or (name in _GROWING and argument.has(*_GROWING.values())):
+            raise TooLargeError(f"the formula {quote(self.source)} gives {spelled} too large an argument")
+        return _FUNCTIONS[name](argument)
+
+    def piece(self, node: ast.expr, depth: int) -> tuple[Any, Any]:
+        """A pair (value, condition) of Piecewise."""
+        match node:
+            case ast.Tuple(elts=[value, ast.Constant(value=True)]):
+                return self.read(value, depth), True
+            case ast.Tuple(elts=[value, ast.Compare(left=left, ops=[op], comparators=[right])]):
+                if type(op) in _COMPARISONS:
+                    condition = _COMPARISONS[type(op)](self.read(left, depth), self.read(right, depth))
+                    return self.read(value, depth), condition
+        raise InputError(f"{quote(self.source)}: Piecewise takes pairs, as in Piecewise((1/2, t < 9), (1/t, True))")
 
     def power(self, base: Any, exponent: Any) -> Any:
         """`base ** exponent`, unless sympy would take very long to work it out now or later."""
@@ -96,7 +147,7 @@ class _Reader:
             long_root = not exponent.is_Integer and _digits(base) > MOST_ROOT_DIGITS
             grown = height * max(_digits(base), _digits(exponent) if exponent.has(sympy.log) else 0)
             too_large = tower or long_root or height * _degree(base) > MOST_DEGREE or grown > MOST_DIGITS
-        if too_large:
+        if too_large or (exponent.has(*_GROWING.values()) and _exceeds(exponent, MOST_DEGREE)):
             raise TooLargeError(f"the formula {quote(self.source)} holds too large a power")
         return base**exponent
 
@@ -104,6 +155,19 @@ class _Reader:
         if _digits(value) > MOST_DIGITS:
             raise TooLargeError(f"the formula {quote(self.source)} gives a number of over {MOST_DIGITS:,} digits")
         return value
+
+
+def _exceeds(value: Any, bound: int) -> bool:
+    """Whether `value` is a finite number beyond `bound` in size."""
+    if not value.is_number:
+        return False
+    size = abs(value.evalf(5))
+    return bool(size.is_Float and size > bound)
+
+
+def _call_depth(value: Any) -> int:
+    """How deep the functions in `value` are nested."""
+    return max(map(_call_depth, value.args), default=0) + int(value.is_Function)
 
 
 def _digits(value: Any) -> float:
