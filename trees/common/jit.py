@@ -1,6 +1,7 @@
 """The decorators of compiled kernels. They load numba, so import a kernel module where it is called."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -8,15 +9,17 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
+from trees.common.kernel_cache import KernelCache
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
     """Compile `function` on first use, without the interpreter lock, and cache the machine code on disk."""
-    try:
-        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-    except RuntimeError:  # Neither the installation nor the user's cache folder is writable.
-        return cast(F, numba.njit(nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # Neither the installation nor the user's cache folder is writable.
+        compiled._cache = KernelCache(compiled.py_func)
+    return cast(F, compiled)
 
 
 def inner_kernel(function: F) -> F:
