@@ -49,8 +49,8 @@ def search(
     `exhaustive` forces the choice. Built-in claims are tested up to symmetry, a predicate only if `symmetric=True`.
     It stops at `finds` failures, unless told to `keep_going`, and shrinks that many.
 
-    `workers` defaults to all cores, or to the whole cluster under `joblib.parallel_config(backend="dask")`; the
-    report does not depend on it. With `checkpoint`, a file or a directory, the search resumes where it was stopped.
+    `workers` defaults to all usable cores, or to the whole cluster under `joblib.parallel_config(backend="dask")`;
+    the report does not depend on it. With `checkpoint`, a file or a directory, the search resumes where it was stopped.
 
     >>> space = Space(length=2, population=2, log_fitness=range(3), lam=1)
     >>> report = search(space, "potential", workers=1)
@@ -113,8 +113,11 @@ def _plan(total: int, samples: int, exhaustive: bool | None) -> tuple[bool, int]
 
 def _in_parallel(work: Callable[[Instance], Any], instances: Iterator[Instance], jobs: int) -> Iterator[Any]:
     """The results of `work`, in the order of `instances`."""
-    from joblib import Parallel, delayed
+    from joblib import Parallel, cpu_count, delayed
+    from joblib.parallel import LokyBackend, get_active_backend
 
+    if jobs == -1 and isinstance(get_active_backend()[0], LokyBackend):  # Other backends may span a cluster.
+        jobs = min(CORES, cpu_count())
     pool = Parallel(jobs, return_as="generator", initializer=_end_with, initargs=(os.getpid(),))
     results = pool(map(delayed(work), instances))
     try:

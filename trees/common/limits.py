@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from trees.common.allotment import usable_memory
 from trees.common.errors import TooLargeError
 
 GIGABYTE = 10**9
@@ -10,10 +11,8 @@ MOST_MEMORY = 8 * GIGABYTE
 
 @cache
 def memory_budget() -> int:
-    """8 GB, or three quarters of the machine's memory if that is less."""
-    import psutil
-
-    return min(MOST_MEMORY, int(psutil.virtual_memory().total) * 3 // 4)
+    """8 GB, or three quarters of the memory that the process is given if that is less."""
+    return min(MOST_MEMORY, usable_memory() * 3 // 4)
 
 
 def require_memory(size: int, what: str, advice: str = "") -> None:

@@ -1,12 +1,13 @@
 """Work on several cores, for kernels and library calls that release the interpreter lock."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-CORES = os.cpu_count() or 1
+from trees.common.allotment import usable_cores
+
+CORES = usable_cores()
 
 
 @contextmanager
