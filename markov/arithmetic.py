@@ -116,6 +116,11 @@ def rounded(values: Numbers) -> Wide:
     return from_binary([formula.evalf(25, maxn=100_000) for formula in formulas]).reshape(values.shape)
 
 
+def in_floats(matrix: Matrix) -> Matrix:
+    """The matrix of the nearest floats, wide if need be."""
+    return with_data(matrix, narrowed(rounded(data_of(matrix))))
+
+
 def from_binary(values: Sequence[Any]) -> Wide:
     """From numbers of mpmath or sympy, which have any exponent."""
     import mpmath
@@ -165,7 +170,7 @@ def alike(P: Matrix, values: Numbers) -> tuple[Matrix, Any]:
     """Both in one number system, `values` in its `safe` form. Floats on either side make floats."""
     data: Any = data_of(P)
     if not (is_exact(P) and is_exact(values)):
-        return with_data(P, narrowed(rounded(data))) if is_exact(P) else P, rounded(values)
+        return in_floats(P) if is_exact(P) else P, rounded(values)
     if not (is_symbolic(P) or is_symbolic(values)):
         return P, values
     from markov.symbolic import into_field

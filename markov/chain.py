@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 
 from markov.analysis import derived, stationary
-from markov.analysis.comparison import TOLERANCE
-from markov.arithmetic import narrowed, rounded, with_data
+from markov.arithmetic import in_floats
 from markov.inputs import reachable
-from markov.inputs.arguments import read_partition, read_tolerance
+from markov.inputs.arguments import read_partition
 from markov.inputs.entries import is_zero_entry
 from markov.inputs.matrices import read_entries, read_matrix
 from markov.inputs.selection import select
-from markov.inputs.stochastic import LOG_ROUNDING, stochastic
-from markov.matrix import Matrix, data_of, entries, is_symbolic
+from markov.inputs.stochastic import LOG_ROUNDING, Checked, checked
+from markov.matrix import Matrix, entries, is_symbolic
 from markov.surface import claims
 from markov.surface.hitting import Hitting
 from markov.surface.timing import Timing
+from markov.values import conversion_notes
 from trees.common.errors import InputError
 from trees.common.frozen import Frozen
 from trees.common.states import State, States
@@ -48,10 +48,11 @@ class Chain(Hitting, Timing):
         normalize: bool = False,
     ) -> None:
         intake = read_matrix(P, states)
-        self._fill(stochastic(intake, normalize), intake.states, labels)
+        self._fill(checked(intake, normalize), intake.states, labels)
 
-    def _fill(self, matrix: Matrix, states: States, labels: Mapping[str, Any] | None) -> None:
-        self.stored, self.states = matrix, states
+    def _fill(self, found: Checked, states: States, labels: Mapping[str, Any] | None) -> None:
+        self.stored, self.notes, self.rounding = found
+        self.states = states
         if labels is not None and not (isinstance(labels, Mapping) and all(isinstance(key, str) for key in labels)):
             raise InputError(f"labels must map names to sets of states, not {quote(labels)}")
         if labels:
@@ -63,9 +64,13 @@ class Chain(Hitting, Timing):
         matrix: Matrix, states: States, labels: Mapping[str, Any] | None = None, notes: Sequence[str] = ()
     ) -> Chain:
         """For models that build their own matrix, which is neither checked nor copied."""
+        return Chain.from_checked(Checked(matrix, tuple(notes)), states, labels)
+
+    @staticmethod
+    def from_checked(found: Checked, states: States, labels: Mapping[str, Any] | None = None) -> Chain:
+        """For readers, which pass their matrix through `markov.inputs.stochastic.checked`."""
         chain = Chain.__new__(Chain)
-        chain._fill(matrix, states, labels)
-        chain.notes = tuple(notes)
+        chain._fill(found, states, labels)
         return chain
 
     @staticmethod
@@ -86,7 +91,7 @@ class Chain(Hitting, Timing):
                 "Give the logarithms as {(x, y): logarithm}."
             )
         intake = read_matrix(log_P, states, logarithms=True)
-        return Chain.from_stored(stochastic(intake, normalize, LOG_ROUNDING), intake.states, labels)
+        return Chain.from_checked(checked(intake, normalize, LOG_ROUNDING), intake.states, labels)
 
     @staticmethod
     def explore(
@@ -98,13 +103,14 @@ class Chain(Hitting, Timing):
     ) -> Chain:
         """The sparse chain on what is reachable from `start` (a state, or a list of them), up to `limit` states.
 
-        `step(x)` gives {y: probability}, or pairs (y, probability), which are added where y repeats.
+        `step(x)` gives {y: probability}, or pairs (y, probability), which are added where y repeats. If it gives
+        nothing, x is absorbing.
 
         >>> Chain.explore(0, lambda x: [(0, "1/2"), (min(x + 1, 3), "1/2")]).states
         (0, 1, 2, 3)
         """
         intake = read_entries(*reachable.explore(start, step, limit, is_zero_entry))
-        return Chain.from_stored(stochastic(intake, normalize), intake.states, labels)
+        return Chain.from_checked(checked(intake, normalize), intake.states, labels)
 
     # Chains made from this one
 
@@ -112,8 +118,11 @@ class Chain(Hitting, Timing):
         """The same chain in floats. Entries below the float range keep their digits."""
         if not self.exact:
             return self
-        matrix = with_data(self.stored, narrowed(rounded(data_of(self.stored))))
-        return Chain.from_stored(matrix, self.states, self.labels, self.notes)
+        notes = (*self.notes, *conversion_notes(len(self.states)))
+        return Chain.from_stored(in_floats(self.stored), self.states, self.labels, notes)
+
+    def _derived(self, matrix: Matrix, states: States, labels: Mapping[str, Any]) -> Chain:
+        return Chain.from_checked(Checked(matrix, tuple(self.notes), self.rounding), states, labels)
 
     def subs(self, values: Mapping[Any, Any]) -> Chain:
         """A symbolic chain with values for its parameters, given by symbol or by name. Floats give a float chain.
@@ -129,17 +138,21 @@ class Chain(Hitting, Timing):
 
         rows, columns, formulas = entries(self.stored)
         raw, inexact = substituted(formulas, values)
-        matrix = stochastic(read_entries(self.states, rows, columns, raw), normalize=False)
-        chain = Chain.from_stored(derived.laid_out_as(self.stored, matrix), self.states, self.labels, self.notes)
-        return chain.to_float() if inexact and not any(getattr(value, "free_symbols", ()) for value in raw) else chain
+        intake = read_entries(self.states, rows, columns, raw)
+        if inexact and not any(getattr(value, "free_symbols", ()) for value in raw):
+            intake = intake._replace(matrix=in_floats(intake.matrix), converted=True)
+        matrix, notes, _ = checked(intake, normalize=False)
+        return Chain.from_stored(
+            derived.laid_out_as(self.stored, matrix), self.states, self.labels, (*self.notes, *notes)
+        )
 
-    def is_reversible(self, tolerance: float = TOLERANCE) -> claims.Comparison:
+    def is_reversible(self, tolerance: float | None = None) -> claims.Comparison:
         """Whether a positive law q has q(x) P[x, y] = q(y) P[y, x]; in floats, within the relative `tolerance`.
 
         >>> bool(Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).is_reversible())
         False
         """
-        return claims.reversibility(self, read_tolerance(tolerance))
+        return claims.reversibility(self, self._tolerance(tolerance))
 
     def reversed(self) -> Chain:
         """The stationary chain run backwards in time: R[x, y] = q(y) P[y, x] / q(x).
@@ -153,9 +166,9 @@ class Chain(Hitting, Timing):
                 "there. Reverse chain.watched(a closed class) instead."
             )
         matrix = derived.reversal(self.stored, stationary.class_laws(self.stored, self.structure))
-        return Chain.from_stored(matrix, self.states, self.labels, self.notes)
+        return self._derived(matrix, self.states, self.labels)
 
-    def is_lumpable(self, partition: Any, tolerance: float = TOLERANCE) -> claims.Comparison:
+    def is_lumpable(self, partition: Any, tolerance: float | None = None) -> claims.Comparison:
         """Whether the blocks form a Markov chain from every start; in floats, within the relative `tolerance`.
 
         `partition` is a function from a state to its block's name, {state: name}, {name: set of states}, or a list of
@@ -163,9 +176,9 @@ class Chain(Hitting, Timing):
         """
         names, block = read_partition(partition, self.states)
         lumping = derived.Lumping(self.stored, block, len(names))
-        return claims.lumpability(self, lumping, names, read_tolerance(tolerance))
+        return claims.lumpability(self, lumping, names, self._tolerance(tolerance))
 
-    def lumped(self, partition: Any, tolerance: float = TOLERANCE) -> Chain:
+    def lumped(self, partition: Any, tolerance: float | None = None) -> Chain:
         """The chain on the blocks of a lumpable partition. It keeps the labels that are unions of blocks.
 
         >>> square = Chain.explore(0, lambda x: {x ^ 1: "1/2", x ^ 2: "1/2"})
@@ -174,7 +187,7 @@ class Chain(Hitting, Timing):
         """
         names, block = read_partition(partition, self.states)
         lumping = derived.Lumping(self.stored, block, len(names))
-        claim = claims.lumpability(self, lumping, names, read_tolerance(tolerance))
+        claim = claims.lumpability(self, lumping, names, self._tolerance(tolerance))
         if not claim:
             raise InputError(f"the partition is not lumpable. {claim.reason}")
         labels, sizes = {}, np.bincount(block)
@@ -182,7 +195,7 @@ class Chain(Hitting, Timing):
             blocks = np.unique(block[select(self.states, set(members), {})])
             if sizes[blocks].sum() == len(members):
                 labels[label] = {names[k] for k in blocks}
-        return Chain.from_stored(lumping.matrix(), names, labels, self.notes)
+        return self._derived(lumping.matrix(), names, labels)
 
     def watched(self, subset: Any) -> Chain:
         """The chain seen only at the times when it is in `subset`, to which it must be sure to return.
@@ -200,4 +213,4 @@ class Chain(Hitting, Timing):
         states = States(self._listed(np.flatnonzero(keep)))
         labels = {label: set(members.intersection(states)) for label, members in self.labels.items()}
         matrix = derived.watched(self.stored, np.flatnonzero(keep), np.flatnonzero(reached))
-        return Chain.from_stored(matrix, states, labels, self.notes)
+        return self._derived(matrix, states, labels)

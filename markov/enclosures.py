@@ -6,8 +6,9 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
+from trees.common.balls import precision
 from trees.common.errors import AccuracyError, InputError
 from trees.common.numbers import to_fmpq, to_fraction
 from trees.common.text import quote
@@ -29,7 +30,7 @@ def refine(compute: Callable[[], Any], what: str) -> Any:
     """Repeat `compute` at a rising precision until its ball has 64 bits right."""
     bits = 2 * ACCURATE_BITS
     while bits <= MOST_BITS:
-        with ctx.workprec(bits):
+        with precision(bits):
             result = compute()
         if result.is_finite() and result.rel_accuracy_bits() >= ACCURATE_BITS:
             return result

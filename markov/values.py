@@ -20,12 +20,29 @@ from trees.common.text import is_mpf
 PROMISE = 1e-12
 """The relative error that a float result keeps to, unless it says otherwise."""
 
+_ENTRY_ERROR = 2.0**-52  # Two roundings, such as an exponential and a division.
+
 
 def trust(values: Matrix) -> str:
     """The note that says how far numbers of this kind can be trusted."""
     if is_symbolic(values):
         return "Exact, wherever the chain's formulas are positive."
     return "Exact." if is_exact(values) else "Floats, accurate in every entry."
+
+
+def conversion_notes(count: int) -> tuple[str, ...]:
+    """What a chain of `count` states must say if its entries were rounded to floats on the way in.
+
+    Its laws and mean times are quotients of sums of products of fewer than `count` entries (the Markov chain tree
+    theorem), so a relative error d in the entries becomes at most 2 d `count`. A line of states comes near that.
+    """
+    bound = 2 * _ENTRY_ERROR * count
+    if bound <= PROMISE:
+        return ()
+    return (
+        f"Floats. The entries were rounded, which over {count:,} states can add a relative error of up to "
+        f"{bound:.1e} to stationary laws and hitting quantities.",
+    )
 
 
 def plain(value: Any) -> Any:

@@ -16,9 +16,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
+from trees.common.balls import precision
 from trees.common.errors import TooLargeError
 from trees.common.numbers import to_fmpq
 from trees.common.text import is_rational
@@ -56,7 +57,7 @@ class Wide:
         array = np.asarray(values)
         if array.dtype != object:
             return cls.scaled(array, 0)
-        with ctx.workprec(64):
+        with precision(64):
             balls = [arb(to_fmpq(value) if is_rational(value) else value) for value in array.flat]
         return cls.from_balls(balls).reshape(array.shape)
 
@@ -74,17 +75,21 @@ class Wide:
         return cls.scaled(floats, exponents)
 
     @classmethod
-    def from_log(cls, logs: ArrayLike) -> Wide:
-        """`exp(logs)`, with -inf for 0. The mantissas are right to a few units in the last place."""
+    def from_log(cls, logs: ArrayLike, rests: ArrayLike = 0.0) -> Wide:
+        """`exp(logs + rests)` for small `rests`, with -inf for 0. It is right to about a unit in the last place."""
         logs = np.asarray(logs, dtype=np.float64)
         zero = logs == -np.inf
         finite = np.where(zero, 0.0, logs)
         if finite.size and np.abs(finite).max() > LARGEST_LOG:
             raise TooLargeError(f"a logarithm is outside -{LARGEST_LOG:g} to {LARGEST_LOG:g}; write -inf for 0")
         exponent = np.rint(finite / math.log(2))
+        lost = np.asarray(rests, dtype=np.float64)
         for piece in _LOG_2_PIECES:
-            finite -= exponent * piece
-        return cls.scaled(np.where(zero, 0.0, np.exp(finite)), exponent.astype(np.int64))
+            step = exponent * piece
+            before, finite = finite, finite - step
+            lost = lost + ((before - finite) - step)
+        near = np.exp(finite)
+        return cls.scaled(np.where(zero, 0.0, near + near * np.expm1(lost)), exponent.astype(np.int64))
 
     @classmethod
     def zeros(cls, shape: int | tuple[int, ...]) -> Wide:
@@ -171,7 +176,7 @@ class Wide:
 
 def _pieces_of_log_2() -> list[float]:
     """log 2 in pieces of 11 bits, so that each times an exponent of 42 bits is an exact float."""
-    with ctx.workprec(200):
+    with precision(200):
         digits = int((arb(2).log() * 2**110).floor().unique_fmpz())
     return [math.ldexp((digits >> shift) & 0x7FF, shift - 110) for shift in range(99, -1, -11)]
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from markov.matrix import Matrix, Numbers, dense
 from markov.wide import Wide
+from trees.common.balls import precision
 
 MOST_BITS = 2**17
 
@@ -34,7 +35,7 @@ def stochastic_balls(rows: Matrix) -> Any:
 
 def to_wide(balls: Iterable[Any]) -> Wide:
     """The midpoints. Unlike input, they may have any exponent: those below -2^57 are cut off there."""
-    with ctx.workprec(64):
+    with precision(64):
         parts = [tuple(map(int, (+ball).mid().man_exp())) for ball in balls]
     return Wide.scaled([float(mantissa) for mantissa, _ in parts], [max(power, -(2**57)) for _, power in parts])
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq
+from flint import arb, arb_mat, fmpq
 
 from markov.analysis import balls, deviations, effort
 from markov.analysis.evolution import LAW_ERROR, Evolution, Squares, multiply, require_in_range
@@ -18,6 +18,7 @@ from markov.elimination.effort import operation_seconds
 from markov.matrix import Matrix, dense, nonzero
 from markov.wide import Wide
 from trees.common.arrays import objects
+from trees.common.balls import current_precision, precision
 from trees.common.errors import AccuracyError
 from trees.common.progress import track
 
@@ -87,9 +88,9 @@ class BallPowers:
         moves, ones = balls.stochastic_balls(P), arb_mat(size, 1, [1] * size)
         # q (I - P + 11') = 1'. Too few bits give a ball of infinite radius.
         q = (ones * ones.transpose() + moves**0 - moves).transpose().solve(ones, nonstop=True).transpose()
-        self.squares = Squares(moves - ones * q, arb_mat.__mul__, (64 + ctx.prec // 8) * size**2)
+        self.squares = Squares(moves - ones * q, arb_mat.__mul__, (64 + current_precision() // 8) * size**2)
         self.start = balls.stochastic_balls(starts) - arb_mat(len(starts), 1, [1] * len(starts)) * q
-        self.bits = ctx.prec
+        self.bits = current_precision()
 
     def distance(self, deviations: Any) -> Any:
         sums: list[Any] = [sum(map(abs, row)) / 2 for row in deviations.tolist()]
@@ -110,7 +111,7 @@ def _certify(P: Matrix, starts: Wide, found: dict[int, Any], doubtful: list[int]
         )
         if allowance < 0:
             break
-        with ctx.workprec(bits):
+        with precision(bits):
             level = BallPowers(P, starts)
             doubtful = _improve(found, doubtful, map(level.distance, level.squares.walk(level.start, doubtful)))
         if bits == 256 and any(found[t].contains(0) for t in doubtful):

@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_poly, ctx, fmpq_mat, fmpq_poly
+from flint import arb, arb_poly, fmpq_mat, fmpq_poly
 
 from markov.analysis import balls, effort
 from markov.analysis.effort import SearchBudget
@@ -24,6 +24,7 @@ from markov.matrix import Matrix, data_of, dense, entries, is_exact, submatrix, 
 from markov.products import product
 from markov.wide import Wide
 from trees.common.arrays import Indices
+from trees.common.balls import current_precision, precision
 from trees.common.errors import AccuracyError
 from trees.common.limits import require_memory
 from trees.common.numbers import to_fraction
@@ -110,7 +111,7 @@ def _closed(P: Matrix, members: Indices, work: _Work) -> Any:
         cost = 1e-3 * bits + len(members) * effort.ball_product(len(members), len(members), bits) / 2
         if balls.right_to(gap, TOLERANCE) or (allowance := allowance - cost) < 0:
             break
-        with ctx.workprec(bits):
+        with precision(bits):
             coefficients = balls.stochastic_balls(block).charpoly().coeffs()
             without_one = np.cumsum(np.array(coefficients[:0:-1], dtype=object))[::-1].tolist()
             gap = min(gap, _from_polynomial(without_one), key=lambda ball: ball.rad())
@@ -170,8 +171,8 @@ def _from_polynomial(coefficients: list[Any]) -> Any:
     the largest root lies between b/n and 2b, and that factor of 2n shrinks with each step that is undone.
     """
     degree, best = len(coefficients) - 1, arb(0.5, 0.5)
-    for k in range(ctx.prec):
-        with ctx.workprec(96):
+    for k in range(current_precision()):
+        with precision(96):
             low, high = (
                 max(getattr(value, side)().root(degree - j).mid() for j, value in enumerate(coefficients[:-1]))
                 for side in ("abs_lower", "abs_upper")
@@ -199,6 +200,6 @@ def _rational_gap(P: Any, gap: Any) -> Fraction | None:
         return to_fraction(candidate)
     if not abs(arb(candidate) / gap - 1) < 10 * LOOSEST:
         return None
-    with ctx.workprec(4096):
+    with precision(4096):
         others = _from_polynomial([arb(value) for value in rest.coeffs()])
         return to_fraction(candidate) if others > candidate else None

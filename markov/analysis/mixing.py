@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
 from markov.analysis import balls, effort
 from markov.analysis.distance import TOLERANCE, BallPowers, exact_distances, from_laws, in_rationals
@@ -21,6 +21,7 @@ from markov.analysis.structure import Structure
 from markov.arithmetic import normalized, rounded, unit_rows, with_data
 from markov.matrix import Matrix, data_of, dense, is_exact
 from markov.wide import Wide
+from trees.common.balls import precision
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import to_fmpq
@@ -75,7 +76,7 @@ def mixing_time(P: Matrix, q: Any, starts: Any, threshold: Fraction, aperiodic: 
                 seconds = search.seconds(first.bit_length() + 2, bits)
                 budget.foresee(seconds, seconds, search.advice)
             budget.spend(5 * effort.ball_product(size, size, bits), search.advice)
-            with ctx.workprec(bits):
+            with precision(bits):
                 first, last = search.bracket(BallPowers(P, starts))
     raise AccuracyError("the distance stays too near the threshold to tell when it passes: move the threshold a little")
 
@@ -132,7 +133,7 @@ class _Search:
 
     def bracket(self, level: Any) -> tuple[int, int | None]:
         """The mixing time is at least the first, and at most the second if there is one."""
-        with ctx.workprec(level.bits):
+        with precision(level.bits):
             limit = arb(self._threshold)
             first, last, distance = self._passage(level, lambda distance: not distance > limit)
             return first, last if distance <= limit else self._passage(level, lambda d: d <= limit, first)[1]

@@ -7,7 +7,7 @@ nearly deterministic. There the law of total variance takes over, and where that
 from typing import Any
 
 import numpy as np
-from flint import arb, arf, ctx
+from flint import arb, arf
 
 from markov.analysis import balls
 from markov.analysis.effort import Budget
@@ -18,6 +18,7 @@ from markov.elimination import solve
 from markov.matrix import Matrix, Sparse, entries, is_exact, submatrix, sum_by
 from markov.wide import Wide
 from trees.common.arrays import Indices, Mask, objects
+from trees.common.balls import precision
 from trees.common.errors import AccuracyError
 from trees.common.limits import require_memory
 
@@ -93,7 +94,7 @@ def _with_more_bits(P: Matrix, region: Mask, wanted: Mask) -> Wide:
     mantissas = with_data(sparse, objects([arf(tuple(ball.man_exp())) for ball in balls.to_balls(sparse.data)]))
     for bits in balls.precisions():
         budget.spend(operations * 5e-7 * (1 + bits / 1024) ** 1.5)
-        with ctx.workprec(bits):
+        with precision(bits):
             step = row_sums(mantissas)[inner]
             m: Any = solve(mantissas, inner, step)
             second: Any = solve(mantissas, inner, step * (m + m - arf(1)))

@@ -4,8 +4,10 @@ All entries rational: exact. Some formula among them: a field of rational functi
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -57,20 +59,25 @@ def read_numbers(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tupl
 def read_logarithms(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tuple[Numbers, float]:
     """The same from natural logarithms, with -inf for 0."""
     epsilon = max(float(np.finfo(raw.dtype).eps), EPSILON) if raw.dtype.kind == "f" else EPSILON
-    if raw.dtype.kind in "fiu" or set(map(type, raw)) <= {float, np.float64}:
-        logs = raw.astype(np.float64, copy=False)
+    if (raw.dtype.kind in "fiu" and raw.dtype.itemsize <= 8) or set(map(type, raw)) <= {float, np.float64}:
+        logs, rests = raw.astype(np.float64, copy=False), 0.0
     else:
-        logs = np.array([_logarithm(value, place(k)) for k, value in enumerate(raw)])
+        logs, rests = np.array([_logarithm(value, place(k)) for k, value in enumerate(raw)]).T
     if not (finite := logs < np.inf).all():
         first = int(np.argmin(finite))
         raise InputError(f"the logarithm of {place(first)} is {'NaN' if np.isnan(logs[first]) else '+inf'}")
-    return narrowed(Wide.from_log(logs)), epsilon
+    return narrowed(Wide.from_log(logs, rests)), epsilon
 
 
 def is_zero_entry(value: Any) -> bool:
     """Whether a user's value is 0. What is no number at all is refused later, with its place."""
     if isinstance(value, float | int | Fraction):
         return not value
+    return isinstance(value, Hashable) and not isinstance(value, tuple) and _is_zero_in_disguise(value)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _is_zero_in_disguise(value: Hashable) -> bool:
     try:
         number = _checked(value, "")
         return bool((number.cancel() if is_sympy(number) else number) == 0)
@@ -78,11 +85,20 @@ def is_zero_entry(value: Any) -> bool:
         return False
 
 
-def _logarithm(value: Any, place: str) -> float:
+def _logarithm(value: Any, place: str) -> tuple[float, float]:
+    """The nearest float, and what it leaves over: that rest is a relative error of the probability."""
     if isinstance(value, str) and value.strip().lower() in ("-inf", "-oo"):
-        return -math.inf
+        return -math.inf, 0.0
     try:
-        return float(public(as_number(value, f"the logarithm of {place}")))
+        number = public(as_number(value, f"the logarithm of {place}"))
+        if is_sympy(number):
+            number = number.evalf(40, maxn=100_000)
+        elif isinstance(number, float) and not isinstance(value, str | Decimal):
+            number = value  # Long floats of numpy, mpmath and sympy have more digits.
+        near = float(number)
+        if not math.isfinite(near):
+            return near, 0.0
+        return near, float(number - (Fraction(near) if isinstance(number, Fraction) else near))
     except (TypeError, OverflowError):
         raise InputError(
             f"the logarithm of {place} must be a number in the range of floats, not {quote(value)}"

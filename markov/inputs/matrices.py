@@ -1,28 +1,41 @@
 """From the forms in which users hold a matrix to a `Matrix` and its states. `entries` reads the values."""
 
 import math
+import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from markov.inputs.entries import EPSILON, read_logarithms, read_numbers, require_non_negative
-from markov.matrix import Matrix, Numbers, Sparse
-from trees.common.arrays import Indices, objects
+from markov.inputs.frames import aligned
+from markov.inputs.printed import spelled_digits
+from markov.matrix import Matrix, Numbers, Sparse, data_of, is_exact
+from trees.common.arrays import Floats, Indices, objects
 from trees.common.errors import InputError
 from trees.common.limits import require_memory
+from trees.common.numbers import as_rational
 from trees.common.states import States
-from trees.common.text import is_instance, is_scipy, quote
+from trees.common.text import is_instance, is_scipy, is_sympy, quote
 
 Reader: TypeAlias = Callable[[np.ndarray[Any, Any], Callable[[int], str]], tuple[Numbers, float]]
 
 
 class Intake(NamedTuple):
-    """A copy of the user's matrix, its states, and the rounding unit of the floats in which it came."""
+    """A copy of the user's matrix, its states, and the way in which its numbers came."""
 
     matrix: Matrix
     states: States
     epsilon: float = EPSILON
+    """The rounding unit of the floats."""
+    digits: int = 0
+    """If every entry was decimal text or an int, the `spelled_digits` of the text."""
+    below_zero: Floats | None = None
+    """For each state, the size of a negative diagonal entry, for which `matrix` holds 0."""
+    converted: bool = False
+    """Whether the floats in `matrix` were rounded from the numbers that were given."""
 
 
 def read_matrix(P: Any, names: Iterable[Hashable] | None, logarithms: bool = False) -> Intake:
@@ -30,6 +43,7 @@ def read_matrix(P: Any, names: Iterable[Hashable] | None, logarithms: bool = Fal
     read = read_logarithms if logarithms else read_numbers
     if is_instance(P, "networkx", "Graph"):
         graph = P if P.is_directed() else P.to_directed(as_view=True)
+        _require_weights(graph)
         edges = graph.edges(data="weight", default=None if logarithms else 1)
         return _from_edges(list(edges), P.nodes if names is None else names, read)
     if not logarithms and (source := _before_rounding(P)) is not None:
@@ -39,15 +53,67 @@ def read_matrix(P: Any, names: Iterable[Hashable] | None, logarithms: bool = Fal
     if isinstance(P, Mapping):  # After scipy, whose dok format is a mapping too.
         return _from_mapping(P, names, read)
     if is_instance(P, "pandas", "DataFrame"):
-        if set(P.index) == set(P.columns):
-            P = P[list(P.index)]
-        elif list(P.columns) != list(range(len(P.columns))):
-            raise InputError("the rows and the columns of the data frame name different states")
-        return read_matrix(P.to_numpy(), P.index if names is None else names, logarithms)
+        P, names = aligned(P, names, -math.inf if logarithms else 0)
     array = square_array(P)
-    states = name_states(names, len(array))
-    values, epsilon = read(array.ravel(), lambda k: entry_name(states, *divmod(k, len(states))))
-    return Intake(values.reshape(array.shape), states, epsilon)
+    size = len(array)
+    states = name_states(names, size)
+    diagonal = np.arange(size)
+    found = _read(
+        array.ravel(), states, read, lambda k: entry_name(states, *divmod(k, size)), diagonal * (size + 1), diagonal
+    )
+    return found._replace(matrix=data_of(found.matrix).reshape(array.shape))
+
+
+def _read(
+    raw: np.ndarray[Any, Any], states: States, read: Reader, place: Callable[[int], str], loops: Indices, at: Indices
+) -> Intake:
+    """The entries, still as a vector. `raw[loops]` are those on the diagonal, in the rows `at`."""
+    if read is read_logarithms:
+        values, epsilon = read(raw, place)
+        return Intake(values, states, epsilon, converted=True)
+    listed = raw.tolist() if raw.dtype.kind in "OU" else []
+    kinds = set(map(type, listed))
+    is_text = kinds <= {str, np.str_, Decimal, int}
+    digits = spelled_digits({str(value) for value in listed if type(value) is not int}) if is_text else 0
+    sizes, below_zero = _negative_parts(raw[loops]), None
+    if sizes.any():
+        below_zero, raw = np.bincount(at, sizes, len(states)).astype(float), raw.copy()
+        for k in loops[sizes > 0]:
+            raw[k] = type(raw[k])(0) if isinstance(raw[k], float | np.floating) else 0
+    values, epsilon = read(raw, place)
+    converted = not is_exact(values) and not all(issubclass(kind, int | float | np.number) for kind in kinds)
+    return Intake(values, states, epsilon, digits, below_zero, converted)
+
+
+def _negative_parts(raw: np.ndarray[Any, Any]) -> Floats:
+    """The sizes of the negative numbers, and 0 for anything else, which the reader judges."""
+    if raw.dtype.kind in "fi":
+        return np.where((raw < 0) & np.isfinite(raw), -raw.astype(float), 0.0)
+    sizes = np.zeros(len(raw))
+    for k, value in enumerate(raw.tolist()):
+        with suppress(InputError, TypeError, ArithmeticError):
+            if isinstance(value, str):
+                negative = value.lstrip().startswith("-")
+            else:
+                negative = getattr(value, "is_Number", True) and value < 0
+            if negative:
+                sizes[k] = max(-float(as_rational(value, "")), 0.0)
+    return sizes
+
+
+def _require_weights(graph: Any) -> None:
+    """An edge without a weight counts as 1, unless it holds a number that may have been meant as one."""
+    for x, y, data in graph.edges(data=True):
+        if "weight" in data or graph.out_degree(x) == 1:
+            continue
+        for name, value in data.items():
+            is_number = is_sympy(value) or (isinstance(value, numbers.Number) and not isinstance(value, bool))
+            if is_number or (isinstance(value, str) and spelled_digits(value.split("/"))):
+                raise InputError(
+                    f"the edge from {quote(x)} to {quote(y)} has {quote(name)} but no 'weight', which is where a chain "
+                    f"reads its probabilities. If {quote(name)} holds them, copy it to 'weight' on every edge. If all "
+                    "edges count alike, set 'weight' to 1."
+                )
 
 
 def _before_rounding(P: Any) -> Matrix | None:
@@ -119,10 +185,12 @@ def _from_scipy(P: Any, names: Iterable[Hashable] | None, read: Reader) -> Intak
     elif (compressed.data == -math.inf).any():
         raise InputError("a sparse matrix of logarithms must leave out impossible moves, and store each logarithm 0")
     indptr, indices = compressed.indptr.astype(np.int64), compressed.indices.astype(np.int64)
-    values, epsilon = read(
-        compressed.data, lambda k: entry_name(states, int(np.searchsorted(indptr, k, "right")) - 1, indices[k])
-    )
-    return Intake(Sparse(indptr, indices, values, P.shape), states, epsilon)
+    rows = np.repeat(np.arange(len(states)), np.diff(indptr))
+    loops = np.flatnonzero(rows == indices)
+    found = _read(compressed.data, states, read, lambda k: entry_name(states, rows[k], indices[k]), loops, rows[loops])
+    if found.below_zero is not None:
+        return found._replace(matrix=Sparse.from_entries(rows, indices, data_of(found.matrix), P.shape))
+    return found._replace(matrix=Sparse(indptr, indices, data_of(found.matrix), P.shape))
 
 
 def _from_mapping(P: Mapping[Any, Any], names: Iterable[Hashable] | None, read: Reader) -> Intake:
@@ -151,6 +219,8 @@ def read_entries(
     def place(k: int) -> str:
         return entry_name(states, rows[k], columns[k])
 
-    values, epsilon = (read or read_numbers)(objects(raw), place)
+    loops = np.flatnonzero(rows == columns)
+    found = _read(objects(raw), states, read or read_numbers, place, loops, rows[loops])
+    values = data_of(found.matrix)
     require_non_negative(values, place)  # Before repeated entries can hide a negative one.
-    return Intake(Sparse.from_entries(rows, columns, values, (len(states), len(states))), states, epsilon)
+    return found._replace(matrix=Sparse.from_entries(rows, columns, values, (len(states), len(states))))

@@ -1,7 +1,11 @@
 """The states that a step function reaches from a start, in breadth-first order."""
 
+import sys
 from array import array
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import fields, is_dataclass
+from fractions import Fraction
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,8 +20,11 @@ from trees.common.text import quote
 
 STATE_LIMIT = 1_000_000
 _BYTES_PER_MOVE = 250
+_MOST_GROWTH = 250_000
+_GROWTH_PER_STATE = 100
+_SAMPLE = 32
 
-Step: TypeAlias = Callable[[State], Mapping[State, Any] | Iterable[tuple[State, Any]]]
+Step: TypeAlias = Callable[[State], Mapping[State, Any] | Iterable[tuple[State, Any]] | None]
 
 
 def explore(
@@ -26,7 +33,7 @@ def explore(
     """The states reached, and the row, the column and the raw value of every move.
 
     `start` is one state, or a list or set of them. `step(x)` gives {y: value}, or pairs (y, value) in which y may
-    repeat. A move whose value is `absent` is not followed.
+    repeat. A move whose value is `absent` is not followed. A state for which `step` gives nothing stays, with the value 1.
 
     >>> explore(0, lambda x: {(x + 1) % 3: 1})[0]
     (0, 1, 2)
@@ -37,6 +44,9 @@ def explore(
     found: list[State] = []
     positions: dict[State, int] = {}
 
+    starts = start if isinstance(start, list) else sorted(start, key=repr) if isinstance(start, set) else [start]
+    growth = _Growth(starts, limit)
+
     def position(state: State) -> int:
         try:
             known = positions.setdefault(state, len(found))
@@ -46,15 +56,16 @@ def explore(
             if known == limit:
                 raise TooLargeError(f"more than {limit:,} states are reachable. Bound the model, or raise limit=")
             found.append(state)
+            growth.note(state, known)
         return known
 
-    for state in start if isinstance(start, list) else sorted(start, key=repr) if isinstance(start, set) else [start]:
+    for state in starts:
         position(state)
     rows, columns, values = array("q"), array("q"), []
     most_moves = memory_budget() // _BYTES_PER_MOVE
     with progress("Exploring states") as advance:
         for row, state in enumerate(found):  # The list grows as it is read.
-            for target, value in _moves(step(state), state):
+            for target, value in _moves(step(state), state) or [(state, 1)]:
                 if absent is None or not absent(value):
                     rows.append(row)
                     columns.append(position(target))
@@ -65,12 +76,51 @@ def explore(
     return States(found), np.array(rows, dtype=np.int64), np.array(columns, dtype=np.int64), values
 
 
-def _moves(moves: Any, state: State) -> Iterable[Any]:
+class _Growth:
+    """Refuses states that grow without end, which would fill the memory long before their number reached the limit."""
+
+    def __init__(self, starts: list[State], limit: int) -> None:
+        self._usual = 1000 + 2 * max((_size(state, memory_budget()) for state in starts[:_SAMPLE]), default=0)
+        scale = max(limit, STATE_LIMIT)
+        self._most, self._left = _MOST_GROWTH * scale // STATE_LIMIT, min(_GROWTH_PER_STATE * scale, memory_budget())
+
+    def note(self, state: State, position: int) -> None:
+        """After the first few states, one of every `_SAMPLE` stands for them all."""
+        if position >= _SAMPLE**2 and position % _SAMPLE:
+            return
+        excess = max(_size(state, self._usual + self._most) - self._usual, 0)
+        self._left -= excess * (_SAMPLE if position >= _SAMPLE**2 else 1)
+        if excess > self._most or self._left < 0:
+            raise TooLargeError(
+                f"the states keep growing: after {position:,} of them, one takes over {excess:,} bytes. Bound the "
+                "model, or raise limit= if it is finite."
+            )
+
+
+def _size(state: State, most: int) -> int:
+    """About the bytes of a state, counted no further than `most`. Small numbers are shared, and count for nothing."""
+    size, parts = 0, [state]
+    while parts and size <= most:
+        part = parts.pop()
+        size += max(sys.getsizeof(part) - 32, 0)
+        if isinstance(part, tuple | frozenset):
+            parts.extend(inner for inner in part if type(inner) is not int or inner.bit_length() > 64)
+        elif isinstance(part, Fraction):
+            parts.extend(part.as_integer_ratio())
+        elif is_dataclass(part):
+            parts.extend(getattr(part, field.name, None) for field in fields(part) if field.compare)
+    return size
+
+
+def _moves(moves: Any, state: State) -> Collection[Any]:
+    if moves is None:
+        return ()
     if isinstance(moves, Mapping):
         return moves.items()
     if not isinstance(moves, Iterable):
         raise InputError(f"step({quote(state)}) must give {{next state: probability}}, not {quote(moves)}")
-    return (_pair(move, state) for move in moves)
+    most = memory_budget() // _BYTES_PER_MOVE  # One more than this is refused, so an endless generator ends.
+    return [_pair(move, state) for move in islice(moves, most + 1)]
 
 
 def _pair(move: Any, state: State) -> Any:

@@ -1,21 +1,24 @@
 """The check that a matrix is stochastic: no negative entry, and every row sums to 1.
 
-Exact rows must do so exactly. Float rows may be off by rounding and no more.
+Fractions and formulas must do so exactly. Floats and decimal text may be off by their rounding and no more: they then
+become floats, each row is scaled, and a note says so.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.arithmetic import item, row_sums, unit_rows
+from markov.arithmetic import in_floats, item, row_sums, unit_rows
 from markov.inputs.entries import EPSILON, require_non_negative
 from markov.inputs.matrices import Intake, entry_name
-from markov.matrix import Matrix, Numbers, Sparse, data_of, is_exact, is_symbolic, nonzero
+from markov.inputs.printed import FEWEST_DIGITS, Digits
+from markov.matrix import Matrix, Numbers, Sparse, data_of, entries, is_exact, is_symbolic, nonzero
+from markov.values import conversion_notes
 from markov.wide import Wide
+from trees.common.arrays import Floats
 from trees.common.errors import InputError
-from trees.common.states import States
 from trees.common.text import approximate, for_reading, is_sympy, quote
 
 ROUNDING = 1e-12
@@ -24,10 +27,108 @@ ROUNDING = 1e-12
 LOG_ROUNDING = 1e-10
 """The same where they are given as logarithms, which are often differences of large numbers."""
 
+PRINTED_NOTE = "The numbers were printed from floats, so the results are floats, accurate in every entry."
 
-def stochastic(intake: Intake, normalize: bool, tolerance: float = ROUNDING) -> Matrix:
-    """The matrix of `intake` if it is stochastic, or with its rows scaled to sum to 1 if `normalize` is set."""
-    matrix, states, epsilon = intake
+_FLOAT32 = float(np.finfo(np.float32).eps)
+_LARGEST_MISS = 4e-3
+_UNIFORMIZE = (
+    "For rates in continuous time, divide all of them by one number r above every state's total, and put the rest "
+    "of each row on the diagonal: that keeps the stationary law, and a step lasts 1/r."
+)
+
+
+class Checked(NamedTuple):
+    """A stochastic matrix, what its results must say, and the relative rounding that its input is known to have."""
+
+    matrix: Matrix
+    notes: tuple[str, ...] = ()
+    rounding: float = 0.0
+
+
+def stochastic(intake: Intake, normalize: bool) -> Matrix:
+    return checked(intake, normalize).matrix
+
+
+def checked(intake: Intake, normalize: bool, tolerance: float = ROUNDING) -> Checked:
+    """The matrix of `intake` if it is stochastic up to rounding, or with its rows scaled if `normalize` is set."""
+    matrix, count = intake.matrix, len(intake.states)
+    sums = _positive_sums(intake, tolerance)
+    if is_exact(matrix) and not _is_printed(intake, sums, normalize):
+        _require_diagonal(intake, sums, 0.0)
+        if normalize:
+            return Checked(unit_rows(matrix))
+        _require_unit_rows(intake, sums, are_one(sums, 0.0))
+        return Checked(matrix)
+    misses = np.zeros(count) if normalize else np.abs(Wide.of(sums).to_floats() - 1)
+    allowed, arithmetic, unit = _allowance(intake, misses, tolerance)
+    _require_diagonal(intake, sums, arithmetic)
+    _require_unit_rows(intake, sums, misses <= allowed)
+    miss = float(misses.max()) if misses.max() > tolerance else 0.0
+    notes = _notes(intake, miss, unit)
+    if not miss and (normalize or intake.converted or is_exact(matrix)):
+        notes = (*notes, *conversion_notes(count))
+    if is_exact(matrix):
+        matrix = in_floats(matrix)
+    if normalize or miss or intake.epsilon > EPSILON:  # So every analysis sees one and the same chain.
+        matrix = unit_rows(matrix)
+    return Checked(matrix, notes, unit)
+
+
+def _digits(intake: Intake) -> Digits:
+    rows, _, values = entries(intake.matrix)
+    return Digits(np.minimum(Wide.of(values).to_floats(), 1e300), rows, intake.digits)
+
+
+def _is_printed(intake: Intake, sums: Numbers, normalize: bool) -> bool:
+    """Whether exact entries are decimal text that can only stand for rounded numbers."""
+    if not intake.digits:
+        return False
+    if intake.below_zero is not None or not (normalize or are_one(sums, 0.0).all()):
+        return True
+    return intake.digits >= FEWEST_DIGITS and _digits(intake).are_rounded()
+
+
+def _allowance(intake: Intake, misses: Floats, tolerance: float) -> tuple[Floats, float, float]:
+    """How far each row may miss 1, the part of that which arithmetic explains, and the entries' relative rounding."""
+    matrix, count = intake.matrix, len(misses)
+    terms = int(np.diff(matrix.indptr).max()) if isinstance(matrix, Sparse) else count
+    arithmetic = max(tolerance, rounding(intake.epsilon, terms))
+    allowed, unit = np.full(count, arithmetic), intake.epsilon if intake.epsilon > EPSILON else 0.0
+    missed = bool((misses > arithmetic).any())
+    if not (missed or intake.digits or intake.below_zero is not None):
+        return allowed, arithmetic, unit
+    digits = _digits(intake)
+    slack = 0.999 * digits.slack(count)  # All of it would need every entry to have been halfway between two decimals.
+    if digits.most > FEWEST_DIGITS and digits.are_float32():
+        arithmetic = max(arithmetic, rounding(_FLOAT32, terms))
+        slack, unit = slack + arithmetic, max(unit, _FLOAT32 if missed else 0.0)
+    if missed or (intake.digits and digits.are_rounded()):
+        unit = max(unit, 5 * 10.0 ** -max(digits.most, FEWEST_DIGITS))
+    return np.clip(slack, allowed, _LARGEST_MISS), arithmetic, unit
+
+
+def _notes(intake: Intake, miss: float, unit: float) -> tuple[str, ...]:
+    notes = []
+    if miss:
+        notes.append(
+            f"The numbers are rounded: their rows miss 1 by up to {miss:.1g}. They were read as floats and scaled to "
+            "sum to 1, and the results are floats that are no more accurate than those numbers."
+        )
+    elif unit > ROUNDING:
+        notes.append("The numbers are rounded, so the results are floats that are no more accurate than those numbers.")
+    elif intake.digits:
+        notes.append(PRINTED_NOTE)
+    if intake.below_zero is not None:
+        notes.append(
+            f"Floats. A diagonal entry that rounding had made negative, down to {-intake.below_zero.max():.2g}, "
+            "was read as 0."
+        )
+    return tuple(notes)
+
+
+def _positive_sums(intake: Intake, tolerance: float) -> Numbers:
+    """The sums of the rows, unless an entry is negative or infinite, or a row is empty."""
+    matrix, states = intake.matrix, intake.states
 
     def place(k: int) -> str:
         if isinstance(matrix, Sparse):
@@ -37,26 +138,22 @@ def stochastic(intake: Intake, normalize: bool, tolerance: float = ROUNDING) -> 
     data = data_of(matrix)
     require_non_negative(data, place)
     with np.errstate(over="ignore"):
-        sums = row_sums(matrix)
+        sums: Numbers = row_sums(matrix)
     if isinstance(data, np.ndarray) and not is_exact(data) and np.isinf(sums).any() and np.isinf(data).any():
         raise InputError(f"{place(int(np.argmax(data)))} is infinite")
     if not (filled := nonzero(sums)).all():
+        _require_diagonal(intake, sums, _LARGEST_MISS)
         state = quote(states[int(np.argmin(filled))])
         raise InputError(
             f"the row of state {state} sums to 0, not 1. An absorbing state needs probability 1 of staying."
             + _column_hint(matrix, tolerance)
         )
-    if not normalize:
-        longest = int(np.diff(matrix.indptr).max()) if isinstance(matrix, Sparse) else len(states)
-        _require_unit_rows(matrix, sums, states, max(tolerance, rounding(epsilon, longest)))
-    if normalize or epsilon > EPSILON:  # Short floats are scaled, so that every analysis sees one and the same chain.
-        return unit_rows(matrix)
-    return matrix
+    return sums
 
 
 def rounding(epsilon: float, terms: int) -> float:
     """How far from 1 rounding may put a sum of so many probabilities, whose rounding unit is `epsilon`."""
-    return max(ROUNDING, min(epsilon * (4 + math.sqrt(terms)), 4e-3))
+    return max(ROUNDING, min(epsilon * (4 + math.sqrt(terms)), _LARGEST_MISS))
 
 
 def are_one(sums: Numbers, tolerance: float) -> NDArray[np.bool_]:
@@ -82,18 +179,52 @@ def shown_sum(value: Any) -> str:
     return f"{approximate(value)} ({text})" if "/" in text else text
 
 
-def _require_unit_rows(matrix: Matrix, sums: Numbers, states: States, tolerance: float) -> None:
-    wrong = np.flatnonzero(~are_one(sums, tolerance))
+def _require_diagonal(intake: Intake, sums: Numbers, share: float) -> None:
+    """Refuse a diagonal entry that is below 0 by more than this `share` of its row."""
+    if intake.below_zero is None:
+        return
+    rest: Floats = np.zeros(len(sums)) if is_symbolic(sums) else Wide.of(sums).to_floats()
+    if (wrong := intake.below_zero > share * np.minimum(rest, 1e300)).any():
+        x = int(wrong.argmax())
+        hint = f". The rows sum to 0, as those of a generator do. {_UNIFORMIZE}"
+        raise InputError(
+            f"{entry_name(intake.states, x, x)} is negative: {-intake.below_zero[x]:.15g}"
+            + (hint if np.allclose(intake.below_zero, rest, 1e-3, 0) else "")
+        )
+
+
+def _require_unit_rows(intake: Intake, sums: Numbers, right: NDArray[np.bool_]) -> None:
+    wrong = np.flatnonzero(~right)
     if len(wrong):
         others = f" ({len(wrong):,} rows do not)" if len(wrong) > 1 else ""
         raise InputError(
-            f"the row of state {quote(states[wrong[0]])} sums to {shown_sum(item(sums, wrong[0]))}, not 1{others}."
-            f"{_column_hint(matrix, tolerance)} To divide each row by its sum, pass normalize=True (in a command, "
-            "--normalize)."
+            f"the row of state {quote(intake.states[wrong[0]])} sums to {shown_sum(item(sums, wrong[0]))}, "
+            f"not 1{others}.{_advice(intake.matrix, sums)}"
         )
+
+
+def _advice(matrix: Matrix, sums: Numbers) -> str:
+    """Scaling each row gives another law to a transposed matrix and to rates, so it is not advised for those."""
+    if is_symbolic(sums) or not are_one(Wide.of(sums), 0.02).all():
+        if hint := _column_hint(matrix, _LARGEST_MISS):
+            return hint
+        rows, columns, _ = entries(matrix)
+        moving = np.bincount(rows[rows != columns], minlength=len(sums)) > 0
+        if moving.any() and not moving[rows[rows == columns]].any():
+            return (
+                f" The diagonal is empty, as in a matrix of rates. {_UNIFORMIZE} Divide each row by its own sum only "
+                "if the entries are counts or weights of steps."
+            )
+    elif not are_one(Wide.of(sums), ROUNDING).all() and (hint := _column_hint(matrix, ROUNDING)):
+        return hint
+    return (
+        " If the entries are counts, weights or rounded probabilities, and not rates, divide each row by its sum: "
+        "pass normalize=True (in a command, --normalize)."
+    )
 
 
 def _column_hint(matrix: Matrix, tolerance: float) -> str:
     with np.errstate(over="ignore"):
-        columns = are_one(row_sums(matrix.T), tolerance)
+        sums = row_sums(matrix.T)
+    columns = are_one(sums if is_symbolic(sums) else Wide.of(sums), tolerance)
     return " The columns do sum to 1: transpose the matrix, so that P[x, y] leads from x to y." if columns.all() else ""

@@ -8,9 +8,10 @@ from typing import Any
 
 from markov import views
 from markov.analysis import stationary
+from markov.analysis.comparison import TOLERANCE
 from markov.analysis.structure import Structure
 from markov.arithmetic import alike, item
-from markov.inputs.arguments import read_law
+from markov.inputs.arguments import read_law, read_tolerance
 from markov.inputs.selection import select
 from markov.law import Law
 from markov.matrix import Matrix, entries, is_exact
@@ -35,6 +36,8 @@ class Core(Result):
     labels: Mapping[str, frozenset[State]] = Frozen()
     notes: Sequence[str] = ()
     """What every result says about its accuracy, if the chain only approximates a model."""
+    rounding: float = 0.0
+    """The relative rounding of the input, if it was printed or held in short floats."""
 
     @property
     def exact(self) -> bool:
@@ -83,6 +86,10 @@ class Core(Result):
 
     def tables(self) -> Sequence[Table]:
         return [Table("", ("from", "to", "probability"), self.transitions(), self.notes)]
+
+    def _tolerance(self, given: float | None) -> float:
+        """Within which floats count as equal. By default it covers the rounding of the few entries in a comparison."""
+        return max(TOLERANCE, 4 * self.rounding) if given is None else read_tolerance(given)
 
     # Sets of states
 

@@ -60,6 +60,17 @@ class PairValues(Result, Mapping[tuple[State, State], Any]):
         """The values at (x, y) for each x."""
         return self._part(self._rows, (slice(None), self._columns.position(y)), f"{self._headings[1]} {quote(y)}")
 
+    def precise(self, x: State, *y: State) -> Any:
+        """The value at (x, y), given as one pair or as two states, with all its digits."""
+        first, second = self._pair((x, *y) if y else x)
+        return self.row(first).precise(second)
+
+    @staticmethod
+    def _pair(pair: tuple[State, State]) -> tuple[State, State]:
+        if not (isinstance(pair, tuple) and len(pair) == 2):
+            raise UnknownStateError(f"this result is keyed by pairs [x, y], not by {quote(pair)}; see also .row(x)")
+        return pair
+
     @cached_property
     def log10(self) -> StateMap[float]:
         """The decimal logarithms, keyed by pairs."""
@@ -67,9 +78,8 @@ class PairValues(Result, Mapping[tuple[State, State], Any]):
         return StateMap(States(self), logs.item, f"log10 {self._headings[2]}", self._title)
 
     def __getitem__(self, pair: tuple[State, State]) -> Any:
-        if not (isinstance(pair, tuple) and len(pair) == 2):
-            raise UnknownStateError(f"this result is keyed by pairs [x, y], not by {quote(pair)}; see also .row(x)")
-        return self.row(pair[0])[pair[1]]
+        x, y = self._pair(pair)
+        return self.row(x)[y]
 
     def __iter__(self) -> Iterator[tuple[State, State]]:
         return product(self._rows, self._columns)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from markov.analysis import derived, distance, gap, mixing, phases, simulation
-from markov.analysis.comparison import TOLERANCE
 from markov.analysis.effort import Budget
 from markov.analysis.evolution import STEP_ERROR, Evolution, require_in_range
 from markov.analysis.structure import Structure
@@ -106,7 +105,7 @@ class Timing(Core):
         '3e-30'
         """
         self._require_numbers(self.stored)
-        if not absolute and not (claim := reversibility(self, TOLERANCE)):
+        if not absolute and not (claim := reversibility(self, self._tolerance(None))):
             raise InputError(f"absolute=False needs a reversible chain, whose eigenvalues are real. {claim.reason}")
         if absolute or len(self.states) == 1:
             return _number(*gap.spectral_gap(self.stored, self.structure), self.exact)

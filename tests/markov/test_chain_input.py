@@ -254,6 +254,6 @@ def test_explore_follows_only_possible_moves_and_stops_at_its_limit():
     with pytest.raises(InputError, match="from 0 to 0 is negative"):
         Chain.explore(0, lambda x: [(0, 1.5), (0, -0.5)])
     with pytest.raises(InputError, match=r"step\(0\) must give"):
-        Chain.explore(0, lambda x: None)
+        Chain.explore(0, lambda x: 7)
     with pytest.raises(InputError, match="not hashable"):
         Chain.explore(0, lambda x: [([1], 1)])

@@ -1,0 +1,89 @@
+"""A pandas frame as a square array. Its labels decide which column belongs to which row."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trees.common.errors import InputError
+from trees.common.states import States
+from trees.common.text import is_instance, listing, quote
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def aligned(
+    frame: pandas.DataFrame, names: Iterable[Hashable] | None, impossible: float
+) -> tuple[NDArray[np.generic], Iterable[Hashable]]:
+    """The entries and the states. A state without a column is never entered: its column is `impossible`.
+
+    `names` reorders the states if it lists the frame's own, and otherwise renames the rows.
+    """
+    rows, columns = (States.named(axis.tolist(), len(axis)) for axis in (frame.index, frame.columns))
+    rows, columns = _in_one_spelling(rows, columns)
+    if len(rows) == len(columns) and set(rows).isdisjoint(columns):
+        if _is_unlabelled(frame.columns):
+            columns = rows
+        elif _is_unlabelled(frame.index):
+            rows = columns
+    _require_states(frame, rows, columns)
+    order = rows
+    if names is not None and not isinstance(names, set | frozenset) and isinstance(names, Iterable):
+        names = States.named(listed := list(names), len(listed))
+        if set(names) == set(rows) and not (_is_unlabelled(frame.index) and _is_unlabelled(frame.columns)):
+            order = names
+    by_position = frame.set_axis([order.position(x) for x in rows], axis=0)
+    by_position = by_position.set_axis([order.position(y) for y in columns], axis=1)
+    square = by_position.sort_index().reindex(columns=range(len(rows)), fill_value=impossible)
+    return square.to_numpy(), order if names is None else names
+
+
+def _is_unlabelled(axis: pandas.Index) -> bool:
+    return is_instance(axis, "pandas", "RangeIndex") and axis.name is None and axis.tolist() == list(range(len(axis)))
+
+
+def _in_one_spelling(rows: States, columns: States) -> tuple[States, States]:
+    """`read_csv` makes numbers of the rows' labels and leaves the columns' as text."""
+    if all(y in rows for y in columns):
+        return rows, columns
+    row_of = {_meaning(x): x for x in rows}
+    column_of = {_meaning(y): y for y in columns}
+    if len(row_of) < len(rows) or len(column_of) < len(columns):
+        return rows, columns
+    if any(isinstance(y, str) and y[:1] == "0" and y[1:].isdigit() for y in columns):  # Bit strings, such as "01".
+        return States(column_of.get(_meaning(x), x) for x in rows), columns
+    return rows, States(row_of.get(_meaning(y), y) for y in columns)
+
+
+def _meaning(label: Hashable) -> Hashable:
+    text = str(label).strip()
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return text
+
+
+def _require_states(frame: pandas.DataFrame, rows: States, columns: States) -> None:
+    if set(rows).isdisjoint(columns):
+        raise InputError(
+            f"the rows and the columns of the data frame name different states: {listing(rows, 3)} against "
+            f"{listing(columns, 3)}"
+        )
+    if rows[-1] == "All" and frame.index.name is not None and (columns[-1] != "All" or _ends_in_totals(frame)):
+        raise InputError("the row 'All' of the data frame holds totals: make it without margins=True")
+    if rowless := [y for y in columns if y not in rows]:
+        raise InputError(
+            f"the data frame has a column for {quote(rowless[0])} but no row, so it does not say where the chain goes "
+            "from there. Add that row, with 1 on the diagonal if the state is absorbing, or drop the column if it is "
+            "no state."
+        )
+
+
+def _ends_in_totals(frame: pandas.DataFrame) -> bool:
+    cells = frame.to_numpy()
+    return cells.dtype.kind in "iuf" and bool(np.allclose(cells[:, :-1].sum(1), cells[:, -1], atol=0))
