@@ -33,7 +33,8 @@ def explore(
     """The states reached, and the row, the column and the raw value of every move.
 
     `start` is one state, or a list or set of them. `step(x)` gives {y: value}, or pairs (y, value) in which y may
-    repeat. A move whose value is `absent` is not followed. A state for which `step` gives nothing stays, with the value 1.
+    repeat. A move whose value is `absent` is not followed. A state for which `step` gives nothing stays, with the
+    value 1.
 
     >>> explore(0, lambda x: {(x + 1) % 3: 1})[0]
     (0, 1, 2)

@@ -209,3 +209,7 @@ def test_states_that_grow_without_end_are_refused(start, grow):
 def test_a_huge_logarithm_keeps_its_digits(log):
     law = Chain.from_log([[0, log], [-(10**11), 0]]).stationary()
     assert_same(law[0], 1 / (1 + mpmath.exp(-1 / 3)), 1e-15)
+
+
+def test_a_huge_logarithm_as_a_formula():
+    assert_same(Chain.from_log([[0, "log(3) - 10^11"], [-(10**11), 0]]).stationary()[0], 0.25, 1e-15)
