@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evochain.files.schema import Schema
-from evochain.studies.document import Document, Flag, Number, StudySchema, Whole, Word, word
+from evochain.studies.document import Document, Flag, Number, StudySchema, Whole, Word
 from evochain.studies.graphs import read_distances, read_graph
 from evochain.studies.tables import read_table
 from trees.common.errors import InputError
@@ -149,18 +149,14 @@ def _refuse_beside(document: Document, problem: str, *keys: str) -> None:
 
 
 def _cost_problem(document: Document, keys: _CEKeys) -> Any:
-    from markov.ce import CostTable, LeadingOnes, OneMax
+    from markov.problems import CostTable, named_problem
 
     table = read_table(document, "cost", keys.cost, keys.length)
     if table.problem is not None:
         _refuse_beside(document, "a named problem", "alphabet", "feasibility")
-        kind = {"onemax": OneMax, "leadingones": LeadingOnes}.get(word(table.problem).replace("-", ""))
-        if kind is None:
-            raise InputError(f"there is no problem called {quote(table.problem)}; the problems are onemax, leadingones")
-        length = table.values.get("length") if keys.length is None else keys.length
-        if length is None or table.values not in ({}, {"length": length}):
-            raise InputError(f"{table.problem} needs one length, as in length = 3, and takes nothing else")
-        return kind(length)
+        if keys.length is not None and table.values.get("length", keys.length) != keys.length:
+            raise InputError(f"{table.problem} needs one length, as in length = 3, but has two")
+        return named_problem(table.problem, **({} if keys.length is None else {"length": keys.length}) | table.values)
     # Symbols longer than one character are written with spaces between them.
     spaced = any(len(symbol) != 1 for symbol in keys.alphabet or ())
 

@@ -64,7 +64,7 @@ class _Keys(StudySchema):
 def ga_study(document: Document) -> GAStudy:
     """The study that `document` describes."""
     from markov.ga import GeneticAlgorithm
-    from markov.ga.problems import named_problem
+    from markov.problems import named_problem
     from potentials.statements import read_claim
 
     keys = document.keys(_Keys, "a GA study")

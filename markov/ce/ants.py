@@ -17,9 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.ce.model import CrossEntropy
-from markov.ce.problem import Problem, Solution, Word
-from markov.ce.problems import ScoredProblem, graph_nodes
-from markov.ce.rationals import logarithm
+from markov.problems import Problem
+from markov.problems.graphs import graph_nodes
+from markov.problems.rationals import logarithm
+from markov.problems.whole import WholeCostProblem
+from markov.problems.words import Solution, Word
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_cost
@@ -29,7 +31,7 @@ STOP = "stop"
 PHEROMONES = ("position", "shared")
 
 
-class Paths(ScoredProblem):
+class Paths(WholeCostProblem):
     """Loop-free paths from `source`, each named by its nodes. The arguments are those of `AntColony`."""
 
     constrained = arcs = True
@@ -101,7 +103,7 @@ class Paths(ScoredProblem):
     def name(self, word: Word) -> Solution:
         return (self.source, *(self.nodes[self._heads[arc]] for arc in word if arc != self.padding))
 
-    def scores(self, words: Indices) -> NDArray[Any]:
+    def whole_costs(self, words: Indices) -> NDArray[Any]:
         return np.asarray(self._lengths[words].sum(axis=1))
 
     def cost(self, word: Word) -> Cost:

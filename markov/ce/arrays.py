@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from markov.wide import Wide
-from trees.common.arrays import Indices, objects
+from trees.common.arrays import objects
 
 
 def gathered(values: Any) -> Any:
@@ -55,15 +55,3 @@ def some_of(count: int, chosen: Any, others: Any) -> Any:
         if bit == "1":
             some, none = some * (chosen + others) + none * chosen, none * others
     return some
-
-
-def distinct_rows(rows: Indices) -> tuple[Indices, Indices]:
-    """The distinct rows of a table of whole numbers >= 0, sorted, and where each row stands among them."""
-    codes, bound = np.zeros(len(rows), dtype=np.int64), 1
-    for column in rows.T:
-        radix = int(column.max(initial=0)) + 1
-        if bound * radix >= 2**63:
-            codes, bound = np.unique(codes, return_inverse=True)[1], len(rows)
-        codes, bound = codes * radix + column, bound * radix
-    _, firsts, groups = np.unique(codes, return_index=True, return_inverse=True)
-    return rows[firsts], groups

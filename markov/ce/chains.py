@@ -16,7 +16,7 @@ import numpy as np
 
 from markov.arithmetic import narrowed, rounded
 from markov.ce.absorption import OPTIMUM, Absorption, HittingTime
-from markov.ce.arrays import distinct_rows, summed
+from markov.ce.arrays import summed
 from markov.ce.elite import Row
 from markov.ce.results import MeanDensity
 from markov.ce.schedules import rational_rate
@@ -26,6 +26,7 @@ from markov.elimination import solve_left
 from markov.elimination.effort import dense_seconds, require_practical
 from markov.elimination.exact import MOST_PAIRS
 from markov.matrix import Matrix, Numbers, Sparse, concatenate, nonzero
+from markov.problems.words import distinct_rows
 from markov.values import trust
 from markov.views import public_matrix
 from trees.common.arrays import Indices

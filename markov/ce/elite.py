@@ -19,8 +19,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from markov.ce.arrays import blank, gathered, power, summed
-from markov.ce.rationals import whole_numbers
-from markov.ce.space import Space
+from markov.problems.problem import Space
+from markov.problems.rationals import whole_numbers
 from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
 

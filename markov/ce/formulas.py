@@ -16,6 +16,7 @@ import numpy as np
 import sympy
 from flint import fmpq_mpoly_ctx
 
+from markov.ce.drawing import sampling_law
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.schedules import MOST_ROOT
 from trees.common.arrays import objects
@@ -100,7 +101,7 @@ class Formulas:
         return laws
 
     def _draws(self, density: Any) -> Any:
-        return self._ce.space.sampling_law(density)[0]
+        return sampling_law(self._ce.space, density)[0]
 
     def _value(self, polynomial: Any) -> Any:
         terms = (

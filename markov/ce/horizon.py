@@ -15,12 +15,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from flint import fmpq, fmpz
 
-from markov.ce.arrays import distinct_rows, power, summed
+from markov.ce.arrays import power, summed
 from markov.ce.elite import count_terms, expected_counts
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.schedules import rational_rate
 from markov.ce.stepping import MOST_WORK, Draws, Stepper, integer_type
 from markov.matrix import concatenate, sum_by
+from markov.problems.words import distinct_rows
 from trees.common.arrays import Indices, objects
 from trees.common.errors import TooLargeError
 from trees.common.limits import require_memory

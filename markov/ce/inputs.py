@@ -5,8 +5,9 @@ from fractions import Fraction
 from typing import Any
 
 from markov.ce.elite import Density, Row
-from markov.ce.problem import CostTable, Problem, in_order
-from markov.ce.rationals import as_fraction, normalised
+from markov.problems import BitProblem, CostTable, Problem
+from markov.problems.rationals import as_fraction, normalised
+from markov.problems.words import in_order
 from trees.common.errors import InputError, located
 from trees.common.numbers import Cost, as_cost, public
 from trees.common.text import is_sympy, listing, quote
@@ -17,9 +18,12 @@ _ROUNDING = Fraction(1, 10**12)
 def read_problem(cost: Any, feasibility: Any, start: Any, alphabet: Any, length: Any, optimum: Any) -> Problem:
     """The problem. A start names the alphabet and the length where nothing else does."""
     if isinstance(cost, Problem):
-        if any(argument is not None for argument in (feasibility, alphabet, length, optimum)):
-            raise InputError("a ready problem brings its own feasibility, alphabet, length and optimum")
-        return cost
+        cost.require_shape(alphabet, length)
+        if feasibility is None and optimum is None:
+            return cost
+        if not isinstance(cost, BitProblem):
+            raise InputError(f"a {type(cost).__name__} brings its own feasibility, and takes optimum= itself")
+        return CostTable(cost, feasibility, optimum=optimum)
     first = start[0] if isinstance(start, Sequence) and start else start
     # A table's own symbols are the alphabet, unless the feasibility may keep some out of it.
     if isinstance(first, Mapping) and (callable(cost) or feasibility is not None) and alphabet is None:

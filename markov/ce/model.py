@@ -26,12 +26,13 @@ from markov.ce.chains import DensityChain
 from markov.ce.elite import Density, EliteLaw, Row
 from markov.ce.grid import GridChain
 from markov.ce.inputs import read_margin, read_problem, read_start, read_weight, weight_at
-from markov.ce.problem import Problem, Solution
-from markov.ce.rationals import normalised
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.schedules import as_schedule
 from markov.ce.simulation import Simulation, simulate
-from markov.ce.space import Space
+from markov.problems import Problem
+from markov.problems.problem import Space
+from markov.problems.rationals import normalised
+from markov.problems.words import Solution
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_integer, public
 from trees.common.states import States

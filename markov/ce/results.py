@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from markov.arithmetic import item
-from markov.ce.arrays import distinct_rows
 from markov.ce.elite import Row
 from markov.ce.stepping import DEAD_END
 from markov.law import Law
 from markov.matrix import concatenate, is_exact, nonzero, sum_by
+from markov.problems.words import distinct_rows
 from trees.common.arrays import Indices
 from trees.common.frozen import Frozen
 from trees.common.results import Result

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markov.ce.problem import MOST_LISTED
-from markov.ce.problems import LeadingOnes
-from markov.ce.rationals import logarithm
+from markov.problems import LeadingOnes
+from markov.problems.problem import MOST_LISTED
+from markov.problems.rationals import logarithm
 from trees.common.arrays import Floats, Indices, Mask
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from markov.ce.rationals import as_fraction
+from markov.problems.rationals import as_fraction
 from trees.common.errors import InputError, TooLargeError, located
 from trees.common.numbers import MOST_DIGITS, as_integer, as_number, as_typed, exactly, public
 from trees.common.text import for_reading, is_sympy, quote

@@ -18,10 +18,10 @@ import numpy as np
 
 from markov.ce.absorption import REACH, RUNTIME
 from markov.ce.estimates import Estimate, FreezeEstimates
-from markov.ce.rationals import logarithm
 from markov.ce.results import CDF
 from markov.ce.sampling import Sampler
 from markov.ce.schedules import rational_rate
+from markov.problems.rationals import logarithm
 from trees.common.arrays import Floats, Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory

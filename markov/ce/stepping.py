@@ -16,10 +16,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from flint import fmpq, fmpz
 
-from markov.ce.arrays import distinct_rows, some_of, summed
+from markov.ce.arrays import some_of, summed
+from markov.ce.drawing import sampling_law
 from markov.ce.elite import Density, Row
-from markov.ce.rationals import whole_numbers
 from markov.matrix import concatenate, nonzero
+from markov.problems.rationals import whole_numbers
+from markov.problems.words import distinct_rows
 from markov.wide import Wide
 from trees.common.arrays import Indices, objects
 from trees.common.errors import TooLargeError
@@ -117,7 +119,7 @@ class Stepper:
 
     def _law(self, entries: Any) -> tuple[Any, Any]:
         _, rows, size = entries.shape
-        return self.ce.space.sampling_law([[entries[:, i, a] for a in range(size)] for i in range(rows)])
+        return sampling_law(self.ce.space, [[entries[:, i, a] for a in range(size)] for i in range(rows)])
 
     def ends(self, draws: Draws) -> tuple[Any, Any]:
         """The chances, in units, that the run stops here at an optimum and at a dead end. The optimum comes first."""
@@ -169,7 +171,7 @@ class Stepper:
         rows = self.density(densities[-1])
         bits = sum(math.lcm(*(p.denominator for p in row)).bit_length() for row in rows) * self.ce.length // len(rows)
         if not self.ce.unrestricted:  # Every prefix brings a denominator of its own.
-            bits = reduce(fmpz.lcm, (p.q for p in self.ce.space.sampling_law(self.convert(rows))[0])).bit_length()
+            bits = reduce(fmpz.lcm, (p.q for p in sampling_law(self.ce.space, self.convert(rows))[0])).bit_length()
         return int(bits * self.ce.samples)
 
     def weight(self, bits: int) -> float:

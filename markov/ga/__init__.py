@@ -5,6 +5,6 @@ the chain at one beta; `family`, `layers` and `reduction` give the costs and ene
 """
 
 from markov.ga.algorithm import GeneticAlgorithm
-from markov.ga.problems import NK, Jump, LeadingOnes, Needle, OneMax, Trap, named_problem
+from markov.problems import NK, Jump, LeadingOnes, Needle, OneMax, Trap, named_problem
 
 __all__ = ["NK", "GeneticAlgorithm", "Jump", "LeadingOnes", "Needle", "OneMax", "Trap", "named_problem"]

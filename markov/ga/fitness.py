@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from markov.ga.problems import Problem, named_problem
+from markov.problems import BitProblem, Problem, named_problem
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_cost, as_integer, as_number, as_typed
 from trees.common.text import is_sympy, listing, quote
@@ -35,11 +35,16 @@ class FitnessSource:
         self._default = default
         self._table: dict[str, Any] = {}
         self._function: Callable[[str], Any] | None = None
-        if isinstance(given, Problem):
+        if isinstance(given, BitProblem):
             self._function = given if fitness is None else lambda bits: 1 + given(bits)
             if length not in (None, given.length):
                 raise InputError(f"length is {quote(length)}, but the problem has the length {quote(given.length)}")
             length = given.length
+        elif isinstance(given, Problem):
+            raise InputError(
+                f"{self._name} is a {type(given).__name__}, which has a cost to minimise and no score: "
+                "give a table or a function whose higher values are better"
+            )
         elif isinstance(given, type):
             raise InputError(f"{self._name} is the class {given.__name__}: give a problem such as OneMax(3)")
         elif callable(given):

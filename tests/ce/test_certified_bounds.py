@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from flint import arb, ctx
+from flint import arb
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +18,7 @@ from markov.ce.certified.gates import Gates
 from markov.ce.certified.leaves import Leaves
 from markov.ce.certified.products import Products, geometric_sum
 from tests.ce.models import brute_step, draws, model
+from trees.common.balls import precision
 
 
 def effort(seconds):
@@ -42,7 +43,7 @@ def binary_models(draw):
 
 def certificate(ce, missing):
     found = polynomial.certificates(ce, Gates(ce), missing, effort(10), lambda: Fraction(1, 10**7))
-    with ctx.workprec(128):
+    with precision(128):
         return next([Interval(*pair) for pair in each] for each in found if max(b - a for a, b in each) < 1e-6)
 
 
@@ -50,7 +51,7 @@ def certificate(ce, missing):
 @given(binary_models())
 def test_the_three_methods_agree(ce):
     gates, (miss,), freezing = Gates(ce), certificate(ce, True), certificate(ce, False)
-    with ctx.workprec(128):
+    with precision(128):
         products = Products(ce, gates)
         assert miss.overlaps(Interval(products.at_least(gates.missing), products.missing_at_most()))
     for (lower, _), (_, upper) in itertools.islice(tree.Tree(ce, gates, True, effort(10)).rounds(), 5):
@@ -122,13 +123,13 @@ def test_a_step_rounds_no_more_often_than_the_tree_allows(length, samples, elite
 
 @pytest.mark.parametrize("most", [4, 50, 10_000])
 def test_a_sum_in_runs_still_encloses(most):
-    with ctx.workprec(128):
+    with precision(128):
         total = geometric_sum(lambda x: x * x, arb(1), ball(Fraction(1, 100)), most)
         assert 1 / (1 - Fraction(99, 100) ** 2) in Interval(*ends(total))
 
 
 def test_the_basis_interpolates_and_is_bounded_as_claimed():
-    with ctx.workprec(128):
+    with precision(128):
         product = basis.interpolation(9, object) @ basis.evaluation(basis.nodes(9), 9)
     assert all(product[i, j].contains(int(i == j)) and product[i, j].rad() < 1e-25 for i, j in np.ndindex(10, 10))
     x = np.linspace(0, 1, 201)

@@ -9,6 +9,7 @@ import pytest
 import sympy
 
 from markov.ce import STOP, AntColony, CrossEntropy, LeadingOnes, MaxCut, OneMax, Tour
+from markov.ce.theorems import check_wu_kolonko
 from tests.ce.models import CASES, draws, four_cities, model, roads
 from trees.common.errors import InputError
 
@@ -103,8 +104,6 @@ def test_a_model_keeps_its_own_copy_and_pickles():
 
 
 def test_the_theorems_are_reached_from_the_model_and_the_package():
-    from markov.ce import check_wu_kolonko
-
     ce = model("onemax_L1")
     assert ce.verify().to_dict() == check_wu_kolonko(ce).to_dict()
 

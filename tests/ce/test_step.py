@@ -6,7 +6,9 @@ from flint import arb, fmpq, fmpq_mpoly_ctx
 from hypothesis import given
 
 from markov.ce import CrossEntropy, OneMax
-from markov.ce.arrays import distinct_rows, power, some_of
+from markov.ce.arrays import power, some_of
+from markov.ce.drawing import sampling_law
+from markov.problems.words import distinct_rows
 from markov.wide import Wide
 from tests.ce.models import brute_step, model, models
 from tests.reference import assert_close
@@ -14,7 +16,7 @@ from trees.common.numbers import to_fmpq, to_fraction
 
 
 def step(ce, density, convert, missing=False):
-    law, _ = ce.space.sampling_law([[convert(p) for p in row] for row in density])
+    law, _ = sampling_law(ce.space, [[convert(p) for p in row] for row in density])
     return ce.elite_law(missing).probabilities(law)
 
 
@@ -46,7 +48,7 @@ def test_every_ring_gives_the_same_step(name):
 def test_the_step_is_a_polynomial_in_the_density():
     ce = model("leadingones_L2")
     x, y = fmpq_mpoly_ctx.get(("x", "y")).gens()
-    polynomials = ce.elite_law(True).probabilities(ce.space.sampling_law([[1 - x, x], [1 - y, y]])[0])
+    polynomials = ce.elite_law(True).probabilities(sampling_law(ce.space, [[1 - x, x], [1 - y, y]])[0])
     assert sum(polynomials) == (1 - x * y) ** 3
     density = [[fmpq(2, 3), fmpq(1, 3)], [fmpq(1, 5), fmpq(4, 5)]]
     assert [p(fmpq(1, 3), fmpq(4, 5)) for p in polynomials] == list(step(ce, density, lambda p: p, missing=True))

@@ -3,9 +3,10 @@
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from markov import enclosures
+from trees.common.balls import current_precision, extra_precision
 from trees.common.errors import AccuracyError
 from trees.common.numbers import exactly, to_fmpq, to_fraction
 from trees.common.text import quote
@@ -19,11 +20,11 @@ def ball(value: Any) -> Any:
     """A ball around a rational, a sympy number, or a float as it was typed."""
     if isinstance(value, int | float | Fraction):
         exact = to_fmpq(exactly(value))
-        with ctx.extraprec(0 if exact < fmpq(1, 2) else exact.q.bit_length()):  # 1 - value keeps its digits too.
+        with extra_precision(0 if exact < fmpq(1, 2) else exact.q.bit_length()):  # 1 - value keeps its digits too.
             return arb(exact)
-    wanted = ctx.prec
+    wanted = current_precision()
     for spare in _SPARE_BITS:
-        with ctx.extraprec(spare):
+        with extra_precision(spare):
             result = enclosures.ball(value, {})
             if min(result.rel_accuracy_bits(), (1 - result).rel_accuracy_bits()) >= wanted:
                 return result

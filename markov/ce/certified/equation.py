@@ -16,7 +16,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from flint import arb, ctx, fmpq_mpoly_ctx
+from flint import arb, fmpq_mpoly_ctx
 
 from markov.ce.certified import basis
 from markov.ce.certified.balls import ball
@@ -24,6 +24,7 @@ from markov.ce.certified.basis import Tensor
 from markov.ce.certified.effort import Effort, ExhaustedError
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.leaves import Leaves
+from trees.common.balls import current_precision, extra_precision
 from trees.common.numbers import to_fmpq
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ class Equation:
         side = degree + self._extra + 1
         if side**self._length * functions > MOST_BALLS:
             return math.inf
-        size = (1 + ctx.prec / 128) / 2
+        size = (1 + current_precision() / 128) / 2
         each = functions * (900 + 22 * degree * size) + 700 + 30 * self._extra * size
         matrices = 1_000 * side * (len(self._values) * degree + 2 * side)
         return float((len(self._choices) + 3 + self._length) * side**self._length * each + matrices)
@@ -105,14 +106,14 @@ class Equation:
         portion = self.checking_work(degree, coefficients.shape[-1]) / (len(self._choices) + 3 + self._length)
         self._effort.spend(3 * portion)
         spare = 2 * self._extra * self._length
-        with ctx.extraprec(2 * degree + spare):
+        with extra_precision(2 * degree + spare):
             x, rho = basis.nodes(order), ball(self._ce.schedule.constant)
             powers = basis.prepared(np.stack([x**k for k in range(self._extra + 1)], axis=1))
             moved = [x * (1 - rho) + rho * ball(w) for w in self._values]
             here, *shifts = (basis.evaluation(points, degree) for points in (x, *moved))
 
         def at_nodes(monomials: Tensor) -> Tensor:
-            with ctx.extraprec(spare):  # Monomials cancel.
+            with extra_precision(spare):  # Monomials cancel.
                 return basis.everywhere(powers, monomials)
 
         change = -coefficients
@@ -168,14 +169,14 @@ class Equation:
         if np.count_nonzero(self._scale) == 1:
             return values
         self._effort.spend((1_000 + 30 * self._extra) * len(x) ** self._length)
-        with ctx.extraprec(2 * self._extra * self._length):
+        with extra_precision(2 * self._extra * self._length):
             powers = np.stack([basis.nodes(degree) ** k for k in range(self._extra + 1)], axis=1)
             return np.asarray(values / basis.everywhere(basis.prepared(powers), self._scale).astype(float))
 
     def at_start(self, coefficients: Tensor) -> list[Any]:
         """Each function at the starting density."""
         degree = len(coefficients) - 1
-        with ctx.extraprec(2 * degree):
+        with extra_precision(2 * degree):
             for axis, row in enumerate(self._ce.start):
                 matrix = basis.evaluation(np.array([ball(row[1])], dtype=object), degree)
                 coefficients = basis.along(basis.prepared(matrix), coefficients, axis)

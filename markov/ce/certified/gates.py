@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy
-    from markov.ce.problem import Word
+    from markov.problems.words import Word
 
 Weights: TypeAlias = tuple[tuple[int, Fraction], ...]
 Event: TypeAlias = tuple[int, ...]

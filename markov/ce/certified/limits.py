@@ -11,7 +11,7 @@ from markov.ce.certified import finite, polynomial
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.interval import Interval
 from markov.ce.certified.search import NARROWEST, Bounds, Search
-from markov.ce.rationals import as_fraction
+from markov.problems.rationals import as_fraction
 from trees.common.errors import InputError
 from trees.common.states import StateMap, States
 from trees.common.tables import Table, jsonable

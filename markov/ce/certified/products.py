@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from flint import arb, ctx
+from flint import arb
 
 from markov.ce.certified.balls import ball, ends, log_rest
 from markov.ce.certified.gates import Event, Gate, Gates
+from trees.common.balls import current_precision
 
 if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy
@@ -29,7 +30,7 @@ def geometric_sum(term: Callable[[Any], Any], slope: Any, rho: Any, most: int = 
     '4.000000000'
     """
     decay = -log_rest(rho)
-    needed = int(((0.7 * ctx.prec + (1 + slope / rho).log()) / decay).mid().ceil().fmpq())
+    needed = int(((0.7 * current_precision() + (1 + slope / rho).log()) / decay).mid().ceil().fmpq())
     run = -(-needed // most)
     count = -(-needed // run)
     factor = (-decay * run).exp()

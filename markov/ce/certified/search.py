@@ -8,14 +8,13 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
-from flint import ctx
-
 from markov.ce.certified import polynomial
 from markov.ce.certified.balls import bits_for
 from markov.ce.certified.effort import SECOND, Effort, ExhaustedError
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.products import MOST_TERMS, Products
 from markov.ce.certified.tree import Tree
+from trees.common.balls import change_precision, current_precision, precision
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.progress import progress
 
@@ -51,7 +50,7 @@ class Search:
         """Why more effort would not help, if that is known."""
         self.freezes = False
         """Whether it was proven that the samples freeze almost surely."""
-        with progress("Proving bounds", 1.0) as advance, ctx.workprec(bits_for(width)):
+        with progress("Proving bounds", 1.0) as advance, precision(bits_for(width)):
             self._effort = Effort(work, seconds, advance)
             self.bounds: Bounds = [(Fraction(0), Fraction(1))] * (1 if missing else len(ce.solutions))
             self._run(self._products, "infinite products", 1.0)
@@ -116,7 +115,7 @@ class Search:
 
     def _products(self) -> Iterator[Bounds]:
         gates, work = self._gates, max(self._effort.left() / 4, _ALWAYS_ALLOWED)
-        products = Products(self._ce, gates, int(min(work / _WORK_OF_A_TERM, MOST_TERMS * ctx.prec / 128)))
+        products = Products(self._ce, gates, int(min(work / _WORK_OF_A_TERM, MOST_TERMS * current_precision() / 128)))
         if self._missing:
             yield [(products.at_least(gates.missing), products.missing_at_most())]
         else:
@@ -135,7 +134,7 @@ class Search:
 
     def _aim(self) -> Fraction:
         """The width that is wanted now, with the precision raised to suit it."""
-        ctx.prec = bits_for(max(self._wanted(), self.width / 10**15))
+        change_precision(bits_for(max(self._wanted(), self.width / 10**15)))
         return self._wanted()
 
 

@@ -18,13 +18,12 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from flint import ctx
-
 from markov.ce.certified import Interval, reach_probability
 from markov.ce.certified.balls import ball, exp_ends
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.products import Products, geometric_sum
 from markov.ce.schedules import rational_rate
+from trees.common.balls import precision
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer
 from trees.common.results import Result
@@ -34,7 +33,7 @@ from trees.common.text import quote
 if TYPE_CHECKING:
     from markov.ce.elite import Density
     from markov.ce.model import CrossEntropy
-    from markov.ce.problem import Word
+    from markov.problems.words import Word
 
 HORIZON = 4
 MOST_HORIZON = 200
@@ -88,7 +87,7 @@ def lemma_bounds(ce: CrossEntropy, horizon: int = HORIZON, reach: Interval | Non
     if (horizon := as_integer(horizon, "the horizon", 1)) > MOST_HORIZON:
         raise TooLargeError(f"the lemmas are checked up to a horizon of {MOST_HORIZON}, not {horizon:,}")
     runs = _Runs(ce, horizon)
-    with ctx.workprec(BITS):
+    with precision(BITS):
         groups = [[runs.identity()], runs.extremes(), runs.envelopes(), runs.symbols()]
         if _is_constant(ce):
             found = reach_probability(ce) if reach is None else reach
@@ -108,7 +107,7 @@ def reach_bound(ce: CrossEntropy) -> Interval:
     _require_paper_model(ce)
     if not _is_constant(ce):
         raise InputError(f"the infinite product of Lemma 10a needs a constant rate below 1, not {ce.schedule}")
-    with ctx.workprec(BITS):
+    with precision(BITS):
         delta, rho = ball(_delta(ce)), ball(ce.schedule.constant)
         total = geometric_sum(lambda x: -(-delta * x**ce.length).log1p(), delta / (1 - delta), rho)
         return Interval(*exp_ends(-ce.samples * total)).complement("Lemma 10a's bound on P(tau < inf)")

@@ -11,15 +11,16 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from flint import acb, arb, ctx, fmpz
+from flint import acb, arb, fmpz
 
 from markov.ce import CrossEntropy, LeadingOnes
 from markov.ce.certified import Interval
 from markov.ce.certified.balls import ball, exp_ends, log_rest
 from markov.ce.estimates import Estimate
-from markov.ce.problem import as_length
-from markov.ce.rationals import as_fraction
 from markov.ce.schedules import as_schedule
+from markov.problems.rationals import as_fraction
+from markov.problems.words import as_length
+from trees.common.balls import precision
 from trees.common.claims import Claim
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer
@@ -43,7 +44,7 @@ def kappa(rho: object) -> Interval:
     0.03541307
     """
     rate = _constant(rho)
-    with ctx.workprec(192):
+    with precision(192):
         log_kappa = -1 - arb(3).log()
         if rate != 1:
             # With 1 - rho = exp(-s), the product is exp(s/24) times Dedekind's eta at i s/(2 pi).
@@ -172,5 +173,5 @@ def _two_digits(value: Fraction) -> Fraction:
 def _power_rounded_up(base: int, exponent: Fraction) -> int:
     if exponent.denominator <= base.bit_length():  # Only then can the power be a whole number.
         return int((fmpz(base) ** exponent.numerator - 1).root(exponent.denominator)) + 1
-    with ctx.workprec(1024):
+    with precision(1024):
         return int((arb(base) ** ball(exponent)).upper().ceil().fmpq())

@@ -1,7 +1,6 @@
-"""Ready problems. Their costs are whole multiples of one unit, so samples are ranked at once and ties are exact."""
+"""Problems on graphs: the largest cut and the shortest round trip."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
@@ -9,79 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.ce.problem import Problem, Word, as_alphabet, as_length
-from markov.ce.rationals import as_fraction, logarithm
+from markov.problems.rationals import logarithm
+from markov.problems.whole import WholeCostProblem
+from markov.problems.words import BITS, Word, as_alphabet, as_length
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, as_cost, as_number, public, to_fraction
-from trees.common.rows import Rows
-from trees.common.text import is_sympy, quote
-
-BITS = ("0", "1")
-
-_TRIAL_DIVISORS = 2**12
+from trees.common.numbers import Cost
+from trees.common.text import quote
 
 
-class ScoredProblem(Problem):
-    """A problem whose cost is `unit` times a whole-number score."""
-
-    unit = Fraction(1)
-
-    @abstractmethod
-    def scores(self, words: Indices) -> NDArray[Any]:
-        """The score of each row of `words`."""
-
-    def cost(self, word: Word) -> Cost:
-        return self.unit * int(self.scores(np.array([word]))[0])
-
-    def ranked_costs(self, words: Indices) -> tuple[Indices, Sequence[Cost]]:
-        scores, ranks = np.unique(self.scores(words), return_inverse=True)
-        return ranks, Rows(len(scores), lambda rank: self.unit * int(scores[rank]))
-
-    def in_units(self, values: Sequence[Fraction], optimum: object) -> NDArray[Any]:
-        """Set `unit` and `least`, and give `values` as whole numbers in which no score overflows."""
-        self.unit = Fraction(1, math.lcm(*(value.denominator for value in values)))
-        self.least = None if optimum is None else as_cost(optimum, "the optimum")
-        numbers = [int(value / self.unit) for value in values]
-        return np.array(numbers, dtype=np.int64 if sum(map(abs, numbers)) < 2**63 else object)
-
-    def number(self, value: object, what: str) -> Fraction:
-        """One of the problem's numbers. A float makes the results floats."""
-        number, exact = as_fraction(value, what)
-        self.exact &= exact
-        given = number if exact else public(as_number(value, what))
-        return _rounded_by_terms(given, what) if is_sympy(given) else number
-
-
-class OneMax(ScoredProblem):
-    """The number of zeros among L bits.
-
-    >>> OneMax(3).space.optima
-    ('111',)
-    """
-
-    def __init__(self, length: int) -> None:
-        self.alphabet, self.length, self.least = BITS, as_length(length), Fraction(0)
-
-    def scores(self, words: Indices) -> NDArray[Any]:
-        return np.asarray(self.length - words.sum(axis=1, dtype=np.int64))
-
-
-class LeadingOnes(ScoredProblem):
-    """L minus the number of ones before the first zero.
-
-    >>> LeadingOnes(3).cost((1, 0, 1))
-    Fraction(2, 1)
-    """
-
-    def __init__(self, length: int) -> None:
-        self.alphabet, self.length, self.least = BITS, as_length(length), Fraction(0)
-
-    def scores(self, words: Indices) -> NDArray[Any]:
-        return np.asarray(self.length - np.minimum.accumulate(words, axis=1).sum(axis=1, dtype=np.int64))
-
-
-class MaxCut(ScoredProblem):
+class MaxCut(WholeCostProblem):
     """Minus the weight of a cut in a networkx graph. Bit i is the side of `nodes[i]`, and an edge weighs 1 by default.
 
     `optimum` is the least cost, which the simulator needs if the cuts are too many to list.
@@ -100,7 +36,7 @@ class MaxCut(ScoredProblem):
         weights = [self.number(weight, f"the weight of the edge {quote((u, v))}") for u, v, weight in edges]
         self._weights = self.in_units(weights, optimum)
 
-    def scores(self, words: Indices) -> NDArray[Any]:
+    def whole_costs(self, words: Indices) -> NDArray[Any]:
         sides, cut = np.ascontiguousarray(words.T), np.zeros(len(words), dtype=self._weights.dtype)
         for (u, v), weight in zip(self._ends, self._weights.reshape(-1, 1), strict=True):
             cut += (sides[u] != sides[v]) * weight
@@ -111,7 +47,7 @@ class MaxCut(ScoredProblem):
         return -self.unit * sum(w for (u, v), w in zip(self._ends, weights, strict=True) if word[u] != word[v])
 
 
-class Tour(ScoredProblem):
+class Tour(WholeCostProblem):
     """The length of a round trip, from a square matrix of distances whose diagonal is not read.
 
     The trip starts and ends in the first of the `cities` (0, 1, ... by default), and a solution lists the others. With
@@ -148,7 +84,7 @@ class Tour(ScoredProblem):
     def count(self) -> int:
         return math.factorial(self.length)
 
-    def scores(self, words: Indices) -> NDArray[Any]:
+    def whole_costs(self, words: Indices) -> NDArray[Any]:
         stops = np.pad(words + 1, ((0, 0), (1, 1)))
         return np.asarray(self._lengths[stops[:, :-1], stops[:, 1:]].sum(axis=1))
 
@@ -161,19 +97,6 @@ class Tour(ScoredProblem):
         logs: NDArray[np.float64] = self._log_desire[here]
         np.put_along_axis(logs, prefixes, -np.inf, axis=1)
         return logs
-
-
-def _rounded_by_terms(number: Any, what: str) -> Fraction:
-    """Rounding each root or logarithm once keeps ties such as sqrt(2) + sqrt(2) = sqrt(8) and log 2 + log 3 = log 6."""
-    import sympy
-
-    logs = {
-        log: sum(k * sympy.log(p) for p, k in sympy.factorrat(log.args[0], limit=_TRIAL_DIVISORS).items())
-        for log in number.atoms(sympy.log)
-        if log.args[0].is_Rational
-    }
-    terms = (term.as_coeff_Mul() for term in sympy.Add.make_args(sympy.expand_mul(number.xreplace(logs))))
-    return sum((to_fraction(factor) * as_fraction(rest, what)[0] for factor, rest in terms), Fraction(0))
 
 
 def graph_nodes(graph: Any) -> tuple[Hashable, ...]:

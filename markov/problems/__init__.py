@@ -1,0 +1,25 @@
+"""The problems that the models solve, each defined once.
+
+Every `Problem` has a cost, which cross-entropy minimises. A `BitProblem` also has a score, which a genetic algorithm
+maximises.
+"""
+
+from markov.problems.bits import NK, BitProblem, Jump, LeadingOnes, Needle, OneMax, Trap, named_problem
+from markov.problems.graphs import MaxCut, Tour
+from markov.problems.problem import Problem
+from markov.problems.tables import CostTable
+
+__all__ = [
+    "NK",
+    "BitProblem",
+    "CostTable",
+    "Jump",
+    "LeadingOnes",
+    "MaxCut",
+    "Needle",
+    "OneMax",
+    "Problem",
+    "Tour",
+    "Trap",
+    "named_problem",
+]

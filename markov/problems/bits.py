@@ -1,0 +1,196 @@
+"""The standard test problems on bit strings, each with a score and a cost.
+
+The *score* is at least 0 and is to be maximised: calling a problem gives it. The *cost* is what the score lacks to the
+problem's ceiling, and is to be minimised. So a model finds the same optima whichever of the two it reads.
+
+>>> Trap(3)("000"), Trap(3)("011"), named_problem("jump", length=3, gap=2)("011")
+(2, 0, 1)
+>>> Trap(3).cost_of_bits("000"), Trap(3).space.optima
+(Fraction(1, 1), ('111',))
+"""
+
+import random
+from abc import abstractmethod
+from dataclasses import MISSING, dataclass, fields
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+
+from markov.problems.whole import WholeCostProblem
+from markov.problems.words import BITS, as_length
+from trees.common.arrays import Indices
+from trees.common.errors import InputError
+from trees.common.numbers import Cost, as_integer
+from trees.common.text import listing, quote
+
+
+@dataclass(frozen=True)
+class BitProblem(WholeCostProblem):
+    """A score on the strings of `length` bits."""
+
+    length: int
+    alphabet = BITS
+    least = Fraction(0)
+
+    def __post_init__(self) -> None:
+        self._check("length", 1)
+        as_length(self.length)
+
+    def _check(self, name: str, least: int, most: int | None = None) -> None:
+        what = f"the {name} of {type(self).__name__}"
+        value = as_integer(getattr(self, name), what, least)
+        if most is not None and value > most:
+            raise InputError(f"{what} must be at most {most} when the length is {self.length}, not {quote(value)}")
+        object.__setattr__(self, name, value)
+
+    @abstractmethod
+    def scores(self, words: Indices) -> Indices:
+        """The score of each row of `words`, in units."""
+
+    @property
+    def ceiling(self) -> int:
+        """The score of cost 0, in units."""
+        return self.length
+
+    def whole_costs(self, words: Indices) -> Indices:
+        return self.ceiling - self.scores(words)
+
+    def __call__(self, bits: str) -> int | Fraction:
+        """The score of a string such as "011"."""
+        score = int(self.scores(np.array([self._word(bits)]))[0])
+        return score if self.unit == 1 else self.unit * score
+
+    def cost_of_bits(self, bits: str) -> Cost:
+        """The cost of a string such as "011"."""
+        return self.cost(self._word(bits))
+
+    def _word(self, bits: str) -> tuple[int, ...]:
+        if len(bits) != self.length or not set(bits) <= set(BITS):
+            raise InputError(f"{self} takes a string of {self.length} bits, not {quote(bits)}")
+        return tuple(map(int, bits))
+
+
+def _ones(words: Indices) -> Indices:
+    return np.asarray(words.sum(axis=1, dtype=np.int64))
+
+
+class OneMax(BitProblem):
+    """The score is the number of ones, and the cost the number of zeros.
+
+    >>> OneMax(3)("011"), OneMax(3).space.optima
+    (2, ('111',))
+    """
+
+    def scores(self, words: Indices) -> Indices:
+        return _ones(words)
+
+
+class LeadingOnes(BitProblem):
+    """The score is the number of ones before the first zero, and the cost is L minus that.
+
+    >>> LeadingOnes(3)("101"), LeadingOnes(3).cost((1, 0, 1))
+    (1, Fraction(2, 1))
+    """
+
+    def scores(self, words: Indices) -> Indices:
+        return _ones(np.minimum.accumulate(words, axis=1))
+
+
+class Needle(BitProblem):
+    """The score is 1 for the string of ones, and 0 for every other."""
+
+    @property
+    def ceiling(self) -> int:
+        return 1
+
+    def scores(self, words: Indices) -> Indices:
+        return np.where(_ones(words) == self.length, 1, 0)
+
+
+class Trap(BitProblem):
+    """The score is L for the string of ones; otherwise one less than the number of zeros, which leads away from it."""
+
+    def scores(self, words: Indices) -> Indices:
+        zeros = self.length - _ones(words)
+        return np.where(zeros > 0, zeros - 1, self.length)
+
+
+@dataclass(frozen=True)
+class Jump(BitProblem):
+    """The score is `gap` plus the number of ones, but the number of zeros if that lies between 1 and `gap` - 1."""
+
+    gap: int = 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("gap", 1, self.length)
+
+    @property
+    def ceiling(self) -> int:
+        return self.length + self.gap
+
+    def scores(self, words: Indices) -> Indices:
+        zeros = self.length - _ones(words)
+        return np.where((zeros > 0) & (zeros < self.gap), zeros, self.ceiling - zeros)
+
+
+@dataclass(frozen=True)
+class NK(BitProblem):
+    """The score is the mean over the loci of a random number of thousandths, and the cost is 1 minus that.
+
+    The number of a locus is set by its bit and the next `k` around a ring.
+    """
+
+    k: int = 1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("k", 0, self.length - 1)
+        self._check("seed", 0)
+        object.__setattr__(self, "unit", Fraction(1, self.ceiling))
+        object.__setattr__(self, "least", None)
+
+    @property
+    def ceiling(self) -> int:
+        return 1000 * self.length
+
+    def scores(self, words: Indices) -> Indices:
+        rings = [2 * "".join(map(str, word)) for word in words.tolist()]
+        totals = [
+            sum(_thousandths(self.seed, locus, ring[locus : locus + self.k + 1]) for locus in range(self.length))
+            for ring in rings
+        ]
+        return np.array(totals, dtype=np.int64)
+
+
+@lru_cache(maxsize=2**16)
+def _thousandths(seed: int, locus: int, bits: str) -> int:
+    # Python promises that random() stays the same for a given seed, so a published instance stays the same too.
+    return int(1000 * random.Random(f"{seed:x} {locus} {bits}").random())
+
+
+PROBLEMS: dict[str, type[BitProblem]] = {
+    "onemax": OneMax,
+    "leadingones": LeadingOnes,
+    "needle": Needle,
+    "trap": Trap,
+    "jump": Jump,
+    "nk": NK,
+}
+
+
+def named_problem(name: str, /, **parameters: int) -> BitProblem:
+    """The problem called `name`, whatever its case and hyphens, with `length` and its other parameters."""
+    kind = PROBLEMS.get(name.lower().replace("-", "").replace("_", ""))
+    if kind is None:
+        raise InputError(f"there is no problem called {quote(name)}; the problems are {listing(PROBLEMS)}")
+    defaults = {field.name: field.default for field in fields(kind)}
+    for given in parameters:
+        if given not in defaults:
+            raise InputError(f"{kind.__name__} has no parameter {quote(given)}; it takes {listing(defaults)}")
+    for needed, default in defaults.items():
+        if default is MISSING and needed not in parameters:
+            raise InputError(f"{kind.__name__} needs its {needed}")
+    return kind(**parameters)
