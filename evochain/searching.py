@@ -62,7 +62,11 @@ def _store(study: bytes, path: Path) -> bool:
         path.touch(exist_ok=False)  # Claims the name, even against another search that is writing here.
     except FileExistsError:
         return path.is_file() and path.stat().st_size == len(study) and path.read_bytes() == study
-    write_atomically(path, study)
+    try:
+        write_atomically(path, study)
+    except BaseException:
+        path.unlink()
+        raise
     return True
 
 

@@ -22,6 +22,9 @@ from trees.common.errors import InputError
 from trees.common.states import State, States
 from trees.common.text import quote
 
+UNFINISHED = json.dumps({"format": FORMAT, "unfinished": True}) + "\n"
+"""What the companion holds while `save` exchanges the files of a chain."""
+
 
 class _Companion(Schema):
     format: Any
@@ -34,6 +37,14 @@ class _Companion(Schema):
 def companion_path(path: Path) -> Path:
     """The file that holds what the format of `path` has no place for."""
     return path.with_name(f"{path.name}.evochain")
+
+
+def require_finished(path: Path) -> None:
+    """Refuse the file `path` if the process that saved it was killed between two of its files."""
+    companion = companion_path(path)
+    with located(companion.name):
+        if companion.is_file() and read_text(companion) == UNFINISHED:
+            raise InputError("a save was cut short, so the files may be parts of two chains: save the chain again")
 
 
 def with_companion(entries: Entries, path: Path) -> Entries:
@@ -50,10 +61,7 @@ def with_companion(entries: Entries, path: Path) -> Entries:
         entries = replace(entries, labels={**entries.labels, **labels}).with_exact(found.exact)
         if not found.states:
             return entries
-        states = States.named(map(names.from_json, found.states), len(entries.states))
-    position = entries.states.position
-    renamed = {name: [states[position(state)] for state in members] for name, members in entries.labels.items()}
-    return replace(entries, states=states, labels=renamed)
+        return entries.renamed(States.named(map(names.from_json, found.states), len(entries.states)))
 
 
 def checksum(rows: ArrayLike, columns: ArrayLike) -> int:

@@ -44,6 +44,10 @@ class Sheet:
     separator: str
     comment: Row = ()
     """The words of the last comment above the table."""
+    margins: tuple[int, int] = (0, 0)
+    """How many empty columns were left out at the left and at the right."""
+    quoted: bool = False
+    """Whether the first row and the last begin with a quotation mark, as R writes its names."""
 
     def number_text(self, cell: str) -> str:
         """`cell` with a decimal comma or a percent sign respelled, or a refusal if its value is in doubt."""
@@ -131,7 +135,13 @@ def parse_sheet(text: str) -> Sheet:
     if not rows:
         raise InputError("the file holds no table")
     top = next((position for position, row in enumerate(rows) if not _is_title(row)), 0)
-    return Sheet(_without_margins(rows[top:]), lines[top:], separator, comment)
+    table, margins = _without_margins(rows[top:])
+    quoted = all(_line(body, number).lstrip().startswith('"') for number in (lines[top], lines[-1]))
+    return Sheet(table, lines[top:], separator, comment, margins, quoted)
+
+
+def _line(text: str, number: int) -> str:
+    return next(islice(io.StringIO(text), number - 1, None))
 
 
 def _separator(text: str) -> str:
@@ -163,10 +173,11 @@ def _is_title(row: Sequence[str]) -> bool:
     return len(filled) == 1 and not is_number(filled[0])
 
 
-def _without_margins(rows: list[Row]) -> list[Row]:
+def _without_margins(rows: list[Row]) -> tuple[list[Row], tuple[int, int]]:
     left = min(next(position for position, cell in enumerate(row) if cell) for row in rows) if not rows[0][0] else 0
     right = 0
     for row in rows:
         if len(row) > right:
             right = next((end for end in range(len(row), right, -1) if row[end - 1]), right)
-    return [row[left:right] if left or len(row) > right else row for row in rows]
+    table = [row[left:right] if left or len(row) > right else row for row in rows]
+    return table, (left, max(min(map(len, rows)) - right, 0))

@@ -1,22 +1,63 @@
-"""Tables that could be read as a square or as edges, but were probably meant otherwise. They are refused."""
+"""Tables that fit two layouts, or that fit one but were probably meant otherwise."""
 
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from evochain.files import names
 from evochain.files.delimited import Row, Sheet, heading
+from evochain.files.entries import Entries
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.numbers import parse_rational
 from trees.common.text import quote
 
 EDGE_HEADER = "To give a list of edges, put the header from,to,probability or from,to,cost above it."
+RATES = frozenset({"rate", "rates", "intensity", "generator"})
+CONTINUOUS = (
+    "rates describe a chain in continuous time, and normalizing them would change its law. For a chain with the same "
+    "stationary law, divide all rates by the largest total that leaves a state, and put the rest of each row on the "
+    "diagonal"
+)
 
 _TO_FROM = re.compile(r"to ?[\\/] ?from")
+
+
+def decide(readings: Sequence[tuple[str, Entries]], sheet: Sheet) -> Entries:
+    """The one reading whose rows sum to 1. Nothing confirms it for costs."""
+    doubt = (
+        f"lines {sheet.lines[0]} to {sheet.lines[-1]} may be {' or '.join(words for words, _ in readings)}. "
+        f"For a matrix, name both its rows and its columns. {EDGE_HEADER}"
+    )
+    confirmed = [entries for _, entries in readings if _is_stochastic(entries, sheet)]
+    if len(confirmed) != 1:
+        raise InputError(doubt)
+    return replace(confirmed[0], doubt=doubt)
+
+
+def _is_stochastic(entries: Entries, sheet: Sheet) -> bool:
+    rows: list[list[str]] = [[] for _ in entries.states]
+    for row, code in zip(entries.rows.tolist(), entries.values.codes.tolist(), strict=True):
+        rows[row].append(entries.values.texts[code])
+    return rows_sum_to_one(rows, sheet)
+
+
+def rows_sum_to_one(rows: Sequence[Sequence[str]], sheet: Sheet) -> bool:
+    """Roughly, since this only tells layouts apart."""
+    return all(_sum_is(row, "1", sheet, 0.02) for row in rows)
+
+
+def is_tally(sheet: Sheet) -> bool:
+    """Whether the names on one side only could be the first and the last state of a counted run, each seen once."""
+    (_, *header), *body = sheet.rows
+    side = [row[0] for row in body]
+    lines = [row[1:] for row in body if row[0] not in header]
+    lines += [tuple(row[k] for row in body) for k, name in enumerate(header, 1) if name not in side]
+    return all(sum(bool(cell.strip("0.,")) for cell in line) == 1 for line in lines)
 
 
 def of_unnamed_rows(square: Sequence[Row], sheet: Sheet) -> str:
@@ -51,16 +92,18 @@ def refuse_totals(square: Sequence[Row], sheet: Sheet) -> None:
         )
 
 
-def _sum_is(cells: Sequence[str], total: str, sheet: Sheet) -> bool:
+def _sum_is(cells: Sequence[str], total: str, sheet: Sheet, tolerance: float = 1e-6) -> bool:
     try:
         *parts, whole = (float(parse_rational(sheet.number_text(cell or "0"))) for cell in (*cells, total))
     except (InputError, OverflowError):
         return False
-    return math.isclose(sum(parts), whole, rel_tol=1e-6)
+    return math.isclose(sum(parts), whole, rel_tol=tolerance)
 
 
-def refuse_transposed(corner: str, line: int) -> None:
-    """A corner cell names the rows first."""
+def refuse_corner(corner: str, line: int) -> None:
+    """Refuse a corner cell that announces rates, or that names the columns first."""
+    if heading(corner) in RATES:
+        raise InputError(f"line {line}: {CONTINUOUS}")
     if _TO_FROM.fullmatch(heading(corner)):
         raise InputError(
             f"line {line}: the corner {quote(corner)} suggests that the moves lead from the columns to the rows. "

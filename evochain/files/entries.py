@@ -52,6 +52,8 @@ class Entries:
     """Whether the format adds up entries that stand at one place."""
     doubt: str = ""
     """Why the entries cannot be taken for costs, if they cannot."""
+    may_be_rates: bool = False
+    """Whether the format spells a chain in continuous time in the same way."""
     respell: Callable[[str], str] = str
     """From a number as the file spells it to the usual spelling."""
 
@@ -64,6 +66,12 @@ class Entries:
     def with_exact(self, exact: Mapping[str, str]) -> "Entries":
         """With the fractions in place of the decimals that stand in for them."""
         return replace(self, values=Column(self.values.codes, [exact.get(text, text) for text in self.values.texts]))
+
+    def renamed(self, states: States) -> "Entries":
+        """With other names for the states, in the labels too."""
+        position = self.states.position
+        labels = {name: [states[position(state)] for state in members] for name, members in self.labels.items()}
+        return replace(self, states=states, labels=labels)
 
     def edges(self) -> Iterator[tuple[State, State]]:
         """The two states of each entry."""

@@ -1,32 +1,58 @@
-"""The explicit files of the model checkers PRISM and Storm: transitions in .tra, and labels in the .lab beside it."""
+"""The explicit files of the model checkers PRISM and Storm: transitions in .tra, labels in .lab, states in .sta."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from evochain.files import names
 from evochain.files.entries import Entries, numbered_states, read_triples, require_count, require_range, whole_number
-from evochain.files.text import located, read_text, words_by_line
+from evochain.files.text import located, parse_json, read_text, words_by_line
 from trees.common.errors import InputError
+from trees.common.states import State, States
 from trees.common.text import quote
 
 _OTHER_MODELS = ("ctmc", "mdp", "ma", "pomdp", "smg")
 _PRISM_LABEL = re.compile(r'(\d+)="([^"]+)"')
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_VALUATION = re.compile(r"(\d+):\(([-+.,\w]*)\)")
+_NO_START = "evochain_default_init"
+"""Both tools need the label init. This label, of no state, says that the chain had none, and state 0 was given it."""
 
 
-def labels_path(path: Path) -> Path:
-    """The .lab file that belongs to a .tra file."""
-    return path.with_suffix(".LAB" if path.suffix.isupper() else ".lab")
+def beside(path: Path, suffix: str) -> Path:
+    """The .lab or .sta file that belongs to a .tra file."""
+    return path.with_suffix(suffix.upper() if path.suffix.isupper() else suffix)
 
 
 def read_transitions(path: Path) -> Entries:
     """The entries of a .tra file, with the labels of the .lab file beside it if there is one."""
-    entries = _transitions(read_text(path))
-    if not labels_path(path).exists():
+    entries, file = _transitions(read_text(path)), beside(path, ".lab")
+    if not file.exists():
         return entries
-    with located(labels_path(path).name):
-        return replace(entries, labels=_labels(read_text(labels_path(path)), len(entries.states)))
+    with located(file.name):
+        labels = _labels(read_text(file), len(entries.states))
+    if labels.pop(_NO_START, None) is not None and labels.get("init") == [0]:
+        del labels["init"]
+    return replace(entries, labels=labels)
+
+
+def with_states(entries: Entries, path: Path) -> Entries:
+    """`entries` with each state named by the tuple of its variables' values in the .sta file at `path`."""
+    with located(path.name):
+        lines = words_by_line(read_text(path), "#")
+        top, header = next(lines, (1, [""]))
+        if not header[0].startswith("("):
+            raise InputError(f"line {top}: expected the names of the variables, as in (x,y)")
+        width = "".join(header).count(",") + 1
+        found: list[State] = []
+        for line, words in lines:
+            match = _VALUATION.fullmatch("".join(words))
+            if match is None or match[1] != str(len(found)) or match[2].count(",") + 1 != width:
+                raise InputError(f"line {line}: expected {len(found)}:(...) with a value for each variable")
+            with located(f"line {line}"):
+                found.append(names.from_json(parse_json(f"[{match[2].lower()}]")))
+        return entries.renamed(States.named(found, len(entries.states)))
 
 
 def _transitions(text: str) -> Entries:
@@ -43,13 +69,26 @@ def _transitions(text: str) -> Entries:
             f"not {quote(' '.join(header))}. PRISM writes three numbers for an MDP, which is not a Markov chain"
         )
     counts = [] if kind == "dtmc" else [whole_number(word, top, "a count") for word in header]
-    triples, values = read_triples(lines, (3, 4) if counts else (3,))  # PRISM may add the name of an action.
+    # PRISM may add the name of an action.
+    triples, values = read_triples(_one_move_each(lines), (3, 4)) if counts else read_triples(lines, (3,))
     if counts:
         require_count(len(triples), counts[1], top)
     states = numbered_states(counts[0] if counts else int(triples[:, 1:].max(initial=-1)) + 1, len(triples))
     require_range(triples, 0, len(states) - 1)
     numbers, sources, targets = triples.T
-    return Entries(states, sources, targets, values, numbers, "probabilities", additive=True)
+    rates = kind != "dtmc" and not text.startswith("# Transitions (DTMC)")
+    return Entries(states, sources, targets, values, numbers, "probabilities", additive=True, may_be_rates=rates)
+
+
+def _one_move_each(lines: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    """PRISM's row form, "source value:target value:target:action ...", as lines of "source target value"."""
+    for line, words in lines:
+        if len(words) < 2 or ":" not in words[1]:
+            yield line, words
+            continue
+        for move in words[1:]:
+            value, _, rest = move.partition(":")
+            yield line, [words[0], rest.partition(":")[0], value]
 
 
 def _labels(text: str, count: int) -> dict[str, list[int]]:
@@ -93,7 +132,11 @@ def transitions_text(count: int, triples: Sequence[tuple[int, int, str]], storm:
 
 
 def labels_text(labels: Mapping[str, Sequence[int]], storm: bool) -> str:
-    """A .lab file."""
+    """A .lab file, with init as its first label."""
+    if _NO_START in labels:
+        raise InputError(f"a .lab file cannot hold the label {quote(_NO_START)}: rename it, or use .json")
+    start = {"init": labels["init"]} if labels.get("init") else {"init": [0], _NO_START: []}
+    labels = start | {name: members for name, members in labels.items() if name != "init"}
     marks: dict[int, list[str]] = {}
     for number, (name, members) in enumerate(labels.items()):
         if not _IDENTIFIER.fullmatch(name):
@@ -103,6 +146,6 @@ def labels_text(labels: Mapping[str, Sequence[int]], storm: bool) -> str:
     if storm:
         header = ["#DECLARATION", " ".join(labels), "#END"]
     else:
-        header = [" ".join(f'{number}="{name}"' for number, name in enumerate(labels)) or "# No labels"]
+        header = [" ".join(f'{number}="{name}"' for number, name in enumerate(labels))]
     colon = "" if storm else ":"
     return "\n".join([*header, *(f"{state}{colon} {' '.join(marks[state])}" for state in sorted(marks)), ""])

@@ -1,7 +1,11 @@
-"""The matrix in a CSV or TSV file: a square of entries, with or without names, or a list of edges."""
+"""The matrix in a CSV or TSV file: a square of entries, with or without names, or a list of edges.
+
+Names on both sides, or a header of edges, settle the layout. Any other table is tried in every layout, and if it fits
+two, the one whose rows sum to 1 is taken. If that leaves a doubt, the table is refused.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from operator import itemgetter
@@ -27,36 +31,98 @@ RESERVED = frozenset({*SOURCES, *TARGETS, "inf", "nan", "eps", "epsilon", "beta"
 """Names that a reader could take for headings or entries."""
 
 _NEUTRAL = frozenset({"p", "weight", "value", "entry", "count", "distance", "length"})
+_REMARKS = frozenset({"remark", "remarks", "note", "notes", "comment", "comments"})
 _RESULT = " If this is a saved result, load_result reads it."
 _FORMULA = re.compile(r"(?i)(eps(ilon)?|beta|exp|log|ln|sqrt|oo|infinity|[\u03b5\u03f5\u03b2\d\s.+\-\u2212*/^()])+")
 
 
 def matrix_entries(sheet: Sheet) -> Entries:
     """The entries of the matrix, in whichever layout the sheet has."""
-    sheet = _with_commented_header(sheet)
-    first, height, width = sheet.rows[0], len(sheet.rows), len(sheet.rows[-1])
-    if (named := _named_on_both_sides(sheet)) is not None:
-        return _square(sheet, *named)
+    sheet = _with_corner(_with_commented_header(sheet))
+    first = sheet.rows[0]
+    if (column := _column_of_names(sheet)) is not None:
+        if all(_holds_remarks(sheet, k) for k in range(len(first), max(map(len, sheet.rows)))):
+            sheet = replace(sheet, rows=[row[: len(first)] for row in sheet.rows])
+        return _square(sheet, first[1:] if column == 0 else first[:-1], column)
     if (edges := sheet.from_header(SOURCES, TARGETS)) is not None:
         return _headed_edges(edges)
     if len(first) == 3 and first[0] and heading(first[2]) in {*MEANINGS, *_NEUTRAL} - {"p"}:
         raise InputError(f"line {sheet.lines[0]}: call the first two columns of a list of edges from and to")
-    if (named_once := _numbered_on_one_side(sheet)) is not None:
-        return named_once
-    if height == width + 1 and _is_header(sheet):
-        return _square(sheet, first, None)
-    if _has_mismatched_names(sheet):
-        return _square(sheet, first[1:], 0)  # This refuses it, and says where.
-    sheet.require_width(len(first))
+    readings = [*_readings(_without_spare_columns(sheet)), *_with_empty_columns(sheet)]
+    if not readings:
+        raise _unknown_layout(sheet)
+    return readings[0][1] if len(readings) == 1 else doubts.decide(readings, sheet)
+
+
+def _readings(sheet: Sheet) -> Iterator[tuple[str, Entries]]:
+    """Each layout that the table fits, in words and as entries."""
+    first, *body = sheet.rows
+    height, width = len(sheet.rows), len(first)
+    if _is_framed(sheet):
+        yield "a matrix with names on two sides", _framed(sheet)
+        return
+    if any(len(row) != width for row in body):
+        return
     if height == width and all(map(_is_entry, first)):
-        return _square(sheet, None, None)
+        yield "a matrix without names", _square(sheet, None, None)
+        return
     side = [row[0] for row in sheet.rows]
-    has_names = not any(map(_is_entry, side)) or (height > 2 and _is_count(side))
-    if width == height + 1 and has_names and all(map(_is_entry, first[1:])):
-        return _square(sheet, None, 0)
-    if width == 3 and _is_entry(first[2]) and _could_be_edges(sheet.rows):
-        return _edges(sheet, 0, (0, 1, 2), None)
-    raise _unknown_layout(sheet)
+    ends = _ends(sheet.rows) if width == 3 and _is_entry(first[2]) else None
+    # Edges that leave every state which they enter, and no other, are unlikely to be a coincidence.
+    closed = ends is not None and ends[0] == ends[1]
+    if height == width + 1 and _is_header(sheet, ends is not None and not closed):
+        yield "a matrix whose first row names the states", _square(sheet, first, None)
+    if width == height + 1 and all(map(_is_entry, first[1:])) and not closed and _are_names(side, ends is not None):
+        yield "a matrix whose first column names the states", _square(sheet, None, 0)
+        if not any(map(_is_entry, side)):
+            return
+    if ends is not None:
+        yield f"a list of {height} edges", _edges(sheet, 0, (0, 1, 2), None)
+
+
+def _with_empty_columns(sheet: Sheet) -> Iterator[tuple[str, Entries]]:
+    """In a square whose columns have no names, an empty one may be that of a state which nothing enters."""
+    left, right = (("",) * count for count in sheet.margins)
+    height, width = len(sheet.rows), len(sheet.rows[0]) + len(left + right)
+    if width not in (height, height + 1) or any(len(row) != len(sheet.rows[0]) for row in sheet.rows):
+        return
+    whole = replace(sheet, rows=[left + row + right for row in sheet.rows])
+    columns = list(zip(*whole.rows, strict=True))
+    named = width > height
+    if all(map(any, columns)) or not all(map(_is_entry, chain(*columns[named:]))):
+        return
+    if not named or not any(map(_is_entry, columns[0])):
+        yield "a matrix with an empty column", _square(whole, None, 0 if named else None)
+
+
+def _without_spare_columns(sheet: Sheet) -> Sheet:
+    """Without the columns that are empty or hold remarks. The two states of an edge are no remarks."""
+    kept = [k for k in range(max(map(len, sheet.rows))) if any(any(row[k : k + 1]) for row in sheet.rows)]
+    kept = kept[:2] + [k for k in kept[2:] if not _holds_remarks(sheet, k)]
+    if len(kept) > 3 and _holds_remarks(sheet, kept[1]) and not _is_entry(sheet.rows[0][-1]):
+        del kept[1]
+    if len(kept) == max(map(len, sheet.rows)):
+        return sheet
+    return replace(sheet, rows=[tuple(row[k] for k in kept if k < len(row)) for row in sheet.rows])
+
+
+def _holds_remarks(sheet: Sheet, column: int) -> bool:
+    """Whether no entry stands in the column. One that is empty below the name of a row holds zeros."""
+    cells = [row[column] if column < len(row) else "" for row in sheet.rows]
+    if any(cell and _is_entry(cell) for cell in cells):
+        return False
+    return any(cells[1:]) or heading(cells[0]) in _REMARKS
+
+
+def _with_corner(sheet: Sheet) -> Sheet:
+    """R's write.table leaves out the heading of the row names."""
+    first, body = sheet.rows[0], sheet.rows[1:]
+    if not body or any(len(row) != len(first) + 1 for row in body):
+        return sheet
+    square = len(first) == len(body) and not _holds_remarks(sheet, len(first))
+    # Between commas, the cell too many may come from a decimal comma.
+    numbered = sheet.separator != "," and _counts_from(1, [row[0] for row in body])
+    return replace(sheet, rows=[("", *first), *body]) if square or numbered or sheet.quoted else sheet
 
 
 def _with_commented_header(sheet: Sheet) -> Sheet:
@@ -69,8 +135,8 @@ def _with_commented_header(sheet: Sheet) -> Sheet:
     return sheet
 
 
-def _is_count(cells: Sequence[str]) -> bool:
-    return list(cells) in ([str(start + step) for step in range(len(cells))] for start in (0, 1))
+def _counts_from(start: int, cells: Sequence[str]) -> bool:
+    return all(cell == str(number) for number, cell in enumerate(cells, start))
 
 
 def _is_entry(cell: str) -> bool:
@@ -82,64 +148,84 @@ def _is_label(cell: str) -> bool:
     return not _is_entry(cell) or re.fullmatch(r"0\d+", cell) is not None
 
 
-def _could_be_edges(rows: Sequence[Sequence[str]]) -> bool:
-    return all(names.whole(cell) is not None or not _is_entry(cell) for row in rows for cell in row[:2])
+def _are_names(cells: Sequence[str], any_order: bool) -> bool:
+    """Whether the cells are labels, or else whole numbers that are distinct and, unless in `any_order`, rise."""
+    numbers = [names.whole(cell) for cell in cells]
+    if None in numbers:
+        return not any(map(_is_entry, cells))
+    ordered = sorted({number for number in numbers if number is not None})
+    return len(ordered) == len(numbers) > 1 and (any_order or ordered == numbers)
 
 
-def _is_header(sheet: Sheet) -> bool:
-    """Whether the first row names the columns of the square of entries below it."""
+def _ends(rows: Sequence[Sequence[str]]) -> tuple[set[str], set[str]] | None:
+    """The sources and the targets, if the first two columns could name them."""
+    sources, targets = ({row[k] for row in rows} for k in (0, 1))
+    possible = all(names.whole(cell) is not None or not _is_entry(cell) for cell in sources | targets)
+    return (sources, targets) if possible else None
+
+
+def _is_header(sheet: Sheet, any_order: bool) -> bool:
+    """Whether the first row could name the columns of a square of entries below it."""
     first, *body = sheet.rows
-    if len(first) != len(body) or not all(first) or any(_is_label(row[0]) and _is_label(row[-1]) for row in body):
+    if not all(first) or any(_is_label(row[0]) and _is_label(row[-1]) for row in body):
         return False
     if all(_is_label(row[0]) for row in body) or (len(first) == 3 and _is_label(first[0]) and is_number(first[2])):
         return False
-    counted = _is_count(first)
-    if counted and len(first) == 3 and _could_be_edges(body):
-        raise InputError(
-            f"line {sheet.lines[0]} may name three states or be the first of four edges. "
-            f"For a matrix, remove it. {doubts.EDGE_HEADER}"
-        )
-    return counted or any(map(_is_label, first))
+    return any(map(_is_label, first)) or _are_names(first, any_order)
 
 
-def _named_on_both_sides(sheet: Sheet) -> tuple[Sequence[str], int] | None:
-    """The names in the header, and the column that repeats them."""
+def _key(name: str) -> str:
+    """What a name shares with its spelling on the other side: pandas may print 1 there as 1.0."""
+    return name.casefold() if names.whole(name) is None else name.removesuffix(".0")
+
+
+def _column_of_names(sheet: Sheet) -> int | None:
+    """The column, first or last, that repeats the names in the header."""
     first, body = sheet.rows[0], sheet.rows[1:]
-    if len(first) == len(body) and all(len(row) == len(first) + 1 for row in body):
-        choices = [(first, 0, "")]  # R leaves out the corner.
-    elif body and len(first) == len(sheet.rows):
-        choices = [(first[1:], 0, first[0]), (first[:-1], -1, first[-1])]
-    else:
+    if not body or len(first) != len(sheet.rows):
         return None
-    for header, column, corner in choices:
-        same = {row[column].casefold() for row in body} == {cell.casefold() for cell in header}
-        if same and all(header) and (not corner or not _is_entry(corner)):
-            return header, column
+    for header, column in ((first[1:], 0), (first[:-1], -1)):
+        same = {_key(row[column]) for row in body} == set(map(_key, header))
+        if same and all(header) and (not first[column] or not _is_entry(first[column])):
+            return column
     return None
 
 
-def _numbered_on_one_side(sheet: Sheet) -> Entries | None:
-    """The square of R or pandas where the rows or the columns have no names of their own: 0, 1, ... or V1, V2, ..."""
-    first, body = sheet.rows[0], sheet.rows[1:]
-    header, side = first if first[0] else first[1:], [row[0] for row in body]
-    if len(header) != len(body) or len(sheet.rows[-1]) != len(body) + 1 or not all((*header, *side)):
-        return None
-    if not set(header).isdisjoint(side) or not all(map(_is_entry, body[0][1:])) or len(body) < 2:
-        return None
-    if header == tuple(f"V{k + 1}" for k in range(len(header))) or (_is_count(header) and all(map(_is_label, side))):
-        return _square(replace(sheet, rows=body, lines=sheet.lines[1:]), None, 0)
-    if _is_count(side) and all(map(_is_label, header)):
-        return _square(replace(sheet, rows=[header, *(row[1:] for row in body)]), header, None)
-    return None
-
-
-def _has_mismatched_names(sheet: Sheet) -> bool:
-    corner, *header = sheet.rows[0]
-    if corner and all(_is_entry(row[0]) for row in sheet.rows[1:]):
-        return False  # The first row is more likely one of entries that cannot be read, such as 1-p.
-    if len(header) + 1 != len(sheet.rows) or not all(header) or not all(map(_is_entry, sheet.rows[-1][1:])):
+def _is_framed(sheet: Sheet) -> bool:
+    """Whether the first row and the first column are names, around a square of entries."""
+    (corner, *header), *body = sheet.rows
+    side = [row[0] for row in body]
+    if _column_of_names(sheet) == 0:
+        return True
+    if len(header) != len(body) or not body or not all(header + side) or not all(map(_is_entry, body[-1][1:])):
         return False
-    return all(map(_is_label, header)) and (not corner or _is_label(corner))
+    if corner:  # Above numbers, words are more likely entries that cannot be read, such as 1-p, or head edges.
+        cells = header + side
+        return _is_label(corner) and (all(map(_is_label, cells)) or None not in map(names.whole, cells))
+    if any(map(_is_label, header + side)):
+        return True
+    # The empty corner may also be a 0 in a square without names.
+    if len(body) < 2 or not all(map(is_number, header + side)) or doubts.rows_sum_to_one(sheet.rows, sheet):
+        return False
+    no_diagonal = not any(any(row[k : k + 1]) for k, row in enumerate(sheet.rows))
+    return not no_diagonal or _counts_from(0, header) or _counts_from(0, side)
+
+
+def _framed(sheet: Sheet) -> Entries:
+    """Where one side has only the numbers that R or pandas gives by default, the other names the states."""
+    (corner, *header), *body = sheet.rows
+    side = [row[0] for row in body]
+    sheet.require_width(len(body) + 1)
+    shared = set(map(_key, header)) & set(map(_key, side))
+    # A cross-tabulation may lack a row and a column. It has a name in its corner or, from R, quotation marks.
+    plain = not corner and not sheet.quoted and not doubts.is_tally(sheet)
+    if len(body) > 1 and len(shared) < len(body) and (not shared or (plain and all(map(is_number, header + side)))):
+        from_r = header == [f"V{k + 1}" for k in range(len(header))]
+        if from_r or _counts_from(0, header) or (_counts_from(1, header) and _is_label(side[0])):
+            return _square(replace(sheet, rows=body, lines=sheet.lines[1:]), None, 0)
+        if _counts_from(0, side) or (_counts_from(1, side) and (sheet.quoted or _is_label(header[0]))):
+            return _square(replace(sheet, rows=[row[1:] for row in sheet.rows]), header, None)
+    return _square(sheet, header, 0)
 
 
 def _square(sheet: Sheet, header: Sequence[str] | None, name_column: int | None) -> Entries:
@@ -158,7 +244,7 @@ def _square(sheet: Sheet, header: Sequence[str] | None, name_column: int | None)
     filled = np.flatnonzero(np.array([bool(text) for text in cells.texts])[cells.codes])
     values = Column.of(map(cells.texts.__getitem__, cells.codes[filled].tolist())) if "" in cells.texts else cells
     corner = sheet.rows[0][name_column] if name_column is not None and len(sheet.rows[0]) > count and header else ""
-    doubts.refuse_transposed(corner, sheet.lines[0])
+    doubts.refuse_corner(corner, sheet.lines[0])
     rows, columns = filled // count, order[filled % count]
     meaning = MEANINGS.get(heading(corner))
     entries = Entries(states, rows, columns, values, np.array(lines)[rows], meaning, respell=sheet.number_text)
@@ -167,11 +253,14 @@ def _square(sheet: Sheet, header: Sequence[str] | None, name_column: int | None)
 
 def _column_order(header: Sequence[str], labels: Sequence[str], lines: list[int]) -> Indices:
     """The row that has the name of each column."""
-    key = str if set(header) == set(labels) else str.casefold
+    key = str if set(header) == set(labels) else _key
     positions, columns = {key(label): position for position, label in enumerate(labels)}, set(map(key, header))
     for label, line in zip(labels, lines, strict=True):
         if key(label) not in columns or len(positions) < len(labels):
-            raise InputError(f"line {line}: the row {quote(label)} is not one of the columns ({listing(header)})")
+            raise InputError(
+                f"line {line}: the row {quote(label)} is not one of the columns ({listing(header)}). Give each state "
+                "a row and a column of the same name. If the table has no names, fill its first cell"
+            )
     return np.array([positions[key(cell)] for cell in header])
 
 
@@ -179,6 +268,8 @@ def _headed_edges(sheet: Sheet) -> Entries:
     source, target = sheet.column(SOURCES), sheet.column(TARGETS)
     value = sheet.column(MEANINGS)
     value = sheet.column(_NEUTRAL) if value is None else value
+    if value is None and sheet.column(doubts.RATES) is not None:
+        raise InputError(f"line {sheet.lines[0]}: {doubts.CONTINUOUS}")
     if source is None or target is None or value is None:
         raise InputError(f"line {sheet.lines[0]}: a list of edges needs a column called probability or cost.{_RESULT}")
     meaning = MEANINGS.get(heading(sheet.rows[0][value]))
@@ -212,8 +303,7 @@ def _unknown_layout(sheet: Sheet) -> InputError:
     line = sheet.lines[0]
     if not body:
         return InputError(f"line {line}: there is only this one row, which is not a square matrix")
-    if len(sheet.rows) == len(first):
-        wrong = next(cell for cell in first if not _is_entry(cell))
+    if len(sheet.rows) == len(first) and (wrong := next((cell for cell in first if not _is_entry(cell)), "")):
         advice = f". {doubts.EDGE_HEADER}" * (len(first) == 3 and all(map(str.isalpha, first)))
         return InputError(f"line {line}: {quote(wrong)} is not a number or a formula in eps or beta{advice}")
     rows, columns = {row[0] for row in body}, set(first[1:])
@@ -223,6 +313,7 @@ def _unknown_layout(sheet: Sheet) -> InputError:
             f"line {lines.get(odd[0], line)}: {quote(odd[0])} names a {'row' if odd[0] in rows else 'column'} only. "
             "Each state needs a row and a column; remove any totals, units or remarks"
         )
+    sheet.require_width(len(first))
     return InputError(
         f"lines {line} to {sheet.lines[-1]} hold {len(sheet.rows):,} rows of {len(first):,} cells, which is not a "
         f"square matrix with or without names. Remove any totals, units or remarks. {doubts.EDGE_HEADER}"

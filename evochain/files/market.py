@@ -28,10 +28,12 @@ from trees.common.tables import Table
 from trees.common.text import quote
 
 _BANNER = re.compile(
-    r"\s*%%?MatrixMarket[ \t]+matrix[ \t]+(coordinate|array)[ \t]+(real|double|integer|pattern)[ \t]+"
-    r"(general|symmetric)\b",
+    r"\s*%%?MatrixMarket[ \t]+matrix[ \t]+(coordinate|array)[ \t]+"
+    r"(real|double|integer|unsigned-integer|pattern)[ \t]+(general|symmetric)\b",
     re.IGNORECASE,
 )
+_HUGE = re.compile(r"^([-+]?)1(\.[0-9]*)?[eE]\+?308$")
+"""How R's writeMM and SuiteSparse spell infinity."""
 _OUR_COMMENT = re.compile(r"^% evochain (state|label|exact|result) (.*)$", re.MULTILINE)
 
 
@@ -63,6 +65,7 @@ def _matrix(text: str, comments: Sequence[tuple[str, str]]) -> Entries:
         triples, values = read_triples(lines, (2,) if field == "pattern" else (3,))
         require_count(len(triples), sizes[2], top)
         require_range(triples, 1, sizes[0])
+    values = Column(values.codes, [_HUGE.sub(r"\1inf", text) for text in values.texts])
     if symmetry == "symmetric":
         mirrored = triples[:, 1] != triples[:, 2]
         values = Column(np.concatenate([values.codes, values.codes[mirrored]]), values.texts)

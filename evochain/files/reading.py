@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from evochain.files import arrays, explicit, market, saved
-from evochain.files.companion import companion_path, with_companion
+from evochain.files.companion import companion_path, require_finished, with_companion
 from evochain.files.delimited import read_sheet
 from evochain.files.documents import read_document
 from evochain.files.entries import Entries, Meaning
@@ -47,7 +47,8 @@ def load_result(path: PathLike) -> saved.SavedResult:
 def read(path: Path, reading: Reading) -> Any:
     """What any file but a study holds."""
     with located(path):
-        suffix = path.suffix.lower()
+        suffix = ".mtx" if path.name.lower().endswith(".mtx.gz") else path.suffix.lower()
+        require_finished(path)
         if suffix in DELIMITED:
             sheet = read_sheet(path)
             if saved.is_result(sheet):
@@ -63,19 +64,28 @@ def read(path: Path, reading: Reading) -> Any:
         if suffix == ".json":
             return read_document(path, reading)
         file_size(path)
-        if suffix == ".lab":
-            raise InputError("this file holds only labels: give the .tra file, and the .lab beside it is read too")
+        if suffix in (".lab", ".sta"):
+            raise InputError(f"this file holds no moves: give the .tra file, and the {suffix} beside it is read too")
         raise InputError(
-            "the file's ending tells its kind, and must be .toml (a study), .csv, .tsv, .txt, .mtx, .npy, .npz, .tra "
-            "or .json. Save a spreadsheet as CSV"
+            "the file's ending tells its kind, and must be .toml (a study), .csv, .tsv, .txt, .mtx, .mtx.gz, "
+            ".npy, .npz, .tra or .json. Save a spreadsheet as CSV"
         )
 
 
 def files_of(path: Path) -> list[Path]:
     """A matrix file, and those beside it that are read with it."""
-    beside = [companion_path(path), *([explicit.labels_path(path)] if path.suffix.lower() == ".tra" else [])]
-    return [path, *filter(Path.exists, beside)]
+    labels = [explicit.beside(path, ".lab")] if path.suffix.lower() == ".tra" else []
+    return [path, *filter(Path.exists, [_names_path(path), *labels])]
+
+
+def _names_path(path: Path) -> Path:
+    """The companion, or the .sta of a .tra file that has none."""
+    companion = companion_path(path)
+    return explicit.beside(path, ".sta") if path.suffix.lower() == ".tra" and not companion.exists() else companion
 
 
 def _completed(entries: Entries, path: Path) -> Entries:
-    return with_companion(entries, companion_path(path)) if companion_path(path).exists() else entries
+    file = _names_path(path)
+    if not file.exists():
+        return entries
+    return with_companion(entries, file) if file == companion_path(path) else explicit.with_states(entries, file)

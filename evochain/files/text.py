@@ -1,8 +1,11 @@
 """The text of a file, and errors that say where in it they arose."""
 
+import gzip
+import io
 import json
 import os
 import stat
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -42,14 +45,15 @@ def file_size(path: Path) -> int:
 
 
 def read_text(path: Path, most: int = MOST_BYTES) -> str:
-    """The UTF-8 text of a file of at most `most` bytes, with every line ending as "\\n"."""
+    """The UTF-8 text of a file of at most `most` bytes, with every line ending as "\\n". A .gz file is unpacked."""
     size = file_size(path)
     if size > most:
         raise TooLargeError(f"the file has {size / MEGABYTE:,.1f} MB, and the limit is {most / MEGABYTE:,.0f} MB")
-    if size > MEGABYTE:
-        require_memory(size * _MEMORY_PER_BYTE, "reading the file", "The .npz format needs less.")
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        data = _unpacked(path, most) if path.suffix.lower() == ".gz" else path.read_bytes()
+        if len(data) > MEGABYTE:
+            require_memory(len(data) * _MEMORY_PER_BYTE, "reading the file", "The .npz format needs less.")
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})") from None
     except UnicodeDecodeError as error:
@@ -61,6 +65,17 @@ def read_text(path: Path, most: int = MOST_BYTES) -> str:
     if not text or text.isspace():
         raise InputError("the file is empty")
     return text
+
+
+def _unpacked(path: Path, most: int) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            data = file.read(most + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"this is not a sound .gz file ({quote(str(error), 100)})") from None
+    if len(data) > most:
+        raise TooLargeError(f"the file unpacks to more than the limit of {most / MEGABYTE:,.0f} MB")
+    return data
 
 
 def words_by_line(text: str, comment: str) -> Iterator[tuple[int, list[str]]]:

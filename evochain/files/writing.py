@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evochain.files import cells, explicit, market, names, saved
-from evochain.files.companion import checksum, companion_path, companion_text
+from evochain.files.companion import UNFINISHED, checksum, companion_path, companion_text
 from evochain.files.documents import chain_json, family_json, result_json
 from evochain.files.families import family_moves, is_listed
 from evochain.files.layouts import RESERVED
@@ -16,7 +16,7 @@ from markov import Chain, RareChain
 from markov.arithmetic import item
 from markov.matrix import Sparse, entries, is_symbolic
 from markov.values import Values
-from trees.common.atomic import write_atomically
+from trees.common.atomic import write_atomically, write_together
 from trees.common.errors import InputError
 from trees.common.latex import to_latex
 from trees.common.results import Result
@@ -29,11 +29,14 @@ VECTOR_FORMATS = (*RESULT_FORMATS, ".mtx")
 
 _Labels = Mapping[str, Sequence[int]]
 _Files = dict[Path, str | None]
-"""The text of each file to be written, and None for one that would be out of date."""
+"""The text of each file to be written, and None for a companion that has nothing to hold."""
 
 
 def save(thing: Result, path: PathLike, *, storm: bool = False, table: int = 0) -> None:
-    """Write a chain, a family or a result in the format that the ending of `path` names, atomically.
+    """Write a chain, a family or a result in the format that the ending of `path` names.
+
+    A save that fails leaves the old files as they were. One that is killed leaves the old chain, the new one, or files
+    that `load` refuses.
 
     What a .csv or .tra file has no place for goes into a companion, `path` + ".evochain". `storm` writes .tra and .lab
     for Storm rather than PRISM. `table` chooses the table of a result that goes into a CSV file.
@@ -52,11 +55,17 @@ def save(thing: Result, path: PathLike, *, storm: bool = False, table: int = 0) 
             files = _family_files(thing, target)
         else:
             files = {target: _result_text(thing, suffix, table)}
-    for file, text in files.items():
-        if text is None:
-            file.unlink(missing_ok=True)
-        else:
-            write_atomically(file, text)
+    _write(files, target)
+
+
+def _write(files: _Files, target: Path) -> None:
+    """Where several files change, the companion changes first and last, and says in between that they do not fit."""
+    companion = companion_path(target)
+    held = files.pop(companion, None)
+    if len(files) == 1 and held is None and not companion.exists():
+        write_atomically(target, files[target] or "")
+    else:
+        write_together([(companion, UNFINISHED), *files.items(), (companion, held)])
 
 
 def require_format(path: Path, formats: Sequence[str]) -> str:
@@ -100,7 +109,7 @@ def _family_files(family: RareChain, path: Path) -> _Files:
         return {path: family_json(family.states, headings, moves)}
     shown = names.to_cells(family.states, RESERVED)
     rows = [("from", "to", *headings), *((shown[x], shown[y], *texts) for x, y, *texts in moves)]
-    return {path: saved.csv_rows(rows), companion_path(path): None}
+    return {path: saved.csv_rows(rows)}
 
 
 def _triples(chain: Chain, exact: Callable[[Fraction], str]) -> list[tuple[int, int, str]]:
@@ -131,10 +140,13 @@ def _chain_csv(chain: Chain) -> str:
 
 def _explicit_files(chain: Chain, labels: _Labels, path: Path, storm: bool) -> _Files:
     decimals = cells.Decimals()
-    triples = _triples(chain, decimals if storm else lambda value: cells.decimal_text(value) or in_full(value))
-    files: _Files = {path: explicit.transitions_text(len(chain.states), triples, storm)}
-    # An old .lab would otherwise be read as the labels of the new chain.
-    if labels or explicit.labels_path(path).exists():
-        files[explicit.labels_path(path)] = explicit.labels_text(labels, storm)
-    states, moves = () if names.are_numbered(chain.states) else chain.states, entries(chain.stored)[:2]
-    return files | {companion_path(path): companion_text({}, decimals.exact, states, checksum(*moves))}
+    triples = _triples(chain, decimals)
+    # Names in the companion also keep the .sta of an earlier chain from being read.
+    unnamed = names.are_numbered(chain.states) and not explicit.beside(path, ".sta").exists()
+    empty: dict[str, list[int]] = {"init": []} if labels.get("init") == [] else {}
+    moves = checksum(*entries(chain.stored)[:2])
+    return {
+        path: explicit.transitions_text(len(chain.states), triples, storm),
+        explicit.beside(path, ".lab"): explicit.labels_text(labels, storm),
+        companion_path(path): companion_text(empty, decimals.exact, () if unnamed else chain.states, moves),
+    }

@@ -19,7 +19,7 @@ from trees.common.latex import ROWS_ON_A_PAGE, to_latex
 from trees.common.tables import Table
 
 MOST_COPIED_BYTES = 10 * MEGABYTE
-_BINARY = (".npy", ".npz")
+_BINARY = (".npy", ".npz", ".gz")
 
 
 def source(file: Path, home: Path) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -69,6 +70,7 @@ class Folder:
         """Put `files` in the place of the earlier report. That stays whole until they are all on the disk."""
         self.check(files)
         self.path.mkdir(parents=True, exist_ok=True)
+        self._remove_drafts()
         new = {name: [hashlib.sha256(data).hexdigest()] for name, data in files.items()}
         with tempfile.TemporaryDirectory(".part", ".evochain-", self.path) as drafts:
             for name, data in files.items():
@@ -81,6 +83,14 @@ class Folder:
             for name in sorted(files, key=lambda name: name == PAGE):
                 Path(drafts, name).replace(self.path / name)
             self._record(new)
+
+    def _remove_drafts(self) -> None:
+        """A run that was killed has left its hidden folder."""
+        for drafts in self.path.glob(".evochain-*.part"):
+            if drafts.is_dir() and not drafts.is_symlink():
+                names = (file.name for file in drafts.iterdir() if file.suffix != ".part")
+                if all(re.fullmatch(_NAME, name) for name in names):
+                    shutil.rmtree(drafts, ignore_errors=True)
 
     def _holds(self, name: str, hashes: Collection[str]) -> bool:
         file = self.path / name

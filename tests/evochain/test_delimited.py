@@ -4,6 +4,7 @@ import math
 from fractions import Fraction as F
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 
@@ -56,6 +57,18 @@ def moves(chain):
         ",a,b\n0,0.25,0.75\n1,1.0,0.0\n",
         ",0,1\na,0.25,0.75\nb,1.0,0.0\n",
         "a,a,0.25\na,b,0.75\nb,a,1\n",
+        "a,a,0.25,rare\na,b,0.75,\nb,a,1,sure\n",
+        '"from" "to" "p"\n"1" "a" "a" 0.25\n"2" "a" "b" 0.75\n"7" "b" "a" 1\n',
+        '"from","to","p"\n"1","a","a",0.25\n"2","a","b",0.75\n"3","b","a",1\n',
+        "from\tto\tp\n1\ta\ta\t0.25\n2\ta\tb\t0.75\n3\tb\ta\t1\n",
+        ",a,b,Remarks\na,0.25,0.75,as counted\nb,1,0,\n",
+        ",a,b,Notes\na,0.25,0.75,\nb,1,0,\n",
+        ",b,a\na,0.75,0.25,as counted\nb,0,1\n",
+        "state,meaning,a,b\na,asleep,0.25,0.75\nb,busy,1,0\n",
+        "a,b,why\n0.25,0.75,as counted\n1,0,sure\n",
+        "a,b\n0.25,0.75,as counted\n1,0,sure\n",
+        ",,a,b\na,,0.25,0.75\nb,,1,0\n",
+        ",a,,b\na,0.25,,0.75\nb,1,,0\n",
         "a  a  0.25\na  b  0.75\nb  a  1\nb  b  0\n",
     ],
 )
@@ -131,7 +144,7 @@ def test_three_digits_are_refused_with_the_sum_and_normalized_on_request(read):
         ("0.9999999999,0\n0.5,0.5\n", "line 1: .*sums to 1 - 1e-10"),
         ("1,1e-10\n0.5,0.5\n", r"line 1: .*sums to 1 \+ 1e-10"),
         ("from,to,cost\nup,down,1\nDOWN,up,2\nup,up,0\ndown,down,0\n", "line 3: is 'DOWN' meant to be 'down'"),
-        (",a,b,Remarks\na,1,0,x\nb,0,1,y\n", "line 1: 'Remarks' names a column only"),
+        (",a,b,Sum\na,1,0,1\nb,0,1,1\n", "line 1: 'Sum' names a column only"),
         ("1-p,p\nq,1-q\n", "line 1: '1-p' is not a number or a formula in eps"),
         ("i,j,cost\n0,1,5\n1,2,5\n2,0,5\n", "line 1: call the first two columns"),
         ("0.5,0.5\nnan,1\n", "line 2, .*NaN"),
@@ -154,7 +167,7 @@ def test_three_digits_are_refused_with_the_sum_and_normalized_on_request(read):
         ("from;to;cost\na;b;1,234\nb;a;2\n", "line 2, .*1234 or 1.2340"),
         ("from;to;cost\na;b;1.234\nb;a;2,5\n", "line 2, .*1234 or 1.2340"),
         ("from;to;cost\na;b;1.234\nb;a;2\n", "line 2, .*1234 or 1.2340"),
-        ("0,1,2\n1,0,1\n1,2,1\n2,0,1\n", "three states or be the first of four edges"),
+        ("0,1,2\n1,0,1\n1,2,1\n2,0,1\n", "first row names the states or a list of 4 edges"),
         ('a,"b\n1,0\n0,1\n', "line 1: a quotation mark"),
         ("1,0\n0,1 \xe9\n".encode("cp1252"), "line 2: .*UTF-8"),
         ("1,0\n0,1\n".encode("utf-16"), "UTF-8"),
@@ -262,3 +275,85 @@ def test_a_long_list_of_edges_stays_sparse(read):
     chain = read("from,to,p\n" + "".join(f"{x},{(x + 1) % count},0.9\n{x},{x},0.1\n" for x in range(count)))
     assert isinstance(chain.stored, Sparse)
     assert chain.probability(count - 1, 0) == F(9, 10)
+
+
+COUNTS = [[1, 2, 1], [3, 0, 1], [2, 2, 4]]
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "states"),
+    [
+        ({"index": [1, 2, 3]}, {}, (1, 2, 3)),
+        ({"columns": [1, 2, 3]}, {}, (1, 2, 3)),
+        ({"index": [30, 10, 20]}, {}, (30, 10, 20)),
+        ({"index": [0.1, 0.2, 0.7]}, {}, (0.1, 0.2, 0.7)),
+        ({"columns": [10, 20, 30]}, {}, (10, 20, 30)),
+        ({"index": [10, 20, 30]}, {"index_label": "level"}, (10, 20, 30)),
+        ({"index": [10, 20, 30]}, {"header": False}, (10, 20, 30)),
+        ({"index": [1, 2, 3], "columns": [1.0, 2.0, 3.0]}, {}, (1, 2, 3)),
+    ],
+)
+def test_numbers_that_label_a_frame_are_its_states(read, labels, options, states):
+    chain = read(pd.DataFrame(COUNTS, **labels).to_csv(**options), normalize=True)
+    assert chain.states == states
+    assert chain.matrix.tolist() == [[F(count, sum(row)) for count in row] for row in COUNTS]
+
+
+RUN = np.array([3, 1, 2, 1, 1, 2, 2, 1, 2, 0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pd.crosstab(RUN[:-1], RUN[1:]).to_csv(),
+        pd.crosstab(RUN[:-1], RUN[1:]).rename_axis(None).to_csv(),
+        pd.DataFrame(COUNTS, [1, 2, 3], [10, 20, 30]).to_csv(),
+        '"","0","1","2"\n"1",1,2,1\n"2",3,0,1\n"3",2,2,4\n',
+    ],
+)
+def test_rows_and_columns_of_different_states_are_refused(read, text):
+    with pytest.raises(InputError, match="is not one of the columns"):
+        read(text, normalize=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "10,20,30\n0,1,2\n1,0,3\n2,3,0\n",
+        "30,10,20\n0,1,2\n1,0,3\n2,3,0\n",
+        "1,2,4\n0,1,2\n1,0,3\n2,1,0\n",
+        "10,0,2\n20,3,0\n",
+    ],
+)
+@pytest.mark.parametrize("options", [{"entries": "costs"}, {"normalize": True}])
+def test_numbers_that_may_be_names_or_an_edge_are_refused(read, text, options):
+    with pytest.raises(InputError, match=r"names the states or a list of \d edges.*name both"):
+        read(text, **options)
+
+
+def test_numbers_head_a_matrix_where_nothing_else_fits(read):
+    assert read("10,20,30\n0,1.5,2\n1,0,3\n2,3,0\n", entries="costs").costs[10, 20] == F(3, 2)
+    assert read("10,20,30\n0,1,0\n0,0,1\n1,0,0\n").probability(30, 10) == 1
+    assert moves(read("0,2,1\n2,1,1\n1,0,0.5\n1,1,0.5\n"))[1, 0] == F(1, 2)
+    assert read("0,1,3\n1,0,2\n", entries="costs").costs == {(0, 1): 3, (1, 0): 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "matrix"),
+    [
+        (",0.5,0.5\n,1,\n,0.25,0.75\n", [[0, 0.5, 0.5], [0, 1, 0], [0, 0.25, 0.75]]),
+        ("0.5,0.5,\n1,,\n0.25,0.75,\n", [[0.5, 0.5, 0], [1, 0, 0], [0.25, 0.75, 0]]),
+        ("a,0.5,0.5,\nb,1,,\nc,0.25,0.75,\n", [[0.5, 0.5, 0], [1, 0, 0], [0.25, 0.75, 0]]),
+        ("0.5,,0.5\n1,,0\n0,,1\n", [[0.5, 0, 0.5], [1, 0, 0], [0, 0, 1]]),
+        ("0.5,,0.5\n1,,0\n", [[0.5, 0.5], [1, 0]]),
+        (",0.25,0.75\n0.5,0.5,0\n1,0,0\n", [[0, 0.25, 0.75], [0.5, 0.5, 0], [1, 0, 0]]),
+    ],
+)
+def test_an_empty_column_holds_zeros_if_the_square_needs_it(read, text, matrix):
+    assert read(text).matrix.tolist() == matrix
+
+
+@pytest.mark.parametrize("text", ["from,to,rate\na,b,3\nb,a,1\n", "rate,a,b\na,0,3\nb,1,0\n"])
+def test_rates_are_never_normalized(read, text):
+    with pytest.raises(InputError, match="continuous time"):
+        read(text, normalize=True)

@@ -1,5 +1,6 @@
 """Matrix Market, NumPy, PRISM and Storm files, checked against scipy's and NumPy's own writers where there are any."""
 
+import gzip
 import io
 import zipfile
 from fractions import Fraction as F
@@ -153,6 +154,10 @@ def test_prism_and_storm_with_labels_as_targets(tmp_path, transitions, labels):
         ("m.lab", "#DECLARATION\ninit\n0 init\n", "#END"),
         ("m.lab", '0="init"\n5: 0\n', "m.lab: line 2: .*outside"),
         ("m.lab", "init\n", "m.lab: line 1: expected"),
+        ("m.sta", "(x)\n0:(1)\n1:(2)\n", "m.sta: there are 2 state names for 1 states"),
+        ("m.sta", "(x,y)\n0:(1)\n", "m.sta: line 2: expected 0:"),
+        ("m.sta", "0:(1)\n", "m.sta: line 1: expected the names"),
+        ("m.tra", "2 2\n0 1:1\n1 1\n", "line 3: there are 2 fields"),
         ("m.mtx", "%%MatrixMarket matrix coordinate complex general\n", "line 1: expected"),
         ("m.mtx", BANNER + "2 3 0\n", "line 2: .*not square"),
         ("m.mtx", BANNER + "1 1 1\n0 0 1\n", "line 3: .*outside the states 1 to 1"),
@@ -170,4 +175,39 @@ def test_bad_text_files(tmp_path, name, contents, message):
     (tmp_path / "m.tra").write_text("1 1\n0 0 1\n")
     (tmp_path / name).write_text(contents)
     with pytest.raises(InputError, match=message):
-        load(tmp_path / name.replace(".lab", ".tra"))
+        load(tmp_path / name.replace(".lab", ".tra").replace(".sta", ".tra"))
+
+
+def test_packed_matrix_market(tmp_path):
+    with gzip.open(tmp_path / "m.mtx.gz", "wb") as file:
+        scipy_io.mmwrite(file, sparse.coo_array(P))
+    assert np.array_equal(floats(load(tmp_path / "m.mtx.gz")), P)
+    (tmp_path / "long.gz").write_bytes(gzip.compress(b"0" * 10_000))
+    with pytest.raises(TooLargeError, match="unpacks to more"):
+        text.read_text(tmp_path / "long.gz", 1000)
+    for damaged in ((tmp_path / "m.mtx.gz").read_bytes()[:-12], BANNER.encode()):
+        (tmp_path / "m.mtx.gz").write_bytes(damaged)
+        with pytest.raises(InputError, match=r"not a sound \.gz"):
+            load(tmp_path / "m.mtx.gz")
+
+
+def test_unsigned_counts(tmp_path):
+    scipy_io.mmwrite(tmp_path / "m.mtx", np.array([[1, 3], [2, 0]], dtype=np.uint64))
+    assert load(tmp_path / "m.mtx", normalize=True).probability(0, 1) == F(3, 4)
+
+
+@pytest.mark.parametrize("huge", ["1e308", "1e+308", "1.7976931348623157E308"])
+def test_the_infinity_of_r_is_no_edge(tmp_path, huge):
+    (tmp_path / "m.mtx").write_text(f"{BANNER}2 2 2\n2 1 {huge}\n1 2 .5\n")
+    family = load(tmp_path / "m.mtx", entries="costs")
+    assert family.costs == {(0, 1): F(1, 2)}
+    assert family.energies()[0] == np.inf
+
+
+def test_prism_by_rows_with_its_states(tmp_path):
+    (tmp_path / "m.tra").write_text("3 4\n0 0.1:1:go 0.9:2\n1 1:1\n2 1:2\n")
+    (tmp_path / "m.lab").write_text('0="init" 1="won"\n0: 0\n1: 1\n')
+    (tmp_path / "m.sta").write_text("# States\n(x,done)\n0:(-1,false)\n1:(0,true)\n2:(7,true)\n")
+    chain = load(tmp_path / "m.tra")
+    assert chain.labels == {"init": {(-1, False)}, "won": {(0, True)}}
+    assert chain.hitting_probabilities("won")[-1, False] == F(1, 10)

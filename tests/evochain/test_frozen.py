@@ -66,3 +66,10 @@ def test_chain(suffix):
 @pytest.mark.parametrize("suffix", ["json", "csv"])
 def test_result(suffix):
     assert dict(load(FROZEN / f"law.{suffix}")) == {("001", 1): F(4, 7), "b": F(3, 7)}
+
+
+@pytest.mark.parametrize("name", ["labelled.csv", "prism.tra", "storm.tra", "started.tra"])
+def test_chain_with_a_companion(name):
+    chain = load(FROZEN / name)
+    assert list(chain.transitions()) == [("a", "a", F(1, 3)), ("a", ("b", 1), F(2, 3)), (("b", 1), "a", 1)]
+    assert chain.labels == {"goal": {("b", 1)}}

@@ -126,3 +126,11 @@ def test_a_full_disk_leaves_the_last_report_whole(out, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         Folder(out).replace(SECOND)
     assert held(out) == before
+
+
+def test_the_drafts_of_a_killed_run_are_removed_by_the_next(out):
+    for folder, name in [("a", "index.html"), ("a", ".0123.part"), ("mine", "notes.txt")]:
+        (out / f".evochain-{folder}.part").mkdir(exist_ok=True)
+        (out / f".evochain-{folder}.part" / name).touch()
+    Folder(out).replace(SECOND)
+    assert visible(out) == SECOND | {".evochain-mine.part": None}

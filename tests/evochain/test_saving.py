@@ -1,10 +1,14 @@
 """What is saved is read back unchanged, or is refused."""
 
+import itertools
 import json
 import math
 import os
+import subprocess
+import sys
 from decimal import Decimal
 from fractions import Fraction as F
+from pathlib import Path
 
 import mpmath
 import numpy as np
@@ -219,3 +223,81 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         save(Chain([[1]]), tmp_path / "m.csv")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("m.csv", "old")]
+
+
+OLD = Chain([["1/3", "2/3"], [1, 0]], ["a", "b"], {"goal": {"a"}})
+NEW = [Chain([["1/7", "6/7"], [1, 0]], ["b", "a"], {"goal": {"b"}}), Chain([["1/2", "1/2"], [1, 0]])]
+
+
+def held(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("name", ["m.csv", "m.tra"])
+@pytest.mark.parametrize("new", NEW)
+@pytest.mark.parametrize(("owner", "call"), [(os, "fsync"), (Path, "replace")])
+def test_a_save_that_fails_at_any_step_leaves_the_old_chain(tmp_path, monkeypatch, name, new, owner, call):
+    save(OLD, tmp_path / name)
+    before, real = held(tmp_path), getattr(owner, call)
+    for failing in itertools.count():
+        calls = itertools.count(-failing)
+
+        def full(*arguments, calls=calls):
+            if next(calls) == 0:
+                raise OSError(28, "No space left on device")
+            return real(*arguments)
+
+        monkeypatch.setattr(owner, call, full)
+        try:
+            save(new, tmp_path / name)
+            break
+        except OSError:
+            assert held(tmp_path) == before
+    assert failing > 1
+    assert_same(load(tmp_path / name), new)
+
+
+@pytest.mark.parametrize("name", ["m.csv", "m.tra"])
+@pytest.mark.parametrize("new", NEW)
+def test_between_two_steps_of_a_save_the_files_are_refused(tmp_path, monkeypatch, name, new):
+    save(OLD, tmp_path / name)
+    real, seen = Path.replace, []
+
+    def watched(draft, target):
+        real(draft, target)
+        try:
+            assert_same(load(tmp_path / name), new)
+        except InputError as error:
+            seen.append("cut short" in str(error))
+
+    monkeypatch.setattr(Path, "replace", watched)
+    save(new, tmp_path / name)
+    assert len(seen) > 1
+    assert all(seen)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="only there can a dead process be told")
+def test_the_draft_of_a_killed_process_is_removed_by_the_next_save(tmp_path):
+    script = "import os, sys, trees.common.atomic as a; os.fsync = os._exit; a.write_atomically(sys.argv[1], 'text')"
+    subprocess.run([sys.executable, "-c", script, tmp_path / "other.csv"], check=False)
+    (orphan,) = tmp_path.iterdir()
+    host, _, token = orphan.name.split("-")
+    living = tmp_path / f"{host}-{os.getpid()}-{token}"
+    living.touch()
+    save(Chain([[1]]), tmp_path / "m.csv")
+    assert held(tmp_path).keys() == {"m.csv", living.name}
+
+
+@pytest.mark.parametrize("storm", [False, True])
+@pytest.mark.parametrize(("labels", "start"), [({}, 0), ({"init": set()}, 0), ({"goal": {0}, "init": {1}}, 1)])
+def test_model_checkers_get_decimals_and_a_start(tmp_path, storm, labels, start):
+    chain = Chain([["1/3", "2/3"], [1, 0]], labels=labels)
+    assert_same(again(chain, tmp_path / "m.tra", storm=storm), chain)
+    assert np.loadtxt(tmp_path / "m.tra", skiprows=1)[:, 2].tolist() == [1 / 3, 2 / 3, 1]
+    lines = (tmp_path / "m.lab").read_text().splitlines()
+    assert f"{start} init" in lines if storm else lines[0].startswith('0="init"') and f"{start}: 0" in lines
+
+
+def test_the_states_of_an_earlier_model_are_not_put_on_a_saved_chain(tmp_path):
+    (tmp_path / "m.sta").write_text("(x)\n0:(5)\n1:(6)\n")
+    assert_same(again(NEW[1], tmp_path / "m.tra"), NEW[1])
