@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from evochain.files import names
+from evochain.files.spelling import cut_fraction
 from markov.arithmetic import item, rounded
 from trees.common.arrays import objects
 from trees.common.errors import InputError
@@ -59,6 +60,8 @@ class Decimals:
             text = float_text(item(rounded(objects([to_fmpq(value)])), 0))
             if text in self.exact:  # Two fractions round alike, so digits beyond a float's tell them apart.
                 text = text.replace("e", f"000{len(self.exact)}e")
+            self.exact[text] = in_full(value)
+        elif cut_fraction(text):  # It would pass for a rounded one.
             self.exact[text] = in_full(value)
         return text
 

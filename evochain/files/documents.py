@@ -10,14 +10,14 @@ from pydantic import Field
 
 from evochain.files import cells, names
 from evochain.files.entries import Column, Entries, Meaning
-from evochain.files.meaning import FLOAT_NOTE, Reading, from_entries
+from evochain.files.meaning import Reading, from_entries
 from evochain.files.saved import SavedResult
 from evochain.files.schema import FORMAT, Schema, require_format, validated
 from evochain.files.text import located, parse_json, read_text
 from markov import Chain, RareChain
 from markov.arithmetic import item
 from markov.inputs.matrices import read_entries
-from markov.inputs.stochastic import stochastic
+from markov.inputs.stochastic import PRINTED_NOTE, Checked, checked
 from markov.matrix import entries
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
@@ -103,12 +103,12 @@ def _chain(document: _ChainDocument, reading: Reading) -> Chain:
     if any(isinstance(value, dict) and "formula" in value for value in values):
         found.refuse_repeats()
         intake = read_entries(states, rows, columns, [cells.from_json(value) for value in values])
-        return Chain.from_stored(stochastic(intake, reading.normalize), states, labels, document.notes)
+        return Chain.from_stored(checked(intake, reading.normalize).matrix, states, labels, document.notes)
     chain = from_entries(found, reading)
     if not isinstance(chain, Chain):
         raise InputError("the entries of a chain cannot hold eps or beta; the kind of a family is 'family'")
-    notes = document.notes or [note for note in chain.notes if note != FLOAT_NOTE]
-    return Chain.from_stored(chain.stored, states, labels, notes)
+    notes = document.notes or [note for note in chain.notes if note != PRINTED_NOTE]
+    return Chain.from_checked(Checked(chain.stored, tuple(notes), chain.rounding), states, labels)
 
 
 def _text(value: Any) -> str:
@@ -145,7 +145,7 @@ def chain_json(chain: Chain, labels: Mapping[str, Sequence[int]]) -> str:
         kind="chain",
         states=[names.to_json(state) for state in chain.states],
         labels=labels,
-        notes=[note for note in chain.notes if note != FLOAT_NOTE],
+        notes=[note for note in chain.notes if note != PRINTED_NOTE],
         transitions=list(zip(rows.tolist(), columns.tolist(), probabilities, strict=True)),
     )
 

@@ -52,6 +52,8 @@ class Entries:
     """Whether the format adds up entries that stand at one place."""
     doubt: str = ""
     """Why the entries cannot be taken for costs, if they cannot."""
+    only_decimals: bool = False
+    """Whether the format has no fractions, so that `save` writes exact values as long decimals."""
     may_be_rates: bool = False
     """Whether the format spells a chain in continuous time in the same way."""
     respell: Callable[[str], str] = str

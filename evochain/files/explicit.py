@@ -77,7 +77,8 @@ def _transitions(text: str) -> Entries:
     require_range(triples, 0, len(states) - 1)
     numbers, sources, targets = triples.T
     rates = kind != "dtmc" and not text.startswith("# Transitions (DTMC)")
-    return Entries(states, sources, targets, values, numbers, "probabilities", additive=True, may_be_rates=rates)
+    entries = Entries(states, sources, targets, values, numbers, "probabilities")
+    return replace(entries, additive=True, only_decimals=True, may_be_rates=rates)
 
 
 def _one_move_each(lines: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:

@@ -72,7 +72,9 @@ def _matrix(text: str, comments: Sequence[tuple[str, str]]) -> Entries:
         triples = np.concatenate([triples, triples[mirrored][:, [0, 2, 1]]])
     numbers, rows, columns = triples.T
     states = numbered_states(sizes[0], len(triples))
-    entries = Entries(states, rows - 1, columns - 1, values, numbers, additive=symmetry == "general")
+    entries = Entries(
+        states, rows - 1, columns - 1, values, numbers, additive=symmetry == "general", only_decimals=True
+    )
     with located("the comments that begin with '% evochain'"):
         return _with_comments(entries, comments)
 

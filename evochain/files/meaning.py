@@ -1,39 +1,47 @@
 """From a file's entries to what they describe: a `Chain`, or a `RareChain` for costs and for formulas in eps or beta.
 
-Decimals are exact numbers, unless a program has evidently printed them from floats: either all of them have the form
-of "%.16e", or the rows miss 1 by rounding alone. Then they are read as floats, and the chain's notes say so.
+Decimals are exact numbers, unless a program has evidently printed them from floats. `markov.inputs.stochastic` has the
+rule for probabilities, and this module tells it how they were spelled.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from flint import arb, ctx
 from numpy.typing import NDArray
 
-from evochain.files.entries import Entries, Meaning
+from evochain.files.cells import float_text
+from evochain.files.doubts import CONTINUOUS
+from evochain.files.entries import Column, Entries, Meaning
 from evochain.files.families import CostsOnly, cost_family, formula_family
-from evochain.files.spelling import DECIMAL, ZERO, are_printed_floats, has_parameter, read_number
+from evochain.files.spelling import (
+    DECIMAL,
+    DOUBLE_DIGITS,
+    ZERO,
+    are_printed_floats,
+    cut_fraction,
+    has_parameter,
+    read_number,
+)
 from markov import Chain
 from markov.arithmetic import narrowed
 from markov.inputs.entries import read_numbers
 from markov.inputs.matrices import Intake
-from markov.inputs.stochastic import ROUNDING, are_one, stochastic
+from markov.inputs.printed import spelled_digits
+from markov.inputs.stochastic import ROUNDING, are_one, checked
 from markov.matrix import Numbers, Sparse, dense, sum_by
 from markov.rare import RareChain
 from markov.wide import Wide
-from trees.common.arrays import objects
+from trees.common.arrays import Floats, objects
 from trees.common.errors import InputError
 from trees.common.numbers import parse_rational
 from trees.common.text import quote
 
-FEWEST_DIGITS = 10
-"""Decimals with fewer digits than this are taken to be typed, and their rows must sum to 1."""
-
-FLOAT_NOTE = "The file's numbers were printed from floats, so the results are floats, accurate in every entry."
-
+_TYPED_DIGITS = 10  # Up to here, a row that misses 1 is summed exactly for the message.
+_FAR_MISS = 0.02  # No rounding of probabilities explains more.
 _DENSE_SHARE = 4  # From a quarter full on, a dense array is the smaller.
 
 
@@ -70,7 +78,21 @@ def from_entries(entries: Entries, reading: Reading) -> Chain | RareChain:
         entries.refuse_repeats()
     if meaning == "probabilities" and not formulas:
         return _chain(entries, reading.normalize)
-    return cost_family(entries) if meaning == "costs" else formula_family(entries, reading.normalize)
+    if meaning == "costs":
+        return cost_family(replace(entries, values=_costs(entries)))
+    return formula_family(entries, reading.normalize)
+
+
+def _costs(entries: Entries) -> Column:
+    """Costs with the digits of a printed float are respelled as floats: as exact numbers they would break a tie."""
+    texts = entries.read(entries.values, str)
+    finite = [text for text in texts if text.lower() not in ("inf", "-")]
+    if spelled_digits(text for text in finite if "." in text) not in DOUBLE_DIGITS or not spelled_digits(finite):
+        return entries.values
+    floats = {text: float(cut_fraction(text) or text) for text in finite}
+    if not all(1e-300 < abs(value) < 1e300 or ZERO.fullmatch(text) for text, value in floats.items()):
+        return entries.values
+    return Column(entries.values.codes, [float_text(floats.get(text, math.inf)) for text in texts])
 
 
 def from_array(matrix: Any, names: list[Any] | None, reading: Reading) -> Chain | RareChain:
@@ -81,62 +103,62 @@ def from_array(matrix: Any, names: list[Any] | None, reading: Reading) -> Chain 
 
 
 def _chain(entries: Entries, normalize: bool) -> Chain:
+    entries, below_zero = _without_negative_diagonal(entries)
     texts = entries.read(entries.values, str)
-    printed = _printing(entries, texts) if all(map(DECIMAL.fullmatch, texts)) else None
-    if printed is None:
-        palette, _ = read_numbers(objects(entries.read(entries.values, _probability)), str)
-        notes = []
+    digits = spelled_digits(texts) if all(map(DECIMAL.fullmatch, texts)) else 0
+    if digits and _are_floats(entries, texts, normalize):
+        palette = _floats(entries, texts)
     else:
-        palette, notes = _floats(entries, texts), [printed.note]
+        palette, _ = read_numbers(objects(entries.read(entries.values, _probability)), str)
+        if digits and entries.only_decimals and _are_saved_fractions(entries, texts, digits):
+            digits = 0
+    if entries.may_be_rates:
+        _refuse_rates(entries, palette)
     count = len(entries.states)
     matrix = Sparse.from_entries(entries.rows, entries.columns, palette[entries.values.codes], (count, count))
-    intake = Intake(dense(matrix) if _DENSE_SHARE * len(matrix.indices) >= count**2 else matrix, entries.states)
+    stored = dense(matrix) if _DENSE_SHARE * len(matrix.indices) >= count**2 else matrix
     try:
-        stored = stochastic(intake, normalize or (printed is not None and printed.short))
+        found = checked(Intake(stored, entries.states, digits=digits, below_zero=below_zero), normalize)
     except InputError as error:
         doubt = "" if entries.meaning else " If the numbers are costs, pass entries='costs' (--costs)."
-        raise InputError(f"{_first_wrong_line(entries, palette)}{error}{doubt}") from None
-    return Chain.from_stored(stored, entries.states, {name: list(of) for name, of in entries.labels.items()}, notes)
+        raise InputError(f"{_line_of(entries, str(error))}{str(error).rstrip('.')}.{doubt}") from None
+    return Chain.from_checked(found, entries.states, {name: list(of) for name, of in entries.labels.items()})
 
 
-class _Printing(NamedTuple):
-    """Decimals that were printed from floats: how far the rows miss 1, and whether too few digits explain that."""
-
-    miss: float
-    short: bool
-
-    @property
-    def note(self) -> str:
-        if not self.short:
-            return FLOAT_NOTE
-        return (
-            f"The file's numbers are rounded: its rows miss 1 by up to {self.miss:.1g}. They were read as floats and "
-            "scaled to sum to 1, and the results are floats that are no more accurate than the file."
-        )
+def _without_negative_diagonal(entries: Entries) -> tuple[Entries, Floats | None]:
+    """With 0 for each negative decimal on the diagonal, and their sizes by state, if there are any."""
+    codes, texts = entries.values.codes, entries.read(entries.values, str)
+    sizes = np.array([-float(text) if text[:1] == "-" and DECIMAL.fullmatch(text) else 0.0 for text in texts])[codes]
+    negative = (entries.rows == entries.columns) & (sizes > 0) & np.isfinite(sizes)
+    if not negative.any():
+        return entries, None
+    values = Column.of("0" if zero else entries.values.texts[code] for code, zero in zip(codes, negative, strict=True))
+    below_zero = np.bincount(entries.rows[negative], sizes[negative], len(entries.states))
+    return replace(entries, values=values), below_zero.astype(float)
 
 
-def _printing(entries: Entries, texts: list[str]) -> _Printing | None:
-    """None if the decimals `texts` are exact numbers."""
-    floats = np.array(list(map(float, texts)))
-    values, count = floats[entries.values.codes], len(entries.states)
-    with np.errstate(invalid="ignore", over="ignore"):
-        misses = np.abs(sum_by(values, entries.rows, count) - 1)  # type: ignore[operator]
-    miss = float(misses.max())
-    # Each entry may be off by its rounding and no more, so a rare move that was left out is still noticed.
-    unit = 0 if miss <= ROUNDING else _rounding_unit(texts, floats)
-    rounded = bool((misses <= ROUNDING + unit * np.bincount(entries.rows, values != 0, count)).all())
-    if are_printed_floats(texts) or (rounded and not _rows_sum_to_one(entries, texts)):
-        return _Printing(miss, rounded and miss > ROUNDING)
-    return None
+def _are_floats(entries: Entries, texts: list[str], normalize: bool) -> bool:
+    """Whether decimals are floats beyond doubt, so that they need never be read as fractions."""
+    if are_printed_floats(texts):
+        return True
+    values = np.array(list(map(float, texts)))[entries.values.codes]
+    miss = np.abs(np.bincount(entries.rows, values, len(entries.states)) - 1).max()
+    likely = miss <= ROUNDING or (not normalize and spelled_digits(texts) > _TYPED_DIGITS)
+    return bool(likely) and not _rows_sum_to_one(entries, texts)
 
 
-def _rounding_unit(texts: list[str], floats: NDArray[np.float64]) -> float:
-    """How far a printed probability can be from the true one: half a unit in the last digit, or that of a float32."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        if are_printed_floats(texts) and np.allclose(floats.astype(np.float32), floats, 1e-15, 0):
-            return 2.0**-24
-    digits = max((len(text.lower().partition("e")[0].replace(".", "").lstrip("+-0")) for text in texts), default=0)
-    return 0.5 * 10.0**-digits if digits >= FEWEST_DIGITS else 0
+def _are_saved_fractions(entries: Entries, texts: list[str], digits: int) -> bool:
+    """Whether `save` may have written these decimals for an exact chain, however long they are."""
+    longest = (text for text in texts if spelled_digits([text]) == digits)
+    return not all(map(cut_fraction, longest)) and _rows_sum_to_one(entries, texts)
+
+
+def _refuse_rates(entries: Entries, palette: Numbers) -> None:
+    sums = sum_by(palette[entries.values.codes], entries.rows, len(entries.states))
+    wrong = ~are_one(Wide.of(sums), _FAR_MISS)[entries.rows]
+    if wrong.any():
+        place = entries.place(int(wrong.argmax()))
+        raise InputError(f"{place}: this row does not sum to 1, so the model may be a CTMC. Its {CONTINUOUS}")
 
 
 def _rows_sum_to_one(entries: Entries, texts: list[str]) -> bool:
@@ -176,11 +198,12 @@ def _floats(entries: Entries, texts: list[str]) -> Numbers:
     return narrowed(wide)
 
 
-def _first_wrong_line(entries: Entries, palette: Numbers) -> str:
-    """Where the first row that does not sum to 1 begins."""
-    sums = sum_by(palette[entries.values.codes], entries.rows, len(entries.states))
-    empty = np.bincount(entries.rows, minlength=len(entries.states)) == 0
-    found = np.flatnonzero(entries.rows == np.argmax(~are_one(sums, ROUNDING)))
-    if entries.lines is None or empty.any() or not len(found):
+def _line_of(entries: Entries, message: str) -> str:
+    """Where the row begins that a refusal names."""
+    if entries.lines is None:
         return ""
-    return f"line {entries.lines[found[0]]}: "
+    for row, first in zip(*np.unique(entries.rows, return_index=True), strict=True):
+        name = quote(entries.states[row])
+        if message.startswith((f"the row of state {name} sums", f"the entry from {name} to")):
+            return f"line {entries.lines[first]}: "
+    return ""

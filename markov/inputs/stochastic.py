@@ -45,10 +45,6 @@ class Checked(NamedTuple):
     rounding: float = 0.0
 
 
-def stochastic(intake: Intake, normalize: bool) -> Matrix:
-    return checked(intake, normalize).matrix
-
-
 def checked(intake: Intake, normalize: bool, tolerance: float = ROUNDING) -> Checked:
     """The matrix of `intake` if it is stochastic up to rounding, or with its rows scaled if `normalize` is set."""
     matrix, count = intake.matrix, len(intake.states)

@@ -139,7 +139,8 @@ def test_three_digits_are_refused_with_the_sum_and_normalized_on_request(read):
         ("", "empty"),
         (",,\n,,\n", "no table"),
         ("0.5,0.25\n0.5,0.75\n", "columns do sum to 1"),
-        ("0.5,0.5\n1.5,-0.5\n", "line 2, from 1 to 1: .*negative"),
+        ("0.5,0.5\n1.5,-0.5\n", "line 2: the entry from 1 to 1 is negative"),
+        ("0.33333,0.33333,0.33333\n1,0,0\n0.5,0,0\n", "line 3: .*sums to 0.5"),
         ("1.0000000000000000e+00,-1.0000000000000000e-400\n0,1.0000000000000000e+00\n", "line 1, .*negative"),
         ("0.9999999999,0\n0.5,0.5\n", "line 1: .*sums to 1 - 1e-10"),
         ("1,1e-10\n0.5,0.5\n", r"line 1: .*sums to 1 \+ 1e-10"),
@@ -357,3 +358,37 @@ def test_an_empty_column_holds_zeros_if_the_square_needs_it(read, text, matrix):
 def test_rates_are_never_normalized(read, text):
     with pytest.raises(InputError, match="continuous time"):
         read(text, normalize=True)
+
+
+WALK = np.array([[0, 1, 2], [1, 0, 6], [2, 6, 1]]) / np.array([[3], [7], [9]])
+
+
+@pytest.mark.parametrize("form", ["%.5g", "%.6f", "%.7g", "%.9g", "%.7e", "%.15g"])
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_a_printed_walk_is_a_reversible_chain_of_floats(read, form, kind):
+    chain = read("\n".join(",".join(form % p for p in row) for row in WALK.astype(kind)))
+    assert not chain.exact
+    assert chain.is_reversible()
+    assert np.allclose(chain.matrix.sum(axis=1), 1, 0, 1e-14)
+    assert np.allclose(chain.stationary(), np.array([3, 7, 9]) / 19, 1e-4, 0)
+    assert ("printed from floats" if (form, kind) == ("%.15g", np.float64) else "rounded") in str(chain.stationary())
+
+
+@pytest.mark.parametrize("diagonal", ["-2.8e-17", "-2.77555756156289e-17", "-2.7755575615628914e-17"])
+def test_a_diagonal_that_rounding_made_negative_is_zero(read, diagonal):
+    chain = read(f"{diagonal},0.9,0.1\n1,0,0\n1,0,0\n")
+    assert chain.matrix[0].tolist() == [0, 0.9, 0.1]
+
+
+@pytest.mark.parametrize("text", ["-3,3\n1,-1\n", "0,3\n1,0\n"])
+def test_a_matrix_of_rates_gets_no_advice_to_normalize(read, text):
+    with pytest.raises(InputError, match="continuous time") as refusal:
+        read(text)
+    assert "normalize" not in str(refusal.value)
+
+
+def test_printed_costs_keep_their_tie(read):
+    third = "0.333333333333333"
+    family = read(f"cost,a,b,c\na,Inf,{third},Inf\nb,0,Inf,{third}\nc,Inf,0.666666666666667,Inf\n")
+    assert family.costs["a", "b"] == 1 / 3
+    assert family.energies().stable == {"a", "c"}

@@ -211,3 +211,17 @@ def test_prism_by_rows_with_its_states(tmp_path):
     chain = load(tmp_path / "m.tra")
     assert chain.labels == {"init": {(-1, False)}, "won": {(0, True)}}
     assert chain.hitting_probabilities("won")[-1, False] == F(1, 10)
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_rates_of_prism_are_never_normalized(tmp_path, normalize):
+    (tmp_path / "m.tra").write_text("2 3\n0 1 1\n1 0 3\n1 1 2\n")
+    with pytest.raises(InputError, match=r"line 3, .* may be a CTMC"):
+        load(tmp_path / "m.tra", normalize=normalize)
+
+
+def test_long_decimals_of_prism_are_floats_only_if_they_were_cut_short(tmp_path):
+    (tmp_path / "m.tra").write_text("2 3\n0 0 0.3333333333333333\n0 1 0.6666666666666667\n1 0 1\n")
+    assert not load(tmp_path / "m.tra").exact
+    (tmp_path / "m.tra").write_text("2 3\n0 0 0.205891132094649\n0 1 0.794108867905351\n1 0 1\n")
+    assert load(tmp_path / "m.tra").probability(0, 0) == F(9, 10) ** 15

@@ -301,3 +301,10 @@ def test_model_checkers_get_decimals_and_a_start(tmp_path, storm, labels, start)
 def test_the_states_of_an_earlier_model_are_not_put_on_a_saved_chain(tmp_path):
     (tmp_path / "m.sta").write_text("(x)\n0:(5)\n1:(6)\n")
     assert_same(again(NEW[1], tmp_path / "m.tra"), NEW[1])
+
+
+@pytest.mark.parametrize(("name", "storm"), EVERY_FORMAT)
+@pytest.mark.parametrize("p", [F(33333, 10**5), F(333333333333333, 10**15), F(9, 10) ** 15])
+def test_exact_decimals_that_look_rounded_survive(tmp_path, name, storm, p):
+    chain = Chain([[p, 1 - p], [1, 0]])
+    assert_same(again(chain, tmp_path / name, storm=storm), chain)
