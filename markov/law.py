@@ -134,7 +134,12 @@ def _real(value: Any, state: State) -> Any:
 
 
 def _is_quotient(formula: Any) -> bool:
-    return bool(formula.free_symbols and formula.is_rational_function() and not formula.is_polynomial())
+    return (
+        is_sympy(formula)
+        and bool(formula.free_symbols)
+        and formula.is_rational_function()
+        and not formula.is_polynomial()
+    )
 
 
 def _weighted_sum(weights: Any, values: list[Any]) -> Any:
@@ -144,8 +149,13 @@ def _weighted_sum(weights: Any, values: list[Any]) -> Any:
     if is_symbolic(weights) or any(is_sympy(v) and (is_exact(weights) or v.free_symbols) for v in values):
         import sympy
 
-        whole = sympy.Add(*(sympy.Mul(item(weights, k), value) for k, value in enumerate(values)))
-        formula = sympy.cancel(whole) if is_symbolic(weights) or _is_quotient(whole) else whole
+        from markov.elimination.sums import in_lowest_terms
+
+        pairs = [(item(weights, k), value) for k, value in enumerate(values)]
+        if is_symbolic(weights) or any(map(_is_quotient, values)):
+            formula = in_lowest_terms(pairs)
+        else:
+            formula = sympy.Add(*(sympy.Mul(*pair) for pair in pairs))
         return public(formula) if formula.is_Rational else formula
     sizes, _ = read_numbers(objects([abs(value) for value in values]), str)
     terms, negative = rounded(weights) * rounded(sizes), np.array([bool(value < 0) for value in values])

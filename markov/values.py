@@ -20,7 +20,7 @@ from trees.common.text import is_mpf
 PROMISE = 1e-12
 """The relative error that a float result keeps to, unless it says otherwise."""
 
-_ENTRY_ERROR = 2.0**-52  # Two roundings, such as an exponential and a division.
+_ENTRY_ERROR = 2.5e-16  # Two roundings, such as an exponential and a division.
 
 
 def trust(values: Matrix) -> str:

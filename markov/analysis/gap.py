@@ -174,7 +174,7 @@ def _from_polynomial(coefficients: list[Any]) -> Any:
     for k in range(current_precision()):
         with precision(96):
             low, high = (
-                max(getattr(value, side)().root(degree - j).mid() for j, value in enumerate(coefficients[:-1]))
+                max(_root(getattr(value, side)(), degree - j) for j, value in enumerate(coefficients[:-1]))
                 for side in ("abs_lower", "abs_upper")
             )
             least, most = (-(end.log() / 2**k).expm1() if end > 0 else arb(1) for end in (3 * high, low / (degree + 1)))
@@ -185,6 +185,11 @@ def _from_polynomial(coefficients: list[Any]) -> Any:
         even, odd = arb_poly(coefficients[::2]), arb_poly(coefficients[1::2])
         coefficients = (even * even - (odd * odd).left_shift(1)).coeffs()
     return best
+
+
+def _root(size: arb, degree: int) -> arb:
+    """flint takes most roots of 0 to be NaN."""
+    return size if size.is_zero() else size.root(degree).mid()
 
 
 def _rational_gap(P: Any, gap: Any) -> Fraction | None:

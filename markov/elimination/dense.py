@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from markov.elimination import drift
 from markov.elimination.blocks import Advance, work
 from markov.elimination.float_kernels import load_floats
 from markov.elimination.floats import FloatTable
@@ -19,6 +20,7 @@ _BATCH = 2**18  # The entries that are converted at a time.
 def solve_dense(P: Matrix, inner: Indices, B: Wide, left: bool) -> Wide:
     """The solution for each row of B."""
     k = len(inner)
+    drift.record(k)
     with progress("Eliminating states", work(k, k)) as advance:
         floats = _float_table(P, inner)
         floats.eliminate(k, advance)

@@ -81,3 +81,13 @@ class RationalFunction:
     def __truediv__(self, other: RationalFunction) -> RationalFunction:
         lead = other.top.leading_coefficient()
         return self * RationalFunction(other.bottom / lead, other.top / lead)
+
+    def __pow__(self, exponent: int) -> RationalFunction:
+        one = self.bottom**0
+        if exponent < 0:
+            return (RationalFunction(one, one) / self) ** -exponent
+        if exponent == 0:
+            return RationalFunction(one, one)
+        half = self ** (exponent // 2)
+        square = RationalFunction(_times(half.top, half.top), _times(half.bottom, half.bottom))
+        return square * self if exponent % 2 else square

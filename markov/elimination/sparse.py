@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from markov.elimination import drift
 from markov.elimination import sparse_kernels as kernels
 from markov.elimination.blocks import Advance
 from markov.elimination.ordering import Plan, plan
@@ -60,7 +61,9 @@ class SparseFactors:
 
     def _eliminate(self, work_before: Indices, advance: Advance) -> None:
         starts, done = self.plan.starts, 0
-        for front in np.flatnonzero((np.diff(work_before[starts]) > LARGE_FRONT) & (np.diff(starts) > 2)).tolist():
+        large = np.flatnonzero((np.diff(work_before[starts]) > LARGE_FRONT) & (np.diff(starts) > 2))
+        drift.record(int(np.diff(starts)[large].sum()))
+        for front in large.tolist():
             self._one_by_one(done, starts[front], work_before, advance)
             self._as_table(front, advance)
             done = starts[front + 1]

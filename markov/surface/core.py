@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -11,11 +12,12 @@ from markov.analysis import stationary
 from markov.analysis.comparison import TOLERANCE
 from markov.analysis.structure import Structure
 from markov.arithmetic import alike, item
+from markov.elimination import drift
 from markov.inputs.arguments import read_law, read_tolerance
 from markov.inputs.selection import select
 from markov.law import Law
 from markov.matrix import Matrix, entries, is_exact
-from markov.values import trust
+from markov.values import PROMISE, trust
 from trees.common.arrays import Indices, Mask
 from trees.common.errors import InputError
 from trees.common.frozen import Frozen
@@ -90,6 +92,18 @@ class Core(Result):
     def _tolerance(self, given: float | None) -> float:
         """Within which floats count as equal. By default it covers the rounding of the few entries in a comparison."""
         return max(TOLERANCE, 4 * self.rounding) if given is None else read_tolerance(given)
+
+    @contextmanager
+    def _solving(self) -> Iterator[list[str]]:
+        """The notes of a result, to which the end of the block adds the error of its solves if that is too large."""
+        notes = list(self.notes)
+        with drift.watching() as found:
+            yield notes
+        if found.error > PROMISE:
+            notes.append(
+                f"Floats. Rounding in a dense elimination of {found.states:,} states can add a relative error of up "
+                f"to about {found.error:.1e}."
+            )
 
     # Sets of states
 
@@ -183,8 +197,9 @@ class Core(Result):
         if method not in METHODS:
             raise InputError(f"unknown method {quote(method)}; the methods are {listing(METHODS)}")
         members = self._only_class("stationary_laws() gives one law for each.")
-        values = stationary.class_law(self.stored, members, method)
-        return Law(self.states, values, self.notes, at=members, labels=self.labels)
+        with self._solving() as notes:
+            values = stationary.class_law(self.stored, members, method)
+        return Law(self.states, values, notes, at=members, labels=self.labels)
 
     def stationary_laws(self) -> tuple[Law, ...]:
         """The stationary law of each closed class, in the order of `closed_classes`.
@@ -193,6 +208,8 @@ class Core(Result):
         >>> [law.support for law in Chain([[1, 0], [0, 1]]).stationary_laws()]
         [frozenset({0}), frozenset({1})]
         """
-        values, notes = stationary.class_laws(self.stored, self.structure), self.notes or (trust(self.stored),)
+        with self._solving() as notes:
+            values = stationary.class_laws(self.stored, self.structure)
+        notes = notes or [trust(self.stored)]
         closed = self.structure.closed_classes
         return tuple(Law(self.states, values[at], notes, at=at, labels=self.labels) for at in closed)

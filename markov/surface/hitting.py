@@ -28,13 +28,14 @@ class Hitting(Core):
         Fraction(1, 3)
         """
         goal = self._mask(targets)
-        title, notes = self._title("Probability of reaching", goal), self.notes
+        title = self._title("Probability of reaching", goal)
         if within is None:
-            hit, miss = hitting.probabilities(self.stored, self.structure, goal)
+            with self._solving() as notes:
+                hit, miss = hitting.probabilities(self.stored, self.structure, goal)
         else:
             steps = read_time(within)
             hit, miss, error = hitting.within(self.stored, goal, steps)
-            title, notes = f"{title} by step {quote(steps)}", (*notes, *time_notes(hit, steps, error))
+            title, notes = f"{title} by step {quote(steps)}", [*self.notes, *time_notes(hit, steps, error)]
         return Values(self.states, hit, "probability", title, notes, complement=miss)
 
     def hitting_times(self, targets: Any) -> Values:
@@ -45,9 +46,10 @@ class Hitting(Core):
         1e+20
         """
         goal = self._mask(targets)
-        times, infinite = hitting.mean_times(self.stored, self.structure, goal)
+        with self._solving() as notes:
+            times, infinite = hitting.mean_times(self.stored, self.structure, goal)
         title = self._title("Mean time to reach", goal)
-        return Values(self.states, times, "mean time", title, self.notes, infinite=infinite)
+        return Values(self.states, times, "mean time", title, notes, infinite=infinite)
 
     def hitting_variances(self, targets: Any) -> Values:
         """Var T from each state, and inf where the targets may be missed.
@@ -57,9 +59,10 @@ class Hitting(Core):
         Fraction(12, 1)
         """
         goal = self._mask(targets)
-        values, infinite = variance.variances(self.stored, self.structure, goal)
+        with self._solving() as notes:
+            values, infinite = variance.variances(self.stored, self.structure, goal)
         title = self._title("Variance of the time to reach", goal)
-        return Values(self.states, values, "variance", title, self.notes, infinite=infinite)
+        return Values(self.states, values, "variance", title, notes, infinite=infinite)
 
     def hitting_distribution(self, targets: Any, times: Any, start: Any) -> HittingDistribution:
         """The law of T from `start`, at the times 0..`times` or at a list of times, which may be huge.
@@ -85,9 +88,10 @@ class Hitting(Core):
         avoided, goal = self._mask(source), self._mask(target)
         if (shared := avoided & goal).any():
             raise InputError(f"the state {quote(self.states[shared.argmax()])} is in both the source and the target")
-        hit, miss = hitting.probabilities(self.stored, self.structure, goal, avoided)
+        with self._solving() as notes:
+            hit, miss = hitting.probabilities(self.stored, self.structure, goal, avoided)
         title = self._title(self._title("Probability of reaching", goal) + " before", avoided)
-        return Values(self.states, hit, "probability", title, self.notes, complement=miss)
+        return Values(self.states, hit, "probability", title, notes, complement=miss)
 
     def absorption_probabilities(self) -> PairValues:
         """`result[x, k]` is the probability of ending in `closed_classes[k]` from x.
@@ -96,9 +100,10 @@ class Hitting(Core):
         >>> Chain([[1, 0, 0], ["1/4", "1/4", "1/2"], [0, 0, 1]]).absorption_probabilities()[1, 1]
         Fraction(2, 3)
         """
-        ends = hitting.absorption(self.stored, self.structure)
+        with self._solving() as notes:
+            ends = hitting.absorption(self.stored, self.structure)
         columns, headings = States(range(ends.shape[1])), ("from", "closed class", "probability")
-        return PairValues(self.states, columns, ends, headings, "Absorption probabilities", self.notes)
+        return PairValues(self.states, columns, ends, headings, "Absorption probabilities", notes)
 
     def absorption_law(self, start: Any, targets: Any = None) -> Law:
         """The law of the state where the chain first enters `targets`, or a closed class that holds none of them.
@@ -109,7 +114,9 @@ class Hitting(Core):
         """
         stop = self.structure.recurrent if targets is None else hitting.stops(self.structure, self._mask(targets))
         P, law = self._started(start)
-        return Law(self.states, hitting.entrance(P, stop, law), self.notes, title="Absorption law", labels=self.labels)
+        with self._solving() as notes:
+            entered = hitting.entrance(P, stop, law)
+        return Law(self.states, entered, notes, title="Absorption law", labels=self.labels)
 
     def expected_visits(self, start: Any, targets: Any = None) -> Values:
         """The mean number of times t < T at each state, counting the start. Without targets, in all time.
@@ -125,7 +132,9 @@ class Hitting(Core):
         P, law = self._started(start)
         endless = stop & self.structure.reached(nonzero(law) & ~goal, goal)
         title = "Mean visits" if targets is None else self._title("Mean visits before", goal)
-        return Values(self.states, hitting.visits(P, stop, law), "visits", title, self.notes, infinite=endless)
+        with self._solving() as notes:
+            visits = hitting.visits(P, stop, law)
+        return Values(self.states, visits, "visits", title, notes, infinite=endless)
 
     def passage_times(self) -> PairValues:
         """`result[x, y]` is the mean time from x to y: 0 if x = y, and inf if y may be missed.
@@ -134,6 +143,7 @@ class Hitting(Core):
         >>> Chain([["3/4", "1/4"], ["1/2", "1/2"]]).passage_times()[0, 1]
         Fraction(4, 1)
         """
-        times, infinite = passage.passage_times(self.stored, self.structure)
+        with self._solving() as notes:
+            times, infinite = passage.passage_times(self.stored, self.structure)
         headings = ("from", "to", "mean time")
-        return PairValues(self.states, self.states, times, headings, "Mean passage times", self.notes, infinite)
+        return PairValues(self.states, self.states, times, headings, "Mean passage times", notes, infinite)

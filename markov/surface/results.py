@@ -45,7 +45,7 @@ class PairValues(Result, Mapping[tuple[State, State], Any]):
         infinite: NDArray[np.bool_] | None = None,
     ) -> None:
         self._rows, self._columns, self._values = rows, columns, values
-        self._headings, self._title, self._notes = headings, title, notes or (trust(values),)
+        self._headings, self._title, self._notes = headings, title, tuple(notes) or (trust(values),)
         self._infinite = np.broadcast_to(False, values.shape) if infinite is None else infinite
 
     def _part(self, states: States, index: Any, title: str) -> Values:

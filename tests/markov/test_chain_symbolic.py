@@ -1,3 +1,4 @@
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -76,3 +77,31 @@ def test_an_expectation_of_quotients_is_one_quotient():
     p = sympy.Symbol("p")
     law = Chain([[0, 1], [1, 0]]).law("uniform")
     assert law.expectation({0: 1 / p, 1: 1 / (1 - p)}) == sympy.cancel(1 / (2 * p * (1 - p)))
+
+
+def one_plus_one(n, p):
+    """On OneMax, by the number of ones."""
+
+    def step(k):
+        for up, down in np.ndindex(n - k + 1, k + 1):
+            chance = math.comb(n - k, up) * math.comb(k, down) * p ** (up + down) * (1 - p) ** (n - up - down)
+            yield max(k + up - down, k), chance
+
+    return Chain.explore(0, step)
+
+
+def test_the_mean_runtime_as_a_formula():
+    p = sympy.Symbol("p")
+    chain, exact = one_plus_one(8, p), one_plus_one(8, Fraction(1, 8))
+    times, expected = chain.hitting_times({8}), exact.law("uniform").expectation(exact.hitting_times({8}))
+    for law in (chain.law("uniform"), exact.law("uniform"), exact.to_float().law("uniform")):
+        mean = law.expectation(times).xreplace({p: sympy.Rational(1, 8)})
+        assert abs(mean / expected - 1) <= (0 if law.exact else 1e-14)
+
+
+def test_expectations_are_in_lowest_terms():
+    law = Chain([[1 - a, a], [b, 1 - b]]).stationary()
+    assert law.expectation({0: a + b, 1: 0}) == b
+    assert law.expectation({0: a, 1: -b}) == 0
+    assert law.expectation(lambda x: 0.5) == Fraction(1, 2)
+    assert law.expectation(lambda x: sympy.sqrt(2) * sympy.exp(-2 * a)) == sympy.sqrt(2) * sympy.exp(-2 * a)
