@@ -35,7 +35,7 @@ def in_lowest_terms(products: Iterable[Iterable[sympy.Expr]]) -> sympy.Expr:
         base, exponent = decompose_power(formula)
         if exponent == 1:
             return RationalFunction(generator[base], one)
-        return function(base) ** exponent
+        return function(base) ** int(exponent)
 
     whole = reduce(add, (reduce(mul, map(function, term)) for term in terms))
     return whole.in_field(field).as_expr()

@@ -5,7 +5,7 @@ become floats, each row is scaled, and a note says so.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -134,7 +134,7 @@ def _positive_sums(intake: Intake, tolerance: float) -> Numbers:
     data = data_of(matrix)
     require_non_negative(data, place)
     with np.errstate(over="ignore"):
-        sums: Numbers = row_sums(matrix)
+        sums = row_sums(matrix)
     if isinstance(data, np.ndarray) and not is_exact(data) and np.isinf(sums).any() and np.isinf(data).any():
         raise InputError(f"{place(int(np.argmax(data)))} is infinite")
     if not (filled := nonzero(sums)).all():
@@ -144,7 +144,7 @@ def _positive_sums(intake: Intake, tolerance: float) -> Numbers:
             f"the row of state {state} sums to 0, not 1. An absorbing state needs probability 1 of staying."
             + _column_hint(matrix, tolerance)
         )
-    return sums
+    return cast(Numbers, sums)
 
 
 def rounding(epsilon: float, terms: int) -> float:
