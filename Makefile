@@ -1,8 +1,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST ?= $(VENV)/lowest
 
-.PHONY: demo test lint bench notebooks
+# The docstrings' examples, and the tests that lean most on libraries.
+QUICK_TESTS := trees markov potentials evochain tests/common \
+	$(addprefix tests/evochain/test_,command.py figures.py formats.py frozen.py saving.py studies.py) \
+	$(addprefix tests/markov/test_,chain_hitting.py chain_input.py elimination.py products.py) \
+	$(addprefix tests/trees/test_,paths.py reading.py) \
+	tests/potentials/test_potential.py tests/rare/test_formulas.py tests/ce/test_certified_bounds.py
+
+.PHONY: demo test test-lowest lint bench notebooks
 
 # The example contradicts the theorem, so `verify` exits with 1.
 demo: $(VENV)/installed
@@ -11,6 +19,11 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed-test
 	$(BIN)/python -m pytest -q -n auto
+
+# Two versions of numba would overwrite each other's cache. Old libraries use what newer ones deprecate.
+test-lowest: $(LOWEST)/installed
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels \
+		$(LOWEST)/bin/python -m pytest -q -n auto -W ignore::DeprecationWarning $(QUICK_TESTS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -26,6 +39,11 @@ notebooks: $(VENV)/installed-test
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
+
+$(LOWEST)/installed: pyproject.toml | $(VENV)/installed-dev
+	$(PYTHON) -m venv --clear --without-pip $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: --editable ".[test]"
+	touch $@
 
 $(VENV)/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .

@@ -132,10 +132,10 @@ def test_labels_survive(tmp_path, name, storm):
 
 def test_scipy_reads_our_matrix_market(tmp_path):
     save(Chain([["1/8", "7/8"], [1, 0]], [("a", 1), "b"], {"goal": {"b"}}), tmp_path / "m.mtx")
-    assert scipy_io.mmread(tmp_path / "m.mtx", spmatrix=False).toarray().tolist() == [[0.125, 0.875], [1, 0]]
+    assert scipy_io.mmread(tmp_path / "m.mtx").toarray().tolist() == [[0.125, 0.875], [1, 0]]
     tiny = F(1, 3**50)
     save(Chain([[1 - tiny, tiny], [tiny / 2, 1 - tiny / 2]]), tmp_path / "m.mtx")
-    assert scipy_io.mmread(tmp_path / "m.mtx", spmatrix=False).toarray().tolist() == [
+    assert scipy_io.mmread(tmp_path / "m.mtx").toarray().tolist() == [
         [1, float(tiny)],
         [float(tiny / 2), 1],
     ]

@@ -52,8 +52,9 @@ def test_logarithms_closer_than_their_codes_can_tell(sign, path):
 
 
 def test_threads_equal_scipy():
-    V = scipy.sparse.random_array((3000, 3000), density=0.007, rng=np.random.default_rng(0), format="csr")
+    V = scipy.sparse.random_array((3000, 3000), density=0.007, random_state=np.random.default_rng(0), format="csr")
     V.data = np.ceil(V.data * 50)
+    V.indices, V.indptr = V.indices.astype(np.int32), V.indptr.astype(np.int32)  # As older scipy needs them.
     paths = shortest_paths(V, [5, 7, 11])
     assert [[paths.cost(x, y) for y in range(3000)] for x in (5, 7, 11)] == dijkstra(V, indices=[5, 7, 11]).tolist()
 
