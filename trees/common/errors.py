@@ -3,9 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from trees.common.sentences import Remedy, Text, say
+
 
 class EvochainError(Exception):
     """A refusal whose message is meant for the user."""
+
+    @property
+    def message(self) -> Text:
+        """The message, in its parts."""
+        return Text(*self.args[:1])
+
+    @property
+    def remedies(self) -> tuple[Remedy, ...]:
+        """The ways out that the message names."""
+        return tuple(part for part in self.message.parts if isinstance(part, Remedy))
 
 
 class InputError(EvochainError, ValueError):
@@ -26,4 +38,4 @@ def located(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{place}: {error}") from None
+        raise type(error)(say("{}: {}", place, error.message)) from None
