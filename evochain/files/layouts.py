@@ -48,9 +48,10 @@ def matrix_entries(sheet: Sheet) -> Entries:
         return _headed_edges(edges)
     if len(first) == 3 and first[0] and heading(first[2]) in {*MEANINGS, *_NEUTRAL} - {"p"}:
         raise InputError(f"line {sheet.lines[0]}: call the first two columns of a list of edges from and to")
-    readings = [*_readings(_without_spare_columns(sheet)), *_with_empty_columns(sheet)]
+    table = _without_spare_columns(sheet)
+    readings = [*_readings(table), *_with_empty_columns(sheet)]
     if not readings:
-        raise _unknown_layout(sheet)
+        raise _unknown_layout(table)
     return readings[0][1] if len(readings) == 1 else doubts.decide(readings, sheet)
 
 
@@ -72,7 +73,13 @@ def _readings(sheet: Sheet) -> Iterator[tuple[str, Entries]]:
     closed = ends is not None and ends[0] == ends[1]
     if height == width + 1 and _is_header(sheet, ends is not None and not closed):
         yield "a matrix whose first row names the states", _square(sheet, first, None)
-    if width == height + 1 and all(map(_is_entry, first[1:])) and not closed and _are_names(side, ends is not None):
+    there_and_back = closed and first[0] != first[1]
+    if (
+        width == height + 1
+        and all(map(_is_entry, first[1:]))
+        and not there_and_back
+        and _are_names(side, ends is not None)
+    ):
         yield "a matrix whose first column names the states", _square(sheet, None, 0)
         if not any(map(_is_entry, side)):
             return
@@ -91,7 +98,8 @@ def _with_empty_columns(sheet: Sheet) -> Iterator[tuple[str, Entries]]:
     named = width > height
     if all(map(any, columns)) or not all(map(_is_entry, chain(*columns[named:]))):
         return
-    if not named or not any(map(_is_entry, columns[0])):
+    numbered = not (left or right) and _are_names(columns[0], False)
+    if not named or numbered or not any(map(_is_entry, columns[0])):
         yield "a matrix with an empty column", _square(whole, None, 0 if named else None)
 
 

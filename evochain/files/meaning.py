@@ -13,13 +13,11 @@ import numpy as np
 from flint import arb, ctx
 from numpy.typing import NDArray
 
-from evochain.files.cells import float_text
 from evochain.files.doubts import CONTINUOUS
 from evochain.files.entries import Column, Entries, Meaning
 from evochain.files.families import CostsOnly, cost_family, formula_family
 from evochain.files.spelling import (
     DECIMAL,
-    DOUBLE_DIGITS,
     ZERO,
     are_printed_floats,
     cut_fraction,
@@ -78,21 +76,7 @@ def from_entries(entries: Entries, reading: Reading) -> Chain | RareChain:
         entries.refuse_repeats()
     if meaning == "probabilities" and not formulas:
         return _chain(entries, reading.normalize)
-    if meaning == "costs":
-        return cost_family(replace(entries, values=_costs(entries)))
-    return formula_family(entries, reading.normalize)
-
-
-def _costs(entries: Entries) -> Column:
-    """Costs with the digits of a printed float are respelled as floats: as exact numbers they would break a tie."""
-    texts = entries.read(entries.values, str)
-    finite = [text for text in texts if text.lower() not in ("inf", "-")]
-    if spelled_digits(text for text in finite if "." in text) not in DOUBLE_DIGITS or not spelled_digits(finite):
-        return entries.values
-    floats = {text: float(cut_fraction(text) or text) for text in finite}
-    if not all(1e-300 < abs(value) < 1e300 or ZERO.fullmatch(text) for text, value in floats.items()):
-        return entries.values
-    return Column(entries.values.codes, [float_text(floats.get(text, math.inf)) for text in texts])
+    return cost_family(entries) if meaning == "costs" else formula_family(entries, reading.normalize)
 
 
 def from_array(matrix: Any, names: list[Any] | None, reading: Reading) -> Chain | RareChain:

@@ -324,6 +324,7 @@ def test_rows_and_columns_of_different_states_are_refused(read, text):
         "30,10,20\n0,1,2\n1,0,3\n2,3,0\n",
         "1,2,4\n0,1,2\n1,0,3\n2,1,0\n",
         "10,0,2\n20,3,0\n",
+        "0,0,2\n1,1,0\n",
     ],
 )
 @pytest.mark.parametrize("options", [{"entries": "costs"}, {"normalize": True}])
@@ -346,6 +347,7 @@ def test_numbers_head_a_matrix_where_nothing_else_fits(read):
         ("0.5,0.5,\n1,,\n0.25,0.75,\n", [[0.5, 0.5, 0], [1, 0, 0], [0.25, 0.75, 0]]),
         ("a,0.5,0.5,\nb,1,,\nc,0.25,0.75,\n", [[0.5, 0.5, 0], [1, 0, 0], [0.25, 0.75, 0]]),
         ("0.5,,0.5\n1,,0\n0,,1\n", [[0.5, 0, 0.5], [1, 0, 0], [0, 0, 1]]),
+        ("0,,0.5,0.5\n1,,0.5,0.5\n2,,1,\n", [[0, 0.5, 0.5], [0, 0.5, 0.5], [0, 1, 0]]),
         ("0.5,,0.5\n1,,0\n", [[0.5, 0.5], [1, 0]]),
         (",0.25,0.75\n0.5,0.5,0\n1,0,0\n", [[0, 0.25, 0.75], [0.5, 0.5, 0], [1, 0, 0]]),
     ],
@@ -387,8 +389,7 @@ def test_a_matrix_of_rates_gets_no_advice_to_normalize(read, text):
     assert "normalize" not in str(refusal.value)
 
 
-def test_printed_costs_keep_their_tie(read):
+def test_costs_that_r_printed_keep_their_tie(read):
     third = "0.333333333333333"
     family = read(f"cost,a,b,c\na,Inf,{third},Inf\nb,0,Inf,{third}\nc,Inf,0.666666666666667,Inf\n")
-    assert family.costs["a", "b"] == 1 / 3
     assert family.energies().stable == {"a", "c"}

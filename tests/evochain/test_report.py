@@ -317,3 +317,11 @@ def test_notation_is_set_and_words_are_left(text, expected):
 def test_names_that_typesetting_would_alter_are_noticed():
     assert not look_like_notation(["rain", 3, ("00", "01"), "left-right"])
     assert all(look_like_notation([name]) for name in ("mu", "x_1", "1e-5", "a*b", "-", ("tau", 1)))
+
+
+def test_the_report_says_that_rounded_rows_were_scaled(tmp_path):
+    third = "0.33333,0.33333,0.33333\n"
+    (tmp_path / "m.csv").write_text(third * 3)
+    written = write_report(tmp_path / "m.csv", tmp_path / "out")
+    assert "scaled to sum to 1" in written.page.read_text(encoding="utf-8")
+    assert "scaled to sum to 1" in written.results["results"]["stationary"]["notes"][0]
