@@ -19,6 +19,7 @@ from trees.coding import Code, Coding, Scale, encode
 from trees.common.arrays import Indices
 from trees.common.claims import Claim
 from trees.common.errors import InputError
+from trees.common.floats import Floats, leeway
 from trees.common.numbers import public
 from trees.common.progress import track
 from trees.common.states import State, StateMap
@@ -29,8 +30,6 @@ from trees.graph import CostGraph
 
 _STATEMENT = "The costs have a potential"
 _PAIRS_AT_ONCE = 2**18
-_LAST_PLACES = 4
-"""By how many units in its last place a float cost may be off."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,7 +98,8 @@ class _Edges:
         """The edges with these weights, for scipy."""
         from scipy.sparse import csr_array
 
-        return csr_array((weights, (self.sources, self.targets)), shape=(self.size, self.size))
+        ends = self.sources.astype(np.int32), self.targets.astype(np.int32)  # csgraph takes no other indices.
+        return csr_array((weights, ends), shape=(self.size, self.size))
 
 
 def find_potential(V: Any, *, states: Iterable[Hashable] | None = None) -> Potential:
@@ -116,9 +116,9 @@ def find_potential(V: Any, *, states: Iterable[Hashable] | None = None) -> Poten
     reverse = edges.between(edges.targets, edges.sources)
     if (reverse < 0).any():
         return _one_way(edges, np.flatnonzero(reverse < 0))
-    noise = _noise(edges, reverse)
-    order, above = _spanning_forest(edges, noise)
-    phi, depth, top = _along_forest(edges, reverse, order, above)
+    noise, allowance = _noise(edges, reverse)
+    forest = _Forest(edges, reverse, noise)
+    phi, depth = forest.phi, forest.depth
     rounded = 0.0
     as_float = np.frompyfunc(cache(edges.coding.scale.cost), 1, 1)
     pairs = np.flatnonzero(edges.sources < edges.targets)
@@ -127,53 +127,79 @@ def find_potential(V: Any, *, states: Iterable[Hashable] | None = None) -> Poten
         x, y = edges.sources[chunk], edges.targets[chunk]
         gaps = phi[x] + edges.codes(chunk) - phi[y] - edges.codes(reverse[chunk])
         broken = gaps != 0
-        if not graph.exact:
+        if graph.rounding is not None:
             # No edge on the forest's path from x to y is noisier than the edge between them.
+            on_path = np.minimum(noise[chunk] * (depth[x] + depth[y]), forest.noise[x] + forest.noise[y])
             sizes = np.abs(as_float(gaps).astype(float))
-            broken &= sizes >= noise[chunk] * (depth[x] + depth[y] + 1)
+            broken &= sizes >= noise[chunk] + on_path + allowance[chunk]
             rounded = max(rounded, sizes.max())
-        for place in np.flatnonzero(broken)[:1]:
-            return _uneven(edges, _cycle_through(int(x[place]), int(y[place]), above, depth))
-    return _found(edges, phi, top, rounded)
+        if broken.any():
+            place = np.argmin(np.where(broken, noise[chunk], np.inf))
+            return _uneven(edges, _cycle_through(int(x[place]), int(y[place]), forest.above, depth))
+    return _found(edges, _above_minimum(edges, reverse, noise, float(allowance.max(initial=0)), forest), rounded)
 
 
-def _noise(edges: _Edges, reverse: Indices) -> NDArray[np.float64]:
-    """How much of V(x, y) - V(y, x) may be rounding: none between equal costs, or in a whole number below 2^53."""
-    palette = edges.graph.palette
-    if palette.dtype == object:
-        palette = np.array([cost if isinstance(cost, float) else 0.0 for cost in palette])
-    costs = palette[edges.labels].astype(float)
-    whole = edges.graph.exact | ((costs == np.floor(costs)) & (np.abs(costs) < 2**53))
-    noise = np.where(whole, 0, 2 * _LAST_PLACES * np.spacing(np.abs(costs) / 2))
-    return np.where(costs == costs[reverse], 0, noise + noise[reverse])
+def _noise(edges: _Edges, reverse: Indices) -> tuple[Floats, Floats]:
+    """How much of V(x, y) - V(y, x) may be rounding, which is none between equal costs; and the leeway beside it."""
+    rounding, palette = edges.graph.given, edges.graph.palette
+    if edges.graph.exact and not rounding.inherited:
+        return np.zeros(len(reverse)), np.zeros(len(reverse))
+    costs, radii = palette[edges.labels], rounding.radii(palette)[edges.labels]
+    differ, sizes = costs != costs[reverse], np.abs(np.where(radii > 0, costs, 0).astype(float))
+    return differ * (radii + radii[reverse]), differ * leeway(np.maximum(sizes, sizes[reverse]))
 
 
-def _spanning_forest(edges: _Edges, noise: NDArray[np.float64]) -> tuple[list[int], Indices]:
-    """The states with each after the one above it, and those (n for a top), in a forest of the least noisy edges."""
+class _Forest:
+    """A spanning forest of the least noisy edges, hung from `tops`: by default the first state of each component.
+
+    For each state: the one `above` it (n for a top), its `depth` and its `top`; `phi` as the forest's edges dictate it,
+    with 0 at the top; and the `noise` in that value.
+    """
+
+    def __init__(self, edges: _Edges, reverse: Indices, noise: Floats, tops: Sequence[int] | None = None) -> None:
+        n = edges.size
+        order, self.above = _spanning_forest(edges, noise, tops)
+        below = np.flatnonzero(self.above < n)
+        down = edges.between(self.above[below], below)
+        phi, blur = np.zeros(n, dtype=object), np.zeros(n)
+        phi[below], blur[below] = edges.codes(down) - edges.codes(reverse[down]), noise[down]
+        depth, top, total = [0] * n, list(range(n)), blur.tolist()
+        for state, parent in zip(order, self.above[order].tolist(), strict=True):
+            if parent < n:
+                phi[state], total[state] = phi[state] + phi[parent], total[state] + total[parent]
+                depth[state], top[state] = depth[parent] + 1, top[parent]
+        self.phi, self.depth, self.top, self.noise = phi, np.array(depth), top, np.array(total)
+
+
+def _spanning_forest(edges: _Edges, noise: Floats, tops: Sequence[int] | None) -> tuple[list[int], Indices]:
+    """The states with each after the one above it, and those."""
     from scipy.sparse import coo_array, csgraph
 
     n, links = edges.size, edges.matrix(np.unique(noise, return_inverse=True)[1] + 1.0)
     rows, columns = (csgraph.minimum_spanning_tree(links) if noise.any() else links).nonzero()
-    tops = np.unique(csgraph.connected_components(links, directed=False)[1], return_index=True)[1]
-    ends = np.concatenate([rows, np.full(len(tops), n)]), np.concatenate([columns, tops])
+    if tops is None:
+        tops = np.unique(csgraph.connected_components(links, directed=False)[1], return_index=True)[1].tolist()
+    ends = np.concatenate([rows, np.full(len(tops), n)], dtype=np.int32), np.append(columns, tops).astype(np.int32)
     joined = coo_array((np.ones(len(ends[0])), ends), shape=(n + 1, n + 1)).tocsr()
     order, above = csgraph.breadth_first_order(joined, n, directed=False)
     return order[1:].tolist(), above[:n]
 
 
-def _along_forest(
-    edges: _Edges, reverse: Indices, order: Sequence[int], above: Indices
-) -> tuple[NDArray[np.object_], Indices, list[int]]:
-    """Each state's phi as the forest's edges dictate it, its depth, and the top of its tree."""
-    n = edges.size
-    below = np.flatnonzero(above < n)
-    down = edges.between(above[below], below)
-    phi, depth, top = np.zeros(n, dtype=object), [0] * n, list(range(n))
-    phi[below] = edges.codes(down) - edges.codes(reverse[down])
-    for state, parent in zip(order, above[order].tolist(), strict=True):
-        if parent < n:
-            phi[state], depth[state], top[state] = phi[state] + phi[parent], depth[parent] + 1, top[parent]
-    return phi, np.array(depth), top
+def _above_minimum(edges: _Edges, reverse: Indices, noise: Floats, allowance: float, forest: _Forest) -> list[Code]:
+    """phi less its minimum on each component, and 0 where only rounding is left."""
+    scale, phi, lowest = edges.coding.scale, forest.phi, dict[int, int]()
+    for state, top in enumerate(forest.top):
+        if top not in lowest or scale.less(phi[state], phi[lowest[top]]):
+            lowest[top] = state
+    codes = phi - phi[[lowest[top] for top in forest.top]]
+    bound = 2 * float(forest.noise.max()) + allowance
+    if edges.graph.rounding is not None and len(near := scale.near_zero(codes, bound)):
+        blur = _Forest(edges, reverse, noise, list(lowest.values())).noise
+        for state in near:
+            # The leeway is that of a cost which has this much rounding.
+            if abs(scale.value(codes[state])) <= blur[state] + min(allowance, float(leeway(blur[state] * 2**52))):
+                codes[state] = 0
+    return list(codes.tolist())
 
 
 def _cycle_through(first: int, second: int, above: Indices, depth: Indices) -> list[int]:
@@ -185,16 +211,12 @@ def _cycle_through(first: int, second: int, above: Indices, depth: Indices) -> l
     return left[::-1] + right[:-1]
 
 
-def _found(edges: _Edges, phi: NDArray[np.object_], top: Sequence[int], rounded: float) -> Potential:
-    scale, least = edges.coding.scale, dict[int, Code]()
-    for value, component in zip(phi, top, strict=True):
-        if component not in least or scale.less(value, least[component]):
-            least[component] = value
+def _found(edges: _Edges, codes: Sequence[Code], rounded: float) -> Potential:
+    scale = edges.coding.scale
     reason, note = "Every cycle costs the same in both directions", accuracy_note(scale.exact)
     if rounded:
         reason += f", but only to within the rounding of the floats (up to {rounded:.1g})"
         note = "Values are approximate. Give the costs as text or as Fractions for an exact answer."
-    codes = [value - least[component] for value, component in zip(phi, top, strict=True)]
     label = Label("phi", r"\varphi")
     values = StateMap(edges.graph.states, partial(_public_at, scale, codes), label, "Potential", [note])
     return Potential(_STATEMENT, True, f"{reason}.", values)

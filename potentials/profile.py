@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import permutations
+from itertools import pairwise, permutations
 from types import MappingProxyType
 from typing import Any
 
 from markov.ga import GeneticAlgorithm
-from markov.ga.rates import read_lambda
+from markov.ga.rates import Lambda, read_lambda
 from potentials.bounds import (
     albuquerque_mazza_bound,
     cerf_region,
@@ -24,11 +24,11 @@ from potentials.parametric import PathLines, relative_energies
 from potentials.piecewise import Piecewise, line, lowest
 from potentials.regions import ZERO, Region, shown, to_sympy
 from potentials.statements import STATEMENTS
-from trees.common.errors import InputError
+from trees.common.errors import AccuracyError, InputError
 from trees.common.states import State, StateMap
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading, quote
-from trees.energies import RELATIVE
+from trees.energies import RELATIVE, accuracy_note
 from trees.logsum import Exact
 
 
@@ -40,7 +40,7 @@ class LambdaProfile(StateMap[Any]):
 
     def __init__(self, ga: GeneticAlgorithm) -> None:
         self._ga, self._paths = ga, PathLines(ga)
-        self._exact = ga.exact
+        self._exact, self._rounding = ga.exact, ga.rounding()
         self._Delta = spread(ga.log_costs)
         self._regions: dict[str, Region] = {}
         super().__init__(self._paths.states, self._expression, RELATIVE)
@@ -89,8 +89,7 @@ class LambdaProfile(StateMap[Any]):
 
     def at(self, lam: Any) -> StateMap[Any]:
         """W(x) - W_min of every population at one lambda."""
-        value, exact = read_lambda(lam)
-        return StateMap(self.states, partial(self._value, value, exact and self._exact), RELATIVE)
+        return StateMap(self.states, partial(self._value, read_lambda(lam)), RELATIVE)
 
     def pieces(self, state: State) -> list[tuple[Any, Any, int, Any]]:
         """(from, to, slope, intercept) for each linear piece of `state`'s function. The last ends at inf."""
@@ -101,7 +100,7 @@ class LambdaProfile(StateMap[Any]):
 
     def curve(self, state: State, upto: Any) -> tuple[list[float], list[float]]:
         """For a plot: lambda and W - W_min, as floats, at 0, at each corner of `state`'s function and at `upto`."""
-        function, (end, _) = self._function(self.states.position(state)), read_lambda(upto)
+        function, end = self._function(self.states.position(state)), read_lambda(upto).value
         corners = [ZERO, *(cut for cut in function.cuts if cut < end), end]
         return [float(lam) for lam in corners], [float(function(lam)) for lam in corners]
 
@@ -110,7 +109,11 @@ class LambdaProfile(StateMap[Any]):
         if claim not in STATEMENTS:
             raise InputError(f"the claim {quote(claim)} is not one of {', '.join(STATEMENTS)}")
         if claim not in self._regions:
-            self._regions[claim] = self._solve(claim)
+            region = self._solve(claim)
+            if self._rounding.inherited:
+                spans = [span for part in (region, *self.published().values()) for span in part.spans]
+                self._require_apart(end for span in spans for end in span[:2] if not isinstance(end, float))
+            self._regions[claim] = region
         return self._regions[claim]
 
     def published(self) -> dict[str, Region]:
@@ -137,15 +140,33 @@ class LambdaProfile(StateMap[Any]):
 
     @cached_property
     def _gaps(self) -> list[Piecewise]:
-        return relative_energies(self._costs)
+        return [self._vouched(gap) for gap in relative_energies(self._costs)]
+
+    def _vouched(self, function: Piecewise) -> Piecewise:
+        """`function`, unless rounding decides where it is 0."""
+        if self._rounding.inherited:
+            self._require_apart(function.cuts)
+            for lam in (ZERO, *function.cuts):
+                self._require_apart([function(lam)])
+        return function
+
+    def _require_apart(self, values: Iterable[Exact]) -> None:
+        for low, high in pairwise(sorted({ZERO, *values})):
+            if self._rounding.are_tied(low, high, len(self._ga.genotypes)):
+                raise AccuracyError(
+                    "the profile turns on a difference within the rounding of the float fitness: give the fitness as "
+                    'Fractions, or as text such as "log(3)"'
+                )
 
     def _function(self, position: int) -> Piecewise:
         if position in self._paths.uniform:
             return self._gaps[self._paths.uniform.index(position)]
         return lowest(gap + cost for gap, cost in zip(self._gaps, self._paths.into(position), strict=True))
 
-    def _value(self, lam: Exact, exact: bool, position: int) -> Any:
-        return shown(self._function(position)(lam), exact)
+    def _value(self, lam: Lambda, position: int) -> Any:
+        value = self._function(position)(lam.value)
+        tied = self._ga.rounding(lam).are_tied(value, ZERO, 2 * len(self._ga.genotypes))
+        return shown(ZERO if tied else value, lam.exact and self._exact)
 
     def _expression(self, position: int) -> Any:
         import sympy
@@ -175,7 +196,7 @@ class LambdaProfile(StateMap[Any]):
             errors = (gap - line(0, phi_rise(ga, best, i)) for i, gap in enumerate(self._gaps))
         region = Region.above(ZERO)
         for error in errors:
-            region &= error.zeros()
+            region &= self._vouched(error).zeros()
         return region
 
     def summary(self) -> Sequence[str]:
@@ -192,7 +213,7 @@ class LambdaProfile(StateMap[Any]):
 
     def tables(self) -> Sequence[Table]:
         exact = self._exact
-        accuracy = "Exact." if exact else "Computed exactly from the floats as typed, then rounded."
+        accuracy = "Exact." if exact else accuracy_note(False)
         rows = [
             (state, start, end, slope * self.symbol + intercept if slope else intercept)
             for state in self._uniform_states()

@@ -18,14 +18,14 @@ from markov.ga import GeneticAlgorithm
 from markov.ga.rates import read_lambda
 from potentials.bounds import claimed_cost, phi_rise, require_ga, spread, suzuki_bound
 from potentials.evidence import Conclusion, Hypothesis, Lemma, PathClaim, StateClaim
-from potentials.regions import shown
+from potentials.regions import ZERO, shown
 from potentials.statements import STATEMENTS, read_claim
 from trees.common.claims import Claim
 from trees.common.results import Result
 from trees.common.states import State
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading, listing
-from trees.energies import RELATIVE, Energies, virtual_energies
+from trees.energies import RELATIVE, Energies, accuracy_note, virtual_energies
 from trees.logsum import Exact
 
 _PARTS = {
@@ -52,7 +52,7 @@ class SuzukiVerdict(Result):
 
     def __init__(self, ga: GeneticAlgorithm, lam: Any, claim: str = "theorem") -> None:
         self._ga, self._claim, self._asked = ga, claim, read_claim(claim)
-        self._lam, exact = read_lambda(lam)
+        self._lam, exact, _ = read_lambda(lam)
         self._exact = exact and ga.exact
         self._family = ga.family(lam)
         self._pairs = list(permutations(range(len(ga.genotypes)), 2))
@@ -100,7 +100,7 @@ class SuzukiVerdict(Result):
         """lambda > M*Delta/(M - 1)."""
         Delta = spread(self._ga.log_costs)
         bound = suzuki_bound(self._ga.population, Delta)
-        holds = bool(self._lam > bound)
+        holds = self._exceeds(self._lam, bound)
         reason = f"lambda = {self._text(self._lam)} is {'' if holds else 'not '}above {self._text(bound)}."
         return Hypothesis(_HYPOTHESIS, holds, reason, *map(self._shown, (self._lam, bound, Delta)))
 
@@ -114,7 +114,7 @@ class SuzukiVerdict(Result):
     @property
     def formula(self) -> PathClaim:
         """V-bar(i -> j) = lambda*rho(i, j) + max(0, phi(j) - phi(i)) for all uniform populations."""
-        broken = [(i, j) for i, j in self._pairs if self._costs[i][j] != self._claimed(i, j)]
+        broken = [(i, j) for i, j in self._pairs if not self._tied(self._costs[i][j], self._claimed(i, j))]
         if not broken:
             return PathClaim(STATEMENTS["formula"], True, f"All {len(self._pairs):,} ordered pairs agree.")
         i, j = self._clearest(broken)
@@ -126,7 +126,7 @@ class SuzukiVerdict(Result):
         """V-bar(i -> j) - V-bar(j -> i) = phi(j) - phi(i) for all uniform populations."""
         V, ga = self._costs, self._ga
         # A broken pair is listed once, in the direction that is cheaper than phi allows.
-        broken = [(i, j) for i, j in self._pairs if V[i][j] - V[j][i] < phi_rise(ga, i, j)]
+        broken = [(i, j) for i, j in self._pairs if self._exceeds(V[j][i] + phi_rise(ga, i, j), V[i][j])]
         if not broken:
             return PathClaim(STATEMENTS["potential"], True, f"(3.2) is true of all {len(self._pairs) // 2:,} pairs.")
         i, j = self._clearest(broken)
@@ -139,7 +139,7 @@ class SuzukiVerdict(Result):
     @property
     def energy_identity(self) -> StateClaim:
         """W - W_min = phi - min phi on U."""
-        broken = tuple(state for state, gap, phi in self._on_uniform if gap != phi)
+        broken = tuple(state for state, gap, phi in self._on_uniform if not self._tied(gap, phi, len(self._on_uniform)))
         reason = f"They differ at {listing(broken, 3)}." if broken else "They agree at every uniform population."
         return StateClaim(STATEMENTS["energy_identity"], not broken, reason, broken)
 
@@ -180,9 +180,17 @@ class SuzukiVerdict(Result):
         ga = self._ga
         states = list(map(ga.uniform, ga.genotypes))
         W = self._energies if self._exact else virtual_energies(self._costs, states=states)
+        stable = self.stable
         return [
-            (state, W.relative_cost(state), gap * ga.population) for state, gap in zip(states, ga.gaps, strict=True)
+            (state, ZERO if state in stable else W.relative_cost(state), gap * ga.population)
+            for state, gap in zip(states, ga.gaps, strict=True)
         ]
+
+    def _tied(self, first: Exact, second: Exact, terms: int = 2) -> bool:
+        return self._family.rounding.are_tied(first, second, terms)
+
+    def _exceeds(self, first: Exact, second: Exact) -> bool:
+        return bool(first > second) and not self._tied(first, second)
 
     def _claimed(self, i: int, j: int) -> Exact:
         slope, intercept = claimed_cost(self._ga, i, j)
@@ -254,7 +262,7 @@ class SuzukiVerdict(Result):
 
     def tables(self) -> Sequence[Table]:
         claims = [(_PARTS[name], claim.statement, claim.answer) for name, claim in self._claims.items()]
-        accuracy = "Exact." if self._exact else "Decided exactly from the floats as typed; the values are rounded."
+        accuracy = "Exact." if self._exact else accuracy_note(False)
         shortcuts = {claim.pair: claim for claim in (self.formula, self.potential) if not claim}
         stable, shown = self.stable, self._shown
         rows = [

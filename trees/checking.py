@@ -41,7 +41,7 @@ def _edges(graph: CostGraph, state: Hashable) -> tuple[Indices, NDArray[Any]]:
     """The position that each edge out of `state` leads to, and its cost."""
     position = graph.states.position(state)
     row = slice(graph.indptr[position], graph.indptr[position + 1])
-    return graph.indices[row], graph.palette[graph.labels[row]]
+    return graph.indices[row], graph.meant[graph.labels[row]]
 
 
 def _flaw_in_tree(graph: CostGraph, proof: Certificate) -> str | None:

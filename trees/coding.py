@@ -70,6 +70,11 @@ class Scale:
         """The code of the smallest cost."""
         return min(codes)
 
+    def near_zero(self, codes: NDArray[np.object_], bound: float) -> Indices:
+        """The places of the finite codes that are not 0, but stand for at most `bound` in size."""
+        near = {code: code != 0 and abs(self.value(code)) <= bound for code in set(codes)}
+        return np.flatnonzero([near[code] for code in codes])
+
 
 class Multiples(Scale):
     """The code of a cost is cost / unit."""
@@ -80,6 +85,10 @@ class Multiples(Scale):
 
     def value(self, code: Code) -> Exact:
         return Fraction(code * self._numerator, self._denominator)
+
+    def near_zero(self, codes: NDArray[np.object_], bound: float) -> Indices:
+        near = np.flatnonzero(np.abs(codes) <= Fraction(bound) * self._denominator // self._numerator)
+        return near[codes[near] != 0]
 
 
 class Logarithms(Scale):
@@ -149,7 +158,7 @@ def encode(graph: CostGraph, *, compiled: bool | None = None) -> Coding:
     compiled = len(graph.indices) > SMALL if compiled is None else compiled
     terms = 8 * (len(graph.states) + 1)
     most_bits = _MOST_CODE_BITS // (3 * len(graph.states) + len(graph.palette))
-    if compiled and graph.palette.dtype != object:
+    if compiled and graph.meant.dtype != object:
         from trees.kernels.limbs import split
 
         bits, exponent, width = measure(graph.palette, terms)
@@ -158,7 +167,7 @@ def encode(graph: CostGraph, *, compiled: bool | None = None) -> Coding:
             split(bits, not graph.exact, exponent, limbs)
             return Coding(Multiples(graph.exact, Fraction(2) ** exponent), None, np.ascontiguousarray(limbs.T))
         compiled = False
-    costs: list[Any] = [Fraction(cost) if isinstance(cost, float) else cost for cost in graph.palette.tolist()]
+    costs: list[Any] = [Fraction(cost) if isinstance(cost, float) else cost for cost in graph.meant.tolist()]
     if any(isinstance(cost, LogSum) for cost in costs):
         coded = _code_logarithms(costs, graph.exact, terms, most_bits) if compiled else None
     else:

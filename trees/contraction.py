@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from trees.coding import SMALL, Code, Coding, Multiples, Scale, encode, join, measure
 from trees.common.arrays import Indices
+from trees.common.floats import Rounding
 from trees.common.limits import memory_budget
 from trees.common.numbers import Cost
 from trees.common.progress import progress
@@ -30,7 +31,7 @@ class Contraction:
     """The sets by number: first the `size` states, and every set before its `parent` (-1 if it has none).
 
     A set's exit leads from `source` to `target` and has the plain cost `costs`. A closed class has the source -1 and
-    the weight 0. The weights are codes on `scale`.
+    the weight 0. The weights are codes on `scale`, and `rounding` is what floats have left in them.
     """
 
     size: int
@@ -40,6 +41,7 @@ class Contraction:
     costs: NDArray[Any]
     weight: list[Code]
     scale: Scale
+    rounding: Rounding | None
 
     @cached_property
     def closed(self) -> list[int]:
@@ -86,7 +88,7 @@ class Contraction:
 def contract(graph: CostGraph, coding: Coding | None = None) -> Contraction:
     """Contract `graph` by the quickest means that its size and its costs allow, or by those of `coding`."""
     n = len(graph.states)
-    if coding is None and isinstance(graph, DenseGraph) and n * n > SMALL:
+    if coding is None and isinstance(graph, DenseGraph) and n * n > SMALL and graph.short_palette is None:
         bits, exponent, width = measure(graph.matrix, terms=2)
         if (4 * width + 2) * n * n <= memory_budget() // 2:
             from trees.kernels.dense import contract_dense
@@ -94,7 +96,7 @@ def contract(graph: CostGraph, coding: Coding | None = None) -> Contraction:
             parent, source, target, limbs = contract_dense(bits, not graph.exact, exponent, width)
             scale = Multiples(graph.exact, Fraction(2) ** exponent)
             costs = graph.matrix[source, target]
-            return Contraction(n, parent.tolist(), source, target, costs, join(limbs).tolist(), scale)
+            return Contraction(n, parent.tolist(), source, target, costs, join(limbs).tolist(), scale, graph.rounding)
     coding = coding or encode(graph)
     if coding.limbs is None:
         return _from_edges(graph, *_contract_plainly(graph, coding), coding.scale)
@@ -114,7 +116,7 @@ def _from_edges(graph: CostGraph, parent: list[int], exits: Any, weight: list[Co
     costs = np.zeros(len(exits), dtype=graph.palette.dtype)
     source[leaves], target[leaves] = graph.sources[edges], graph.indices[edges]
     costs[leaves] = graph.palette[graph.labels[edges]]
-    return Contraction(len(graph.states), parent, source, target, costs, weight, scale)
+    return Contraction(len(graph.states), parent, source, target, costs, weight, scale, graph.rounding)
 
 
 def _contract_plainly(graph: CostGraph, coding: Coding) -> tuple[list[int], list[int], list[Code]]:

@@ -15,7 +15,7 @@ import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,8 @@ from trees.common.text import for_reading, in_full, listing
 from trees.contraction import contract
 from trees.energies import Energies, accuracy_note, energies_of
 from trees.graph import CostGraph
-from trees.nesting import Nesting, grouped, main_exits
+from trees.nesting import Nesting, grouped, tight_edges
+from trees.ties import Ties, ties_of
 
 _LISTED = 6
 
@@ -123,19 +124,27 @@ class CycleHierarchy(Result):
         if sets.scale is not coding.scale:
             coding = encode(graph, compiled=False)
         self.graph, self._scale, n = graph, sets.scale, sets.size
-        is_cycle = np.array([weight != 0 for weight in sets.weight]) | (sets.source < 0)
+        ties = ties_of(sets)
+        weightless = np.array([weight == 0 for weight in sets.weight]) if ties is None else ties.weights()
+        is_cycle = ~weightless | (sets.source < 0)
         is_cycle[:n] = True
         kept = np.flatnonzero(is_cycle).tolist()
         self.parents = read_only(_renumbered(sets.parent, is_cycle.tolist())[kept])
         self._nesting = Nesting(self.parents, n)
         self._children = grouped(self.parents, len(kept))
-        exits = main_exits(graph, coding, self._nesting, [*(sets.held[number] for number in kept), 0])
-        self.exit_edges, self.exit_from, self.exit_into = map(read_only, exits)
+        if ties is None:
+            edges = tight_edges(graph, coding, self._nesting, [*(sets.held[number] for number in kept), 0])
+        else:
+            edges = tight_edges(graph, coding, ties.nesting, sets.held, partial(ties.edges, graph))
+        ends = graph.sources[edges], graph.indices[edges]
+        above = self._nesting.meeting(*ends)
+        self.exit_edges = read_only(edges)
+        self.exit_from, self.exit_into = (read_only(self._nesting.child_holding(above, end)) for end in ends)
         self._exits_of = grouped(self.exit_from, len(kept))
         self._closed = np.flatnonzero(sets.source[kept] < 0).tolist()
-        self._depths, self._deepest = self._sound([sets.weight[number] for number in kept])
+        self._depths, self._deepest = self._sound([0 if weightless[k] else sets.weight[k] for k in kept], ties)
 
-    def _sound(self, depths: list[Code]) -> tuple[list[Code], list[bool]]:
+    def _sound(self, depths: list[Code], ties: Ties | None) -> tuple[list[Code], list[bool]]:
         """Turn weights into exit costs, and tell which cycles have the largest among their siblings."""
         parents, less = self.parents.tolist(), self._scale.less
         largest: dict[int, Code] = {}
@@ -144,9 +153,22 @@ class CycleHierarchy(Result):
             if parent not in largest or less(largest[parent], depths[number]):
                 largest[parent] = depths[number]
         deepest = [parent >= 0 and depth == largest[parent] for parent, depth in zip(parents, depths, strict=True)]
+        for number in () if ties is None else self._tied_with_deepest(deepest, ties):
+            deepest[number], depths[number] = True, largest[parents[number]]
         for number in self._closed:
             depths[number] = math.inf
         return depths, deepest
+
+    def _tied_with_deepest(self, deepest: list[bool], ties: Ties) -> list[int]:
+        """The cycles whose bottom lies as low as their parent's, but for rounding."""
+        lowest = list(range(len(deepest)))
+        for number, parent in enumerate(self.parents.tolist()):
+            if deepest[number]:
+                lowest[parent] = lowest[number]
+        rivals = np.flatnonzero(~np.array(deepest) & (self.parents >= 0))
+        own, best = np.take(lowest, rivals), np.take(lowest, self.parents[rivals])
+        held = np.fromiter(self._sets.held, dtype=object, count=len(self._sets.held))
+        return list(rivals[ties.between(held[best] - held[own], own, best)].tolist())
 
     @cached_property
     def _bottoms(self) -> Nesting:

@@ -12,8 +12,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from trees.certificates import Certificate, certify
-from trees.coding import Code, Scale
+from trees.coding import Code, Scale, encode
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, public
 from trees.common.rows import Rows
@@ -22,12 +24,11 @@ from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading, listing, quote
 from trees.contraction import Contraction, contract
 from trees.graph import CostGraph
+from trees.ties import ties_of
 
 TreeEdges: TypeAlias = Iterable[tuple[int, int, Cost]]
 
 RELATIVE = Label("W - W_min", r"W - W_{\min}")
-NEAR_TIE = 1e-13
-"""With floats, a relative gap this small is pointed out as a tie that rounding may have broken."""
 
 
 class Energies(StateMap[Any]):
@@ -51,7 +52,6 @@ class Energies(StateMap[Any]):
         super().__init__(states, self._public_at, "W", "Virtual energies", notes)
         self._values, self._tree, self._certificate = values, tree, certificate
         self._scale = scale or Scale(not any(isinstance(value, float) and value < math.inf for value in values))
-        self._ties_are_binary = not self.exact and not len(stable)
         if len(stable):
             self._least, self._stable = values[stable[0]], [states[position] for position in stable]
 
@@ -128,15 +128,7 @@ class Energies(StateMap[Any]):
     def summary(self) -> Sequence[str]:
         if not self._stable:
             return ["No state can be reached from all others, so W is infinite everywhere and no state is stable."]
-        lines = [f"W is least at {listing(self._stable)}, where it is {for_reading(self.minimum)}."]
-        if self._ties_are_binary:
-            margin = NEAR_TIE * abs(self.minimum)
-            if close := [state for place, state in enumerate(self) if 0 < self._relative_at(place) <= margin]:
-                lines.append(
-                    f"It is only just larger at {listing(close)}. Floats count at their binary value, where 0.1 + 0.2 "
-                    "is not 0.3: if a tie was meant, give the costs as text or as Fractions."
-                )
-        return lines
+        return [f"W is least at {listing(self._stable)}, where it is {for_reading(self.minimum)}."]
 
     def tables(self) -> Sequence[Table]:
         stable, shown = self.stable, _remembering(self._scale)
@@ -171,7 +163,7 @@ def _remembering(scale: Scale) -> Callable[[Code], Any]:
 
 def accuracy_note(exact: bool) -> str:
     """How far a table of sums of costs can be trusted."""
-    return "Values are exact." if exact else "Values are computed exactly from the floats given, then rounded."
+    return "Values are exact." if exact else "Values are rounded. Costs that agree within rounding are tied."
 
 
 def virtual_energies(V: Any, method: str = "contraction", *, states: Iterable[Hashable] | None = None) -> Energies:
@@ -192,7 +184,10 @@ def virtual_energies(V: Any, method: str = "contraction", *, states: Iterable[Ha
     from trees.branchings import Branchings
 
     trees = Branchings(graph)
-    return Energies(graph.states, trees.totals(), trees.tree, partial(_certify_tree, graph, trees.tree), trees.scale)
+    totals = trees.totals()
+    if graph.rounding is not None:
+        totals = _with_ties(totals, contract(graph, encode(graph, compiled=False)))
+    return Energies(graph.states, totals, trees.tree, partial(_certify_tree, graph, trees.tree), trees.scale)
 
 
 def _certify_tree(graph: CostGraph, tree: Callable[[int], TreeEdges], root: int) -> Certificate:
@@ -207,4 +202,16 @@ def energies_of(states: States, sets: Contraction) -> Energies:
         values = [
             total - held if top == closed else math.inf for held, top in zip(sets.held, sets.tops(), strict=False)
         ]
-    return Energies(states, values, sets.tree, partial(certify, states, sets), sets.scale)
+    return Energies(states, _with_ties(values, sets), sets.tree, partial(certify, states, sets), sets.scale)
+
+
+def _with_ties(values: list[Code], sets: Contraction) -> list[Code]:
+    """W, with the values that only rounding keeps above the least made equal to it."""
+    ties = ties_of(sets)
+    if ties is None or len(sets.closed) > 1:
+        return values
+    codes, least = np.fromiter(values, dtype=object, count=len(values)), sets.scale.least(values)
+    finite = np.flatnonzero(codes != math.inf)
+    tied = ties.between(codes[finite] - least, finite, np.full(len(finite), values.index(least)))
+    codes[finite[tied]] = least
+    return list(codes.tolist())

@@ -13,12 +13,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trees.common.arrays import Indices
+from trees.common.arrays import Indices, objects
+from trees.common.floats import Rounding
 from trees.common.limits import require_memory
 from trees.common.numbers import Cost
 from trees.common.states import States
 
 _BYTES_PER_EDGE = 100
+_MOST_ENTRIES_READ, _MOST_VALUES_READ = 10_000, 1_000
+"""Beyond these, floats keep their binary values, and their rounding alone makes the ties."""
 
 
 class CostGraph:
@@ -31,6 +34,9 @@ class CostGraph:
     >>> graph.states, graph.exact, graph.cost(0)
     (('a', 'b'), True, Fraction(1, 2))
     """
+
+    given = Rounding()
+    """The rounding of the costs as they were given."""
 
     def __init__(self, states: States, indptr: Indices, indices: Indices, labels: Indices, palette: NDArray[Any]):
         self.states = states
@@ -85,6 +91,30 @@ class CostGraph:
             return not any(isinstance(cost, float) for cost in self.palette)
         return self.palette.dtype.kind != "f"
 
+    @cached_property
+    def short_palette(self) -> NDArray[np.object_] | None:
+        """The short numbers that the palette means, if it has floats and all of them are short."""
+        if self.exact or len(self.palette) > _MOST_ENTRIES_READ:
+            return None
+        costs = self.palette.tolist()
+        distinct = [cost for cost in dict.fromkeys(costs) if isinstance(cost, float)]
+        numbers = self.given.read_all(distinct) if 0 < len(distinct) <= _MOST_VALUES_READ else None
+        if numbers is None:
+            return None
+        meaning = dict(zip(distinct, numbers, strict=True))
+        return objects([meaning[cost] if isinstance(cost, float) else cost for cost in costs])
+
+    @property
+    def meant(self) -> NDArray[Any]:
+        """The palette that sums are formed from."""
+        return self.palette if self.short_palette is None else self.short_palette
+
+    @property
+    def rounding(self) -> Rounding | None:
+        """The rounding that is left in `meant`, if any."""
+        rounded = self.given.inherited or not (self.exact or self.short_palette is not None)
+        return self.given if rounded else None
+
     def cost(self, edge: int) -> Cost:
         """The cost of an edge, by its number."""
         return inner(self.palette[self.labels[edge]])
@@ -97,6 +127,10 @@ class DenseGraph(CostGraph):
         self.states = states
         self.matrix = matrix
         self.exact = matrix.dtype.kind != "f"
+
+    @cached_property
+    def short_palette(self) -> NDArray[np.object_] | None:
+        return None if self.matrix.size > _MOST_ENTRIES_READ else super().short_palette
 
     @cached_property
     def _rows(self) -> tuple[Indices, Indices, Indices, NDArray[Any]]:  # type: ignore[override]

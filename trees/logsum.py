@@ -20,7 +20,9 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from flint import arb, ctx, fmpq, fmpz
+from flint import arb, fmpq, fmpz
+
+from trees.common.balls import precision
 
 _FACTORED_BITS = 64
 _LARGEST_SINGLE_ARGUMENT = 10**9
@@ -41,13 +43,13 @@ class LogSum:
         return sum((_arb(weight) * arb(base).log() for base, weight in self.logs), _arb(self.rational))
 
     def _tight_ball(self, bits: int) -> Any:
-        precision = 2 * bits
+        working = 2 * bits
         while True:
-            with ctx.workprec(precision):
+            with precision(working):
                 ball = self.ball()
             if ball.rel_accuracy_bits() >= bits:
                 return ball
-            precision *= 2
+            working *= 2
 
     def __float__(self) -> float:
         if self._float is None:
@@ -57,7 +59,7 @@ class LogSum:
     def __floor__(self) -> int:
         bits = 64
         while True:
-            with ctx.workprec(bits):
+            with precision(bits):
                 floor = self.ball().floor().unique_fmpz()
             if floor is not None:
                 return int(floor)
@@ -142,8 +144,8 @@ class LogSum:
         if sum(abs(power) * (base.bit_length() - 1) for base, power in powers) < _LARGEST_SINGLE_ARGUMENT.bit_length():
             argument = math.prod((Fraction(base) ** power for base, power in powers), start=Fraction(1))
             terms = [(argument, unit) if argument > 1 else (1 / argument, -unit)]
-        logs = (sympy.Rational(weight) * sympy.log(sympy.Rational(base)) for base, weight in terms)
-        return sympy.Add(sympy.Rational(self.rational), *logs)
+        logs = (sympy_rational(weight) * sympy.log(sympy_rational(base)) for base, weight in terms)
+        return sympy.Add(sympy_rational(self.rational), *logs)
 
     def __repr__(self) -> str:
         return str(self._sympy_())
@@ -215,6 +217,16 @@ def _collect(terms: Iterable[tuple[int, Fraction]]) -> Mapping[int, Fraction]:
     for base, weight in terms:
         weights[base] = weights[base] + weight if base in weights else weight
     return {base: weight for base, weight in weights.items() if weight}
+
+
+def sympy_rational(value: Fraction | int) -> Any:
+    """`value` in sympy, with its sign known. To find that of an integer, sympy may first test whether it is prime."""
+    import sympy
+
+    number = sympy.Rational(value)
+    for whole in (number, sympy.Integer(abs(number.p)), sympy.Integer(number.q)):
+        _ = whole.is_positive  # sympy remembers the answer.
+    return number
 
 
 def _arb(value: Fraction) -> Any:

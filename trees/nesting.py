@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trees.coding import Code, Coding
 from trees.common.arrays import Indices
@@ -41,11 +42,17 @@ class Nesting:
 
     def child_holding(self, parents: Indices, positions: Indices) -> Indices:
         """The child of each parent that holds the state at the matching position."""
+        keys, order = self._children
+        wanted = parents.astype(np.int64) * len(self._line) + self._start[positions]
+        children: Indices = order[np.searchsorted(keys, wanted, side="right") - 1]
+        return children
+
+    @cached_property
+    def _children(self) -> tuple[Indices, Indices]:
+        """A key for each set, rising by its parent and then by its start, and the sets in that order."""
         keys = self._parents * len(self._line) + self._start
         order = np.argsort(keys)
-        wanted = parents.astype(np.int64) * len(self._line) + self._start[positions]
-        children: Indices = order[np.searchsorted(keys[order], wanted, side="right") - 1]
-        return children
+        return keys[order], order
 
     @cached_property
     def _seams(self) -> Indices:
@@ -70,10 +77,14 @@ def _group(order: Indices, bounds: Indices, group: int) -> Indices:
     return order[bounds[group + 1] : bounds[group + 2]]
 
 
-def main_exits(
-    graph: CostGraph, coding: Coding, nesting: Nesting, held: Sequence[Code]
-) -> tuple[Indices, Indices, Indices]:
-    """The edges that cost just the weights of the sets that they leave; the largest set each leaves, and enters.
+def tight_edges(
+    graph: CostGraph,
+    coding: Coding,
+    nesting: Nesting,
+    held: Sequence[Code],
+    vanishes: Callable[[Indices, NDArray[np.object_]], NDArray[np.bool_]] | None = None,
+) -> Indices:
+    """The edges that cost just the weights of the sets that they leave, or more by an amount that `vanishes`.
 
     `held` is the sum of the weights of each set and of the sets above it.
     """
@@ -84,8 +95,6 @@ def main_exits(
         edges = first + np.flatnonzero(graph.sources[chunk] != graph.indices[chunk])
         sources = graph.sources[edges]
         left = sums[sources] - sums[nesting.meeting(sources, graph.indices[edges])]
-        found.append(edges[left == coding.codes(graph.labels[edges])])
-    edges = np.concatenate(found)
-    sources, targets = graph.sources[edges], graph.indices[edges]
-    above = nesting.meeting(sources, targets)
-    return edges, nesting.child_holding(above, sources), nesting.child_holding(above, targets)
+        costs = coding.codes(graph.labels[edges])
+        found.append(edges[left == costs if vanishes is None else vanishes(edges, costs - left)])
+    return np.concatenate(found)

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from trees.coding import Code, Coding, Scale, encode, join
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
+from trees.common.floats import Rounding, leeway
 from trees.common.limits import require_memory
 from trees.common.numbers import Cost, as_cost, public
 from trees.common.progress import track
 from trees.common.results import Result
-from trees.common.states import State, States
+from trees.common.states import State
 from trees.common.tables import Table
 from trees.common.text import quote
 from trees.common.threads import CORES, threaded_map
@@ -54,8 +55,9 @@ class _Search:
 class ShortestPaths(Result):
     """The cheapest paths from some sources to every state. Costs come as a Fraction, a `LogSum` or a float."""
 
-    def __init__(self, states: States, searches: Mapping[int, _Search], scale: Scale) -> None:
-        self._states, self._searches, self._scale = states, searches, scale
+    def __init__(self, graph: CostGraph, searches: Mapping[int, _Search], scale: Scale) -> None:
+        self._graph, self._states, self._searches, self._scale = graph, graph.states, searches, scale
+        self._shortest: dict[int, Indices] = {}
 
     def cost(self, source: State, target: State) -> Cost:
         """The cost of a cheapest path; inf if there is none."""
@@ -63,7 +65,7 @@ class ShortestPaths(Result):
 
     def path(self, source: State, target: State) -> list[State]:
         """The states of a cheapest path, with both ends."""
-        previous, back = self._from(source).previous, [self._states.position(target)]
+        previous, back = self._previous(source), [self._states.position(target)]
         if previous[back[0]] < 0:
             raise InputError(f"there is no path from {quote(source)} to {quote(target)}")
         while previous[back[-1]] != back[-1]:
@@ -91,6 +93,14 @@ class ShortestPaths(Result):
         used, labels = np.unique(best, return_inverse=True)
         return labels, [palette[rank] for rank in used]
 
+    def _previous(self, source: State) -> Indices:
+        search, rounding, position = self._from(source), self._graph.rounding, self._states.position(source)
+        if rounding is None:
+            return search.previous
+        if position not in self._shortest:
+            self._shortest[position] = _fewest_steps(self._graph, rounding, search, self._scale, position)
+        return self._shortest[position]
+
     def _from(self, source: State) -> _Search:
         position = self._states.position(source)
         if position not in self._searches:
@@ -101,6 +111,28 @@ class ShortestPaths(Result):
         sources = [self._states[position] for position in self._searches]
         rows = [(source, target, public(self.cost(source, target))) for source in sources for target in self._states]
         return [Table("Cheapest paths", ("from", "to", "cost"), rows)]
+
+
+def _fewest_steps(graph: CostGraph, rounding: Rounding, search: _Search, scale: Scale, source: int) -> Indices:
+    """The predecessors on paths of the fewest steps among those that are cheapest within rounding."""
+    from scipy.sparse import csgraph, csr_array
+
+    n, (labels, codes) = len(graph.states), search.distinct()
+    distance = np.array([float(scale.cost(code)) for code in codes])[labels]
+    edges = np.flatnonzero(search.previous[graph.sources] >= 0)
+    x, y = graph.sources[edges], graph.indices[edges].astype(np.int32)
+    costs, radii = graph.palette[graph.labels[edges]], rounding.radii(graph.palette)[graph.labels[edges]]
+    # The rounding of each state's distance, summed up the tree of cheapest paths by doubling.
+    total, above = np.zeros(n), np.where(search.previous < 0, source, search.previous)
+    total[y[above[y] == x]], total[source] = radii[above[y] == x], 0
+    for _ in range(n.bit_length()):
+        total, above = total + total[above], above[above]
+    allowed = total[x] + radii + total[y] + leeway(distance[y]) + 2 * np.spacing(distance[y])
+    tight = distance[x] + costs.astype(float) - distance[y] <= allowed
+    links = csr_array((np.ones(tight.sum()), (x[tight], y[tight])), shape=(n, n))
+    previous: Indices = csgraph.breadth_first_order(links, source)[1].clip(min=-1)
+    previous[source] = source
+    return previous
 
 
 def _rank(costs: Sequence[Cost]) -> tuple[Indices, list[Cost]]:
@@ -120,12 +152,23 @@ def shortest_paths(V: Any, sources: Iterable[State], *, states: Iterable[Hashabl
     >>> paths.cost("a", "c"), paths.path("a", "c")
     (Fraction(3, 2), ['a', 'b', 'c'])
     """
-    graph = CostGraph.of(V, states)
-    if (negative := graph.palette < 0).any():
+    graph = _without_remainders(CostGraph.of(V, states))
+    if (negative := graph.meant < 0).any():
         for edge in np.flatnonzero(negative[graph.labels] & (graph.sources != graph.indices))[:1]:
             source, target = graph.states[graph.sources[edge]], graph.states[graph.indices[edge]]
             raise InputError(f"the cost of {quote(source)} -> {quote(target)} is negative, which paths do not allow")
     return search_from(graph, list(dict.fromkeys(map(graph.states.position, sources))), encode(graph))
+
+
+def _without_remainders(graph: CostGraph) -> CostGraph:
+    """`graph`, with 0 for the costs that only rounding makes negative."""
+    if graph.rounding is None or not (negative := graph.palette < 0).any():
+        return graph
+    palette = graph.palette.copy()
+    palette[negative & (-palette <= graph.rounding.radii(palette))] = 0.0
+    cleared = CostGraph(graph.states, graph.indptr, graph.indices, graph.labels, palette)
+    cleared.given = graph.given
+    return cleared
 
 
 def search_from(graph: CostGraph, sources: Sequence[int], coding: Coding) -> ShortestPaths:
@@ -140,7 +183,7 @@ def search_from(graph: CostGraph, sources: Sequence[int], coding: Coding) -> Sho
         searches = _search_compiled(graph, sources, coding.limbs, coding.scale.guard)
     if len(searches) < len(sources):
         return search_from(graph, sources, encode(graph, compiled=False))
-    return ShortestPaths(graph.states, dict(zip(sources, searches, strict=True)), coding.scale)
+    return ShortestPaths(graph, dict(zip(sources, searches, strict=True)), coding.scale)
 
 
 def _search_plainly(rows: Sequence[Sequence[tuple[int, Code]]], source: int) -> _Search:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
+from trees.common.floats import Rounding, narrowest
 from trees.common.limits import require_memory
 from trees.common.numbers import Cost, as_cost
 from trees.common.progress import track
@@ -28,6 +29,17 @@ def read_costs(V: Any, names: Names) -> CostGraph:
         if names is not None:
             raise InputError("a CostGraph has its states already: leave out states=")
         return V
+    graph = _read(V, names)
+    kinds = V.dtypes if is_instance(V, "pandas", "DataFrame") else [getattr(V, "dtype", None)]
+    if not graph.exact and graph.given.kind is np.float64:
+        values = graph.matrix.ravel() if isinstance(graph, DenseGraph) else graph.palette
+        if values.dtype == object:
+            values = np.array([cost for cost in values if isinstance(cost, float)])
+        graph.given = Rounding(narrowest((getattr(kind, "type", None) for kind in kinds), values))
+    return graph
+
+
+def _read(V: Any, names: Names) -> CostGraph:
     if is_instance(V, "networkx", "Graph"):
         return _from_networkx(V, names)
     if is_scipy(V):
@@ -142,12 +154,14 @@ def _from_networkx(V: Any, names: Names) -> CostGraph:
             values.append(weight)
     if not V.is_directed():
         pairs, values = pairs + [(target, source) for source, target in pairs], values * 2
+    given = Rounding.of(values)
     if V.is_multigraph():
         cheapest: dict[tuple[State, State], Cost] = {}
         for pair, value in zip(pairs, values, strict=True):
             cheapest[pair] = min(_checked(value, *pair), cheapest.get(pair, math.inf))
         pairs, values = list(cheapest), list(cheapest.values())
     graph = _from_pairs(list(V if names is None else names), pairs, values)
+    graph.given = given
     for node in V:
         graph.states.position(node)
     return graph
@@ -176,7 +190,9 @@ def _from_entries(states: States, rows: Indices, columns: Indices, values: Seque
     finite = np.array([not isinstance(cost, float) or cost < math.inf for cost in costs], dtype=bool)
     indptr, kept = _compress(len(states), rows, (rows != columns) & finite[labels])
     used, labels = np.unique(labels[kept], return_inverse=True)
-    return CostGraph.from_palette(states, indptr, columns[kept], labels, [costs[label] for label in used.tolist()])
+    graph = CostGraph.from_palette(states, indptr, columns[kept], labels, [costs[label] for label in used.tolist()])
+    graph.given = Rounding(narrowest({key[0] for key in seen if isinstance(key, tuple)}, np.zeros(0)))
+    return graph
 
 
 def _compress(count: int, rows: Indices, present: NDArray[np.bool_]) -> tuple[Indices, Indices]:

@@ -191,13 +191,20 @@ def _read_betas(betas: Iterable[Any]) -> Any:
     return values
 
 
+def _first_beta(family: RareChain) -> float:
+    """The least beta that has a chain. If none has, any will do: `at` then tells why."""
+    return family.least_beta if family.least_beta < math.inf else 0.0
+
+
 def _closing_betas(family: RareChain, states: Sequence[State], limits: Any) -> Any:
     """A curve is about |log c|/beta from its limit, where c is the prefactor. One solve at a large beta tells c."""
     scale = limits.max() or 1.0
-    law = family.at(float(100 / scale)).stationary()
+    beta = max(float(100 / scale), _first_beta(family))
+    law = family.at(beta).stationary()
     logs = np.array([law.log10[state] for state in states]) * math.log(10)
-    last = max(np.abs(logs + 100 * limits / scale).max(), 1) / (_CLOSE * scale)
-    return _grid(family, last / 30, last)
+    last = max(np.abs(logs + beta * limits).max(), 1) / (_CLOSE * scale)
+    first = max(last / 30, _first_beta(family))
+    return _grid(family, first, max(last, 3 * first))
 
 
 def _settling_betas(family: RareChain, states: Sequence[State], energies: Energies, log: bool) -> Any:
@@ -205,14 +212,14 @@ def _settling_betas(family: RareChain, states: Sequence[State], energies: Energi
     gaps = [gap for state in states if 0 < (gap := float(energies.relative_cost(state))) < math.inf]
     if isinstance(family, RareMutation):
         gaps.append(float(getattr(family, "lam", 1)))
-    last = 15 / min(gaps, default=1)
+    last = max(15 / min(gaps, default=1), 3 * _first_beta(family))
     if len(family.states) <= _CHEAP_STATES:  # Extreme prefactors delay the limit.
         limit = np.asarray(family.limit(), dtype=float)
         for _ in range(_MOST_DOUBLINGS):
             if np.abs(np.asarray(family.at(last).stationary(), dtype=float) - limit).max() < _CLOSE / 4:
                 break
             last *= 2
-    first = 0.3 / max(gaps, default=1)
+    first = max(0.3 / max(gaps, default=1), _first_beta(family))
     # A GA's masses move from the start, and its solves are the dearest.
     return _grid(family, first if log or ga_of(family) else _end_of_calm(family, states, first, last / 20), last)
 

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, TypeGuard
 
 from evochain.files.cells import float_text
 from evochain.files.entries import Column, Entries
-from evochain.files.spelling import BETAS, EPSILONS, are_printed_floats, read_cost, read_number
+from evochain.files.spelling import BETAS, DECIMAL, EPSILONS, are_printed_floats, read_cost, read_number
 from markov import Chain
 from markov.rare import RareChain
 from markov.rare.graph import LeadingGraph
 from trees.common.errors import InputError
-from trees.common.numbers import public
+from trees.common.floats import is_printed_float
+from trees.common.numbers import parse_rational, public
 from trees.common.states import State
 from trees.common.tables import Label, Table
 from trees.common.text import in_full, is_rational, is_sympy, quote
@@ -42,6 +43,10 @@ class CostsOnly(RareChain):
     def leading_graph(self) -> LeadingGraph:
         return self._family.leading_graph()
 
+    @property
+    def least_beta(self) -> float:
+        return self._family.least_beta
+
     def at(self, beta: Any) -> Chain:
         return self._family.at(beta)
 
@@ -56,7 +61,8 @@ def cost_family(entries: Entries) -> RareChain:
     """The family of a file of costs, with or without a column of prefactors."""
 
     def by_edge(column: Column, exact: Callable[[str], Any]) -> dict[tuple[State, State], Any]:
-        palette = entries.read(column, _read_float if are_printed_floats(column.texts) else exact)
+        read = _read_float if are_printed_floats(column.texts) else partial(_read_printed, exact)
+        palette = entries.read(column, read)
         return dict(zip(entries.edges(), map(palette.__getitem__, column.codes.tolist()), strict=True))
 
     if entries.doubt:
@@ -65,6 +71,11 @@ def cost_family(entries: Entries) -> RareChain:
     if entries.prefactors is None:
         return CostsOnly(costs, states=entries.states)
     return RareChain(costs, by_edge(entries.prefactors, read_number), entries.states)
+
+
+def _read_printed(exact: Callable[[str], Any], text: str) -> Any:
+    """A decimal is exact, unless it is as long as programs print floats."""
+    return _read_float(text) if is_printed_float(text) else exact(text)
 
 
 def _read_float(text: str) -> Any:
@@ -89,10 +100,15 @@ def _symbols() -> Any:
 
 
 def _read_formula(text: str) -> Any:
+    import sympy
+
     from trees.common.expressions import parse_expression
 
     eps, beta = _symbols()
-    return parse_expression(text.lower(), dict.fromkeys(EPSILONS, eps) | dict.fromkeys(BETAS, beta))
+    formula = parse_expression(text.lower(), dict.fromkeys(EPSILONS, eps) | dict.fromkeys(BETAS, beta))
+    printed = [match[0] for match in DECIMAL.finditer(text) if is_printed_float(match[0])]
+    numbers = [sympy.Rational(parse_rational(number)) for number in printed if 1e-300 < abs(float(number)) < 1e300]
+    return formula.xreplace({sign * r: sympy.Float(float(sign * r)) for r in numbers for sign in (1, -1)})
 
 
 def is_listed(thing: object) -> TypeGuard[RareChain]:

@@ -13,6 +13,7 @@ from evochain.files.schema import Schema, validated
 from evochain.studies.document import Document, Number, StudySchema, Whole, Word, lower_keys, word
 from evochain.studies.tables import read_table
 from trees.common.errors import InputError
+from trees.common.floats import is_printed_float
 from trees.common.numbers import as_cost, public
 from trees.common.text import quote
 
@@ -107,6 +108,8 @@ def parameter(key: str, value: Any) -> Any:
         return None
     if key != "lambda":
         return public(read_beta(value) if key == "beta" else read_probability(value, key))
+    if isinstance(value, str) and is_printed_float(value):
+        value = float(value)
     if not 0 < (lam := as_cost(value, key)) < math.inf:
         raise InputError(f"lambda must be positive and finite, not {quote(value)}")
     return public(lam)

@@ -6,6 +6,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from types import MappingProxyType
 from typing import Any
 
@@ -17,14 +18,15 @@ from markov.ga.family import GeneticFamily, MutationFamily
 from markov.ga.fitness import FitnessSource
 from markov.ga.measures import diversity, mean_fitness
 from markov.ga.populations import genotypes
-from markov.ga.rates import CONSTANT, Rates, read_beta, read_probability
+from markov.ga.rates import CONSTANT, Lambda, Rates, read_beta, read_probability
 from markov.ga.reduction import Analysis
 from markov.ga.scheme import ORDERS, Scheme, scheme
 from markov.ga.size import multiset_count, require_fit
 from markov.law import Law
 from markov.rare.decay import Decay
 from trees.common.arrays import objects
-from trees.common.errors import InputError
+from trees.common.errors import AccuracyError, InputError
+from trees.common.floats import Rounding
 from trees.common.numbers import as_integer, as_rational, exactly, public
 from trees.common.results import Result
 from trees.common.states import State
@@ -121,7 +123,7 @@ class GeneticAlgorithm(Result):
 
     @property
     def log_costs(self) -> tuple[Exact, ...]:
-        """log f in the order of `genotypes`, as inner exact numbers. Floats are read as typed."""
+        """log f in the order of `genotypes`, as inner exact numbers. Floats are read as they were meant."""
         return self._landscape.logs
 
     @cached_property
@@ -178,6 +180,18 @@ class GeneticAlgorithm(Result):
         """The numbers of the chain with mu = `scale` * `decay`, from checked arguments."""
         floats = floats or not self.exact or isinstance(scale, float) or isinstance(beta, float)
         return Rates(scale, decay, [Decay(gap, beta) for gap in self.gaps], floats)
+
+    def rounding(self, lam: Lambda | None = None) -> Rounding:
+        """What floats leave in a cost, which counts up to M*L flips and M differences of log f."""
+        radius = self._population * (self.length * (lam.radius if lam else 0.0) + 2 * self._landscape.radius)
+        if radius:
+            steps = [high - low for low, high in pairwise(sorted(set(self.gaps)))] + ([lam.value] if lam else [])
+            if steps and min(steps) <= 4 * len(self._genotypes) * radius:
+                raise AccuracyError(
+                    f"lam or a difference of log f is only {float(min(steps)):.3g}, which the rounding of the floats "
+                    "could outweigh: give the fitness and lam as Fractions or as text"
+                )
+        return Rounding(inherited=radius)
 
     def family(self, lam: Any, epsilon: Any = Fraction(1, 2), ordered: bool = False) -> GeneticFamily:
         """The chains with mu = epsilon * exp(-lam * beta), as beta grows."""

@@ -16,6 +16,7 @@ from markov.ga.effort import require_all_costs
 from markov.ga.layers import Layers
 from trees.coding import encode
 from trees.common.arrays import Indices, objects
+from trees.common.floats import Rounding
 from trees.common.numbers import public
 from trees.common.progress import track
 from trees.common.states import State, UnknownStateError
@@ -32,9 +33,9 @@ class Costs(CostGraph, Mapping[tuple[State, State], Any]):
     It is a `CostGraph` too, so `trees` and `potentials` read all the costs at once, and before they are rounded.
     """
 
-    def __init__(self, layers: Layers, lam: Exact, ordered: bool, exact: bool) -> None:
+    def __init__(self, layers: Layers, lam: Exact, ordered: bool, exact: bool, rounding: Rounding) -> None:
         space = layers.scheme.space
-        self._layers, self._lam, self.exact = layers, lam, exact
+        self._layers, self._lam, self.exact, self.given = layers, lam, exact, rounding
         self.states = space.ordered_states if ordered else space.states
         self._multiset: Indices = space.multiset_of if ordered else np.arange(len(space))
         self._found: dict[int, Indices] = {}
@@ -68,6 +69,10 @@ class Costs(CostGraph, Mapping[tuple[State, State], Any]):
         labels = (used.cumsum(dtype=np.int32) - 1)[ranks][np.ix_(self._multiset, self._multiset)]
         palette = objects([self._sums.cost(rank) for rank in np.flatnonzero(used).tolist()])
         return np.arange(n + 1) * n, np.tile(np.arange(n, dtype=np.int32), n), labels.ravel(), palette
+
+    @property
+    def rounding(self) -> Rounding | None:
+        return self.given if self.given.inherited else None
 
     def _row(self, x: int) -> Indices:
         """The rank of V(x -> y) for each y."""

@@ -34,10 +34,9 @@ class ReducedEnergies(Energies):
         self._paths = paths
         self._multiset: Indices | range = space.multiset_of if ordered else range(len(space))
         states: States = space.ordered_states if ordered else space.states
-        notes = [] if exact else ["Floats were read as the decimals that they print as."]
         stable = [states.position((space.genotypes[i],) * space.size) for i in sorted(paths.on_uniform.stable)]
         values = Rows(len(states), self._energy)
-        super().__init__(states, values, self._cheapest_tree, certificate, Scale(exact), notes, stable)
+        super().__init__(states, values, self._cheapest_tree, certificate, Scale(exact), stable=stable)
 
     def _energy(self, position: int) -> Any:
         return self._paths.energy(int(self._multiset[position]))

@@ -36,6 +36,7 @@ from markov.rare.leading import LeadingTerms, leading_terms
 from markov.wide import Wide
 from trees.common.arrays import objects
 from trees.common.errors import InputError, TooLargeError
+from trees.common.floats import Rounding
 from trees.common.numbers import Cost, public, to_fmpq
 from trees.common.tables import Label, Table
 from trees.common.text import for_reading
@@ -63,10 +64,19 @@ class RareMutation(RareChain):
         """The algorithm whose chains these are."""
         return self._ga
 
+    @property
+    def least_beta(self) -> float:
+        return 0.0
+
+    @cached_property
+    def rounding(self) -> Rounding:
+        """What float parameters leave in a cost."""
+        return Rounding()
+
     @cached_property
     def costs(self) -> Costs:
         """V by pair of populations, worked out a row at a time."""
-        return Costs(self._analysis.layers, self._lam, self._ordered, self._exact_costs)
+        return Costs(self._analysis.layers, self._lam, self._ordered, self._exact_costs, self.rounding)
 
     def layers(self) -> Layers:
         """The costs of the operators, as a layered graph on multisets."""
@@ -115,7 +125,7 @@ class RareMutation(RareChain):
         indptr, indices = stack(stages)
         palette = self._analysis.layers.palette(self._lam)
         nodes, prefactors = node_names(self.states, len(indptr) - 1), concatenate([stage.data for stage in stages])
-        return LeadingGraph(nodes, indptr, indices, np.concatenate(labels), palette, prefactors)
+        return LeadingGraph(nodes, indptr, indices, np.concatenate(labels), palette, prefactors, self.rounding)
 
     def _between_orderings(self, stages: list[Sparse]) -> list[Sparse]:
         """The stages, after one that forgets the order and before one that shuffles."""
@@ -155,7 +165,7 @@ class RareMutation(RareChain):
 
     @cached_property
     def _paths(self) -> UniformPaths:
-        return self._analysis.paths(self._lam)
+        return self._analysis.paths(self._lam, self.rounding)
 
 
 class GeneticFamily(RareMutation):
@@ -170,14 +180,18 @@ class GeneticFamily(RareMutation):
     _float_parameter = "epsilon"
 
     def __init__(self, ga: GeneticAlgorithm, analysis: Analysis, lam: Any, epsilon: Any, ordered: bool) -> None:
-        rate, self._exact_lam = read_lambda(lam)
+        self._lambda = read_lambda(lam)
         self._epsilon = read_probability(epsilon, "epsilon")
-        super().__init__(ga, rate, analysis, ordered, ga.exact and self._exact_lam)
+        super().__init__(ga, self._lambda.value, analysis, ordered, ga.exact and self._lambda.exact)
+
+    @cached_property
+    def rounding(self) -> Rounding:
+        return self._ga.rounding(self._lambda)
 
     @property
     def lam(self) -> Any:
         """The rate at which mu falls."""
-        return public(self._lam) if self._exact_lam else float(self._lam)
+        return public(self._lam) if self._lambda.exact else float(self._lam)
 
     @property
     def epsilon(self) -> Any:

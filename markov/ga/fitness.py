@@ -4,21 +4,23 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 from markov.problems import BitProblem, Problem, named_problem
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, as_cost, as_integer, as_number, as_typed
+from trees.common.floats import Rounding, tied_together
+from trees.common.numbers import Cost, as_cost, as_integer, as_number
 from trees.common.text import is_sympy, listing, quote
 from trees.logsum import Exact, LogSum, log
 
 
 @dataclass(frozen=True)
 class Landscape:
-    """f and log f by genotype. `logs` is exact, with floats read as typed; `exact` tells whether there were none."""
+    """log f by genotype, with floats read as they were meant. `radius` is the most rounding that is left in one."""
 
     logs: tuple[Exact, ...]
     exact: bool
+    radius: float
 
 
 class FitnessSource:
@@ -63,16 +65,20 @@ class FitnessSource:
             return self._read({genotype: self._function(genotype) for genotype in genotypes})
         missing = [genotype for genotype in genotypes if genotype not in self._table]
         if self._default is not None:
-            self._log(self._default, f"the default {self._name}")
+            self._log(self._default, f"the default {self._name}", Rounding(subtracted=False))
         elif missing:
             raise InputError(f"{self._name} is missing the genotype {listing(missing)}: add it, or give a default")
         return self._read({genotype: self._table.get(genotype, self._default) for genotype in genotypes})
 
     def _read(self, values: dict[str, Any]) -> Landscape:
-        read = [self._log(value, f"the {self._name} of {genotype}") for genotype, value in values.items()]
-        return Landscape(tuple(value for value, _ in read), all(exact for _, exact in read))
+        # A tiny fitness is no remainder of a subtraction, as a tiny log-fitness may be.
+        rounding = Rounding.of(values.values(), subtracted=self._name == "log_fitness")
+        read = [self._log(value, f"the {self._name} of {genotype}", rounding) for genotype, value in values.items()]
+        logs, exact, radii = zip(*read, strict=True)
+        return Landscape(tuple(tied_together(logs, radii)), all(exact), max(radii))
 
-    def _log(self, value: Any, what: str) -> tuple[Exact, bool]:
+    def _log(self, value: Any, what: str, rounding: Rounding) -> tuple[Exact, bool, float]:
+        """log f, whether it was given exactly, and the rounding that is left in it."""
         number = as_number(value, what)
         if isinstance(number, float) and math.isinf(number):
             raise InputError(f"{what} must be finite, not {quote(value)}")
@@ -80,10 +86,12 @@ class FitnessSource:
             raise InputError(f"{what} must be a number, not {quote(value)}")
         if self._name == "fitness" and number <= 0:
             raise InputError(f"{what} must be positive, not {quote(value)}")
-        exact = not isinstance(number, float)
-        number = number if exact else as_typed(number)
+        if self._name == "fitness" and isinstance(number, float):
+            meant, radius = rounding.read(number)
+            return log(cast(Fraction, meant)), False, radius / number
         cost = as_cost(number, what) if self._name == "log_fitness" else _logarithm(number, what)
-        return (as_typed(cost), False) if isinstance(cost, float) else (cost, exact)
+        meant, radius = rounding.read(cost)
+        return meant, not isinstance(cost, float), radius
 
 
 def _logarithm(number: Any, what: str) -> Cost:

@@ -15,8 +15,9 @@ from markov.inputs.arguments import read_law
 from markov.law import Law
 from markov.matrix import is_exact, safe, sum_by
 from markov.rare.decay import Decay
-from markov.wide import Wide
+from markov.wide import LARGEST_LOG, Wide
 from trees.common.arrays import Indices
+from trees.common.errors import TooLargeError
 from trees.common.numbers import public
 from trees.common.states import States
 from trees.logsum import Exact
@@ -28,6 +29,8 @@ def mean_fitness(space: Populations, landscape: Landscape, law: Any, log: bool) 
     rows, run = np.nonzero(space.count[multisets])
     held = multisets[rows], run
     shares = sum_by(chances[rows] * whole(space.count[held], chances), space.kind[held], space.kinds) / space.size
+    if not log and max(map(abs, landscape.logs)) > LARGEST_LOG:
+        raise TooLargeError(f"the mean of f needs log f within {LARGEST_LOG:g} of 0: ask for that of log f")
     exact = landscape.exact and is_exact(shares)
     value = (public if exact else float) if log else _formula if exact else _rounded
     by_genotype = dict(zip(space.genotypes, map(value, landscape.logs), strict=True))

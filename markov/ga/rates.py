@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,8 @@ from markov.rare.decay import Decay
 from markov.wide import LARGEST_LOG, Wide
 from trees.common.arrays import objects
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_cost, as_number, exactly, public, to_fmpq
+from trees.common.floats import Rounding
+from trees.common.numbers import as_cost, as_number, public, to_fmpq
 from trees.common.text import is_sympy, quote
 from trees.logsum import Exact
 
@@ -113,12 +114,23 @@ def read_beta(value: Any) -> Any:
         return beta
 
 
-def read_lambda(lam: object) -> tuple[Exact, bool]:
-    """A positive lambda as an exact number, a float being read as typed, and whether it was given exactly."""
+class Lambda(NamedTuple):
+    """lambda as it was meant, whether it was given exactly, and the rounding that is left in it."""
+
+    value: Exact
+    exact: bool
+    radius: float
+
+
+def read_lambda(lam: object) -> Lambda:
+    """A positive, finite lambda."""
     value = as_cost(lam, "lam")
     if not 0 < value < math.inf:
         raise InputError(f"lam must be positive and finite, not {quote(lam)}")
-    return exactly(value), not isinstance(value, float)
+    meant, radius = Rounding.of([lam]).read(value)
+    if meant == 0:
+        meant, radius = Rounding.of([lam], subtracted=False).read(value)
+    return Lambda(meant, not isinstance(value, float), radius)
 
 
 def read_probability(value: Any, name: str, symbols: bool = False) -> Any:

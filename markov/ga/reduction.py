@@ -18,6 +18,7 @@ from markov.ga.layers import Layers, layers
 from markov.ga.scheme import Scheme
 from trees.coding import encode
 from trees.common.claims import Claim
+from trees.common.floats import Rounding
 from trees.common.numbers import Cost
 from trees.common.states import State, States
 from trees.common.text import in_full
@@ -79,8 +80,8 @@ def check_reduction(layers: Layers) -> Reduction:
 class UniformPaths:
     """The cheapest paths from each uniform population through the layers. Genotypes and populations go by number."""
 
-    def __init__(self, layers: Layers, lam: Exact) -> None:
-        self._layers, self._space = layers, layers.scheme.space
+    def __init__(self, layers: Layers, lam: Exact, rounding: Rounding) -> None:
+        self._layers, self._space, self._rounding = layers, layers.scheme.space, rounding
         self._graph = layers.graph(lam)
         self._sources = [self._space.states[x] for x in self._space.uniform.tolist()]
         coding = encode(self._graph)
@@ -98,7 +99,9 @@ class UniformPaths:
         count = len(self._sources)
         edges = np.arange(count**2)
         rows = np.arange(count + 1) * count
-        return virtual_energies(CostGraph.from_palette(States(range(count)), rows, edges % count, edges, self.between))
+        graph = CostGraph.from_palette(States(range(count)), rows, edges % count, edges, self.between)
+        graph.given = self._rounding
+        return virtual_energies(graph)
 
     def energy(self, population: int) -> Cost:
         """W of any population."""
@@ -185,7 +188,7 @@ class Analysis:
 
     def __init__(self, scheme: Scheme, gaps: Sequence[Exact]) -> None:
         self.scheme, self.gaps = scheme, gaps
-        self._latest: tuple[Exact, UniformPaths] | None = None
+        self._latest: tuple[tuple[Exact, Rounding], UniformPaths] | None = None
 
     @cached_property
     def layers(self) -> Layers:
@@ -195,8 +198,8 @@ class Analysis:
     def reduction(self) -> Reduction:
         return check_reduction(self.layers)
 
-    def paths(self, lam: Exact) -> UniformPaths:
+    def paths(self, lam: Exact, rounding: Rounding) -> UniformPaths:
         latest = self._latest
-        if latest is None or latest[0] != lam:
-            latest = self._latest = lam, UniformPaths(self.layers, lam)
+        if latest is None or latest[0] != (lam, rounding):
+            latest = self._latest = (lam, rounding), UniformPaths(self.layers, lam, rounding)
         return latest[1]

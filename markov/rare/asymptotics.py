@@ -11,6 +11,7 @@ from typing import Any
 
 import sympy
 
+from markov.symbolic import may_vanish
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_cost
 from trees.common.text import quote
@@ -111,7 +112,9 @@ def is_zero(expression: Any) -> bool:
     """Whether `expression` can be shown to vanish identically."""
     if expression.is_zero is not None:
         return bool(expression.is_zero)
-    return bool(numerator(expression) == 0 or (not expression.is_rational_function() and expression.equals(0)))
+    if numerator(expression) == 0:
+        return True
+    return bool(not expression.is_rational_function() and may_vanish(expression) and expression.equals(0))
 
 
 def numerator(expression: Any) -> Any:

@@ -21,18 +21,19 @@ from markov.inputs.entries import is_zero_entry
 from markov.inputs.matrices import square_array
 from markov.inputs.reachable import STATE_LIMIT, Step, explore
 from markov.law import Law
-from markov.matrix import data_of, dense, entries
+from markov.matrix import data_of, dense, entries, is_exact
 from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
 from markov.rare.terms import Move, Terms
+from markov.values import conversion_notes
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_cost, as_number, public
 from trees.common.results import Result
 from trees.common.states import State, States
 from trees.common.tables import Label, Table
-from trees.common.text import listing, quote
+from trees.common.text import quote
 from trees.cycles import CycleHierarchy, cycle_hierarchy
-from trees.energies import NEAR_TIE, Energies, virtual_energies
+from trees.energies import Energies, virtual_energies
 from trees.graph import CostGraph
 
 if TYPE_CHECKING:
@@ -66,7 +67,8 @@ class RareChain(Result):
                 raise InputError(f"the move {quote(pair)} has a prefactor but no cost")
         factors = _prefactors(prefactors, graph.states, pairs)
         self.states = graph.states
-        self._entries = Terms(self.states, (Move(*pair, factors[e], graph.cost(e)) for e, pair in enumerate(pairs)))
+        moves = (Move(*pair, factors[e], graph.cost(e)) for e, pair in enumerate(pairs))
+        self._entries = Terms(self.states, moves, graph.given)
 
     @staticmethod
     def _of(states: States, given: Terms | Formulas) -> RareChain:
@@ -150,8 +152,13 @@ class RareChain(Result):
             for e, (x, y, label) in enumerate(edges)
         ]
 
+    @property
+    def least_beta(self) -> float:
+        """From here on every beta gives a chain. It is rounded up to six digits, and is inf if no beta does."""
+        return self._entries.least_beta
+
     def at(self, beta: Any) -> Chain:
-        """The chain at `beta`: exact if every entry is rational and no input is a float.
+        """The chain at `beta`: exact if every entry is rational and no input is a float. See `least_beta`.
 
         >>> RareChain({(0, 1): 1, (1, 0): 2}).at("log(10)").probability(1, 0)
         Fraction(1, 100)
@@ -164,7 +171,8 @@ class RareChain(Result):
         matrix = self._entries.matrix(value)
         matrix = with_data(matrix, narrowed(data_of(matrix)))
         is_full = 4 * len(entries(matrix)[0]) >= len(self.states) ** 2 or len(self.states) <= 100
-        return Chain.from_stored(dense(matrix) if is_full else matrix, self.states)
+        notes = () if is_exact(data_of(matrix)) else conversion_notes(len(self.states))
+        return Chain.from_stored(dense(matrix) if is_full else matrix, self.states, notes=notes)
 
     def energies(self) -> Energies:
         """The virtual energies W: -log q_beta(x)/beta tends to W(x) - W_min."""
@@ -186,10 +194,7 @@ class RareChain(Result):
     def _leading(self) -> LeadingTerms:
         graph = self.leading_graph()
         c, v = leading_terms(graph, len(self.states))
-        margin = 0 if graph.costs.exact else NEAR_TIE * max(graph.palette)
-        close = [state for state, exponent in zip(self.states, v, strict=True) if 0 < exponent <= margin]
-        warning = f"{listing(close)} only just failed to keep a share. If a tie was meant, give the costs exactly."
-        return LeadingTerms(self.states, c, v, self.scale, [warning] if close else [])
+        return LeadingTerms(self.states, c, v, self.scale)
 
     def limit(self) -> Law:
         """The limit of the stationary law as beta grows."""

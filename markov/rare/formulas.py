@@ -3,28 +3,34 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import sympy
 
-from markov.enclosures import enclose
+from markov.enclosures import ball, enclose
 from markov.inputs.matrices import entry_name
 from markov.matrix import Matrix, Numbers, Sparse
 from markov.rare.asymptotics import BRANCHING, EPS, in_eps, is_zero, leading_term, numerator
 from markov.rare.decay import Decay
 from markov.rare.graph import from_terms
-from markov.rare.terms import ROUNDING
+from markov.rare.meaning import Meaning, is_about, is_unsteady
+from markov.rare.onset import advice, boundary
 from markov.wide import Wide
 from trees.common.arrays import Indices, objects
-from trees.common.errors import InputError, located
-from trees.common.expressions import parse_expression
-from trees.common.numbers import MOST_DIGITS, Cost, as_cost, as_number, as_typed, public, to_fmpq, to_fraction
+from trees.common.balls import precision
+from trees.common.errors import AccuracyError, InputError, located
+from trees.common.expressions import parse_expression, require_shallow
+from trees.common.numbers import MOST_DIGITS, Cost, as_cost, as_number, public, to_fmpq, to_fraction
 from trees.common.states import State, States
 from trees.common.text import is_sympy, listing, quote
 
 _BETA_NAMES = {"beta", "\N{GREEK SMALL LETTER BETA}"}
 _EPS_NAMES = {"eps", "epsilon", "\N{GREEK SMALL LETTER EPSILON}", "mu", "\N{GREEK SMALL LETTER MU}"}
+
+_ROW_ROUNDING = 1e-12
+_BETAS_TRIED = [2.0 ** (k / 2) for k in range(60, -41, -1)]
 
 
 class Formulas:
@@ -40,17 +46,54 @@ class Formulas:
         distinct = set(given)
         self._floats = any(_has_float_factor(formula) for formula in distinct)
         rewrite = _rewriting(distinct, eps, beta)
-        rewritten = {formula: rewrite(_without_floats(formula)) for formula in distinct}
-        self._entries: dict[tuple[int, int], Any] = {}
+        meaning = Meaning(distinct)
+        parts: dict[tuple[int, int], list[Any]] = {}
         for x, y, formula in zip(rows.tolist(), columns.tolist(), given, strict=True):
-            self._entries[x, y] = self._entries.get((x, y), 0) + rewritten[formula]
+            parts.setdefault((x, y), []).append(formula)
+        kinds = {(formula, x == y) for (x, y), formulas in parts.items() for formula in formulas}
+        rewritten = {kind: rewrite(meaning.of(*kind)) for kind in kinds}
+        self._entries = {(x, y): sympy.Add(*(rewritten[f, x == y] for f in fs)) for (x, y), fs in parts.items()}
         terms = {edge: term for edge in self._entries if (term := self._leading(edge)) is not None}
         # An entry with branches may be 0 for small eps only.
         self._entries = {edge: f for edge, f in self._entries.items() if edge in terms or f.has(*BRANCHING)}
         self._require_stochastic()
         self._parameters = sorted({s for f in self._entries.values() for s in f.free_symbols} - {EPS}, key=str)
         moves = {(x, y): term for (x, y), term in terms.items() if x != y}
-        self.graph = from_terms(states, moves, self._floats and not self._parameters)
+        steady = {edge: self._steady(edge, term, parts[edge], meaning, rewrite) for edge, term in moves.items()}
+        self.graph = from_terms(states, steady, self._floats and not self._parameters, meaning.rounding)
+
+    def _steady(
+        self,
+        edge: tuple[int, int],
+        term: tuple[Any, Cost],
+        parts: list[Any],
+        meaning: Meaning,
+        rewrite: Callable[[Any], Any],
+    ) -> tuple[Any, Cost]:
+        """`term`, with a float as its cost if that is rounded. It is refused if rounding decides the term itself."""
+        c, v = term
+        given = sympy.Add(*parts)
+        shaken = [leading_term(rewrite(formula)) for formula in meaning.shaken(given)]
+        if meaning.may_be_a_remainder(given) or any(is_unsteady(c, float(v), other) for other in shaken):
+            raise AccuracyError(
+                f"the leading term of {entry_name(self._states, *edge)}, {quote(given)}, turns on the rounding of "
+                "its floats: write the formulas with sympy.Rational, or as text"
+            )
+        orders = [other[1] for other in shaken if other is not None and is_about(float(v), float(other[1]))]
+        return c, float(v) if any(order != v for order in orders) else v
+
+    @cached_property
+    def least_beta(self) -> float:
+        """Where the last entry stops being negative, as far as a scan by factors of sqrt(2) can tell."""
+        distinct = [] if self._parameters else list(set(self._entries.values()))
+
+        def is_negative(beta: float) -> bool:
+            at = {EPS: sympy.exp(-sympy.Rational(beta), evaluate=False)}
+            with precision(256):
+                return any(ball(formula, at) < 0 for formula in distinct)
+
+        low = next(filter(is_negative, _BETAS_TRIED), None)
+        return 0.0 if low is None else boundary(is_negative, low, low * math.sqrt(2))
 
     def _leading(self, edge: tuple[int, int]) -> tuple[Any, Cost] | None:
         place = entry_name(self._states, *edge)
@@ -82,7 +125,7 @@ class Formulas:
         if not self._floats:
             return is_zero(total - 1)
         scale = max(map(abs, sympy.expand(sympy.together(total).as_numer_denom()[1]).as_coefficients_dict().values()))
-        return all(abs(c) <= ROUNDING * scale for c in numerator(total - 1).as_coefficients_dict().values())
+        return all(abs(c) <= _ROW_ROUNDING * scale for c in numerator(total - 1).as_coefficients_dict().values())
 
     def in_eps(self) -> dict[tuple[State, State], Any]:
         """The entries, in the plain symbol eps."""
@@ -131,7 +174,8 @@ class Formulas:
             if value < 0:
                 edge = next(edge for edge, entry in self._entries.items() if entry == formula)
                 place = entry_name(self._states, *edge)
-                raise InputError(f"{place}, {quote(formula)}, is negative at beta = {quote(beta)}: take a larger beta")
+                way_out = advice(self.least_beta) if beta < self.least_beta else "Take a larger beta"
+                raise InputError(f"{place}, {quote(formula)}, is negative at beta = {quote(beta)}. {way_out}")
 
 
 def _weight(exponent: Any, beta: Cost) -> Fraction | None:
@@ -148,8 +192,12 @@ def _formula(value: Any, place: str, eps: Any, beta: Any) -> Any:
         names = {name: sympy.Symbol(name) for name in ("eps", "beta")}
         with located(place):
             return parse_expression(value, names | {str(s): s for s in (eps, beta) if s is not None})
+    if isinstance(value, np.float32 | np.float16):
+        return sympy.Float(value)  # It keeps their precision.
     formula = value if is_sympy(value) and value.is_Float else public(as_number(value, place))
     formula = sympy.sympify(formula, strict=True)  # Strict conversion takes numbers only, and parses no text.
+    with located(place):
+        require_shallow(formula)
     if formula.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I):
         raise InputError(f"{place} is not a finite real number: {quote(value)}")
     return formula
@@ -207,20 +255,3 @@ def _outside_exponents(formula: Any) -> set[Any]:
 def _has_float_factor(formula: Any) -> bool:
     """A float in an exponent does not count: Python makes one of eps**(1/2)."""
     return any(atom.is_Float for atom in _outside_exponents(formula))
-
-
-def _without_floats(formula: Any) -> Any:
-    """Each float as the short fraction that rounds to it, or else as the decimal that it prints as.
-
-    sympy shows 15 digits, so its eps**0.1 * eps**0.2 reads as eps**0.3. A very short fraction may be that far off.
-    """
-
-    def rational(number: Any) -> Any:
-        if float(number) != number.num:
-            return sympy.Rational(number)
-        if math.isclose(short := Fraction(float(number)).limit_denominator(1000), number, rel_tol=ROUNDING):
-            return sympy.Rational(short)
-        short = Fraction(float(number)).limit_denominator(10**6)
-        return sympy.Rational(short if float(short) == float(number) else as_typed(float(number)))
-
-    return formula.xreplace({number: rational(number) for number in formula.atoms(sympy.Float)})

@@ -12,7 +12,8 @@ from markov.enclosures import enclose
 from markov.matrix import Numbers
 from markov.wide import Wide
 from trees.common.arrays import Indices, objects
-from trees.common.numbers import Cost, exactly, to_fmpq
+from trees.common.floats import Rounding
+from trees.common.numbers import Cost, to_fmpq
 from trees.common.states import States
 from trees.graph import CostGraph
 
@@ -30,25 +31,27 @@ class LeadingGraph:
     labels: Indices
     palette: Sequence[Cost]
     prefactors: Numbers
+    rounding: Rounding
 
     @cached_property
     def costs(self) -> CostGraph:
-        """The costs alone. The limit jumps at a tie, so floats are read as typed: 0.1 + 0.2 ties with 0.3."""
-        palette = [exactly(cost) for cost in self.palette]
-        graph = CostGraph.from_palette(self.states, self.indptr, self.indices, self.labels, palette)
-        graph.exact = not any(isinstance(cost, float) for cost in self.palette)
+        """The costs alone."""
+        graph = CostGraph.from_palette(self.states, self.indptr, self.indices, self.labels, self.palette)
+        graph.given = self.rounding
         return graph
 
 
-def from_terms(states: States, terms: dict[tuple[int, int], tuple[Any, Cost]], floats: bool) -> LeadingGraph:
-    """From {(row, column): (prefactor, cost)}. With `floats`, the prefactors are rounded."""
+def from_terms(
+    states: States, terms: dict[tuple[int, int], tuple[Any, Cost]], floats: bool, rounding: Rounding
+) -> LeadingGraph:
+    """From {(row, column): (prefactor, cost)}. With `floats`, the prefactors are rounded. `rounding` is the costs'."""
     edges = sorted(terms)
     rows, columns = np.array(edges, dtype=np.int64).reshape(-1, 2).T
     palette: dict[Cost, int] = {}
     labels = np.array([palette.setdefault(terms[edge][1], len(palette)) for edge in edges], dtype=np.int64)
     prefactors = _common_field([terms[edge][0] for edge in edges], floats)
     return LeadingGraph(
-        states, np.searchsorted(rows, np.arange(len(states) + 1)), columns, labels, [*palette], prefactors
+        states, np.searchsorted(rows, np.arange(len(states) + 1)), columns, labels, [*palette], prefactors, rounding
     )
 
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from markov.analysis.balls import to_balls
 from markov.arithmetic import constant, item
@@ -22,6 +22,7 @@ from markov.rare.graph import LeadingGraph
 from markov.values import plain
 from markov.wide import Wide
 from trees.common.arrays import objects
+from trees.common.balls import precision
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, public
 from trees.common.progress import track
@@ -45,13 +46,13 @@ class LeadingTerm(NamedTuple):
 class LeadingTerms(StateMap[LeadingTerm]):
     """The leading term of the stationary probability of every state."""
 
-    def __init__(self, states: States, c: Numbers, v: Sequence[Cost], scale: str, notes: Sequence[str] = ()) -> None:
+    def __init__(self, states: States, c: Numbers, v: Sequence[Cost], scale: str) -> None:
         """`scale` spells exp(-beta*v) in the family's own parameter."""
         super().__init__(states, self._term_at, "leading term", f"Leading terms: q(x) ~ c*{scale}")
         self._c, self._v = c, v
         accuracy = "Exact." if is_exact(c) else "The prefactors are floats, accurate in every entry."
         free = is_symbolic(c) and any(symbol.free_symbols for symbol in cast(Any, c[0]).field.symbols)
-        self._notes = ("Exact, wherever the leading term of every entry is positive." if free else accuracy, *notes)
+        self._notes = ("Exact, wherever the leading term of every entry is positive." if free else accuracy,)
 
     def _term_at(self, position: int) -> LeadingTerm:
         return LeadingTerm(plain(item(self._c, position)), public(self._v[position]))
@@ -81,7 +82,7 @@ def leading_terms(graph: LeadingGraph, count: int) -> tuple[Numbers, list[Cost]]
         shown = listing(f"{{{listing(sorted(cycle.members, key=graph.states.position), 4)}}}" for cycle in closed)
         raise InputError(f"the limit law is not unique: there are {len(closed):,} closed classes, {shown}")
     members = np.sort(hierarchy.root.positions)
-    with ctx.workprec(_FLOAT_BITS):
+    with precision(_FLOAT_BITS):
         weights = _weights(hierarchy, graph.prefactors)
     kept = members[members < count]
     found: Any = objects([weights[position] for position in kept.tolist()])

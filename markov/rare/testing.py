@@ -26,6 +26,7 @@ from trees.graph import CostGraph
 
 _DOUBLINGS = 24
 _SHOWN = 8
+_DRIFT_FACTOR = 5
 
 
 class _Slopes(NamedTuple):
@@ -48,7 +49,7 @@ def assert_energies_match(
 
     `family` is a `RareChain`, or a function from beta to a `Chain` or a matrix. W is `energies`, or comes from `costs`,
     or else from the family's own. `tolerance` is relative to the largest W - W_min. beta doubles until the slopes
-    settle, unless two or more `betas` are given.
+    settle, unless two or more `betas` are given. Where they have not, W is taken from the slopes of the moves.
 
     >>> def two_states(beta):
     ...     up, down = math.exp(-3 * beta), math.exp(-beta) / 2
@@ -67,6 +68,8 @@ def assert_energies_match(
     scale = max((value for value in claimed.values() if value < math.inf), default=0.0) or 1.0
     if betas is not None and (len(betas) < 2 or len(set(betas)) < len(betas)):
         raise InputError("betas must hold at least two values, all different")
+    if isinstance(family, RareChain) and family.least_beta == math.inf:
+        family = RareChain(family.cost_graph())  # Prefactors do not change W.
     first = _DOUBLINGS - 3 if isinstance(family, RareChain) else 0
     ladder = [2.0**power / scale for power in range(first, _DOUBLINGS)] if betas is None else sorted(betas)
     history = list(_slopes(family.at if isinstance(family, RareChain) else family, ladder))
@@ -85,8 +88,27 @@ def assert_energies_match(
         for state, slope in zip(states, slopes.values, strict=True)
         if not math.isclose(claimed[state], slope, rel_tol=0, abs_tol=slack)
     ]
-    if rows:
+    if rows and not _moves_bear_out(claimed, history, costs, slack):
         raise AssertionError(_explanation(rows, slopes, bool(settled), costs, slack))
+
+
+def _moves_bear_out(claimed: Mapping[State, float], history: Sequence[_Slopes], costs: Any, slack: float) -> bool:
+    """Whether the slopes of the moves give the claimed W. They settle long before those of a law with a small gap."""
+    last = history[-1]
+    measured, earlier = _move_slopes(last), _move_slopes(history[-2] if len(history) > 1 else last)
+    given = {} if costs is None else _given_costs(CostGraph.of(costs))
+    beta, doubts = last.betas[1], dict[State, float]()
+    for move, slope in measured.items():
+        # A term that is smaller by d in the exponent leaves an error of about d*exp(-beta*d), which is below 1/beta.
+        drift = abs(slope - earlier.get(move, slope))
+        doubt = min(1 / beta, drift + _DRIFT_FACTOR * math.sqrt(drift / beta))
+        if abs(given.get(move, math.inf) - slope) <= doubt:
+            measured[move] = given[move]
+        else:
+            doubts[move[0]] = max(doubts.get(move[0], 0.0), doubt)
+    found = virtual_energies(measured, states=last.chains[0].states).relative
+    allowed = slack + 2 * sum(doubts.values())
+    return all(math.isclose(value, found[state], rel_tol=0, abs_tol=allowed) for state, value in claimed.items())
 
 
 def _relative(energies: Mapping[State, Any]) -> dict[State, float]:
@@ -148,14 +170,21 @@ def _explanation(
     return "\n\n".join(parts)
 
 
-def _wrong_moves(graph: CostGraph, slopes: _Slopes, slack: float) -> list[tuple[State, State, float, float]]:
+def _given_costs(graph: CostGraph) -> dict[tuple[State, State], float]:
     edges = enumerate(zip(graph.sources.tolist(), graph.indices.tolist(), strict=True))
-    given = {(graph.states[x], graph.states[y]): float(graph.cost(edge)) for edge, (x, y) in edges}
+    return {(graph.states[x], graph.states[y]): float(graph.cost(edge)) for edge, (x, y) in edges}
+
+
+def _move_slopes(slopes: _Slopes) -> dict[tuple[State, State], float]:
+    """The slope of -log Q for each move to another state."""
     before, after = map(_logs_of_moves, slopes.chains)
-    measured = {
-        move: (before[move] - after[move]) / (slopes.betas[1] - slopes.betas[0]) for move in after.keys() & before
-    }
-    both = {move: (given.get(move, math.inf), measured.get(move, math.inf)) for move in [*given, *before]}
+    width = slopes.betas[1] - slopes.betas[0]
+    return {(x, y): (log - after[x, y]) / width for (x, y), log in before.items() if x != y and (x, y) in after}
+
+
+def _wrong_moves(graph: CostGraph, slopes: _Slopes, slack: float) -> list[tuple[State, State, float, float]]:
+    given, measured = _given_costs(graph), _move_slopes(slopes)
+    both = {move: (given.get(move, math.inf), measured.get(move, math.inf)) for move in [*given, *measured]}
     return [
         (x, y, cost, round(slope, 9) + 0.0)
         for (x, y), (cost, slope) in both.items()

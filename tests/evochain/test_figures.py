@@ -316,3 +316,11 @@ def test_a_ga_of_floats_gets_floats():
     [(_, _, cost)] = figures.data(draw(figures.cheapest_tree, family, "0")).rows
     assert isinstance(cost, float)
     assert cost == pytest.approx(3 + 2 * math.log(2.5))
+
+
+@pytest.mark.parametrize("figure", [figures.masses, figures.convergence])
+def test_the_betas_start_where_the_family_has_a_chain(figure):
+    costs = RareChain({(0, 1): 1, (1, 0): 2}, {(0, 1): 10**60, (1, 0): 10})
+    formulas = RareChain.from_sympy([["1 - 1000*eps", "1000*eps"], ["eps^2", "1 - eps^2"]])
+    for family in costs, formulas:
+        assert min(row[1] for row in figures.data(figure(family)).rows) >= family.least_beta > 6

@@ -123,10 +123,21 @@ def test_logarithms_and_typed_floats_tie():
         assert isinstance(family.energies()[0], float) == isinstance(costs[0], float)
 
 
-def test_rows_that_overflow_at_small_beta_are_scaled():
-    family = RareChain({(0, 1): 0, (0, 2): 1, (1, 0): 1, (2, 0): 0}, 1)
-    assert family.at("log(3)").matrix[0].tolist() == [0, Fraction(3, 4), Fraction(1, 4)]
-    assert family.at("log(3)").matrix[1].tolist() == [Fraction(1, 3), Fraction(2, 3), 0]
+def test_a_beta_at_which_a_row_overflows_is_refused():
+    family = RareChain({("a", "b"): 1, ("b", "a"): 1}, {("a", "b"): 1000, ("b", "a"): 10})
+    for beta in (2.0, "log(999)", 6.90775):
+        with pytest.raises(InputError, match=r"the least is 6\.90776"):
+            family.at(beta)
+    for beta in (family.least_beta, "log(1000)", math.log(1000)):
+        assert float(family.at(beta).stationary()["a"]) == pytest.approx(1 / 101, rel=1e-13)
+    with pytest.raises(InputError, match="No beta is large enough"):
+        RareChain({(0, 1): 0, (0, 2): 1, (1, 0): 1, (2, 0): 0}, 1).at(100)
+
+
+def test_formulas_name_their_least_beta():
+    family = RareChain.from_sympy([["1 - 1000*eps", "1000*eps"], ["eps", "1 - eps"]])
+    with pytest.raises(InputError, match=r"the least is 6\.90776"):
+        family.at(2)
 
 
 def test_a_single_state():
@@ -146,11 +157,6 @@ def test_a_single_state():
 def test_bad_families_are_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
-
-
-def test_a_tie_that_rounding_broke_is_pointed_out():
-    assert "If a tie was meant" in " ".join(str(RareChain([[0, 0.1 + 0.2], [0.3, 0]]).limit()).split())
-    assert "tie" not in str(RareChain([[0, 0.4], [0.3, 0]]).limit())
 
 
 def test_a_prefactor_without_a_cost_is_refused():

@@ -30,3 +30,32 @@ def test_a_transient_state_has_infinite_energy():
     assert_energies_match(family)
     with pytest.raises(AssertionError, match="1 of 4 states"):
         assert_energies_match(family, COSTS | {(3, 0): 1, (0, 3): 5})
+
+
+def on_a_line(energy, accept):
+    def chain(beta):
+        n = range(len(energy))
+        rows = [[accept(beta * (energy[y] - energy[x])) / 2 if abs(x - y) == 1 else 0 for y in n] for x in n]
+        return [[1 - sum(row) if x == y else entry for y, entry in enumerate(row)] for x, row in enumerate(rows)]
+
+    return chain
+
+
+@pytest.mark.parametrize("accept", [lambda rise: math.exp(-max(rise, 0)), lambda rise: 1 / (1 + math.exp(rise))])
+@pytest.mark.parametrize("energy", [[0, 12, 0.05, 8, 0.01], [0, 0.01, 12, 1e-4, 0]])
+def test_slopes_that_have_not_settled_fail_only_a_wrong_model(energy, accept):
+    model = on_a_line(energy, accept)
+    costs = {(x, y): max(energy[y] - energy[x], 0) for x in range(5) for y in range(5) if abs(x - y) == 1}
+    assert_energies_match(model, costs)
+    assert_energies_match(model, energies=dict(enumerate(energy)))
+    with pytest.raises(AssertionError, match="do not have the cost"):
+        assert_energies_match(model, costs | {(2, 1): costs[2, 1] + 0.001} if energy[1] == 12 else costs | {(1, 2): 12})
+    with pytest.raises(AssertionError, match="does not match"):
+        assert_energies_match(model, energies=dict(enumerate(energy)) | {2: 1})
+
+
+def test_a_family_with_no_chain_at_any_beta_is_still_checked():
+    family = RareChain(COSTS | {(1, 0): 0}, 1)
+    assert_energies_match(family)
+    with pytest.raises(AssertionError, match="does not match"):
+        assert_energies_match(family, COSTS)

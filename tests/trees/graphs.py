@@ -38,7 +38,10 @@ def graph_of(n, costs):
 
 
 def exact(cost):
-    return Fraction(cost) if isinstance(cost, int | float) and cost != math.inf else cost
+    """The floats of the palettes mean short decimals."""
+    if isinstance(cost, float) and cost != math.inf:
+        return Fraction(repr(float(f"{cost:.12g}")))
+    return Fraction(cost) if isinstance(cost, int) else cost
 
 
 def forests(costs, inside):

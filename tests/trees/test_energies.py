@@ -32,7 +32,7 @@ def compiled(graph):
 
 def uncoded(graph):
     """The plain algorithm on the costs themselves."""
-    costs = np.array([exact(cost) for cost in graph.palette.tolist()], dtype=object)
+    costs = np.array([Fraction(c) if isinstance(c, int | float) else c for c in graph.meant.tolist()], dtype=object)
     return energies_of(graph.states, contract(graph, Coding(Scale(graph.exact), costs)))
 
 
@@ -162,8 +162,7 @@ def test_denominators_without_a_short_common_multiple():
 
 def test_floats_keep_small_differences_beside_large_costs():
     W = virtual_energies({(0, 1): 3e-20, (1, 0): 1e-20, (1, 2): 1e20, (2, 1): 1.0})
-    assert (W[0], W[1], W.relative[1], W.stable) == (1.0, 1.0, 3e-20 - 1e-20, {0})
-    assert "only just larger at 1" in str(W)
+    assert (W[0], W[1], W.relative[1], W.stable) == (1.0, 1.0, 2e-20, {0})
 
 
 def test_a_sum_beyond_the_floats_is_refused():

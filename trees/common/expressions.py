@@ -8,6 +8,7 @@ import ast
 import operator
 import warnings
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -15,6 +16,7 @@ import sympy
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import MOST_DIGITS, parse_rational
 from trees.common.text import quote
+from trees.logsum import sympy_rational
 
 MOST_CHARACTERS = 10_000
 MOST_DEPTH = 100
@@ -23,6 +25,8 @@ MOST_ROOT_DIGITS = 100
 MOST_BRANCHES = 12
 """How many arguments the calls of Min, Max and Piecewise may have in all, since sympy compares them pair by pair."""
 MOST_CALL_DEPTH = 5
+MOST_POWER_DEPTH = 6
+"""How deep quotients, roots and powers of sums may be nested: sympy's time to find their signs multiplies with each."""
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -74,6 +78,13 @@ class _Reader:
         self.branches = 0
 
     def read(self, node: ast.expr, depth: int) -> Any:
+        value = self.evaluate(node, depth)
+        require_shallow(value, self.source)
+        for number in value.atoms(sympy.Rational):
+            sympy_rational(number)
+        return value
+
+    def evaluate(self, node: ast.expr, depth: int) -> Any:
         if depth > MOST_DEPTH:
             raise TooLargeError(f"the formula {quote(self.source)} is nested more than {MOST_DEPTH} deep")
         match node:
@@ -155,6 +166,21 @@ class _Reader:
         if _digits(value) > MOST_DIGITS:
             raise TooLargeError(f"the formula {quote(self.source)} gives a number of over {MOST_DIGITS:,} digits")
         return value
+
+
+def require_shallow(value: sympy.Expr, source: str | None = None) -> None:
+    """Refuse a formula such as a long continued fraction."""
+    if _power_depth(value) > MOST_POWER_DEPTH:
+        raise TooLargeError(
+            f"{'the formula' if source is None else quote(source)} nests quotients or powers more than "
+            f"{MOST_POWER_DEPTH} deep: simplify it"
+        )
+
+
+@lru_cache(maxsize=4096)
+def _power_depth(value: sympy.Expr) -> int:
+    nests = value.is_Pow and value.base.has(sympy.Add)
+    return max(map(_power_depth, value.args), default=0) + int(nests)
 
 
 def _exceeds(value: Any, bound: int) -> bool:

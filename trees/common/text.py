@@ -8,6 +8,8 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
+from trees.common.balls import mpmath_precision
+
 LONGEST_EXACT = 32
 """A fraction longer than this, or a formula for a number twice as long, is shown rounded behind a "~"."""
 
@@ -80,7 +82,7 @@ def approximate(value: Any, digits: int = 12) -> str:
         return f"{value:.{digits}g}"
     import mpmath
 
-    with mpmath.workdps(digits + 10):
+    with mpmath_precision(4 * (digits + 10)):
         if is_rational(value):
             number = mpmath.mpf(int(value.numerator)) / int(value.denominator)
         else:

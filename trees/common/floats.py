@@ -1,0 +1,195 @@
+"""What a float means where a tie can turn on it: the one rule for costs, exponents and a GA's parameters.
+
+A float stands for any number within its *rounding*. If a short decimal or a small fraction lies there, the float means
+that number. Otherwise it keeps its value, and sums that differ by no more than the rounding of their terms are tied.
+
+>>> [str(Rounding().short(value)) for value in (0.1 + 0.2, 1000.3 - 1000, 10 / 3, 1 - 0.9 - 0.1, math.pi)]
+['3/10', '3/10', '10/3', '0', 'None']
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trees.common.numbers import Cost, as_typed
+from trees.logsum import Exact
+
+Floats = NDArray[np.float64]
+
+_LAST_PLACES = 2
+_LEEWAY, _MOST_LEEWAY = 2.0**-42, 2.0**-34
+_FINEST_GRAIN = 2.0**-78
+_CHANCE = 1e-4
+"""A number is short if a float that was drawn at random would come so close to one as short only this often."""
+
+_PROBED = 64
+_DECIMAL = re.compile(r"[-+]?([0-9]*\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """How far the floats of one input may lie from what they mean.
+
+    `kind` is the narrowest type that they came in. `subtracted` says that they may be differences of larger numbers.
+    `inherited` is the rounding of a number that is not 0 and was worked out exactly, but from floats.
+    """
+
+    kind: type[np.floating[Any]] = np.float64
+    subtracted: bool = True
+    inherited: float = 0.0
+
+    @staticmethod
+    def of(values: Iterable[object], subtracted: bool = True) -> Rounding:
+        """That of these numbers as a user gave them."""
+        values = list(values)
+        kinds = set(map(type, values))
+        floats = [value for value in values if isinstance(value, float)]
+        return Rounding(narrowest(kinds, np.array(floats)), subtracted)
+
+    def radii(self, costs: NDArray[Any]) -> Floats:
+        """The rounding of each number. Whole numbers and short binary fractions have none."""
+        if costs.dtype == object:
+            floats = np.array([cost if isinstance(cost, float) else 0.0 for cost in costs])
+            return self.radii(floats) + self.inherited * (costs != 0).astype(float)
+        sizes = np.where(np.isfinite(costs), np.abs(costs), 0.0)
+        with np.errstate(over="ignore", under="ignore"):
+            bits = np.where(sizes.astype(self.kind) == sizes, np.finfo(self.kind).nmant, 52)
+            mantissa, exponent = np.frexp(sizes)
+            digits = np.ldexp(mantissa, 53).astype(np.int64)
+            grain = np.ldexp((digits & -digits).astype(float), exponent - 53)
+            radii = np.ldexp(float(_LAST_PLACES), exponent - 1 - bits)
+            plain = (sizes <= np.ldexp(grain, bits // 2)) | ((grain >= 1) & (exponent <= bits + 1))
+        if self.subtracted:
+            # A difference is a multiple of the last place of its terms, so its lowest set bit shows their rounding.
+            fine = (grain < np.ldexp(1.0, -(bits // 2))) & (grain > _FINEST_GRAIN)
+            cancelled = np.where(sizes / 16 <= grain, sizes, 2 * np.minimum(grain, 1))
+            radii += np.where(fine, np.minimum(cancelled, np.ldexp(1.0, -(2 * bits // 3))), 0.0)
+            plain &= ~fine
+        return np.where(plain, 0.0, radii)
+
+    def radius(self, cost: Cost) -> float:
+        """The same for one number."""
+        return float(self.radii(np.array([cost]))[0]) if isinstance(cost, float) else self.inherited * (cost != 0)
+
+    def short(self, value: float) -> Fraction | None:
+        """The short decimal or small fraction that a float means, if there is one."""
+        if not math.isfinite(value):
+            return None
+        radius, binary = self.radius(value), Fraction(value)
+        with np.errstate(over="ignore", under="ignore"):
+            kind = self.kind if float(self.kind(value)) == value else np.float64
+        if _digits(text := str(kind(value))) <= _typed_digits(kind) and (radius or kind is np.float64):
+            return Fraction(text)
+        if not radius:
+            return binary
+        reach = radius + float(leeway(abs(value)))
+        if reach >= _CHANCE:
+            return None
+        decimal = round(binary, math.floor(math.log10(_CHANCE) - math.log10(reach)))
+        fraction = binary.limit_denominator(int(math.sqrt(_CHANCE) / math.sqrt(reach)))
+        found = [number for number in (decimal, fraction) if abs(number - binary) <= reach]
+        return min(found, key=lambda number: number.denominator, default=None)
+
+    def read(self, value: Cost) -> tuple[Exact, float]:
+        """A finite number as an exact one, and the rounding that is left in it."""
+        if not isinstance(value, float):
+            return value, 0.0
+        short = self.short(value)
+        return (as_typed(value), self.radius(value)) if short is None else (short, 0.0)
+
+    def read_all(self, values: Iterable[Cost]) -> list[Exact] | None:
+        """What the numbers mean, unless a float among them is not short. To move only some could break a tie."""
+        numbers = []
+        for value in values:
+            number = self.short(value) if isinstance(value, float) else value
+            if number is None:
+                return None
+            numbers.append(number)
+        return numbers
+
+    def are_tied(self, first: Cost, second: Cost, terms: int = 1) -> bool:
+        """Whether two finite numbers, each a sum of so many terms, differ by no more than their rounding."""
+        return _are_close(first, second, terms * (self.radius(first) + self.radius(second)))
+
+
+def leeway(sizes: ArrayLike) -> Floats:
+    """What a comparison of rounded terms up to these sizes allows, once, for the arithmetic that made them."""
+    allowed: Floats = np.minimum(np.multiply(sizes, _LEEWAY), _MOST_LEEWAY)
+    return allowed
+
+
+def _are_close(first: Cost, second: Cost, radius: float) -> bool:
+    if not radius:
+        return first == second
+    return bool(abs(first - second) <= radius + float(leeway(float(max(abs(first), abs(second))))))
+
+
+def tied_together(numbers: Sequence[Exact], radii: Sequence[float]) -> list[Exact]:
+    """Numbers that are equal within their rounding, each replaced by the least rounded among them."""
+    tied = list(numbers)
+    if not any(radii):
+        return tied
+    groups: list[list[int]] = []
+    for i in sorted(range(len(numbers)), key=numbers.__getitem__):
+        if groups and _are_close(numbers[i], numbers[groups[-1][-1]], radii[i] + radii[groups[-1][-1]]):
+            groups[-1].append(i)
+        else:
+            groups.append([i])
+    for group in groups:
+        best = min(group, key=radii.__getitem__)
+        for i in group:
+            tied[i] = numbers[best] if radii[i] else numbers[i]
+    return tied
+
+
+def as_meant(value: float) -> Fraction:
+    """A finite float that no tie test follows: the short number that rounds to it, or else its decimal.
+
+    >>> as_meant(17 / 3), as_meant(0.1), float(as_meant(1 - 1e-14))
+    (Fraction(17, 3), Fraction(1, 10), 0.99999999999999)
+    """
+    short = Rounding(subtracted=False).short(value)
+    return short if short is not None and float(short) == value else as_typed(value)
+
+
+def narrowest(kinds: Iterable[object], values: Floats) -> type[np.floating[Any]]:
+    """The narrowest float type among `kinds`. Doubles count as float32 if they plainly were, as 0.10000000149011612."""
+    kinds = list(kinds)
+    if np.float16 in kinds:
+        return np.float16
+    if np.float32 in kinds:
+        return np.float32
+    with np.errstate(over="ignore", under="ignore"):
+        if any((part.astype(np.float32) != part).any() for part in (values[:_PROBED], values)):
+            return np.float64
+    fractional = values[values != np.floor(values)][:_PROBED].tolist()
+    long = [value for value in fractional if _digits(repr(value)) > _typed_digits(np.float64)]
+    short = sum(_digits(str(np.float32(value))) <= _typed_digits(np.float32) for value in long)
+    return np.float32 if 4 * short >= len(long) > 0 else np.float64
+
+
+def is_printed_float(text: str) -> bool:
+    """Whether a decimal has as many digits as programs give a float: 15 to 17.
+
+    >>> is_printed_float("0.19999999999999998"), is_printed_float("0.333333333333333"), is_printed_float("0.2")
+    (True, True, False)
+    """
+    return _DECIMAL.fullmatch(text.strip()) is not None and 15 <= _digits(text) <= 17
+
+
+def _typed_digits(kind: type[np.floating[Any]]) -> int:
+    """A float that prints in so few digits was typed that way."""
+    return int(np.finfo(kind).precision) * 5 // 6
+
+
+def _digits(text: str) -> int:
+    return len("".join(map(str, Decimal(text).as_tuple().digits)).strip("0"))
