@@ -88,7 +88,7 @@ class Multiples(Scale):
 
     def near_zero(self, codes: NDArray[np.object_], bound: float) -> Indices:
         near = np.flatnonzero(np.abs(codes) <= Fraction(bound) * self._denominator // self._numerator)
-        return near[codes[near] != 0]
+        return np.compress(codes[near] != 0, near)
 
 
 class Logarithms(Scale):

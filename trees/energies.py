@@ -210,7 +210,11 @@ def _with_ties(values: list[Code], sets: Contraction) -> list[Code]:
     ties = ties_of(sets)
     if ties is None or len(sets.closed) > 1:
         return values
-    codes, least = np.fromiter(values, dtype=object, count=len(values)), sets.scale.least(values)
+    least = sets.scale.least(values)
+    rival = sets.scale.least([math.inf, *(value for value in values if value != least)])
+    if rival == math.inf or sets.scale.value(rival - least) > ties.bound:
+        return values
+    codes = np.fromiter(values, dtype=object, count=len(values))
     finite = np.flatnonzero(codes != math.inf)
     tied = ties.between(codes[finite] - least, finite, np.full(len(finite), values.index(least)))
     codes[finite[tied]] = least

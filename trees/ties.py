@@ -37,7 +37,8 @@ class Ties:
         self._radii = rounding.radii(sets.costs)
         self._sizes = _sizes(sets.costs, self._radii)
         self._leeway = float(leeway(self._sizes.max()))
-        self._bound = 2 * float(self._radii.sum()) + self._leeway
+        self.bound = 2 * float(self._radii.sum()) + self._leeway
+        """No difference between states that is larger than this can be rounding."""
         self._work = 0
 
     @cached_property
@@ -48,7 +49,7 @@ class Ties:
     def between(self, gaps: NDArray[np.object_], first: Indices, second: Indices) -> Mask:
         """For the codes `gaps` of D(first, second)."""
         tied: Mask = gaps == 0
-        if len(near := self._sets.scale.near_zero(gaps, self._bound)):
+        if len(near := self._sets.scale.near_zero(gaps, self.bound)):
             nothing = np.zeros(len(near))
             tied[near] = self._unfold(gaps[near], first[near], second[near], nothing, nothing.copy())
         return tied
@@ -58,7 +59,7 @@ class Ties:
         sets = self._sets
         weights = np.fromiter(sets.weight, dtype=object, count=len(sets.weight))
         tied: Mask = weights == 0
-        near = sets.scale.near_zero(weights, self._bound)
+        near = sets.scale.near_zero(weights, self.bound)
         single, larger = near[near < sets.size], near[near >= sets.size]
         tied[single] = self._floats(weights[single]) <= self._radii[single]
         if len(larger):
@@ -71,7 +72,7 @@ class Ties:
         costs = graph.palette[graph.labels[edges]]
         radii = self._rounding.radii(costs)
         widest = float((radii + leeway(_sizes(costs, radii))).max(initial=0))
-        near = self._sets.scale.near_zero(reduced, self._bound + widest)
+        near = self._sets.scale.near_zero(reduced, self.bound + widest)
         if len(near):
             sources = graph.sources[edges[near]]
             above = self.nesting.meeting(sources, graph.indices[edges[near]])

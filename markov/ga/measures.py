@@ -30,7 +30,7 @@ def mean_fitness(space: Populations, landscape: Landscape, law: Any, log: bool) 
     held = multisets[rows], run
     shares = sum_by(chances[rows] * whole(space.count[held], chances), space.kind[held], space.kinds) / space.size
     if not log and max(map(abs, landscape.logs)) > LARGEST_LOG:
-        raise TooLargeError(f"the mean of f needs log f within {LARGEST_LOG:g} of 0: ask for that of log f")
+        raise TooLargeError(f"f lies outside exp(-{LARGEST_LOG:g}) to exp({LARGEST_LOG:g}): ask for the mean of log f")
     exact = landscape.exact and is_exact(shares)
     value = (public if exact else float) if log else _formula if exact else _rounded
     by_genotype = dict(zip(space.genotypes, map(value, landscape.logs), strict=True))

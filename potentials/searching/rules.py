@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
-from markov.ga.rates import read_lambda
 from potentials.bounds import albuquerque_mazza_bound, spread, suzuki_bound
 from trees.common.errors import InputError
+from trees.common.floats import Rounding, exact_value
 from trees.common.numbers import as_cost, exactly, public
 from trees.common.text import in_full, quote
 from trees.logsum import Exact
@@ -47,7 +47,7 @@ class Rule:
         """The rule that a user's number or text spells."""
         if not isinstance(given, str):
             value = as_cost(given, "lambda")
-            given = in_full(read_lambda(given).value if isinstance(value, float) and 0 < value < math.inf else value)
+            given = in_full(exact_value(value, Rounding.of([given]), "lambda") if abs(value) < math.inf else value)
         text = " ".join(given.split())
         formula = text.removeprefix(">").strip()
         named = formula.lower() in _NAMED

@@ -18,7 +18,7 @@ from markov.ga import GeneticAlgorithm
 from potentials.searching.rules import Rule
 from potentials.searching.symmetry import Levels, Symmetry, cube_symmetries, orbit_count, representatives
 from trees.common.errors import InputError, TooLargeError
-from trees.common.floats import Rounding
+from trees.common.floats import Rounding, exact_value
 from trees.common.numbers import as_cost, as_integer, as_rational, exactly
 from trees.common.text import in_full, listing, quote
 
@@ -222,12 +222,8 @@ def _values(given: Any, scale: str) -> Sequence[Any]:
     else:
         read = as_rational if scale == "fitness" else as_cost
         given = list(_several(values, scale, 100_000))
-        meant = Rounding.of(given, subtracted=scale != "fitness").read_all([read(value, scale) for value in given])
-        if meant is None:
-            raise InputError(
-                f"a search is exact, and {scale} holds a float that is no short decimal or fraction: give it as a "
-                'Fraction, or as text such as "log(3)"'
-            )
+        rounding = Rounding.of(given, subtracted=scale != "fitness")
+        meant = [exact_value(read(value, scale), rounding, scale) for value in given]
         values = sorted(set(meant))
     if scale == "fitness" and values[0] <= 0:
         raise InputError(f"fitness must be positive, but its values start at {quote(values[0])}")

@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_typed
 from trees.logsum import Exact
 
@@ -59,7 +60,7 @@ class Rounding:
         """The rounding of each number. Whole numbers and short binary fractions have none."""
         if costs.dtype == object:
             floats = np.array([cost if isinstance(cost, float) else 0.0 for cost in costs])
-            return self.radii(floats) + self.inherited * (costs != 0).astype(float)
+            return np.where(costs != 0, self.radii(floats) + self.inherited, 0.0)
         sizes = np.where(np.isfinite(costs), np.abs(costs), 0.0)
         with np.errstate(over="ignore", under="ignore"):
             bits = np.where(sizes.astype(self.kind) == sizes, np.finfo(self.kind).nmant, 52)
@@ -159,6 +160,17 @@ def as_meant(value: float) -> Fraction:
     """
     short = Rounding(subtracted=False).short(value)
     return short if short is not None and float(short) == value else as_typed(value)
+
+
+def exact_value(value: Cost, rounding: Rounding, what: str) -> Exact:
+    """What a number means, for work that is exact throughout and so takes no float but a short one."""
+    meant = rounding.short(value) if isinstance(value, float) else value
+    if meant is None:
+        raise InputError(
+            f"{what} must be exact, and the float {value!r} is no short decimal or fraction: give a Fraction, or text "
+            'such as "log(3)"'
+        )
+    return meant
 
 
 def narrowest(kinds: Iterable[object], values: Floats) -> type[np.floating[Any]]:
