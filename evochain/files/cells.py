@@ -11,6 +11,7 @@ from evochain.files import names
 from evochain.files.spelling import cut_fraction
 from markov.arithmetic import item, rounded
 from trees.common.arrays import objects
+from trees.common.balls import mpmath_precision
 from trees.common.errors import InputError
 from trees.common.numbers import parse_rational, to_fmpq
 from trees.common.tables import csv_text
@@ -75,9 +76,9 @@ def read_float(text: str) -> Any:
         return value
     import mpmath
 
-    with mpmath.workprec(200):
+    with mpmath_precision(200):
         close = mpmath.mpf(text)
-    with mpmath.workprec(53):
+    with mpmath_precision(53):
         return +close
 
 

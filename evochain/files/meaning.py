@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 from numpy.typing import NDArray
 
 from evochain.files.doubts import CONTINUOUS
@@ -34,6 +34,7 @@ from markov.matrix import Numbers, Sparse, dense, sum_by
 from markov.rare import RareChain
 from markov.wide import Wide
 from trees.common.arrays import Floats, objects
+from trees.common.balls import precision
 from trees.common.errors import InputError
 from trees.common.numbers import parse_rational
 from trees.common.text import quote
@@ -177,7 +178,7 @@ def _floats(entries: Entries, texts: list[str]) -> Numbers:
         return np.abs(floats)
     floats[doubtful] = 0
     wide = Wide.of(floats)
-    with ctx.workprec(128):
+    with precision(128):
         wide[extreme] = Wide.from_balls(arb(texts[code].lstrip("+").lower()) for code in extreme)
     return narrowed(wide)
 
