@@ -22,6 +22,7 @@ MOST_ROOT = 64
 """Higher roots are left as they are, since sympy raises integers to that power in search of a simpler form."""
 
 _MOST_POWER_DIGITS = 10 * MOST_DIGITS
+_MOST_GROWING_ARGUMENT = MOST_DIGITS
 
 
 class Schedule(ABC):
@@ -218,7 +219,7 @@ def variable(name: str) -> Any:
 
 
 def _at(formula: Any, name: str, number: int) -> Any:
-    """`formula` at one point, unless a power in it has too many digits there. Inner powers are looked at first."""
+    """`formula` at one point, unless a part of it has too many digits there. Inner parts are looked at first."""
     import sympy
 
     point = {variable(name): sympy.Integer(number)}
@@ -228,6 +229,10 @@ def _at(formula: Any, name: str, number: int) -> Any:
             digits = math.log10(max(abs(base.p), base.q)) if base.is_Rational else 1
             if exponent.is_number and exponent.is_finite and abs(exponent) * digits > _MOST_POWER_DIGITS:
                 raise TooLargeError(f"{quote(part)} has over {_MOST_POWER_DIGITS:,} digits at {name} = {quote(number)}")
+        elif isinstance(part, sympy.factorial | sympy.sinh | sympy.cosh):
+            argument = part.args[0].xreplace(point)
+            if argument.is_finite and abs(argument) > _MOST_GROWING_ARGUMENT:
+                raise TooLargeError(f"{quote(part)} is too large to work out at {name} = {quote(number)}")
     return formula.subs(point)
 
 
@@ -242,11 +247,14 @@ def _formula_in(name: str, value: object, what: str) -> tuple[Any, bool]:
     """`value` as a sympy expression in `variable(name)` without floats, and whether it had none to begin with."""
     import sympy
 
+    from trees.common.expressions import require_shallow
+
     formula = _parse(name, value, what) if isinstance(value, str) else value
     if not is_sympy(formula):
         formula = sympy.S.One * public(as_number(formula, what))
     if not isinstance(formula, sympy.Expr):
         raise InputError(f"{what} must be a formula in {name}, not {quote(value)}")
+    require_shallow(formula)
     if strangers := sorted(str(symbol) for symbol in formula.free_symbols if str(symbol) != name):
         raise InputError(f"{what} may depend on {name} only, but {quote(formula)} holds {quote(strangers[0])}")
     floats = {number: sympy.Rational(as_typed(number)) for number in formula.atoms(sympy.Float)}

@@ -1,15 +1,15 @@
 """The symbolic verdicts on schedules."""
 
 import math
-import sys
 
 import pytest
 import sympy
 
+from evochain import load_study
 from markov.ce import Theorem6Schedule, as_schedule
-from markov.ce.theorems import allowance, check_theorem6, classify_schedule
+from markov.ce.theorems import asymptotics, check_theorem6, classify_schedule, effort
 from markov.ce.theorems.series import analyse
-from trees.common.errors import InputError
+from trees.common.errors import InputError, TooLargeError
 
 t = sympy.Symbol("t")
 YES, NO, OPEN, UNKNOWN = "holds", "fails", "undecided", "unclassified"
@@ -49,6 +49,16 @@ def test_one_position_leaves_no_gap():
         ("log(2)/(log(8)*t)", (YES, NO, OPEN)),
         ("log(t+1)/(t+1)", (NO, OPEN, OPEN)),
         ("1/10^9 + 1/(t+1)^2", (NO, YES, YES)),  # Partial sums would point the other way.
+        ("(t+1)^(-1+1/(2*log(t+1)))", (NO, OPEN, OPEN)),  # This is sqrt(e)/(t + 1).
+        ("(t+1)^(-1-1/(2*log(t+1)))", (OPEN, NO, OPEN)),
+        ("(t+1)^(-1-log(3)/log(t+1))", (YES, NO, OPEN)),
+        ("(1/3 + 10^-40)/(t+1)", (OPEN, NO, OPEN)),
+        ("sqrt(2)/(3*sqrt(2*t^2+1))", (YES, NO, OPEN)),
+        ("Max(1/100, 1/(t+1))", (NO, YES, YES)),
+        ("Min(1/100, 1/(t+1))", (OPEN, NO, OPEN)),
+        ("1/(2+sqrt((1+exp((t+1)/3))^(1/(1+t))))", (NO, YES, YES)),  # It tends to 1/(2 + e^(1/6)).
+        ("exp(-t/(1+log(t)))", (YES, NO, NO)),
+        ("tanh(1/t)", (OPEN, NO, OPEN)),
         ("1 - 2^(-t)", (NO, YES, YES)),
         ("exp(-sqrt(t))", (YES, NO, NO)),
         (sympy.Max(sympy.Rational(1, 10), 1 / (t + 1)), (NO, YES, YES)),
@@ -97,12 +107,19 @@ def test_a_rate_that_leaves_the_interval_beyond_any_search_is_refused(smoothing)
 
 
 def test_a_verdict_that_takes_too_much_work_is_unclassified(monkeypatch):
-    tracer = sys.gettrace()
-    monkeypatch.setattr(allowance, "MOST_CALLS", 300)
+    monkeypatch.setattr(effort, "MOST_STEPS", 5)
     assert answers("1/(t+7)^(5/7)") == (UNKNOWN,) * 3
-    assert sys.gettrace() is tracer
     monkeypatch.undo()
     assert answers("1/(t+7)^(5/7)") == (NO, OPEN, OPEN)
+
+
+def test_a_very_long_formula_is_unclassified():
+    assert answers(sum(1 / (t + n) ** 2 for n in range(200, 400))) == (UNKNOWN,) * 3
+
+
+def test_hypotheses_that_exclude_each_other_never_both_hold(monkeypatch):
+    monkeypatch.setattr(asymptotics, "products_diverge", lambda rate, power: power > 1)
+    assert answers("1/(t+1)") == (UNKNOWN,) * 3
 
 
 @pytest.mark.parametrize(
@@ -134,3 +151,27 @@ def test_each_block_of_theorem_6_adds_as_much_as_its_proof_says():
             kept *= 1 - schedule.rate(time)
             total += kept**2
         assert least <= total <= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "first_rate", "expected"),
+    [("Max(1/100, 1/(t+1))", 0.5, (NO, YES, YES)), ("tanh(1/t)", math.tanh(1), (OPEN, NO, OPEN))],
+)
+def test_a_study_takes_the_functions_of_schedules_as_text(tmp_path, text, first_rate, expected):
+    path = tmp_path / "study.toml"
+    keys = f'format = 1\nmodel = "ce"\nsamples = 1\nelite = 1\nsmoothing = "{text}"\n'
+    path.write_text(keys + '[cost]\nproblem = "onemax"\nlength = 2\n')
+    ce = load_study(path).model
+    found = ce.verify().schedule
+    assert (found.reach.answer, found.samples.answer, found.density.answer) == expected
+    kept = (1 - first_rate) / 2
+    assert float(ce.hitting_cdf(1)[1]) == pytest.approx(1 / 4 + (kept**2 + 2 * kept * (1 - kept)) / 4, rel=1e-12)
+
+
+def test_a_long_continued_fraction_is_refused_as_text_and_as_a_formula():
+    formula = t
+    for _ in range(22):
+        formula = 1 / (2 + t * formula)
+    for given in (formula, "1/(2+t*" * 22 + "t" + ")" * 22):
+        with pytest.raises(TooLargeError, match="deep"):
+            classify_schedule(given, 3)

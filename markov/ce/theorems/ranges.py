@@ -6,22 +6,25 @@ signs of f and 1 - f follow from their factors, from interval arithmetic on [T, 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import sympy
 from mpmath import iv
 
-from markov.ce.theorems.allowance import within_allowance
-from markov.ce.theorems.asymptotics import UnclassifiedError, X, alternates, is_regular, limit
+from markov.ce.theorems.asymptotics import alternates, is_regular
+from markov.ce.theorems.effort import Effort, UnclassifiedError, size
+from markov.ce.theorems.expansions import Expander, X
 from trees.common.errors import TooLargeError
 
 TAILS = (4, 64, 2**12, 2**24, 2**64)
-MOST_RANGES = 2_000
 MOST_DERIVATIVES = 2
 
+_STEPS_OF_A_VALUE = 10
+"""How much dearer an exact value or a derivative is than an interval."""
 
-@within_allowance
+
 def first_one(formula: Any, value_at: Callable[[int], Any]) -> float | None:
     """The first t at which `formula` is 1; inf if it always lies in (0, 1); None if neither could be proven.
 
@@ -30,26 +33,38 @@ def first_one(formula: Any, value_at: Callable[[int], Any]) -> float | None:
     >>> first_one(1 / (1 + (X - 1000) ** 2), lambda t: 1 / (1 + (t - 1000) ** 2))
     1000
     """
-    first, start, visits = math.inf, 1, 0
-    for tail in TAILS:
-        ranges = [(start, tail - 1)]
-        while ranges and (visits := visits + 1) <= MOST_RANGES:
-            low, high = ranges.pop()
-            if _inside(formula, low, high):
-                continue
-            if low < high:
-                ranges += [((low + high) // 2 + 1, high), (low, (low + high) // 2)]
-                continue
-            try:
-                first = min(first, low) if value_at(low) == 1 else first
-            except TooLargeError:
-                visits = MOST_RANGES + 1
-        if visits > MOST_RANGES:
-            break
-        if _sign_from(formula, tail) == _sign_from(1 - formula, tail) == 1:
-            return first
-        start = tail
+    first, start, effort = math.inf, 1, Effort()
+    with suppress(UnclassifiedError, TooLargeError):
+        for tail in TAILS:
+            for t in _doubtful(formula, start, tail - 1, effort):
+                first = min(first, t) if value_at(t) == 1 else first
+            if _stays_inside(formula, tail):
+                return first
+            start = tail
     return first if first < math.inf else None
+
+
+def _doubtful(formula: Any, first: int, last: int, effort: Effort) -> Iterator[int]:
+    """The t from `first` to `last` at which intervals do not show `formula` to be inside (0, 1), in rising order."""
+    ranges, steps = [(first, last)], size(formula)
+    while ranges:
+        effort.spend(steps)
+        low, high = ranges.pop()
+        if _inside(formula, low, high):
+            continue
+        if low < high:
+            ranges += [((low + high) // 2 + 1, high), (low, (low + high) // 2)]
+        else:
+            effort.spend(_STEPS_OF_A_VALUE * steps)
+            yield low
+
+
+def _stays_inside(formula: Any, start: int) -> bool:
+    effort = Effort()
+    try:
+        return _sign_from(formula, start, effort) == _sign_from(1 - formula, start, effort) == 1
+    except UnclassifiedError:
+        return False
 
 
 def _inside(formula: Any, low: int, high: int) -> bool:
@@ -60,36 +75,39 @@ def _inside(formula: Any, low: int, high: int) -> bool:
     return bool(values.a > 0 and values.b < 1)
 
 
-def _sign_from(formula: Any, start: int, derivatives: int = MOST_DERIVATIVES) -> int:
+def _sign_from(formula: Any, start: int, effort: Effort, derivatives: int = MOST_DERIVATIVES) -> int:
     """The sign that `formula` has on the whole of [start, inf), or 0 if none was proven."""
+    effort.spend(_STEPS_OF_A_VALUE * size(formula))
     if sign := _sign_of_values(formula, iv.mpf([start, math.inf])):
         return sign
     if isinstance(formula, sympy.exp):
         return 1
     if formula.is_Mul:
-        return math.prod(_sign_from(factor, start, derivatives) for factor in formula.args)
+        return math.prod(_sign_from(factor, start, effort, derivatives) for factor in formula.args)
     if formula.is_Pow:
-        base = _sign_from(formula.base, start, derivatives)
+        base = _sign_from(formula.base, start, effort, derivatives)
         return base ** int(formula.exp % 2) if base and formula.exp.is_Integer else max(base, 0)
     if isinstance(formula, sympy.Add | sympy.Min | sympy.Max | sympy.Piecewise):
         parts = [part.expr for part in formula.args] if formula.is_Piecewise else formula.args
-        signs = {_sign_from(part, start, derivatives) for part in parts}
+        signs = {_sign_from(part, start, effort, derivatives) for part in parts}
         if signs in ({1}, {-1}):
             return signs.pop()
     if not is_regular(formula):
         return 0
     top, bottom = sympy.fraction(sympy.together(formula))
-    if bottom.has(X) and (sign := _sign_from(top, start, derivatives) * _sign_from(bottom, start, derivatives)):
+    if bottom.has(X) and (
+        sign := _sign_from(top, start, effort, derivatives) * _sign_from(bottom, start, effort, derivatives)
+    ):
         return sign
-    return _sign_by_slope(formula, start, derivatives) if derivatives else 0
+    return _sign_by_slope(formula, start, effort, derivatives) if derivatives else 0
 
 
-def _sign_by_slope(regular: Any, start: int, derivatives: int) -> int:
+def _sign_by_slope(regular: Any, start: int, effort: Effort, derivatives: int) -> int:
     """A monotone function keeps its sign if it moves away from 0, or if its limit is not past 0."""
     sign = _sign_of_values(regular, iv.mpf(start))
-    slope = sign and _sign_from(regular.diff(X), start, derivatives - 1)
+    slope = sign and _sign_from(regular.diff(X), start, effort, derivatives - 1)
     try:
-        return sign if slope and (slope == sign or (sign * limit(regular)).is_extended_nonnegative) else 0
+        return sign if slope and (slope == sign or sign * Expander(effort).limit_sign(regular) >= 0) else 0
     except UnclassifiedError:
         return 0
 

@@ -8,7 +8,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import sympy
+
 from markov.ce.schedules import FormulaSchedule, Schedule, Theorem6Schedule, variable
+from markov.ce.theorems import asymptotics, ranges
+from markov.ce.theorems.effort import UnclassifiedError, size
+from markov.ce.theorems.expansions import X
 from trees.common.errors import InputError
 from trees.common.text import quote
 
@@ -30,38 +35,50 @@ class Series:
         """Whether every rate is below 1, as the paper assumes throughout."""
         return None if self.first_one is None else self.first_one == math.inf
 
+    @property
+    def consistent(self) -> bool:
+        """Whether all these facts can hold at once. They are found one by one, so this checks them on each other."""
+        implications = [
+            (self.powers_diverge, self.products_diverge),
+            (self.bounded_below, self.rates_diverge),
+            (self.bounded_below, negate(self.products_diverge)),
+            (conjunction(self.below_one, negate(self.rates_diverge)), self.powers_diverge),
+        ]
+        return not any(premise and conclusion is False for premise, conclusion in implications)
+
+
+_UNKNOWN = Series(None, None, None, None, None)
+
 
 def analyse(schedule: Schedule, length: int) -> Series:
     """The facts about `schedule` for solutions of `length` symbols."""
-    if isinstance(schedule, FormulaSchedule):
-        return _formula_series(schedule, length)
-    if isinstance(schedule, Theorem6Schedule):
-        return _block_series(schedule, length)
-    return Series(1 if schedule.constant == 1 else math.inf, True, True, False, False)
+    try:
+        if isinstance(schedule, FormulaSchedule):
+            series = _formula_series(schedule, length)
+        elif isinstance(schedule, Theorem6Schedule):
+            series = _block_series(schedule, length)
+        else:
+            series = Series(1 if schedule.constant == 1 else math.inf, True, True, False, False)
+    except UnclassifiedError:
+        return _UNKNOWN
+    return series if series.consistent else _UNKNOWN
 
 
 def _real(formula: Any, name: str) -> Any:
-    import sympy
-
-    from markov.ce.theorems.asymptotics import X
-
+    """The formula in X and without hyperbolic functions, if it is small enough both before and after."""
+    size(formula)
     plain = formula.rewrite([sympy.sinh, sympy.cosh, sympy.tanh], sympy.exp)
-    # Constants that cancel only as log 8 - 3 log 2 does would hide a zero from the limits.
-    logs = {log: sympy.expand_log(log) for log in plain.atoms(sympy.log) if log.is_number}
-    return plain.xreplace({variable(name): X, **logs})
+    size(plain)
+    return plain.xreplace({variable(name): X})
 
 
 def _require_positive_end(formula: Any, what: str) -> None:
     """The time at which a formula leaves its range may lie beyond any search."""
-    from markov.ce.theorems.asymptotics import ends_positive
-
-    if ends_positive(-formula):
+    if asymptotics.ends_positive(-formula):
         raise InputError(f"{what} in the long run")
 
 
 def _formula_series(schedule: FormulaSchedule, length: int) -> Series:
-    from markov.ce.theorems import asymptotics, ranges
-
     rate = _real(schedule.formula, "t")
     first_one = ranges.first_one(rate, schedule.rate)
     if first_one != math.inf:
@@ -79,10 +96,6 @@ def _formula_series(schedule: FormulaSchedule, length: int) -> Series:
 
 def _block_series(schedule: Theorem6Schedule, length: int) -> Series:
     """In block k, P_t lies between (1 - rho)^k prod_j (1 - x_j) and (1 - rho)^k. Rounding c_k up adds a finite sum."""
-    import sympy
-
-    from markov.ce.theorems import asymptotics, ranges
-
     blocks, drifts = _real(schedule.blocks, "k"), _real(schedule.drifts, "k")
     valid = ranges.first_one(drifts, schedule.drift) and ranges.first_one(
         1 / (1 + blocks), lambda k: 1 / (1 + schedule.block_length(k))
@@ -91,7 +104,7 @@ def _block_series(schedule: Theorem6Schedule, length: int) -> Series:
         _require_positive_end(blocks, f"the block length c_k = {quote(schedule.blocks)} is negative")
         _require_positive_end(drifts * (1 - drifts), f"the drift x_k = {quote(schedule.drifts)} leaves (0, 1)")
     drifts_converge = negate(asymptotics.sum_diverges(drifts))
-    shrinking = sympy.exp(asymptotics.X * sympy.log(sympy.S.One - schedule.rho))
+    shrinking = sympy.exp(X * sympy.log(sympy.S.One - schedule.rho))
     upper = {power: asymptotics.sum_diverges(blocks * shrinking**power) for power in {1, length}}
     true = {power: None if found and not (drifts_converge and valid) else found for power, found in upper.items()}
     # Between the large steps the rates are x_k/c_k or more, and of that order where x_k is small.
