@@ -1,8 +1,11 @@
 """The algorithm with every density rounded to a grid, at random and so that its mean is kept.
 
 Rounding adds no drift and a variance of order 1/grid^2, so that is the order of the error. (Rounding to the nearest
-point would stick at a false floor.) The error is estimated by comparing grids, which proves nothing. A grid also
-absorbs falsely at its boundary, so it cannot decide an almost-sure claim, and constraints can give it dead ends.
+point would stick at a false floor.) A grid also absorbs falsely at its boundary, so it cannot decide an almost-sure
+claim, and constraints can give it dead ends.
+
+The error of a limiting probability is its distance from the proven interval. Any other error is estimated by comparing
+grids, which proves nothing.
 """
 
 from __future__ import annotations
@@ -17,11 +20,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from markov.ce.absorption import REACH, RUNTIME
+from markov.ce.certified import Interval
+from markov.ce.certified.effort import SECOND
+from markov.ce.certified.limits import freezing_within, reach_within
 from markov.ce.chains import MOST_MOVES, MOST_STATES, DensityChain, Rounding
 from markov.ce.elite import Row
 from markov.ce.estimates import Estimate, FreezeEstimates
 from markov.ce.results import MeanDensity, dead_end_note
 from markov.ce.schedules import rational_rate
+from markov.problems.rationals import logarithm
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.progress import track
 from trees.common.text import quote
@@ -30,6 +37,7 @@ if TYPE_CHECKING:
     from markov.ce.model import CrossEntropy
 
 _MOST_STEPS_COMPARED = 1000
+_WORK_OF_A_PROOF = 3 * SECOND
 
 
 def round_row(row: Row, steps: int, margin: Fraction) -> list[tuple[Row, Fraction]]:
@@ -52,7 +60,8 @@ def round_row(row: Row, steps: int, margin: Fraction) -> list[tuple[Row, Fractio
 
 def least_grid(ce: CrossEntropy) -> int:
     """Coarser grids drown a step of the density, or its start, in rounding. They can agree well and all be wrong."""
-    return math.ceil(max(1 / rational_rate(ce.schedule.constant), 1 / (2 * min(map(min, ce.start)))))
+    four_steps = 4 / (1 - len(ce.alphabet) * ce.margin)
+    return math.ceil(max(four_steps, 1 / rational_rate(ce.schedule.constant), 1 / (2 * min(map(min, ce.start)))))
 
 
 class GridChain(DensityChain):
@@ -71,21 +80,25 @@ class GridChain(DensityChain):
         return Estimate(value, value - error, value + error, name, self._labels())
 
     def reach_probability(self) -> Estimate:
-        """P(tau < inf). The grid's dead ends are all false, so their mass widens the range."""
-        dead = self.hitting_time().dead_end
-        value, error = self._compare(lambda chain: chain.hitting_time().probability)
-        return self._probability(value, error, dead, REACH, [*self._labels(), *dead_end_note(dead, " on the grid")])
+        """P(tau < inf), with a proven bound on its error."""
+        found, ce = self.hitting_time(), self._ce
+        if ce.margin or ce.schedule.constant == 1:
+            proven = ce.reach_probability()
+        else:
+            proven = reach_within(ce, self._proof_width, _WORK_OF_A_PROOF, None, digits=False)
+        return _beside(found.probability, proven, REACH, self._proof_notes(found.dead_end))
 
     def freeze_probabilities(self) -> FreezeEstimates:
-        """For each solution, the probability that the samples freeze on it. All get the largest of their errors."""
-        dead = self.freezing().dead_end
-        values, error = self._compare(lambda chain: list(chain.freezing().values()))
-        notes = [*self._labels(), *dead_end_note(dead, " on the grid")]
-        estimates = {
-            solution: self._probability(value, error, dead, f"P(freeze on {quote(solution)})", notes)
-            for solution, value in zip(self._ce.solutions, values, strict=True)
-        }
-        return FreezeEstimates(estimates, Estimate(float(dead), 0.0, float(dead), "P(dead end)", notes), notes)
+        """For each solution, the probability that the samples freeze on it, with a proven bound on its error."""
+        found, ce = self.freezing(), self._ce
+        if ce.schedule.constant == 1:
+            proven = ce.freeze_probabilities()
+        else:
+            proven = freezing_within(ce, self._proof_width, _WORK_OF_A_PROOF, None)[0]
+        notes, dead = self._proof_notes(found.dead_end), float(found.dead_end)
+        estimates = {s: _beside(value, proven[s], f"P(freeze on {quote(s)})", notes) for s, value in found.items()}
+        most_dead = max(dead, float(1 - sum(each.lower for each in proven.values())) if proven.dead_end else 0)
+        return FreezeEstimates(estimates, Estimate(dead, 0.0, most_dead, "P(dead end)", notes), notes)
 
     def runtime(self) -> Estimate:
         """E[tau] in steps of N samples, which is finite only with a margin."""
@@ -102,17 +115,21 @@ class GridChain(DensityChain):
 
     @cached_property
     def error(self) -> float:
-        """The estimated error of the density's first two moments at any time: a yardstick for any probability."""
+        """The estimated error of the density's first two moments at any time."""
         return self._compare(_moments)[1]
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
         return [*self._labels(), f"The estimated error of the density's moments is {self.error:.2g}."]
 
-    def _probability(self, value: Any, error: float, dead: Any, name: str, notes: Sequence[str]) -> Estimate:
-        """One number can agree on very coarse grids by chance, but not all the moments of the density."""
-        error = max(error, self.error) + float(dead)
-        return Estimate(float(value), float(max(value - error, 0)), float(min(value + error, 1)), name, tuple(notes))
+    @property
+    def _proof_width(self) -> Fraction:
+        """Narrow beside the grid's own error."""
+        return Fraction(1, 10 * self.grid**2)
+
+    def _proof_notes(self, dead: float) -> tuple[str, ...]:
+        label = f"Approximate: densities are rounded to a grid of {self.grid}. The range holds a proven interval."
+        return label, *dead_end_note(dead, " on the grid")
 
     def _labels(self) -> Sequence[str]:
         label = f"Approximate: densities are rounded to a grid of {self.grid}. Errors are estimated, not proven."
@@ -121,7 +138,7 @@ class GridChain(DensityChain):
 
     @cached_property
     def _others(self) -> list[DensityChain]:
-        grids = (self.grid // 2, self.grid // 4) if self.grid >= 4 else (2 * self.grid,)
+        grids = (self.grid // 2, self.grid // 4, 3 * self.grid // 4) if self.grid >= self._least else ()
         return [DensityChain(self._ce, False, _rounding(self._ce, grid)) for grid in grids]
 
     def _compare(self, quantity: Callable[[DensityChain], Any]) -> tuple[Any, float]:
@@ -131,12 +148,28 @@ class GridChain(DensityChain):
             raise AccuracyError("the value is infinite or beyond the range of floats, so grids cannot be compared")
         if self.grid < self._least:
             return values[0], math.inf
-        differences = [float(abs(fine - coarse).max()) for fine, coarse in pairwise(values)]
-        near, far = differences[0], differences[-1]
-        # Three times the differences to come, if they go on falling as from `far` to `near`. `far` itself exposes
-        # grids that agree by chance.
-        error = max(3 * near**2 / (far - near), far / 4) if far > 2 * near else 4 * max(differences)
-        return values[0], error + 1e-13 * float(abs(values[0]).max())
+        fine, half, quarter, offset = values
+        near, far, aside = (float(abs(gap).max()) for gap in (fine - half, half - quarter, fine - offset))
+        # Three times the differences to come, if they go on falling as from `far` to `near`.
+        falling = 3 * near**2 / (far - near) if far > 2 * near else 4 * max(near, far)
+        # They need not fall before the grid resolves the smallest probabilities. Each doubling until then may add one.
+        level = 2 * max(near, far, aside) * self._doublings_to_resolve()
+        # `far`, and a grid whose points lie elsewhere, expose grids that agree by chance.
+        return fine, max(falling, level, far / 2, 4 * aside) + 1e-13 * float(abs(fine).max())
+
+    def _doublings_to_resolve(self) -> float:
+        """How often the grid must double for four steps to fit into the margin, or else into 1/N of the start."""
+        smallest = self._ce.margin or min(map(min, self._ce.start)) / self._ce.samples
+        return max(0.0, logarithm(4 / (self.grid * smallest)) / math.log(2))
+
+
+def _beside(value: float, proven: Interval, name: str, notes: Sequence[str]) -> Estimate:
+    """A grid's probability, with an error that reaches past the far end of the proven interval."""
+    value = float(value)
+    error = float(max(Fraction(value) - proven.lower, proven.upper - Fraction(value)))
+    if error:  # Room for the rounding of floats.
+        error = 1.01 * error + 2 * math.ulp(value)
+    return Estimate(value, max(value - error, 0.0), min(value + error, 1.0), name, notes)
 
 
 def _rounding(ce: CrossEntropy, grid: int) -> Rounding:

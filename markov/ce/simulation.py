@@ -1,4 +1,4 @@
-"""Seeded simulation, for sizes beyond exact reach. Every probability comes with a Clopper-Pearson interval.
+"""Seeded simulation, for sizes beyond exact reach. Every interval keeps its level at any number of runs.
 
 Freezing is a claim about all later time. With a constant rate, a run counts as *frozen* once the chance that it will
 ever draw anything else is below 1e-12. A run that is not frozen by the last step is *unsettled*, and widens the
@@ -17,11 +17,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from markov.ce.absorption import REACH, RUNTIME
+from markov.ce.confidence import bound_on_mean, greatest_probability, least_probability
 from markov.ce.estimates import Estimate, FreezeEstimates
 from markov.ce.results import CDF
 from markov.ce.sampling import Sampler
 from markov.ce.schedules import rational_rate
 from markov.problems.rationals import logarithm
+from markov.problems.words import Word
 from trees.common.arrays import Floats, Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
@@ -39,6 +41,7 @@ MOST_ENTRIES = 2 * 10**11
 """The work limit, in array entries touched. A hundred million take about a second."""
 THAW = 1e-12
 _CALL = 20_000
+_NEGLIGIBLE = 1e-290
 
 
 def simulate(
@@ -63,6 +66,26 @@ def simulate(
         kept[:, t], means[t] = np.where(dead[:paths, None, None], np.nan, densities[:paths]), densities.mean(axis=0)
         batch.step(t)
     return Simulation(ce, batch, kept, means, seed, level)
+
+
+def _least_chance_of_a_hit(ce: CrossEntropy) -> float:
+    """A lower bound on the chance that a sample at t >= 1 holds an optimum, whatever came before. It may be 0."""
+    margin = ce.margin
+    if not margin or (ce.problem.constrained and not ce.problem.is_small()):
+        return 0.0
+    if ce.problem.is_small():
+        optima = (ce.space.words[s] for s in ce.space.levels[0])
+        one_draw = float(sum(math.prod(_least_share(ce, word[:i], a) for i, a in enumerate(word)) for word in optima))
+    else:
+        one_draw = float(margin) ** ce.length
+    return -math.expm1(ce.samples * math.log1p(-one_draw)) if _NEGLIGIBLE < one_draw < 1 else 0.0
+
+
+def _least_share(ce: CrossEntropy, prefix: Word, symbol: int) -> Fraction:
+    """The chance of `symbol` when it is at the margin and the most desirable other one has all the rest."""
+    weights = list(ce.space.weights[prefix])
+    own = ce.margin * weights.pop(symbol)
+    return own / (own + (1 - ce.margin) * max(weights))
 
 
 class _Runs:
@@ -113,7 +136,7 @@ class Simulation(Result):
     """`hitting_cdf[t]` estimates P(tau <= t), and `hitting_times` holds each run's tau (inf if not seen).
 
     `paths[run, t, i, a]` is Pi_t of the first runs, NaN after a dead end. `mean_density[t, i, a]` is the mean over all
-    runs, to which dead ones add nothing. Each interval holds its own true value with probability `confidence`.
+    runs, to which dead ones add nothing. Each interval holds its own true value with probability `confidence` or more.
     """
 
     def __init__(
@@ -126,23 +149,23 @@ class Simulation(Result):
         self.unsettled = int(runs.active.sum())
         level = f"{100 * confidence:.12g}%"
         self.notes = (f"Estimates from {self.runs:,} simulated runs (seed {seed}), with {level} confidence intervals.",)
-        self._margin = ce.margin
+        self._ce = ce
         self._dead = int(np.isfinite(runs.deaths).sum())
         self._searching = int((runs.active & np.isinf(runs.hits)).sum())
         self._hits = np.searchsorted(np.sort(runs.hits), np.arange(len(means)), side="right").tolist()
         listed = dict.fromkeys(ce.solutions if ce.problem.is_small() else (), 0)
         self._frozen = listed | dict(runs.frozen.most_common()) if runs.can_freeze else None
 
-    def _estimate(self, name: str, count: int, undecided: int = 0) -> Estimate:
-        from scipy.special import betaincinv
-
-        tail, most = (1 - self.confidence) / 2, count + undecided
-        lower = betaincinv(count, self.runs - count + 1, tail) if count else 0
-        upper = betaincinv(most + 1, self.runs - most, 1 - tail) if most < self.runs else 1
-        notes = [f"{undecided:,} runs were undecided at t = {self.steps}, which raises the upper end."] * bool(
-            undecided
-        )
-        return Estimate(count / self.runs, float(lower), float(upper), name, (*self.notes, *notes))
+    def _estimate(self, name: str, count: int, undecided: int = 0, *, named_by_a_run: bool = False) -> Estimate:
+        """A run is no evidence for an event that it named, and the level is shared among all that runs may name."""
+        tail = (1 - self.confidence) / 2 / (self.runs if named_by_a_run else 1)
+        left_out = int(named_by_a_run)
+        lower = least_probability(count - left_out, self.runs - left_out, tail)
+        upper = greatest_probability(count + undecided, self.runs, tail)
+        notes = list(self.notes)
+        if undecided:
+            notes.append(f"{undecided:,} runs were undecided at t = {self.steps}, which raises the upper end.")
+        return Estimate(count / self.runs, lower, upper, name, tuple(notes))
 
     @cached_property
     def hitting_cdf(self) -> tuple[Estimate, ...]:
@@ -161,23 +184,36 @@ class Simulation(Result):
 
     @property
     def runtime(self) -> Estimate:
-        """E[tau] in steps, by Student's interval. Only a margin makes it surely finite, and every run must have hit."""
-        from scipy.special import stdtrit
-
+        """E[tau] in steps. Every run must have hit, and only a margin bounds what rarer, longer runs may add."""
         if self._hits[-1] < max(self.runs, 2):
             raise InputError(f"E[tau] needs two runs or more that all sample an optimum, but {self._hits[-1]:,} did")
-        mean, spread = float(self.hitting_times.mean()), self.hitting_times.std(ddof=1) / math.sqrt(self.runs)
-        error = float(stdtrit(self.runs - 1, (1 + self.confidence) / 2) * spread)
-        return Estimate(mean, max(mean - error, 0.0), mean + error if self._margin else math.inf, RUNTIME, self.notes)
+        if self._ce.schedule.constant is not None and not self._ce.margin:
+            why = "With a constant rate and no margin the optimum may be missed for ever."
+            return Estimate(math.inf, math.inf, math.inf, RUNTIME, (why,))
+        times, tail, upper = self.hitting_times, (1 - self.confidence) / 2, math.inf
+        if chance := _least_chance_of_a_hit(self._ce):
+            # A run that is still searching at the cutoff is charged the longest mean wait that the margin allows.
+            cutoff = min(self.steps + 1, math.ceil(math.log(10 * self.runs) / chance))
+            most = cutoff + (1 - chance) / chance
+            upper = bound_on_mean(np.where(times < cutoff, times, most), most, tail)
+        # Runs were followed only up to the last step, so the lower end is one for the mean of tau cut off there.
+        mean, lower = float(times.mean()), bound_on_mean(times, 0, tail)
+        return Estimate(mean, lower, max(mean, upper), RUNTIME, self.notes)
 
     @cached_property
     def freeze_probabilities(self) -> FreezeEstimates:
         """For each solution (of a large problem: each that occurred), the probability of freezing on it."""
         if self._frozen is None:
             raise InputError("a simulation can tell that a run is frozen only for a constant rate and no margin")
-        estimates = {s: self._estimate(f"P(freeze on {quote(s)})", n, self.unsettled) for s, n in self._frozen.items()}
+        chosen = not self._ce.problem.is_small()
+        estimates = {
+            s: self._estimate(f"P(freeze on {quote(s)})", count, self.unsettled, named_by_a_run=chosen)
+            for s, count in self._frozen.items()
+        }
+        can_die = self._ce.schedule.constant == 1 and self._ce.problem.constrained
+        dead_end = self._estimate("P(dead end)", self._dead, self.unsettled if can_die else 0)
         notes = [*self.notes, *[f"{self.unsettled:,} runs had not frozen at t = {self.steps}."] * bool(self.unsettled)]
-        return FreezeEstimates(estimates, self.dead_end, notes)
+        return FreezeEstimates(estimates, dead_end, notes)
 
     def summary(self) -> Sequence[str]:
         dead = [f"{self._dead:,} runs met a dead end (0/0)."] * bool(self._dead)

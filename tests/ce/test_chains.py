@@ -1,5 +1,6 @@
 import json
 import math
+import random
 from fractions import Fraction
 
 import mpmath
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 from evochain.cli.ce import default_grid
 from markov import Chain
 from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax, chains
-from markov.ce.grid import round_row
+from markov.ce.grid import least_grid, round_row
+from tests.ce import margins
 from tests.ce.models import CASES, brute_step, model, models, roads
 from tests.reference import assert_close
 from trees.common.errors import InputError, TooLargeError
@@ -235,3 +237,33 @@ def test_a_rounded_irrational_start_is_not_called_exact():
 def test_a_finite_chain_too_large_is_refused():
     with pytest.raises(TooLargeError):
         CrossEntropy(OneMax(5), 50, 6, 1).reach_probability()
+
+
+def test_a_grid_coarser_than_the_margin_covers_the_runtime():
+    ce = CrossEntropy({"0": 1, "1": 0}, 3, 2, "1/2", {"0": "19/20", "1": "1/20"}, margin="1/1000")
+    misses = [(1 - max(0.05 * 0.5**t, 0.001)) ** 3 for t in range(20_000)]
+    runtime = ce.discretize(100).runtime()
+    assert np.cumprod(misses).sum() == pytest.approx(250.985, abs=1e-3)
+    assert 250.985 in runtime
+    assert runtime.error < runtime.value / 10
+
+
+@pytest.mark.parametrize("seed", range(1003, 1024))
+def test_the_estimated_errors_hold_on_random_models_with_a_margin(seed):
+    rng, length = random.Random(seed), 1 if seed % 6 else 2
+    case = margins.random_case(rng, length, 8 // length)
+    ce = case.model()
+    chain = ce.discretize(least_grid(ce) + rng.randrange(60 if length == 1 else 4))
+    runtime, doubt = margins.true_value(margins.runtime, case)
+    assert abs(chain.runtime().value - runtime) <= chain.runtime().error + doubt < math.inf
+    if length == 1:
+        (mean,), doubt = margins.true_value(margins.mean_density, case)
+        assert abs(chain.mean_density()[0]["1"] - mean) <= chain.mean_density().error + doubt
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_range_of_a_probability_holds_from_any_start(seed):
+    rng = random.Random(seed)
+    p, rho, samples = Fraction(rng.randint(1, 30), 100), Fraction(rng.randint(10, 95), 100), rng.randint(1, 9)
+    chain = CrossEntropy(OneMax(1), samples, 1, rho, {"0": 1 - p, "1": p}).discretize(rng.randint(2, 80))
+    assert 1 - math.prod(1 - float(p) * float(1 - rho) ** t for t in range(600)) ** samples in chain.reach_probability()

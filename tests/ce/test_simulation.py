@@ -5,9 +5,11 @@ from fractions import Fraction
 import networkx
 import numpy as np
 import pytest
+import scipy.stats
 from hypothesis import given, settings
 
 from markov.ce import AntColony, CrossEntropy, Estimate, LeadingOnes, MaxCut, OneMax, Tour
+from markov.ce.confidence import bound_on_mean
 from tests.ce.models import CASES, model, models, roads
 from trees.common.errors import InputError, TooLargeError
 
@@ -157,3 +159,47 @@ def test_json_keeps_every_digit_of_the_limits():
     frozen = CrossEntropy({"0": 1, "1": 0}, 2, 1, "1/2").simulate(100, runs=50).freeze_probabilities
     assert frozen.to_dict()["tables"][0]["rows"][0] == ["0", *frozen["0"].cells()]
     assert frozen.tables()[0].rows[0] == ("0", *frozen["0"].rounded())
+
+
+def test_runs_that_all_hit_at_once_do_not_prove_a_runtime_of_zero():
+    runtime = CrossEntropy(OneMax(4), 100, 10, 1, margin="1/4").simulate(4, seed=57).runtime
+    assert runtime.value == 0
+    assert (15 / 16) ** 100 < runtime.upper < 0.1
+
+
+@pytest.mark.parametrize(("samples", "margin", "runs"), [(10, "1/100", 1000), (3, "1/20", 5), (1, "1/3", 30)])
+def test_the_runtime_is_covered_under_a_heavy_tail(samples, margin, runs):
+    ce = CrossEntropy(OneMax(1), samples, 1, 1, margin=margin)
+    truth = Fraction(1, 2**samples) / (1 - (1 - Fraction(margin)) ** samples)
+    assert sum(truth in ce.simulate(150, runs, seed, paths=0).runtime for seed in range(40)) >= 38
+
+
+def test_the_runtime_is_covered_under_constraints():
+    ce = model("no_adjacent_ones", smoothing=1, margin="1/4")
+    runtime = ce.simulate(400, 500).runtime
+    assert runtime.lower <= ce.chain().hitting_time().mean <= runtime.upper < math.inf
+
+
+def test_without_a_margin_lucky_runs_give_no_finite_runtime():
+    assert CrossEntropy(OneMax(1), 30, 1, "1/2").simulate(3, 20).runtime.cells() == (math.inf,) * 3
+    assert CrossEntropy(OneMax(1), 30, 1, "1/(t+1)").simulate(3, 20).runtime.upper == math.inf
+
+
+@pytest.mark.parametrize("chance", [0.002, 0.03, 0.5])
+def test_the_bounds_on_a_mean_fail_no_more_often_than_they_say(chance):
+    runs, tail = 60, 0.05
+    samples = [np.repeat([10.0, 0.0], [count, runs - count]) for count in range(runs + 1)]
+    law = scipy.stats.binom.pmf(range(runs + 1), runs, chance)
+    assert law @ [bound_on_mean(values, 0, tail) > 10 * chance for values in samples] <= tail
+    assert law @ [bound_on_mean(values, 10, tail) < 10 * chance for values in samples] <= tail
+
+
+def test_a_solution_that_is_listed_because_it_occurred_is_not_thought_likely():
+    frozen = CrossEntropy(OneMax(30), 1, 1, 1).simulate(3, 200).freeze_probabilities
+    assert len(frozen) == 200
+    assert all(2**-30 in estimate for estimate in frozen.values())
+
+
+def test_unsettled_runs_may_still_meet_a_dead_end():
+    ce = model("atsp4", smoothing=1, elite=2)
+    assert ce.absorption().dead_end in ce.simulate(0).freeze_probabilities.dead_end
