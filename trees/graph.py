@@ -94,7 +94,7 @@ class CostGraph:
     @cached_property
     def short_palette(self) -> NDArray[np.object_] | None:
         """The short numbers that the palette means, if it has floats and all of them are short."""
-        if self.exact or len(self.palette) > _MOST_ENTRIES_READ:
+        if self.exact or self.given.inherited or len(self.palette) > _MOST_ENTRIES_READ:
             return None
         costs = self.palette.tolist()
         distinct = [cost for cost in dict.fromkeys(costs) if isinstance(cost, float)]

@@ -1,5 +1,6 @@
 """`evochain energies` and `evochain limit`: which states survive as beta grows, and in what proportions."""
 
+import sys
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ from evochain.cli.answers import Report, records
 from evochain.cli.models import described, family_of
 from evochain.cli.request import Request
 from trees.common.errors import InputError
+from trees.common.floats import Rounding
 from trees.common.text import for_reading, listing
 
 
@@ -21,7 +23,7 @@ def energies_of_chain(request: Request) -> Report:
     import mpmath
     import sympy
 
-    from trees import virtual_energies
+    from trees import CostGraph, virtual_energies
     from trees.logsum import log
 
     request.allow()
@@ -30,7 +32,10 @@ def energies_of_chain(request: Request) -> Report:
         raise InputError("the costs -log P need rational or float probabilities")
     costs = {(x, y): -log(p) if chain.exact else -float(mpmath.log(p)) for x, y, p in chain.transitions()}
     words = "The costs are V = -log P, so exp(-W(x)) is the probability of the likeliest tree to x."
-    return Report([words]) + _energies(virtual_energies(costs, states=chain.states))
+    graph = CostGraph.of(costs, chain.states)
+    if not chain.exact:  # The relative rounding of P is the absolute rounding of its logarithm.
+        graph.given = Rounding(subtracted=False, inherited=max(chain.rounding, 4 * sys.float_info.epsilon))
+    return Report([words, *chain.notes]) + _energies(virtual_energies(graph))
 
 
 def _energies(result: Any) -> Report:

@@ -75,7 +75,7 @@ def cost_family(entries: Entries) -> RareChain:
 
 def _read_printed(exact: Callable[[str], Any], text: str) -> Any:
     """A decimal is exact, unless it is as long as programs print floats."""
-    return _read_float(text) if is_printed_float(text) else exact(text)
+    return float(text) if is_printed_float(text) else exact(text)
 
 
 def _read_float(text: str) -> Any:
@@ -107,7 +107,7 @@ def _read_formula(text: str) -> Any:
     eps, beta = _symbols()
     formula = parse_expression(text.lower(), dict.fromkeys(EPSILONS, eps) | dict.fromkeys(BETAS, beta))
     printed = [match[0] for match in DECIMAL.finditer(text) if is_printed_float(match[0])]
-    numbers = [sympy.Rational(parse_rational(number)) for number in printed if 1e-300 < abs(float(number)) < 1e300]
+    numbers = [sympy.Rational(parse_rational(number)) for number in printed]
     return formula.xreplace({sign * r: sympy.Float(float(sign * r)) for r in numbers for sign in (1, -1)})
 
 

@@ -10,6 +10,7 @@ from evochain.files.reading import DELIMITED
 from evochain.files.text import located
 from evochain.studies.document import Document
 from trees.common.errors import InputError
+from trees.common.floats import is_printed_float
 from trees.common.numbers import as_number
 from trees.common.text import quote
 
@@ -68,7 +69,8 @@ def _checked(value: Any, key: str | None, name: str) -> Any:
     what = f"the default {name}" if key is None else f"the {name} of {quote(key)}"
     if isinstance(value, bool):
         raise InputError(f"{what} must be a number, not {str(value).lower()}")
-    number = as_number(value, what)
+    printed = name != "cost" and isinstance(value, str) and is_printed_float(value)
+    number = float(value) if printed else as_number(value, what)
     if name == "fitness" and number <= 0:
         raise InputError(f"{what} must be positive, not {quote(number)}; for its logarithm, use [log_fitness]")
     return number

@@ -10,7 +10,8 @@ from evochain.files.text import PathLike
 from evochain.studies.ga import parameter
 from trees.common.atomic import write_atomically
 from trees.common.errors import InputError
-from trees.common.numbers import as_typed, public
+from trees.common.floats import Rounding
+from trees.common.numbers import public
 from trees.common.text import in_full, is_rational
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def save_study(
     claim: str = "theorem",
     title: str = "",
 ) -> None:
-    """Write `ga` and its parameters as a study, atomically. A float is written as the decimal that was typed."""
+    """Write `ga` and its parameters as a study, atomically. A float is written as the short number that it means."""
     from markov.ga import GeneticAlgorithm
     from potentials.statements import read_claim
 
@@ -57,7 +58,9 @@ def save_study(
 def _fitness(ga: GeneticAlgorithm) -> list[str]:
     """The table, as fitness where that is rational and its logarithm is not."""
     name, values = "log_fitness", list(map(public, ga.log_costs))
-    if not all(map(is_rational, values)):
+    if ga.rounding().inherited:  # Written as floats, they keep their ties.
+        values = list(ga.log_fitness.values())
+    elif not all(map(is_rational, values)):
         import sympy
 
         # Only short logarithms are undone: exp(10^9 log 2) is a rational too.
@@ -78,7 +81,9 @@ def _crossover(ga: GeneticAlgorithm) -> str:
 
 
 def _number(value: Any) -> str:
-    text = in_full(as_typed(value) if isinstance(value, float) else value)
+    if isinstance(value, float) and (short := Rounding(subtracted=False).short(value)) is not None:
+        value = short if float(short) == value else value
+    text = in_full(value)
     return text if text.removeprefix("-").isdigit() and len(text) < 19 else _string(text)
 
 

@@ -299,3 +299,10 @@ def test_a_closed_pipe_ends_quietly():
         done = subprocess.run([sys.executable, "-m", "evochain", *arguments], stdout=writer, stderr=subprocess.PIPE)
         assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, b"")
     os.close(writer)
+
+
+def test_the_rounding_of_probabilities_breaks_no_tie(run):
+    Path("thirds.csv").write_text("0.33333,0.33333,0.33333\n0.33333,0.66667,0\n0.33333,0,0.66667\n")
+    printed = run("energies thirds.csv --probabilities")[1]
+    assert "The numbers are rounded" in printed
+    assert "W is least at 0, 1, 2," in printed

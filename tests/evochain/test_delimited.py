@@ -387,3 +387,9 @@ def test_a_matrix_of_rates_gets_no_advice_to_normalize(read, text):
     with pytest.raises(InputError, match="continuous time") as refusal:
         read(text)
     assert "normalize" not in str(refusal.value)
+
+
+def test_costs_that_r_printed_keep_their_tie(read):
+    third = "0.333333333333333"
+    family = read(f"cost,a,b,c\na,Inf,{third},Inf\nb,0,Inf,{third}\nc,Inf,0.666666666666667,Inf\n")
+    assert family.energies().stable == {"a", "c"}

@@ -135,3 +135,10 @@ def test_a_long_integer_is_not_tested_for_primality(monkeypatch):
     for last in range(7, 47, 2):  # sympy tries its rules in a random order.
         ga = GeneticAlgorithm(log_fitness={"0": f"log(10^9999+{last})", "1": 1}, population=2)
         assert ga.log_fitness["0"] > 23000
+
+
+@pytest.mark.parametrize("scale", [1 / 3, math.log(3), math.pi])
+def test_a_saved_study_keeps_its_tie(scale, tmp_path):
+    evochain.save_study(trap(scale), tmp_path / "ga.toml", lam=17 * scale)
+    study = evochain.load_study(tmp_path / "ga.toml")
+    assert check_suzuki(study.model, study.lam).stable == check_suzuki(trap(1), 17).stable != {("111",) * 3}

@@ -41,7 +41,7 @@ class Rounding:
     """How far the floats of one input may lie from what they mean.
 
     `kind` is the narrowest type that they came in. `subtracted` says that they may be differences of larger numbers.
-    `inherited` is the rounding of a number that is not 0 and was worked out exactly, but from floats.
+    `inherited` is what a number other than 0 carries from the floats that it was worked out from.
     """
 
     kind: type[np.floating[Any]] = np.float64
@@ -60,7 +60,10 @@ class Rounding:
         """The rounding of each number. Whole numbers and short binary fractions have none."""
         if costs.dtype == object:
             floats = np.array([cost if isinstance(cost, float) else 0.0 for cost in costs])
-            return np.where(costs != 0, self.radii(floats) + self.inherited, 0.0)
+            return np.where(costs != 0, self._own(floats) + self.inherited, 0.0)
+        return np.where(costs != 0, self._own(costs) + self.inherited, 0.0)
+
+    def _own(self, costs: NDArray[Any]) -> Floats:
         sizes = np.where(np.isfinite(costs), np.abs(costs), 0.0)
         with np.errstate(over="ignore", under="ignore"):
             bits = np.where(sizes.astype(self.kind) == sizes, np.finfo(self.kind).nmant, 52)
@@ -195,7 +198,9 @@ def is_printed_float(text: str) -> bool:
     >>> is_printed_float("0.19999999999999998"), is_printed_float("0.333333333333333"), is_printed_float("0.2")
     (True, True, False)
     """
-    return _DECIMAL.fullmatch(text.strip()) is not None and 15 <= _digits(text) <= 17
+    return (
+        _DECIMAL.fullmatch(text.strip()) is not None and 15 <= _digits(text) <= 17 and 1e-300 < abs(float(text)) < 1e300
+    )
 
 
 def _typed_digits(kind: type[np.floating[Any]]) -> int:
