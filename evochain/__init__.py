@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evochain.files.reading import load, load_result
+    from evochain.files.formats import load_result, save
     from evochain.files.saved import SavedResult
-    from evochain.files.writing import save
+    from evochain.loading import load
     from evochain.report import write_report
     from evochain.searching import load_search, search
     from evochain.studies import CEStudy, GAStudy, load_study
@@ -28,10 +28,10 @@ __all__ = [
 
 # Each name is imported at its first use, so that the command can catch Ctrl-C before the libraries load.
 _HOMES = {
-    "load": "files.reading",
-    "load_result": "files.reading",
+    "load": "loading",
+    "load_result": "files.formats",
     "SavedResult": "files.saved",
-    "save": "files.writing",
+    "save": "files.formats",
     "write_report": "report",
     "load_search": "searching",
     "search": "searching",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from evochain.files.writing import save
+from evochain.files.formats import save
 from markov.arithmetic import from_binary, item
 from trees.common.results import Result
 from trees.common.rows import Rows

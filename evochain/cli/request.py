@@ -8,11 +8,10 @@ from typing import Any, Literal, TypeAlias
 
 from evochain.cli import options as o
 from evochain.cli.answers import Report, deliver
-from evochain.files.meaning import Reading
-from evochain.files.reading import files_of, read
+from evochain.files.formats import RESULT_FORMATS, files_of, read, require_format
+from evochain.files.interpretation import Reading
 from evochain.files.saved import SavedResult
 from evochain.files.text import located
-from evochain.files.writing import RESULT_FORMATS, require_format
 from markov import Chain
 from trees.common.errors import InputError
 

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import Any, TypeGuard
 
-from evochain.files.cells import float_text
 from evochain.files.entries import Column, Entries
-from evochain.files.spelling import BETAS, DECIMAL, EPSILONS, are_printed_floats, read_cost, read_number
+from evochain.files.numerals import BETAS, DECIMAL, EPSILONS, are_printed_floats, float_text, read_cost, read_number
 from markov import Chain
 from markov.rare import RareChain
 from markov.rare.graph import LeadingGraph

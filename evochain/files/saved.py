@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from evochain.files import cells, names
+from evochain.files import names
+from evochain.files import numerals as cells
 from evochain.files.delimited import Sheet, heading
 from trees.common.results import Result
 from trees.common.states import State, States

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evochain.cli.answers import Report
-from evochain.files.documents import result_json
+from evochain.files.json_files import result_json
 from evochain.files.saved import table_csv
 from evochain.files.text import MEGABYTE
 from evochain.report.contents import Contents, Inquiry

@@ -6,8 +6,8 @@ from typing import Any
 from evochain.files.delimited import read_sheet
 from evochain.files.layouts import matrix_entries
 from evochain.files.names import likeness
+from evochain.files.numerals import read_cost
 from evochain.files.schema import Schema
-from evochain.files.spelling import read_cost
 from evochain.studies.document import Document, Flag, Number
 from trees.common.errors import InputError
 from trees.common.numbers import public

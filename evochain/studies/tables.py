@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evochain.files.delimited import Sheet, heading, is_number, read_sheet
-from evochain.files.reading import DELIMITED
+from evochain.files.formats import DELIMITED
 from evochain.files.text import located
 from evochain.studies.document import Document
 from trees.common.errors import InputError

@@ -1,4 +1,4 @@
-"""`save`: chains and results to files that are read back unchanged, or a refusal where the format cannot hold them."""
+"""`load`: from a path to the object that the file describes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
@@ -6,12 +6,26 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from evochain.files import cells, explicit, market, names, saved
-from evochain.files.companion import UNFINISHED, checksum, companion_path, companion_text
-from evochain.files.documents import chain_json, family_json, result_json
+from evochain.files import matrix_market as market
+from evochain.files import names, saved
+from evochain.files import numerals as cells
+from evochain.files import numpy_files as arrays
+from evochain.files import prism as explicit
+from evochain.files.companion import (
+    UNFINISHED,
+    checksum,
+    companion_path,
+    companion_text,
+    require_finished,
+    with_companion,
+)
+from evochain.files.delimited import read_sheet
+from evochain.files.entries import Entries
 from evochain.files.families import family_moves, is_listed
-from evochain.files.layouts import RESERVED
-from evochain.files.text import PathLike, located
+from evochain.files.interpretation import Reading, from_array, from_entries
+from evochain.files.json_files import chain_json, family_json, read_document, result_json
+from evochain.files.layouts import RESERVED, matrix_entries
+from evochain.files.text import PathLike, file_size, located
 from markov import Chain, RareChain
 from markov.arithmetic import item
 from markov.matrix import Sparse, entries, is_symbolic
@@ -22,6 +36,66 @@ from trees.common.latex import to_latex
 from trees.common.results import Result
 from trees.common.tables import Table
 from trees.common.text import in_full, is_sympy, listing, quote
+
+DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".dat")
+
+
+def load_result(path: PathLike) -> saved.SavedResult:
+    """The result in a file that `save` wrote. Unlike `load`, it takes a CSV table with any headings."""
+    with located(path):
+        found = saved.from_sheet(read_sheet(Path(path))) if Path(path).suffix.lower() in DELIMITED else None
+    found = read(Path(path), Reading()) if found is None else found
+    if not isinstance(found, saved.SavedResult):
+        raise InputError(f"{path}: this file holds a model, not a result; use load")
+    return found
+
+
+def read(path: Path, reading: Reading) -> Any:
+    """What any file but a study holds."""
+    with located(path):
+        suffix = ".mtx" if path.name.lower().endswith(".mtx.gz") else path.suffix.lower()
+        require_finished(path)
+        if suffix in DELIMITED:
+            sheet = read_sheet(path)
+            if saved.is_result(sheet):
+                return saved.from_sheet(sheet)
+            return from_entries(_completed(matrix_entries(sheet), path), reading)
+        if suffix == ".mtx":
+            found = market.read_market(path)
+            return found if isinstance(found, saved.SavedResult) else from_entries(found, reading)
+        if suffix == ".tra":
+            return from_entries(_completed(explicit.read_transitions(path), path), reading)
+        if suffix in (".npy", ".npz"):
+            return from_array(*arrays.read_array(path), reading)
+        if suffix == ".json":
+            return read_document(path, reading)
+        file_size(path)
+        if suffix in (".lab", ".sta"):
+            raise InputError(f"this file holds no moves: give the .tra file, and the {suffix} beside it is read too")
+        raise InputError(
+            "the file's ending tells its kind, and must be .toml (a study), .csv, .tsv, .txt, .mtx, .mtx.gz, "
+            ".npy, .npz, .tra or .json. Save a spreadsheet as CSV"
+        )
+
+
+def files_of(path: Path) -> list[Path]:
+    """A matrix file, and those beside it that are read with it."""
+    labels = [explicit.beside(path, ".lab")] if path.suffix.lower() == ".tra" else []
+    return [path, *filter(Path.exists, [_names_path(path), *labels])]
+
+
+def _names_path(path: Path) -> Path:
+    """The companion, or the .sta of a .tra file that has none."""
+    companion = companion_path(path)
+    return explicit.beside(path, ".sta") if path.suffix.lower() == ".tra" and not companion.exists() else companion
+
+
+def _completed(entries: Entries, path: Path) -> Entries:
+    file = _names_path(path)
+    if not file.exists():
+        return entries
+    return with_companion(entries, file) if file == companion_path(path) else explicit.with_states(entries, file)
+
 
 CHAIN_FORMATS = (".csv", ".json", ".mtx", ".tra", ".tex")
 RESULT_FORMATS = (".csv", ".json", ".tex")

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from evochain.files.doubts import CONTINUOUS
 from evochain.files.entries import Column, Entries, Meaning
 from evochain.files.families import CostsOnly, cost_family, formula_family
-from evochain.files.spelling import (
+from evochain.files.numerals import (
     DECIMAL,
     ZERO,
     are_printed_floats,

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from evochain.files import cells, names
+from evochain.files import names
+from evochain.files import numerals as cells
 from evochain.files.entries import (
     Column,
     Entries,

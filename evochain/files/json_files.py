@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from evochain.files import cells, names
+from evochain.files import names
+from evochain.files import numerals as cells
 from evochain.files.entries import Column, Entries, Meaning
-from evochain.files.meaning import Reading, from_entries
+from evochain.files.interpretation import Reading, from_entries
 from evochain.files.saved import SavedResult
 from evochain.files.schema import FORMAT, Schema, require_format, validated
 from evochain.files.text import located, parse_json, read_text
