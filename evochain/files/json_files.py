@@ -22,9 +22,11 @@ from markov.inputs.stochastic import PRINTED_NOTE, Checked, checked
 from markov.matrix import entries
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
+from trees.common.latex import cell
 from trees.common.results import Result
+from trees.common.sentences import Notation, Text
 from trees.common.states import States
-from trees.common.tables import Label, Table
+from trees.common.tables import Table
 from trees.common.text import in_full, is_sympy, quote
 
 _Position = Annotated[int, Field(ge=0, lt=2**62)]
@@ -132,7 +134,9 @@ def _result(data: Mapping[str, Any]) -> SavedResult:
 def _table(table: _Table) -> Table:
     if any(len(row) != len(table.columns) for row in (table.latex, *table.rows)):
         raise InputError(f"a row of the table {quote(table.title)} does not have {len(table.columns)} cells")
-    columns = tuple(map(Label, table.columns, table.latex))
+    columns = tuple(
+        Text(Notation(text)) if latex else text for text, latex in zip(table.columns, table.latex, strict=True)
+    )
     return Table(
         table.title, columns, tuple(tuple(map(cells.from_json, row)) for row in table.rows), tuple(table.notes)
     )
@@ -172,7 +176,7 @@ def result_json(result: Result) -> str:
         {
             "title": table.title,
             "columns": list(table.columns),
-            "latex": [getattr(column, "latex", "") for column in table.columns],
+            "latex": [_latex(column) for column in table.columns],
             "rows": [cells.to_json(tuple(row)) for row in table.rows],
             "notes": list(table.notes),
         }
@@ -180,6 +184,12 @@ def result_json(result: Result) -> str:
     ]
     contents = {"summary": list(result.summary()), "tables": tables}
     return _dump(**(result.to_dict() | {"kind": "result", "contents": contents}))
+
+
+def _latex(heading: str) -> str:
+    """It tells the reader that the heading is notation, which is then typeset anew: no LaTeX is taken from a file."""
+    is_notation = isinstance(heading, Text) and any(isinstance(part, Notation) for part in heading.parts)
+    return cell(heading) if is_notation else getattr(heading, "latex", "")
 
 
 def _dump(**fields: Any) -> str:

@@ -15,6 +15,7 @@ from trees.common.claims import Claim
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import parse_rational
+from trees.common.sentences import Notation, Text, say
 from trees.common.states import StateMap, States
 from trees.common.tables import Table, csv_text
 from trees.common.text import for_reading, in_full
@@ -95,3 +96,33 @@ def test_wide_tables_wrap_their_text_but_not_their_numbers(monkeypatch):
     assert max(map(len, table.to_text().splitlines())) <= 60
     assert table.to_text().count("word") == 40
     assert f"{10**25}/3" in table.to_text()
+
+
+def test_latex_needs_no_other_fonts_and_opens_no_option():
+    assert latex.escape("[a]* |`'\" <--") == (
+        r"{[}a{]}{*} \textbar{}\textasciigrave{}\textquotesingle{}\texttt{" '"' r"} \ensuremath{<}-{}-"
+    )
+    assert all("Umathchar" in latex.escape(letter) for letter in "ąþ«я")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (say("$W - W_min$"), r"$W - W_{\min}$"),
+        (say("$E[tau | tau < inf]$"), r"$E[\tau \mid \tau < \infty]$"),
+        (say("$inf rho_t > 0$ and $sum P_t^L = inf$"), r"$\inf \rho_t > 0$ and $\sum P_t^L = \infty$"),
+        (say("$log10 q$, $V-bar$, $a*b^(L-1)$"), r"$\log_{10} q$, $\bar V$, $a\cdot b^{L-1}$"),
+        (say("$2^{}$ of {:,} ({:.0%})", 10, 5000, 0.25), r"$2^{10}$ of $5{,}000$ ($25\%$)"),
+        (say("$beta$ of {}", "beta_$"), r"$\beta$ of beta\_\$"),
+        (say("$from lambda to x$"), r"from $\lambda$ to $x$"),
+        (Text(Notation(r"\input{")), r"$\textrm{\textbackslash{}}$input$\textrm{\{}$"),
+    ],
+)
+def test_notation_is_typeset_and_names_are_not(text, expected):
+    assert latex.cell(text) == expected
+
+
+def test_a_sentence_keeps_its_parts_until_it_is_shown():
+    claim = Claim(say("$mu < {}$", 1), True, "Why not.")
+    assert Notation("mu < ") in claim.summary()[0].parts
+    assert claim.to_dict()["statement"].parts == claim.statement.parts

@@ -6,6 +6,7 @@ from typing import Any
 
 from trees.common.errors import InputError
 from trees.common.results import Result
+from trees.common.sentences import say
 from trees.common.tables import Table, jsonable
 
 
@@ -22,7 +23,7 @@ class Claim(Result):
 
     def __bool__(self) -> bool:
         if self.holds is None:
-            raise InputError(f"undecided, so neither true nor false: {self.statement}. {self.reason}")
+            raise InputError(say("undecided, so neither true nor false: {}. {}", self.statement, self.reason))
         return self.holds
 
     @property
@@ -31,7 +32,7 @@ class Claim(Result):
         return "undecided" if self.holds is None else "holds" if self.holds else "fails"
 
     def summary(self) -> Sequence[str]:
-        return [f"{self.statement}: {self.answer}. {self.reason}"]
+        return [say("{}: {}. {}", self.statement, self.answer, self.reason)]
 
     def tables(self) -> Sequence[Table]:
         return [Table("", ("claim", "answer"), [(self.statement, self.answer)])]

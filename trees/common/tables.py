@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
+from trees.common.sentences import Text
 from trees.common.text import for_reading, in_full, is_rational, is_sympy, is_too_long, printable
 
 ROWS_SHOWN = 40
@@ -159,7 +160,7 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, numbers.Integral) and not is_sympy(value) and abs(int(value)) <= 2**53:
         return int(value)
     if isinstance(value, str):
-        return str(value)
+        return value if isinstance(value, Text) else str(value)
     if is_rational(value) or (is_sympy(value) and value.is_number):
         return ExactText.of(value)
     if hasattr(value, "to_dict"):
