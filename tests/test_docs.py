@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -61,7 +61,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_api_page_lists_every_public_name():
     sections = re.findall(
-        r"^## `(.+)`\n((?:(?!## ).*\n)*)", (ROOT / "docs" / "api.md").read_text("utf-8"), re.MULTILINE
+        r"^## `(.+)`\n((?:(?!## ).*\n)*)", (ROOT / "docs/reference/api.md").read_text("utf-8"), re.MULTILINE
     )
     assert len(sections) == 8
     for package, text in sections:
