@@ -22,7 +22,8 @@ from trees.common.arrays import objects
 from trees.common.balls import precision
 from trees.common.errors import InputError, TooLargeError
 from trees.common.floats import as_meant
-from trees.common.numbers import as_number, parse_rational, public
+from trees.common.numbers import as_number, public
+from trees.common.numerals import parse_rational
 from trees.common.text import is_sympy, listing, quote
 
 _MOST_OPERATIONS = 1000

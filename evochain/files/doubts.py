@@ -13,7 +13,7 @@ from evochain.files.delimited import Row, Sheet, heading
 from evochain.files.entries import Entries
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
-from trees.common.numbers import parse_rational
+from trees.common.numerals import parse_rational
 from trees.common.text import quote
 
 EDGE_HEADER = "To give a list of edges, put the header from,to,probability or from,to,cost above it."

@@ -12,7 +12,8 @@ from markov.rare import RareChain
 from markov.rare.graph import LeadingGraph
 from trees.common.errors import InputError
 from trees.common.floats import is_printed_float
-from trees.common.numbers import parse_rational, public
+from trees.common.numbers import public
+from trees.common.numerals import parse_rational
 from trees.common.states import State
 from trees.common.tables import Label, Table
 from trees.common.text import in_full, is_rational, is_sympy, quote

@@ -36,7 +36,7 @@ from markov.wide import Wide
 from trees.common.arrays import Floats, objects
 from trees.common.balls import precision
 from trees.common.errors import InputError
-from trees.common.numbers import parse_rational
+from trees.common.numerals import parse_rational
 from trees.common.text import quote
 
 _TYPED_DIGITS = 10  # Up to here, a row that misses 1 is summed exactly for the message.

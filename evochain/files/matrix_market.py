@@ -23,7 +23,7 @@ from evochain.files.saved import SavedResult
 from evochain.files.text import located, parse_json, read_text, words_by_line
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
-from trees.common.numbers import parse_rational
+from trees.common.numerals import parse_rational
 from trees.common.states import State, States
 from trees.common.tables import Table
 from trees.common.text import quote

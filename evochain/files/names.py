@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import parse_rational
+from trees.common.numerals import parse_rational
 from trees.common.states import State
 from trees.common.tables import csv_text
 from trees.common.text import in_full, quote

@@ -14,7 +14,8 @@ from markov.inputs.printed import FEWEST_DIGITS, spelled_digits
 from trees.common.arrays import objects
 from trees.common.balls import mpmath_precision
 from trees.common.errors import InputError
-from trees.common.numbers import as_cost, as_number, parse_rational, public, to_fmpq
+from trees.common.numbers import as_cost, as_number, public, to_fmpq
+from trees.common.numerals import parse_rational
 from trees.common.tables import csv_text
 from trees.common.text import in_full, is_rational, is_sympy, quote
 

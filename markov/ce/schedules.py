@@ -13,7 +13,8 @@ from typing import Any
 
 from markov.problems.rationals import as_fraction
 from trees.common.errors import InputError, TooLargeError, located
-from trees.common.numbers import MOST_DIGITS, as_integer, as_number, as_typed, exactly, public
+from trees.common.numbers import as_integer, as_number, as_typed, exactly, public
+from trees.common.numerals import MOST_DIGITS
 from trees.common.text import for_reading, is_sympy, quote
 
 MOST_BLOCKS = 100_000

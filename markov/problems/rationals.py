@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from trees.common.errors import InputError
-from trees.common.numbers import as_number, as_typed, parse_rational
+from trees.common.numbers import as_number, as_typed
+from trees.common.numerals import parse_rational
 from trees.common.text import is_sympy, quote
 
 _DIGITS = 60

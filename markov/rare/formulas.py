@@ -22,7 +22,8 @@ from trees.common.arrays import Indices, objects
 from trees.common.balls import precision
 from trees.common.errors import AccuracyError, InputError, located
 from trees.common.expressions import parse_expression, require_shallow
-from trees.common.numbers import MOST_DIGITS, Cost, as_cost, as_number, public, to_fmpq, to_fraction
+from trees.common.numbers import Cost, as_cost, as_number, public, to_fmpq, to_fraction
+from trees.common.numerals import MOST_DIGITS
 from trees.common.states import State, States
 from trees.common.text import is_sympy, listing, quote
 

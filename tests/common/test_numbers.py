@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from trees.common.errors import InputError, TooLargeError
 from trees.common.expressions import parse_expression
-from trees.common.numbers import as_cost, as_integer, as_number, parse_rational, public
+from trees.common.numbers import as_cost, as_integer, as_number, public
+from trees.common.numerals import parse_rational
 from trees.common.text import in_full
 from trees.logsum import log
 

@@ -14,7 +14,7 @@ from trees.common.atomic import write_atomically
 from trees.common.claims import Claim
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
-from trees.common.numbers import parse_rational
+from trees.common.numerals import parse_rational
 from trees.common.sentences import Notation, Text, say
 from trees.common.states import StateMap, States
 from trees.common.tables import Table, csv_text

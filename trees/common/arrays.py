@@ -1,22 +1,25 @@
 """The kinds of array that every package passes around."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Indices: TypeAlias = NDArray[np.integer[Any]]
+Indices: TypeAlias = NDArray[np.integer]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
+Objects: TypeAlias = NDArray[np.object_]
+
+Entry = TypeVar("Entry", bound=np.generic)
 
 
-def objects(values: Sequence[Any]) -> NDArray[Any]:
+def objects(values: Sequence[object]) -> Objects:
     """A vector of dtype object."""
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
+def read_only(array: NDArray[Entry]) -> NDArray[Entry]:
     """A view that cannot be written to."""
     view = array.view()
     view.flags.writeable = False

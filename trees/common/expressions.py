@@ -9,12 +9,11 @@ import operator
 import warnings
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Any
 
 import sympy
 
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import MOST_DIGITS, parse_rational
+from trees.common.numerals import MOST_DIGITS, parse_rational
 from trees.common.text import quote
 from trees.logsum import sympy_rational
 
@@ -28,7 +27,7 @@ MOST_CALL_DEPTH = 5
 MOST_POWER_DEPTH = 6
 """How deep quotients, roots and powers of sums may be nested: sympy's time to find their signs multiplies with each."""
 
-_OPERATORS: dict[type, Callable[..., Any]] = {
+_OPERATORS: dict[type, Callable[..., sympy.Expr]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -51,7 +50,7 @@ _EXTREMES = {"min": sympy.Min, "max": sympy.Max}
 _NAMES = "log, exp, sqrt, sinh, cosh, tanh, sin, cos, Abs, floor, ceiling, factorial, Min, Max and Piecewise"
 
 
-def parse_expression(text: str, symbols: Mapping[str, Any] | None = None) -> Any:
+def parse_expression(text: str, symbols: Mapping[str, sympy.Expr] | None = None) -> sympy.Expr:
     """The sympy expression that `text` spells, with `symbols` giving the meaning of each name.
 
     >>> parse_expression("0.5 / (t + 1)^2", {"t": sympy.Symbol("t")})
@@ -72,19 +71,19 @@ def parse_expression(text: str, symbols: Mapping[str, Any] | None = None) -> Any
 
 
 class _Reader:
-    def __init__(self, source: str, symbols: Mapping[str, Any]) -> None:
+    def __init__(self, source: str, symbols: Mapping[str, sympy.Expr]) -> None:
         self.source = source
         self.symbols = symbols
         self.branches = 0
 
-    def read(self, node: ast.expr, depth: int) -> Any:
+    def read(self, node: ast.expr, depth: int) -> sympy.Expr:
         value = self.evaluate(node, depth)
         require_shallow(value, self.source)
         for number in value.atoms(sympy.Rational):
             sympy_rational(number)
         return value
 
-    def evaluate(self, node: ast.expr, depth: int) -> Any:
+    def evaluate(self, node: ast.expr, depth: int) -> sympy.Expr:
         if depth > MOST_DEPTH:
             raise TooLargeError(f"the formula {quote(self.source)} is nested more than {MOST_DEPTH} deep")
         match node:
@@ -110,7 +109,7 @@ class _Reader:
                     raise InputError(f"{quote(self.source)} has no finite real value") from None
         raise InputError(f"{quote(self.source)} is not a number or a formula of + - * / ^ and functions such as log")
 
-    def call(self, spelled: str, nodes: list[ast.expr], depth: int) -> Any:
+    def call(self, spelled: str, nodes: list[ast.expr], depth: int) -> sympy.Expr:
         name = spelled.lower()
         if name in _EXTREMES or name == "piecewise":
             self.branches += len(nodes)
@@ -137,7 +136,7 @@ class _Reader:
             raise TooLargeError(f"the formula {quote(self.source)} gives {spelled} too large an argument")
         return _FUNCTIONS[name](argument)
 
-    def piece(self, node: ast.expr, depth: int) -> tuple[Any, Any]:
+    def piece(self, node: ast.expr, depth: int) -> tuple[sympy.Expr, sympy.Expr]:
         """A pair (value, condition) of Piecewise."""
         match node:
             case ast.Tuple(elts=[value, ast.Constant(value=True)]):
@@ -148,7 +147,7 @@ class _Reader:
                     return self.read(value, depth), condition
         raise InputError(f"{quote(self.source)}: Piecewise takes pairs, as in Piecewise((1/2, t < 9), (1/t, True))")
 
-    def power(self, base: Any, exponent: Any) -> Any:
+    def power(self, base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
         """`base ** exponent`, unless sympy would take very long to work it out now or later."""
         tower = any(not inner.as_base_exp()[1].is_Rational for inner in exponent.atoms(sympy.Pow, sympy.exp))
         height = max([1, *(abs(number) for number in exponent.atoms(sympy.Rational))]) * _degree(exponent)
@@ -162,7 +161,7 @@ class _Reader:
             raise TooLargeError(f"the formula {quote(self.source)} holds too large a power")
         return base**exponent
 
-    def checked(self, value: Any) -> Any:
+    def checked(self, value: sympy.Expr) -> sympy.Expr:
         if _digits(value) > MOST_DIGITS:
             raise TooLargeError(f"the formula {quote(self.source)} gives a number of over {MOST_DIGITS:,} digits")
         return value
@@ -183,7 +182,7 @@ def _power_depth(value: sympy.Expr) -> int:
     return max(map(_power_depth, value.args), default=0) + int(nests)
 
 
-def _exceeds(value: Any, bound: int) -> bool:
+def _exceeds(value: sympy.Expr, bound: int) -> bool:
     """Whether `value` is a finite number beyond `bound` in size."""
     if not value.is_number:
         return False
@@ -191,17 +190,17 @@ def _exceeds(value: Any, bound: int) -> bool:
     return bool(size.is_Float and size > bound)
 
 
-def _call_depth(value: Any) -> int:
+def _call_depth(value: sympy.Expr) -> int:
     """How deep the functions in `value` are nested."""
     return max(map(_call_depth, value.args), default=0) + int(value.is_Function)
 
 
-def _digits(value: Any) -> float:
+def _digits(value: sympy.Expr) -> float:
     """About the length of the longest number in `value`."""
     return max((0.3 * (max(abs(r.p), r.q).bit_length() - 1) for r in value.atoms(sympy.Rational)), default=0.0)
 
 
-def _degree(value: Any) -> Any:
+def _degree(value: sympy.Expr) -> sympy.Expr:
     """The largest product of nested exponents in `value`."""
     if value.is_Pow or isinstance(value, sympy.exp):
         base, exponent = value.as_base_exp()

@@ -4,61 +4,35 @@ Inside, an exact number is a Fraction (in matrices, a flint `fmpq`) or a `LogSum
 is rational, a sympy expression where it is exact but not rational, and a float if they gave one.
 """
 
+from __future__ import annotations
+
 import math
 import numbers
 import re
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from flint import fmpq, fmpz
 
-from trees.common.errors import InputError, TooLargeError
+from trees.common.errors import InputError
+from trees.common.numerals import parse_rational, plain_number
 from trees.common.text import is_sympy, quote
+from trees.common.values import Rational, Value
 from trees.logsum import Exact, LogSum, log
+
+if TYPE_CHECKING:
+    import sympy
 
 T = TypeVar("T")
 Cost: TypeAlias = Fraction | LogSum | float
+Scalar: TypeAlias = "Cost | sympy.Expr"
+"""A number that has been read: never text, and never of another library's type but sympy's."""
 
-MOST_DIGITS = 100_000
-"""How many digits an exponent or a power may add to a number. Digits that are written out have no limit."""
-
-_FRACTION = re.compile(r"([-+]?)([0-9]+)\s*/\s*([0-9]+)")
-_DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
 _INFINITY = re.compile(r"[-+]?(inf|infinity|oo|\N{INFINITY})", re.IGNORECASE)
 
 
-def parse_rational(text: str) -> Fraction:
-    """The exact value of an integer, a fraction or a decimal of any length.
-
-    >>> parse_rational("1/3"), parse_rational("2.5e-3")
-    (Fraction(1, 3), Fraction(1, 400))
-    """
-    value = _plain_number(text)
-    if value is None:
-        raise InputError(f"{quote(text)} is not a number such as 3, 0.25, 1e-9 or 1/3")
-    return value
-
-
-def _plain_number(text: str) -> Fraction | None:
-    # flint reads the digits because int() refuses more than 4,300 of them.
-    spelled = text.strip().replace("\N{MINUS SIGN}", "-")
-    if match := _FRACTION.fullmatch(spelled):
-        sign, top, bottom = match.groups()
-        if not fmpz(bottom):
-            raise InputError(f"{quote(text)} divides by zero")
-        value = fmpq(fmpz(top), fmpz(bottom))
-    elif match := _DECIMAL.fullmatch(spelled):
-        sign, whole, decimals, exponent = match.groups(default="")
-        if abs(float(exponent or 0)) > MOST_DIGITS:
-            raise TooLargeError(f"the exponent of {quote(text)} is beyond {MOST_DIGITS:,}")
-        value = fmpz(whole + decimals) * fmpq(10) ** (int(float(exponent or 0)) - len(decimals))
-    else:
-        return None
-    return to_fraction(-value if sign == "-" else value)
-
-
-def as_number(value: object, what: str) -> Any:
+def as_number(value: object, what: str) -> Scalar:
     """`value` as a Fraction, a float (never NaN), a `LogSum` or a sympy expression; `what` names it in errors."""
     if isinstance(value, Fraction | LogSum):
         return value
@@ -81,19 +55,19 @@ def as_number(value: object, what: str) -> Any:
     raise InputError(f"{what} must be a number, not {quote(value)}")
 
 
-def _from_text(text: str) -> Any:
-    if (value := _plain_number(text)) is not None:
+def _from_text(text: str) -> Scalar:
+    if (value := plain_number(text)) is not None:
         return value
     if _INFINITY.fullmatch(text.strip()):
         return -math.inf if "-" in text else math.inf
     if text.strip().lower() == "nan":
         raise InputError("NaN is not a number")
-    from trees.common.expressions import parse_expression
+    from trees.common.expressions import parse_expression  # It loads sympy, which is slow.
 
     return _from_sympy(parse_expression(text), quote(text))
 
 
-def _from_sympy(value: Any, what: str) -> Any:
+def _from_sympy(value: sympy.Expr, what: str) -> Scalar:
     if getattr(value, "is_Rational", False):
         return to_fraction(value)
     if not hasattr(value, "as_coeff_Mul") or (value.is_number and not value.is_extended_real):
@@ -130,7 +104,7 @@ def as_cost(value: object, what: str) -> Cost:
     number = as_number(value, what)
     if isinstance(number, Fraction | LogSum | float):
         return number
-    cost = _linear_in_logs(number)
+    cost = exact_cost(number)
     if cost is None:
         raise InputError(
             f"{what} must be a float or a rational combination of 1 and logarithms of rationals, not {quote(value)}"
@@ -138,7 +112,8 @@ def as_cost(value: object, what: str) -> Cost:
     return cost
 
 
-def _linear_in_logs(expression: Any) -> Exact | None:
+def exact_cost(expression: sympy.Expr) -> Exact | None:
+    """`expression` as a Fraction or a `LogSum`, if it is one."""
     import sympy
 
     if expression.is_Rational:
@@ -148,21 +123,21 @@ def _linear_in_logs(expression: Any) -> Exact | None:
         if argument.is_Rational:
             return log(to_fraction(argument))
         expanded = sympy.expand_log(expression)
-        return None if expanded == expression else _linear_in_logs(expanded)
+        return None if expanded == expression else exact_cost(expanded)
     if expression.is_Add:
-        terms = [_linear_in_logs(term) for term in expression.args]
+        terms = [exact_cost(term) for term in expression.args]
         return None if None in terms else sum((term for term in terms if term is not None), Fraction(0))
     factor, rest = expression.as_coeff_Mul(rational=True)
-    inner = None if factor == 1 else _linear_in_logs(rest)
+    inner = None if factor == 1 else exact_cost(rest)
     return None if inner is None else inner * to_fraction(factor)
 
 
-def to_fraction(value: Any) -> Fraction:
+def to_fraction(value: Rational) -> Fraction:
     """The Fraction equal to an integer or a rational of any library."""
     return Fraction(int(value.numerator), int(value.denominator))
 
 
-def to_fmpq(value: Fraction | int) -> Any:
+def to_fmpq(value: Fraction | int) -> fmpq:
     """The flint rational equal to `value`."""
     return fmpq(value.numerator, value.denominator)
 
@@ -177,7 +152,7 @@ def exactly(value: T | float) -> T | Fraction:
     return as_typed(value) if isinstance(value, float) else value
 
 
-def public(value: Any) -> Any:
+def public(value: Scalar | Rational) -> Value:
     """An inner number as users get it: a Fraction, a sympy expression or a float."""
     if isinstance(value, Fraction):
         return value

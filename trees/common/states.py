@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,8 +15,7 @@ from trees.common.results import Result
 from trees.common.tables import Table
 from trees.common.text import listing, quote
 
-State: TypeAlias = Any
-"""Any hashable."""
+State: TypeAlias = Hashable
 
 T = TypeVar("T")
 
@@ -97,7 +96,7 @@ class StateMap(Result, Mapping[State, T]):
     def __len__(self) -> int:
         return len(self._states)
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[np.float64 | np.object_]:
         values = [self._value_at(position) for position in range(len(self))]
         if dtype is None:
             dtype = float if all(isinstance(value, float) for value in values) else object

@@ -1,14 +1,21 @@
 """Numbers and states as plain text, for tables, messages and files."""
 
+from __future__ import annotations
+
 import numbers
 import sys
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, TypeGuard
 
 from flint import fmpq, fmpz
 
 from trees.common.balls import mpmath_precision
+
+if TYPE_CHECKING:
+    import mpmath
+    import scipy.sparse
+    import sympy
 
 LONGEST_EXACT = 32
 """A fraction longer than this, or a formula for a number twice as long, is shown rounded behind a "~"."""
@@ -19,27 +26,27 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
-def is_sympy(value: object) -> bool:
+def is_sympy(value: object) -> TypeGuard[sympy.Expr]:
     """Whether `value` is a sympy object."""
     return is_instance(value, "sympy", "Basic")
 
 
-def is_mpf(value: object) -> bool:
+def is_mpf(value: object) -> TypeGuard[mpmath.mpf]:
     """Whether `value` is a float of mpmath, which has any exponent."""
     return is_instance(value, "mpmath", "mpf")
 
 
-def is_scipy(value: object) -> bool:
+def is_scipy(value: object) -> TypeGuard[scipy.sparse.sparray]:
     """Whether `value` is a sparse matrix of scipy."""
     return is_instance(value, "scipy.sparse", "sparray") or is_instance(value, "scipy.sparse", "spmatrix")
 
 
-def is_rational(value: object) -> bool:
+def is_rational(value: object) -> TypeGuard[numbers.Rational | fmpq | fmpz]:
     """Whether `value` is an integer or a fraction of any library."""
     return isinstance(value, numbers.Rational | fmpq | fmpz) and not isinstance(value, bool)
 
 
-def in_full(value: Any) -> str:
+def in_full(value: object) -> str:
     """`value` with every digit.
 
     >>> in_full(("00", "01")), in_full(10**5000)[:5]
@@ -60,11 +67,11 @@ def in_full(value: Any) -> str:
     return _formula(value) if is_sympy(value) else str(value)
 
 
-def _formula(expression: Any) -> str:
+def _formula(expression: sympy.Expr) -> str:
     from sympy.printing.str import StrPrinter
 
     class Printer(StrPrinter):
-        def _print_Rational(self, number: Any) -> str:
+        def _print_Rational(self, number: sympy.Rational) -> str:
             return in_full(number)
 
         _print_Integer = _print_Rational
@@ -72,7 +79,7 @@ def _formula(expression: Any) -> str:
     return str(Printer().doprint(expression))
 
 
-def approximate(value: Any, digits: int = 12) -> str:
+def approximate(value: object, digits: int = 12) -> str:
     """A real number of any magnitude, rounded.
 
     >>> approximate(10**400 // 3, digits=4)
@@ -92,7 +99,7 @@ def approximate(value: Any, digits: int = 12) -> str:
         return str(mpmath.nstr(number, digits)).replace(".0e", "e")
 
 
-def for_reading(value: Any) -> str:
+def for_reading(value: object) -> str:
     """`value` as a table or a sentence shows it: floats to 12 digits, and long fractions rounded behind a "~"."""
     if value is None:
         return ""
@@ -103,7 +110,7 @@ def for_reading(value: Any) -> str:
     return f"~{approximate(value)}" if is_too_long(value) else in_full(value)
 
 
-def is_too_long(value: Any) -> bool:
+def is_too_long(value: object) -> bool:
     """Whether `value` is an exact number that is shown rounded."""
     if is_rational(value):
         return len(in_full(value)) > LONGEST_EXACT

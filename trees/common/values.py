@@ -22,6 +22,9 @@ Number: TypeAlias = Union[int, float, Fraction, Decimal, str, "np.integer", "np.
 Value: TypeAlias = Union[Fraction, float, "sympy.Expr", "mpmath.mpf"]
 """What users get: a Fraction if it is rational, a formula if it is otherwise exact, and else a float of any size."""
 
+Rational: TypeAlias = Union[int, Fraction, numbers.Rational, fmpz, fmpq, "sympy.Rational"]
+"""An integer or a fraction of any library."""
+
 
 def is_number(value: object) -> bool:
     """Whether `value` is a number or a formula of any library."""
