@@ -20,8 +20,8 @@ from evochain.studies.ga import ga_study
 from evochain.studies.writing import save_study
 from markov.ga import GeneticAlgorithm
 from potentials import SearchReport, Space
-from potentials.searching.conjectures import Predicate
-from potentials.searching.report import Find
+from potentials.counterexamples.conjectures import Predicate
+from potentials.counterexamples.report import Find
 from trees.common.atomic import write_atomically
 from trees.common.errors import InputError
 from trees.common.text import quote

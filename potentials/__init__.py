@@ -1,13 +1,13 @@
 """Potentials, the theorems on genetic algorithms, their analysis in lambda, and the search for counterexamples."""
 
-from potentials.derivation import derive_bounds
+from potentials.counterexamples.report import SearchReport
+from potentials.counterexamples.run import search
+from potentials.counterexamples.space import Space
 from potentials.potential import find_potential
 from potentials.profile import LambdaProfile, lambda_profile
-from potentials.propositions import check_propositions
-from potentials.searching.report import SearchReport
-from potentials.searching.run import search
-from potentials.searching.space import Space
-from potentials.suzuki import SuzukiVerdict, check_suzuki
+from potentials.theorems.derivation import derive_bounds
+from potentials.theorems.propositions import check_propositions
+from potentials.theorems.suzuki import SuzukiVerdict, check_suzuki
 
 __all__ = [
     "LambdaProfile",

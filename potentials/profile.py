@@ -11,7 +11,10 @@ from typing import Any
 
 from markov.ga import GeneticAlgorithm
 from markov.ga.rates import Lambda, read_lambda
-from potentials.bounds import (
+from potentials.parametric.energies import PathLines, relative_energies
+from potentials.parametric.piecewise import Piecewise, line, lowest
+from potentials.parametric.regions import ZERO, Region, shown, to_sympy
+from potentials.theorems.bounds import (
     albuquerque_mazza_bound,
     cerf_region,
     claimed_cost,
@@ -20,10 +23,7 @@ from potentials.bounds import (
     spread,
     suzuki_bound,
 )
-from potentials.parametric import PathLines, relative_energies
-from potentials.piecewise import Piecewise, line, lowest
-from potentials.regions import ZERO, Region, shown, to_sympy
-from potentials.statements import STATEMENTS
+from potentials.theorems.statements import STATEMENTS
 from trees.common.errors import AccuracyError, InputError
 from trees.common.states import State, StateMap
 from trees.common.tables import Label, Table, jsonable

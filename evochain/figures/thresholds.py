@@ -16,9 +16,9 @@ from evochain.figures.series import BLUE, GREEN, ORANGE, RED, SKY, Curve, curves
 from markov.ga import GeneticAlgorithm
 from markov.ga.rates import read_lambda
 from markov.ga.size import multiset_count
-from potentials.bounds import albuquerque_mazza_bound, cerf_region, spread, suzuki_bound
+from potentials.parametric.regions import Region, Span, shown
 from potentials.profile import LambdaProfile, lambda_profile
-from potentials.regions import Region, Span, shown
+from potentials.theorems.bounds import albuquerque_mazza_bound, cerf_region, spread, suzuki_bound
 from trees.common.errors import InputError
 from trees.common.numbers import as_integer
 from trees.common.progress import track

@@ -66,7 +66,7 @@ def ga_study(document: Document) -> GAStudy:
     """The study that `document` describes."""
     from markov.ga import GeneticAlgorithm
     from markov.problems import named_problem
-    from potentials.statements import read_claim
+    from potentials.theorems.statements import read_claim
 
     keys = document.keys(_Keys, "a GA study")
     if (keys.fitness is None) == (keys.log_fitness is None):

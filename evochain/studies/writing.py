@@ -31,7 +31,7 @@ def save_study(
 ) -> None:
     """Write `ga` and its parameters as a study, atomically. A float is written as the short number that it means."""
     from markov.ga import GeneticAlgorithm
-    from potentials.statements import read_claim
+    from potentials.theorems.statements import read_claim
 
     read_claim(claim)
     if not isinstance(ga, GeneticAlgorithm):

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from potentials import Space, search
-from potentials.searching import run
+from potentials.counterexamples import run
 from trees.common import allotment
 from trees.common.allotment import usable_cores, usable_memory
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from potentials import derive_bounds
-from potentials.bounds import cerf_region
-from potentials.derivation import _Algebra
+from potentials.theorems.bounds import cerf_region
+from potentials.theorems.derivation import _Algebra
 
 
 @pytest.fixture(scope="module")

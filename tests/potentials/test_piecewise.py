@@ -6,8 +6,8 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from potentials.piecewise import Piecewise, line
-from potentials.regions import Region, Span
+from potentials.parametric.piecewise import Piecewise, line
+from potentials.parametric.regions import Region, Span
 from trees.logsum import log
 
 GRID = [Fraction(k, 12) for k in range(1, 130)]

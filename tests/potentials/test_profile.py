@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 from markov.ga import GeneticAlgorithm, OneMax
 from potentials import check_suzuki, lambda_profile
-from potentials.statements import STATEMENTS
+from potentials.theorems.statements import STATEMENTS
 from tests.potentials.instances import TABLE, algorithms, counterexample, lambdas, of_case
 from tests.reference import cases
 from trees import virtual_energies

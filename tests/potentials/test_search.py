@@ -14,10 +14,10 @@ import sympy
 
 from markov.ga import GeneticAlgorithm
 from potentials import Space, check_suzuki, lambda_profile, search
-from potentials.searching import run
-from potentials.searching.fingerprint import fingerprint
-from potentials.searching.rules import Rule
-from potentials.searching.symmetry import orbit_count, representative, representatives
+from potentials.counterexamples import run
+from potentials.counterexamples.fingerprint import fingerprint
+from potentials.counterexamples.rules import Rule
+from potentials.counterexamples.symmetry import orbit_count, representative, representatives
 from tests.potentials.instances import counterexample
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import public

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 from markov.ga import GeneticAlgorithm
 from potentials import check_propositions, check_suzuki, find_potential
-from potentials.statements import CLAIMS
+from potentials.theorems.statements import CLAIMS
 from tests.potentials.instances import TABLE, algorithms, counterexample, lambdas, of_case
 from tests.reference import assert_close, cases
 from trees.common.errors import InputError

@@ -16,10 +16,10 @@ from typing import Any
 
 from markov.ga import GeneticAlgorithm
 from markov.ga.rates import read_lambda
-from potentials.bounds import claimed_cost, phi_rise, require_ga, spread, suzuki_bound
-from potentials.evidence import Conclusion, Hypothesis, Lemma, PathClaim, StateClaim
-from potentials.regions import ZERO, shown
-from potentials.statements import STATEMENTS, read_claim
+from potentials.parametric.regions import ZERO, shown
+from potentials.theorems.bounds import claimed_cost, phi_rise, require_ga, spread, suzuki_bound
+from potentials.theorems.evidence import Conclusion, Hypothesis, Lemma, PathClaim, StateClaim
+from potentials.theorems.statements import STATEMENTS, read_claim
 from trees.common.claims import Claim
 from trees.common.results import Result
 from trees.common.states import State
@@ -296,7 +296,7 @@ class SuzukiVerdict(Result):
 def check_suzuki(ga: GeneticAlgorithm, lam: Any, claim: str = "theorem") -> SuzukiVerdict:
     """Check Theorem 4.1 and its proof for `ga`, with mu = epsilon*exp(-lam*beta).
 
-    `claim` says what `contradicted` is about: "theorem", "proof", or another name in `potentials.statements.CLAIMS`.
+    `claim` says what `contradicted` is about: "theorem", "proof", or another name in `CLAIMS`.
 
     >>> table = {"111": 10, "000": 9, "001": 5}
     >>> ga = GeneticAlgorithm(log_fitness=table, default=0, population=3, crossover="one-point")

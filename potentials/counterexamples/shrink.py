@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from itertools import combinations, product
 
-from potentials.searching.space import Instance, Space
-from potentials.searching.symmetry import Levels
+from potentials.counterexamples.space import Instance, Space
+from potentials.counterexamples.symmetry import Levels
 
 MOST_TRIALS = 20_000
 

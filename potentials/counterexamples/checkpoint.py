@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from potentials.searching.conjectures import FAILS, HOLDS, SKIPPED
-from potentials.searching.fingerprint import digest
-from potentials.searching.space import Instance, Space
+from potentials.counterexamples.conjectures import FAILS, HOLDS, SKIPPED
+from potentials.counterexamples.fingerprint import digest
+from potentials.counterexamples.space import Instance, Space
 from trees.common.atomic import write_atomically
 from trees.common.errors import InputError
 from trees.common.text import quote

@@ -18,7 +18,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import TypeAlias
 
-from potentials.regions import ZERO, End, Region, Span
+from potentials.parametric.regions import ZERO, End, Region, Span
 from trees.logsum import Exact
 
 Line: TypeAlias = tuple[int, Exact]

@@ -10,7 +10,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from markov.ga import GeneticAlgorithm
-from potentials.regions import ZERO, Region, Span
+from potentials.parametric.regions import ZERO, Region, Span
 from trees.common.errors import InputError
 from trees.logsum import Exact
 

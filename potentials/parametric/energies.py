@@ -8,7 +8,7 @@ mutating straight to the population that the last selection is to return.
 from collections.abc import Sequence
 
 from markov.ga import GeneticAlgorithm
-from potentials.piecewise import Piecewise, line, lowest
+from potentials.parametric.piecewise import Piecewise, line, lowest
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.progress import progress
 from trees.graph import CostGraph

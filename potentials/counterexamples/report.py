@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from markov.ga import GeneticAlgorithm
-from potentials.searching.space import Space
+from potentials.counterexamples.space import Space
 from trees.common.results import Result
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import approximate, for_reading

@@ -11,12 +11,12 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 from markov.ga import GeneticAlgorithm
-from potentials.bounds import spread, suzuki_bound
+from potentials.counterexamples.rules import MARGIN, Rule
+from potentials.parametric.regions import ZERO, Region, Span
 from potentials.profile import lambda_profile
-from potentials.regions import ZERO, Region, Span
-from potentials.searching.rules import MARGIN, Rule
-from potentials.statements import CLAIMS, read_claim
-from potentials.suzuki import check_suzuki
+from potentials.theorems.bounds import spread, suzuki_bound
+from potentials.theorems.statements import CLAIMS, read_claim
+from potentials.theorems.suzuki import check_suzuki
 from trees.common.errors import InputError
 from trees.common.numbers import public
 from trees.logsum import Exact

@@ -15,8 +15,8 @@ from typing import Any
 
 from markov.ga import GeneticAlgorithm
 from markov.law import Law
-from potentials.bounds import require_ga, spread
-from potentials.evidence import StateClaim
+from potentials.theorems.bounds import require_ga, spread
+from potentials.theorems.evidence import StateClaim
 from trees.common.claims import Claim
 from trees.common.results import Result
 from trees.common.states import State

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
-from potentials.bounds import albuquerque_mazza_bound, spread, suzuki_bound
+from potentials.theorems.bounds import albuquerque_mazza_bound, spread, suzuki_bound
 from trees.common.errors import InputError
 from trees.common.floats import Rounding, exact_value
 from trees.common.numbers import as_cost, exactly, public

@@ -15,8 +15,8 @@ from itertools import cycle, product
 from typing import Any, NamedTuple
 
 from markov.ga import GeneticAlgorithm
-from potentials.searching.rules import Rule
-from potentials.searching.symmetry import Levels, Symmetry, cube_symmetries, orbit_count, representatives
+from potentials.counterexamples.rules import Rule
+from potentials.counterexamples.symmetry import Levels, Symmetry, cube_symmetries, orbit_count, representatives
 from trees.common.errors import InputError, TooLargeError
 from trees.common.floats import Rounding, exact_value
 from trees.common.numbers import as_cost, as_integer, as_rational, exactly

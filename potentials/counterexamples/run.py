@@ -12,13 +12,13 @@ from functools import partial
 from itertools import islice, takewhile
 from typing import Any
 
-from potentials.searching.checkpoint import Checkpoint
-from potentials.searching.conjectures import FAILS, SKIPPED, Conjecture, Predicate
-from potentials.searching.fingerprint import fingerprint
-from potentials.searching.report import Find, SearchReport
-from potentials.searching.shrink import shrink, size
-from potentials.searching.space import Instance, Space
-from potentials.searching.symmetry import representative
+from potentials.counterexamples.checkpoint import Checkpoint
+from potentials.counterexamples.conjectures import FAILS, SKIPPED, Conjecture, Predicate
+from potentials.counterexamples.fingerprint import fingerprint
+from potentials.counterexamples.report import Find, SearchReport
+from potentials.counterexamples.shrink import shrink, size
+from potentials.counterexamples.space import Instance, Space
+from potentials.counterexamples.symmetry import representative
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer, public
 from trees.common.progress import progress, track
