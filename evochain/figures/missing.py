@@ -17,7 +17,7 @@ from markov.ce import CrossEntropy
 from markov.ce.certified import Interval
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.limits import reach_within
-from markov.ce.schedules import as_schedule
+from markov.ce.model.schedules import as_schedule
 from markov.ce.theorems import MissTable
 from markov.ce.theorems.trend import Miss, miss, varied
 from trees.common.errors import InputError, TooLargeError

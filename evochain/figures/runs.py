@@ -12,7 +12,7 @@ from evochain.figures.reaching import draw_estimates, probability_scale
 from evochain.figures.series import PALE, listed, require, round_ticks, style
 from markov.ce import CrossEntropy
 from markov.ce.estimates import Estimate
-from markov.ce.schedules import FormulaSchedule, Schedule, Theorem6Schedule, as_schedule
+from markov.ce.model.schedules import FormulaSchedule, Schedule, Theorem6Schedule, as_schedule
 from markov.ce.theorems import RuntimeTable, check_theorem2
 from markov.ce.theorems.runtime import LENGTHS, RUNS
 from markov.ce.theorems.trend import varied

@@ -1,12 +1,12 @@
 """Cross-entropy and ant colony algorithms as Markov chains on densities."""
 
-from markov.ce.absorption import OPTIMUM
+from markov.ce.algorithm import CrossEntropy
 from markov.ce.ants import STOP, AntColony
 from markov.ce.certified import Interval
 from markov.ce.estimates import Estimate
-from markov.ce.model import CrossEntropy
-from markov.ce.schedules import Schedule, Theorem6Schedule, as_schedule
-from markov.ce.stepping import DEAD_END
+from markov.ce.exact.absorption import OPTIMUM
+from markov.ce.exact.stepping import DEAD_END
+from markov.ce.model.schedules import Schedule, Theorem6Schedule, as_schedule
 from markov.problems import CostTable, LeadingOnes, MaxCut, OneMax, Problem, Tour
 
 __all__ = [

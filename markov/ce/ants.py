@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.ce.model import CrossEntropy
+from markov.ce.algorithm import CrossEntropy
 from markov.problems import Problem
 from markov.problems.graphs import graph_nodes
 from markov.problems.rationals import logarithm

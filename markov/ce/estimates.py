@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from markov.ce.stepping import DEAD_END
+from markov.ce.exact.stepping import DEAD_END
 from trees.common.results import Result
 from trees.common.states import StateMap, States
 from trees.common.tables import Table, jsonable

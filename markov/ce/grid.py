@@ -19,22 +19,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markov.ce.absorption import REACH, RUNTIME
 from markov.ce.certified import Interval
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.limits import freezing_within, reach_within
-from markov.ce.chains import MOST_MOVES, MOST_STATES, DensityChain, Rounding
-from markov.ce.elite import Row
 from markov.ce.estimates import Estimate, FreezeEstimates
+from markov.ce.exact.absorption import REACH, RUNTIME
+from markov.ce.exact.chains import MOST_MOVES, MOST_STATES, DensityChain, Rounding
+from markov.ce.model.elite import Row
+from markov.ce.model.schedules import rational_rate
 from markov.ce.results import MeanDensity, dead_end_note
-from markov.ce.schedules import rational_rate
 from markov.problems.rationals import logarithm
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.progress import track
 from trees.common.text import quote
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 _MOST_STEPS_COMPARED = 1000
 _WORK_OF_A_PROOF = 3 * SECOND

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from markov.ce.elite import Density, Row
+from markov.ce.model.elite import Density, Row
 from markov.problems import BitProblem, CostTable, Problem
 from markov.problems.rationals import as_fraction, normalised
 from markov.problems.words import in_order

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from markov.arithmetic import item
-from markov.ce.elite import Row
-from markov.ce.stepping import DEAD_END
+from markov.ce.exact.stepping import DEAD_END
+from markov.ce.model.elite import Row
 from markov.law import Law
 from markov.matrix import concatenate, is_exact, nonzero, sum_by
 from markov.problems.words import distinct_rows

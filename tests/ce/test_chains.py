@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from evochain.cli.ce import default_grid
 from markov import Chain
-from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax, chains
+from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax
+from markov.ce.exact import chains
 from markov.ce.grid import least_grid, round_row
 from tests.ce import margins
 from tests.ce.models import CASES, brute_step, model, models, roads

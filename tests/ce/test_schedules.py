@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 import sympy
 
-from markov.ce.schedules import Theorem6Schedule, as_schedule
+from markov.ce.model.schedules import Theorem6Schedule, as_schedule
 from trees.common.errors import InputError
 
 t = sympy.Symbol("t")

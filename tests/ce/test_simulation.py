@@ -9,7 +9,7 @@ import scipy.stats
 from hypothesis import given, settings
 
 from markov.ce import AntColony, CrossEntropy, Estimate, LeadingOnes, MaxCut, OneMax, Tour
-from markov.ce.confidence import bound_on_mean
+from markov.ce.simulation.confidence import bound_on_mean
 from tests.ce.models import CASES, model, models, roads
 from trees.common.errors import InputError, TooLargeError
 

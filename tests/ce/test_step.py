@@ -6,8 +6,8 @@ from flint import arb, fmpq, fmpq_mpoly_ctx
 from hypothesis import given
 
 from markov.ce import CrossEntropy, OneMax
-from markov.ce.arrays import power, some_of
-from markov.ce.drawing import sampling_law
+from markov.ce.model.drawing import sampling_law
+from markov.ce.model.rings import power, some_of
 from markov.problems.words import distinct_rows
 from markov.wide import Wide
 from tests.ce.models import brute_step, model, models

@@ -7,7 +7,8 @@ import sympy
 
 from evochain import load_study
 from markov.ce import Theorem6Schedule, as_schedule
-from markov.ce.theorems import asymptotics, check_theorem6, classify_schedule, effort
+from markov.ce.theorems import check_theorem6, classify_schedule
+from markov.ce.theorems.growth import asymptotics, effort
 from markov.ce.theorems.series import analyse
 from trees.common.errors import InputError, TooLargeError
 

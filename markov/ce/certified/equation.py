@@ -28,7 +28,7 @@ from trees.common.balls import current_precision, extra_precision
 from trees.common.numbers import to_fmpq
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 MOST_SAMPLES = 400
 """Past this the binomial coefficients of a step may leave the range of floats."""

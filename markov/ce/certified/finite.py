@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from markov.arithmetic import rounded
-from markov.ce.absorption import OPTIMUM
 from markov.ce.certified.tree import step_roundings
-from markov.ce.chains import MOST_ITERATIONS, DensityChain
+from markov.ce.exact.absorption import OPTIMUM
+from markov.ce.exact.chains import MOST_ITERATIONS, DensityChain
+from markov.ce.exact.stepping import DEAD_END, MOST_WORK
 from markov.ce.results import dead_end_note
-from markov.ce.stepping import DEAD_END, MOST_WORK
 from markov.chain import Chain
 from markov.matrix import entries
 from trees.common.arrays import Indices
@@ -26,7 +26,7 @@ from trees.common.errors import TooLargeError
 from trees.common.progress import track
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 _UNDERFLOW = Fraction(1, 2**974)
 """Fewer than 2^100 operations each lose less than 2^-1074."""

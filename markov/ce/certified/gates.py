@@ -19,7 +19,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
     from markov.problems.words import Word
 
 Weights: TypeAlias = tuple[tuple[int, Fraction], ...]

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from markov.ce.arrays import power
 from markov.ce.certified.balls import ball, log_rest
 from markov.ce.certified.gates import Event, Gates
+from markov.ce.model.rings import power
 from trees.common.arrays import Floats, Indices
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 MOST_FACTORS = 32
 _SAFETY = 2.0**-20

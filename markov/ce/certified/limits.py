@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from markov.ce.absorption import REACH
 from markov.ce.certified import finite, polynomial
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.interval import Interval
 from markov.ce.certified.search import NARROWEST, Bounds, Search
+from markov.ce.exact.absorption import REACH
 from markov.problems.rationals import as_fraction
 from trees.common.errors import InputError
 from trees.common.states import StateMap, States
@@ -18,7 +18,7 @@ from trees.common.tables import Table, jsonable
 from trees.common.text import approximate, quote
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 DEFAULT_WORK = 8 * SECOND
 WORK_FOR_A_WIDTH = 30 * SECOND

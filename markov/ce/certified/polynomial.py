@@ -26,7 +26,7 @@ from markov.ce.certified.equation import Equation
 from markov.ce.certified.gates import Gates
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 MOST_LENGTH = 6
 

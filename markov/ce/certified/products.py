@@ -17,7 +17,7 @@ from markov.ce.certified.gates import Event, Gate, Gates
 from trees.common.balls import current_precision
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 MOST_TERMS = 30_000
 """How many factors are evaluated for all gates together. Past that, one factor stands for a run of them."""

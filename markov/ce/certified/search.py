@@ -19,7 +19,7 @@ from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.progress import progress
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 Bounds: TypeAlias = list[tuple[Fraction, Fraction]]
 

@@ -24,7 +24,7 @@ from markov.wide import Wide
 from trees.common.arrays import Floats
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 MOST_DEPTH = 5_000
 MOST_ENTRIES = 5 * 10**7

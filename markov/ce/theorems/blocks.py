@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from markov.ce.schedules import Theorem6Schedule
+from markov.ce.model.schedules import Theorem6Schedule
 from markov.ce.theorems.series import Series, analyse, conjunction
 from trees.common.claims import Claim
 from trees.common.errors import InputError

@@ -22,7 +22,7 @@ from markov.ce.certified import Interval, reach_probability
 from markov.ce.certified.balls import ball, exp_ends
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.products import Products, geometric_sum
-from markov.ce.schedules import rational_rate
+from markov.ce.model.schedules import rational_rate
 from trees.common.balls import precision
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer
@@ -31,8 +31,8 @@ from trees.common.tables import Table, jsonable
 from trees.common.text import quote
 
 if TYPE_CHECKING:
-    from markov.ce.elite import Density
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
+    from markov.ce.model.elite import Density
     from markov.problems.words import Word
 
 HORIZON = 4

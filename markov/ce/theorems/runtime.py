@@ -17,7 +17,7 @@ from markov.ce import CrossEntropy, LeadingOnes
 from markov.ce.certified import Interval
 from markov.ce.certified.balls import ball, exp_ends, log_rest
 from markov.ce.estimates import Estimate
-from markov.ce.schedules import as_schedule
+from markov.ce.model.schedules import as_schedule
 from markov.problems.rationals import as_fraction
 from markov.problems.words import as_length
 from trees.common.balls import precision

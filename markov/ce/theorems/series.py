@@ -10,10 +10,10 @@ from typing import Any
 
 import sympy
 
-from markov.ce.schedules import FormulaSchedule, Schedule, Theorem6Schedule, variable
-from markov.ce.theorems import asymptotics, ranges
-from markov.ce.theorems.effort import UnclassifiedError, size
-from markov.ce.theorems.expansions import X
+from markov.ce.model.schedules import FormulaSchedule, Schedule, Theorem6Schedule, variable
+from markov.ce.theorems.growth import asymptotics, ranges
+from markov.ce.theorems.growth.effort import UnclassifiedError, size
+from markov.ce.theorems.growth.expansions import X
 from trees.common.errors import InputError
 from trees.common.text import quote
 

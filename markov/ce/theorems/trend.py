@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from markov.ce.algorithm import CrossEntropy
 from markov.ce.certified import Interval, reach_probability
-from markov.ce.model import CrossEntropy
 from markov.ce.theorems.lemmas import reach_bound
 from trees.common.errors import InputError
 from trees.common.numbers import public

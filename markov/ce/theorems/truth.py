@@ -13,7 +13,7 @@ from markov.ce.theorems.trend import MissTable, miss, varied
 from trees.common.errors import TooLargeError
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 WIDTH = Fraction(1, 10**6)
 WORK = 1.5 * SECOND

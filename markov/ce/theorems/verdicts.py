@@ -19,7 +19,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from markov.ce.schedules import Schedule, Theorem6Schedule, as_schedule
+from markov.ce.model.schedules import Schedule, Theorem6Schedule, as_schedule
 from markov.ce.theorems.series import Series, analyse, negate
 from trees.common.claims import Claim
 from trees.common.numbers import as_integer

@@ -14,8 +14,8 @@ from typing import TypeAlias
 
 import sympy
 
-from markov.ce.theorems.effort import Effort, UnclassifiedError, size
-from markov.ce.theorems.expansions import Expander, X
+from markov.ce.theorems.growth.effort import Effort, UnclassifiedError, size
+from markov.ce.theorems.growth.expansions import Expander, X
 
 RUNGS = 5
 

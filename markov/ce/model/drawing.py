@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from markov.ce.arrays import gathered
+from markov.ce.model.rings import gathered
 from markov.matrix import nonzero
 from markov.problems.problem import Space
 from markov.problems.rationals import whole_numbers

@@ -19,16 +19,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from markov.ce import certified
-from markov.ce import horizon as finite
-from markov.ce.absorption import Absorption
 from markov.ce.certified import FreezeProbabilities, Interval
-from markov.ce.chains import DensityChain
-from markov.ce.elite import Density, EliteLaw, Row
+from markov.ce.exact import horizon as finite
+from markov.ce.exact.absorption import Absorption
+from markov.ce.exact.chains import DensityChain
 from markov.ce.grid import GridChain
 from markov.ce.inputs import read_margin, read_problem, read_start, read_weight, weight_at
+from markov.ce.model.elite import Density, EliteLaw, Row
+from markov.ce.model.schedules import as_schedule
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
-from markov.ce.schedules import as_schedule
-from markov.ce.simulation import Simulation, simulate
+from markov.ce.simulation.runs import Simulation, simulate
 from markov.problems import Problem
 from markov.problems.problem import Space
 from markov.problems.rationals import normalised

@@ -17,8 +17,8 @@ from typing import NamedTuple, TypeAlias
 
 import sympy
 
-from markov.ce.theorems.constants import Constant, Constants
-from markov.ce.theorems.effort import Effort, UnclassifiedError, size
+from markov.ce.theorems.growth.constants import Constant, Constants
+from markov.ce.theorems.growth.effort import Effort, UnclassifiedError, size
 
 X = sympy.Symbol("x", positive=True)
 """The real variable of every formula here."""

@@ -13,8 +13,8 @@ import sympy
 from flint import arb
 
 from markov import enclosures
-from markov.ce.schedules import MOST_ROOT
-from markov.ce.theorems.effort import Effort, UnclassifiedError
+from markov.ce.model.schedules import MOST_ROOT
+from markov.ce.theorems.growth.effort import Effort, UnclassifiedError
 from trees.common.balls import precision
 from trees.common.errors import InputError
 

@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markov.ce.absorption import REACH, RUNTIME
-from markov.ce.confidence import bound_on_mean, greatest_probability, least_probability
 from markov.ce.estimates import Estimate, FreezeEstimates
+from markov.ce.exact.absorption import REACH, RUNTIME
+from markov.ce.model.schedules import rational_rate
 from markov.ce.results import CDF
-from markov.ce.sampling import Sampler
-from markov.ce.schedules import rational_rate
+from markov.ce.simulation.confidence import bound_on_mean, greatest_probability, least_probability
+from markov.ce.simulation.sampling import Sampler
 from markov.problems.rationals import logarithm
 from markov.problems.words import Word
 from trees.common.arrays import Floats, Indices
@@ -35,7 +35,7 @@ from trees.common.tables import Table, jsonable
 from trees.common.text import quote
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 MOST_ENTRIES = 2 * 10**11
 """The work limit, in array entries touched. A hundred million take about a second."""

@@ -16,14 +16,14 @@ import numpy as np
 import sympy
 from flint import fmpq_mpoly_ctx
 
-from markov.ce.drawing import sampling_law
+from markov.ce.model.drawing import sampling_law
+from markov.ce.model.schedules import MOST_ROOT
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
-from markov.ce.schedules import MOST_ROOT
 from trees.common.arrays import objects
 from trees.common.numbers import public, to_fmpq, to_fraction
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 MOST_TERMS = 5_000
 """How many terms the formulas of one result may have."""

@@ -13,8 +13,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from markov.arithmetic import indicator, item, total
+from markov.ce.exact.stepping import DEAD_END
 from markov.ce.results import dead_end_note, probability
-from markov.ce.stepping import DEAD_END
 from markov.chain import Chain
 from markov.matrix import Matrix, Numbers, entries, nonzero, safe, sum_by, zeros
 from trees.common.arrays import Indices

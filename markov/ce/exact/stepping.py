@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from flint import fmpq, fmpz
 
-from markov.ce.arrays import some_of, summed
-from markov.ce.drawing import sampling_law
-from markov.ce.elite import Density, Row
+from markov.ce.model.drawing import sampling_law
+from markov.ce.model.elite import Density, Row
+from markov.ce.model.rings import some_of, summed
 from markov.matrix import concatenate, nonzero
 from markov.problems.rationals import whole_numbers
 from markov.problems.words import distinct_rows
@@ -29,7 +29,7 @@ from trees.common.numbers import to_fmpq
 from trees.common.text import quote
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 DEAD_END = "dead end"
 """The state of a run in which a draw met 0/0."""

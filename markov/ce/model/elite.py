@@ -18,7 +18,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from markov.ce.arrays import blank, gathered, power, summed
+from markov.ce.model.rings import blank, gathered, power, summed
 from markov.problems.problem import Space
 from markov.problems.rationals import whole_numbers
 from trees.common.arrays import Indices

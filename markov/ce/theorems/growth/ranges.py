@@ -13,9 +13,9 @@ from typing import Any
 import sympy
 from mpmath import iv
 
-from markov.ce.theorems.asymptotics import alternates, is_regular
-from markov.ce.theorems.effort import Effort, UnclassifiedError, size
-from markov.ce.theorems.expansions import Expander, X
+from markov.ce.theorems.growth.asymptotics import alternates, is_regular
+from markov.ce.theorems.growth.effort import Effort, UnclassifiedError, size
+from markov.ce.theorems.growth.expansions import Expander, X
 from trees.common.errors import TooLargeError
 
 TAILS = (4, 64, 2**12, 2**24, 2**64)

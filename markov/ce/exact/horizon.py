@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from flint import fmpq, fmpz
 
-from markov.ce.arrays import power, summed
-from markov.ce.elite import count_terms, expected_counts
+from markov.ce.exact.stepping import MOST_WORK, Draws, Stepper, integer_type
+from markov.ce.model.elite import count_terms, expected_counts
+from markov.ce.model.rings import power, summed
+from markov.ce.model.schedules import rational_rate
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
-from markov.ce.schedules import rational_rate
-from markov.ce.stepping import MOST_WORK, Draws, Stepper, integer_type
 from markov.matrix import concatenate, sum_by
 from markov.problems.words import distinct_rows
 from trees.common.arrays import Indices, objects
@@ -30,8 +30,8 @@ from trees.common.progress import progress
 from trees.common.text import is_sympy, quote
 
 if TYPE_CHECKING:
-    from markov.ce.formulas import Formulas
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
+    from markov.ce.exact.formulas import Formulas
 
 MOST_STEPS = 10_000
 _ADVICE = "Use a shorter horizon, floats=True, discretize() or simulate()."
@@ -85,7 +85,7 @@ def _formulas(ce: CrossEntropy, rates: list[Any], floats: bool, each_density: bo
     """The way to exact results under irrational rates, if they are wanted and within reach."""
     if floats or not (ce.exact and any(map(is_sympy, rates))):
         return None
-    from markov.ce.formulas import Formulas
+    from markov.ce.exact.formulas import Formulas
 
     formulas = Formulas(ce, rates)
     return formulas if formulas.is_practical(each_density) else None

@@ -22,7 +22,7 @@ from trees.common.numbers import public
 from trees.common.text import quote
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 
 _BATCH_ENTRIES = 2**20

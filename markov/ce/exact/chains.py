@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from markov.arithmetic import narrowed, rounded
-from markov.ce.absorption import OPTIMUM, Absorption, HittingTime
-from markov.ce.arrays import summed
-from markov.ce.elite import Row
+from markov.ce.exact.absorption import OPTIMUM, Absorption, HittingTime
+from markov.ce.exact.stepping import DEAD_END, MOST_WORK, Stepper
+from markov.ce.model.elite import Row
+from markov.ce.model.rings import summed
+from markov.ce.model.schedules import rational_rate
 from markov.ce.results import MeanDensity
-from markov.ce.schedules import rational_rate
-from markov.ce.stepping import DEAD_END, MOST_WORK, Stepper
 from markov.chain import Chain
 from markov.elimination import solve_left
 from markov.elimination.effort import dense_seconds, require_practical
@@ -36,7 +36,7 @@ from trees.common.progress import progress, track
 from trees.common.states import States
 
 if TYPE_CHECKING:
-    from markov.ce.model import CrossEntropy
+    from markov.ce.algorithm import CrossEntropy
 
 Rounding: TypeAlias = Callable[[Row], Sequence[tuple[Row, Fraction]]]
 """The rows that replace a row, with their probabilities."""

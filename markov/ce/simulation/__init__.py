@@ -1,0 +1,1 @@
+"""Seeded simulation, for sizes beyond exact reach."""

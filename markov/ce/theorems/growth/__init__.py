@@ -1,0 +1,1 @@
+"""How a formula behaves at infinity: its limit, its sign and the convergence of its series, each with proof."""
