@@ -14,7 +14,7 @@ from typing import Any
 from pydantic import Field
 
 import potentials
-from evochain.files.text import PathLike, located
+from evochain.files.text import PathLike
 from evochain.studies.document import Document, Flag, Number, StudySchema, Whole, Word, word
 from evochain.studies.ga import ga_study
 from evochain.studies.writing import save_study
@@ -23,7 +23,7 @@ from potentials import SearchReport, Space
 from potentials.counterexamples.conjectures import Predicate
 from potentials.counterexamples.report import Find
 from trees.common.atomic import write_atomically
-from trees.common.errors import InputError
+from trees.common.errors import InputError, located
 from trees.common.text import quote
 
 _SPACE_KEYS = ("length", "population", "crossover", "crossover_rate", "order", "log_fitness", "fitness", "lam")

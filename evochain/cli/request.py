@@ -11,9 +11,8 @@ from evochain.cli.answers import Report, deliver
 from evochain.files.formats import RESULT_FORMATS, files_of, read, require_format
 from evochain.files.interpretation import Reading
 from evochain.files.saved import SavedResult
-from evochain.files.text import located
 from markov import Chain
-from trees.common.errors import InputError
+from trees.common.errors import InputError, located
 
 Kind: TypeAlias = Literal["ga", "ce", "chain", "family"]
 

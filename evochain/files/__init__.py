@@ -1,1 +1,5 @@
-"""Matrices and results on disk. Each reader gives `Entries`, and `meaning` turns those into a chain or a family."""
+"""Matrices and results on disk.
+
+`formats` leads from a file's ending to the module that reads and writes it. A reader of text gives `Entries`, and
+`interpretation` alone decides what those mean.
+"""

@@ -17,8 +17,8 @@ from pydantic import Field
 from evochain.files import names
 from evochain.files.entries import Entries
 from evochain.files.schema import FORMAT, Schema, require_format, validated
-from evochain.files.text import located, parse_json, read_text
-from trees.common.errors import InputError
+from evochain.files.text import parse_json, read_text
+from trees.common.errors import InputError, located
 from trees.common.states import State, States
 from trees.common.text import quote
 
@@ -27,7 +27,7 @@ UNFINISHED = json.dumps({"format": FORMAT, "unfinished": True}) + "\n"
 
 
 class _Companion(Schema):
-    format: Any
+    format: object
     states: list[Any] = Field(default_factory=list)
     moves: int | None = None
     labels: dict[str, list[Any]] = Field(default_factory=dict)
@@ -48,9 +48,12 @@ def require_finished(path: Path) -> None:
 
 
 def with_companion(entries: Entries, path: Path) -> Entries:
-    """`entries` with the names, labels and exact values that the companion at `path` holds."""
-    with located(path.name):
-        data = parse_json(read_text(path))
+    """The `entries` of the file `path`, with the names, labels and exact values that its companion holds, if any."""
+    companion = companion_path(path)
+    if not companion.exists():
+        return entries
+    with located(companion.name):
+        data = parse_json(read_text(companion))
         require_format(data if isinstance(data, dict) else {})
         found = validated(_Companion, data)
         labels = {name: list(map(names.from_json, members)) for name, members in found.labels.items()}
@@ -58,7 +61,7 @@ def with_companion(entries: Entries, path: Path) -> Entries:
         if strangers or found.moves not in (None, checksum(entries.rows, entries.columns)):
             cause = f"has no state {quote(strangers[0])}" if strangers else "has other moves than it had"
             raise InputError(f"the file {cause}, so this companion is out of date: delete it, or save the chain again")
-        entries = replace(entries, labels={**entries.labels, **labels}).with_exact(found.exact)
+        entries = replace(entries, labels={**entries.labels, **labels}, is_ours=True).with_exact(found.exact)
         if not found.states:
             return entries
         return entries.renamed(States.named(map(names.from_json, found.states), len(entries.states)))
@@ -70,7 +73,10 @@ def checksum(rows: ArrayLike, columns: ArrayLike) -> int:
 
 
 def companion_text(
-    labels: Mapping[str, Sequence[State]], exact: Mapping[str, str], states: Sequence[State], moves: int | None
+    labels: Mapping[str, Sequence[State]],
+    exact: Mapping[str, str] | None = None,
+    states: Sequence[State] = (),
+    moves: int | None = None,
 ) -> str | None:
     """The companion, or None if it would hold nothing."""
     fields = {

@@ -1,21 +1,21 @@
 """What a text file says of a matrix, before its entries are read as numbers."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 
-from evochain.files.text import located
 from trees.common.arrays import Indices
-from trees.common.errors import InputError, TooLargeError
+from trees.common.errors import InputError, TooLargeError, located
 from trees.common.states import State, States
 from trees.common.text import quote
 
 T = TypeVar("T")
 
-Meaning: TypeAlias = Literal["probabilities", "costs"]
+Meaning: TypeAlias = Literal["probabilities", "costs", "rates"]
+"""What the numbers in a file are. `interpretation` builds a model from each kind."""
 
 MOST_STATES = 10_000_000
 MOST_UNUSED_STATES = 100_000
@@ -50,10 +50,10 @@ class Entries:
     labels: Mapping[str, Sequence[State]] = field(default_factory=dict)
     additive: bool = False
     """Whether the format adds up entries that stand at one place."""
-    doubt: str = ""
-    """Why the entries cannot be taken for costs, if they cannot."""
     only_decimals: bool = False
     """Whether the format has no fractions, so that `save` writes exact values as long decimals."""
+    is_ours: bool = False
+    """Whether a comment or a file beside it shows that `save` wrote the file."""
     may_be_rates: bool = False
     """Whether the format spells a chain in continuous time in the same way."""
     respell: Callable[[str], str] = str
@@ -65,6 +65,14 @@ class Entries:
         line = "" if self.lines is None else f"line {self.lines[entry]}, "
         return f"{line}from {quote(source)} to {quote(target)}"
 
+    def row_lines(self) -> Indices | None:
+        """The line on which each state's row begins, or 0."""
+        if self.lines is None:
+            return None
+        lines = np.zeros(len(self.states), np.int64)
+        lines[self.rows[::-1]] = self.lines[::-1]
+        return lines
+
     def with_exact(self, exact: Mapping[str, str]) -> "Entries":
         """With the fractions in place of the decimals that stand in for them."""
         return replace(self, values=Column(self.values.codes, [exact.get(text, text) for text in self.values.texts]))
@@ -75,10 +83,11 @@ class Entries:
         labels = {name: [states[position(state)] for state in members] for name, members in self.labels.items()}
         return replace(self, states=states, labels=labels)
 
-    def edges(self) -> Iterator[tuple[State, State]]:
-        """The two states of each entry."""
-        name = self.states.__getitem__
-        return zip(map(name, self.rows.tolist()), map(name, self.columns.tolist()), strict=True)
+    def by_edge(self, column: Column, reader: Callable[[str], T]) -> dict[tuple[State, State], T]:
+        """`reader` of each entry's text, under its two states."""
+        name, palette = self.states, self.read(column, reader)
+        triples = zip(self.rows.tolist(), self.columns.tolist(), column.codes.tolist(), strict=True)
+        return {(name[x], name[y]): palette[code] for x, y, code in triples}
 
     def read(self, column: Column, reader: Callable[[str], T]) -> list[T]:
         """`reader` of each distinct text. A refusal names the first entry that has the text."""

@@ -1,27 +1,27 @@
-"""From a file's entries to what they describe: a `Chain`, or a `RareChain` for costs and for formulas in eps or beta.
+"""What the entries of a file mean, and the model that each meaning gives: a `Chain`, or a `RareChain`.
 
 Decimals are exact numbers, unless a program has evidently printed them from floats. `markov.inputs.stochastic` has the
 rule for probabilities, and this module tells it how they were spelled.
 """
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import NoReturn, TypeAlias
 
 import numpy as np
 from flint import arb
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from evochain.files.doubts import CONTINUOUS
 from evochain.files.entries import Column, Entries, Meaning
 from evochain.files.families import CostsOnly, cost_family, formula_family
 from evochain.files.numerals import (
     DECIMAL,
     ZERO,
     are_printed_floats,
-    cut_fraction,
     has_parameter,
+    is_cut_fraction,
     read_number,
 )
 from markov import Chain
@@ -37,11 +37,23 @@ from trees.common.arrays import Floats, objects
 from trees.common.balls import precision
 from trees.common.errors import InputError
 from trees.common.numerals import parse_rational
+from trees.common.sentences import Remedy, say
+from trees.common.states import State
 from trees.common.text import quote
+from trees.common.values import Value
+
+Model: TypeAlias = Chain | RareChain
 
 _TYPED_DIGITS = 10  # Up to here, a row that misses 1 is summed exactly for the message.
 _FAR_MISS = 0.02  # No rounding of probabilities explains more.
 _DENSE_SHARE = 4  # From a quarter full on, a dense array is the smaller.
+_AS_COSTS = Remedy("entries='costs'", "costs")
+_AS_PROBABILITIES = Remedy("entries='probabilities'", "probabilities")
+_CONTINUOUS = (
+    "rates describe a chain in continuous time, and normalizing them would change its law. For a chain with the same "
+    "stationary law, divide all rates by the largest total that leaves a state, and put the rest of each row on the "
+    "diagonal"
+)
 
 
 @dataclass(frozen=True)
@@ -58,33 +70,51 @@ class Reading:
             raise InputError(f"the file holds {declared}, so it cannot be read as {self.meaning}")
         meaning = declared or self.meaning
         if meaning is None and self.explicit:
-            raise InputError(
-                "the file does not say whether its numbers are costs or probabilities. "
-                "Pass --costs, or --probabilities for the costs -log P"
-            )
+            question = "the file does not say whether its numbers are costs or probabilities"
+            raise InputError(say("{}. Pass {}, or {} for the costs $-log P$", question, _AS_COSTS, _AS_PROBABILITIES))
         if meaning == "costs" and self.normalize:
             raise InputError("costs cannot be normalized")
         return meaning or "probabilities"
 
 
-def from_entries(entries: Entries, reading: Reading) -> Chain | RareChain:
-    """The chain or the family in a text file."""
-    formulas = has_parameter(entries.values.texts)
-    meaning = reading.settle(entries.meaning or ("probabilities" if formulas else None))
-    if meaning == "probabilities" and entries.prefactors is not None:
-        raise InputError("a column of prefactors belongs beside a column of costs, not of probabilities")
-    if meaning == "costs" or formulas or not entries.additive:
-        entries.refuse_repeats()
-    if meaning == "probabilities" and not formulas:
-        return _chain(entries, reading.normalize)
-    return cost_family(entries) if meaning == "costs" else formula_family(entries, reading.normalize)
+def from_entries(entries: Entries, reading: Reading) -> Model:
+    """The model in a text file."""
+    declared = entries.meaning or ("probabilities" if has_parameter(entries.values.texts) else None)
+    return _BUILDERS[reading.settle(declared)](entries, reading)
 
 
-def from_array(matrix: Any, names: list[Any] | None, reading: Reading) -> Chain | RareChain:
-    """The chain or the family in an array. In a sparse array of costs, a stored 0 is an edge."""
+def from_array(matrix: ArrayLike, names: Sequence[State] | None, reading: Reading) -> Model:
+    """The model in an array. In a sparse array of costs, a stored 0 is an edge."""
     if reading.settle(None) == "probabilities":
         return Chain(matrix, names, normalize=reading.normalize)
     return CostsOnly(matrix, states=names)
+
+
+def _from_probabilities(entries: Entries, reading: Reading) -> Model:
+    if entries.prefactors is not None:
+        raise InputError("a column of prefactors belongs beside a column of costs, not of probabilities")
+    formulas = has_parameter(entries.values.texts)
+    if formulas or not entries.additive:
+        entries.refuse_repeats()
+    if formulas and reading.normalize:
+        raise InputError("entries in eps or beta are not normalized: write each diagonal as 1 minus the rest")
+    return formula_family(entries) if formulas else _chain(entries, reading.normalize)
+
+
+def _from_costs(entries: Entries, reading: Reading) -> Model:
+    entries.refuse_repeats()
+    return cost_family(entries)
+
+
+def _from_rates(entries: Entries, reading: Reading) -> NoReturn:
+    raise InputError(_CONTINUOUS)
+
+
+_BUILDERS: dict[Meaning, Callable[[Entries, Reading], Model]] = {
+    "probabilities": _from_probabilities,
+    "costs": _from_costs,
+    "rates": _from_rates,
+}
 
 
 def _chain(entries: Entries, normalize: bool) -> Chain:
@@ -102,11 +132,13 @@ def _chain(entries: Entries, normalize: bool) -> Chain:
     count = len(entries.states)
     matrix = Sparse.from_entries(entries.rows, entries.columns, palette[entries.values.codes], (count, count))
     stored = dense(matrix) if _DENSE_SHARE * len(matrix.indices) >= count**2 else matrix
+    intake = Intake(stored, entries.states, digits=digits, below_zero=below_zero, lines=entries.row_lines())
     try:
-        found = checked(Intake(stored, entries.states, digits=digits, below_zero=below_zero), normalize)
+        found = checked(intake, normalize)
     except InputError as error:
-        doubt = "" if entries.meaning else " If the numbers are costs, pass entries='costs' (--costs)."
-        raise InputError(f"{_line_of(entries, str(error))}{str(error).rstrip('.')}.{doubt}") from None
+        if entries.meaning:
+            raise
+        raise InputError(say("{} (If the numbers are costs, pass {}.)", error.message, _AS_COSTS)) from None
     return Chain.from_checked(found, entries.states, {name: list(of) for name, of in entries.labels.items()})
 
 
@@ -135,7 +167,7 @@ def _are_floats(entries: Entries, texts: list[str], normalize: bool) -> bool:
 def _are_saved_fractions(entries: Entries, texts: list[str], digits: int) -> bool:
     """Whether `save` may have written these decimals for an exact chain, however long they are."""
     longest = (text for text in texts if spelled_digits([text]) == digits)
-    return not all(map(cut_fraction, longest)) and _rows_sum_to_one(entries, texts)
+    return (entries.is_ours or not all(map(is_cut_fraction, longest))) and _rows_sum_to_one(entries, texts)
 
 
 def _refuse_rates(entries: Entries, palette: Numbers) -> None:
@@ -143,7 +175,7 @@ def _refuse_rates(entries: Entries, palette: Numbers) -> None:
     wrong = ~are_one(Wide.of(sums), _FAR_MISS)[entries.rows]
     if wrong.any():
         place = entries.place(int(wrong.argmax()))
-        raise InputError(f"{place}: this row does not sum to 1, so the model may be a CTMC. Its {CONTINUOUS}")
+        raise InputError(f"{place}: this row does not sum to 1, so the model may be a CTMC. Its {_CONTINUOUS}")
 
 
 def _rows_sum_to_one(entries: Entries, texts: list[str]) -> bool:
@@ -156,10 +188,10 @@ def _rows_sum_to_one(entries: Entries, texts: list[str]) -> bool:
     return all(total(tuple(codes[start:end])) == 1 for start, end in zip([0, *ends], ends, strict=False))
 
 
-def _probability(text: str) -> Any:
+def _probability(text: str) -> Value:
     value = read_number(text)
     if value == math.inf:
-        raise InputError("a probability cannot be infinite. If the file holds costs, pass --costs")
+        raise InputError(say("a probability cannot be infinite. If the file holds costs, pass {}", _AS_COSTS))
     if value < 0:
         raise InputError(f"the probability {quote(text)} is negative")
     return value
@@ -181,14 +213,3 @@ def _floats(entries: Entries, texts: list[str]) -> Numbers:
     with precision(128):
         wide[extreme] = Wide.from_balls(arb(texts[code].lstrip("+").lower()) for code in extreme)
     return narrowed(wide)
-
-
-def _line_of(entries: Entries, message: str) -> str:
-    """Where the row begins that a refusal names."""
-    if entries.lines is None:
-        return ""
-    for row, first in zip(*np.unique(entries.rows, return_index=True), strict=True):
-        name = quote(entries.states[row])
-        if message.startswith((f"the row of state {name} sums", f"the entry from {name} to")):
-            return f"line {entries.lines[first]}: "
-    return ""

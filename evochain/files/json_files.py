@@ -1,39 +1,48 @@
 """Chains, families and results as JSON, the one format that holds all of each."""
 
+from __future__ import annotations
+
 import json
+import math
+import numbers
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from evochain.files import names
-from evochain.files import numerals as cells
 from evochain.files.entries import Column, Entries, Meaning
-from evochain.files.interpretation import Reading, from_entries
+from evochain.files.interpretation import Model, Reading, from_entries
+from evochain.files.numerals import FLOAT, float_text, read_float
 from evochain.files.saved import SavedResult
 from evochain.files.schema import FORMAT, Schema, require_format, validated
-from evochain.files.text import located, parse_json, read_text
-from markov import Chain, RareChain
-from markov.arithmetic import item
+from evochain.files.text import Json, parse_json, read_text
+from evochain.files.writing import Files, Saving, chain_moves, family_moves, is_listed, label_positions
+from markov import Chain
 from markov.inputs.matrices import read_entries
 from markov.inputs.stochastic import PRINTED_NOTE, Checked, checked
-from markov.matrix import entries
 from trees.common.arrays import Indices
-from trees.common.errors import InputError
+from trees.common.errors import InputError, located
 from trees.common.latex import cell
 from trees.common.results import Result
 from trees.common.sentences import Notation, Text
-from trees.common.states import States
+from trees.common.states import State, States
 from trees.common.tables import Table
-from trees.common.text import in_full, is_sympy, quote
+from trees.common.text import in_full, is_mpf, is_rational, is_sympy, quote
+from trees.common.values import Value
 
+if TYPE_CHECKING:
+    import sympy
+
+_ASSUMPTIONS = ("positive", "nonnegative", "integer", "real")
 _Position = Annotated[int, Field(ge=0, lt=2**62)]
 
 
 class _ChainDocument(Schema):
-    format: Any
+    format: object
     kind: str
     states: list[Any]
     transitions: list[Annotated[tuple[_Position, _Position, Any], Field(strict=False)]]
@@ -42,7 +51,7 @@ class _ChainDocument(Schema):
 
 
 class _FamilyDocument(Schema):
-    format: Any
+    format: object
     kind: str
     states: list[Any]
     values: Literal["probability", "cost", "cost, prefactor"]
@@ -62,7 +71,7 @@ class _Contents(Schema):
     tables: list[_Table]
 
 
-def read_document(path: Path, reading: Reading) -> Any:
+def read(path: Path, reading: Reading) -> Model | SavedResult:
     """The chain, the family or the result in a .json file."""
     data = parse_json(read_text(path))
     if not isinstance(data, dict):
@@ -77,16 +86,17 @@ def read_document(path: Path, reading: Reading) -> Any:
     return _chain(validated(_ChainDocument, data), reading)
 
 
-def _places(given: list[Any], moves: Sequence[Sequence[Any]], *others: int) -> tuple[States, Indices, Indices]:
+def _places(given: list[Json], moves: Sequence[tuple[int, int, Json]], *others: int) -> tuple[States, Indices, Indices]:
     """The states, and the two ends of each move. `others` are further positions to be checked."""
     states = States.named([names.from_json(name) for name in given], len(given))
     rows, columns = (np.array([move[end] for move in moves], dtype=np.int64) for end in (0, 1))
-    if (last := max(rows.max(initial=0), columns.max(initial=0), *others)) >= len(states):
+    last = max(rows.max(initial=0), columns.max(initial=0), *others)
+    if last >= len(states):
         raise InputError(f"the position {last} is used, but there are {len(states):,} states, counted from 0")
     return states, rows, columns
 
 
-def _family(document: _FamilyDocument, reading: Reading) -> Chain | RareChain:
+def _family(document: _FamilyDocument, reading: Reading) -> Model:
     width = len(document.values.split(","))
     if any(len(texts) != width for _, _, texts in document.moves):
         raise InputError(f"each move needs these values and no others: {document.values}")
@@ -105,7 +115,7 @@ def _chain(document: _ChainDocument, reading: Reading) -> Chain:
     found = Entries(states, rows, columns, Column.of(map(_text, values)), None, "probabilities", labels=labels)
     if any(isinstance(value, dict) and "formula" in value for value in values):
         found.refuse_repeats()
-        intake = read_entries(states, rows, columns, [cells.from_json(value) for value in values])
+        intake = read_entries(states, rows, columns, [_from_json(value) for value in values])
         return Chain.from_stored(checked(intake, reading.normalize).matrix, states, labels, document.notes)
     chain = from_entries(found, reading)
     if not isinstance(chain, Chain):
@@ -114,16 +124,16 @@ def _chain(document: _ChainDocument, reading: Reading) -> Chain:
     return Chain.from_checked(Checked(chain.stored, tuple(notes), chain.rounding), states, labels)
 
 
-def _text(value: Any) -> str:
+def _text(value: Json) -> str:
     match value:
         case float():
-            return cells.float_text(value)
+            return float_text(value)
         case {"float": str(text)}:
             return text
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _result(data: Mapping[str, Any]) -> SavedResult:
+def _result(data: Mapping[str, Json]) -> SavedResult:
     with located("contents"):
         contents = validated(_Contents, data.get("contents"))
         tables = [_table(table) for table in contents.tables]
@@ -137,34 +147,35 @@ def _table(table: _Table) -> Table:
     columns = tuple(
         Text(Notation(text)) if latex else text for text, latex in zip(table.columns, table.latex, strict=True)
     )
-    return Table(
-        table.title, columns, tuple(tuple(map(cells.from_json, row)) for row in table.rows), tuple(table.notes)
-    )
+    return Table(table.title, columns, tuple(tuple(map(_from_json, row)) for row in table.rows), tuple(table.notes))
 
 
-def chain_json(chain: Chain, labels: Mapping[str, Sequence[int]]) -> str:
-    """A chain: exact entries are text, and floats are numbers."""
-    rows, columns, values = entries(chain.stored)
-    probabilities = [_probability(item(values, k), chain.exact) for k in range(len(rows))]
-    return _dump(
-        kind="chain",
-        states=[names.to_json(state) for state in chain.states],
-        labels=labels,
-        notes=[note for note in chain.notes if note != PRINTED_NOTE],
-        transitions=list(zip(rows.tolist(), columns.tolist(), probabilities, strict=True)),
-    )
+def write(thing: Result, saving: Saving) -> Files:
+    """In a chain, exact entries are text, and floats are numbers."""
+    if isinstance(thing, Chain):
+        text = _dump(
+            kind="chain",
+            states=list(map(names.to_json, thing.states)),
+            labels=label_positions(thing),
+            notes=[note for note in thing.notes if note != PRINTED_NOTE],
+            transitions=chain_moves(thing, _probability),
+        )
+    elif is_listed(thing):
+        headings, moves = family_moves(thing)
+        text = _dump(
+            kind="family", states=list(map(names.to_json, thing.states)), values=", ".join(headings), moves=moves
+        )
+    else:
+        text = result_json(thing)
+    return {saving.path: text}
 
 
-def family_json(states: States, headings: Sequence[str], moves: Sequence[Sequence[Any]]) -> str:
-    """A family, from `family_moves`."""
-    listed = [(x, y, texts) for x, y, *texts in moves]
-    return _dump(kind="family", states=list(map(names.to_json, states)), values=", ".join(headings), moves=listed)
-
-
-def _probability(value: Any, exact: bool) -> Any:
-    if exact and not is_sympy(value):
+def _probability(value: Value) -> Json:
+    if isinstance(value, float):
+        return value
+    if is_rational(value) and not is_sympy(value):
         return in_full(value)
-    data = cells.to_json(value)
+    data = _to_json(value)
     if isinstance(data, str):
         raise InputError(f"a file cannot hold the entry {quote(value)}: formulas have + - * / ^, log, exp and sqrt")
     return data
@@ -177,7 +188,7 @@ def result_json(result: Result) -> str:
             "title": table.title,
             "columns": list(table.columns),
             "latex": [_latex(column) for column in table.columns],
-            "rows": [cells.to_json(tuple(row)) for row in table.rows],
+            "rows": [_to_json(tuple(row)) for row in table.rows],
             "notes": list(table.notes),
         }
         for table in result.tables()
@@ -192,7 +203,60 @@ def _latex(heading: str) -> str:
     return cell(heading) if is_notation else getattr(heading, "latex", "")
 
 
-def _dump(**fields: Any) -> str:
+def _dump(**fields: Json) -> str:
     """One field a line."""
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in ({"format": FORMAT} | fields).items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _to_json(value: object) -> Json:
+    """As `names.to_json`, and also {"float" | "decimal" | "formula": text}. Any other object becomes its text."""
+    if is_sympy(value) and not is_rational(value):
+        return _formula(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": repr(float(value))}
+    if is_mpf(value):
+        return {"float": float_text(value)}
+    if isinstance(value, Decimal):
+        return {"decimal": str(value).lower()}
+    if isinstance(value, tuple | list):
+        return [_to_json(part) for part in value]
+    if value is None or isinstance(value, str | float | numbers.Rational | frozenset):
+        return names.to_json(value)
+    return in_full(value)
+
+
+def _from_json(data: Json, depth: int = 0) -> Value | Decimal | State:
+    """The value that `_to_json` wrote as `data`."""
+    match data:
+        case {"float": str(text)}:
+            return read_float(text)
+        case {"decimal": str(text)} if FLOAT.fullmatch(text):
+            return Decimal(text)
+        case {"formula": str(text), "symbols": dict(symbols)}:
+            import sympy
+
+            from trees.common.expressions import parse_expression
+
+            known = {
+                name: sympy.Symbol(name, **{word: True for word in _ASSUMPTIONS if word in str(assumed).split()})
+                for name, assumed in symbols.items()
+            }
+            return parse_expression(text, {"E": sympy.E} | known)
+        case list() if depth < names.MOST_DEPTH:
+            return tuple(_from_json(part, depth + 1) for part in data)
+    return names.from_json(data, depth)
+
+
+def _formula(value: sympy.Expr) -> Json:
+    """The formula if the reader of formulas gives it back, and else its text."""
+    symbols = {
+        str(symbol): " ".join(word for word in _ASSUMPTIONS if symbol.assumptions0.get(word))
+        for symbol in sorted(value.free_symbols, key=str)
+    }
+    data = {"formula": in_full(value), "symbols": symbols}
+    try:
+        same = _from_json(data) - value
+    except (InputError, TypeError):
+        return in_full(value)
+    return data if same == 0 or same.cancel() == 0 else in_full(value)

@@ -1,25 +1,33 @@
-"""The matrix in a CSV or TSV file: a square of entries, with or without names, or a list of edges.
+"""The matrix in a table: a square of entries, with or without names, or a list of edges.
 
-Names on both sides, or a header of edges, settle the layout. Any other table is tried in every layout, and if it fits
-two, the one whose rows sum to 1 is taken. If that leaves a doubt, the table is refused.
+1. The same names on two sides, or a header of edges, settle the layout.
+2. Otherwise remarks and empty columns are set aside. A corner that is empty or a word shows names on two sides, of
+   which one may be the default numbers of R or pandas. Any other table has the layout that its shape allows.
+3. Small tables of numbers may allow two. Then the one whose rows sum to 1 is taken; or else edges that hang together,
+   if the matrix would be an odd one. Any other such table is refused.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from operator import itemgetter
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from evochain.files import doubts, names
-from evochain.files.delimited import Sheet, heading, is_number
+from evochain.files import names
+from evochain.files.delimited import Row, Sheet, heading, is_number
 from evochain.files.entries import Column, Entries, Meaning
-from evochain.files.text import located
 from trees.common.arrays import Indices
-from trees.common.errors import InputError
+from trees.common.errors import InputError, located
+from trees.common.numbers import parse_rational
 from trees.common.states import States
 from trees.common.text import listing, quote
+
+Numbers: TypeAlias = Meaning | Literal["counts"]
+"""What the reader of a table expects in it."""
 
 SOURCES = frozenset({"from", "source", "src", "origin", "from state", "state from", "row"})
 TARGETS = frozenset({"to", "target", "dst", "dest", "destination", "to state", "state to", "next", "col", "column"})
@@ -31,12 +39,15 @@ RESERVED = frozenset({*SOURCES, *TARGETS, "inf", "nan", "eps", "epsilon", "beta"
 """Names that a reader could take for headings or entries."""
 
 _NEUTRAL = frozenset({"p", "weight", "value", "entry", "count", "distance", "length"})
+_RATES = frozenset({"rate", "rates", "intensity", "generator"})
 _REMARKS = frozenset({"remark", "remarks", "note", "notes", "comment", "comments"})
+_EDGE_HEADER = "To give a list of edges, put the header from,to,probability or from,to,cost above it."
+_TO_FROM = re.compile(r"to ?[\\/] ?from")
 _RESULT = " If this is a saved result, load_result reads it."
 _FORMULA = re.compile(r"(?i)(eps(ilon)?|beta|exp|log|ln|sqrt|oo|infinity|[\u03b5\u03f5\u03b2\d\s.+\-\u2212*/^()])+")
 
 
-def matrix_entries(sheet: Sheet) -> Entries:
+def matrix_entries(sheet: Sheet, numbers: Numbers) -> Entries:
     """The entries of the matrix, in whichever layout the sheet has."""
     sheet = _with_corner(_with_commented_header(sheet))
     first = sheet.rows[0]
@@ -49,45 +60,46 @@ def matrix_entries(sheet: Sheet) -> Entries:
     if len(first) == 3 and first[0] and heading(first[2]) in {*MEANINGS, *_NEUTRAL} - {"p"}:
         raise InputError(f"line {sheet.lines[0]}: call the first two columns of a list of edges from and to")
     table = _without_spare_columns(sheet)
-    readings = [*_readings(table), *_with_empty_columns(sheet)]
-    if not readings:
+    layouts = dict(_by_shape(table, numbers))
+    for entries in _with_empty_columns(sheet, numbers):
+        will_do = any(numbers != "probabilities" or _is_stochastic(other, sheet) for other in layouts.values())
+        if not (will_do and "0" in entries.values.texts):  # Who writes out a 0 leaves no column of zeros empty.
+            layouts["a matrix with an empty column"] = entries
+    if not layouts:
         raise _unknown_layout(table)
-    return readings[0][1] if len(readings) == 1 else doubts.decide(readings, sheet)
+    return next(iter(layouts.values())) if len(layouts) == 1 else _chosen(layouts, table, numbers)
 
 
-def _readings(sheet: Sheet) -> Iterator[tuple[str, Entries]]:
+def _by_shape(sheet: Sheet, numbers: Numbers) -> Iterator[tuple[str, Entries]]:
     """Each layout that the table fits, in words and as entries."""
     first, *body = sheet.rows
     height, width = len(sheet.rows), len(first)
     if _is_framed(sheet):
-        yield "a matrix with names on two sides", _framed(sheet)
+        yield "a matrix with names on two sides", _framed(sheet, numbers)
         return
     if any(len(row) != width for row in body):
         return
     if height == width and all(map(_is_entry, first)):
-        yield "a matrix without names", _square(sheet, None, None)
+        yield "a matrix without names", _unnamed_rows(sheet, None, numbers)
         return
     side = [row[0] for row in sheet.rows]
-    ends = _ends(sheet.rows) if width == 3 and _is_entry(first[2]) else None
-    # Edges that leave every state which they enter, and no other, are unlikely to be a coincidence.
-    closed = ends is not None and ends[0] == ends[1]
-    if height == width + 1 and _is_header(sheet, ends is not None and not closed):
-        yield "a matrix whose first row names the states", _square(sheet, first, None)
-    there_and_back = closed and first[0] != first[1]
-    if (
-        width == height + 1
-        and all(map(_is_entry, first[1:]))
-        and not there_and_back
-        and _are_names(side, ends is not None)
-    ):
+    ends = {cell for row in sheet.rows for cell in row[:2]}
+    edges = width == 3 and _is_entry(first[2]) and all(names.whole(x) is not None or not _is_entry(x) for x in ends)
+    if height == width + 1 and _is_header(sheet, edges):
+        matrix = _square(sheet, first, None) if edges else _unnamed_rows(sheet, first, numbers)
+        yield "a matrix whose first row names the states", matrix
+    if width == height + 1 and all(map(_is_entry, first[1:])) and _are_names(side, edges):
         yield "a matrix whose first column names the states", _square(sheet, None, 0)
-        if not any(map(_is_entry, side)):
-            return
-    if ends is not None:
-        yield f"a list of {height} edges", _edges(sheet, 0, (0, 1, 2), None)
+        edges = edges and any(map(_is_entry, side))
+    if edges:
+        yield _as_edges(sheet), _edges(sheet, 0, (0, 1, 2), None)
 
 
-def _with_empty_columns(sheet: Sheet) -> Iterator[tuple[str, Entries]]:
+def _as_edges(sheet: Sheet) -> str:
+    return f"a list of {len(sheet.rows)} edges"
+
+
+def _with_empty_columns(sheet: Sheet, numbers: Numbers) -> Iterator[Entries]:
     """In a square whose columns have no names, an empty one may be that of a state which nothing enters."""
     left, right = (("",) * count for count in sheet.margins)
     height, width = len(sheet.rows), len(sheet.rows[0]) + len(left + right)
@@ -99,8 +111,65 @@ def _with_empty_columns(sheet: Sheet) -> Iterator[tuple[str, Entries]]:
     if all(map(any, columns)) or not all(map(_is_entry, chain(*columns[named:]))):
         return
     numbered = not (left or right) and _are_names(columns[0], False)
-    if not named or numbered or not any(map(_is_entry, columns[0])):
-        yield "a matrix with an empty column", _square(whole, None, 0 if named else None)
+    if named and (numbered or not any(map(_is_entry, columns[0]))):
+        yield _square(whole, None, 0)
+    elif not named and numbers != "costs":
+        yield _square(whole, None, None)
+
+
+def _chosen(layouts: dict[str, Entries], sheet: Sheet, numbers: Numbers) -> Entries:
+    """The one of two layouts that the numbers bear out."""
+    stochastic = [entries for entries in layouts.values() if numbers != "costs" and _is_stochastic(entries, sheet)]
+    by_chance = numbers == "counts" and any(entries.values.texts == ["1"] for entries in stochastic)
+    if len(stochastic) == 1 and not by_chance:
+        return stochastic[0]
+    matrix, edges = next(iter(layouts.values())), layouts.get(_as_edges(sheet))
+    if len(layouts) == 2 and edges and _hang_together(edges) and _is_odd(matrix, numbers):
+        return edges
+    raise InputError(
+        f"lines {sheet.lines[0]} to {sheet.lines[-1]} may be {' or '.join(layouts)}. "
+        f"For a matrix, name both its rows and its columns. {_EDGE_HEADER}"
+    )
+
+
+def _hang_together(edges: Entries) -> bool:
+    """Whether the few edges connect all their states, and none is given twice."""
+    moves = set(zip(edges.rows.tolist(), edges.columns.tolist(), strict=True))
+    reached = {0}
+    for _ in moves:
+        reached |= {end for move in moves if reached.intersection(move) for end in move}
+    return len(moves) == len(edges.rows) and len(reached) == len(edges.states)
+
+
+def _is_odd(matrix: Entries, numbers: Numbers) -> bool:
+    """Whether a matrix of costs charges for staying, or another matrix has names that do not rise."""
+    states = list(map(str, matrix.states))
+    if numbers != "costs":
+        return not _are_names(states, False)
+    if states in (["0", "1", "2"], ["1", "2", "3"]):
+        return False
+    diagonal = [matrix.values.texts[code] for code in matrix.values.codes[matrix.rows == matrix.columns]]
+    return any(text.strip("0.,-") not in ("", "inf") for text in diagonal)
+
+
+def _is_stochastic(entries: Entries, sheet: Sheet) -> bool:
+    rows: list[list[str]] = [[] for _ in entries.states]
+    for row, code in zip(entries.rows.tolist(), entries.values.codes.tolist(), strict=True):
+        rows[row].append(entries.values.texts[code])
+    return _sum_to_one(rows, sheet)
+
+
+def _sum_to_one(rows: Sequence[Sequence[str]], sheet: Sheet) -> bool:
+    """Roughly, since this only tells layouts apart."""
+    return all(_sum_is(row, "1", sheet, 0.02) for row in rows)
+
+
+def _sum_is(cells: Sequence[str], total: str, sheet: Sheet, tolerance: float = 1e-6) -> bool:
+    try:
+        *parts, whole = (float(parse_rational(sheet.number_text(cell or "0"))) for cell in (*cells, total))
+    except (InputError, OverflowError):
+        return False
+    return math.isclose(sum(parts), whole, rel_tol=tolerance)
 
 
 def _without_spare_columns(sheet: Sheet) -> Sheet:
@@ -165,13 +234,6 @@ def _are_names(cells: Sequence[str], any_order: bool) -> bool:
     return len(ordered) == len(numbers) > 1 and (any_order or ordered == numbers)
 
 
-def _ends(rows: Sequence[Sequence[str]]) -> tuple[set[str], set[str]] | None:
-    """The sources and the targets, if the first two columns could name them."""
-    sources, targets = ({row[k] for row in rows} for k in (0, 1))
-    possible = all(names.whole(cell) is not None or not _is_entry(cell) for cell in sources | targets)
-    return (sources, targets) if possible else None
-
-
 def _is_header(sheet: Sheet, any_order: bool) -> bool:
     """Whether the first row could name the columns of a square of entries below it."""
     first, *body = sheet.rows
@@ -213,27 +275,58 @@ def _is_framed(sheet: Sheet) -> bool:
     if any(map(_is_label, header + side)):
         return True
     # The empty corner may also be a 0 in a square without names.
-    if len(body) < 2 or not all(map(is_number, header + side)) or doubts.rows_sum_to_one(sheet.rows, sheet):
+    if len(body) < 2 or not all(map(is_number, header + side)) or _sum_to_one(sheet.rows, sheet):
         return False
     no_diagonal = not any(any(row[k : k + 1]) for k, row in enumerate(sheet.rows))
     return not no_diagonal or _counts_from(0, header) or _counts_from(0, side)
 
 
-def _framed(sheet: Sheet) -> Entries:
+def _framed(sheet: Sheet, numbers: Numbers) -> Entries:
     """Where one side has only the numbers that R or pandas gives by default, the other names the states."""
     (corner, *header), *body = sheet.rows
     side = [row[0] for row in body]
     sheet.require_width(len(body) + 1)
     shared = set(map(_key, header)) & set(map(_key, side))
     # A cross-tabulation may lack a row and a column. It has a name in its corner or, from R, quotation marks.
-    plain = not corner and not sheet.quoted and not doubts.is_tally(sheet)
+    plain = not corner and not sheet.quoted and not _is_tally(sheet)
     if len(body) > 1 and len(shared) < len(body) and (not shared or (plain and all(map(is_number, header + side)))):
         from_r = header == [f"V{k + 1}" for k in range(len(header))]
         if from_r or _counts_from(0, header) or (_counts_from(1, header) and _is_label(side[0])):
             return _square(replace(sheet, rows=body, lines=sheet.lines[1:]), None, 0)
         if _counts_from(0, side) or (_counts_from(1, side) and (sheet.quoted or _is_label(header[0]))):
-            return _square(replace(sheet, rows=[row[1:] for row in sheet.rows]), header, None)
+            return _unnamed_rows(replace(sheet, rows=[row[1:] for row in sheet.rows]), header, numbers)
     return _square(sheet, header, 0)
+
+
+def _is_tally(sheet: Sheet) -> bool:
+    """Whether the names on one side only could be the first and the last state of a counted run, each seen once."""
+    (_, *header), *body = sheet.rows
+    side = [row[0] for row in body]
+    lines = [row[1:] for row in body if row[0] not in header]
+    lines += [tuple(row[k] for row in body) for k, name in enumerate(header, 1) if name not in side]
+    return all(sum(bool(cell.strip("0.,")) for cell in line) == 1 for line in lines)
+
+
+def _unnamed_rows(sheet: Sheet, header: Sequence[str] | None, numbers: Numbers) -> Entries:
+    """A square without row names, unless a misreading of it could go unnoticed."""
+    entries = _square(sheet, header, None)
+    square = sheet.rows[header is not None :]
+    if numbers == "costs" and not all(map(all, square)):  # A whole empty row could be missing.
+        raise InputError("a square of costs without row names must have no empty cell: write inf or - for no edge")
+    if len(square) != 3 or not all(map(all, square)):
+        return entries
+    moves = {(names.whole(row[0]), names.whole(row[1])): row[2] for row in square}
+    ends = {end for move in moves for end in move}
+    # Three edges connect at most four states, which pass for such only if they are numbered without a gap.
+    if len(moves) < 3 or None in ends or (len(ends) > 3 and ends not in ({0, 1, 2, 3}, {1, 2, 3, 4})):
+        return entries
+    exits = [[cell for (x, _), cell in moves.items() if x == state] for state in ends]
+    if numbers == "costs" or _sum_to_one(exits, sheet):
+        raise InputError(
+            f"lines {sheet.lines[-3]} to {sheet.lines[-1]} may be a matrix or three edges. "
+            f"For a matrix, name its rows and columns. {_EDGE_HEADER}"
+        )
+    return entries
 
 
 def _square(sheet: Sheet, header: Sequence[str] | None, name_column: int | None) -> Entries:
@@ -247,16 +340,32 @@ def _square(sheet: Sheet, header: Sequence[str] | None, name_column: int | None)
     order = np.arange(count) if header is None or labels is None else _column_order(header, labels, lines)
     skip = int(name_column == 0)
     square = [row[skip : skip + count] for row in body]
-    doubts.refuse_totals(square, sheet)
+    _refuse_totals(square, sheet)
     cells = Column.of(chain.from_iterable(square))
     filled = np.flatnonzero(np.array([bool(text) for text in cells.texts])[cells.codes])
     values = Column.of(map(cells.texts.__getitem__, cells.codes[filled].tolist())) if "" in cells.texts else cells
     corner = sheet.rows[0][name_column] if name_column is not None and len(sheet.rows[0]) > count and header else ""
-    doubts.refuse_corner(corner, sheet.lines[0])
+    if _TO_FROM.fullmatch(heading(corner)):
+        raise InputError(
+            f"line {sheet.lines[0]}: the corner {quote(corner)} suggests that the moves lead from the columns to the "
+            "rows. Transpose the matrix if they do, and write from\\to there"
+        )
     rows, columns = filled // count, order[filled % count]
-    meaning = MEANINGS.get(heading(corner))
-    entries = Entries(states, rows, columns, values, np.array(lines)[rows], meaning, respell=sheet.number_text)
-    return replace(entries, doubt=doubts.of_unnamed_rows(square, sheet)) if name_column is None else entries
+    return Entries(states, rows, columns, values, np.array(lines)[rows], _meaning(corner), respell=sheet.number_text)
+
+
+def _meaning(cell: str) -> Meaning | None:
+    return "rates" if heading(cell) in _RATES else MEANINGS.get(heading(cell))
+
+
+def _refuse_totals(square: Sequence[Row], sheet: Sheet) -> None:
+    """The totals of a pivot table would pass for one more state once the rows are normalized."""
+    if len(square) < 3 or not square[-1][-1].strip("0.,"):
+        return
+    if all(_sum_is(cells[:-1], cells[-1], sheet) for cells in chain(square, zip(*square, strict=True))):
+        raise InputError(
+            f"line {sheet.lines[-1]}: this row and the last column are the totals of the others; remove them"
+        )
 
 
 def _column_order(header: Sequence[str], labels: Sequence[str], lines: list[int]) -> Indices:
@@ -274,17 +383,12 @@ def _column_order(header: Sequence[str], labels: Sequence[str], lines: list[int]
 
 def _headed_edges(sheet: Sheet) -> Entries:
     source, target = sheet.column(SOURCES), sheet.column(TARGETS)
-    value = sheet.column(MEANINGS)
-    value = sheet.column(_NEUTRAL) if value is None else value
-    if value is None and sheet.column(doubts.RATES) is not None:
-        raise InputError(f"line {sheet.lines[0]}: {doubts.CONTINUOUS}")
+    value = next((k for k in map(sheet.column, (MEANINGS, _NEUTRAL, _RATES)) if k is not None), None)
     if source is None or target is None or value is None:
         raise InputError(f"line {sheet.lines[0]}: a list of edges needs a column called probability or cost.{_RESULT}")
-    meaning = MEANINGS.get(heading(sheet.rows[0][value]))
     prefactor = sheet.column({"prefactor", "prefactors"})
-    return _edges(
-        sheet, 1, (source, target, value) if prefactor is None else (source, target, value, prefactor), meaning
-    )
+    columns = (source, target, value) if prefactor is None else (source, target, value, prefactor)
+    return _edges(sheet, 1, columns, _meaning(sheet.rows[0][value]))
 
 
 def _edges(sheet: Sheet, start: int, columns: Sequence[int], meaning: Meaning | None) -> Entries:
@@ -301,9 +405,28 @@ def _edges(sheet: Sheet, start: int, columns: Sequence[int], meaning: Meaning | 
     states = States.named(names.from_cells(ends.texts), len(ends.texts))
     values, *others = (Column.of(map(itemgetter(column), body)) for column in columns[2:])
     sources, targets = ends.codes.reshape(2, -1)
-    doubts.refuse_slips(ends.texts, sources, targets, lines)
+    _refuse_slips(ends.texts, sources, targets, lines)
     prefactors = others[0] if others else None
     return Entries(states, sources, targets, values, np.array(lines), meaning, prefactors, respell=sheet.number_text)
+
+
+def _refuse_slips(cells: list[str], sources: Indices, targets: Indices, lines: list[int]) -> None:
+    """Refuse a name that looks like another and stands on one side only. "A" and "a" may well be two states."""
+    one_sided = np.flatnonzero(
+        np.bincount(sources, None, len(cells)) * np.bincount(targets, None, len(cells)) == 0
+    ).tolist()
+    if not one_sided:
+        return
+    alike: dict[str, list[int]] = {}
+    for code, cell in enumerate(cells):
+        alike.setdefault(names.likeness(cell), []).append(code)
+    for code in one_sided:
+        if not cells[code].startswith(('"', "[", "{")) and len(twins := alike[names.likeness(cells[code])]) > 1:
+            line, twin = lines[np.argmax((sources == code) | (targets == code))], twins[twins[0] == code]
+            raise InputError(
+                f"line {line}: is {quote(cells[code])} meant to be {quote(cells[twin])}? "
+                "Spell them alike, or give them clearly different names"
+            )
 
 
 def _unknown_layout(sheet: Sheet) -> InputError:
@@ -312,7 +435,7 @@ def _unknown_layout(sheet: Sheet) -> InputError:
     if not body:
         return InputError(f"line {line}: there is only this one row, which is not a square matrix")
     if len(sheet.rows) == len(first) and (wrong := next((cell for cell in first if not _is_entry(cell)), "")):
-        advice = f". {doubts.EDGE_HEADER}" * (len(first) == 3 and all(map(str.isalpha, first)))
+        advice = f". {_EDGE_HEADER}" if len(first) == 3 and all(map(str.isalpha, first)) else ""
         return InputError(f"line {line}: {quote(wrong)} is not a number or a formula in eps or beta{advice}")
     rows, columns = {row[0] for row in body}, set(first[1:])
     if rows & columns and any(map(_is_label, rows)) and (odd := sorted(rows ^ columns)):
@@ -322,9 +445,8 @@ def _unknown_layout(sheet: Sheet) -> InputError:
             "Each state needs a row and a column; remove any totals, units or remarks"
         )
     sheet.require_width(len(first))
+    advice = _EDGE_HEADER + _RESULT if all(map(_is_label, first)) else _EDGE_HEADER
     return InputError(
         f"lines {line} to {sheet.lines[-1]} hold {len(sheet.rows):,} rows of {len(first):,} cells, which is not a "
-        f"square matrix with or without names. Remove any totals, units or remarks. {doubts.EDGE_HEADER}"
-        + _RESULT
-        * all(map(_is_label, first))
+        f"square matrix with or without names. Remove any totals, units or remarks. {advice}"
     )

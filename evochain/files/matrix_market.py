@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from evochain.files import names
-from evochain.files import numerals as cells
 from evochain.files.entries import (
     Column,
     Entries,
@@ -19,14 +18,19 @@ from evochain.files.entries import (
     require_range,
     whole_number,
 )
+from evochain.files.interpretation import Model, Reading, from_entries
+from evochain.files.numerals import Decimals, read_float
 from evochain.files.saved import SavedResult
-from evochain.files.text import located, parse_json, read_text, words_by_line
+from evochain.files.text import Json, parse_json, read_text, words_by_line
+from evochain.files.writing import Files, Saving, label_positions, numeric_moves
+from markov import Chain
 from trees.common.arrays import Indices
-from trees.common.errors import InputError
+from trees.common.errors import InputError, located
 from trees.common.numerals import parse_rational
+from trees.common.results import Result
 from trees.common.states import State, States
 from trees.common.tables import Table
-from trees.common.text import quote
+from trees.common.text import is_sympy, quote
 
 _BANNER = re.compile(
     r"\s*%%?MatrixMarket[ \t]+matrix[ \t]+(coordinate|array)[ \t]+"
@@ -38,11 +42,13 @@ _HUGE = re.compile(r"^([-+]?)1(\.[0-9]*)?[eE]\+?308$")
 _OUR_COMMENT = re.compile(r"^% evochain (state|label|exact|result) (.*)$", re.MULTILINE)
 
 
-def read_market(path: Path) -> Entries | SavedResult:
-    """The entries of a .mtx file, whose rows 1..n are the states 0..n-1; or the result that `vector_text` wrote."""
+def read(path: Path, reading: Reading) -> Model | SavedResult:
+    """The model whose states 0..n-1 are the rows 1..n, or a vector that `write` wrote."""
     text = read_text(path)
     comments = _OUR_COMMENT.findall(text)
-    return _vector(text, comments) if comments and comments[0][0] == "result" else _matrix(text, comments)
+    if comments and comments[0][0] == "result":
+        return _vector(text, comments)
+    return from_entries(_matrix(text, comments), reading)
 
 
 def _matrix(text: str, comments: Sequence[tuple[str, str]]) -> Entries:
@@ -99,7 +105,7 @@ def _with_comments(entries: Entries, comments: Sequence[tuple[str, str]]) -> Ent
                 labels.setdefault(name, []).extend(map(names.from_json, members))
             case _:
                 raise InputError(f"{quote(text)} is not a label followed by states")
-    return replace(entries, states=states, labels=labels).with_exact(_exact(comments))
+    return replace(entries, states=states, labels=labels, is_ours=bool(comments)).with_exact(_exact(comments))
 
 
 def _exact(comments: Sequence[tuple[str, str]]) -> dict[str, str]:
@@ -108,33 +114,29 @@ def _exact(comments: Sequence[tuple[str, str]]) -> dict[str, str]:
     return {decimal: fraction for decimal, _, fraction in pairs}
 
 
-def _exact_comments(exact: Mapping[str, str]) -> list[str]:
-    return [f"% evochain exact {decimal} {fraction}" for decimal, fraction in exact.items()]
+def write(thing: Result, saving: Saving) -> Files:
+    """A chain, or a result by state as one column. A comment names one state, as lines must be short."""
+    decimals = Decimals()
+    if isinstance(thing, Chain):
+        layout, count, written = "coordinate", len(thing.states), list(map(names.to_json, thing.states))
+        comments = [] if names.are_numbered(thing.states) else [_comment("state", name) for name in written]
+        for label, members in label_positions(thing).items():
+            comments += [_comment("label", [label, written[x]]) for x in members] or [_comment("label", [label])]
+        values = [f"{x + 1} {y + 1} {text}" for x, y, text in numeric_moves(thing, decimals)]
+        sizes = f"{count} {count} {len(values)}"
+    else:
+        layout, table = "array", thing.tables()[0]
+        if any(is_sympy(value) for _, value in table.rows):
+            raise InputError("this format cannot hold formulas; use .json")
+        comments = [_comment("result", table.columns), *(_comment("state", names.to_json(x)) for x, _ in table.rows)]
+        values = [decimals(value) for _, value in table.rows]
+        sizes = f"{len(values)} 1"
+    comments += [f"% evochain exact {decimal} {fraction}" for decimal, fraction in decimals.exact.items()]
+    return {saving.path: "\n".join([f"%%MatrixMarket matrix {layout} real general", *comments, sizes, *values, ""])}
 
 
-def market_text(
-    states: States,
-    triples: Sequence[tuple[int, int, str]],
-    labels: Mapping[str, Sequence[int]],
-    exact: Mapping[str, str],
-) -> str:
-    """A .mtx file. Each comment names one state, because the format limits the length of a line."""
-    written = [names.to_json(state) for state in states]
-    lines = ["%%MatrixMarket matrix coordinate real general"]
-    if not names.are_numbered(states):
-        lines += [f"% evochain state {json.dumps(name)}" for name in written]
-    for label, members in labels.items():
-        rows = [[label, written[member]] for member in members] or [[label]]
-        lines += [f"% evochain label {json.dumps(row)}" for row in rows]
-    lines += [*_exact_comments(exact), f"{len(states)} {len(states)} {len(triples)}"]
-    return "\n".join([*lines, *(f"{row + 1} {column + 1} {value}" for row, column, value in triples), ""])
-
-
-def vector_text(table: Table, values: Sequence[str], exact: Mapping[str, str]) -> str:
-    """A .mtx file of one column: the `values` of a table of states and one quantity."""
-    comments = [("result", list(table.columns)), *(("state", names.to_json(row[0])) for row in table.rows)]
-    lines = [f"% evochain {kind} {json.dumps(data)}" for kind, data in comments] + _exact_comments(exact)
-    return "\n".join(["%%MatrixMarket matrix array real general", *lines, f"{len(values)} 1", *values, ""])
+def _comment(kind: str, data: Json) -> str:
+    return f"% evochain {kind} {json.dumps(data)}"
 
 
 def _vector(text: str, comments: Sequence[tuple[str, str]]) -> SavedResult:
@@ -143,5 +145,5 @@ def _vector(text: str, comments: Sequence[tuple[str, str]]) -> SavedResult:
     texts = [exact.get(word, word) for _, words in words_by_line(text, "%") for word in words][2:]
     if len(texts) != len(states) or not (isinstance(headings, tuple) and len(headings) == 2):
         raise InputError("a saved result needs two headings, and one value for each state that its comments name")
-    values = [cells.read_float(text) if "e" in text or text == "inf" else parse_rational(text) for text in texts]
+    values = [read_float(text) if "e" in text or text == "inf" else parse_rational(text) for text in texts]
     return SavedResult([Table("", tuple(map(str, headings)), tuple(zip(states, values, strict=True)))])

@@ -11,10 +11,11 @@ import numbers
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
 
+from evochain.files.text import Json
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numerals import parse_rational
 from trees.common.states import State
@@ -28,7 +29,7 @@ _WHOLE = re.compile(r"-?[0-9]{1,15}(\.0+)?|[0-9]\.[0-9]{15,18}e\+0[0-9]")
 _JSON_START = re.compile(r'-?[0-9]|[\[{"]')
 
 
-def to_json(name: State, depth: int = 0) -> Any:
+def to_json(name: State, depth: int = 0) -> Json:
     """`name` as data for `json.dumps`."""
     if depth > MOST_DEPTH:
         raise TooLargeError(f"a state's name is nested more than {MOST_DEPTH} deep")
@@ -48,7 +49,7 @@ def to_json(name: State, depth: int = 0) -> Any:
     )
 
 
-def from_json(data: Any, depth: int = 0) -> State:
+def from_json(data: Json, depth: int = 0) -> State:
     """The name that `to_json` wrote as `data`."""
     if depth > MOST_DEPTH:
         raise TooLargeError(f"a state's name is nested more than {MOST_DEPTH} deep")
@@ -61,7 +62,7 @@ def from_json(data: Any, depth: int = 0) -> State:
             return frozenset(from_json(part, depth + 1) for part in parts)
         case dict():
             raise InputError(f"{quote(json.dumps(data))} is not the name of a state")
-    return data
+    return cast(State, data)
 
 
 def from_cells(cells: Sequence[str]) -> list[State]:
@@ -113,11 +114,14 @@ def likeness(name: str) -> str:
 
 def to_cells(names: Sequence[State], reserved: frozenset[str] = frozenset()) -> list[str]:
     """Cells that `from_cells` reads as `names`. Text that is in `reserved`, in any letter case, is put in quotes."""
-    plain = all(isinstance(name, str) and _PLAIN.fullmatch(name) and name.casefold() not in reserved for name in names)
-    clear = plain and all(unicodedata.is_normalized("NFC", name) for name in names)
-    if clear and len(set(map(likeness, names))) == len(names) and from_cells(names) == list(names):
-        return list(names)
+    texts = [name for name in names if isinstance(name, str) and _is_plain(name) and name.casefold() not in reserved]
+    if len(set(map(likeness, texts))) == len(names) and from_cells(texts) == texts:
+        return texts
     cells = [json.dumps(to_json(name), separators=(",", ":")) for name in names]
     if from_cells(cells) != list(names):
         raise InputError("a CSV file cannot hold True, False or None as the name of a state; use .json")
     return cells
+
+
+def _is_plain(name: str) -> bool:
+    return _PLAIN.fullmatch(name) is not None and unicodedata.is_normalized("NFC", name)

@@ -6,25 +6,36 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from evochain.files.entries import require_states
+from evochain.files.interpretation import Model, Reading, from_array
 from evochain.files.text import file_size
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
+from trees.common.states import State
 from trees.common.text import listing, quote
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
+
+_Matrix: TypeAlias = "NDArray[np.generic] | sparray"
 
 MOST_ARRAYS = 100
 _COPIES = 3  # The file's array, its floats, and the chain's own copy.
 _DAMAGE = (ValueError, TypeError, EOFError, OverflowError, RuntimeError, SyntaxError, tokenize.TokenError, zlib.error)
 
 
-def read_array(path: Path) -> tuple[Any, list[Any] | None]:
-    """The square matrix in the file, dense or sparse, and the names in its array `states` or its one list of texts."""
+def read(path: Path, reading: Reading) -> Model:
+    """The model in the one square matrix of the file. Its array `states`, or its one list of texts, has the names."""
+    return from_array(*_matrix_and_names(path), reading)
+
+
+def _matrix_and_names(path: Path) -> tuple[_Matrix, list[State] | None]:
     size = file_size(path)
     try:
         if path.suffix.lower() == ".npz":
@@ -54,7 +65,7 @@ def _declared_bytes(file: IO[bytes], size: int) -> int:
     return _COPIES * count * max(dtype.itemsize, 8)
 
 
-def _archived(path: Path) -> tuple[Any, list[Any] | None]:
+def _archived(path: Path) -> tuple[_Matrix, list[State] | None]:
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
         if len(members) > MOST_ARRAYS:
@@ -77,7 +88,7 @@ def _archived(path: Path) -> tuple[Any, list[Any] | None]:
     return _square(arrays[matrices[0]]), names
 
 
-def _square(matrix: Any) -> Any:
+def _square(matrix: _Matrix) -> _Matrix:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"the array has the shape {quote(matrix.shape)}, which is not a square matrix")
     if matrix.dtype.kind not in "biuf":
@@ -85,7 +96,7 @@ def _square(matrix: Any) -> Any:
     return matrix
 
 
-def _sparse(arrays: Mapping[str, NDArray[Any]]) -> Any:
+def _sparse(arrays: Mapping[str, NDArray[np.generic]]) -> _Matrix:
     """As `scipy.sparse.load_npz`, but the indices are checked before compiled code follows them."""
     from scipy import sparse
 

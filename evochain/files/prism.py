@@ -6,9 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from evochain.files import names
+from evochain.files.companion import checksum, companion_path, companion_text, with_companion
 from evochain.files.entries import Entries, numbered_states, read_triples, require_count, require_range, whole_number
-from evochain.files.text import located, parse_json, read_text, words_by_line
-from trees.common.errors import InputError
+from evochain.files.interpretation import Model, Reading, from_entries
+from evochain.files.numerals import Decimals
+from evochain.files.text import parse_json, read_text, words_by_line
+from evochain.files.writing import Files, Saving, label_positions, numeric_moves
+from markov import Chain
+from trees.common.errors import InputError, located
 from trees.common.states import State, States
 from trees.common.text import quote
 
@@ -20,25 +25,33 @@ _NO_START = "evochain_default_init"
 """Both tools need the label init. This label, of no state, says that the chain had none, and state 0 was given it."""
 
 
+def read(path: Path, reading: Reading) -> Model:
+    """The chain in a .tra file, with the labels and the names in the files beside it."""
+    entries = _transitions(read_text(path))
+    labels, states = beside(path, ".lab"), beside(path, ".sta")
+    if labels.exists():
+        entries = _with_labels(entries, labels)
+    if states.exists() and not companion_path(path).exists():
+        entries = _with_states(entries, states)
+    return from_entries(with_companion(entries, path), reading)
+
+
 def beside(path: Path, suffix: str) -> Path:
     """The .lab or .sta file that belongs to a .tra file."""
     return path.with_suffix(suffix.upper() if path.suffix.isupper() else suffix)
 
 
-def read_transitions(path: Path) -> Entries:
-    """The entries of a .tra file, with the labels of the .lab file beside it if there is one."""
-    entries, file = _transitions(read_text(path)), beside(path, ".lab")
-    if not file.exists():
-        return entries
-    with located(file.name):
-        labels = _labels(read_text(file), len(entries.states))
-    if labels.pop(_NO_START, None) is not None and labels.get("init") == [0]:
+def _with_labels(entries: Entries, path: Path) -> Entries:
+    with located(path.name):
+        labels = _labels(read_text(path), len(entries.states))
+    is_ours = labels.pop(_NO_START, None) is not None
+    if is_ours and labels.get("init") == [0]:
         del labels["init"]
-    return replace(entries, labels=labels)
+    return replace(entries, labels=labels, is_ours=is_ours)
 
 
-def with_states(entries: Entries, path: Path) -> Entries:
-    """`entries` with each state named by the tuple of its variables' values in the .sta file at `path`."""
+def _with_states(entries: Entries, path: Path) -> Entries:
+    """Each state is named by the tuple of its variables' values."""
     with located(path.name):
         lines = words_by_line(read_text(path), "#")
         top, header = next(lines, (1, [""]))
@@ -126,13 +139,23 @@ def _prism_declarations(lines: Iterator[tuple[int, list[str]]]) -> dict[str, str
     return dict(_PRISM_LABEL.findall(text))
 
 
-def transitions_text(count: int, triples: Sequence[tuple[int, int, str]], storm: bool) -> str:
-    """A .tra file."""
-    header = "dtmc" if storm else f"{count} {len(triples)}"
-    return "\n".join([header, *(f"{source} {target} {value}" for source, target, value in triples), ""])
+def write(chain: Chain, saving: Saving) -> Files:
+    """The .tra, the .lab, and the companion that holds the names and the fractions."""
+    path, decimals, labels = saving.path, Decimals(), label_positions(chain)
+    moves = numeric_moves(chain, decimals)
+    header = "dtmc" if saving.storm else f"{len(chain.states)} {len(moves)}"
+    # Names in the companion also keep the .sta of an earlier chain from being read.
+    unnamed = names.are_numbered(chain.states) and not beside(path, ".sta").exists()
+    empty: dict[str, list[State]] = {"init": []} if labels.get("init") == [] else {}
+    places = checksum([move[0] for move in moves], [move[1] for move in moves])
+    return {
+        path: "\n".join([header, *(f"{x} {y} {text}" for x, y, text in moves), ""]),
+        beside(path, ".lab"): _labels_text(labels, saving.storm),
+        companion_path(path): companion_text(empty, decimals.exact, () if unnamed else chain.states, places),
+    }
 
 
-def labels_text(labels: Mapping[str, Sequence[int]], storm: bool) -> str:
+def _labels_text(labels: Mapping[str, Sequence[int]], storm: bool) -> str:
     """A .lab file, with init as its first label."""
     if _NO_START in labels:
         raise InputError(f"a .lab file cannot hold the label {quote(_NO_START)}: rename it, or use .json")

@@ -2,12 +2,15 @@
 
 import difflib
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from trees.common.errors import InputError
 from trees.common.text import listing, quote
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
 
 FORMAT = 1
 
@@ -33,7 +36,7 @@ class Schema(BaseModel):
 S = TypeVar("S", bound=Schema)
 
 
-def require_format(data: Mapping[str, Any]) -> None:
+def require_format(data: Mapping[str, object]) -> None:
     """Refuse a file that has no format version, or one that this release does not know."""
     if "format" not in data:
         raise InputError(f"the key 'format' is missing; begin the file with format = {FORMAT}")
@@ -51,7 +54,7 @@ def keys_of(schema: type[Schema]) -> list[str]:
     return [field.alias or name for name, field in schema.model_fields.items()]
 
 
-def validated(schema: type[S], data: Any, place: Callable[[str], str] = lambda key: "") -> S:
+def validated(schema: type[S], data: object, place: Callable[[str], str] = lambda key: "") -> S:
     """`data` as `schema`. `place(key)` begins a message about that key."""
     try:
         return schema.model_validate(data)
@@ -70,7 +73,7 @@ def _hint(unknown: str, keys: Sequence[str]) -> str:
     return f"did you mean '{close[0]}'?" if close else f"the keys are {listing(keys, len(keys))}"
 
 
-def _explain(error: Mapping[str, Any], keys: Sequence[str]) -> str:
+def _explain(error: "ErrorDetails", keys: Sequence[str]) -> str:
     key = quote(".".join(map(str, error["loc"])))
     if error["type"] == "missing":
         return f"the key {key} is missing"

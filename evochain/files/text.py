@@ -1,4 +1,4 @@
-"""The text of a file, and errors that say where in it they arose."""
+"""The text of a file, within a limit of size, as lines of words or as JSON."""
 
 import gzip
 import io
@@ -7,30 +7,20 @@ import os
 import stat
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
-from trees.common.text import printable, quote
+from trees.common.text import quote
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
 
 MEGABYTE = 10**6
 MOST_BYTES = 200 * MEGABYTE
 _MEMORY_PER_BYTE = 40  # A short cell such as "12," becomes a Python string in a list.
-
-
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Put `place` in front of the message of any refusal."""
-    try:
-        yield
-    except InputError as error:
-        error.args = (f"{printable(str(place))}: {error}",)
-        raise
 
 
 def file_size(path: Path) -> int:
@@ -50,12 +40,18 @@ def read_text(path: Path, most: int = MOST_BYTES) -> str:
     if size > most:
         raise TooLargeError(f"the file has {size / MEGABYTE:,.1f} MB, and the limit is {most / MEGABYTE:,.0f} MB")
     try:
-        data = _unpacked(path, most) if path.suffix.lower() == ".gz" else path.read_bytes()
-        if len(data) > MEGABYTE:
-            require_memory(len(data) * _MEMORY_PER_BYTE, "reading the file", "The .npz format needs less.")
-        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            data = file.read(most + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"this is not a sound .gz file ({quote(str(error), 100)})") from None
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})") from None
+    if len(data) > most:
+        raise TooLargeError(f"the file unpacks to more than the limit of {most / MEGABYTE:,.0f} MB")
+    if len(data) > MEGABYTE:
+        require_memory(len(data) * _MEMORY_PER_BYTE, "reading the file", "The .npz format needs less.")
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line}: this is not UTF-8 text; save the file as UTF-8 (CSV UTF-8 in Excel)") from None
@@ -67,17 +63,6 @@ def read_text(path: Path, most: int = MOST_BYTES) -> str:
     return text
 
 
-def _unpacked(path: Path, most: int) -> bytes:
-    try:
-        with gzip.open(path) as file:
-            data = file.read(most + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"this is not a sound .gz file ({quote(str(error), 100)})") from None
-    if len(data) > most:
-        raise TooLargeError(f"the file unpacks to more than the limit of {most / MEGABYTE:,.0f} MB")
-    return data
-
-
 def words_by_line(text: str, comment: str) -> Iterator[tuple[int, list[str]]]:
     """The number and the words of each line that is neither blank nor a comment."""
     for number, line in enumerate(text.split("\n"), 1):
@@ -86,10 +71,10 @@ def words_by_line(text: str, comment: str) -> Iterator[tuple[int, list[str]]]:
             yield number, words
 
 
-def parse_json(text: str, parse_float: Callable[[str], Any] = float) -> Any:
+def parse_json(text: str) -> Json:
     """The data in JSON text, in which no object may repeat a key."""
     try:
-        return json.loads(text, parse_float=parse_float, object_pairs_hook=_distinct)
+        data: Json = json.loads(text, object_pairs_hook=_distinct)
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}, column {error.colno}: this is not JSON ({error.msg})") from None
     except RecursionError:
@@ -98,9 +83,10 @@ def parse_json(text: str, parse_float: Callable[[str], Any] = float) -> Any:
         raise
     except ValueError:
         raise TooLargeError("an integer has thousands of digits; put it in quotes") from None
+    return data
 
 
-def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _distinct(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     data = dict(pairs)
     if len(data) < len(pairs):
         raise InputError(f"the key {quote(Counter(key for key, _ in pairs).most_common(1)[0][0])} is given twice")

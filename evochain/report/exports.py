@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from evochain.cli.answers import Report
+from evochain.files.csv_files import table_csv
 from evochain.files.json_files import result_json
-from evochain.files.saved import table_csv
 from evochain.files.text import MEGABYTE
 from evochain.report.contents import Contents, Inquiry
 from evochain.report.folder import RESULTS, digest

@@ -17,9 +17,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from evochain.files.schema import FORMAT, Schema, require_format, validated
-from evochain.files.text import MEGABYTE, located, parse_json, read_text
+from evochain.files.text import MEGABYTE, parse_json, read_text
 from trees.common.atomic import write_atomically
-from trees.common.errors import InputError
+from trees.common.errors import InputError, located
 from trees.common.text import listing
 
 PAGE = "index.html"

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from evochain.files.text import PathLike, located
+from evochain.files.text import PathLike
 from evochain.studies.ce import CEStudy, ants_study, ce_study
 from evochain.studies.document import Document, word
 from evochain.studies.ga import GAStudy, ga_study
-from trees.common.errors import InputError
+from trees.common.errors import InputError, located
 from trees.common.text import listing, quote
 
 __all__ = ["CEStudy", "GAStudy", "Study", "load_study"]

@@ -13,8 +13,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, PlainValidator
 
 from evochain.files.schema import S, Schema, keys_of, require_format, validated
-from evochain.files.text import MEGABYTE, located, read_text
-from trees.common.errors import InputError, TooLargeError
+from evochain.files.text import MEGABYTE, read_text
+from trees.common.errors import InputError, TooLargeError, located
 from trees.common.numbers import as_integer
 from trees.common.text import is_sympy, quote
 

@@ -81,9 +81,7 @@ def _edge(edge: list[Any]) -> tuple[str, str, Any]:
 def _file_edges(document: Document, name: str) -> tuple[list[str], list[tuple[str, str, Any]]]:
     """The nodes, and the edges between different nodes. A cell that is empty or inf is no edge."""
     with document.beside(name) as path:
-        entries = matrix_entries(read_sheet(path))
-        if entries.doubt:
-            raise InputError(entries.doubt)
+        entries = matrix_entries(read_sheet(path), "costs")
         entries.refuse_repeats()
         values = list(map(public, entries.read(entries.values, read_cost)))
     nodes = list(map(in_full, entries.states))

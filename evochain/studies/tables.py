@@ -7,9 +7,8 @@ from typing import Any
 
 from evochain.files.delimited import Sheet, heading, is_number, read_sheet
 from evochain.files.formats import DELIMITED
-from evochain.files.text import located
 from evochain.studies.document import Document
-from trees.common.errors import InputError
+from trees.common.errors import InputError, located
 from trees.common.floats import is_printed_float
 from trees.common.numbers import as_number
 from trees.common.text import quote

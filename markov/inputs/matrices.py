@@ -36,6 +36,12 @@ class Intake(NamedTuple):
     """For each state, the size of a negative diagonal entry, for which `matrix` holds 0."""
     converted: bool = False
     """Whether the floats in `matrix` were rounded from the numbers that were given."""
+    lines: Indices | None = None
+    """For each state, the line of a file on which its row begins, or 0."""
+
+    def line_of(self, row: int) -> str:
+        """The beginning of a message about this row."""
+        return f"line {self.lines[row]}: " if self.lines is not None and self.lines[row] else ""
 
 
 def read_matrix(P: Any, names: Iterable[Hashable] | None, logarithms: bool = False) -> Intake:

@@ -139,10 +139,10 @@ def _positive_sums(intake: Intake, tolerance: float) -> Numbers:
         raise InputError(f"{place(int(np.argmax(data)))} is infinite")
     if not (filled := nonzero(sums)).all():
         _require_diagonal(intake, sums, _LARGEST_MISS)
-        state = quote(states[int(np.argmin(filled))])
+        x = int(np.argmin(filled))
         raise InputError(
-            f"the row of state {state} sums to 0, not 1. An absorbing state needs probability 1 of staying."
-            + _column_hint(matrix, tolerance)
+            f"{intake.line_of(x)}the row of state {quote(states[x])} sums to 0, not 1. "
+            "An absorbing state needs probability 1 of staying." + _column_hint(matrix, tolerance)
         )
     return cast(Numbers, sums)
 
@@ -184,7 +184,7 @@ def _require_diagonal(intake: Intake, sums: Numbers, share: float) -> None:
         x = int(wrong.argmax())
         hint = f". The rows sum to 0, as those of a generator do. {_UNIFORMIZE}"
         raise InputError(
-            f"{entry_name(intake.states, x, x)} is negative: {-intake.below_zero[x]:.15g}"
+            f"{intake.line_of(x)}{entry_name(intake.states, x, x)} is negative: {-intake.below_zero[x]:.15g}"
             + (hint if np.allclose(intake.below_zero, rest, 1e-3, 0) else "")
         )
 
@@ -194,8 +194,8 @@ def _require_unit_rows(intake: Intake, sums: Numbers, right: NDArray[np.bool_]) 
     if len(wrong):
         others = f" ({len(wrong):,} rows do not)" if len(wrong) > 1 else ""
         raise InputError(
-            f"the row of state {quote(intake.states[wrong[0]])} sums to {shown_sum(item(sums, wrong[0]))}, "
-            f"not 1{others}.{_advice(intake.matrix, sums)}"
+            f"{intake.line_of(wrong[0])}the row of state {quote(intake.states[wrong[0]])} sums to "
+            f"{shown_sum(item(sums, wrong[0]))}, not 1{others}.{_advice(intake.matrix, sums)}"
         )
 
 

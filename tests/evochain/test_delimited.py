@@ -149,7 +149,7 @@ def test_three_digits_are_refused_with_the_sum_and_normalized_on_request(read):
         ("1-p,p\nq,1-q\n", "line 1: '1-p' is not a number or a formula in eps"),
         ("i,j,cost\n0,1,5\n1,2,5\n2,0,5\n", "line 1: call the first two columns"),
         ("0.5,0.5\nnan,1\n", "line 2, .*NaN"),
-        ("0.5,0.5\n1,inf\n", "line 2, .*--costs"),
+        ("0.5,0.5\n1,inf\n", "line 2, .*entries='costs'"),
         ("0.5,0.5\nn/a,1\n", "line 2, .*'n/a'"),
         ("0.5,0.5\n1/0,1\n", "line 2, .*divides by zero"),
         ("0.5,0.5\n2-Jan,0.5\n", "line 2, .*date"),
@@ -393,3 +393,23 @@ def test_costs_that_r_printed_keep_their_tie(read):
     third = "0.333333333333333"
     family = read(f"cost,a,b,c\na,Inf,{third},Inf\nb,0,Inf,{third}\nc,Inf,0.666666666666667,Inf\n")
     assert family.energies().stable == {"a", "c"}
+
+
+@pytest.mark.parametrize(
+    "text", ["0,1,1\n1,0,3\n", "0,1,1\n1,0,1\n", "0,1,5\n1,0,2\n1,2,1\n2,0,3\n", "1,2,\n3,1,\n1,1,\n"]
+)
+def test_counts_that_fit_two_layouts_are_refused(read, text):
+    with pytest.raises(InputError, match=r"may be a matrix .* or "):
+        read(text, normalize=True)
+
+
+@pytest.mark.parametrize("edges", [[(0, 1, 5), (1, 2, 3)], [(0, 1, 5), (1, 0, 2), (1, 2, 1), (2, 0, 3)]])
+def test_connected_edges_are_no_matrix_of_costs_that_charges_for_staying(read, edges):
+    text = "".join(f"{x},{y},{cost}\n" for x, y, cost in edges)
+    assert read(text, entries="costs").costs == {(x, y): cost for x, y, cost in edges}
+
+
+def test_a_trailing_comma_is_no_state_where_zeros_are_written_out(read):
+    assert read("0,1,\n0.75,0.25,\n1,0,\n").matrix.tolist() == [[0.75, 0.25], [1, 0]]
+    assert read("0,1,\n3,1,\n2,0,\n", normalize=True).matrix.tolist() == [[0.75, 0.25], [1, 0]]
+    assert read("1,2,\n0,1,\n2,0,\n", entries="costs").costs == {(1, 2): 1, (2, 1): 2}

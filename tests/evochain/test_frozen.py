@@ -73,3 +73,8 @@ def test_chain_with_a_companion(name):
     chain = load(FROZEN / name)
     assert list(chain.transitions()) == [("a", "a", F(1, 3)), ("a", ("b", 1), F(2, 3)), (("b", 1), "a", 1)]
     assert chain.labels == {"goal": {("b", 1)}}
+
+
+@pytest.mark.parametrize("name", ["decimals.mtx", "decimals.tra"])
+def test_exact_decimals_that_look_rounded(name):
+    assert load(FROZEN / name).probability("a", "a") == F(33333, 10**5)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from trees.common.sentences import Remedy, Text, say
+from trees.common.text import printable
 
 
 class EvochainError(Exception):
@@ -33,9 +34,9 @@ class AccuracyError(EvochainError, ArithmeticError):
 
 
 @contextmanager
-def located(place: str) -> Iterator[None]:
+def located(place: object) -> Iterator[None]:
     """Put `place` before the message of an `InputError` that is raised inside."""
     try:
         yield
     except InputError as error:
-        raise type(error)(say("{}: {}", place, error.message)) from None
+        raise type(error)(say("{}: {}", printable(str(place)), error.message)) from None

@@ -12,7 +12,7 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
@@ -86,9 +86,7 @@ class Table:
 
     def to_csv(self) -> str:
         """Every row with every digit."""
-        buffer = io.StringIO()
-        csv.writer(buffer).writerows([csv_cell(cell) for cell in row] for row in (self.columns, *self.rows))
-        return buffer.getvalue()
+        return csv_rows([csv_cell(cell) for cell in row] for row in (self.columns, *self.rows))
 
     def to_dict(self) -> dict[str, Any]:
         """The table as plain data for `json.dumps`."""
@@ -138,6 +136,13 @@ def _wrapped(text: str, width: int) -> list[str]:
 def _terminal_width() -> int | None:
     """None in a pipe, where a row stays on one line."""
     return shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else None
+
+
+def csv_rows(rows: Iterable[Sequence[str]]) -> str:
+    """Rows of text as CSV."""
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(rows)
+    return buffer.getvalue()
 
 
 def csv_cell(value: Any) -> str:

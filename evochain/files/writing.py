@@ -1,0 +1,87 @@
+"""What the writers of all formats share: their options, and the moves of a chain or a family as text."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple, TypeAlias, TypeGuard, TypeVar
+
+from evochain.files.families import CostsOnly, read_formula
+from evochain.files.numerals import float_text, read_cost, read_number
+from markov import Chain, RareChain
+from markov.arithmetic import item
+from markov.matrix import entries, is_symbolic
+from trees.common.errors import InputError
+from trees.common.results import Result
+from trees.common.states import State
+from trees.common.text import in_full, is_rational, is_sympy, quote
+from trees.common.values import Value
+
+T = TypeVar("T")
+
+Files: TypeAlias = dict[Path, str | None]
+"""The text of each file to be written, and None for a companion that has nothing to hold."""
+
+
+class Saving(NamedTuple):
+    """The arguments of `save`."""
+
+    path: Path
+    storm: bool = False
+    table: int = 0
+
+
+def chain_moves(chain: Chain, spell: Callable[[Value], T]) -> list[tuple[int, int, T]]:
+    """(row, column, spelled value) of each entry that is not zero."""
+    rows, columns, values = entries(chain.stored)
+    places = enumerate(zip(rows.tolist(), columns.tolist(), strict=True))
+    return [(x, y, spell(item(values, k))) for k, (x, y) in places]
+
+
+def numeric_moves(chain: Chain, exact: Callable[[Value], str]) -> list[tuple[int, int, str]]:
+    """The same for a format that holds no formulas. `exact` spells each distinct fraction."""
+    if is_symbolic(chain.stored):
+        raise InputError("this format cannot hold a chain whose entries are formulas; use .json")
+    return chain_moves(chain, cache(exact) if chain.exact else float_text)
+
+
+def label_positions(chain: Chain) -> dict[str, list[int]]:
+    """The members of each label, by position."""
+    return {name: sorted(map(chain.states.position, members)) for name, members in chain.labels.items()}
+
+
+def is_listed(thing: Result) -> TypeGuard[RareChain]:
+    """Whether `thing` is a family that its moves describe in full. That of a GA is described by its study."""
+    return type(thing) in (RareChain, CostsOnly)
+
+
+def family_moves(family: RareChain) -> tuple[list[str], list[tuple[int, int, list[str]]]]:
+    """The headings of a family's values, and (row, column, texts) of each move."""
+    readers: dict[str, Callable[[str], Value]]
+    rows: Sequence[tuple[State, State, Sequence[Value]]]
+    if isinstance(family, CostsOnly):
+        readers = {"cost": read_cost}
+        rows = [(x, y, [cost]) for (x, y), cost in family.costs.items()]
+    elif family.formulas is None:
+        readers = {"cost": read_cost, "prefactor": read_number}
+        rows = [(x, y, [cost, prefactor]) for x, y, prefactor, cost in family.tables()[0].rows]
+    else:
+        readers = {"probability": read_formula}
+        rows = [(x, y, [entry]) for (x, y), entry in family.formulas.items()]
+    spell, position = lru_cache(None, typed=True)(_spelled), family.states.position
+    moves = [(position(x), position(y), list(map(spell, values, readers.values()))) for x, y, values in rows]
+    # A state that nothing leaves gets a line too, or it would lose its place among the states.
+    stuck = set(range(len(family.states))) - {move[0] for move in moves}
+    moves += [(x, x, ["inf", "0"][: len(readers)]) for x in stuck]
+    return list(readers), sorted(moves)
+
+
+def _spelled(value: Value, reader: Callable[[str], Value]) -> str:
+    if not (is_rational(value) or is_sympy(value)):
+        return float_text(value)
+    text = in_full(value)
+    try:
+        reader(text)
+    except InputError as error:
+        raise InputError(f"a file cannot hold {quote(value)}: {error}") from None
+    # A spreadsheet would run a formula that begins with a minus.
+    return f"({text})" if text.startswith("-") and not is_rational(value) else text
