@@ -1,7 +1,6 @@
 """Costs on a directed graph: virtual energies, cheapest paths and the hierarchy of cycles, all without rounding."""
 
-from trees.certificates import Certificate
-from trees.checking import check_certificate
+from trees.certificates import Certificate, check_certificate
 from trees.cycles import Cycle, CycleHierarchy, cycle_hierarchy
 from trees.energies import Energies, virtual_energies
 from trees.graph import CostGraph

@@ -4,8 +4,6 @@ A *code* is the image of a cost under an additive, one-to-one map, and a `Scale`
 codes are therefore equal exactly when the sums of costs are. Rationals and floats are whole multiples of one unit, and
 their codes are in the order of the costs. With logarithms that is proven only for codes that lie far enough apart:
 the kernels report any closer pair that they meet, and the work is then redone on the costs themselves.
-
-Kernels hold a code as *limbs*: digits of `LIMB` bits in int64, the lowest first, with the sign in the last.
 """
 
 from __future__ import annotations
@@ -25,12 +23,12 @@ from trees.common.errors import InputError
 from trees.common.limits import GIGABYTE
 from trees.common.numbers import Cost
 from trees.graph import CostGraph, inner
+from trees.kernels import LIMB
 from trees.logsum import Exact, LogSum, combine, coprime_base, powers_on
 
 Code: TypeAlias = Any
 """An int; or the cost itself, on the base `Scale`; or `math.inf`."""
 
-LIMB = 60
 SMALL = 300
 """Up to this many edges, plain Python finishes before a kernel has loaded."""
 

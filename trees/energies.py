@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from trees.certificates import Certificate, certify
+from trees.certificates import Certificate
 from trees.coding import Code, Scale, encode
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, public
@@ -22,7 +22,7 @@ from trees.common.rows import Rows
 from trees.common.states import State, StateMap, States
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading, listing, quote
-from trees.contraction import Contraction, contract
+from trees.contraction import Contraction, contract, spans
 from trees.graph import CostGraph
 from trees.ties import ties_of
 
@@ -190,8 +190,22 @@ def virtual_energies(V: Any, method: str = "contraction", *, states: Iterable[Ha
     return Energies(graph.states, totals, trees.tree, partial(_certify_tree, graph, trees.tree), trees.scale)
 
 
+def _certify(states: States, sets: Contraction, root: int, tree: TreeEdges = ()) -> Certificate:
+    """The certificate of a cheapest tree, by default the contraction's own: the sets that do not hold the root."""
+    start, stop = spans(sets.parent, sets.size)
+    above = set(sets.holding(root))
+    kept = [number for number, weight in enumerate(sets.weight) if weight != 0 and number not in above]
+    return Certificate(
+        states[root],
+        public(sets.scale.value(sum(sets.weight[number] for number in kept))),
+        tuple((states[source], states[target]) for source, target, _ in tree or sets.tree(root)),
+        tuple(states[position] for position in sorted(range(sets.size), key=start.__getitem__)),
+        tuple((start[number], stop[number], public(sets.scale.value(sets.weight[number]))) for number in kept),
+    )
+
+
 def _certify_tree(graph: CostGraph, tree: Callable[[int], TreeEdges], root: int) -> Certificate:
-    return certify(graph.states, contract(graph), root, tree(root))
+    return _certify(graph.states, contract(graph), root, tree(root))
 
 
 def energies_of(states: States, sets: Contraction) -> Energies:
@@ -202,7 +216,7 @@ def energies_of(states: States, sets: Contraction) -> Energies:
         values = [
             total - held if top == closed else math.inf for held, top in zip(sets.held, sets.tops(), strict=False)
         ]
-    return Energies(states, _with_ties(values, sets), sets.tree, partial(certify, states, sets), sets.scale)
+    return Energies(states, _with_ties(values, sets), sets.tree, partial(_certify, states, sets), sets.scale)
 
 
 def _with_ties(values: list[Code], sets: Contraction) -> list[Code]:

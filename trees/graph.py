@@ -5,21 +5,48 @@ A cost of 0 is an edge like any other, an infinite cost is no edge, and an edge 
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trees.common.arrays import Indices, objects
-from trees.common.floats import Rounding
+from trees.common.arrays import Indices, Mask, Objects, objects
+from trees.common.errors import InputError
+from trees.common.floats import Rounding, narrowest
 from trees.common.limits import require_memory
-from trees.common.numbers import Cost
-from trees.common.states import States
+from trees.common.numbers import Cost, as_cost
+from trees.common.progress import track
+from trees.common.states import State, States
+from trees.common.text import is_instance, is_scipy, quote
+from trees.common.values import Number
 
-_BYTES_PER_EDGE = 100
+if TYPE_CHECKING:
+    import networkx
+    import pandas
+    import scipy.sparse
+    import sympy
+
+Costs: TypeAlias = Union[
+    "CostGraph",
+    Sequence[Sequence[Number]],
+    Mapping[tuple[State, State], Number],
+    np.ndarray,
+    "scipy.sparse.sparray",
+    "networkx.Graph",
+    "pandas.DataFrame",
+    "sympy.MatrixBase",
+]
+"""The forms in which users give costs."""
+
+Names: TypeAlias = Iterable[State] | None
+Palette: TypeAlias = np.ndarray
+"""Costs as int64, as float64 or as `Cost` objects."""
+
+_FORMS = "a square matrix, a dictionary {(x, y): cost} or a networkx graph"
+_BYTES_PER_STATE, _BYTES_PER_EDGE = 600, 100
 _MOST_ENTRIES_READ, _MOST_VALUES_READ = 10_000, 1_000
 """Beyond these, floats keep their binary values, and their rounding alone makes the ties."""
 
@@ -38,20 +65,39 @@ class CostGraph:
     given = Rounding()
     """The rounding of the costs as they were given."""
 
-    def __init__(self, states: States, indptr: Indices, indices: Indices, labels: Indices, palette: NDArray[Any]):
+    def __init__(self, states: States, indptr: Indices, indices: Indices, labels: Indices, palette: Palette):
         self.states = states
         self._rows = indptr, indices, labels, palette
 
     @staticmethod
-    def of(V: Any, states: Iterable[Hashable] | None = None) -> CostGraph:
-        """Check and copy costs in any of the forms that `virtual_energies` takes."""
-        from trees.reading import read_costs
+    def of(V: Costs, states: Names = None) -> CostGraph:
+        """Check and copy costs once, to pass them to several calls.
 
-        return read_costs(V, states)
+        Args:
+            V: A square matrix (nested lists, numpy, pandas or sympy) with inf for no edge; a scipy sparse matrix,
+                whose stored entries are the edges; a dictionary {(x, y): cost}; or a networkx graph with `weight`.
+                A cost is a number of any library, or text such as "1/3" or "2*log(3)".
+            states: The names of a matrix's rows, or all the states of a dictionary or a graph, in order.
+
+        >>> CostGraph.of([[0, 2], [1, 0]], states=["low", "high"]).states
+        ('low', 'high')
+        """
+        if isinstance(V, CostGraph):
+            if states is not None:
+                raise InputError("a CostGraph has its states already: leave out states=")
+            return V
+        graph = _read(V, states)
+        kinds = V.dtypes if is_instance(V, "pandas", "DataFrame") else [getattr(V, "dtype", None)]
+        if not graph.exact and graph.given.kind is np.float64:
+            values = graph.matrix.ravel() if isinstance(graph, DenseGraph) else graph.palette
+            if values.dtype == object:
+                values = np.array([cost for cost in values if isinstance(cost, float)])
+            graph.given = Rounding(narrowest((getattr(kind, "type", None) for kind in kinds), values))
+        return graph
 
     @staticmethod
     def from_palette(
-        states: States, indptr: Indices, indices: Indices, labels: Indices, palette: Sequence[Cost] | NDArray[Any]
+        states: States, indptr: Indices, indices: Indices, labels: Indices, palette: Sequence[Cost] | Palette
     ) -> CostGraph:
         """Trust the arrays, with finite costs: nothing is checked, sorted or renumbered."""
         if not isinstance(palette, np.ndarray):
@@ -75,7 +121,7 @@ class CostGraph:
         return self._rows[2]
 
     @property
-    def palette(self) -> NDArray[Any]:
+    def palette(self) -> Palette:
         """The costs that occur."""
         return self._rows[3]
 
@@ -92,7 +138,7 @@ class CostGraph:
         return self.palette.dtype.kind != "f"
 
     @cached_property
-    def short_palette(self) -> NDArray[np.object_] | None:
+    def short_palette(self) -> Objects | None:
         """The short numbers that the palette means, if it has floats and all of them are short."""
         if self.exact or self.given.inherited or len(self.palette) > _MOST_ENTRIES_READ:
             return None
@@ -105,7 +151,7 @@ class CostGraph:
         return objects([meaning[cost] if isinstance(cost, float) else cost for cost in costs])
 
     @property
-    def meant(self) -> NDArray[Any]:
+    def meant(self) -> Palette:
         """The palette that sums are formed from."""
         return self.palette if self.short_palette is None else self.short_palette
 
@@ -123,17 +169,17 @@ class CostGraph:
 class DenseGraph(CostGraph):
     """Costs in a square array of int64 or float64. The compressed rows are built only if they are asked for."""
 
-    def __init__(self, states: States, matrix: NDArray[Any]) -> None:
+    def __init__(self, states: States, matrix: Palette) -> None:
         self.states = states
         self.matrix = matrix
         self.exact = matrix.dtype.kind != "f"
 
     @cached_property
-    def short_palette(self) -> NDArray[np.object_] | None:
+    def short_palette(self) -> Objects | None:
         return None if self.matrix.size > _MOST_ENTRIES_READ else super().short_palette
 
     @cached_property
-    def _rows(self) -> tuple[Indices, Indices, Indices, NDArray[Any]]:  # type: ignore[override]
+    def _rows(self) -> tuple[Indices, Indices, Indices, Palette]:  # type: ignore[override]
         present = np.isfinite(self.matrix)
         np.fill_diagonal(present, False)
         indptr = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
@@ -142,8 +188,185 @@ class DenseGraph(CostGraph):
         return indptr, indices, np.arange(len(indices), dtype=np.int32), self.matrix[present]
 
 
-def inner(entry: Any) -> Cost:
+def inner(entry: Cost | int | np.integer) -> Cost:
     """An entry of a palette as a `Cost`."""
     if isinstance(entry, int | np.integer):
         return Fraction(int(entry))
     return float(entry) if isinstance(entry, float) else entry
+
+
+def _read(V: Costs, names: Names) -> CostGraph:
+    if is_instance(V, "networkx", "Graph"):
+        return _from_networkx(V, names)
+    if is_scipy(V):
+        return _from_sparse(V, names)
+    if isinstance(V, Mapping):
+        return _from_dictionary(V, names)
+    if is_instance(V, "pandas", "DataFrame"):
+        if list(V.index) != list(V.columns):
+            raise InputError("a DataFrame of costs needs the same states, in the same order, as rows and as columns")
+        return _from_rows(V.astype(object).to_numpy().tolist(), V.index if names is None else names)
+    if isinstance(V, np.ma.MaskedArray):
+        return _from_rows(np.ma.filled(V.astype(object), math.inf).tolist(), names)
+    if isinstance(V, np.ndarray):
+        return _from_array(np.asarray(V), names)
+    return _from_rows(V.tolist() if is_instance(V, "sympy", "MatrixBase") else V, names)
+
+
+def _square(shape: tuple[int, ...], names: Names) -> States:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(f"a matrix of costs must be square, and this one has the shape {shape}")
+    require_memory(shape[0] * _BYTES_PER_STATE, f"a cost graph of {shape[0]:,} states")
+    return _states(names, shape[0])
+
+
+def _states(names: Names, count: int) -> States:
+    if not count:
+        raise InputError("the costs have no states")
+    return States.named(names, count)
+
+
+def _machine_type(values: np.ndarray) -> type | None:
+    """int64 or float64, whichever holds `values` without loss."""
+    if values.dtype.kind == "f":
+        return np.float64 if values.itemsize <= 8 else None
+    if values.dtype.kind == "u" and values.max(initial=0) >= 2**63:
+        return None
+    return np.int64 if values.dtype.kind in "biu" else None
+
+
+def _from_array(V: np.ndarray, names: Names) -> CostGraph:
+    states = _square(V.shape, names)
+    dtype = _machine_type(V)
+    if dtype is None:
+        return _from_rows([list(row) for row in V], states)
+    require_memory(8 * V.size, f"a dense cost matrix of {len(V):,} states", "Give it as a scipy sparse matrix.")
+    matrix: Palette = np.array(V, dtype=dtype, order="C")
+    if dtype is np.float64 and not matrix.min() > -math.inf:
+        row, column = divmod(int(np.argmin(matrix > -math.inf)), len(matrix))
+        _checked(matrix[row, column], states[row], states[column])
+    return DenseGraph(states, matrix)
+
+
+def _from_sparse(V: scipy.sparse.sparray, names: Names) -> CostGraph:
+    states = _square(V.shape, names)
+    if V.format in ("dia", "bsr") and _stores_zeros(V):
+        raise InputError(f"a zero stored in the {V.format} format may be padding or an edge of cost 0: use csr or coo")
+    entries = V.tocoo()
+    rows, columns, values = entries.row, entries.col, entries.data
+    if not entries.has_canonical_format:
+        keys = np.sort(rows.astype(np.int64) * len(states) + columns)
+        if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
+            row, column = divmod(int(repeated[0]), len(states))
+            raise InputError(f"{_place(states[row], states[column])} is stored more than once")
+    dtype = _machine_type(values)
+    if dtype is None:
+        return _from_entries(states, rows, columns, list(values))
+    if len(bad := np.flatnonzero(~(values > -math.inf))):
+        _checked(values[bad[0]], states[rows[bad[0]]], states[columns[bad[0]]])
+    indptr, kept = _compress(len(states), rows, (rows != columns) & (values < math.inf))
+    return CostGraph(states, indptr, columns[kept], np.arange(len(kept), dtype=np.int32), values[kept].astype(dtype))
+
+
+def _stores_zeros(V: scipy.sparse.sparray) -> bool:
+    """Whether a zero is stored off the diagonal."""
+    marks = V.copy()
+    marks.data = marks.data == 0
+    rows, columns = marks.nonzero()
+    return bool((rows != columns).any())
+
+
+def _from_rows(V: object, names: Names) -> CostGraph:
+    if not isinstance(V, list | tuple):
+        raise InputError(f"the costs must be {_FORMS}, not {quote(V)}")
+    count = len(V)
+    for number, row in enumerate(V):
+        if not isinstance(row, list | tuple) and not (isinstance(row, np.ndarray) and row.ndim == 1):
+            raise InputError(f"row {number} of the costs must be a list of numbers, not {quote(row)}")
+        if len(row) != count:
+            raise InputError(f"a matrix of costs must be square, and row {number} has {len(row)} entries, not {count}")
+    states = _states(names, count)
+    rows, columns = np.divmod(np.arange(count * count), count)
+    return _from_entries(states, rows, columns, [entry for row in V for entry in row])
+
+
+def _from_dictionary(V: Mapping[tuple[State, State], Number], names: Names) -> CostGraph:
+    for key in V:
+        if not isinstance(key, tuple) or len(key) != 2:
+            raise InputError(f"each key of the costs must be a pair of states (x, y), not {quote(key)}")
+    if names is None:
+        found = dict.fromkeys(state for pair in V for state in pair)
+        names = sorted(found) if all(type(state) is int for state in found) else found
+    return _from_pairs(list(names), list(V), list(V.values()))
+
+
+def _from_networkx(V: networkx.Graph, names: Names) -> CostGraph:
+    pairs, values = [], []
+    for source, target, weight in V.edges(data="weight"):
+        if weight is None and source != target:
+            raise InputError(f"the edge {quote(source)} -> {quote(target)} has no weight=")
+        if weight is not None:
+            pairs.append((source, target))
+            values.append(weight)
+    if not V.is_directed():
+        pairs, values = pairs + [(target, source) for source, target in pairs], values * 2
+    given = Rounding.of(values)
+    if V.is_multigraph():
+        cheapest: dict[tuple[State, State], Cost] = {}
+        for pair, value in zip(pairs, values, strict=True):
+            cheapest[pair] = min(_checked(value, *pair), cheapest.get(pair, math.inf))
+        pairs, values = list(cheapest), list(cheapest.values())
+    graph = _from_pairs(list(V if names is None else names), pairs, values)
+    graph.given = given
+    for node in V:
+        graph.states.position(node)
+    return graph
+
+
+def _from_pairs(names: Sequence[State], pairs: Sequence[tuple[State, State]], values: Sequence[object]) -> CostGraph:
+    states = _states(names, len(names))
+    ends = np.fromiter((states.position(state) for pair in pairs for state in pair), np.int32, 2 * len(pairs))
+    return _from_entries(states, ends[0::2], ends[1::2], values)
+
+
+def _from_entries(states: States, rows: Indices, columns: Indices, values: Sequence[object]) -> CostGraph:
+    """From Python objects, each distinct one being read once."""
+    costs: list[Cost] = []
+    seen: dict[tuple[type, object] | int, int] = {}
+    found = []
+    for entry, value in enumerate(track(values, "Reading costs") if len(values) > 10**4 else values):
+        # The type keeps 1 apart from 1.0, which makes the result a float.
+        key = (type(value), value) if isinstance(value, int | float | str | np.number) else id(value)
+        label = seen.setdefault(key, len(costs))
+        if label == len(costs):
+            plain = type(value) is float and value > -math.inf
+            costs.append(value if plain else _checked(value, states[rows[entry]], states[columns[entry]]))
+        found.append(label)
+    labels: Indices = np.array(found, dtype=np.int32)
+    finite = np.array([not isinstance(cost, float) or cost < math.inf for cost in costs], dtype=bool)
+    indptr, kept = _compress(len(states), rows, (rows != columns) & finite[labels])
+    used, labels = np.unique(labels[kept], return_inverse=True)
+    graph = CostGraph.from_palette(states, indptr, columns[kept], labels, [costs[label] for label in used.tolist()])
+    graph.given = Rounding(narrowest({key[0] for key in seen if isinstance(key, tuple)}, np.zeros(0)))
+    return graph
+
+
+def _compress(count: int, rows: Indices, present: Mask) -> tuple[Indices, Indices]:
+    """The row pointers of the entries that are present, and those entries in the order of their rows."""
+    kept = np.flatnonzero(present)
+    rows = rows[kept]
+    return np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=count))]), kept[np.argsort(rows, kind="stable")]
+
+
+def _checked(value: object, source: State, target: State) -> Cost:
+    try:
+        cost = as_cost(value, "")
+    except InputError:
+        cost = as_cost(value, _place(source, target))  # Spelling the place takes longer than reading a good number.
+    if isinstance(cost, float) and cost == -math.inf:
+        raise InputError(f"{_place(source, target)} is -inf; write inf for no edge")
+    return cost
+
+
+def _place(source: State, target: State) -> str:
+    return f"the cost of {quote(source)} -> {quote(target)}"

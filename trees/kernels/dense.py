@@ -6,9 +6,9 @@ A row is stored limb by limb, so that every loop runs along it and vectorises. T
 
 import numpy as np
 
-from trees.coding import LIMB
 from trees.common.jit import kernel
 from trees.common.progress import progress
+from trees.kernels import LIMB
 from trees.kernels.limbs import ABSENT, MASK, Ints, Longs, find, split
 
 _WORK_PER_CALL = 50_000_000

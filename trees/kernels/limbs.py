@@ -5,8 +5,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from trees.coding import LIMB
 from trees.common.jit import inner_kernel, kernel
+from trees.kernels import LIMB
 
 Longs: TypeAlias = NDArray[np.int64]
 Ints: TypeAlias = NDArray[np.int32]
