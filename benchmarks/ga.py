@@ -9,8 +9,8 @@ import numpy as np
 import scipy.linalg
 
 from benchmarks.harness import Case, Race
+from markov.domains import Wide
 from markov.ga import NK, GeneticAlgorithm, layers, patterns, populations, scheme
-from markov.wide import Wide
 from potentials import check_suzuki, lambda_profile
 
 LAM = Fraction(1, 2)

@@ -1,8 +1,7 @@
 """Markov chains and their solvers, rare-transition families, and the models built on them."""
 
-from markov.chain import Chain
-from markov.law import Law
+from markov.chain import Chain, law_under
 from markov.rare import RareChain, assert_energies_match
-from markov.surface.timing import law_under
+from markov.results.law import Law
 
 __all__ = ["Chain", "Law", "RareChain", "assert_energies_match", "law_under"]

@@ -1,39 +1,66 @@
 """A finite Markov chain in discrete time. P[x, y] is the probability of moving from x to y.
 
-Here are the ways to make one, from a matrix or from another chain. Its questions are in `markov.surface`.
+The methods turn states into positions and back, and `markov.analysis` computes. What does not depend on steps, such as
+`stationary` and `hitting_times`, is in `markov.base`.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
-from markov.analysis import derived, stationary
-from markov.arithmetic import in_floats
+from markov.analysis import derived, distance, gap, hitting, mixing, phases, simulation, stationary, variance
+from markov.analysis.evolution import STEP_ERROR, Evolution, report_steps, require_in_range
+from markov.analysis.structure import Structure
+from markov.base import BaseChain
+from markov.domains import Array, RationalFunctions, Wide
+from markov.elimination.accuracy import PROMISE, conversion_notes, noting
+from markov.elimination.effort import Budget
+from markov.elimination.storage import Matrix, alike, entries, entry, in_floats, row_sums
 from markov.inputs import reachable
-from markov.inputs.arguments import read_partition
+from markov.inputs.arguments import Partition, Times, read_fraction, read_partition, read_time, read_times
 from markov.inputs.entries import is_zero_entry
-from markov.inputs.matrices import read_entries, read_matrix
-from markov.inputs.selection import select
+from markov.inputs.matrices import MatrixLike, read_entries, read_matrix
+from markov.inputs.selection import Targets, select
 from markov.inputs.stochastic import LOG_ROUNDING, Checked, checked
-from markov.matrix import Matrix, entries, is_symbolic
-from markov.surface import claims
-from markov.surface.hitting import Hitting
-from markov.surface.timing import Timing
-from markov.values import conversion_notes
+from markov.results import matrices
+from markov.results.comparison import Comparison, lumpability
+from markov.results.law import Law, Start
+from markov.results.times import HittingDistribution
+from markov.results.values import Values
+from trees.common.arrays import Floats
 from trees.common.errors import InputError
-from trees.common.frozen import Frozen
+from trees.common.limits import require_memory
+from trees.common.numbers import as_integer
+from trees.common.progress import track
+from trees.common.rows import Rows
+from trees.common.sentences import Remedy, say
 from trees.common.states import State, States
+from trees.common.tables import Table
 from trees.common.text import is_scipy, quote
+from trees.common.values import Number, Value
+
+if TYPE_CHECKING:
+    import networkx
+    import sympy
+    from scipy.sparse import csr_array
 
 
-class Chain(Hitting, Timing):
-    """A chain from an array, a list of rows, a scipy sparse or sympy matrix, a graph with weights, or a mapping.
+class Chain(BaseChain):
+    """A Markov chain. Exact entries give exact results, and floats give floats that are accurate in every entry.
 
-    Exact entries give exact results, and floats give floats that are accurate in every entry. `labels` names sets of
-    states. `normalize` divides each row by its sum.
+    Args:
+        P: An array, a list of rows, a scipy sparse or sympy matrix, a data frame, a networkx graph with weights,
+            {x: {y: probability}} or {(x, y): probability}. An entry is a number, text such as "1/3", or a formula.
+        states: The names of the states, in the order of the rows. By default 0, 1, ...
+        labels: {name: set of states, or predicate}. A name then stands for its set wherever a call takes one.
+        normalize: Whether to divide each row by its sum.
 
     >>> chain = Chain([["1/2", "1/2"], ["1/4", "3/4"]], states=["rain", "sun"])
     >>> chain.stationary()["sun"], chain.hitting_times({"rain"})["sun"]
@@ -42,32 +69,23 @@ class Chain(Hitting, Timing):
 
     def __init__(
         self,
-        P: Any,
+        P: MatrixLike,
         states: Iterable[Hashable] | None = None,
-        labels: Mapping[str, Any] | None = None,
+        labels: Mapping[str, Targets] | None = None,
         normalize: bool = False,
     ) -> None:
         intake = read_matrix(P, states)
         self._fill(checked(intake, normalize), intake.states, labels)
 
-    def _fill(self, found: Checked, states: States, labels: Mapping[str, Any] | None) -> None:
-        self.stored, self.notes, self.rounding = found
-        self.states = states
-        if labels is not None and not (isinstance(labels, Mapping) and all(isinstance(key, str) for key in labels)):
-            raise InputError(f"labels must map names to sets of states, not {quote(labels)}")
-        if labels:
-            given = {name: set(chosen) if isinstance(chosen, frozenset) else chosen for name, chosen in labels.items()}
-            self.labels = Frozen((name, self._names(select(states, chosen, {}))) for name, chosen in given.items())
-
     @staticmethod
     def from_stored(
-        matrix: Matrix, states: States, labels: Mapping[str, Any] | None = None, notes: Sequence[str] = ()
+        matrix: Matrix, states: States, labels: Mapping[str, Targets] | None = None, notes: Sequence[str] = ()
     ) -> Chain:
         """For models that build their own matrix, which is neither checked nor copied."""
         return Chain.from_checked(Checked(matrix, tuple(notes)), states, labels)
 
     @staticmethod
-    def from_checked(found: Checked, states: States, labels: Mapping[str, Any] | None = None) -> Chain:
+    def from_checked(found: Checked, states: States, labels: Mapping[str, Targets] | None = None) -> Chain:
         """For readers, which pass their matrix through `markov.inputs.stochastic.checked`."""
         chain = Chain.__new__(Chain)
         chain._fill(found, states, labels)
@@ -75,12 +93,18 @@ class Chain(Hitting, Timing):
 
     @staticmethod
     def from_log(
-        log_P: Any,
+        log_P: MatrixLike,
         states: Iterable[Hashable] | None = None,
-        labels: Mapping[str, Any] | None = None,
+        labels: Mapping[str, Targets] | None = None,
         normalize: bool = False,
     ) -> Chain:
         """A float chain from the natural logarithms of its entries, with -inf for 0. Sparse forms leave those out.
+
+        Args:
+            log_P: The logarithms, in any form that `Chain` takes.
+            states: The names of the states, in the order of the rows. By default 0, 1, ...
+            labels: {name: set of states, or predicate}. A name then stands for its set wherever a call takes one.
+            normalize: Whether to divide each row by its sum.
 
         >>> round(Chain.from_log([[0, -800], [-900, 0]]).stationary().log10[0], 6)
         -43.429448
@@ -95,16 +119,21 @@ class Chain(Hitting, Timing):
 
     @staticmethod
     def explore(
-        start: State,
-        step: reachable.Step,
+        start: State | list[State],
+        step: reachable.Step[Number],
         limit: int = reachable.STATE_LIMIT,
-        labels: Mapping[str, Any] | None = None,
+        labels: Mapping[str, Targets] | None = None,
         normalize: bool = False,
     ) -> Chain:
-        """The sparse chain on what is reachable from `start` (a state, or a list of them), up to `limit` states.
+        """The sparse chain on what is reachable from `start`.
 
-        `step(x)` gives {y: probability}, or pairs (y, probability), which are added where y repeats. If it gives
-        nothing, x is absorbing.
+        Args:
+            start: A state, or a list of states.
+            step: From x to {y: probability}, or to pairs (y, probability), which are added where y repeats. If it
+                gives nothing, x is absorbing.
+            limit: The most states.
+            labels: {name: set of states, or predicate}. A name then stands for its set wherever a call takes one.
+            normalize: Whether to divide each row by its sum.
 
         >>> Chain.explore(0, lambda x: [(0, "1/2"), (min(x + 1, 3), "1/2")]).states
         (0, 1, 2, 3)
@@ -112,32 +141,105 @@ class Chain(Hitting, Timing):
         intake = read_entries(*reachable.explore(start, step, limit, is_zero_entry))
         return Chain.from_checked(checked(intake, normalize), intake.states, labels)
 
+    # The matrix
+
+    @property
+    def matrix(self) -> NDArray[np.float64 | np.object_] | csr_array:
+        """P, read-only: an array of exact numbers or of floats, or a scipy `csr_array` if floats came sparse.
+
+        An entry below the float range reads 0.0 here, and the matrix says so when printed. `Chain(chain.matrix)`
+        recovers it, and `log10_matrix`, `probability` and `transitions` hold it.
+        """
+        return self._exact_matrix.view() if self.exact else matrices.public_matrix(self.stored)
+
+    @cached_property
+    def _exact_matrix(self) -> NDArray[np.float64 | np.object_]:
+        return matrices.public_matrix(self.stored)
+
+    @cached_property
+    def log10_matrix(self) -> Floats:
+        """The decimal logarithms of P, as a dense array with -inf for 0."""
+        return matrices.log10_matrix(self.stored)
+
+    def probability(self, x: State, y: State) -> Value:
+        """P[x, y] with all its digits: an `mpmath.mpf` below the float range.
+
+        Args:
+            x: The state that is left.
+            y: The state that is entered.
+
+        >>> Chain([["1/3", "2/3"], [1, 0]]).probability(0, 1)
+        Fraction(2, 3)
+        """
+        return entry(self.stored, self.states.position(x), self.states.position(y))
+
+    def transitions(self) -> Sequence[tuple[State, State, Value]]:
+        """(x, y, probability) for every possible move, row by row.
+
+        >>> list(Chain([[0, 1], [0, 1]]).transitions())
+        [(0, 1, Fraction(1, 1)), (1, 1, Fraction(1, 1))]
+        """
+        rows, columns, values = entries(self.stored)
+        return Rows(len(rows), lambda k: (self.states[rows[k]], self.states[columns[k]], values.item(k)))
+
+    def to_networkx(self) -> networkx.DiGraph:
+        """A `networkx.DiGraph` with the probabilities as `weight`.
+
+        >>> list(Chain([[0, 1], [0, 1]]).to_networkx().edges)
+        [(0, 1), (1, 1)]
+        """
+        import networkx
+
+        graph = networkx.DiGraph()
+        graph.add_nodes_from(self.states)
+        graph.add_weighted_edges_from(self.transitions())
+        return graph
+
+    @property
+    def periods(self) -> tuple[int, ...]:
+        """The period of each closed class."""
+        return tuple(self.structure.periods)
+
+    def summary(self) -> Sequence[str]:
+        count = len(self.states)
+        noun, numbers = "states" if count > 1 else "state", "exact" if self.exact else "in floats"
+        return [say("A Markov chain on {:,} {}, {}.", count, noun, numbers)]
+
+    def tables(self) -> Sequence[Table]:
+        return [Table("", ("from", "to", "probability"), self.transitions(), self.notes)]
+
     # Chains made from this one
 
     def to_float(self) -> Chain:
-        """The same chain in floats. Entries below the float range keep their digits."""
+        """The same chain in floats. Entries below the float range keep their digits.
+
+        >>> Chain([["1/4", "3/4"], [1, 0]]).to_float().probability(0, 1)
+        0.75
+        """
         if not self.exact:
             return self
         notes = (*self.notes, *conversion_notes(len(self.states)))
         return Chain.from_stored(in_floats(self.stored), self.states, self.labels, notes)
 
-    def _derived(self, matrix: Matrix, states: States, labels: Mapping[str, Any]) -> Chain:
+    def _derived(self, matrix: Matrix, states: States, labels: Mapping[str, Targets]) -> Chain:
         return Chain.from_checked(Checked(matrix, tuple(self.notes), self.rounding), states, labels)
 
-    def subs(self, values: Mapping[Any, Any]) -> Chain:
+    def subs(self, values: Mapping[sympy.Symbol | str, Number]) -> Chain:
         """A symbolic chain with values for its parameters, given by symbol or by name. Floats give a float chain.
+
+        Args:
+            values: {symbol or its name: number or formula}.
 
         >>> import sympy
         >>> p = sympy.Symbol("p")
         >>> Chain([[1 - p, p], [1, 0]]).subs({p: "1/3"}).stationary()[1]
         Fraction(1, 4)
         """
-        if not is_symbolic(self.stored):
+        domain = self.stored.domain
+        if not isinstance(domain, RationalFunctions):
             raise InputError("this chain has no parameters")
-        from markov.symbolic import substituted
-
         rows, columns, formulas = entries(self.stored)
-        raw, inexact = substituted(formulas, values)
+        raw, inexact = domain.substituted(formulas, values)
         intake = read_entries(self.states, rows, columns, raw)
         if inexact and not any(getattr(value, "free_symbols", ()) for value in raw):
             intake = intake._replace(matrix=in_floats(intake.matrix), converted=True)
@@ -145,14 +247,6 @@ class Chain(Hitting, Timing):
         return Chain.from_stored(
             derived.laid_out_as(self.stored, matrix), self.states, self.labels, (*self.notes, *notes)
         )
-
-    def is_reversible(self, tolerance: float | None = None) -> claims.Comparison:
-        """Whether a positive law q has q(x) P[x, y] = q(y) P[y, x]; in floats, within the relative `tolerance`.
-
-        >>> bool(Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).is_reversible())
-        False
-        """
-        return claims.reversibility(self, self._tolerance(tolerance))
 
     def reversed(self) -> Chain:
         """The stationary chain run backwards in time: R[x, y] = q(y) P[y, x] / q(x).
@@ -168,18 +262,28 @@ class Chain(Hitting, Timing):
         matrix = derived.reversal(self.stored, stationary.class_laws(self.stored, self.structure))
         return self._derived(matrix, self.states, self.labels)
 
-    def is_lumpable(self, partition: Any, tolerance: float | None = None) -> claims.Comparison:
-        """Whether the blocks form a Markov chain from every start; in floats, within the relative `tolerance`.
+    def is_lumpable(self, partition: Partition, tolerance: Number | None = None) -> Comparison:
+        """Whether the blocks form a Markov chain from every start.
 
-        `partition` is a function from a state to its block's name, {state: name}, {name: set of states}, or a list of
-        sets, which are then named 0, 1, ...
+
+        Args:
+            partition: A function from a state to its block's name, {state: name}, {name: set of states}, or a list
+                of sets, which are then named 0, 1, ...
+            tolerance: The relative difference within which floats count as equal. By default it covers their rounding.
+
+        >>> bool(Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).is_lumpable([{0, 1}, {2}]))
+        False
         """
         names, block = read_partition(partition, self.states)
         lumping = derived.Lumping(self.stored, block, len(names))
-        return claims.lumpability(self, lumping, names, self._tolerance(tolerance))
+        return lumpability(lumping, self.states, names, self._tolerance(tolerance))
 
-    def lumped(self, partition: Any, tolerance: float | None = None) -> Chain:
+    def lumped(self, partition: Partition, tolerance: Number | None = None) -> Chain:
         """The chain on the blocks of a lumpable partition. It keeps the labels that are unions of blocks.
+
+        Args:
+            partition: As for `is_lumpable`.
+            tolerance: Likewise.
 
         >>> square = Chain.explore(0, lambda x: {x ^ 1: "1/2", x ^ 2: "1/2"})
         >>> square.lumped(int.bit_count).probability(0, 1)
@@ -187,7 +291,7 @@ class Chain(Hitting, Timing):
         """
         names, block = read_partition(partition, self.states)
         lumping = derived.Lumping(self.stored, block, len(names))
-        claim = claims.lumpability(self, lumping, names, self._tolerance(tolerance))
+        claim = lumpability(lumping, self.states, names, self._tolerance(tolerance))
         if not claim:
             raise InputError(f"the partition is not lumpable. {claim.reason}")
         labels, sizes = {}, np.bincount(block)
@@ -197,8 +301,11 @@ class Chain(Hitting, Timing):
                 labels[label] = {names[k] for k in blocks}
         return self._derived(lumping.matrix(), names, labels)
 
-    def watched(self, subset: Any) -> Chain:
+    def watched(self, subset: Targets) -> Chain:
         """The chain seen only at the times when it is in `subset`, to which it must be sure to return.
+
+        Args:
+            subset: A set of states, one state, a predicate or a label.
 
         >>> Chain([[0, 1, 0], ["1/4", 0, "3/4"], [0, 1, 0]]).watched({0, 2}).probability(0, 2)
         Fraction(3, 4)
@@ -214,3 +321,236 @@ class Chain(Hitting, Timing):
         labels = {label: set(members.intersection(states)) for label, members in self.labels.items()}
         matrix = derived.watched(self.stored, np.flatnonzero(keep), np.flatnonzero(reached))
         return self._derived(matrix, states, labels)
+
+    # Hitting times, counted in steps
+
+    def hitting_probabilities(self, targets: Targets, within: Number | None = None) -> Values:
+        """The probability from each state of being in `targets` at some time, or `within` so many steps.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+            within: A number of steps, which may be huge.
+
+        >>> Chain([[1, 0, 0], ["1/4", "1/4", "1/2"], [0, 0, 1]]).hitting_probabilities({0})[1]
+        Fraction(1, 3)
+        """
+        if within is None:
+            return super().hitting_probabilities(targets)
+        goal, steps = self._mask(targets), read_time(within)
+        with noting(self.notes) as notes:
+            hit, miss = hitting.within(self.stored, goal, steps)
+        title = say("{} by step {}", self._title("Probability of reaching", goal), quote(steps))
+        return Values(self.states, hit, "probability", title, notes, complement=miss)
+
+    def hitting_variances(self, targets: Targets) -> Values:
+        """Var T from each state, and inf where the targets may be missed.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+
+        >>> Chain([["3/4", "1/4"], [0, 1]]).hitting_variances({1})[0]
+        Fraction(12, 1)
+        """
+        goal = self._mask(targets)
+        with noting(self.notes) as notes:
+            values, infinite = variance.variances(self.stored, self.structure, goal)
+        title = self._title("Variance of the time to reach", goal)
+        return Values(self.states, values, "variance", title, notes, infinite=infinite)
+
+    def hitting_distribution(self, targets: Targets, times: Times, start: Start) -> HittingDistribution:
+        """The law of T from `start`.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+            times: A number n, for 0..n, or a list of times, which may be huge.
+            start: A state, or anything else that `law` takes.
+
+        >>> found = Chain([["3/4", "1/4"], [0, 1]]).hitting_distribution({1}, 2, start=0)
+        >>> found.pmf[2], found.cdf[2], found.survival[2]
+        (Fraction(3, 16), Fraction(7, 16), Fraction(9, 16))
+        """
+        goal, steps = self._mask(targets), read_times(times)
+        P, law = self._started(start)
+        with noting(self.notes) as notes:
+            table = hitting.distribution(P, goal, law, steps)
+        return HittingDistribution(States(steps), table, self._title(say("Law of the time $T$ to reach"), goal), notes)
+
+    def expected_visits(self, start: Start, targets: Targets | None = None) -> Values:
+        """The mean number of times t < T at each state, counting the start. Without targets, in all time.
+
+        It is inf on a closed class without targets that may be entered.
+
+        Args:
+            start: A state, or anything else that `law` takes.
+            targets: A set of states, one state, a predicate or a label.
+
+        >>> dict(Chain([["3/4", "1/4"], [0, 1]]).expected_visits(0))
+        {0: Fraction(4, 1), 1: inf}
+        """
+        goal = self.structure.nothing() if targets is None else self._mask(targets)
+        stop = hitting.stops(self.structure, goal)
+        P, law = self._started(start)
+        endless = stop & self.structure.reached(law.positive() & ~goal, goal)
+        title = "Mean visits" if targets is None else self._title("Mean visits before", goal)
+        with noting(self.notes) as notes:
+            visits = hitting.visits(P, stop, law)
+        return Values(self.states, visits, "visits", title, notes, infinite=endless)
+
+    # The law in time
+
+    def law_after(self, steps: Number, start: Start) -> Law:
+        """start P^steps. In floats the number of steps may be huge.
+
+        Args:
+            steps: A whole number.
+            start: A state, or anything else that `law` takes.
+
+        >>> round(Chain([[1 - 1e-12, 1e-12], [0, 1]]).law_after(10**12, start=0)[0], 9)
+        0.367879441
+        """
+        return law_under([(self, steps)], start)
+
+    def total_variation(self, times: Times, start: Start | None = None) -> Values:
+        """The distance d(t) between the law at time t and the stationary law.
+
+        Args:
+            times: A number n, for 0..n, or a list of times, which may be huge.
+            start: Anything that `law` takes. By default d is the largest over all starting states.
+
+        >>> Chain([["3/4", "1/4"], ["1/4", "3/4"]]).total_variation(3)[3]
+        Fraction(1, 16)
+        """
+        steps = read_times(times)
+        with noting(self.notes) as notes:
+            distances = distance.distances(*self._mixing_inputs(start), steps)
+        title = "Total-variation distance to stationarity"
+        return Values(States(steps), distances, "distance", title, notes, key="t")
+
+    def mixing_time(self, threshold: Number = Fraction(1, 4), start: Start | None = None) -> int | Value:
+        """The first t with d(t) <= threshold: an int, or inf if a period keeps d above it.
+
+        A float chain gives a float where t has more digits than floats decide, labelled if it has fewer than 12.
+
+        Args:
+            threshold: A number strictly between 0 and 1.
+            start: As for `total_variation`.
+
+        >>> Chain([["3/4", "1/4"], ["1/4", "3/4"]]).mixing_time("1/10")
+        3
+        """
+        limit = read_fraction(threshold, "the threshold")
+        P, q, starts = self._mixing_inputs(start)
+        if limit < phases.lasting_distance(P, self.structure, None if start is None else starts[0]):
+            return math.inf
+        return _number(*mixing.mixing_time(P, q, starts, limit, aperiodic=self.periods == (1,)), self.exact)
+
+    def _mixing_inputs(self, start: Start | None) -> tuple[Matrix, Array, Array]:
+        """The matrix, its stationary law, and the start laws as rows."""
+        self._only_class("Ask chain.watched(a closed class) instead.")
+        size = len(self.states)
+        if start is None:
+            require_memory(150 * size**2, f"the worst start among {size:,} states", "Give a start.")
+            P, starts = self.stored, self.stored.domain.indicator(np.eye(size, dtype=bool))
+        else:
+            P, starts = self._started(start)
+        _require_numbers(P)
+        q = alike(P, self.stationary().stored)[1]
+        if not P.domain.exact:  # Powers scale the rows to sums of 1, and a small distance would show the difference.
+            q = q * row_sums(P)
+            q = q / q.sum()
+        return P, q, starts.reshape((-1, size))
+
+    def spectral_gap(self, absolute: bool = True) -> Value:
+        """1 - max |z| over the eigenvalues z other than one 1; so 0 if the chain is periodic or has two closed classes.
+
+        It has its digits however small it is. A float that has fewer than 12, or that stands for an exact chain's gap,
+        is labelled.
+
+        Args:
+            absolute: If False, the gap is 1 - (the second largest eigenvalue), of a reversible chain.
+
+        >>> f"{Chain([[1.0, 1e-30], [2e-30, 1.0]]).spectral_gap():.10g}"
+        '3e-30'
+        """
+        _require_numbers(self.stored)
+        if not absolute and not (claim := self.is_reversible()):
+            raise InputError(f"absolute=False needs a reversible chain, whose eigenvalues are real. {claim.reason}")
+        if absolute or len(self.states) == 1:
+            return _number(*gap.spectral_gap(self.stored, self.structure), self.exact)
+        halved = derived.lazy(self.stored)  # Its eigenvalues (1 + z)/2 are all non-negative.
+        value, error = gap.spectral_gap(halved, Structure(halved))
+        return _number(value * 2, error, self.exact)
+
+    def simulate(self, steps: Number, start: Start, *, seed: int) -> tuple[State, ...]:
+        """A random path X_0, ..., X_steps. The same seed gives the same path.
+
+        Args:
+            steps: A whole number.
+            start: A state, or anything else that `law` takes.
+            seed: A whole number of at least 0.
+
+        >>> Chain([[0, 1], [1, 0]], states="ab").simulate(3, start="a", seed=1)
+        ('a', 'b', 'a', 'b')
+        """
+        path = simulation.path(self.stored, self.law(start).stored, read_time(steps), as_integer(seed, "the seed", 0))
+        return tuple(map(self.states.__getitem__, path))
+
+
+def law_under(schedule: Iterable[Chain | tuple[Chain, Number]], start: Start) -> Law:
+    """The law after one step of each chain in `schedule`, in turn.
+
+    The result is exact if the chains and the start all are.
+
+    Args:
+        schedule: Chains on the same states. A pair (chain, t) stands for t steps.
+        start: A state, or anything else that `Chain.law` takes.
+
+    >>> cooling = (Chain([[1 - Fraction(1, t), Fraction(1, t)], [0, 1]]) for t in range(2, 11))
+    >>> law_under(cooling, start=0)[0]
+    Fraction(1, 10)
+    """
+    if not isinstance(schedule, Iterable):
+        raise InputError("a schedule is a list of chains or of pairs (chain, steps); for one chain, use law_after")
+    budget = Budget("following the law for so many steps")
+    law, error, count, standing = None, 0.0, 0, dict[str, None]()
+    for stage, given in enumerate(track(schedule, "Following the schedule"), 1):
+        chain, steps = _stage(given)
+        if law is not None and law.states != chain.states and set(law.states) != set(chain.states):
+            raise InputError(f"chain {stage} of the schedule has other states than the one before it")
+        P, values = chain._started(start if law is None else law)
+        evolution = Evolution(P, values[None], [steps], budget)
+        error, count = error + evolution.error, count + steps
+        standing |= dict.fromkeys(chain.notes)
+        law = Law(chain.states, next(iter(evolution))[0])
+    if law is None:
+        raise InputError("the schedule holds no chain")
+    require_in_range(law.stored)
+    with noting(standing) as notes:
+        if not law.exact:
+            report_steps(law.stored, count, error + stage * STEP_ERROR)
+    title = "Law after 1 step" if count == 1 else f"Law after {quote(count)} steps"
+    return Law(law.states, law.stored, notes, title=title, labels=chain.labels)
+
+
+def _stage(given: Chain | tuple[Chain, Number]) -> tuple[Chain, int]:
+    chain, steps = given if isinstance(given, tuple | list) and len(given) == 2 else (given, 1)
+    if not isinstance(chain, Chain):
+        raise InputError(f"a schedule holds chains or pairs (chain, steps), not {quote(given)}")
+    return chain, read_time(steps)
+
+
+def _number(value: int | Fraction | Wide, error: float, exact: bool) -> int | Value:
+    """The number that users get: labelled if it has few digits, or if an `exact` chain would make it pass for exact."""
+    if not isinstance(value, Wide):
+        return value
+    if error <= PROMISE and not exact:
+        return value.item(0)
+    from markov.results.labelled import with_error  # It loads mpmath.
+
+    return with_error(value.item(0), max(error, PROMISE))
+
+
+def _require_numbers(P: Matrix) -> None:
+    if P.domain.symbolic:
+        ways = Remedy("chain.subs(...)"), Remedy("chain.to_float()", "floats")
+        raise InputError(say("this needs rationals or floats, not formulas: use {} or {}", *ways))

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from evochain.files.formats import save
-from markov.arithmetic import from_binary, item
+from markov.domains import Wide
+from trees.common.arrays import objects
 from trees.common.results import Result
 from trees.common.rows import Rows
 from trees.common.tables import ROWS_SHOWN, Table, jsonable, paragraph
@@ -73,7 +74,7 @@ def rounded(value: Any) -> Any:
     import sympy
 
     number = sympy.S.One * value
-    return item(from_binary([number.evalf(25, maxn=100_000)]), 0) if number.is_finite else float(number)
+    return Wide.of(objects([number])).item(0) if number.is_finite else float(number)
 
 
 def _rounded_table(table: Table) -> Table:

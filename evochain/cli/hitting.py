@@ -11,8 +11,7 @@ from evochain.cli.models import chain_of, solved
 from evochain.cli.request import Request
 from evochain.files.names import whole
 from markov import Chain, Law
-from markov.matrix import nonzero
-from markov.values import Values
+from markov.results.values import Values
 from trees.common.errors import InputError
 from trees.common.numbers import as_integer
 from trees.common.rows import Rows
@@ -122,7 +121,7 @@ def _from_start(start: Law, probabilities: Values, times: Values, origin: str, s
 def _by_state(title: str, columns: dict[str, Values], start: Collection[State], goal: set[State]) -> Table:
     """The start comes first, and the targets and the states that cannot reach them last."""
     probabilities = columns["probability"]
-    states, possible = probabilities.states, nonzero(probabilities.stored)
+    states, possible = probabilities.states, probabilities.stored.positive()
     first = set(start) if len(start) < len(states) else set()
     order = sorted(states, key=lambda x: (x not in first, x in goal, not possible[states.position(x)]))
     rows = Rows(len(order), lambda k: (order[k], *(column.precise(order[k]) for column in columns.values())))

@@ -9,7 +9,6 @@ from evochain.cli.answers import Report, records
 from evochain.cli.models import chain_of, solved
 from evochain.cli.request import Request
 from markov import Chain, Law
-from markov.matrix import is_symbolic
 from trees.common.rows import Rows
 from trees.common.tables import Table
 from trees.common.text import for_reading, is_sympy, listing
@@ -59,7 +58,7 @@ def _laws(chain: Chain) -> Report:
         for number, (law, members) in enumerate(zip(laws, classes, strict=True), 1)
         for state in map(chain.states.__getitem__, members.tolist())
     ]
-    if not is_symbolic(chain.stored):
+    if not chain.stored.domain.symbolic:
         rows.sort(key=lambda row: (row[2], -row[1]))
     words = (
         f"The stationary law is not unique: each of the {len(classes):,} closed classes has its own, and every mixture "
@@ -71,7 +70,7 @@ def _laws(chain: Chain) -> Report:
 
 def law_report(law: Law, heading: str = "state", noun: str = "") -> Report:
     """A law with its likeliest states first. The table calls them `heading`, and the sentence `noun` if given."""
-    symbolic = is_symbolic(law.stored)
+    symbolic = law.stored.domain.symbolic
     order = np.arange(len(law)) if symbolic else np.argsort(-np.asarray(law.log10), kind="stable")
 
     def row(rank: int) -> Sequence[Any]:

@@ -12,8 +12,8 @@ from evochain.figures.canvas import WIDTH, finished, prepared, style_frame
 from evochain.figures.lettering import NORMAL, SMALL, extent, lettered, names
 from evochain.figures.series import decades, round_ticks, whole_decades
 from markov import Chain
-from markov.arithmetic import rounded
-from markov.matrix import Matrix, entries, submatrix
+from markov.domains import Wide
+from markov.elimination.storage import Matrix, entries, submatrix
 from trees.common.progress import track
 from trees.common.rows import Rows
 from trees.common.tables import Label, Table
@@ -66,7 +66,7 @@ def _block_maxima(matrix: Matrix, block: int) -> Any:
     logs = np.full((len(starts), len(starts)), -np.inf)
     for band, start in enumerate(track(starts, "Heat map")):
         _, columns, values = entries(submatrix(matrix, positions[start : start + block], positions))
-        np.maximum.at(logs[band], columns // block, rounded(values).log10())
+        np.maximum.at(logs[band], columns // block, Wide.of(values).log10())
     return logs
 
 

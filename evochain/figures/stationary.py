@@ -23,8 +23,8 @@ from evochain.figures.series import (
     whole_decades,
 )
 from markov.ga.family import MutationFamily, RareMutation
-from markov.law import Law
 from markov.rare import RareChain
+from markov.results.law import Law
 from trees.common.errors import InputError
 from trees.common.numbers import as_cost
 from trees.common.progress import track

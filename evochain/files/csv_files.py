@@ -14,7 +14,7 @@ from evochain.files.numerals import FLOAT, read_float
 from evochain.files.saved import SavedResult
 from evochain.files.writing import Files, Saving, family_moves, is_listed, label_positions, numeric_moves
 from markov import Chain
-from markov.matrix import Sparse
+from markov.elimination.storage import Sparse
 from trees.common.errors import InputError
 from trees.common.numbers import parse_rational
 from trees.common.results import Result

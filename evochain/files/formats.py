@@ -12,7 +12,7 @@ from evochain.files.saved import SavedResult
 from evochain.files.text import PathLike, file_size
 from evochain.files.writing import Files, Saving
 from markov import Chain
-from markov.values import Values
+from markov.results.values import Values
 from trees.common.atomic import write_atomically, write_together
 from trees.common.errors import InputError, located
 from trees.common.latex import to_latex

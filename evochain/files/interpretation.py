@@ -25,14 +25,13 @@ from evochain.files.numerals import (
     read_number,
 )
 from markov import Chain
-from markov.arithmetic import narrowed
+from markov.domains import Array, FloatArray, Wide, narrowed
+from markov.elimination.storage import Sparse, dense
 from markov.inputs.entries import read_numbers
 from markov.inputs.matrices import Intake
 from markov.inputs.printed import spelled_digits
 from markov.inputs.stochastic import ROUNDING, are_one, checked
-from markov.matrix import Numbers, Sparse, dense, sum_by
 from markov.rare import RareChain
-from markov.wide import Wide
 from trees.common.arrays import Floats, objects
 from trees.common.balls import precision
 from trees.common.errors import InputError
@@ -170,8 +169,8 @@ def _are_saved_fractions(entries: Entries, texts: list[str], digits: int) -> boo
     return (entries.is_ours or not all(map(is_cut_fraction, longest))) and _rows_sum_to_one(entries, texts)
 
 
-def _refuse_rates(entries: Entries, palette: Numbers) -> None:
-    sums = sum_by(palette[entries.values.codes], entries.rows, len(entries.states))
+def _refuse_rates(entries: Entries, palette: Array) -> None:
+    sums = palette[entries.values.codes].sum_by(entries.rows, len(entries.states))
     wrong = ~are_one(Wide.of(sums), _FAR_MISS)[entries.rows]
     if wrong.any():
         place = entries.place(int(wrong.argmax()))
@@ -197,7 +196,7 @@ def _probability(text: str) -> Value:
     return value
 
 
-def _floats(entries: Entries, texts: list[str]) -> Numbers:
+def _floats(entries: Entries, texts: list[str]) -> Array:
     """The nearest floats to decimals, with a wide exponent where one is outside the range."""
     floats: NDArray[np.float64] = np.array([float(text) for text in texts])
     doubtful = np.flatnonzero(~((floats > 1e-300) & (floats < 1e300))).tolist()
@@ -207,7 +206,7 @@ def _floats(entries: Entries, texts: list[str]) -> Numbers:
             place = entries.place(int(np.argmax(entries.values.codes == code)))
             raise InputError(f"{place}: the probability {quote(texts[code])} is negative")
     if not extreme:
-        return np.abs(floats)
+        return FloatArray(np.abs(floats))
     floats[doubtful] = 0
     wide = Wide.of(floats)
     with precision(128):

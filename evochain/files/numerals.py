@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from markov.arithmetic import item, rounded
+from markov.domains import Wide
 from markov.inputs.printed import FEWEST_DIGITS, spelled_digits
 from trees.common.arrays import objects
 from trees.common.balls import mpmath_precision
 from trees.common.errors import InputError
-from trees.common.numbers import as_cost, as_number, public, to_fmpq
+from trees.common.numbers import as_cost, as_number, public
 from trees.common.numerals import parse_rational
 from trees.common.text import in_full, quote
 from trees.common.values import Value
@@ -65,7 +65,7 @@ class Decimals:
             return float_text(value)
         text = _decimal_text(value)
         if text is None:
-            text = float_text(item(rounded(objects([to_fmpq(value)])), 0))
+            text = float_text(Wide.of(objects([value])).item(0))
             if text in self.exact:  # Two fractions round alike, so digits beyond a float's tell them apart.
                 text = text.replace("e", f"000{len(self.exact)}e")
             self.exact[text] = in_full(value)

@@ -8,8 +8,7 @@ from typing import NamedTuple, TypeAlias, TypeGuard, TypeVar
 from evochain.files.families import CostsOnly, read_formula
 from evochain.files.numerals import float_text, read_cost, read_number
 from markov import Chain, RareChain
-from markov.arithmetic import item
-from markov.matrix import entries, is_symbolic
+from markov.elimination.storage import entries
 from trees.common.errors import InputError
 from trees.common.results import Result
 from trees.common.states import State
@@ -34,12 +33,12 @@ def chain_moves(chain: Chain, spell: Callable[[Value], T]) -> list[tuple[int, in
     """(row, column, spelled value) of each entry that is not zero."""
     rows, columns, values = entries(chain.stored)
     places = enumerate(zip(rows.tolist(), columns.tolist(), strict=True))
-    return [(x, y, spell(item(values, k))) for k, (x, y) in places]
+    return [(x, y, spell(values.item(k))) for k, (x, y) in places]
 
 
 def numeric_moves(chain: Chain, exact: Callable[[Value], str]) -> list[tuple[int, int, str]]:
     """The same for a format that holds no formulas. `exact` spells each distinct fraction."""
-    if is_symbolic(chain.stored):
+    if chain.stored.domain.symbolic:
         raise InputError("this format cannot hold a chain whose entries are formulas; use .json")
     return chain_moves(chain, cache(exact) if chain.exact else float_text)
 

@@ -11,7 +11,6 @@ from evochain.cli.options import HITTING
 from evochain.report import families
 from evochain.report.contents import Contents, Figure, Gap, Inquiry, Section, drawn, limited
 from markov import Chain
-from markov.matrix import is_symbolic
 from trees.common.rows import Rows
 from trees.common.tables import Table
 from trees.common.text import for_reading, listing, quote
@@ -119,7 +118,7 @@ def _absorption(chain: Chain) -> Report:
         notes.append(f"The chance of each class is left out, as there are more than {MOST_CLASSES}: use --target.")
     columns = ("state", "mean time", *(f"P(class {k + 1})" for k in shown))
     table = Table("Entering a closed class", columns, rows, notes)
-    if is_symbolic(chain.stored):
+    if chain.stored.domain.symbolic:
         return Report((), [table], table.to_dict())
     state, longest, *_ = max(rows, key=lambda row: row[1])
     words = f"The mean time to a closed class is longest from the state {quote(state)}, at {_steps(longest)}."
@@ -137,7 +136,7 @@ def _labelled(value: Any, unit: str = "") -> str:
 
 
 def _mixing(inquiry: Inquiry, chain: Chain) -> Section:
-    irrational = is_symbolic(chain.stored)
+    irrational = chain.stored.domain.symbolic
 
     def analysis(chain: Chain) -> Report:
         time, gap = chain.mixing_time(), chain.spectral_gap()

@@ -1,20 +1,39 @@
 """Chains made from a chain: run backwards, lumped into blocks, watched on a subset, or slowed down."""
 
-from typing import Any
-
 import numpy as np
 
-from markov.analysis.comparison import first_difference
-from markov.arithmetic import as_sparse, joined, merged_columns, narrowed, normalized, ones, with_data
+from markov.domains import Array, concatenate
 from markov.elimination import censor
-from markov.matrix import Matrix, Sparse, data_of, dense, entries, safe, submatrix
+from markov.elimination.storage import (
+    Matrix,
+    Sparse,
+    as_sparse,
+    compact,
+    dense,
+    entries,
+    merged_columns,
+    normalized,
+    submatrix,
+    with_data,
+)
 from trees.common.arrays import Indices
 
 
-def flows(P: Matrix, q: Any) -> Sparse:
+def first_difference(A: Sparse, B: Sparse, tolerance: float) -> tuple[int, int] | None:
+    """The row and the column of the first entry that differs. As the tolerance is relative, rare moves count."""
+    keys = [matrix.rows() * matrix.shape[1] + matrix.indices for matrix in (A, B)]
+    both = keys[0] if np.array_equal(keys[0], keys[1]) else np.union1d(keys[0], keys[1])
+    sides = [A.domain.zeros(len(both)) for _ in keys]
+    for side, own, matrix in zip(sides, keys, (A, B), strict=True):
+        side[np.searchsorted(both, own)] = matrix.data
+    wrong = both[A.domain.differ(sides[0], sides[1], tolerance)]
+    return divmod(int(wrong[0]), A.shape[1]) if len(wrong) else None
+
+
+def flows(P: Matrix, q: Array) -> Sparse:
     """q(x) P[x, y]. Detailed balance says that this is symmetric."""
     sparse = as_sparse(P)
-    return as_sparse(with_data(sparse, q[sparse.rows()] * safe(sparse.data)))
+    return with_data(sparse, q[sparse.rows()] * sparse.data)
 
 
 def unbalanced_pair(flow: Sparse, tolerance: float) -> tuple[int, int] | None:
@@ -22,7 +41,7 @@ def unbalanced_pair(flow: Sparse, tolerance: float) -> tuple[int, int] | None:
     return first_difference(flow, flow.T, tolerance)
 
 
-def reversal(P: Matrix, q: Any) -> Matrix:
+def reversal(P: Matrix, q: Array) -> Matrix:
     """R[x, y] = q(y) P[y, x] / q(x), for a positive stationary q."""
     return laid_out_as(P, normalized(flows(P, q).T))
 
@@ -40,7 +59,7 @@ class Lumping:
     def dissenter(self, tolerance: float) -> tuple[int, int] | None:
         """A state and a block that it enters with another probability than its speaker does."""
         expected = submatrix(self.into, self.speakers[self.block], np.arange(len(self.speakers)))
-        return first_difference(self.into, as_sparse(expected), tolerance)
+        return first_difference(self.into, expected, tolerance)
 
     def matrix(self) -> Matrix:
         """The chain on the blocks."""
@@ -57,7 +76,7 @@ def lazy(P: Matrix) -> Matrix:
     """(I + P)/2."""
     rows, columns, values = entries(P)
     each = np.arange(P.shape[0])
-    both = joined([values, ones(len(each), P)])
+    both = concatenate([values, P.domain.ones(len(each))])
     return normalized(
         Sparse.from_entries(np.append(rows, each), np.append(columns, each), both, (len(each), len(each)))
     )
@@ -65,5 +84,4 @@ def lazy(P: Matrix) -> Matrix:
 
 def laid_out_as(P: Matrix, matrix: Matrix) -> Matrix:
     """`matrix` sparse or dense as P is, in the narrowest floats that hold it."""
-    matrix = as_sparse(matrix) if isinstance(P, Sparse) else dense(matrix)
-    return with_data(matrix, narrowed(data_of(matrix)))
+    return compact(as_sparse(matrix)) if isinstance(P, Sparse) else compact(dense(matrix))

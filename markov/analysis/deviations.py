@@ -9,16 +9,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from flint import arb
 
 from markov.analysis.evolution import LAW_ERROR, Squares, multiply
-from markov.arithmetic import normalized, rounded, with_data
-from markov.matrix import Matrix, data_of, dense
-from markov.views import public_matrix
-from markov.wide import Wide
+from markov.domains import Wide
+from markov.elimination.storage import Matrix, dense, for_scipy, normalized
 from trees.common.arrays import Floats
 
 _UNDERFLOW = 1e-140  # Its square is still a normal float.
@@ -47,7 +44,7 @@ class _Deviation:
         shift = math.frexp(_norm(copies))[1]
         return _Deviation(np.ldexp(copies, -shift), self.unit + unit + shift, self.noise)
 
-    def distance(self) -> Any:
+    def distance(self) -> arb:
         error = _norm(self.copies[1:] - self.copies[0]) + LAW_ERROR * _norm(self.copies)
         return arb(_norm(self.copies[0]), error) * arb((1, self.unit - 1))
 
@@ -56,7 +53,7 @@ def _norm(rows: Floats) -> float:
     return float(np.abs(rows).sum(-1).max())
 
 
-def by_squares(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> Iterator[Any]:
+def by_squares(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> Iterator[arb]:
     """A ball around the distance at each time."""
 
     def times_power(a: _Deviation, power: _Deviation) -> _Deviation:
@@ -64,13 +61,13 @@ def by_squares(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> Iterat
             return _Deviation.of(multiply(a.laws, power.laws), q, a.noise)
         return a.replaced(a.copies @ power.copies, power.unit)
 
-    squares = Squares(_Deviation.of(rounded(dense(normalized(P))), q), times_power, 40 * len(q) ** 2)
+    squares = Squares(_Deviation.of(Wide.of(dense(normalized(P))), q), times_power, 40 * len(q) ** 2)
     return (deviation.distance() for deviation in squares.walk(_Deviation.of(starts, q), times))
 
 
-def by_steps(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> Iterator[Any]:
+def by_steps(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> Iterator[arb]:
     """The same for a chain that is too large to square."""
-    moves, limit = public_matrix(with_data(P, rounded(data_of(normalized(P))))), q.to_floats()
+    moves, limit = for_scipy(normalized(P)), q.to_floats()
     deviation, wanted = _Deviation.of(starts, q), set(times)
     shake = 1 + LAW_ERROR * deviation.noise
     for t in range(times[-1] + 1):

@@ -6,18 +6,19 @@ from products of deviations, (p - q)(P - 1q)^t, which have no large part to canc
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, fmpq
+from flint import arb, arb_mat
 
-from markov.analysis import balls, deviations, effort
+from markov.analysis import deviations
 from markov.analysis.evolution import LAW_ERROR, Evolution, Squares, multiply, require_in_range
-from markov.arithmetic import difference, normalized
-from markov.elimination.effort import operation_seconds
-from markov.matrix import Matrix, dense, nonzero
-from markov.wide import Wide
-from trees.common.arrays import objects
+from markov.domains import RATIONALS, Array, Wide, balls
+from markov.domains.rationals import operation_seconds
+from markov.domains.wide import difference
+from markov.elimination import effort
+from markov.elimination.accuracy import report_error
+from markov.elimination.products import product_seconds
+from markov.elimination.storage import Matrix, dense, normalized
 from trees.common.balls import current_precision, precision
 from trees.common.errors import AccuracyError
 from trees.common.progress import track
@@ -29,15 +30,17 @@ LOOSEST = 1e-6
 """The relative error that is accepted where balls would take long."""
 
 
-def exact_distances(P: Matrix, q: Any, starts: Any, times: Sequence[int]) -> Any:
-    """d(t) in rationals."""
-    return objects([max(np.abs(laws - q).sum(1)) / 2 for laws in Evolution(P, starts, times)])
+def distances(P: Matrix, q: Array, starts: Array, times: Sequence[int]) -> Array:
+    """d(t), in rationals or in floats."""
+    if P.domain.exact:
+        gaps = (RATIONALS.operand(laws - q) for laws in Evolution(P, starts, times))
+        return RATIONALS.of([max(np.abs(gap).sum(1)) / 2 for gap in gaps])
+    return _in_floats(P, Wide.of(q), Wide.of(starts), times)
 
 
-def float_distances(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> tuple[Wide, float]:
-    """d(t), and the largest relative error."""
+def _in_floats(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> Wide:
     laws = Evolution(P, starts, times)
-    found = {t: from_laws(law, q, LAW_ERROR + laws.drift(t)) for t, law in zip(times, laws, strict=True)}
+    found = {t: from_laws(Wide.of(law), q, LAW_ERROR + laws.drift(t)) for t, law in zip(times, laws, strict=True)}
     doubtful = _improve(found, times, found.values())
     if doubtful:
         walk = deviations.by_squares if laws.squaring or _squares_are_cheap(P, doubtful) else deviations.by_steps
@@ -50,19 +53,20 @@ def float_distances(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> t
                 f"the distance after {t:,} steps is below {found[t].upper().str(2, radius=False)}, and its digits "
                 "are lost to rounding: certifying them would pass the work limit. Ask for earlier times."
             )
-    distances = balls.to_wide(found.values())
-    require_in_range(distances)
-    return distances, max(map(balls.relative_error, found.values()))
+    result = balls.to_wide(found.values())
+    require_in_range(result)
+    report_error(max(map(balls.relative_error, found.values())))
+    return result
 
 
-def _improve(found: dict[int, Any], times: Sequence[int], new: Iterable[Any]) -> list[int]:
+def _improve(found: dict[int, arb], times: Sequence[int], new: Iterable[arb]) -> list[int]:
     """Keep the narrower ball for each time, and list the times that are still in doubt."""
     for t, ball in zip(times, track(new, "Refining distances", len(times)), strict=True):
         found[t] = ball if ball.rad() < found[t].rad() else found[t]
     return [t for t in times if not balls.right_to(found[t], TOLERANCE)]
 
 
-def from_laws(laws: Wide, q: Wide, error: float) -> Any:
+def from_laws(laws: Wide, q: Wide, error: float) -> arb:
     """A ball around d, from laws with the relative `error`.
 
     The excess over q equals the shortfall, so d is the larger of the two even with one state left out. That is the
@@ -77,38 +81,37 @@ def from_laws(laws: Wide, q: Wide, error: float) -> Any:
 
 
 def _squares_are_cheap(P: Matrix, times: Sequence[int]) -> bool:
-    return 4 * times[-1].bit_length() * effort.float_product(P.shape[0], P.shape[0]) < effort.SPARE_SECONDS
+    return 4 * times[-1].bit_length() * product_seconds(P.shape[0], P.shape[0]) < effort.SPARE_SECONDS
 
 
 class BallPowers:
     """The powers of P - 1q, and the start laws less q, in balls at the current precision."""
 
-    def __init__(self, P: Matrix, starts: Any) -> None:
+    def __init__(self, P: Matrix, starts: Array) -> None:
         size = P.shape[0]
-        moves, ones = balls.stochastic_balls(P), arb_mat(size, 1, [1] * size)
+        moves, ones = balls.stochastic_balls(dense(P)), arb_mat(size, 1, [1] * size)
         # q (I - P + 11') = 1'. Too few bits give a ball of infinite radius.
         q = (ones * ones.transpose() + moves**0 - moves).transpose().solve(ones, nonstop=True).transpose()
         self.squares = Squares(moves - ones * q, arb_mat.__mul__, (64 + current_precision() // 8) * size**2)
         self.start = balls.stochastic_balls(starts) - arb_mat(len(starts), 1, [1] * len(starts)) * q
         self.bits = current_precision()
 
-    def distance(self, deviations: Any) -> Any:
-        sums: list[Any] = [sum(map(abs, row)) / 2 for row in deviations.tolist()]
+    def distance(self, deviations: arb_mat) -> arb:
+        sums: list[arb] = [sum(map(abs, row)) / 2 for row in deviations.tolist()]
         if not all(value.is_finite() for value in sums):
             return arb(0, math.inf)
         return max(value.lower() for value in sums).union(max(value.upper() for value in sums))
 
 
-def _certify(P: Matrix, starts: Wide, found: dict[int, Any], doubtful: list[int], allowance: float) -> list[int]:
+def _certify(P: Matrix, starts: Wide, found: dict[int, arb], doubtful: list[int], allowance: float) -> list[int]:
     rows, size = starts.shape
     for bits in balls.precisions():
         if not doubtful:
             break
         squarings = doubtful[-1].bit_length()
         uses = min(len(doubtful) * squarings, doubtful[-1] - doubtful[0] + squarings)
-        allowance -= (squarings + 5) * effort.ball_product(size, size, bits) + uses * effort.ball_product(
-            rows, size, bits
-        )
+        allowance -= (squarings + 5) * balls.product_seconds(size, size, bits)
+        allowance -= uses * balls.product_seconds(rows, size, bits)
         if allowance < 0:
             break
         with precision(bits):
@@ -124,21 +127,23 @@ def _certify(P: Matrix, starts: Wide, found: dict[int, Any], doubtful: list[int]
 def _stationary_from(P: Matrix, starts: Wide) -> float:
     """The time from which d is exactly 0, which no ball can show; inf if none is found. There is none after n."""
     moves, laws, size = in_rationals(P), in_rationals(starts), P.shape[0]
+    if moves is None or laws is None:
+        return math.inf
     allowance = effort.SPARE_SECONDS
     for t in range(size + 1):
-        if moves is None or laws is None or allowance < 0:
-            break
         laws, before = multiply(laws, moves), laws
-        if (laws == before).all():
+        if not RATIONALS.differ(laws, before, 0).any():
             return t
-        allowance -= size * laws.size * operation_seconds(max(value.q.bit_length() for value in laws.flat))
+        fractions = RATIONALS.operand(laws).ravel().tolist()
+        allowance -= size * len(fractions) * operation_seconds(max(value.q.bit_length() for value in fractions))
+        if allowance < 0:
+            break
     return math.inf
 
 
-def in_rationals(rows: Matrix) -> Any:
+def in_rationals(rows: Matrix) -> Array | None:
     """Float rows as the exact laws that they stand for; None if those would be too long to work with."""
     values = Wide.of(dense(rows))
-    if values.mantissa.size * (53 - values.exponent[nonzero(values)].min().item()) > 3 * 10**6:
+    if values.mantissa.size * (53 - values.exponent[values.positive()].min().item()) > 3 * 10**6:
         return None
-    parts = (ball.man_exp() for ball in balls.to_balls(values))
-    return normalized(objects([mantissa * fmpq(2) ** int(power) for mantissa, power in parts]).reshape(values.shape))
+    return normalized(RATIONALS.of(values))

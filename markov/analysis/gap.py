@@ -6,24 +6,23 @@ spectra, so each class is taken alone. 1 - |z| is never formed from a z near 1.
 
 import math
 from collections import deque
+from collections.abc import Callable
 from fractions import Fraction
 from itertools import count
-from typing import Any
 
 import numpy as np
 from flint import arb, arb_poly, fmpq_mat, fmpq_poly
 
-from markov.analysis import balls, effort
-from markov.analysis.effort import SearchBudget
 from markov.analysis.evolution import multiply
 from markov.analysis.leap import leap, squarings
 from markov.analysis.structure import Structure
-from markov.arithmetic import denominator_bits, normalized, rounded, with_data
-from markov.elimination import solve, stationary_vector
-from markov.matrix import Matrix, data_of, dense, entries, is_exact, submatrix, sum_by
-from markov.products import product
-from markov.wide import Wide
-from trees.common.arrays import Indices
+from markov.domains import RATIONALS, Array, Wide, balls
+from markov.domains.rationals import denominator_bits
+from markov.elimination import effort, product, solve, stationary_vector
+from markov.elimination.effort import SearchBudget
+from markov.elimination.products import product_seconds
+from markov.elimination.storage import Matrix, dense, entries, normalized, submatrix, widened
+from trees.common.arrays import Floats, Indices
 from trees.common.balls import current_precision, precision
 from trees.common.errors import AccuracyError
 from trees.common.limits import require_memory
@@ -40,15 +39,15 @@ _MOST_EXACT_STATES = 60
 def spectral_gap(P: Matrix, structure: Structure) -> tuple[Fraction | Wide, float]:
     """The gap and its relative error. It is a Fraction if P is small and exact, and a rational eigenvalue sets it."""
     if structure.periods != [1]:
-        return Fraction(0) if is_exact(P) else Wide.zeros(1), 0.0
+        return Fraction(0) if P.domain.exact else Wide.zeros(1), 0.0
     sizes = [len(members) for members in structure.classes if len(members) > 1]
     largest = max(sizes, default=1)
     require_memory(400 * largest**2, f"the spectrum of a class of {largest:,} states")
-    budget = SearchBudget(f"the spectral gap of {structure.size:,} states", effort.float_product(largest, largest))
-    spectra = sum(1e-3 + 1e-8 * structure.size + 20 * effort.float_product(size, size) for size in sizes)
+    budget = SearchBudget(f"the spectral gap of {structure.size:,} states", product_seconds(largest, largest))
+    spectra = sum(1e-3 + 1e-8 * structure.size + 20 * product_seconds(size, size) for size in sizes)
     budget.foresee(spectra, spectra)
     budget.spend(spectra)
-    floats = with_data(P, rounded(data_of(P)))
+    floats = widened(P)
     with progress("Spectral gap") as advance:
         gaps = [_lone_states(floats, structure)]
         for members, closed in zip(structure.classes, structure.closed, strict=True):
@@ -56,15 +55,15 @@ def spectral_gap(P: Matrix, structure: Structure) -> tuple[Fraction | Wide, floa
                 work = _Work(budget, advance, len(members))
                 gaps.append(_closed(P, members, work) if closed else _transient(floats, members, work))
     gap = min(ball.mid() for ball in gaps)
-    rational = _rational_gap(dense(P), gap) if is_exact(P) and structure.size <= _MOST_EXACT_STATES else None
+    rational = _rational_gap(dense(P), gap) if P.domain.exact and structure.size <= _MOST_EXACT_STATES else None
     if rational is not None:
         return rational, 0.0
     return balls.to_wide([gap]), max(balls.relative_error(ball) for ball in gaps if not ball > gap)
 
 
 class _Work:
-    def __init__(self, budget: SearchBudget, advance: Any, size: int) -> None:
-        self.budget, self._advance, self._cost = budget, advance, 2 * effort.float_product(size, size)
+    def __init__(self, budget: SearchBudget, advance: Callable[[float], None], size: int) -> None:
+        self.budget, self._advance, self._cost = budget, advance, 2 * product_seconds(size, size)
 
     def foresee(self, fewest: int, most: int) -> None:
         self.budget.foresee(fewest * self._cost, most * self._cost)
@@ -74,28 +73,27 @@ class _Work:
         self._advance(1)
 
 
-def _lone_states(P: Matrix, structure: Structure) -> Any:
+def _lone_states(P: Matrix, structure: Structure) -> arb:
     """A transient class of one state has the eigenvalue P[x, x], so its gap is the probability of leaving."""
     lone = (np.bincount(structure.component) == 1)[structure.component] & ~structure.recurrent
     if not lone.any():
         return arb(1)
     rows, columns, values = entries(normalized(P))
-    leaving = Wide.of(sum_by(values[rows != columns], rows[rows != columns], structure.size)[lone])
+    leaving = Wide.of(values[rows != columns].sum_by(rows[rows != columns], structure.size)[lone])
     return min(balls.to_balls(leaving[leaving.exponent == leaving.exponent.min()]))
 
 
-def _transient(P: Matrix, members: Indices, work: _Work) -> Any:
+def _transient(P: Matrix, members: Indices, work: _Work) -> arb:
     """1/gap is the Perron root of the positive matrix G = (I - P)^-1 on the class.
 
     For every positive v it lies between the least and the largest entry of Gv/v (Collatz and Wielandt).
     """
-    G: Any = solve(P, members, Wide.of(np.eye(len(members))))
-    power: Any = G
+    power = G = solve(P, members, Wide.of(np.eye(len(members))))
     work.foresee(0, 20)
     while True:
         work.one_product()
         v = power.sum(1)
-        ratios = balls.to_balls(v / rounded(dense(product(G, v))))
+        ratios = balls.to_balls(v / product(G, v))
         gap = min(ratios).union(max(ratios))
         if balls.right_to(gap, TOLERANCE / 10):
             return gap
@@ -103,16 +101,17 @@ def _transient(P: Matrix, members: Indices, work: _Work) -> Any:
         power = power / power.sum()
 
 
-def _closed(P: Matrix, members: Indices, work: _Work) -> Any:
+def _closed(P: Matrix, members: Indices, work: _Work) -> arb:
     block = submatrix(P, members, members)
-    gap = _by_squaring(rounded(dense(normalized(block))), work)
+    gap = _by_squaring(Wide.of(dense(normalized(block))), work)
     allowance = effort.SPARE_SECONDS if balls.right_to(gap, LOOSEST) else effort.UNFORESEEN_SECONDS
     for bits in balls.precisions():
-        cost = 1e-3 * bits + len(members) * effort.ball_product(len(members), len(members), bits) / 2
-        if balls.right_to(gap, TOLERANCE) or (allowance := allowance - cost) < 0:
+        cost = 1e-3 * bits + len(members) * balls.product_seconds(len(members), len(members), bits) / 2
+        allowance -= cost
+        if balls.right_to(gap, TOLERANCE) or allowance < 0:
             break
         with precision(bits):
-            coefficients = balls.stochastic_balls(block).charpoly().coeffs()
+            coefficients = balls.stochastic_balls(dense(block)).charpoly().coeffs()
             without_one = np.cumsum(np.array(coefficients[:0:-1], dtype=object))[::-1].tolist()
             gap = min(gap, _from_polynomial(without_one), key=lambda ball: ball.rad())
     if not balls.right_to(gap, LOOSEST):
@@ -123,7 +122,7 @@ def _closed(P: Matrix, members: Indices, work: _Work) -> Any:
     return gap
 
 
-def _by_squaring(P: Wide, work: _Work) -> Any:
+def _by_squaring(P: Wide, work: _Work) -> arb:
     """The gap with an error estimate, from a power t at which |z|^t is near neither 1 nor 0, so that LAPACK sees it.
 
     The powers are accurate in every entry. Scaled by sqrt(q) they have norm 1, and are symmetric if P is reversible.
@@ -132,7 +131,7 @@ def _by_squaring(P: Wide, work: _Work) -> Any:
     P, span = leap(P, q, work.budget)
     work.foresee(*squarings(P, q))
     root = Wide.scaled(np.sqrt(np.ldexp(q.mantissa, (q.exponent % 2).astype(np.int32))), q.exponent // 2)
-    latest: deque[tuple[int, Any]] = deque(maxlen=6)
+    latest: deque[tuple[int, Floats]] = deque(maxlen=6)
     for k in count():
         work.one_product()
         latest.append((k, (P * root[:, None] / root).to_floats() - (root[:, None] * root).to_floats()))
@@ -149,7 +148,7 @@ def _by_squaring(P: Wide, work: _Work) -> Any:
     return best
 
 
-def _spectral_radius(A: Any) -> Any:
+def _spectral_radius(A: Floats) -> arb:
     """max |z| for a matrix of norm at most 1. An eigenvalue moves by its condition number times the rounding."""
     rounding = 2.3e-16 * (20 + math.sqrt(len(A)))
     skew = float(np.linalg.norm(A - A.T)) / 2
@@ -164,7 +163,7 @@ def _spectral_radius(A: Any) -> Any:
     return arb(float((sizes - errors)[rivals].max())).union(float((sizes + errors)[rivals].max()))
 
 
-def _from_polynomial(coefficients: list[Any]) -> Any:
+def _from_polynomial(coefficients: list[arb]) -> arb:
     """A ball around 1 - max |z| over the roots of a monic polynomial, whose coefficients rise in degree.
 
     Graeffe's step squares the roots. With b_j the coefficient j places below the leading one and b = max |b_j|^(1/j),
@@ -192,11 +191,11 @@ def _root(size: arb, degree: int) -> arb:
     return size if size.is_zero() else size.root(degree).mid()
 
 
-def _rational_gap(P: Any, gap: Any) -> Fraction | None:
+def _rational_gap(P: Array, gap: arb) -> Fraction | None:
     """The gap as a Fraction, if a rational eigenvalue provably sets it."""
     if sum(denominator_bits(row) for row in P) > 60_000:
         return None
-    rest = fmpq_mat(P.tolist()).charpoly() // fmpq_poly([-1, 1])
+    rest = fmpq_mat(RATIONALS.operand(P).tolist()).charpoly() // fmpq_poly([-1, 1])
     roots = rest.roots()
     candidate = 1 - max([0, *(abs(root) for root, _ in roots)])
     for root, times in roots:

@@ -6,18 +6,17 @@ far below the slowest time scale, R^m and Q^(m/s) differ there by about 1/m.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from flint import arb
 
-from markov.analysis.effort import SearchBudget, float_product
 from markov.analysis.evolution import Squares, multiply
 from markov.analysis.structure import Structure
-from markov.arithmetic import normalized
+from markov.domains import FloatArray, Wide
 from markov.elimination import solve
-from markov.matrix import Matrix, nonzero
-from markov.wide import Wide
+from markov.elimination.effort import SearchBudget
+from markov.elimination.products import product_seconds
+from markov.elimination.storage import Matrix, normalized
 
 LEAST_BITS = 400
 MARGIN_BITS = 110
@@ -28,28 +27,28 @@ _RARE_BITS = 150  # A rotation that only rarer moves disturb would outlast those
 _NEGLIGIBLE = -(2**45)
 
 
-def leap(P: Wide, q: Wide, budget: SearchBudget) -> tuple[Wide, Any]:
+def leap(P: Wide, q: Wide, budget: SearchBudget) -> tuple[Wide, arb]:
     """R and a ball t such that R stands for t steps of an aperiodic P with the one law q; (P, 1) if P is not slow."""
-    size, period = len(P), math.lcm(*Structure(P.exponent > -_RARE_BITS).periods)
-    budget.spend(2 * (period - 1).bit_length() * float_product(size, size))
+    size, period = len(P), math.lcm(*Structure(FloatArray(np.where(P.exponent > -_RARE_BITS, 1.0, 0.0))).periods)
+    budget.spend(2 * (period - 1).bit_length() * product_seconds(size, size))
     Q = next(Squares(P, multiply).walk(P, [period - 1]))
     if slowest(Q, q) < LEAST_BITS:
         return P, arb(1)
-    budget.foresee(0, 40 * float_product(size, size))
+    budget.foresee(0, 40 * product_seconds(size, size))
     for k in range(1, _MOST_SQUARINGS):
-        budget.spend(float_product(size, size))
+        budget.spend(product_seconds(size, size))
         before, Q = Q, multiply(Q, Q)
         if 2**k > size and np.abs(Q.to_floats() - before.to_floats()).sum(1).max() < 1e-6:
             break
     else:
         return P, arb(1)
-    Q[(Q.exponent < _NEGLIGIBLE) & ~nonzero(q)] = 0.0  # What is left on transient states would overflow an exponent.
+    Q[(Q.exponent < _NEGLIGIBLE) & ~q.positive()] = 0.0  # What is left on transient states would overflow an exponent.
     bits = slowest(Q, q) - MARGIN_BITS
     if bits < MARGIN_BITS:
         return Q, arb((period, k))
     s, killed = Wide.scaled(1.0, -bits), Wide.zeros((size + 1, size + 1))
     killed[:size, :size], killed[:size, size] = Q, s
-    R: Any = normalized(solve(killed, np.arange(size), Wide.of(np.eye(size))))
+    R = Wide.of(normalized(solve(killed, np.arange(size), Wide.of(np.eye(size)))))
     return R, arb((period, k + bits))
 
 

@@ -7,29 +7,41 @@ then in balls at a rising precision until the two meet.
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import count
-from typing import Any
+from typing import Protocol, TypeVar
 
 from flint import arb
 
-from markov.analysis import balls, effort
-from markov.analysis.distance import TOLERANCE, BallPowers, exact_distances, from_laws, in_rationals
-from markov.analysis.effort import SearchBudget
+from markov.analysis.distance import TOLERANCE, BallPowers, distances, from_laws, in_rationals
 from markov.analysis.evolution import LAW_ERROR, STEP_ERROR, Squares, multiply
 from markov.analysis.leap import leap, slowest, squarings
 from markov.analysis.stationary import class_laws
 from markov.analysis.structure import Structure
-from markov.arithmetic import normalized, rounded, unit_rows, with_data
-from markov.matrix import Matrix, data_of, dense, is_exact
-from markov.wide import Wide
+from markov.domains import Array, Wide, balls
+from markov.elimination.effort import SearchBudget
+from markov.elimination.products import product_seconds, step_seconds
+from markov.elimination.storage import Matrix, compact, dense, normalized, widened
 from trees.common.balls import precision
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import to_fmpq
 from trees.common.progress import progress, track
+from trees.common.sentences import Remedy, say
+
+T = TypeVar("T")
 
 _MOST_SQUARED = 3000
 _SPARE_BITS = 40  # Balls tell t from t + 1 with this many bits more than t has.
 _EXACT_MARGIN = 1e-9  # Floats decide for an exact chain only where they are far from any doubt.
+
+
+class _Powers(Protocol[T]):
+    """The squares of the matrix and the start laws, in numbers of so many `bits`."""
+
+    squares: Squares[T]
+    start: T
+    bits: int
+
+    def distance(self, laws: T, /) -> arb: ...
 
 
 class _FloatPowers:
@@ -38,44 +50,45 @@ class _FloatPowers:
     bits = 64
 
     def __init__(self, P: Wide, q: Wide, starts: Wide, error: float) -> None:
-        self.squares, self.start = Squares(P, multiply, 16 * len(q) ** 2), starts
+        self.squares: Squares[Wide] = Squares(P, multiply, 16 * len(q) ** 2)
+        self.start = starts
         self._q, self._error = q, error
 
-    def distance(self, laws: Wide) -> Any:
+    def distance(self, laws: Wide) -> arb:
         return from_laws(laws, self._q, self._error)
 
 
-def mixing_time(P: Matrix, q: Any, starts: Any, threshold: Fraction, aperiodic: bool) -> tuple[int | Wide, float]:
+def mixing_time(P: Matrix, q: Array, starts: Array, threshold: Fraction, aperiodic: bool) -> tuple[int | Wide, float]:
     """The time and its relative error. It is an int, unless P is in floats and they cannot decide all its digits."""
     size, what = len(q), f"the mixing time of {len(q):,} states"
     if len(starts) == 1 and size > _MOST_SQUARED:
-        return _by_steps(P, rounded(q), rounded(starts), threshold, what), 0.0
+        return _by_steps(P, Wide.of(q), Wide.of(starts), threshold, what), 0.0
     require_memory(200 * size**2, what, "Give a start.")
-    budget = SearchBudget(what, effort.float_product(size, size))
-    moves, q, floats = rounded(dense(normalized(P))), rounded(q), rounded(starts)
+    budget = SearchBudget(what, product_seconds(size, size))
+    moves, q, floats = Wide.of(dense(normalized(P))), Wide.of(q), Wide.of(starts)
     with progress("Mixing time") as advance:
-        search = _Search(threshold, floats.shape, is_exact(P), budget, advance)
-        coarse, span = leap(moves, q, budget) if aperiodic and not is_exact(P) else (moves, 1)
+        search = _Search(threshold, floats.shape, P.domain.exact, budget, advance)
+        coarse, span = leap(moves, q, budget) if aperiodic and not P.domain.exact else (moves, arb(1))
         if span > 1:
             search.foresee(*squarings(coarse, q))
             first, last = search.bracket(_FloatPowers(coarse, q, floats, LAW_ERROR))
-            if first > 2**64 and _are_close(first, last):
+            if first > 2**64 and last is not None and _are_close(first, last):
                 return _middle(first, last, span)
         fewest, most = squarings(moves, q)
         search.foresee(fewest if len(starts) > 1 and span == 1 else 0, most)  # One start may mix far sooner.
-        first, last = search.bracket(_FloatPowers(moves, q, floats, _EXACT_MARGIN if is_exact(P) else LAW_ERROR))
-        enough = first.bit_length() + _SPARE_BITS if is_exact(P) else 0
+        first, last = search.bracket(_FloatPowers(moves, q, floats, _EXACT_MARGIN if P.domain.exact else LAW_ERROR))
+        enough = first.bit_length() + _SPARE_BITS if P.domain.exact else 0
         for attempt, bits in enumerate(bits for bits in balls.precisions() if bits >= enough):
             if first == last:
                 return first, 0.0
-            if not is_exact(P) and _are_close(first, last):
+            if not P.domain.exact and last is not None and _are_close(first, last):
                 return _middle(first, last)
             if (tie := _settle_tie(P, starts, threshold, first, last)) is not None:
                 return tie, 0.0
             if not attempt:
                 seconds = search.seconds(first.bit_length() + 2, bits)
                 budget.foresee(seconds, seconds, search.advice)
-            budget.spend(5 * effort.ball_product(size, size, bits), search.advice)
+            budget.spend(5 * balls.product_seconds(size, size, bits), search.advice)
             with precision(bits):
                 first, last = search.bracket(BallPowers(P, starts))
     raise AccuracyError("the distance stays too near the threshold to tell when it passes: move the threshold a little")
@@ -83,12 +96,12 @@ def mixing_time(P: Matrix, q: Any, starts: Any, threshold: Fraction, aperiodic: 
 
 def _by_steps(P: Matrix, q: Wide, laws: Wide, threshold: Fraction, what: str) -> int:
     """For one start on a chain that is too large to square."""
-    moves, limit = unit_rows(with_data(P, rounded(data_of(P)))), arb(to_fmpq(threshold))
-    step = 2 * effort.float_step(P, 1)
+    moves, limit = compact(normalized(widened(P))), arb(to_fmpq(threshold))
+    step = 2 * step_seconds(P, 1)
     budget = SearchBudget(what, step)
     budget.foresee(0, step * 2.0 ** min(slowest(moves, q), 100))
     for t in track(count(), "Mixing time"):
-        distance = from_laws(laws, q, (_EXACT_MARGIN if is_exact(P) else LAW_ERROR) + t * STEP_ERROR)
+        distance = from_laws(laws, q, (_EXACT_MARGIN if P.domain.exact else LAW_ERROR) + t * STEP_ERROR)
         if distance <= limit:
             return t
         if not distance > limit:
@@ -98,25 +111,32 @@ def _by_steps(P: Matrix, q: Wide, laws: Wide, threshold: Fraction, what: str) ->
     raise AccuracyError(f"after {t:,} steps the distance is within rounding of the threshold: raise the threshold")
 
 
-def _are_close(first: int, last: int | None) -> bool:
-    return last is not None and (last - first) * round(1 / TOLERANCE) <= first
+def _are_close(first: int, last: int) -> bool:
+    return (last - first) * round(1 / TOLERANCE) <= first
 
 
-def _middle(first: int, last: Any, span: Any = 1) -> tuple[Wide, float]:
+def _middle(first: int, last: int, span: arb | int = 1) -> tuple[Wide, float]:
     return balls.to_wide([arb(first + last) * span / 2]), (last - first) / (2 * first)
 
 
 class _Search:
     def __init__(
-        self, threshold: Fraction, shape: tuple[int, ...], exact: bool, budget: SearchBudget, advance: Any
+        self,
+        threshold: Fraction,
+        shape: tuple[int, ...],
+        exact: bool,
+        budget: SearchBudget,
+        advance: Callable[[float], None],
     ) -> None:
         self._threshold, self._exact, self._budget, self._advance = to_fmpq(threshold), exact, budget, advance
         self._rows, self._size = shape
-        self.advice = "chain.to_float() finds the leading digits with less." * exact
+        self.advice = (
+            say("{} finds the leading digits with less.", Remedy("chain.to_float()", "floats")) if exact else ""
+        )
 
     def _product(self, rows: int, bits: int) -> float:
         floats = bits == _FloatPowers.bits
-        return effort.float_product(rows, self._size) if floats else effort.ball_product(rows, self._size, bits)
+        return product_seconds(rows, self._size) if floats else balls.product_seconds(rows, self._size, bits)
 
     def seconds(self, doublings: int, bits: int) -> float:
         """The work of one bracket."""
@@ -131,7 +151,7 @@ class _Search:
         least = self.seconds(fewest, _FloatPowers.bits) if fewest else 0
         self._budget.foresee(least, self.seconds(most, _FloatPowers.bits))
 
-    def bracket(self, level: Any) -> tuple[int, int | None]:
+    def bracket(self, level: _Powers[T]) -> tuple[int, int | None]:
         """The mixing time is at least the first, and at most the second if there is one."""
         with precision(level.bits):
             limit = arb(self._threshold)
@@ -139,13 +159,15 @@ class _Search:
             return first, last if distance <= limit else self._passage(level, lambda d: d <= limit, first)[1]
 
     def _passage(
-        self, level: Any, small: Callable[[Any], bool], near: int | None = None
-    ) -> tuple[int, int | None, Any]:
+        self, level: _Powers[T], small: Callable[[arb], bool], near: int | None = None
+    ) -> tuple[int, int | None, arb]:
         """By doubling and halving, times a <= b such that d is not `small` at a - 1, but is at b; and d(b)."""
 
-        def later(laws: Any, k: int, squared: bool = False) -> tuple[Any, Any]:
+        def later(laws: T, k: int, squared: bool = False) -> tuple[T, arb]:
             """The laws 2^k steps later, and their distance."""
-            seconds = self._product(self._rows, level.bits) + squared * self._product(self._size, level.bits)
+            seconds = self._product(self._rows, level.bits)
+            if squared:
+                seconds += self._product(self._size, level.bits)
             self._budget.spend(seconds, self.advice)
             self._advance(1)
             laws = level.squares.multiply(laws, level.squares[k])
@@ -165,16 +187,17 @@ class _Search:
         return t + 1, t + 2**finest, found
 
 
-def _settle_tie(P: Any, starts: Any, threshold: Fraction, first: int, last: int | None) -> int | None:
+def _settle_tie(P: Matrix, starts: Array, threshold: Fraction, first: int, last: int | None) -> int | None:
     """The mixing time, if rationals can tell whether it is `first`. No ball can show that d equals the threshold."""
     if P.shape[0] > 200 or first > 1000:
         return None
-    if not is_exact(P):
-        P, starts = in_rationals(P), in_rationals(starts)
-    if P is None or starts is None:
+    moves, laws = (P, starts) if P.domain.exact else (in_rationals(P), in_rationals(starts))
+    if moves is None or laws is None:
         return None
     try:
-        distance = exact_distances(P, class_laws(P, Structure(P)), starts, [first])[0]
+        distance = distances(moves, class_laws(moves, Structure(moves)), laws, [first]).item(0)
     except TooLargeError:
         return None
-    return first if distance <= to_fmpq(threshold) else last if last == first + 1 else None
+    if distance <= threshold:
+        return first
+    return last if last == first + 1 else None

@@ -5,38 +5,37 @@ stationary law. If a run ends up k phases ahead of the clock with probability m(
 """
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from markov.analysis.hitting import entrance
 from markov.analysis.structure import Structure
-from markov.arithmetic import joined, ones
-from markov.matrix import Matrix, Sparse, entries, is_exact, submatrix, sum_by
+from markov.domains import Array, Wide, concatenate
+from markov.elimination.storage import Matrix, Sparse, entries, submatrix
+from trees.common.arrays import Indices
 from trees.common.limits import require_memory
-from trees.common.numbers import to_fraction
 
 _ROUNDING = 1e-12
 
 
-def lasting_distance(P: Matrix, structure: Structure, start: Any) -> Fraction | float:
+def lasting_distance(P: Matrix, structure: Structure, start: Array | None) -> Fraction | float:
     """The limit of d(t) from the law `start`, or from the worst state if that is None; in floats, a little less."""
     period = structure.periods[0]
     if start is None or period == 1:
         return 1 - Fraction(1, period)
     masses = _leads(P, structure, start)
-    if is_exact(P):
-        return to_fraction(np.abs(masses * period - 1).sum() / (2 * period))
-    return float(np.abs(masses.to_floats() - 1 / period).sum() / 2 - _ROUNDING)
+    if P.domain.exact:
+        return Fraction(sum(abs(mass.item() * period - 1) for mass in masses)) / (2 * period)
+    return float(np.abs(Wide.of(masses).to_floats() - 1 / period).sum() / 2 - _ROUNDING)
 
 
-def _leads(P: Matrix, structure: Structure, start: Any) -> Any:
+def _leads(P: Matrix, structure: Structure, start: Array) -> Array:
     """m, from a chain whose first p states are the leads k, and whose others are (transient state, time mod p)."""
     period, recurrent = structure.periods[0], structure.recurrent
     transient, rank = np.flatnonzero(~recurrent), np.cumsum(~recurrent)
     everywhere, leads = np.arange(structure.size), np.arange(period)
 
-    def lifted(x: Any, t: Any) -> Any:
+    def lifted(x: Indices, t: Indices | int) -> Indices:
         return np.where(recurrent[x], (structure.depths[x] - t) % period, rank[x] * period + t % period)
 
     rows, columns, values = entries(submatrix(P, transient, everywhere))
@@ -46,7 +45,7 @@ def _leads(P: Matrix, structure: Structure, start: Any) -> Any:
     clocked = Sparse.from_entries(
         np.append(leads, lifted(transient[rows[move]], t)),
         np.append(leads, lifted(columns[move], t + 1)),
-        joined([ones(period, P), values[move]]),
+        concatenate([P.domain.ones(period), values[move]]),
         (size, size),
     )
-    return entrance(clocked, np.arange(size) < period, sum_by(start, lifted(everywhere, 0), size))[:period]
+    return entrance(clocked, np.arange(size) < period, start.sum_by(lifted(everywhere, 0), size))[:period]

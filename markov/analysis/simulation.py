@@ -2,12 +2,11 @@
 
 from bisect import bisect_right
 from functools import cache
-from typing import Any
 
 import numpy as np
 
-from markov.arithmetic import rounded
-from markov.matrix import Matrix, Numbers, Sparse
+from markov.domains import Array, Wide
+from markov.elimination.storage import Matrix, Sparse
 from trees.common.arrays import Indices
 from trees.common.limits import require_memory
 from trees.common.progress import track
@@ -15,13 +14,13 @@ from trees.common.progress import track
 _CHUNK = 100_000
 
 
-def path(P: Matrix, start: Numbers, steps: int, seed: int) -> list[int]:
+def path(P: Matrix, start: Array, steps: int, seed: int) -> list[int]:
     """The positions X_0, ..., X_steps, with X_0 drawn from `start`."""
     require_memory(64 * steps, f"a path of {steps:,} steps")
     everywhere = np.arange(P.shape[0])
 
     @cache
-    def choices(x: int) -> tuple[Any, Any]:
+    def choices(x: int) -> tuple[memoryview, memoryview]:
         if not isinstance(P, Sparse):
             return _thresholds(everywhere, P[x])
         row = slice(P.indptr[x], P.indptr[x + 1])
@@ -37,8 +36,8 @@ def path(P: Matrix, start: Numbers, steps: int, seed: int) -> list[int]:
     return positions
 
 
-def _thresholds(targets: Indices, probabilities: Numbers) -> tuple[Any, Any]:
+def _thresholds(targets: Indices, probabilities: Array) -> tuple[memoryview, memoryview]:
     """The possible targets, and the points that cut [0, 1) into their shares. Memory views index faster than arrays."""
-    weights = rounded(probabilities).to_floats()
+    weights = Wide.of(probabilities).to_floats()
     sums = np.cumsum(weights[weights > 0])
     return targets[weights > 0].data, (sums[:-1] / sums[-1]).data

@@ -6,14 +6,16 @@ of its cycles.
 """
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.matrix import Matrix, Sparse, is_exact, nonzero
-from markov.wide import Wide
+from markov.elimination.storage import Matrix, Sparse
 from trees.common.arrays import Indices, Mask
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _BATCH = 64
 
@@ -26,19 +28,16 @@ class Structure:
         self._matrix = matrix
 
     @cached_property
-    def _dense(self) -> NDArray[Any] | None:
+    def _dense(self) -> NDArray[np.float64 | np.bool_] | None:
         """A dense array with the same zeros."""
-        matrix = self._matrix
-        if isinstance(matrix, Sparse):
-            return None
-        return matrix.mantissa if isinstance(matrix, Wide) else nonzero(matrix) if is_exact(matrix) else matrix
+        return None if isinstance(self._matrix, Sparse) else self._matrix.pattern()
 
     @cached_property
     def edges(self) -> tuple[Indices, Indices]:
         """The source and the target of every move, row by row."""
         if isinstance(self._matrix, Sparse):
             return self._matrix.rows(), self._matrix.indices
-        rows, columns = np.nonzero(nonzero(self._matrix))
+        rows, columns = np.nonzero(self._matrix.positive())
         return rows, columns
 
     def nothing(self) -> Mask:
@@ -128,7 +127,7 @@ class Structure:
         return list(map(int, periods[self.closed]))
 
 
-def _spread_dense(pattern: NDArray[Any], seeds: Mask, free: Mask) -> Mask:
+def _spread_dense(pattern: NDArray[np.float64 | np.bool_], seeds: Mask, free: Mask) -> Mask:
     """A search that reads only the columns not yet seen, so that a matrix with few zeros costs a few rows."""
     seen, waiting, unseen = seeds.copy(), np.flatnonzero(seeds), np.flatnonzero(free)
     while len(waiting) and len(unseen):
@@ -138,7 +137,7 @@ def _spread_dense(pattern: NDArray[Any], seeds: Mask, free: Mask) -> Mask:
     return seen
 
 
-def _graph(sources: Indices, targets: Indices, size: int) -> Any:
+def _graph(sources: Indices, targets: Indices, size: int) -> "csr_array":
     from scipy.sparse import csr_array
 
     return csr_array((np.ones(len(sources)), (sources.astype(np.int32), targets.astype(np.int32))), (size, size))

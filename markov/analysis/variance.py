@@ -4,20 +4,17 @@ With m = E T, the second moment solves s = (2m - 1) + P s, and Var T = s - m^2. 
 nearly deterministic. There the law of total variance takes over, and where that cancels too, longer mantissas do.
 """
 
-from typing import Any
-
 import numpy as np
 from flint import arb, arf
 
-from markov.analysis import balls
-from markov.analysis.effort import Budget
 from markov.analysis.hitting import mean_times
 from markov.analysis.structure import Structure
-from markov.arithmetic import as_sparse, at_most, difference, row_sums, stack, with_data
+from markov.domains import LONG_FLOATS, Array, Wide, balls, side_by_side
+from markov.domains.wide import at_most, difference
 from markov.elimination import solve
-from markov.matrix import Matrix, Sparse, entries, is_exact, submatrix, sum_by
-from markov.wide import Wide
-from trees.common.arrays import Indices, Mask, objects
+from markov.elimination.effort import Budget
+from markov.elimination.storage import Matrix, Sparse, as_sparse, entries, row_sums, submatrix, with_data
+from trees.common.arrays import Indices, Mask
 from trees.common.balls import precision
 from trees.common.errors import AccuracyError
 from trees.common.limits import require_memory
@@ -25,21 +22,25 @@ from trees.common.limits import require_memory
 _TOLERANCE = 1e-12
 
 
-def variances(P: Matrix, structure: Structure, targets: Mask) -> tuple[Any, Mask]:
+def variances(P: Matrix, structure: Structure, targets: Mask) -> tuple[Array, Mask]:
     """Var T from each state; and the states where T may be infinite instead."""
     means, infinite = mean_times(P, structure, targets)
     inner = np.flatnonzero(~(infinite | targets))
-    result = means.copy()
     if not len(inner):
-        return result, infinite
-    m = means[inner]
-    if is_exact(P):
-        result[inner] = solve(P, inner, 2 * m - 1) - m * m
-        return result, infinite
+        return means, infinite
+    if not P.domain.subtracts:
+        return _in_floats(P, structure, targets, inner, Wide.of(means)), infinite
+    m, result = means[inner], means.copy()
+    result[inner] = solve(P, inner, 2 * m - 1) - m * m
+    return result, infinite
+
+
+def _in_floats(P: Matrix, structure: Structure, targets: Mask, inner: Indices, means: Wide) -> Wide:
+    result = means.copy()
     # Rows sum to 1 only up to rounding, which would pass for a chance of staying put if a step counted as 1.
     step = Wide.of(row_sums(P)[inner])
     m = Wide.of(solve(P, inner, step))
-    second: Any = solve(P, inner, step * difference(m * 2.0, Wide.of(1.0)))
+    second = Wide.of(solve(P, inner, step * difference(m * 2.0, Wide.of(1.0))))
     result[inner] = difference(second, m * m)
     error = _solve_error(m)
     doubtful = ~at_most(second * error, result[inner] * _TOLERANCE)
@@ -51,7 +52,7 @@ def variances(P: Matrix, structure: Structure, targets: Mask) -> tuple[Any, Mask
     if doubtful.any():
         rest = structure.mask(inner[doubtful])
         result[rest] = _with_more_bits(P, structure.reached(rest, targets), rest)
-    return result, infinite
+    return result
 
 
 def _solve_error(means: Wide) -> float:
@@ -72,8 +73,9 @@ def _total_variance(P: Matrix, inner: Indices, means: Wide, error: float) -> tup
     reward = 1 + whole[columns] - whole[sources]
     up, down = np.maximum(reward, 0), np.maximum(-reward, 0)
 
-    def accumulated(first: Wide, second: Wide) -> Any:
-        return solve(P, inner, stack([sum_by(p * part, rows, len(inner)) for part in (first, second)]))
+    def accumulated(first: Wide, second: Wide) -> Wide:
+        rewards = [(p * part).sum_by(rows, len(inner)) for part in (first, second)]
+        return Wide.of(solve(P, inner, side_by_side(rewards)))
 
     rest = Wide.zeros((len(means), 2))
     rest[inner] = accumulated(Wide.of(up), Wide.of(down))
@@ -91,13 +93,13 @@ def _with_more_bits(P: Matrix, region: Mask, wanted: Mask) -> Wide:
     moves = int(np.diff(sparse.indptr)[inner].sum())
     operations = 50 * moves + (moves / len(inner)) ** 2 * len(inner) * (1 if isinstance(P, Sparse) else 2)
     budget = Budget("the variance of this nearly deterministic time")
-    mantissas = with_data(sparse, objects([arf(tuple(ball.man_exp())) for ball in balls.to_balls(sparse.data)]))
+    mantissas = with_data(sparse, LONG_FLOATS.of(sparse.data))
     for bits in balls.precisions():
         budget.spend(operations * 5e-7 * (1 + bits / 1024) ** 1.5)
         with precision(bits):
             step = row_sums(mantissas)[inner]
-            m: Any = solve(mantissas, inner, step)
-            second: Any = solve(mantissas, inner, step * (m + m - arf(1)))
+            m = LONG_FLOATS.operand(solve(mantissas, inner, step))
+            second = LONG_FLOATS.operand(solve(mantissas, inner, step * LONG_FLOATS.wrap(m + m - arf(1))))
             doubt = arb(0, 2.0**-16) * len(inner) ** 3 * arb(2) ** (24 - bits)
             pairs = zip(m[wanted[inner]], second[wanted[inner]], strict=True)
             found = [arb(s) * (1 + doubt) - arb(mean) ** 2 for mean, s in pairs]

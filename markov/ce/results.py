@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from markov.arithmetic import item
 from markov.ce.exact.stepping import DEAD_END
 from markov.ce.model.elite import Row
-from markov.law import Law
-from markov.matrix import concatenate, is_exact, nonzero, sum_by
+from markov.ce.model.rings import concatenate, is_exact, item, nonzero, stored, sum_by
 from markov.problems.words import distinct_rows
+from markov.results.law import Law
 from trees.common.arrays import Indices
 from trees.common.frozen import Frozen
 from trees.common.results import Result
@@ -91,7 +90,7 @@ class DensityLaw(Law):
         states: list[Any] = [tuple(ordered[place] for place in density) for density in distinct.tolist()]
         values = concatenate([sum_by(masses, groups, len(states)), dead[nonzero(dead)]])
         notes = [*notes, *dead_end_note(probability(dead))]
-        law = cls(States([*states, DEAD_END][: len(values)]), values, notes, title=f"Law of Pi_{time}")
+        law = cls(States([*states, DEAD_END][: len(values)]), stored(values), notes, title=f"Law of Pi_{time}")
         law.dead_end = probability(dead)
         return law
 

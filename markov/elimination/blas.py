@@ -3,15 +3,15 @@
 BLAS is column-major, so it sees every block transposed.
 """
 
+from collections.abc import Callable
 from ctypes import CFUNCTYPE, byref, c_double, c_int, c_void_p
-from typing import Any
 
 from numba.extending import get_cython_function_address
 
 from trees.common.arrays import Floats
 
 
-def _routine(name: str, arguments: int) -> Any:
+def _routine(name: str, arguments: int) -> Callable[..., None]:
     return CFUNCTYPE(None, *[c_void_p] * arguments)(get_cython_function_address("scipy.linalg.cython_blas", name))
 
 
@@ -19,11 +19,11 @@ _GEMM, _TRSM = _routine("dgemm", 13), _routine("dtrsm", 11)
 _ONE, _MINUS_ONE = byref(c_double(1)), byref(c_double(-1))
 
 
-def _integers(*values: int) -> list[Any]:
+def _integers(*values: int) -> list[object]:
     return [byref(c_int(value)) for value in values]
 
 
-def _block(matrix: Floats) -> tuple[int, Any]:
+def _block(matrix: Floats) -> tuple[int, object]:
     return matrix.ctypes.data, byref(c_int(max(matrix.strides[0] // matrix.itemsize, matrix.shape[1])))
 
 

@@ -3,13 +3,12 @@
 K holds the moves between kept states, A those from kept to inner ones, and C those back.
 """
 
-from typing import Any
-
 import numpy as np
 
+from markov.domains import concatenate
+from markov.elimination.products import product
+from markov.elimination.storage import Matrix, Sparse, complement, dense, entries, submatrix
 from markov.elimination.systems import solve
-from markov.matrix import Matrix, Sparse, complement, concatenate, entries, safe, submatrix, zeros
-from markov.products import product
 from trees.common.arrays import Indices
 from trees.common.limits import require_memory
 
@@ -17,18 +16,20 @@ from trees.common.limits import require_memory
 def censor(P: Matrix, keep: Indices) -> Matrix:
     """The chain watched on `keep`, sparse if P is. Its diagonal adds the excursions that return to P's own.
 
-    >>> censor(np.array([[0.5, 0.5, 0], [0.25, 0, 0.75], [0, 1, 0]]), np.array([0, 2])).to_floats()
+    >>> from markov.domains import WIDE
+    >>> censor(WIDE.of([[0.5, 0.5, 0], [0.25, 0, 0.75], [0, 1, 0]]), np.array([0, 2])).to_floats()
     array([[0.625, 0.375],
            [0.25 , 0.75 ]])
     """
     inner = complement(keep, P.shape[0])
     direct, away, back = submatrix(P, keep, keep), submatrix(P, keep, inner), submatrix(P, inner, keep)
     if not (isinstance(direct, Sparse) and isinstance(back, Sparse)):
-        return safe(direct) + product(away, solve(P, inner, back))  # type: ignore[arg-type,no-any-return]
-    parts = [entries(direct), *([entries(product(away, _arrivals(P, inner, back)))] if len(inner) else [])]
+        return dense(direct) + product(away, solve(P, inner, dense(back)))
+    parts = [entries(direct)]
+    if len(inner):
+        parts.append(entries(product(away, _arrivals(P, inner, back))))
     rows, columns, values = zip(*parts, strict=True)
-    joined = concatenate([safe(part) for part in values])
-    return Sparse.from_entries(np.concatenate(rows), np.concatenate(columns), joined, direct.shape)
+    return Sparse.from_entries(np.concatenate(rows), np.concatenate(columns), concatenate(values), direct.shape)
 
 
 def _arrivals(P: Matrix, inner: Indices, back: Sparse) -> Sparse:
@@ -45,7 +46,7 @@ def _arrivals(P: Matrix, inner: Indices, back: Sparse) -> Sparse:
     side = door - first_door[back.rows()]
     width = int(side.max()) + 1
     require_memory(64 * k * width, f"following {k:,} hidden states to {width:,} watched ones")
-    B: Any = zeros((k, width), back)
+    B = back.data.blank((k, width))
     B[back.rows(), side] = back.data
     rows, side, values = entries(solve(P, inner, B))
     return Sparse.from_entries(rows, doors[first_door[rows] + side] % kept, values, back.shape)

@@ -1,32 +1,60 @@
-"""How long an exact solve takes, from its size and its digits. The constants were fitted to flint on one core."""
+"""The one limit on work.
+
+Work is counted in *seconds* of one core, from estimates that stand beside each algorithm and are made before a piece
+starts. No clock is read, so a refusal is quick, and the same on every machine.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from markov.domains import RATIONALS, Domain
 from trees.common.errors import TooLargeError
+from trees.common.sentences import Remedy, joined, say
 
-MOST_SECONDS = 120.0
-"""An exact solve that is expected to last longer is refused."""
+EXACT_SECONDS = 120.0
+"""The work on rationals that one call may plan, unless `time_limit` says otherwise."""
 
-FLOAT_ADVICE = "Use floats, which are accurate in every entry: chain.to_float(), or --float in the command."
+MOST_SECONDS = 300.0
+"""The work of any other kind that one call may plan."""
 
-_LIMIT = ContextVar("limit on exact work", default=MOST_SECONDS)
+UNFORESEEN_SECONDS = 15.0
+"""The work that is risked on a search with no end in sight."""
 
+SPARE_SECONDS = 3.0
+"""The work that is spent on more digits where fewer would do."""
 
-def most_seconds() -> float:
-    """The limit on an exact solve that is in force."""
-    return _LIMIT.get()
+FLOAT_ADVICE = say(
+    "Use floats, which are accurate in every entry: {}.",
+    Remedy("chain.to_float(), or --float in the command", "floats"),
+)
+
+_LIMIT = ContextVar("limit on exact work", default=EXACT_SECONDS)
 
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Inside, work on rationals is refused if it is expected to last longer than this."""
+    """Inside, work on rationals is refused if it is expected to last longer than this.
+
+    Args:
+        seconds: The limit, in place of two minutes. `math.inf` lifts it.
+
+    >>> with time_limit(600):
+    ...     most_seconds()
+    600
+    """
     token = _LIMIT.set(seconds)
     try:
         yield
     finally:
         _LIMIT.reset(token)
+
+
+def most_seconds(domain: Domain = RATIONALS) -> float:
+    """The limit that is in force for work in `domain`."""
+    return _LIMIT.get() if domain is RATIONALS else MOST_SECONDS
 
 
 def duration(seconds: float) -> str:
@@ -36,28 +64,74 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"
 
 
-def operation_seconds(bits: float) -> float:
-    """One multiplication and one addition of fractions whose numerators and denominators have this many bits."""
-    return float(5e-7 + 1.3e-5 * (bits / 1000) ** 1.45)
+class OverBudgetError(TooLargeError):
+    """A piece of work does not fit its budget."""
 
 
-def mixed_seconds(bits: float, other_bits: float) -> float:
-    """The same for two fractions of different lengths. Those of one chain share factors, and take about a fifth."""
-    shorter, longer = sorted((bits, other_bits))
-    return float(5e-7 + 1.3e-8 * longer * (shorter / 1000) ** 0.45)
+class Budget:
+    """`seconds` of work for the job `what`. A refusal ends with `advice`.
 
-
-def dense_seconds(size: int, bits: float, columns: int = 1, answer_bits: float | None = None) -> float:
-    """A dense solve whose rows, scaled to integers, have entries of `bits` bits.
-
-    The answer has at most `size * bits` bits (Hadamard's bound), and flint is faster if it has fewer.
-
-    >>> dense_seconds(120, 100) < 1 < MOST_SECONDS < dense_seconds(2000, 100)
-    True
+    >>> budget = Budget("counting the stars", 10, "Count fewer.")
+    >>> budget.spend(8)
+    >>> budget.affords(3), budget.part(1).left
+    (False, 1)
     """
-    answer = size * bits if answer_bits is None else min(size * bits, answer_bits)
-    lifting = 3.5e-10 * size**2 * answer * (1 + min(bits, 5000) / 400)
-    return 7e-10 * size**3 + 1e-6 * size**2 + columns * (lifting + size * operation_seconds(answer))
+
+    def __init__(self, what: str, seconds: float = MOST_SECONDS, advice: str = "") -> None:
+        self.what, self.limit, self.advice = what, seconds, advice
+        self.spent: float = 0
+        self._whole: Budget | None = None
+
+    @property
+    def left(self) -> float:
+        """The work that may still be done."""
+        own = self.limit - self.spent
+        return own if self._whole is None else min(own, self._whole.left)
+
+    def affords(self, seconds: float) -> bool:
+        """Whether so much work is left."""
+        return seconds <= self.left
+
+    def require(self, seconds: float, advice: str = "") -> None:
+        """Refuse the job unless so much work is left."""
+        if not self.affords(seconds):
+            raise OverBudgetError(joined([self._refusal(), advice or self.advice]))
+
+    def spend(self, seconds: float, advice: str = "") -> None:
+        """Ask for a piece of work before doing it."""
+        self.require(seconds, advice)
+        if self._whole is not None:
+            self._whole.spend(seconds)
+        self.spent += seconds
+
+    def part(self, seconds: float) -> Budget:
+        """A budget of at most `seconds` for one of several methods. What it spends is spent here too."""
+        part = Budget(self.what, seconds, self.advice)
+        part._whole = self
+        return part
+
+    def _refusal(self) -> str:
+        return f"{self.what} would take more work than the limit of about {duration(self.limit)}."
+
+
+class SearchBudget(Budget):
+    """For a search among the powers of a matrix, whose length shows only as it runs.
+
+    It may spend what it has foreseen, and beyond that `UNFORESEEN_SECONDS` or a dozen products.
+    """
+
+    def __init__(self, what: str, product_seconds: float) -> None:
+        super().__init__(what, min(max(UNFORESEEN_SECONDS, 12 * product_seconds), MOST_SECONDS))
+
+    def foresee(self, least: float, most: float, advice: str = "") -> None:
+        """Allow `most` if the forecast fits the limit. If not, refuse at once, unless `least` is little to risk."""
+        if self.limit + max(least, most) <= MOST_SECONDS:
+            self.limit += most
+        else:
+            self.require(least, advice)
+
+    def _refusal(self) -> str:
+        return f"{self.what} would take more work than its limit."
 
 
 def require_practical(seconds: float, size: int) -> None:
@@ -66,9 +140,10 @@ def require_practical(seconds: float, size: int) -> None:
         raise impractical(size, seconds)
 
 
-def impractical(size: int, seconds: float) -> TooLargeError:
+def impractical(size: int, seconds: float) -> OverBudgetError:
     """The refusal of an exact solve."""
-    return TooLargeError(
+    refusal = (
         f"an exact solve of {size:,} states with these digits is impractical: it may take {duration(seconds)} or "
-        f"more, and the limit is {duration(most_seconds())}. {FLOAT_ADVICE}"
+        f"more, and the limit is {duration(most_seconds())}."
     )
+    return OverBudgetError(joined([refusal, FLOAT_ADVICE]))

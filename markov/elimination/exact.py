@@ -1,29 +1,41 @@
-"""Exact systems. States with few links are eliminated one by one, and flint solves the dense core that is left.
+"""Systems in the domains of elements. States are eliminated one by one, and flint solves the dense core of rationals.
 
 The next state is the one with the fewest pairs of a predecessor and a successor (Markowitz's rule), so an acyclic chain
-gains no links. Formulas have no core.
+gains no links. Other domains have no core.
 """
 
 import heapq
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from flint import fmpq
 
+from markov.domains import RATIONALS, Array, ElementDomain, Elements
+from markov.domains.rationals import operation_seconds
 from markov.elimination import effort
-from markov.elimination.functions import RationalFunction
-from markov.elimination.integers import row_bits, solve_table
-from markov.matrix import Matrix, Sparse, complement, is_exact, is_symbolic, zeros
-from trees.common.arrays import Indices
-from trees.common.errors import TooLargeError
+from markov.elimination.integers import dense_seconds, row_bits, solve_table
+from markov.elimination.plain import exit_rates
+from markov.elimination.storage import Matrix, Sparse, entries
+from trees.common.arrays import Indices, Objects, objects
 from trees.common.progress import progress
 
-Rows = list[dict[int, Any]]
+
+class Element(Protocol):
+    """What the elimination asks of a number."""
+
+    def __add__(self, other: Self, /) -> Self: ...
+    def __mul__(self, other: Self, /) -> Self: ...
+    def __truediv__(self, other: Self, /) -> Self: ...
+
+
+E = TypeVar("E", bound=Element)
+
+Rows = list[dict[int, E]]
 """The rates from each of k states to the others, and under the key k its exits."""
 
-Meter = Callable[[int, Any, Any], None]
+Meter = Callable[[int, E, E], None]
 """Is told of so many operations on numbers like these two, and refuses to go on when the work is used up."""
 
 MOST_PAIRS = 400
@@ -33,49 +45,65 @@ TRIAL_SECONDS = 8.0
 """Digits often grow far less than their bound. A sparse solve whose bound is impractical gets this much work."""
 
 
-def solve_exact(P: Matrix, inner: Indices, B: NDArray[Any], left: bool) -> NDArray[Any]:
-    """The solution for each row of B, in rationals or in any other field."""
-    if (table := _dense_table(P, inner)) is not None:
-        return solve_table(table, B, left)
-    return solve_rows(rows_of(P, inner), B, left, rational=not is_symbolic(P))
+def solve_elements(domain: ElementDomain[E], P: Matrix, inner: Indices, B: Array, left: bool) -> Elements[E]:
+    """The solution for each row of B."""
+    rows = _rows_of(domain, P, inner)
+    with progress("Ordering states"):
+        plan = _plan(rows, with_core=False)
+    advice = "Give values to some of the parameters." if domain.symbolic and domain.subtracts else ""
+    what = "formulas" if advice else "numbers"
+    refusal = effort.OverBudgetError(f"the {what} for {len(rows):,} states take too long. {advice}".strip())
+    spend = _meter(domain, effort.EXACT_SECONDS, refusal)
+    return domain.wrap(_solve_rows(rows, plan, domain.operand(B), left, spend, lambda _: None))
 
 
-def normalised(weights: NDArray[Any]) -> NDArray[Any]:
+def solve_rationals(P: Matrix, inner: Indices, B: Array, left: bool) -> Elements[fmpq]:
+    """The same in rationals, whose work can be foreseen from their digits."""
+    sides = RATIONALS.operand(B)
+    if not isinstance(P, Sparse) and is_all_core(rates := P[np.ix_(inner, inner)]):
+        table = np.column_stack([RATIONALS.operand(rates), RATIONALS.operand(exit_rates(P, inner, inner))])
+        return RATIONALS.wrap(solve_table(table, sides, left))
+    rows = _rows_of(RATIONALS, P, inner)
+    with progress("Ordering states"):
+        plan = _plan(rows, with_core=True)
+    bits = plan.bits(rows)
+
+    def solve_core(X: list[list[fmpq]]) -> None:
+        _solve_core(rows, plan.core, X, left, sum(bits))
+
+    return RATIONALS.wrap(_solve_rows(rows, plan, sides, left, _rational_meter(plan, bits, len(B)), solve_core))
+
+
+def normalised(weights: Array) -> Array:
     """Rationals divided by their sum, which can cost far more than finding them did."""
-    effort.require_practical(sum(effort.operation_seconds(w.height_bits()) for w in weights) / 2, len(weights))
+    seconds = sum(operation_seconds(weight.height_bits()) for weight in RATIONALS.operand(weights))
+    effort.require_practical(seconds / 2, len(weights))
     with progress("Normalising the law"):
-        total = sum(weights.tolist())
-        return np.array([weight / total for weight in weights], dtype=object)
+        return weights / weights.sum()
 
 
-def is_all_core(rates: Matrix) -> bool:
-    """Whether these are dense rationals in which no state is cheap to eliminate."""
-    if not isinstance(rates, np.ndarray) or not is_exact(rates) or is_symbolic(rates):
-        return False
-    linked = rates.astype(bool)
+def is_all_core(rates: Array) -> bool:
+    """Whether no state of a dense matrix is cheap to eliminate."""
+    linked = rates.positive()
     np.fill_diagonal(linked, False)
     return bool((linked.sum(axis=0) * linked.sum(axis=1)).min() > min(MOST_PAIRS, len(rates)))
 
 
-def _dense_table(P: Any, inner: Indices) -> NDArray[Any] | None:
-    """The rates and the exits, if all the states belong to the core."""
-    if isinstance(P, Sparse) or not is_all_core(rates := P[np.ix_(inner, inner)]):
-        return None
-    return np.column_stack([rates, P[np.ix_(inner, complement(inner, len(P)))].sum(axis=1)])
-
-
-def rows_of(P: Any, inner: Indices) -> Rows:
+def _rows_of(domain: ElementDomain[E], P: Matrix, inner: Indices) -> Rows[E]:
     """The system of `P[inner, inner]`."""
-    k, rows = len(inner), []
-    position = {state: x for x, state in enumerate(inner.tolist())}
-    for state, x in position.items():
-        stored = slice(P.indptr[state], P.indptr[state + 1]) if isinstance(P, Sparse) else None
-        moves = zip(P.indices[stored].tolist(), P.data[stored], strict=True) if stored else enumerate(P[state])
-        row: dict[int, Any] = {}
-        for target, rate in moves:
-            if rate and (y := position.get(target, k)) != x:
-                row[y] = row[y] + rate if y in row else rate
-        rows.append(row)
+    k = len(inner)
+    position = np.full(P.shape[0], k)
+    position[inner] = np.arange(k)
+    if isinstance(P, Sparse):
+        sources, stored = P.stored_in(inner)
+        targets, rates = P.indices[stored], P.data[stored]
+    else:
+        sources, targets, rates = entries(P[inner])
+    rows: Rows[E] = [{} for _ in range(k)]
+    for x, y, rate in zip(sources.tolist(), position[targets].tolist(), domain.operand(rates).tolist(), strict=True):
+        if y != x:
+            row = rows[x]
+            row[y] = row[y] + rate if y in row else rate
     return rows
 
 
@@ -92,9 +120,9 @@ class _Plan:
         )
 
     def core_seconds(self, answer_bits: float, columns: int) -> float:
-        return effort.dense_seconds(len(self.core), answer_bits / max(len(self.core), 1), columns)
+        return dense_seconds(len(self.core), answer_bits / max(len(self.core), 1), columns)
 
-    def bits(self, rows: Rows) -> list[float]:
+    def bits(self, rows: Rows[fmpq]) -> list[float]:
         """The bits of each row, sampled in the core. Their sum bounds the bits of the answer."""
         sample = [row_bits(rows[x].values()) for x in self.core[:: len(self.core) // 8 + 1]]
         bits = [sum(sample) / max(len(sample), 1)] * len(rows)
@@ -106,17 +134,17 @@ class _Plan:
         """A rate has at most the bits of the eliminated rows that it passes through."""
         grown, total = list(bits), self.core_seconds(sum(bits), columns)
         # One factor of each product is usually short, which makes it far cheaper than a full operation.
-        substitution = columns * effort.operation_seconds(sum(bits)) / 8
+        substitution = columns * operation_seconds(sum(bits)) / 8
         place = {s: number for number, (s, _, _) in enumerate(self.steps)}
         for s, before, after in self.steps:
-            total += len(before) * (len(after) + 1) * effort.operation_seconds(grown[s])
+            total += len(before) * (len(after) + 1) * operation_seconds(grown[s])
             total += (len(before) + len(after) + 1) * substitution
             if before and after:
                 grown[min(before | after, key=lambda x: place.get(x, len(bits)))] += grown[s]
         return total
 
 
-def _plan(rows: Rows, rational: bool) -> _Plan:
+def _plan(rows: Rows[E], with_core: bool) -> _Plan:
     k = len(rows)
     after, before = [row.keys() - {k} for row in rows], [set[int]() for _ in rows]
     for x, targets in enumerate(after):
@@ -129,7 +157,7 @@ def _plan(rows: Rows, rational: bool) -> _Plan:
         pairs, s = heapq.heappop(queue)
         if s not in remaining or pairs != len(before[s]) * len(after[s]):
             continue
-        if rational and pairs > min(MOST_PAIRS, len(remaining)):
+        if with_core and pairs > min(MOST_PAIRS, len(remaining)):
             break
         remaining.remove(s)
         steps.append((s, before[s], after[s]))
@@ -142,40 +170,34 @@ def _plan(rows: Rows, rational: bool) -> _Plan:
     return _Plan(steps, sorted(remaining))
 
 
-def _meter(plan: _Plan, bits: list[float] | None, columns: int) -> Meter:
-    """Work is counted from the lengths of the numbers, not by the clock, so every machine refuses alike.
+def _rational_meter(plan: _Plan, bits: list[float], columns: int) -> Meter[fmpq]:
+    """No meter if the bound on the work is practical, and else a short trial, as digits often stay far below it."""
+    limit = effort.most_seconds()
+    bound, least = plan.seconds(bits, columns), plan.operations(columns) * operation_seconds(0)
+    if bound <= limit:
+        return lambda *_: None
+    refusal, trial = effort.impractical(len(bits), bound), min(TRIAL_SECONDS, limit)
+    if 3 * least > limit or plan.core_seconds(sum(bits), columns) > trial:
+        raise refusal
+    return _meter(RATIONALS, trial + 3 * least, refusal)
 
-    Formulas have no `bits`, and no bound.
-    """
-    k, left = len(plan.steps) + len(plan.core), effort.MOST_SECONDS if bits is None else effort.most_seconds()
-    refusal = TooLargeError(f"the formulas for {k:,} states take too long. Give values to some of the parameters.")
-    if bits is not None:
-        bound, least = plan.seconds(bits, columns), plan.operations(columns) * effort.operation_seconds(0)
-        if bound <= left:
-            return lambda *_: None
-        refusal = effort.impractical(k, bound)
-        if 3 * least > left or plan.core_seconds(sum(bits), columns) > min(TRIAL_SECONDS, left):
-            raise refusal
-        left = min(TRIAL_SECONDS, left) + 3 * least
 
-    def spend(operations: int, a: Any, b: Any) -> None:
-        nonlocal left
-        if bits is not None:
-            left -= operations * effort.mixed_seconds(a.height_bits(), b.height_bits())
-        else:
-            left -= operations * (a.seconds_with(b) if isinstance(a, RationalFunction) else effort.operation_seconds(0))
-        if left < 0:
+def _meter(domain: ElementDomain[E], seconds: float, refusal: effort.OverBudgetError) -> Meter[E]:
+    """A budget without the cost of its bookkeeping, as it is asked at every operation."""
+
+    def spend(operations: int, a: E, b: E) -> None:
+        nonlocal seconds
+        seconds -= operations * domain.seconds(a, b)
+        if seconds < 0:
             raise refusal
 
     return spend
 
 
-def solve_rows(rows: Rows, B: NDArray[Any], left: bool, rational: bool) -> NDArray[Any]:
+def _solve_rows(
+    rows: Rows[E], plan: _Plan, B: Objects, left: bool, spend: Meter[E], solve_core: Callable[[list[list[E]]], None]
+) -> Objects:
     """The solution for each row of B. It uses up `rows`."""
-    with progress("Ordering states"):
-        plan = _plan(rows, rational)
-    bits = plan.bits(rows) if rational else None
-    spend = _meter(plan, bits, len(B))
     factors, X = [], B.tolist()
     with progress("Eliminating states", len(plan.steps) * (1 + 2 * len(B))) as advance:
         for s, before, _ in plan.steps:
@@ -187,18 +209,16 @@ def solve_rows(rows: Rows, B: NDArray[Any], left: bool, rational: bool) -> NDArr
                 if rates and x[s]:
                     _add_multiple(x, x[s] / pivot, rates, spend)
                 advance(1)
-        if plan.core and bits:
-            _solve_core(rows, plan.core, X, left, sum(bits))
+        if plan.core:
+            solve_core(X)
         for x in X:
             for s, pivot, _, rates in reversed(factors):
                 x[s] = _substituted(x, s, rates, spend) / pivot
                 advance(1)
-    solution = np.empty(B.shape, dtype=object)
-    solution[:] = X
-    return solution
+    return objects([value for x in X for value in x]).reshape(B.shape)
 
 
-def _eliminate(rows: Rows, s: int, before: set[int], spend: Meter) -> tuple[Any, Any, Any]:
+def _eliminate(rows: Rows[E], s: int, before: set[int], spend: Meter[E]) -> tuple[E, dict[int, E], dict[int, E]]:
     """Remove state s. Return its pivot, the rates into it and the rates from it to other states."""
     leaving, entering = rows[s], {x: rows[x].pop(s) for x in before}
     first, *others = leaving.values()
@@ -214,18 +234,18 @@ def _eliminate(rows: Rows, s: int, before: set[int], spend: Meter) -> tuple[Any,
     return pivot, entering, leaving
 
 
-def _sum(a: Any, b: Any, spend: Meter) -> Any:
+def _sum(a: E, b: E, spend: Meter[E]) -> E:
     spend(1, a, b)
     return a + b
 
 
-def _add_multiple(x: list[Any], share: Any, rates: dict[int, Any], spend: Meter) -> None:
+def _add_multiple(x: list[E], share: E, rates: dict[int, E], spend: Meter[E]) -> None:
     for y, rate in rates.items():
         spend(1, share, rate)
         x[y] = _sum(x[y], rate * share, spend)
 
 
-def _substituted(x: list[Any], s: int, rates: dict[int, Any], spend: Meter) -> Any:
+def _substituted(x: list[E], s: int, rates: dict[int, E], spend: Meter[E]) -> E:
     total = x[s]
     for y, rate in rates.items():
         if x[y]:
@@ -234,10 +254,10 @@ def _substituted(x: list[Any], s: int, rates: dict[int, Any], spend: Meter) -> A
     return total
 
 
-def _solve_core(rows: Rows, core: list[int], X: list[list[Any]], left: bool, answer_bits: float) -> None:
+def _solve_core(rows: Rows[fmpq], core: list[int], X: list[list[fmpq]], left: bool, answer_bits: float) -> None:
     position = {state: x for x, state in enumerate([*core, len(rows)])}
     B = np.array([[x[state] for state in core] for x in X], dtype=object)
-    table: Any = zeros((len(core), len(core) + 1), B)
+    table = RATIONALS.zeros((len(core), len(core) + 1)).raw
     for x, state in enumerate(core):
         table[x, [position[y] for y in rows[state]]] = list(rows[state].values())
     for side, solution in zip(X, solve_table(table, B, left, answer_bits), strict=True):

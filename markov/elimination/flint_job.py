@@ -1,17 +1,16 @@
 """Solve an integer system from standard input. As a process of its own, a long call of flint can be stopped."""
 
 import sys
-from typing import Any
 
 from flint import fmpz_mat
 
 
-def written(*matrices: Any) -> str:
+def written(*matrices: fmpz_mat) -> str:
     """Integer matrices, one a line: the shape and the entries in hexadecimal, which converts in linear time."""
     return "\n".join(" ".join(f"{int(n):x}" for n in (M.nrows(), M.ncols(), *M.entries())) for M in matrices)
 
 
-def read(text: str) -> list[Any]:
+def read(text: str) -> list[fmpz_mat]:
     """The matrices that `written` wrote."""
     lines = ([int(word, 16) for word in line.split()] for line in text.splitlines())
     return [fmpz_mat(rows, columns, values) for rows, columns, *values in lines]

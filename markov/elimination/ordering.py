@@ -6,7 +6,6 @@ can be eliminated together as a dense table.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, tril
@@ -59,7 +58,7 @@ def plan(rows: Indices, columns: Indices, size: int) -> Plan:
     return Plan(_inverse(order), block[order], starts, member_starts, members)
 
 
-def _graph(rows: Indices, columns: Indices, size: int) -> Any:
+def _graph(rows: Indices, columns: Indices, size: int) -> csr_array:
     return csr_array((np.ones(len(rows), dtype=bool), (rows, columns)), shape=(size, size))
 
 
@@ -77,7 +76,7 @@ def _require_room(links: int, size: int) -> None:
         )
 
 
-def _minimum_degree(links: Any) -> Indices:
+def _minimum_degree(links: csr_array) -> Indices:
     """A rank for each state. Hubs are left to the end, since their long lists would be read over and over."""
     size, degrees = links.shape[0], np.diff(links.indptr)
     is_hub = degrees > max(size**0.5, 10 * degrees.mean())
@@ -103,7 +102,7 @@ def _minimum_degree(links: Any) -> Indices:
     return ranks
 
 
-def _trace_fill(links: Any, order: Indices, group: Indices, at: Indices, found: Indices) -> Indices:
+def _trace_fill(links: csr_array, order: Indices, group: Indices, at: Indices, found: Indices) -> Indices:
     """Run `trace_fill` to the end, and return the elimination tree."""
     size, start = len(order), 0
     earlier = tril(links[order][:, order], format="csr")

@@ -5,10 +5,9 @@ a clique, which is kept as a list of members rather than as edges. Each node is 
 `lists[begin[node]:][:length[node]]`. States with equal lists merge into one, whose weight counts them.
 """
 
-from typing import Any
-
 import numpy as np
 
+from trees.common.arrays import Indices, Mask
 from trees.common.jit import helper, kernel
 
 BUDGET = 30_000_000
@@ -19,18 +18,18 @@ FREE, LEFT, LOWEST, STAMP, FILL, COUNTERS = range(6)
 
 
 @helper
-def _link(queue: Any, node: int, head: int) -> None:
+def _link(queue: Indices, node: int, head: int) -> None:
     first = queue[head, 1]
     queue[node, 0], queue[node, 1], queue[first, 0], queue[head, 1] = head, first, node, node
 
 
 @helper
-def _unlink(queue: Any, node: int) -> None:
+def _unlink(queue: Indices, node: int) -> None:
     queue[queue[node, 0], 1], queue[queue[node, 1], 0] = queue[node, 1], queue[node, 0]
 
 
 @helper
-def _gather(nodes: Any, lists: Any, pivot: int, free: int) -> int:
+def _gather(nodes: Indices, lists: Indices, pivot: int, free: int) -> int:
     """Turn `pivot` into the clique of its neighbours, listed from `free` on. Return the end of the list."""
     own = nodes[pivot]
     own[KIND], own[DEGREE], end = CLIQUE, 0, free
@@ -49,7 +48,7 @@ def _gather(nodes: Any, lists: Any, pivot: int, free: int) -> int:
 
 
 @helper
-def _prune(nodes: Any, lists: Any, pivot: int, members: Any) -> int:
+def _prune(nodes: Indices, lists: Indices, pivot: int, members: Indices) -> int:
     """Drop from the members' lists what the new clique covers, and bound their degrees outside it. Count the steps."""
     steps = 0
     for v in members:
@@ -81,7 +80,7 @@ def _prune(nodes: Any, lists: Any, pivot: int, members: Any) -> int:
 
 
 @helper
-def _merge_twins(nodes: Any, lists: Any, members: Any, counters: Any) -> None:
+def _merge_twins(nodes: Indices, lists: Indices, members: Indices, counters: Indices) -> None:
     """Merge the members that have equal lists, found through the sums of the lists."""
     for v in members:
         if nodes[v, KIND] != STATE:
@@ -107,7 +106,7 @@ def _merge_twins(nodes: Any, lists: Any, members: Any, counters: Any) -> None:
 
 
 @kernel
-def take_pivots(nodes: Any, lists: Any, queue: Any, counters: Any) -> None:
+def take_pivots(nodes: Indices, lists: Indices, queue: Indices, counters: Indices) -> None:
     """Eliminate states of least degree while `lists` has room. Row n + d of `queue` heads the ring of degree d."""
     n, steps = len(nodes), 0
     if not counters[STAMP]:
@@ -135,7 +134,16 @@ def take_pivots(nodes: Any, lists: Any, queue: Any, counters: Any) -> None:
 
 
 @kernel
-def trace_fill(start: int, indptr: Any, earlier: Any, group: Any, parent: Any, mark: Any, at: Any, found: Any) -> int:
+def trace_fill(
+    start: int,
+    indptr: Indices,
+    earlier: Indices,
+    group: Indices,
+    parent: Indices,
+    mark: Indices,
+    at: Indices,
+    found: Indices,
+) -> int:
     """For the states from `start` on, visit the groups whose elimination links them, and return where to go on.
 
     These groups lie on the paths of the elimination tree from a state's `earlier` neighbours up to its own group. The
@@ -159,7 +167,7 @@ def trace_fill(start: int, indptr: Any, earlier: Any, group: Any, parent: Any, m
 
 
 @kernel
-def postorder(parent: Any) -> Any:
+def postorder(parent: Indices) -> Indices:
     """New places in which every subtree is a run that ends with its root. Siblings and roots keep their order."""
     n = len(parent)
     size, place, end = np.ones(n + 1, np.int64), np.empty(n, np.int64), np.empty(n + 1, np.int64)
@@ -173,7 +181,7 @@ def postorder(parent: Any) -> Any:
 
 
 @kernel
-def front_starts(parent: Any, counts: Any) -> Any:
+def front_starts(parent: Indices, counts: Indices) -> Mask:
     """Mark where a new front starts. A state joins its child's if that pads the front with few zeros."""
     starts, width, needed = np.ones(len(parent), np.bool_), 0, 0
     for x in range(len(parent)):

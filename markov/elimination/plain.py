@@ -8,27 +8,29 @@ sends whatever entered it on to where it leads:
 The pivot is a sum where Gaussian elimination has the difference 1 - rates[s, s], so nothing ever cancels.
 """
 
-from typing import Any
+from typing import Generic, TypeVar
 
-from markov.matrix import Matrix, Numbers, Sparse, complement, submatrix, sum_by
-from markov.wide import Wide
-from trees.common.arrays import Indices
+from markov.domains import Array
+from markov.elimination.storage import Matrix, complement, data_of, row_sums, submatrix, with_data
+from trees.common.arrays import Floats, Indices
+
+A = TypeVar("A", Array, Floats)
 
 
-def exit_rates(P: Matrix, rows: Indices, inner: Indices) -> Wide:
-    """The float rate at which each of `rows` moves to a state that is not in `inner`."""
+def exit_rates(P: Matrix, rows: Indices, inner: Indices) -> Array:
+    """The rate at which each of `rows` moves to a state that is not in `inner`."""
     leaving = submatrix(P, rows, complement(inner, P.shape[0]))
-    if isinstance(leaving, Sparse):
-        return Wide.of(sum_by(Wide.of(leaving.data), leaving.rows(), len(rows)))
-    return Wide.of(leaving).sum(axis=1)
+    return row_sums(with_data(leaving, data_of(leaving).safe()))
 
 
-class PlainFactors:
-    """Below the diagonal rates[x, s], on it the pivots, and above it rates[s, y] / pivot[s]."""
+class PlainFactors(Generic[A]):
+    """Below the diagonal rates[x, s], on it the pivots, and above it rates[s, y] / pivot[s].
 
-    def __init__(self, rates: Numbers, exits: Numbers) -> None:
-        table: Any = rates.copy()
-        leaving: Any = exits.copy()
+    It also takes bare NumPy arrays, which are the fastest for a small table.
+    """
+
+    def __init__(self, rates: A, exits: A) -> None:
+        table, leaving = rates.copy(), exits.copy()
         for s in range(len(table)):
             here, later = slice(s, s + 1), slice(s + 1, None)
             pivot = leaving[here] + table[s, later].sum()
@@ -36,9 +38,9 @@ class PlainFactors:
             table[here, later] = table[here, later] / pivot
             table[later, later] = table[later, later] + table[later, here] * table[here, later]
             leaving[later] = leaving[later] + table[later, s] * (leaving[here] / pivot)
-        self.table = table
+        self.table: A = table
 
-    def solve(self, B: Numbers) -> Numbers:
+    def solve(self, B: A) -> A:
         """X with pivot-weighted balance X = B + rates X, for B of shape (k, m)."""
         X = B.copy()
         for s in range(len(X)):
@@ -48,7 +50,7 @@ class PlainFactors:
             X[:s] = X[:s] + self.table[:s, s : s + 1] * X[s : s + 1]
         return X
 
-    def solve_left(self, B: Numbers) -> Numbers:
+    def solve_left(self, B: A) -> A:
         """X = B + X rates, for B of shape (m, k)."""
         X = B.T.copy()
         for s in range(len(X)):

@@ -1,15 +1,13 @@
 """Sparse float systems. Small fronts are eliminated state by state, and large ones as dense tables."""
 
-from typing import Any
-
 import numpy as np
 
-from markov.elimination import drift
+from markov.domains.wide import ZERO_EXPONENT, Wide
 from markov.elimination import sparse_kernels as kernels
-from markov.elimination.blocks import Advance
+from markov.elimination.accuracy import report_elimination
+from markov.elimination.dense import Advance, eliminate_front
 from markov.elimination.ordering import Plan, plan
-from markov.matrix import Sparse
-from markov.wide import ZERO_EXPONENT, Wide
+from markov.elimination.storage import Sparse
 from trees.common.arrays import Indices
 from trees.common.limits import require_memory
 from trees.common.progress import progress
@@ -62,7 +60,7 @@ class SparseFactors:
     def _eliminate(self, work_before: Indices, advance: Advance) -> None:
         starts, done = self.plan.starts, 0
         large = np.flatnonzero((np.diff(work_before[starts]) > LARGE_FRONT) & (np.diff(starts) > 2))
-        drift.record(int(np.diff(starts)[large].sum()))
+        report_elimination(int(np.diff(starts)[large].sum()))
         for front in large.tolist():
             self._one_by_one(done, starts[front], work_before, advance)
             self._as_table(front, advance)
@@ -77,8 +75,6 @@ class SparseFactors:
             start = end
 
     def _as_table(self, front: int, advance: Advance) -> None:
-        from markov.elimination.dense import eliminate_front
-
         start, stop = self.plan.starts[front : front + 2].tolist()
         members = self.plan.members[self.plan.member_starts[front] : self.plan.member_starts[front + 1]]
         table = Wide.zeros((len(members), len(members) + 1))
@@ -105,7 +101,7 @@ class SparseFactors:
         return solution
 
 
-def _long_zeros(shape: int | tuple[int, int]) -> Any:
+def _long_zeros(shape: int | tuple[int, int]) -> kernels.Longs:
     numbers = np.zeros(shape, dtype=kernels.LONG)
     numbers["exponent"] = ZERO_EXPONENT
     return numbers

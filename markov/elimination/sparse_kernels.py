@@ -8,24 +8,35 @@ s has the step at `forward[s]` that divides by its pivot, followed by one step f
 from `backward[s]` on one step for its move to each later link.
 """
 
-from typing import Any
+from typing import Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from markov.kernel_tools import exponent_of, normalised, power_of_two
-from markov.wide import ZERO_EXPONENT
+from markov.domains.wide import ZERO_EXPONENT
+from markov.elimination.kernel_tools import exponent_of, normalised, power_of_two
+from trees.common.arrays import Floats, Indices
 from trees.common.jit import helper, kernel
 
 LONG = np.dtype([("high", np.float64), ("low", np.float64), ("exponent", np.int64)], align=True)
+Longs: TypeAlias = NDArray[np.void]
+
+
+class Long(Protocol):
+    """One entry of `Longs`, as a kernel sees it."""
+
+    high: float
+    low: float
+    exponent: int
 
 
 @helper
-def _upper_bits(value: float) -> Any:
+def _upper_bits(value: float) -> float:
     return np.int64(np.float64(value).view(np.int64) & -(1 << 27)).view(np.float64)
 
 
 @helper
-def _store(number: Any, larger: float, smaller: float, low: float, exponent: int) -> None:
+def _store(number: Long, larger: float, smaller: float, low: float, exponent: int) -> None:
     """number = (larger + smaller + low) * 2**exponent."""
     high = _upper_bits(larger + smaller + low)
     shift = exponent_of(high)
@@ -35,7 +46,7 @@ def _store(number: Any, larger: float, smaller: float, low: float, exponent: int
 
 
 @helper
-def _add(number: Any, high: float, low: float, exponent: int) -> None:
+def _add(number: Long, high: float, low: float, exponent: int) -> None:
     top = max(number.exponent, exponent)
     old, new = power_of_two(number.exponent - top), power_of_two(exponent - top)
     x, y = number.high * old, high * new
@@ -43,31 +54,33 @@ def _add(number: Any, high: float, low: float, exponent: int) -> None:
 
 
 @helper
-def _add_product(number: Any, a: Any, b: Any) -> None:
+def _add_product(number: Long, a: Long, b: Long) -> None:
     _add(number, a.high * b.high, a.high * b.low + a.low * (b.high + b.low), a.exponent + b.exponent)
 
 
 @helper
-def _multiply(a: Any, b: Any) -> None:
+def _multiply(a: Long, b: Long) -> None:
     _store(a, a.high * b.high, 0.0, a.high * b.low + a.low * (b.high + b.low), a.exponent + b.exponent)
 
 
 @helper
-def _invert(a: Any) -> None:
+def _invert(a: Long) -> None:
     value = a.high + a.low
     high = _upper_bits(1 / value)
     _store(a, high, 0.0, (1 - high * a.high - high * a.low) / value, -a.exponent)
 
 
 @kernel
-def add_entries(numbers: Any, places: Any, mantissas: Any, exponents: Any) -> None:
+def add_entries(numbers: Longs, places: Indices, mantissas: Floats, exponents: Indices) -> None:
     """numbers[places] += mantissas * 2**exponents."""
     for i in range(len(places)):
         _add(numbers[places[i]], mantissas[i], 0.0, exponents[i])
 
 
 @kernel
-def write_steps(starts: Any, member_starts: Any, members: Any, forward: Any, backward: Any, ends: Any) -> None:
+def write_steps(
+    starts: Indices, member_starts: Indices, members: Indices, forward: Indices, backward: Indices, ends: Indices
+) -> None:
     """Fill in the target and the source of each state's steps."""
     for f in range(len(starts) - 1):
         for s in range(starts[f], starts[f + 1]):
@@ -79,7 +92,7 @@ def write_steps(starts: Any, member_starts: Any, members: Any, forward: Any, bac
 
 
 @helper
-def _find(ends: Any, first: int, count: int, state: int, least: int) -> int:
+def _find(ends: Indices, first: int, count: int, state: int, least: int) -> int:
     """Which of the `count` moves from `first` on leads to `state`. It is not before `least`, and often there."""
     if ends[first + least, 1] == state:
         return least
@@ -90,7 +103,7 @@ def _find(ends: Any, first: int, count: int, state: int, least: int) -> int:
 
 
 @kernel
-def locate(rows: Any, columns: Any, layout: Any, ends: Any) -> Any:
+def locate(rows: Indices, columns: Indices, layout: Indices, ends: Indices) -> Indices:
     """The steps that hold these moves within blocks. The rows of `layout` are (forward, backward, number of links)."""
     places = np.empty(len(rows), np.int64)
     for i in range(len(rows)):
@@ -101,7 +114,7 @@ def locate(rows: Any, columns: Any, layout: Any, ends: Any) -> Any:
 
 
 @kernel
-def eliminate_states(start: int, stop: int, layout: Any, ends: Any, values: Any) -> None:
+def eliminate_states(start: int, stop: int, layout: Indices, ends: Indices, values: Longs) -> None:
     """Eliminate these states one by one. Until then the place of a state's pivot holds its exits."""
     exits = np.empty(1, LONG)[0]
     for s in range(start, stop):
@@ -124,7 +137,7 @@ def eliminate_states(start: int, stop: int, layout: Any, ends: Any, values: Any)
 
 
 @kernel
-def gather_front(start: int, count: int, layout: Any, values: Any, mantissas: Any, exponents: Any) -> None:
+def gather_front(start: int, count: int, layout: Indices, values: Longs, mantissas: Floats, exponents: Indices) -> None:
     """Round the rows and the columns of a front's `count` states into a dense table of zeros."""
     size = len(mantissas)
     for a in range(count):
@@ -139,7 +152,7 @@ def gather_front(start: int, count: int, layout: Any, values: Any, mantissas: An
 
 @kernel
 def scatter_front(
-    members: Any, count: int, layout: Any, ends: Any, values: Any, mantissas: Any, exponents: Any
+    members: Indices, count: int, layout: Indices, ends: Indices, values: Longs, mantissas: Floats, exponents: Indices
 ) -> None:
     """Store the factors of a front's first `count` members, and add the rest of its table to the others' rates."""
     size = len(members)
@@ -161,7 +174,7 @@ def scatter_front(
 
 
 @kernel
-def run_steps(start: int, stop: int, left: bool, ends: Any, values: Any, X: Any) -> None:
+def run_steps(start: int, stop: int, left: bool, ends: Indices, values: Longs, X: Longs) -> None:
     """Apply some steps to each column of X. A left solve is the transpose: backwards, with the ends swapped."""
     for i in range(start, stop):
         step = len(values) - 1 - i if left else i

@@ -5,14 +5,13 @@ negative entry. So if x has the residual r, and z M >= |r| for some z, then z bo
 solve subtracts and may be wrong, but the check allows for every rounding error of its own.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
-from markov.matrix import Matrix, entries, split_sums, sum_by
-from markov.wide import Wide
+from markov.domains import FloatArray, Wide
+from markov.domains.wide import split_sums
+from markov.elimination.storage import Matrix, entries
 from trees.common.arrays import Floats, Indices
 from trees.common.errors import AccuracyError
 from trees.common.progress import progress
@@ -55,7 +54,7 @@ def _refusal(cause: str) -> AccuracyError:
 class _System:
     def __init__(self, rows: Indices, columns: Indices, rates: Floats, n: int) -> None:
         self.rows, self.columns, self.rates, self.n = rows, columns, rates, n
-        self.outflow: Any = sum_by(rates, rows, n)
+        self.outflow = FloatArray(rates).sum_by(rows, n).raw
         self.matrix = diags_array(self.outflow) - csr_array((rates, (rows, columns)), shape=(n, n))
         self.order: Indices = np.arange(n)
         if n > _UNORDERED:

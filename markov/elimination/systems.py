@@ -1,16 +1,19 @@
-"""The linear systems of a chain, and the choice of the method for each."""
+"""The linear systems of a chain, and the method that each domain takes.
 
-from typing import Any
+Any domain can take the plain elimination. One with a faster way registers it with `solve_rows.register`.
+"""
+
+from functools import singledispatch
 
 import numpy as np
 
-from markov.arithmetic import as_sparse, ones, with_data
+from markov.domains import RATIONALS, Array, Domain, ElementDomain, Wide
+from markov.domains.rationals import Rationals
+from markov.domains.wide import WideFloats
 from markov.elimination import exact
-from markov.elimination.functions import RationalFunction
 from markov.elimination.integers import stationary_table
-from markov.elimination.plain import PlainFactors, exit_rates
-from markov.matrix import Matrix, Numbers, Sparse, complement, data_of, dense, is_exact, is_symbolic, nonzero, submatrix
-from markov.wide import Wide
+from markov.elimination.plain import A, PlainFactors, exit_rates
+from markov.elimination.storage import Matrix, Sparse, as_sparse, complement, dense, submatrix
 from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
 from trees.common.limits import memory_budget, require_memory
@@ -31,37 +34,32 @@ DENSE_BYTES = 16
 """A mantissa and an exponent."""
 
 
-def solve(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
+def solve(P: Matrix, inner: Indices, B: Array) -> Array:
     """X = B + P[inner, inner] X, for B >= 0 of shape (k,) or (k, m). Each inner state must lead out of `inner`.
 
-    >>> solve(np.array([[0, 0.25], [0, 1]]), np.array([0]), np.ones(1)).to_floats()
+    >>> solve(Wide.of([[0, 0.25], [0, 1]]), np.array([0]), Wide.of([1])).to_floats()
     array([4.])
     """
     return _solve(P, inner, B.T, left=False).T
 
 
-def solve_left(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
+def solve_left(P: Matrix, inner: Indices, B: Array) -> Array:
     """X = B + X P[inner, inner], for B >= 0 of shape (k,) or (m, k). Each inner state must lead out of `inner`."""
     return _solve(P, inner, B, left=True)
 
 
-def stationary_vector(P: Matrix) -> Numbers:
+def stationary_vector(P: Matrix) -> Array:
     """The stationary law of an irreducible P: the visits between two visits to a fixed state, normalised."""
-    if isinstance(P, np.ndarray) and exact.is_all_core(P):
-        return stationary_table(P)
+    rational = P.domain is RATIONALS
+    if rational and not isinstance(P, Sparse) and exact.is_all_core(P):
+        return RATIONALS.wrap(stationary_table(RATIONALS.operand(P)))
     fixed, inner = _fix_one(P)
-    field = _sympy_field(P)
-    weights = ones(P.shape[0], P)
-    first_steps = dense(submatrix(P, fixed, inner))
-    if field is None:
-        weights[inner] = solve_left(P, inner, first_steps[0])
-        return exact.normalised(weights) if is_exact(P) and not is_symbolic(P) else weights / weights.sum()
-    weights = _as_functions(weights, field)
-    weights[inner] = _solve_functions(P, inner, first_steps, field, left=True)[0]
-    return _in_field(weights / weights.sum(), field)
+    weights = P.domain.ones(P.shape[0])
+    weights[inner] = solve_left(P, inner, dense(submatrix(P, fixed, inner))[0])
+    return exact.normalised(weights) if rational else weights / weights.sum()
 
 
-def spsolve_stationary(P: Matrix) -> Numbers:
+def spsolve_stationary(P: Matrix) -> Array:
     """The same in floats by scipy's sparse LU, or `AccuracyError` unless each entry is proven right to 1e-12."""
     from markov.elimination.spsolve import checked_weights
 
@@ -76,23 +74,33 @@ def _fix_one(P: Matrix) -> tuple[Indices, Indices]:
     return fixed, complement(fixed, n)
 
 
-def _solve(P: Matrix, inner: Indices, B: Any, left: bool) -> Numbers:
+def _solve(P: Matrix, inner: Indices, B: Array, left: bool) -> Array:
     """The solution for a vector B, or for each row of a matrix."""
     if 0 in B.shape:
-        return B.copy() if is_exact(P) else Wide.of(B)
-    rows = B[None] if B.ndim == 1 else B
-    if (field := _sympy_field(P)) is not None:
-        return _in_field(_solve_functions(P, inner, rows, field, left), field).reshape(B.shape)
-    if is_exact(P):
-        return exact.solve_exact(P, inner, rows, left).reshape(B.shape)
-    return _solve_floats(P, inner, Wide.of(rows), left).reshape(B.shape)
+        return P.domain.zeros(B.shape)
+    return solve_rows(P.domain, P, inner, B[None] if B.ndim == 1 else B, left).reshape(B.shape)
 
 
-def _solve_floats(P: Matrix, inner: Indices, B: Wide, left: bool) -> Wide:
-    k = len(inner)
+@singledispatch
+def solve_rows(domain: Domain, P: Matrix, inner: Indices, B: Array, left: bool) -> Array:
+    """The solution for each row of B, by the method of P's domain."""
+    return _solve_plainly(dense(submatrix(P, inner, inner)), exit_rates(P, inner, inner), B, left)
+
+
+solve_rows.register(ElementDomain, exact.solve_elements)
+
+
+@solve_rows.register
+def _solve_rationals(domain: Rationals, P: Matrix, inner: Indices, B: Array, left: bool) -> Array:
+    return exact.solve_rationals(P, inner, B, left)
+
+
+@solve_rows.register
+def _solve_floats(domain: WideFloats, P: Matrix, inner: Indices, B: Array, left: bool) -> Wide:
+    k, B = len(inner), Wide.of(B)
     if k <= SMALL:
-        return _solve_small(dense(submatrix(P, inner, inner)), exit_rates(P, inner, inner), B, left)
-    if k >= LONG and not isinstance(P, Sparse) and nonzero(P[inner[:: k // 16]]).mean() < DENSE_SHARE**2:
+        return _solve_small(Wide.of(dense(submatrix(P, inner, inner))), Wide.of(exit_rates(P, inner, inner)), B, left)
+    if k >= LONG and not isinstance(P, Sparse) and P[inner[:: k // 16]].positive().mean() < DENSE_SHARE**2:
         P = as_sparse(P)
     if isinstance(P, Sparse) and (P.indptr[inner + 1] - P.indptr[inner]).sum() < DENSE_SHARE * k * k:
         from markov.elimination.sparse import SparseFactors
@@ -108,37 +116,17 @@ def _solve_floats(P: Matrix, inner: Indices, B: Wide, left: bool) -> Wide:
     return solve_dense(P, inner, B, left)
 
 
-def _solve_small(rates: Numbers, exits: Wide, B: Wide, left: bool) -> Wide:
+def _solve_small(rates: Wide, exits: Wide, B: Wide, left: bool) -> Wide:
     """The plain elimination, in floats unless the processor flags an underflow or an overflow."""
-
-    def run(rates: Numbers, exits: Numbers, B: Numbers) -> Wide:
-        factors = PlainFactors(rates, exits)
-        return Wide.of(factors.solve_left(B) if left else factors.solve(B.T).T)
-
-    given = Wide.of(rates), exits, B
-    if all((np.abs(part.exponent) < 1000)[part.mantissa > 0].all() for part in given):
+    if all((np.abs(part.exponent) < 1000)[part.mantissa > 0].all() for part in (rates, exits, B)):
         try:
             with np.errstate(all="raise"):
-                return run(*(part.to_floats() for part in given))
+                return Wide.of(_solve_plainly(rates.to_floats(), exits.to_floats(), B.to_floats(), left))
         except FloatingPointError:
             pass
-    return run(*given)
+    return Wide.of(_solve_plainly(rates, exits, B, left))
 
 
-def _sympy_field(P: Matrix) -> Any:
-    """The sympy field of the entries, if its coefficients are rational."""
-    field = getattr(np.asarray(data_of(P)).flat[0], "field", None) if is_symbolic(P) else None
-    return field if field is not None and field.ngens and (field.domain.is_QQ or field.domain.is_ZZ) else None
-
-
-def _as_functions(values: Any, field: Any) -> Any:
-    return np.frompyfunc(lambda value: RationalFunction.of(value, field), 1, 1)(values)
-
-
-def _in_field(values: Any, field: Any) -> Numbers:
-    return np.asarray(np.frompyfunc(lambda value: value.in_field(field), 1, 1)(values))
-
-
-def _solve_functions(P: Any, inner: Indices, B: Numbers, field: Any, left: bool) -> Any:
-    P = with_data(P, _as_functions(data_of(P), field))
-    return exact.solve_rows(exact.rows_of(P, inner), _as_functions(B, field), left, rational=False)
+def _solve_plainly(rates: A, exits: A, B: A, left: bool) -> A:
+    factors = PlainFactors(rates, exits)
+    return factors.solve_left(B) if left else factors.solve(B.T).T

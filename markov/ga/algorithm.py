@@ -10,8 +10,7 @@ from itertools import pairwise
 from types import MappingProxyType
 from typing import Any
 
-from flint import fmpq
-
+from markov.domains import RATIONALS
 from markov.ga.chain import GeneticChain, on_states, random_start
 from markov.ga.crossover import Crossover, read_crossover
 from markov.ga.family import GeneticFamily, MutationFamily
@@ -22,9 +21,8 @@ from markov.ga.rates import CONSTANT, Lambda, Rates, read_beta, read_probability
 from markov.ga.reduction import Analysis
 from markov.ga.scheme import ORDERS, Scheme, scheme
 from markov.ga.size import multiset_count, require_fit
-from markov.law import Law
 from markov.rare.decay import Decay
-from trees.common.arrays import objects
+from markov.results.law import Law
 from trees.common.errors import AccuracyError, InputError
 from trees.common.floats import Rounding
 from trees.common.numbers import as_integer, as_rational, exactly, public
@@ -214,7 +212,7 @@ class GeneticAlgorithm(Result):
     def random_start(self, ordered: bool = False) -> Law:
         """The exact law of a population whose bits are drawn uniformly and independently."""
         space = self.scheme.space
-        law = on_states(space, random_start(space, objects([fmpq(1)])), ordered)
+        law = on_states(space, random_start(space, RATIONALS.ones(1)), ordered)
         return Law(space.ordered_states if ordered else space.states, law, title="Random start")
 
     def mean_fitness(self, law: Law | Mapping[State, Any], log: bool = False) -> Any:

@@ -12,19 +12,16 @@ from typing import Any
 import numpy as np
 from flint import fmpz
 
-from markov.arithmetic import item, narrowed, total
 from markov.chain import Chain
-from markov.elimination import solve, stationary_vector
+from markov.domains import Array, Wide, narrowed
+from markov.elimination import product, solve, stationary_vector
 from markov.ga import effort, operators
 from markov.ga.excursions import stationary_by_excursions
 from markov.ga.generation import Generation
 from markov.ga.populations import Populations
 from markov.ga.rates import Rates, whole
 from markov.ga.scheme import Scheme
-from markov.law import Law
-from markov.matrix import Numbers, is_symbolic
-from markov.products import product
-from markov.wide import Wide
+from markov.results.law import Law
 from trees.common.errors import AccuracyError, InputError, TooLargeError
 from trees.common.frozen import Frozen
 from trees.common.limits import require_memory
@@ -68,7 +65,7 @@ class GeneticChain(Chain):
         return np.array([weight.cost == 0 for weight in self._rates.weights])[self._space.members].any(axis=1)
 
     @cached_property
-    def _numbers(self) -> Numbers:
+    def _numbers(self) -> Array:
         return self._rates.numbers(exact=True)
 
     @cached_property
@@ -78,7 +75,7 @@ class GeneticChain(Chain):
         return Generation(self._scheme.operators(mutation, selection))
 
     @cached_property
-    def _on_multisets(self) -> Numbers:
+    def _on_multisets(self) -> Array:
         if self._exact:
             effort.require_exact_matrix(self._scheme, self._rates)
         else:
@@ -87,7 +84,7 @@ class GeneticChain(Chain):
         return self._generation.matrix()
 
     @cached_property
-    def stored(self) -> Numbers:  # type: ignore[override]
+    def stored(self) -> Array:  # type: ignore[override]
         if not self._ordered:
             return self._on_multisets
         size = len(self.states)
@@ -107,7 +104,7 @@ class GeneticChain(Chain):
     def stationary_laws(self) -> tuple[Law, ...]:
         return (self.stationary(),)
 
-    def _float_law(self) -> Numbers:
+    def _float_law(self) -> Array:
         steps = 0 if "_on_multisets" in vars(self) else effort.excursion_budget(self._space, self._generation)
         law = stationary_by_excursions(self._generation, self._space.uniform, steps) if steps else None
         if law is None and steps and not effort.dense_solve_fits(self._generation):
@@ -117,13 +114,13 @@ class GeneticChain(Chain):
             )
         return stationary_vector(self._on_multisets) if law is None else law
 
-    def _exact_law(self) -> Numbers:
+    def _exact_law(self) -> Array:
         """Watched just before selection, the chain has one denominator to a row, and far shorter entries than Q."""
         effort.require_exact_solve(self._scheme, self._rates)
         stages, cut = self._generation.stages, self._scheme.stages.index("selection")
         law: Any = stationary_vector(Generation([*stages[cut:], *stages[:cut]]).matrix())
         # On whole numbers the sums need no long gcd.
-        common = 1 if is_symbolic(law) else reduce(fmpz.lcm, (p.q for p in law))
+        common = 1 if law.domain.symbolic else reduce(fmpz.lcm, (p.q for p in law.raw))
         law = law * common
         for stage in track(stages[cut:], "Finishing the generation"):
             law = product(law, stage)
@@ -140,7 +137,7 @@ class GeneticChain(Chain):
         if not len(inner):
             return Fraction(0) if self._exact else 0.0
         times = solve(self._on_multisets, inner, whole(np.ones_like(inner), self._numbers))
-        return item(total(random_start(self._space, self._numbers)[inner] * times), 0)
+        return (random_start(self._space, self._numbers)[inner] * times).sum().item()
 
     def __repr__(self) -> str:
         return self.to_text() if self._prints_matrix else paragraph(" ".join(self.summary()))
@@ -156,12 +153,12 @@ class GeneticChain(Chain):
         return False
 
 
-def random_start(space: Populations, like: Numbers) -> Any:
+def random_start(space: Populations, like: Array) -> Any:
     """The law of the multiset when every bit is drawn uniformly and independently."""
     return whole(space.orderings, like) / whole([space.kinds**space.size], like)
 
 
-def on_states(space: Populations, law: Numbers, ordered: bool) -> Numbers:
+def on_states(space: Populations, law: Array, ordered: bool) -> Array:
     """A law on multisets; with `ordered`, shared evenly among the orderings of each."""
     return (law / whole(space.orderings, law))[space.multiset_of] if ordered else law
 

@@ -3,16 +3,16 @@
 import math
 from typing import Any
 
+from markov.elimination.storage import Sparse
 from markov.ga.patterns import CHUNK, selection_pattern
 from markov.ga.populations import Populations
 from markov.ga.rates import whole
-from markov.matrix import Sparse, zeros
 from trees.common.progress import track
 
 
 def binomial(most: int, p: Any, q: Any) -> Any:
     """table[k, j] = C(k, j) * p^j * q^(k - j), for k up to `most`. `p` and `q` are arrays of one entry."""
-    table: Any = zeros((most + 1, most + 1), p)
+    table: Any = p.domain.zeros((most + 1, most + 1))
     table[0, :1] = whole([1], p)
     for k in range(1, most + 1):
         table[k, :k] = table[k - 1, :k] * q
@@ -26,7 +26,7 @@ def multinomial(space: Populations, shares: Any) -> Sparse:
     factorials = whole([math.factorial(d) for d in range(space.size + 1)], shares)
     terms = [powers(shares[:, j], space.size) / factorials for j in range(shares.shape[1])]
     rows = pattern.rows()
-    values: Any = zeros(len(rows), shares)
+    values: Any = shares.domain.zeros(len(rows))
     for start in track(range(0, len(rows), CHUNK), "Building selection"):
         chunk = slice(start, start + CHUNK)
         drawn = pattern.draws[pattern.draw[chunk]]
@@ -38,7 +38,7 @@ def multinomial(space: Populations, shares: Any) -> Sparse:
 
 def powers(bases: Any, most: int) -> Any:
     """table[i, d] = bases[i]^d, for d up to `most`."""
-    table: Any = zeros((len(bases), most + 1), bases)
+    table: Any = bases.domain.zeros((len(bases), most + 1))
     table[:, :1] = whole([1], bases)
     for d in range(1, most + 1):
         table[:, d] = table[:, d - 1] * bases

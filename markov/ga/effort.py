@@ -1,6 +1,7 @@
 """Estimates of work, which choose between methods and refuse a computation that would take too long."""
 
-from markov.elimination.effort import dense_seconds, most_seconds
+from markov.elimination.effort import most_seconds
+from markov.elimination.integers import dense_seconds
 from markov.ga.generation import Generation
 from markov.ga.populations import Populations
 from markov.ga.rates import Rates

@@ -18,10 +18,10 @@ from typing import Any
 
 import numpy as np
 
+from markov.domains import WIDE, Wide
 from markov.elimination import stationary_vector
+from markov.elimination.storage import complement
 from markov.ga.generation import Generation, on_both_cores
-from markov.matrix import complement
-from markov.wide import Wide
 from trees.common.arrays import Indices
 from trees.common.progress import progress
 
@@ -48,7 +48,7 @@ def stationary_by_excursions(generation: Generation, uniform: Indices, most_step
             extend = partial(_Sums.extend, check=step % _CHECK_EVERY == 0)
             on_both_cores(extend, [part for part in sums if not part.converged], "Summing excursions")
             if all(part.converged for part in sums):
-                N = Wide.concatenate([part.visits for part in sums], axis=1)
+                N = WIDE.concatenate([part.visits for part in sums], axis=1)
                 law = (N * stationary_vector(N[uniform].T.copy())).sum(axis=1)
                 return law / law.sum()
             advance(1)

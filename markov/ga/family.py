@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markov.enclosures import enclose
+from markov.domains import RATIONALS, Array, Wide, concatenate
+from markov.domains.balls import enclose
+from markov.elimination.storage import Sparse
 from markov.ga import operators
 from markov.ga.chain import GeneticChain
 from markov.ga.costs import Costs
@@ -28,16 +30,13 @@ from markov.ga.layers import Layers, fitness_levels, node_names, stack
 from markov.ga.prefactors import leading_mutation, leading_selection
 from markov.ga.rates import CONSTANT, read_beta, read_lambda, read_probability, whole
 from markov.ga.reduction import Analysis, Reduction, Step, UniformPaths
-from markov.matrix import Numbers, Sparse, concatenate, is_exact
 from markov.rare import RareChain
 from markov.rare.decay import Decay
 from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
-from markov.wide import Wide
-from trees.common.arrays import objects
 from trees.common.errors import InputError, TooLargeError
 from trees.common.floats import Rounding
-from trees.common.numbers import Cost, public, to_fmpq
+from trees.common.numbers import Cost, public
 from trees.common.tables import Label, Table
 from trees.common.text import for_reading
 from trees.energies import Energies, virtual_energies
@@ -154,7 +153,7 @@ class RareMutation(RareChain):
         try:
             c, v = leading_terms(graph, len(self.states))
         except TooLargeError as error:  # The solver's own advice is about a chain.
-            if not is_exact(graph.prefactors):
+            if not graph.prefactors.domain.exact:
                 raise
             raise impractical_limit(len(self.states), self._float_parameter) from error
         return LeadingTerms(self.states, c, v if self._exact_costs else [*map(float, v)], self.scale)
@@ -211,15 +210,15 @@ class GeneticFamily(RareMutation):
 
     def _prefactors(self) -> tuple[Sparse, Sparse]:
         space, epsilon = self._scheme.space, self._epsilon
-        number: Numbers
+        number: Array
         if not self._exact_costs or isinstance(epsilon, float):
             number = Wide.from_balls([enclose(epsilon)])
         elif space.size > MOST_EXACT_LEADING_POPULATION:
             raise impractical_limit(len(self.states), self._float_parameter)
         elif isinstance(epsilon, Fraction):
-            number = objects([to_fmpq(epsilon)])
+            number = RATIONALS.of([epsilon])
         else:
-            from markov.symbolic import into_field
+            from markov.domains import into_field
 
             number = into_field([epsilon])
         levels = fitness_levels(self._ga.gaps)

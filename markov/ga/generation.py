@@ -7,11 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from markov.arithmetic import narrowed
+from markov.domains import Array, FloatArray, Wide, narrowed
+from markov.elimination import product
+from markov.elimination.storage import Sparse, dense
 from markov.ga.patterns import expand
-from markov.matrix import Numbers, Sparse, dense, is_exact
-from markov.products import product
-from markov.wide import Wide
 from trees.common.progress import track
 from trees.common.threads import threaded_map
 
@@ -34,7 +33,7 @@ class Generation:
         self.stages = stages
         self.size = stages[0].shape[0]
         self.edges = [len(stage.indices) for stage in stages]
-        self.exact = is_exact(stages[0])
+        self.exact = stages[0].domain.exact
 
     @cached_property
     def in_float_range(self) -> bool:
@@ -42,16 +41,16 @@ class Generation:
         entries: list[Any] = [stage.data for stage in self.stages]
         return not self.exact and sum(int(data.exponent.min()) - 1 for data in entries) > _LEAST_EXPONENT
 
-    def matrix(self) -> Numbers:
+    def matrix(self) -> Array:
         """Q. In floats, the fullest stage is written out and the others multiply it in place, from either side."""
         if self.exact:
             factors: Any = track(map(dense, self.stages), "Building the GA's matrix", len(self.stages))
             return dense(reduce(product, factors))
         middle = int(np.argmax(self.edges))
-        Q = _as_floats(self.stages[middle]).toarray() if self.in_float_range else dense(self.stages[middle])
+        Q: Any = _as_floats(self.stages[middle]).toarray() if self.in_float_range else dense(self.stages[middle])
         _multiply_in_place(self._factors(self.stages[:middle][::-1], transposed=False), Q)
         _multiply_in_place(self._factors(self.stages[middle + 1 :], transposed=True), Q.T)
-        return narrowed(Q)
+        return FloatArray(Q) if self.in_float_range else narrowed(Q)
 
     def advance(self, laws: Wide) -> Wide:
         """Each column of `laws`, one generation later."""

@@ -1,12 +1,13 @@
-"""A sparse stage times a few dense columns, in wide floats. `markov.products.product` is its oracle in the tests."""
+"""A sparse stage times a few dense columns, in wide floats. `markov.elimination.product` is its oracle in the tests."""
 
 from typing import Any
 
 import numpy as np
 
-from markov.kernel_tools import normalised, power_of_two
-from markov.matrix import Sparse
-from markov.wide import ZERO_EXPONENT, Wide
+from markov.domains import Wide
+from markov.domains.wide import ZERO_EXPONENT
+from markov.elimination.kernel_tools import normalised, power_of_two
+from markov.elimination.storage import Sparse
 from trees.common.jit import kernel
 
 _RUN = 64

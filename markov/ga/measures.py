@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from markov.arithmetic import item, total
-from markov.enclosures import refine
+from markov.domains import Wide
+from markov.domains.balls import refine
+from markov.domains.wide import LARGEST_LOG
 from markov.ga.fitness import Landscape
 from markov.ga.populations import Populations
 from markov.ga.rates import whole
-from markov.inputs.arguments import read_law
-from markov.law import Law
-from markov.matrix import is_exact, safe, sum_by
 from markov.rare.decay import Decay
-from markov.wide import LARGEST_LOG, Wide
+from markov.results.law import Law, read_law
 from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
 from trees.common.numbers import public
@@ -28,10 +26,10 @@ def mean_fitness(space: Populations, landscape: Landscape, law: Any, log: bool) 
     multisets, chances = _read(space, law)
     rows, run = np.nonzero(space.count[multisets])
     held = multisets[rows], run
-    shares = sum_by(chances[rows] * whole(space.count[held], chances), space.kind[held], space.kinds) / space.size
+    shares = (chances[rows] * whole(space.count[held], chances)).sum_by(space.kind[held], space.kinds) / space.size
     if not log and max(map(abs, landscape.logs)) > LARGEST_LOG:
         raise TooLargeError(f"f lies outside exp(-{LARGEST_LOG:g}) to exp({LARGEST_LOG:g}): ask for the mean of log f")
-    exact = landscape.exact and is_exact(shares)
+    exact = landscape.exact and shares.domain.exact
     value = (public if exact else float) if log else _formula if exact else _rounded
     by_genotype = dict(zip(space.genotypes, map(value, landscape.logs), strict=True))
     return Law(States(space.genotypes), shares).expectation(by_genotype)
@@ -42,14 +40,14 @@ def diversity(space: Populations, law: Any) -> Any:
     multisets, chances = _read(space, law)
     ones = (((space.members[multisets] >> locus) & 1).sum(axis=1) for locus in range(space.length))
     separated = sum(k * (space.size - k) for k in ones)
-    return item(total(chances * whole(separated, chances)) / math.comb(space.size, 2), 0)
+    return ((chances * whole(separated, chances)).sum() / math.comb(space.size, 2)).item()
 
 
 def _read(space: Populations, law: Any) -> tuple[Indices, Any]:
     """The number of each state's multiset, and the state's probability."""
     if isinstance(law, Law):
         return np.array([space.states.position(state) for state in law.states]), law.stored
-    return np.arange(len(space)), safe(read_law(law, space.states, {}, exact=True))
+    return np.arange(len(space)), read_law(law, space.states, {}, exact=True)
 
 
 def _formula(log_fitness: Exact) -> Any:

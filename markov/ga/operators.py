@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from markov.domains import Array
+from markov.elimination.storage import Sparse
 from markov.ga.draws import binomial, multinomial
 from markov.ga.pairing import first_pair, followed_by, sit_out
 from markov.ga.patterns import mutation_pattern
 from markov.ga.populations import Multisets, Populations
 from markov.ga.rates import whole
-from markov.matrix import Numbers, Sparse, zeros
 from trees.common.progress import track
 
 
@@ -27,14 +28,14 @@ def mutation(space: Populations, mu: Any, keep: Any) -> Sparse:
     """
     pattern, flipped = mutation_pattern(space), binomial(space.size, mu, keep)
     n, a, b = pattern.moves.T
-    chances: Any = zeros(len(n), mu)
+    chances: Any = mu.domain.zeros(len(n))
     for j in track(range(space.size + 1), "Building mutation"):
         at = np.flatnonzero((a - b <= j) & (j <= a) & (j <= n - b))
         chances[at] = chances[at] + flipped[a[at], j] * flipped[n[at] - a[at], b[at] - a[at] + j]
     return pattern.of_moves(chances)
 
 
-def crossover(space: Populations, swaps: Mapping[int, Fraction], like: Numbers) -> Sparse:
+def crossover(space: Populations, swaps: Mapping[int, Fraction], like: Array) -> Sparse:
     """C[x, y]: the individuals pair off at random, and each pair swaps the bits of a mask drawn from `swaps`.
 
     By recursion on M. If M is odd, a random individual sits out; otherwise the first one takes a random partner.

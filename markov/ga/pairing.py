@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from markov.domains import Array, concatenate
+from markov.elimination.storage import Sparse
 from markov.ga.patterns import CHUNK, expand
 from markov.ga.populations import Multisets
 from markov.ga.rates import whole
-from markov.matrix import Numbers, Sparse, concatenate
 from trees.common.arrays import Indices, Mask
 from trees.common.progress import track
 
@@ -16,7 +17,7 @@ Split = tuple[Indices, Indices, Indices, Any]
 """For each way to begin: the population, the individuals that it puts aside, the rest of it, and the probability."""
 
 
-def sit_out(space: Multisets, rest: Multisets, like: Numbers) -> Split:
+def sit_out(space: Multisets, rest: Multisets, like: Array) -> Split:
     """One individual, drawn uniformly, is put aside unchanged."""
     rows, run = np.nonzero(space.count)
     others = _without(space.members[rows], space.count.cumsum(axis=1)[rows, run] - 1)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from markov.domains import Array
+from markov.elimination.storage import Sparse
 from markov.ga.populations import Multisets, Populations, runs
-from markov.matrix import Numbers, Sparse
 from trees.common.arrays import Indices
 
 CHUNK = 2**18
@@ -27,7 +28,7 @@ class Pattern:
         """The row of each entry."""
         return np.repeat(np.arange(len(self.indptr) - 1, dtype=np.int32), np.diff(self.indptr))
 
-    def filled(self, values: Numbers) -> Sparse:
+    def filled(self, values: Array) -> Sparse:
         """The operator with these entries."""
         return Sparse(self.indptr, self.indices, values, (len(self.indptr) - 1,) * 2)
 

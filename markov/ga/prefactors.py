@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
+from markov.domains import Array
+from markov.elimination.storage import Sparse
 from markov.ga.draws import multinomial, powers
 from markov.ga.patterns import mutation_pattern
 from markov.ga.populations import Populations
 from markov.ga.rates import whole
-from markov.matrix import Numbers, Sparse
 from trees.common.arrays import Indices
 
 
@@ -18,7 +19,7 @@ def leading_mutation(space: Populations, epsilon: Any) -> Sparse:
     return pattern.of_moves(ways * powers(epsilon, space.size)[0][pattern.move_flips])
 
 
-def leading_selection(space: Populations, levels: Indices, like: Numbers) -> Sparse:
+def leading_selection(space: Populations, levels: Indices, like: Array) -> Sparse:
     """Only the fittest of a population, by `levels`, are left in the denominator."""
     held = levels[space.members]
     fittest = (held == held.max(axis=1, keepdims=True)).sum(axis=1, keepdims=True)

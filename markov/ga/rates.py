@@ -13,12 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from markov.arithmetic import constant
-from markov.enclosures import ball, refine
-from markov.matrix import Numbers, is_exact
+from markov.domains import RATIONALS, Array, Wide
+from markov.domains.balls import ball, refine
+from markov.domains.wide import LARGEST_LOG
 from markov.rare.decay import Decay
-from markov.wide import LARGEST_LOG, Wide
-from trees.common.arrays import objects
 from trees.common.errors import InputError, TooLargeError
 from trees.common.floats import Rounding
 from trees.common.numbers import as_cost, as_number, public, to_fmpq
@@ -72,14 +70,14 @@ class Rates:
         products = [cost * beta for cost, beta in exponents]
         return max(products, default=0) * math.lcm(*(value.denominator for value in products))
 
-    def numbers(self, exact: bool) -> Numbers:
+    def numbers(self, exact: bool) -> Array:
         """mu, 1 - mu and the weights, in one array."""
         if not exact:
             return self._wide()
         if self.rational:
             mu = to_fmpq(self.scale) * self.decay.rational()
-            return objects([mu, 1 - mu, *(weight.rational() for weight in self.weights)])
-        from markov.symbolic import into_field
+            return RATIONALS.of([mu, 1 - mu, *(weight.rational() for weight in self.weights)])
+        from markov.domains import into_field
 
         mu = self.scale * self.decay.formula()
         return into_field([mu, 1 - mu, *(weight.formula() for weight in self.weights)])
@@ -95,10 +93,10 @@ class Rates:
         return Wide.from_balls([refine(mu, "mu"), refine(lambda: 1 - mu(), "1 - mu"), *weights])
 
 
-def whole(integers: ArrayLike, like: Numbers) -> Any:
+def whole(integers: ArrayLike, like: Array) -> Any:
     """Integers of any size, in the number system of `like`."""
     array = integers if isinstance(integers, np.ndarray) else np.array(integers, dtype=object)
-    return objects([constant(1, like)]) * array.astype(object) if is_exact(like) else Wide.of(array)
+    return like.domain.of(array)
 
 
 def read_beta(value: Any) -> Any:

@@ -6,15 +6,12 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-from flint import fmpq
-
+from markov.domains import RATIONALS, Array, Wide
+from markov.elimination.storage import Sparse
 from markov.ga import operators
 from markov.ga.crossover import Crossover
 from markov.ga.patterns import Pattern, mutation_pattern, selection_pattern
 from markov.ga.populations import Populations, populations
-from markov.matrix import Numbers, Sparse, is_exact, is_symbolic
-from markov.wide import Wide
-from trees.common.arrays import objects
 
 ORDERS = ("mutation-crossover-selection", "crossover-mutation-selection", "mutation-selection-crossover")
 
@@ -37,12 +34,12 @@ class Scheme:
         """The stages of a generation, given two of its operators in some number system."""
         return self.arrange(mutation, self._crossover(mutation.data), selection)
 
-    def _crossover(self, like: Numbers) -> Any:
+    def _crossover(self, like: Array) -> Any:
         if "crossover" not in self.stages:
             return None
-        if is_symbolic(like):
+        if like.domain.symbolic:
             return operators.crossover(self.space, self.swaps, like)
-        return self._exact_crossover if is_exact(like) else self._float_crossover
+        return self._exact_crossover if like.domain.exact else self._float_crossover
 
     @cached_property
     def _float_crossover(self) -> Sparse:
@@ -50,7 +47,7 @@ class Scheme:
 
     @cached_property
     def _exact_crossover(self) -> Sparse:
-        return operators.crossover(self.space, self.swaps, objects([fmpq(1)]))
+        return operators.crossover(self.space, self.swaps, RATIONALS.ones(1))
 
     @cached_property
     def patterns(self) -> list[Pattern]:

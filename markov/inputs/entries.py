@@ -1,4 +1,4 @@
-"""From users' values to `Numbers` in the narrowest number system that loses nothing.
+"""From users' values to an `Array` in the narrowest number system that loses nothing.
 
 All entries rational: exact. Some formula among them: a field of rational functions. Otherwise floats, wide if need be.
 """
@@ -8,39 +8,43 @@ from collections.abc import Callable, Hashable
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq
+from numpy.typing import NDArray
 
-from markov.arithmetic import from_binary, narrowed
-from markov.matrix import Numbers
-from markov.wide import Wide
+from markov.domains import RATIONALS, Array, FloatArray, Wide, into_field, narrowed
+from markov.domains.functions import checked_formula
 from trees.common.arrays import objects
 from trees.common.errors import InputError
 from trees.common.numbers import as_number, public
 from trees.common.text import is_mpf, is_sympy, quote
+from trees.common.values import Number, Value
+
+Raw: TypeAlias = NDArray[np.generic]
+"""Users' values as they came."""
 
 EPSILON = float(np.finfo(float).eps)
 _FLOATS = {float, np.float64, np.float32, np.float16}
 
 
-def require_non_negative(values: Numbers, place: Callable[[int], str]) -> None:
+def require_non_negative(values: Array, place: Callable[[int], str]) -> None:
     """Refuse a negative or NaN entry among plain floats. `read_numbers` has checked the other kinds."""
-    if isinstance(values, np.ndarray) and values.dtype != object and not values.min(initial=0) >= 0:
-        first = int(np.argmin(values.ravel() >= 0))
-        _checked(values.flat[first], place(first))
+    if isinstance(values, FloatArray) and not values.raw.min(initial=0) >= 0:
+        first = int(np.argmin(values.raw.ravel() >= 0))
+        _checked(values.raw.flat[first], place(first))
 
 
-def read_numbers(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tuple[Numbers, float]:
+def read_numbers(raw: Raw, place: Callable[[int], str]) -> tuple[Array, float]:
     """A copy of a vector of non-negative numbers, and their rounding unit. `place(k)` names entry k in messages."""
     if raw.dtype.kind == "f" and raw.dtype.itemsize <= 8:
-        return raw.astype(np.float64), float(np.finfo(raw.dtype).eps)
+        return FloatArray(raw.astype(np.float64)), float(np.finfo(raw.dtype).eps)
     listed = raw.tolist()
     kinds = set(map(type, listed))
     epsilon = max([EPSILON, *(float(np.finfo(kind).eps) for kind in kinds & _FLOATS)])
     if kinds & _FLOATS and kinds <= _FLOATS | {int} and all(abs(v) < 2**1000 for v in listed if type(v) is int):
-        return np.array(listed, dtype=np.float64), epsilon
+        return FloatArray(np.array(listed, dtype=np.float64)), epsilon
     if kinds <= {int, Fraction} and (rationals := _rationals(listed)) is not None:
         return rationals, epsilon
     values = [
@@ -50,13 +54,11 @@ def read_numbers(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tupl
         return rationals, epsilon
     formulas = [value for value in values if is_sympy(value)]
     if formulas and (any(value.free_symbols for value in formulas) or not any(map(_is_float, values))):
-        from markov.symbolic import into_field
-
         return into_field(values), epsilon
-    return narrowed(_widened(values)), epsilon
+    return narrowed(Wide.of(objects(values))), epsilon
 
 
-def read_logarithms(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> tuple[Numbers, float]:
+def read_logarithms(raw: Raw, place: Callable[[int], str]) -> tuple[Array, float]:
     """The same from natural logarithms, with -inf for 0."""
     epsilon = max(float(np.finfo(raw.dtype).eps), EPSILON) if raw.dtype.kind == "f" else EPSILON
     if (raw.dtype.kind in "fiu" and raw.dtype.itemsize <= 8) or set(map(type, raw)) <= {float, np.float64}:
@@ -69,7 +71,7 @@ def read_logarithms(raw: np.ndarray[Any, Any], place: Callable[[int], str]) -> t
     return narrowed(Wide.from_log(logs, rests)), epsilon
 
 
-def is_zero_entry(value: Any) -> bool:
+def is_zero_entry(value: object) -> bool:
     """Whether a user's value is 0. What is no number at all is refused later, with its place."""
     if isinstance(value, float | int | Fraction):
         return not value
@@ -85,7 +87,7 @@ def _is_zero_in_disguise(value: Hashable) -> bool:
         return False
 
 
-def _logarithm(value: Any, place: str) -> tuple[float, float]:
+def _logarithm(value: Number, place: str) -> tuple[float, float]:
     """The nearest float, and what it leaves over: that rest is a relative error of the probability."""
     if isinstance(value, str) and value.strip().lower() in ("-inf", "-oo"):
         return -math.inf, 0.0
@@ -105,30 +107,20 @@ def _logarithm(value: Any, place: str) -> tuple[float, float]:
         ) from None
 
 
-def _rationals(values: list[Any]) -> Numbers | None:
+def _rationals(values: list[int | Fraction]) -> Array | None:
     """ints and Fractions as flint's rationals, unless one is negative."""
     ratios = [value.as_integer_ratio() for value in values]
     if min(ratios, default=(0, 1))[0] < 0:
         return None
     zero = fmpq(0)
-    return objects([fmpq(top, bottom) if top else zero for top, bottom in ratios])
+    return RATIONALS.wrap(objects([fmpq(top, bottom) if top else zero for top, bottom in ratios]))
 
 
-def _is_float(value: Any) -> bool:
+def _is_float(value: Value) -> bool:
     return not (isinstance(value, int | Fraction) or is_sympy(value))
 
 
-def _widened(values: list[Any]) -> Wide:
-    """Floats and exact numbers together, each rounded once whatever its size."""
-    plain = np.array([isinstance(value, int | Fraction | float) for value in values])
-    wide, array = Wide.zeros(len(values)), objects(values)
-    wide[plain] = Wide.of(array[plain])
-    if not plain.all():
-        wide[~plain] = from_binary([v.evalf(25, maxn=100_000) if is_sympy(v) else v for v in array[~plain]])
-    return wide
-
-
-def _checked(value: Any, what: str) -> Any:
+def _checked(value: Any, what: str) -> Value:
     """One entry as a Fraction, a float, a formula, or an `mpmath.mpf` of any size."""
     if is_sympy(value) and value.is_Float:
         value = value.num
@@ -140,8 +132,6 @@ def _checked(value: Any, what: str) -> Any:
     unbounded = is_mpf(value) and value == value
     number = value if unbounded else public(as_number(value, what))
     if is_sympy(number):
-        from markov.symbolic import checked_formula
-
         return checked_formula(number, what)
     if number < 0:
         raise InputError(f"{what} is negative: {quote(value)}")

@@ -1,26 +1,48 @@
 """From the forms in which users hold a matrix to a `Matrix` and its states. `entries` reads the values."""
 
+from __future__ import annotations
+
 import math
 import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
 
 import numpy as np
 
-from markov.inputs.entries import EPSILON, read_logarithms, read_numbers, require_non_negative
+from markov.domains import Array
+from markov.elimination.storage import Matrix, Sparse, data_of
+from markov.inputs.entries import EPSILON, Raw, read_logarithms, read_numbers, require_non_negative
 from markov.inputs.frames import aligned
 from markov.inputs.printed import spelled_digits
-from markov.matrix import Matrix, Numbers, Sparse, data_of, is_exact
 from trees.common.arrays import Floats, Indices, objects
 from trees.common.errors import InputError
 from trees.common.limits import require_memory
 from trees.common.numbers import as_rational
-from trees.common.states import States
+from trees.common.states import State, States
 from trees.common.text import is_instance, is_scipy, is_sympy, quote
+from trees.common.values import Number
 
-Reader: TypeAlias = Callable[[np.ndarray[Any, Any], Callable[[int], str]], tuple[Numbers, float]]
+if TYPE_CHECKING:
+    import networkx
+    import pandas
+    import scipy.sparse
+    import sympy
+
+MatrixLike: TypeAlias = Union[
+    Raw,
+    Sequence[Sequence[Number]],
+    Mapping[State, Mapping[State, Number]],
+    Mapping[tuple[State, State], Number],
+    "scipy.sparse.sparray",
+    "sympy.MatrixBase",
+    "pandas.DataFrame",
+    "networkx.Graph",
+]
+"""The forms in which users hold a matrix."""
+
+Reader: TypeAlias = Callable[[Raw, Callable[[int], str]], tuple[Array, float]]
 
 
 class Intake(NamedTuple):
@@ -70,9 +92,7 @@ def read_matrix(P: Any, names: Iterable[Hashable] | None, logarithms: bool = Fal
     return found._replace(matrix=data_of(found.matrix).reshape(array.shape))
 
 
-def _read(
-    raw: np.ndarray[Any, Any], states: States, read: Reader, place: Callable[[int], str], loops: Indices, at: Indices
-) -> Intake:
+def _read(raw: Raw, states: States, read: Reader, place: Callable[[int], str], loops: Indices, at: Indices) -> Intake:
     """The entries, still as a vector. `raw[loops]` are those on the diagonal, in the rows `at`."""
     if read is read_logarithms:
         values, epsilon = read(raw, place)
@@ -87,11 +107,11 @@ def _read(
         for k in loops[sizes > 0]:
             raw[k] = type(raw[k])(0) if isinstance(raw[k], float | np.floating) else 0
     values, epsilon = read(raw, place)
-    converted = not is_exact(values) and not all(issubclass(kind, int | float | np.number) for kind in kinds)
+    converted = not values.domain.exact and not all(issubclass(kind, int | float | np.number) for kind in kinds)
     return Intake(values, states, epsilon, digits, below_zero, converted)
 
 
-def _negative_parts(raw: np.ndarray[Any, Any]) -> Floats:
+def _negative_parts(raw: Raw) -> Floats:
     """The sizes of the negative numbers, and 0 for anything else, which the reader judges."""
     if raw.dtype.kind in "fi":
         return np.where((raw < 0) & np.isfinite(raw), -raw.astype(float), 0.0)
@@ -107,7 +127,7 @@ def _negative_parts(raw: np.ndarray[Any, Any]) -> Floats:
     return sizes
 
 
-def _require_weights(graph: Any) -> None:
+def _require_weights(graph: networkx.DiGraph) -> None:
     """An edge without a weight counts as 1, unless it holds a number that may have been meant as one."""
     for x, y, data in graph.edges(data=True):
         if "weight" in data or graph.out_degree(x) == 1:
@@ -122,10 +142,10 @@ def _require_weights(graph: Any) -> None:
                 )
 
 
-def _before_rounding(P: Any) -> Matrix | None:
+def _before_rounding(P: MatrixLike) -> Matrix | None:
     """The true entries, if P is the `matrix` of a chain that floats cannot hold."""
-    origin = P
-    while not is_instance(origin, "markov.views.rounded", "Rounded"):
+    origin: Any = P
+    while not is_instance(origin, "markov.inputs.remembered", "Rounded"):
         if not isinstance(origin, np.ndarray):
             return None
         origin = origin.base
@@ -144,7 +164,7 @@ def entry_name(states: States, row: int, column: int) -> str:
     return f"the entry from {quote(states[row])} to {quote(states[column])}"
 
 
-def square_array(P: Any) -> np.ndarray[Any, Any]:
+def square_array(P: Any) -> Raw:
     """`P` as a square array, with its entries as they are."""
     if is_instance(P, "sympy", "MatrixBase") or is_instance(P, "flint", "fmpq_mat"):
         P = P.tolist()
@@ -157,7 +177,7 @@ def square_array(P: Any) -> np.ndarray[Any, Any]:
     return np.asarray(P)
 
 
-def _from_rows(rows: Any) -> np.ndarray[Any, Any]:
+def _from_rows(rows: object) -> Raw:
     if isinstance(rows, str | bytes) or not isinstance(rows, Sequence):
         raise InputError(f"the matrix must be an array or a list of rows, not a {type(rows).__name__}")
     for position, row in enumerate(rows):
@@ -180,7 +200,7 @@ def _require_square(shape: tuple[int, ...]) -> None:
         raise InputError("the matrix has no states")
 
 
-def _from_scipy(P: Any, names: Iterable[Hashable] | None, read: Reader) -> Intake:
+def _from_scipy(P: scipy.sparse.sparray, names: Iterable[Hashable] | None, read: Reader) -> Intake:
     _require_square(P.shape)
     require_memory(150 * P.shape[0], f"a chain of {P.shape[0]:,} states")
     states = name_states(names, P.shape[0])
@@ -209,7 +229,7 @@ def _from_mapping(P: Mapping[Any, Any], names: Iterable[Hashable] | None, read: 
     return _from_edges(edges, dict.fromkeys([*sources, *(y for _, y, _ in edges)]) if names is None else names, read)
 
 
-def _from_edges(edges: Sequence[tuple[Any, Any, Any]], names: Iterable[Hashable], read: Reader) -> Intake:
+def _from_edges(edges: Sequence[tuple[State, State, Number]], names: Iterable[Hashable], read: Reader) -> Intake:
     listed = list(names)
     states = States.named(listed, len(listed))
     rows, columns = (np.array([states.position(edge[end]) for edge in edges], dtype=np.int64) for end in (0, 1))
@@ -217,7 +237,7 @@ def _from_edges(edges: Sequence[tuple[Any, Any, Any]], names: Iterable[Hashable]
 
 
 def read_entries(
-    states: States, rows: Indices, columns: Indices, raw: Sequence[Any], read: Reader | None = None
+    states: States, rows: Indices, columns: Indices, raw: Sequence[Number], read: Reader | None = None
 ) -> Intake:
     """A sparse matrix from users' values at the given positions. Repeated entries are added."""
     _require_square((len(states), len(states)))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -24,12 +24,17 @@ _MOST_GROWTH = 250_000
 _GROWTH_PER_STATE = 100
 _SAMPLE = 32
 
-Step: TypeAlias = Callable[[State], Mapping[State, Any] | Iterable[tuple[State, Any]] | None]
+W = TypeVar("W")
+Step: TypeAlias = Callable[..., Mapping[State, W] | Iterable[tuple[State, W]] | None]
+"""From a state to its moves, each with a weight of some kind."""
 
 
 def explore(
-    start: State, step: Step, limit: int = STATE_LIMIT, absent: Callable[[Any], bool] | None = None
-) -> tuple[States, Indices, Indices, list[Any]]:
+    start: State | list[State] | set[State],
+    step: Step[W],
+    limit: int = STATE_LIMIT,
+    absent: Callable[[W | int], bool] | None = None,
+) -> tuple[States, Indices, Indices, list[W | int]]:
     """The states reached, and the row, the column and the raw value of every move.
 
     `start` is one state, or a list or set of them. `step(x)` gives {y: value}, or pairs (y, value) in which y may
@@ -113,7 +118,7 @@ def _size(state: State, most: int) -> int:
     return size
 
 
-def _moves(moves: Any, state: State) -> Collection[Any]:
+def _moves(moves: Mapping[State, W] | Iterable[tuple[State, W]] | None, state: State) -> Collection[tuple[State, W]]:
     if moves is None:
         return ()
     if isinstance(moves, Mapping):
@@ -124,7 +129,7 @@ def _moves(moves: Any, state: State) -> Collection[Any]:
     return [_pair(move, state) for move in islice(moves, most + 1)]
 
 
-def _pair(move: Any, state: State) -> Any:
+def _pair(move: tuple[State, W], state: State) -> tuple[State, W]:
     if not (isinstance(move, tuple | list) and len(move) == 2):
         raise InputError(f"step({quote(state)}) must give pairs (next state, probability), not {quote(move)}")
     return move

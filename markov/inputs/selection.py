@@ -1,7 +1,7 @@
 """The ways in which users name a set of states."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,8 +10,14 @@ from trees.common.errors import InputError
 from trees.common.states import State, States
 from trees.common.text import is_sympy, listing, quote
 
+Targets: TypeAlias = State | Iterable[State] | Callable[..., object]
+"""A set of states: one state, a collection of them, a label, a predicate or a Boolean mask."""
 
-def select(states: States, chosen: Any, labels: Mapping[str, frozenset[State]]) -> Indices:
+Labels: TypeAlias = Mapping[str, frozenset[State]]
+"""The sets of states that have a name."""
+
+
+def select(states: States, chosen: Targets, labels: Labels) -> Indices:
     """The rising positions of one state, a collection of states, a label, a predicate or a Boolean mask."""
     if isinstance(chosen, str) and chosen in labels:
         if chosen in states and labels[chosen] != {chosen}:

@@ -5,21 +5,21 @@ become floats, each row is scaled, and a note says so.
 """
 
 import math
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from markov.arithmetic import in_floats, item, row_sums, unit_rows
+from markov.domains import Array, FloatArray, Wide
+from markov.elimination.accuracy import conversion_notes
+from markov.elimination.storage import Matrix, Sparse, compact, data_of, entries, in_floats, normalized, row_sums
 from markov.inputs.entries import EPSILON, require_non_negative
 from markov.inputs.matrices import Intake, entry_name
 from markov.inputs.printed import FEWEST_DIGITS, Digits
-from markov.matrix import Matrix, Numbers, Sparse, data_of, entries, is_exact, is_symbolic, nonzero
-from markov.values import conversion_notes
-from markov.wide import Wide
-from trees.common.arrays import Floats
+from trees.common.arrays import Floats, Mask
 from trees.common.errors import InputError
+from trees.common.sentences import Remedy, say
 from trees.common.text import approximate, for_reading, is_sympy, quote
+from trees.common.values import Value
 
 ROUNDING = 1e-12
 """How far from 1 a sum of float64 probabilities may be."""
@@ -49,10 +49,10 @@ def checked(intake: Intake, normalize: bool, tolerance: float = ROUNDING) -> Che
     """The matrix of `intake` if it is stochastic up to rounding, or with its rows scaled if `normalize` is set."""
     matrix, count = intake.matrix, len(intake.states)
     sums = _positive_sums(intake, tolerance)
-    if is_exact(matrix) and not _is_printed(intake, sums, normalize):
+    if matrix.domain.exact and not _is_printed(intake, sums, normalize):
         _require_diagonal(intake, sums, 0.0)
         if normalize:
-            return Checked(unit_rows(matrix))
+            return Checked(compact(normalized(matrix)))
         _require_unit_rows(intake, sums, are_one(sums, 0.0))
         return Checked(matrix)
     misses = np.zeros(count) if normalize else np.abs(Wide.of(sums).to_floats() - 1)
@@ -61,12 +61,12 @@ def checked(intake: Intake, normalize: bool, tolerance: float = ROUNDING) -> Che
     _require_unit_rows(intake, sums, misses <= allowed)
     miss = float(misses.max()) if misses.max() > tolerance else 0.0
     notes = _notes(intake, miss, unit)
-    if not miss and (normalize or intake.converted or is_exact(matrix)):
+    if not miss and (normalize or intake.converted or matrix.domain.exact):
         notes = (*notes, *conversion_notes(count))
-    if is_exact(matrix):
+    if matrix.domain.exact:
         matrix = in_floats(matrix)
     if normalize or miss or intake.epsilon > EPSILON:  # So every analysis sees one and the same chain.
-        matrix = unit_rows(matrix)
+        matrix = compact(normalized(matrix))
     return Checked(matrix, notes, unit)
 
 
@@ -75,7 +75,7 @@ def _digits(intake: Intake) -> Digits:
     return Digits(np.minimum(Wide.of(values).to_floats(), 1e300), rows, intake.digits)
 
 
-def _is_printed(intake: Intake, sums: Numbers, normalize: bool) -> bool:
+def _is_printed(intake: Intake, sums: Array, normalize: bool) -> bool:
     """Whether exact entries are decimal text that can only stand for rounded numbers."""
     if not intake.digits:
         return False
@@ -104,11 +104,14 @@ def _allowance(intake: Intake, misses: Floats, tolerance: float) -> tuple[Floats
 
 
 def _notes(intake: Intake, miss: float, unit: float) -> tuple[str, ...]:
-    notes = []
+    notes: list[str] = []
     if miss:
         notes.append(
-            f"The numbers are rounded: their rows miss 1 by up to {miss:.1g}. They were read as floats and scaled to "
-            "sum to 1, and the results are floats that are no more accurate than those numbers."
+            say(
+                "The numbers are rounded: their rows miss 1 by up to {:.1g}. They were read as floats and scaled to "
+                "sum to 1, and the results are floats that are no more accurate than those numbers.",
+                miss,
+            )
         )
     elif unit > ROUNDING:
         notes.append("The numbers are rounded, so the results are floats that are no more accurate than those numbers.")
@@ -116,13 +119,15 @@ def _notes(intake: Intake, miss: float, unit: float) -> tuple[str, ...]:
         notes.append(PRINTED_NOTE)
     if intake.below_zero is not None:
         notes.append(
-            f"Floats. A diagonal entry that rounding had made negative, down to {-intake.below_zero.max():.2g}, "
-            "was read as 0."
+            say(
+                "Floats. A diagonal entry that rounding had made negative, down to {:.2g}, was read as 0.",
+                -intake.below_zero.max(),
+            )
         )
     return tuple(notes)
 
 
-def _positive_sums(intake: Intake, tolerance: float) -> Numbers:
+def _positive_sums(intake: Intake, tolerance: float) -> Array:
     """The sums of the rows, unless an entry is negative or infinite, or a row is empty."""
     matrix, states = intake.matrix, intake.states
 
@@ -135,16 +140,16 @@ def _positive_sums(intake: Intake, tolerance: float) -> Numbers:
     require_non_negative(data, place)
     with np.errstate(over="ignore"):
         sums = row_sums(matrix)
-    if isinstance(data, np.ndarray) and not is_exact(data) and np.isinf(sums).any() and np.isinf(data).any():
-        raise InputError(f"{place(int(np.argmax(data)))} is infinite")
-    if not (filled := nonzero(sums)).all():
+    if isinstance(data, FloatArray) and np.isinf(sums.pattern()).any() and np.isinf(data.raw).any():
+        raise InputError(f"{place(int(np.argmax(data.raw)))} is infinite")
+    if not (filled := sums.positive()).all():
         _require_diagonal(intake, sums, _LARGEST_MISS)
         x = int(np.argmin(filled))
         raise InputError(
             f"{intake.line_of(x)}the row of state {quote(states[x])} sums to 0, not 1. "
             "An absorbing state needs probability 1 of staying." + _column_hint(matrix, tolerance)
         )
-    return cast(Numbers, sums)
+    return sums
 
 
 def rounding(epsilon: float, terms: int) -> float:
@@ -152,18 +157,14 @@ def rounding(epsilon: float, terms: int) -> float:
     return max(ROUNDING, min(epsilon * (4 + math.sqrt(terms)), _LARGEST_MISS))
 
 
-def are_one(sums: Numbers, tolerance: float) -> NDArray[np.bool_]:
+def are_one(sums: Array, tolerance: float) -> Mask:
     """Which of `sums` equal 1; for floats, within `tolerance`."""
-    if isinstance(sums, Wide) or not is_exact(sums):
-        return np.abs(Wide.of(sums).to_floats() - 1) <= tolerance
-    if is_symbolic(sums):
-        from markov.symbolic import is_zero
-
-        return np.array([is_zero(value - 1) for value in sums])
-    return np.array([value == 1 for value in sums])
+    if sums.domain.exact:
+        return ~sums.domain.differ(sums, sums.domain.ones(sums.shape), 0)
+    return np.abs(Wide.of(sums).to_floats() - 1) <= tolerance
 
 
-def shown_sum(value: Any) -> str:
+def shown_sum(value: Value) -> str:
     """A sum that is not 1, with enough digits to see that."""
     if is_sympy(value):
         return quote(value, 200)
@@ -175,11 +176,11 @@ def shown_sum(value: Any) -> str:
     return f"{approximate(value)} ({text})" if "/" in text else text
 
 
-def _require_diagonal(intake: Intake, sums: Numbers, share: float) -> None:
+def _require_diagonal(intake: Intake, sums: Array, share: float) -> None:
     """Refuse a diagonal entry that is below 0 by more than this `share` of its row."""
     if intake.below_zero is None:
         return
-    rest: Floats = np.zeros(len(sums)) if is_symbolic(sums) else Wide.of(sums).to_floats()
+    rest: Floats = np.zeros(len(sums)) if sums.domain.symbolic else Wide.of(sums).to_floats()
     if (wrong := intake.below_zero > share * np.minimum(rest, 1e300)).any():
         x = int(wrong.argmax())
         hint = f". The rows sum to 0, as those of a generator do. {_UNIFORMIZE}"
@@ -189,19 +190,18 @@ def _require_diagonal(intake: Intake, sums: Numbers, share: float) -> None:
         )
 
 
-def _require_unit_rows(intake: Intake, sums: Numbers, right: NDArray[np.bool_]) -> None:
+def _require_unit_rows(intake: Intake, sums: Array, right: Mask) -> None:
     wrong = np.flatnonzero(~right)
     if len(wrong):
         others = f" ({len(wrong):,} rows do not)" if len(wrong) > 1 else ""
-        raise InputError(
-            f"{intake.line_of(wrong[0])}the row of state {quote(intake.states[wrong[0]])} sums to "
-            f"{shown_sum(item(sums, wrong[0]))}, not 1{others}.{_advice(intake.matrix, sums)}"
-        )
+        line, state = intake.line_of(wrong[0]), quote(intake.states[wrong[0]])
+        shown, advice = shown_sum(sums.item(wrong[0])), _advice(intake.matrix, sums)
+        raise InputError(say("{}the row of state {} sums to {}, not 1{}.{}", line, state, shown, others, advice))
 
 
-def _advice(matrix: Matrix, sums: Numbers) -> str:
+def _advice(matrix: Matrix, sums: Array) -> str:
     """Scaling each row gives another law to a transposed matrix and to rates, so it is not advised for those."""
-    if is_symbolic(sums) or not are_one(Wide.of(sums), 0.02).all():
+    if sums.domain.symbolic or not are_one(Wide.of(sums), 0.02).all():
         if hint := _column_hint(matrix, _LARGEST_MISS):
             return hint
         rows, columns, _ = entries(matrix)
@@ -213,14 +213,15 @@ def _advice(matrix: Matrix, sums: Numbers) -> str:
             )
     elif not are_one(Wide.of(sums), ROUNDING).all() and (hint := _column_hint(matrix, ROUNDING)):
         return hint
-    return (
+    return say(
         " If the entries are counts, weights or rounded probabilities, and not rates, divide each row by its sum: "
-        "pass normalize=True (in a command, --normalize)."
+        "pass {}.",
+        Remedy("normalize=True (in a command, --normalize)", "normalize"),
     )
 
 
 def _column_hint(matrix: Matrix, tolerance: float) -> str:
     with np.errstate(over="ignore"):
         sums = row_sums(matrix.T)
-    columns = are_one(sums if is_symbolic(sums) else Wide.of(sums), tolerance)
+    columns = are_one(sums if sums.domain.symbolic else Wide.of(sums), tolerance)
     return " The columns do sum to 1: transpose the matrix, so that P[x, y] leads from x to y." if columns.all() else ""

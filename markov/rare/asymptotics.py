@@ -11,7 +11,7 @@ from typing import Any
 
 import sympy
 
-from markov.symbolic import may_vanish
+from markov.domains.functions import may_vanish
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_cost
 from trees.common.text import quote

@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
-from markov.enclosures import ball
+from markov.domains.balls import ball
 from trees.common.numbers import public, to_fraction
 from trees.common.numerals import MOST_DIGITS
 from trees.logsum import Exact, LogSum

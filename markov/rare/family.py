@@ -15,17 +15,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markov.arithmetic import item, narrowed, with_data
 from markov.chain import Chain
+from markov.domains import narrowed
+from markov.elimination.accuracy import conversion_notes
+from markov.elimination.storage import data_of, dense, entries, with_data
 from markov.inputs.entries import is_zero_entry
 from markov.inputs.matrices import square_array
 from markov.inputs.reachable import STATE_LIMIT, Step, explore
-from markov.law import Law
-from markov.matrix import data_of, dense, entries, is_exact
 from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
 from markov.rare.terms import Move, Terms
-from markov.values import conversion_notes
+from markov.results.law import Law
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_cost, as_number, public
 from trees.common.results import Result
@@ -148,7 +148,7 @@ class RareChain(Result):
         costs = [public(cost) for cost in graph.palette]
         edges = zip(graph.costs.sources.tolist(), graph.indices.tolist(), graph.labels.tolist(), strict=True)
         return [
-            (self.states[x], self.states[y], item(graph.prefactors, e), costs[label])
+            (self.states[x], self.states[y], graph.prefactors.item(e), costs[label])
             for e, (x, y, label) in enumerate(edges)
         ]
 
@@ -171,7 +171,7 @@ class RareChain(Result):
         matrix = self._entries.matrix(value)
         matrix = with_data(matrix, narrowed(data_of(matrix)))
         is_full = 4 * len(entries(matrix)[0]) >= len(self.states) ** 2 or len(self.states) <= 100
-        notes = () if is_exact(data_of(matrix)) else conversion_notes(len(self.states))
+        notes = () if matrix.domain.exact else conversion_notes(len(self.states))
         return Chain.from_stored(dense(matrix) if is_full else matrix, self.states, notes=notes)
 
     def energies(self) -> Energies:

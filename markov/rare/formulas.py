@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 import sympy
 
-from markov.enclosures import ball, enclose
+from markov.domains import RATIONALS, Array, Wide
+from markov.domains.balls import ball, enclose
+from markov.elimination.storage import Matrix, Sparse
 from markov.inputs.matrices import entry_name
-from markov.matrix import Matrix, Numbers, Sparse
 from markov.rare.asymptotics import BRANCHING, EPS, in_eps, is_zero, leading_term, numerator
 from markov.rare.decay import Decay
 from markov.rare.graph import from_terms
 from markov.rare.meaning import Meaning, is_about, is_unsteady
 from markov.rare.onset import advice, boundary
-from markov.wide import Wide
-from trees.common.arrays import Indices, objects
+from trees.common.arrays import Indices
 from trees.common.balls import precision
 from trees.common.errors import AccuracyError, InputError, located
 from trees.common.expressions import parse_expression, require_shallow
-from trees.common.numbers import Cost, as_cost, as_number, public, to_fmpq, to_fraction
+from trees.common.numbers import Cost, as_cost, as_number, public, to_fraction
 from trees.common.numerals import MOST_DIGITS
 from trees.common.states import State, States
 from trees.common.text import is_sympy, listing, quote
@@ -140,11 +140,11 @@ class Formulas:
         if self._parameters:
             raise InputError(f"the family has no numbers until values are substituted for {listing(self._parameters)}")
         distinct = list(dict.fromkeys(self._entries.values()))
-        values: Numbers
+        values: Array
         exact = None if isinstance(beta, float) and beta else self._exactly(distinct, beta or Fraction(0))
         if exact is not None:
             self._require_non_negative(distinct, exact, beta)
-            values = objects([to_fmpq(value) for value in exact])
+            values = RATIONALS.of(exact)
             values = Wide.of(values) if self._floats or isinstance(beta, float) else values
         else:
             at = {EPS: sympy.exp(-sympy.S.One * (Fraction(beta) if isinstance(beta, float) else beta), evaluate=False)}

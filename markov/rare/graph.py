@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from markov.enclosures import enclose
-from markov.matrix import Numbers
-from markov.wide import Wide
-from trees.common.arrays import Indices, objects
+from markov.domains import RATIONALS, Array, Wide
+from markov.domains.balls import enclose
+from trees.common.arrays import Indices
 from trees.common.floats import Rounding
-from trees.common.numbers import Cost, to_fmpq
+from trees.common.numbers import Cost
 from trees.common.states import States
 from trees.graph import CostGraph
 
@@ -30,7 +29,7 @@ class LeadingGraph:
     indices: Indices
     labels: Indices
     palette: Sequence[Cost]
-    prefactors: Numbers
+    prefactors: Array
     rounding: Rounding
 
     @cached_property
@@ -55,16 +54,16 @@ def from_terms(
     )
 
 
-def _common_field(values: list[Any], floats: bool) -> Numbers:
+def _common_field(values: list[Any], floats: bool) -> Array:
     distinct = list(dict.fromkeys(values))
     position = {value: index for index, value in enumerate(distinct)}
-    numbers: Numbers
+    numbers: Array
     if floats:
         numbers = Wide.from_balls(enclose(value) for value in distinct)
     elif all(isinstance(value, Fraction) for value in distinct):
-        numbers = objects([to_fmpq(value) for value in distinct])
+        numbers = RATIONALS.of(distinct)
     else:
-        from markov.symbolic import into_field
+        from markov.domains import into_field
 
         numbers = into_field(distinct)
     return numbers[np.array([position[value] for value in values], dtype=np.int64)]

@@ -8,19 +8,16 @@ edge is used at most once, and nothing is subtracted.
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
 
-from markov.analysis.balls import to_balls
-from markov.arithmetic import constant, item
+from markov.domains import BALLS, Array, Elements, LeadingTerm, RationalFunctions, Wide
 from markov.elimination import stationary_vector
-from markov.law import Law
-from markov.matrix import Numbers, Sparse, is_exact, is_symbolic, safe, zeros
+from markov.elimination.storage import Sparse
 from markov.rare.graph import LeadingGraph
-from markov.values import plain
-from markov.wide import Wide
+from markov.results.law import Law
+from markov.results.values import plain
 from trees.common.arrays import objects
 from trees.common.balls import precision
 from trees.common.errors import InputError
@@ -36,26 +33,19 @@ from trees.nesting import grouped
 _FLOAT_BITS = 80
 
 
-class LeadingTerm(NamedTuple):
-    """c*exp(-beta*v). A transient state has (0, inf)."""
-
-    c: Any
-    v: Any
-
-
 class LeadingTerms(StateMap[LeadingTerm]):
     """The leading term of the stationary probability of every state."""
 
-    def __init__(self, states: States, c: Numbers, v: Sequence[Cost], scale: str) -> None:
+    def __init__(self, states: States, c: Array, v: Sequence[Cost], scale: str) -> None:
         """`scale` spells exp(-beta*v) in the family's own parameter."""
         super().__init__(states, self._term_at, "leading term", f"Leading terms: q(x) ~ c*{scale}")
         self._c, self._v = c, v
-        accuracy = "Exact." if is_exact(c) else "The prefactors are floats, accurate in every entry."
-        free = is_symbolic(c) and any(symbol.free_symbols for symbol in cast(Any, c[0]).field.symbols)
+        accuracy = "Exact." if c.domain.exact else "The prefactors are floats, accurate in every entry."
+        free = isinstance(c.domain, RationalFunctions) and bool(c.domain.parameters)
         self._notes = ("Exact, wherever the leading term of every entry is positive." if free else accuracy,)
 
     def _term_at(self, position: int) -> LeadingTerm:
-        return LeadingTerm(plain(item(self._c, position)), public(self._v[position]))
+        return LeadingTerm(plain(self._c.item(position)), public(self._v[position]))
 
     def limit(self) -> Law:
         """The limit of the stationary law: c(x) where v(x) = 0, and 0 elsewhere."""
@@ -66,16 +56,21 @@ class LeadingTerms(StateMap[LeadingTerm]):
         order = sorted(range(len(self)), key=self._v.__getitem__)
 
         def row(rank: int) -> Sequence[Any]:
-            return self.states[order[rank]], item(self._c, order[rank]), public(self._v[order[rank]])
+            return self.states[order[rank]], self._c.item(order[rank]), public(self._v[order[rank]])
 
         return [Table(self._title, ("state", Label("c", "c"), Label("v", "v")), Rows(len(self), row), self._notes)]
 
     def to_dict(self) -> dict[str, Any]:
         terms = [{"state": state, "c": c, "v": v} for state, c, v in self.tables()[0].rows]
-        return {"title": self._title, "exact": is_exact(self._c), "terms": jsonable(terms), "notes": list(self._notes)}
+        return {
+            "title": self._title,
+            "exact": self._c.domain.exact,
+            "terms": jsonable(terms),
+            "notes": list(self._notes),
+        }
 
 
-def leading_terms(graph: LeadingGraph, count: int) -> tuple[Numbers, list[Cost]]:
+def leading_terms(graph: LeadingGraph, count: int) -> tuple[Array, list[Cost]]:
     """c and v for the law on the first `count` states, which must hold a stable one."""
     hierarchy = cycle_hierarchy(graph.costs)
     if len(closed := [cycle for cycle in hierarchy.maximal if cycle.cost == math.inf]) > 1:
@@ -86,18 +81,17 @@ def leading_terms(graph: LeadingGraph, count: int) -> tuple[Numbers, list[Cost]]
         weights = _weights(hierarchy, graph.prefactors)
     kept = members[members < count]
     found: Any = objects([weights[position] for position in kept.tolist()])
-    found = found if is_exact(graph.prefactors) else Wide.from_balls(found)
+    found = _stored(found, graph.prefactors)
     v = [hierarchy.energies.relative_cost(state) for state in graph.states[:count]]
-    c: Any = zeros(count, safe(found))
+    c: Any = found.domain.zeros(count)
     c[kept] = found / found[np.array([v[position] == 0 for position in kept.tolist()])].sum()
     return c, v
 
 
-def _weights(hierarchy: CycleHierarchy, prefactors: Numbers) -> list[Any]:
+def _weights(hierarchy: CycleHierarchy, prefactors: Array) -> list[Any]:
     """c up to a common factor, on the closed class. Floats are carried as balls, for their unbounded exponent."""
-    exact = is_exact(prefactors)
-    factors = prefactors[hierarchy.exit_edges] if exact else _balls(prefactors[hierarchy.exit_edges])
-    shares = _Shares(len(hierarchy.parents), constant(fmpq(1), prefactors) if exact else arb(1))
+    factors = _scalars(prefactors[hierarchy.exit_edges])
+    shares = _Shares(len(hierarchy.parents), _scalars(prefactors.domain.ones(1))[0])
     sources = hierarchy.graph.sources[hierarchy.exit_edges].tolist()
     size = len(hierarchy.graph.states)
     children_of = grouped(hierarchy.parents, len(hierarchy.parents))
@@ -106,11 +100,11 @@ def _weights(hierarchy: CycleHierarchy, prefactors: Numbers) -> list[Any]:
         children, exits = np.sort(children_of(cycle)), exits_in(cycle)
         rows, columns = (np.searchsorted(children, end[exits]) for end in (hierarchy.exit_from, hierarchy.exit_into))
         flows = objects([shares.of(sources[k]) * factors[k] for k in exits.tolist()])
-        rates = Sparse.from_entries(rows, columns, flows if exact else Wide.from_balls(flows), (len(children),) * 2)
+        rates = Sparse.from_entries(rows, columns, _stored(flows, prefactors), (len(children),) * 2)
         law = stationary_vector(rates)
         # Only ratios matter. With the latest child as the unit, the shares of a growing cycle stay as they are.
         ratios: Any = law / law[-1:]
-        shares.join(cycle, children.tolist(), ratios if exact else _balls(ratios))
+        shares.join(cycle, children.tolist(), _scalars(ratios))
     return [shares.of(position) for position in range(size)]
 
 
@@ -145,5 +139,9 @@ class _Shares:
         return self._factor[state]
 
 
-def _balls(values: Numbers) -> Any:
-    return objects(to_balls(values))
+def _scalars(values: Array) -> Any:
+    return values.raw if isinstance(values, Elements) else BALLS.of(values).raw
+
+
+def _stored(scalars: Any, like: Array) -> Array:
+    return like.domain.wrap(scalars) if isinstance(like, Elements) else Wide.from_balls(scalars)

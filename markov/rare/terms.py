@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb
 
-from markov.enclosures import ACCURATE_BITS, ball, enclose
+from markov.domains import RATIONALS, Wide
+from markov.domains.balls import ACCURATE_BITS, ball, enclose
+from markov.elimination.storage import Matrix, Sparse
 from markov.inputs.matrices import entry_name
-from markov.matrix import Matrix, Sparse
 from markov.rare.decay import Decay
 from markov.rare.graph import from_terms
 from markov.rare.onset import advice, boundary
-from markov.wide import Wide
 from trees.common.arrays import objects
 from trees.common.balls import precision
 from trees.common.errors import InputError
@@ -98,7 +98,7 @@ class Terms:
             rates = [to_fmpq(move.prefactor * weights[move.cost]) for move in self._moves]
             left = self._left(rates, [to_fmpq(slack) for slack in self._slack])
             self._require_room(left, 0, beta)
-            values: Any = objects(rates + left)
+            values: Any = RATIONALS.wrap(objects(rates + left))
         else:
             values = self._rounded(beta, list(weights))
         diagonal = list(range(len(self._states)))

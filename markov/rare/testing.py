@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.arithmetic import rounded
 from markov.chain import Chain
-from markov.matrix import entries
+from markov.domains import FloatArray, Wide
+from markov.elimination.storage import entries
 from markov.rare.family import RareChain
 from trees.common.errors import InputError
 from trees.common.numbers import as_cost
@@ -141,7 +141,7 @@ def _chains(build: Callable[[float], Any], ladder: Sequence[float]) -> Iterator[
             continue
         rows, columns, values = entries(chain.stored)
         count = int(np.count_nonzero(rows != columns))
-        subnormal = isinstance(values, np.ndarray) and values.dtype != object and values.min() < 1e-300
+        subnormal = isinstance(values, FloatArray) and values.raw.min() < 1e-300
         if count < moves or subnormal:
             return
         moves = count
@@ -194,5 +194,5 @@ def _wrong_moves(graph: CostGraph, slopes: _Slopes, slack: float) -> list[tuple[
 
 def _logs_of_moves(chain: Chain) -> dict[tuple[State, State], float]:
     rows, columns, values = entries(chain.stored)
-    logs = rounded(values).log10() * math.log(10)
+    logs = Wide.of(values).log10() * math.log(10)
     return {(chain.states[x], chain.states[y]): float(log) for x, y, log in zip(rows, columns, logs, strict=True)}

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from markov.ga import GeneticAlgorithm
-from markov.law import Law
+from markov.results.law import Law
 from potentials.theorems.bounds import require_ga, spread
 from potentials.theorems.evidence import StateClaim
 from trees.common.claims import Claim

@@ -8,9 +8,9 @@ import sympy
 from flint import arb
 from sympy import E, Rational, exp, log, sqrt
 
-from markov import enclosures
 from markov.ce.theorems.growth.effort import Effort, UnclassifiedError
 from markov.ce.theorems.growth.expansions import Expander, X
+from markov.domains import balls as enclosures
 from trees.common.balls import precision
 
 COUNT = 100

@@ -8,8 +8,8 @@ from hypothesis import given
 from markov.ce import CrossEntropy, OneMax
 from markov.ce.model.drawing import sampling_law
 from markov.ce.model.rings import power, some_of
+from markov.domains import Wide
 from markov.problems.words import distinct_rows
-from markov.wide import Wide
 from tests.ce.models import brute_step, model, models
 from tests.reference import assert_close
 from trees.common.numbers import to_fmpq, to_fraction

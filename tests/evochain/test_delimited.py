@@ -10,7 +10,7 @@ import sympy
 
 from evochain import load
 from markov import Chain
-from markov.matrix import Sparse
+from markov.elimination.storage import Sparse
 from markov.rare import RareChain
 from tests.reference import assert_close, published
 from trees.common.errors import InputError, TooLargeError

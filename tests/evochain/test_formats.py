@@ -12,7 +12,7 @@ from scipy import sparse
 
 from evochain import load
 from evochain.files import text
-from markov.matrix import Sparse
+from markov.elimination.storage import Sparse
 from trees.common.errors import InputError, TooLargeError
 
 P = np.array([[0.125, 0.875, 0], [0, 0.25, 0.75], [1, 0, 0]])

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from markov import Chain, law_under
+from markov.domains import Wide
 from markov.ga import GeneticAlgorithm, OneMax
-from markov.wide import Wide
 from tests.ga.definitions import (
     ORDERS,
     crossed,
@@ -72,7 +72,7 @@ def test_two_pairs_cross_as_defined(size):
         for y, p in crossed(states[row], masks_of("one-point", 3), Fraction(2, 3)).items():
             expected[tuple(sorted(y))] += p
         stored = range(C.indptr[row], C.indptr[row + 1])
-        assert {states[C.indices[e]]: Fraction(str(C.data[e])) for e in stored} == expected
+        assert {states[C.indices[e]]: C.data.item(e) for e in stored} == expected
 
 
 @settings(max_examples=10)

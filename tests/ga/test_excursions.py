@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from markov import Chain
+from markov.domains import Wide
+from markov.elimination import product
 from markov.ga import NK, GeneticAlgorithm, Trap
 from markov.ga.excursions import stationary_by_excursions
 from markov.ga.kernels import stage_times
-from markov.products import product
-from markov.wide import Wide
 from tests.ga.definitions import ORDERS, descriptions
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from flint import fmpq
 
-from markov.matrix import Sparse, dense, entries
-from markov.wide import Wide
+from markov.domains import RATIONALS, FloatArray, Wide
+from markov.elimination.storage import Sparse, dense, entries
 
 
 def random_rates(seed, n, density=1.0, octaves=0):
@@ -16,17 +16,27 @@ def random_rates(seed, n, density=1.0, octaves=0):
     return Wide.scaled(present * random.integers(32, 64, (n, n)), -6 - random.integers(0, octaves + 1, (n, n)))
 
 
+def stored(values):
+    """A NumPy array of floats or of `fmpq`, with its domain."""
+    return RATIONALS.wrap(values) if values.dtype == object else FloatArray(values)
+
+
 def birth_death(up, down):
     n = len(up) + 1
     low = np.arange(n - 1)
-    return Sparse.from_entries(np.r_[low, low + 1], np.r_[low + 1, low], np.concatenate([up, down]), (n, n))
+    return Sparse.from_entries(np.r_[low, low + 1], np.r_[low + 1, low], stored(np.concatenate([up, down])), (n, n))
 
 
 def rational(values):
     """The same numbers as `fmpq`."""
     wide = Wide.of(values)
     convert = np.frompyfunc(lambda m, e: fmpq(int(m * 2**53)) * fmpq(2) ** (int(e) - 53) if m else fmpq(0), 2, 1)
-    return convert(wide.mantissa, wide.exponent)
+    return RATIONALS.wrap(convert(wide.mantissa, wide.exponent))
+
+
+def same(a, b):
+    """Whether two exact matrices are equal."""
+    return a.shape == b.shape and (dense(a).raw == dense(b).raw).all()
 
 
 def sparse(matrix):

@@ -9,13 +9,13 @@ from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
 
+from markov.domains import FloatArray, Wide
 from markov.elimination import censor, ordering, solve, solve_left, spsolve_stationary, stationary_vector, systems
 from markov.elimination import sparse as sparse_path
 from markov.elimination.dense import _float_table
 from markov.elimination.plain import PlainFactors
-from markov.matrix import Sparse, complement, dense
-from markov.wide import Wide
-from tests.markov.systems import assert_accurate, birth_death, random_rates, rational, sparse
+from markov.elimination.storage import Sparse, complement, dense
+from tests.markov.systems import assert_accurate, birth_death, random_rates, rational, same, sparse
 from tests.reference import cases
 from trees.common.errors import AccuracyError, TooLargeError
 
@@ -25,7 +25,7 @@ SEEDS = st.integers(0, 10**6)
 def on_every_path(call, P):
     """The answers of `call` from the small, the dense and the sparse method, on floats too if they can hold P."""
     fits = np.abs(P.exponent[P.mantissa > 0]).max(initial=0) < 1060
-    for matrix in [P, P.to_floats()][: 1 + fits]:
+    for matrix in [P, FloatArray(P.to_floats())][: 1 + fits]:
         yield call(matrix)
         yield call(sparse(matrix))
         with pytest.MonkeyPatch.context() as patch:
@@ -46,7 +46,9 @@ def torus(side, rates):
     """A walk with the same four rates everywhere, whose law is uniform."""
     grid = np.arange(side**2).reshape(side, side)
     targets = np.concatenate([np.roll(grid, shift, axis).ravel() for axis in (0, 1) for shift in (1, -1)])
-    return Sparse.from_entries(np.tile(grid.ravel(), 4), targets, np.repeat(rates, side**2), (side**2, side**2))
+    return Sparse.from_entries(
+        np.tile(grid.ravel(), 4), targets, FloatArray(np.repeat(rates, side**2)), (side**2, side**2)
+    )
 
 
 @given(SEEDS, st.integers(1, 5), st.sampled_from([0.2, 1]))
@@ -58,9 +60,9 @@ def test_the_law_is_the_tree_formula(seed, n, density):
         for _ in range(n):
             ends = [successor[x] for x in ends]
         if set(ends) == {root}:
-            weights[root] += math.prod(P[x, successor[x]] for x in range(n) if x != root)
+            weights[root] += math.prod(P.raw[x, successor[x]] for x in range(n) if x != root)
     for matrix in (P, sparse(P)):
-        assert (stationary_vector(matrix) == weights / weights.sum()).all()
+        assert (stationary_vector(matrix).raw == weights / weights.sum()).all()
 
 
 @given(SEEDS, st.integers(2, 14), st.sampled_from([0.1, 0.4, 1]), st.sampled_from([3, 400, 1000, 2000]))
@@ -79,8 +81,8 @@ def test_solves_agree_with_exact_ones_over_600_orders_of_magnitude(seed, n, dens
     factors = plain_factors(rational(P), inner)
     right, left = factors.solve(rational(B)), factors.solve_left(rational(B.T))
     for matrix in (rational(P), sparse(rational(P))):
-        assert (solve(matrix, inner, rational(B)) == right).all()
-        assert (solve_left(matrix, inner, rational(B.T)) == left).all()
+        assert same(solve(matrix, inner, rational(B)), right)
+        assert same(solve_left(matrix, inner, rational(B.T)), left)
     for X, Y in on_every_path(lambda matrix: (solve(matrix, inner, B), solve_left(matrix, inner, B.T)), P):
         assert_accurate(X, right)
         assert_accurate(Y, left)
@@ -113,8 +115,8 @@ def test_hard_laws(case):
 
 @pytest.mark.parametrize("rates", [(5e-324, 1.5e-323), (1e308, 1.5e308), (5e-324, 1e308), (1e-310, 1.0)])
 def test_rates_at_the_ends_of_the_float_range(rates, monkeypatch):
-    P = np.array(rates)[np.random.default_rng(0).integers(0, 2, (7, 7))]
-    inner, B = np.arange(3), np.ones(3)
+    P = FloatArray(np.array(rates)[np.random.default_rng(0).integers(0, 2, (7, 7))])
+    inner, B = np.arange(3), FloatArray(np.ones(3))
     for small in (0, 128):
         monkeypatch.setattr(systems, "SMALL", small)
         assert_accurate(stationary_vector(P), stationary_vector(rational(P)))
@@ -125,7 +127,7 @@ def test_negligible_underflow_does_not_widen():
     P = random_rates(0, 150).to_floats()
     P[np.random.default_rng(1).random(P.shape) < 0.5] = 1e-320
     inner, B = np.arange(149), Wide.of(np.ones((1, 149)))
-    floats = _float_table(P, inner)
+    floats = _float_table(FloatArray(P), inner)
     floats.eliminate(149, lambda _: None)
     assert_accurate(floats.solve(B, left=True), plain_factors(Wide.of(P), inner).solve_left(B))
 
@@ -137,9 +139,12 @@ def test_the_watched_chain(seed, n, density):
     exact, inner = rational(P), complement(keep, n)
     expected = exact[np.ix_(keep, keep)]
     if len(inner):
-        expected = expected + exact[np.ix_(keep, inner)] @ plain_factors(exact, inner).solve(exact[np.ix_(inner, keep)])
+        expected = (
+            expected
+            + exact[np.ix_(keep, inner)].raw @ plain_factors(exact, inner).solve(exact[np.ix_(inner, keep)]).raw
+        )
     for layout in (dense, sparse):
-        assert (dense(censor(layout(exact), keep)) == expected).all()
+        assert same(censor(layout(exact), keep), expected)
         assert_accurate(censor(layout(P), keep), expected)
 
 
@@ -155,24 +160,28 @@ def test_rounding_errors_do_not_pile_up_along_a_long_chain():
     law = stationary_vector(P)
     assert_accurate(law[-1:] / law[:1], Wide.of([math.exp((n - 1) * math.log1p((up - down) / down))]), 1e-13)
     P, x = birth_death(np.full(n - 1, up), np.full(n - 1, up)), np.arange(1.0, n - 1)
-    assert_accurate(solve(P, np.arange(1, n - 1), np.ones(n - 2)), x * (n - 1 - x) / (2 * up), 1e-14)
+    assert_accurate(solve(P, np.arange(1, n - 1), P.domain.ones(n - 2)), x * (n - 1 - x) / (2 * up), 1e-14)
 
 
 def test_a_star_whose_hub_is_eliminated():
     n = 200_000
     leaves, hub = np.arange(1, n), np.zeros(n - 1, dtype=int)
-    P = Sparse.from_entries(np.r_[leaves, hub], np.r_[hub, leaves], np.repeat([0.1, 0.1 / n], n - 1), (n, n))
-    times = solve(P, np.arange(n - 1), np.ones(n - 1))
+    P = Sparse.from_entries(
+        np.r_[leaves, hub], np.r_[hub, leaves], FloatArray(np.repeat([0.1, 0.1 / n], n - 1)), (n, n)
+    )
+    times = solve(P, np.arange(n - 1), P.domain.ones(n - 1))
     assert_accurate(times[:1], [(1 + (n - 2) / n) * n / 0.1], 1e-14)
 
 
 def test_an_acyclic_chain_gains_no_links():
     n, random = 50_000, np.random.default_rng(0)
     rows = np.repeat(np.arange(1, n), 3)
-    P = Sparse.from_entries(rows, (rows * random.random(len(rows))).astype(int), np.full(len(rows), 1 / 3), (n, n))
+    P = Sparse.from_entries(
+        rows, (rows * random.random(len(rows))).astype(int), FloatArray(np.full(len(rows), 1 / 3)), (n, n)
+    )
     factors = sparse_path.SparseFactors(P, np.arange(1, n))
     assert len(factors.values) < n + len(rows)
-    arrivals = np.bincount(P.rows(), P.data * (P.indices == 0))[1:]
+    arrivals = np.bincount(P.rows(), P.data.raw * (P.indices == 0))[1:]
     assert_accurate(factors.solve(Wide.of(arrivals[None]), left=False)[0], np.ones(n - 1))
 
 
@@ -191,7 +200,7 @@ def test_fill_past_the_memory_is_refused_beforehand(monkeypatch):
 
 
 def test_small_chains_do_not_load_numba():
-    script = "import sys, numpy, markov.elimination as e; e.stationary_vector(numpy.full((99, 99), 1e-200)); "
+    script = "import sys, markov as m; m.elimination.stationary_vector(m.domains.WIDE.ones((99, 99)) * 1e-200); "
     subprocess.run([sys.executable, "-c", script + "sys.exit('numba' in sys.modules)"], check=True)
 
 

@@ -6,12 +6,13 @@ import numpy as np
 import psutil
 import pytest
 from flint import fmpq
-from sympy import QQ, ZZ, sqrt, symbols
+from sympy import QQ, ZZ, S, sqrt, symbols
 
-from markov.elimination import censor, effort, exact, functions, integers, solve, solve_left, stationary_vector
+from markov.domains import RATIONALS, ElementDomain, into_field, quotients
+from markov.elimination import censor, effort, exact, integers, solve, solve_left, stationary_vector
 from markov.elimination.plain import PlainFactors
-from markov.matrix import Sparse, dense
-from tests.markov.systems import birth_death, random_rates, rational, sparse
+from markov.elimination.storage import Sparse, dense
+from tests.markov.systems import birth_death, random_rates, rational, same, sparse
 from trees.common.errors import TooLargeError
 
 
@@ -23,26 +24,26 @@ def test_flint_agrees_with_the_plain_elimination(density, long_seconds, monkeypa
     inner, B = np.arange(3, 40), rational(random_rates(2, 37, 0.5))[:, :2] / 7
     factors = PlainFactors(P[3:, 3:], P[3:, :3].sum(axis=1))
     for matrix in (P, sparse(P)):
-        assert (solve(matrix, inner, B) == factors.solve(B)).all()
-        assert (solve_left(matrix, inner, B.T) == factors.solve_left(B.T)).all()
+        assert same(solve(matrix, inner, B), factors.solve(B))
+        assert same(solve_left(matrix, inner, B.T), factors.solve_left(B.T))
 
 
 def test_a_long_birth_death_chain_stays_sparse():
     n = 3000
     law = stationary_vector(birth_death(np.full(n - 1, fmpq(1, 3)), np.full(n - 1, fmpq(2, 3))))
-    assert law.tolist() == [fmpq(2 ** (n - 1 - x), 2**n - 1) for x in range(n)]
+    assert law.raw.tolist() == [fmpq(2 ** (n - 1 - x), 2**n - 1) for x in range(n)]
 
 
 def test_small_digits_are_not_refused_for_their_bound():
     n = 20_000
     P = birth_death(*[np.full(n - 1, fmpq(1, 10**30 + 1))] * 2)
-    assert set(stationary_vector(P)) == {fmpq(1, n)}
+    assert set(stationary_vector(P).raw) == {fmpq(1, n)}
 
 
 def test_impractical_solves_name_the_float_way(monkeypatch):
     monkeypatch.setattr(exact, "TRIAL_SECONDS", 0.05)
     digits = np.array([fmpq(1, 10**300 + x) for x in range(4000)])
-    full = digits[np.random.default_rng(0).integers(0, 4000, (300, 300))]
+    full = RATIONALS.wrap(digits[np.random.default_rng(0).integers(0, 4000, (300, 300))])
     for P in (full, sparse(full), birth_death(digits[:2000], digits[2000:])):
         with pytest.raises(TooLargeError, match=r"chain.to_float\(\), or --float"):
             stationary_vector(P)
@@ -52,12 +53,12 @@ def test_the_limit_can_be_lowered_for_a_while():
     P = rational(random_rates(1, 40, 1, 5))
     with effort.time_limit(1e-6), pytest.raises(TooLargeError, match="the limit is 1e-06 seconds"):
         stationary_vector(P)
-    assert sum(stationary_vector(P)) == 1
+    assert sum(stationary_vector(P).raw) == 1
 
 
 def test_a_law_that_is_too_long_to_normalise_is_refused():
     with pytest.raises(TooLargeError, match="impractical"):
-        exact.normalised(np.full(5000, fmpq(2**10**6, 3)))
+        exact.normalised(RATIONALS.wrap(np.full(5000, fmpq(2**10**6, 3))))
 
 
 def test_ctrl_c_ends_flints_process():
@@ -76,41 +77,56 @@ def test_ctrl_c_ends_flints_process():
     threading.Thread(target=interrupt_once_it_runs).start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            stationary_vector(P)
+            stationary_vector(RATIONALS.wrap(P))
     finally:
         finished.set()
         signal.signal(signal.SIGINT, handler)
     assert psutil.Process().children() == others
 
 
-@pytest.mark.parametrize("domain", [QQ, ZZ, QQ.algebraic_field(sqrt(2))], ids=str)
+class SympyField(ElementDomain):
+    """sympy's own rational functions, over any coefficients."""
+
+    trust = "Exact."
+    exact = symbolic = subtracts = True
+
+    def __init__(self, coefficients):
+        self.field = coefficients.frac_field(*symbols("p q")).field
+
+    def element(self, number):
+        return self.field.from_expr(S.One * number)
+
+    def value(self, element):
+        return element.as_expr()
+
+
+@pytest.mark.parametrize("coefficients", [None, QQ, ZZ, QQ.algebraic_field(sqrt(2))], ids=str)
 @pytest.mark.parametrize("layout", [dense, sparse])
-def test_formulas_agree_with_the_plain_elimination(domain, layout):
-    field = domain.frac_field(*symbols("p q")).field
-    (p, q), zero = field.gens, field.zero
-    P = np.array([[zero, p / 3, 1 - p], [q / (1 - 2 * p), zero, p * q / 5], [zero, 2 * q**2, zero]])
-    inner, B = np.array([0, 1]), np.array([[field.one], [p]])
+def test_formulas_agree_with_the_plain_elimination(coefficients, layout):
+    p, q = symbols("p q")
+    domain = into_field([p, q]).domain if coefficients is None else SympyField(coefficients)
+    P = domain.of([[0, p / 3, 1 - p], [q / (1 - 2 * p), 0, p * q / 5], [0, 2 * q**2, 0]])
+    inner, B = np.array([0, 1]), domain.of([[1], [p]])
     expected = PlainFactors(P[:2, :2], P[:2, 2]).solve(B)
-    assert not (solve(layout(P), inner, B) - expected).any()
+    assert not (solve(layout(P), inner, B) - expected).positive().any()
     law = stationary_vector(layout(P))
-    assert not (law @ P - law * P.sum(axis=1)).any()
-    assert not (law.sum() - 1)
-    if not domain.is_AlgebraicField:
-        assert (solve(layout(P), inner, B) == expected).all()
-    assert not (dense(censor(layout(P), np.array([2])))[0, 0] - 2 * q**2)
+    assert not (law.raw @ P.raw - law.raw * P.raw.sum(axis=1)).any()
+    assert not (law.sum() - 1).positive()
+    if coefficients in (None, QQ, ZZ):
+        assert same(solve(layout(P), inner, B), expected)
+    assert not (dense(censor(layout(P), np.array([2])))[0, 0] - 2 * q**2).positive()
 
 
 @pytest.mark.parametrize("limit", ["MOST_TERMS", "MOST_PAIRS"])
 def test_formulas_that_grow_without_end_are_refused(limit, monkeypatch):
-    monkeypatch.setattr(functions, limit, 100)
-    field = QQ.frac_field(*symbols("p:36")).field
+    monkeypatch.setattr(quotients, limit, 100)
     with pytest.raises(TooLargeError, match="Give values to some of the parameters"):
-        stationary_vector(np.array(field.gens).reshape(6, 6))
+        stationary_vector(into_field(symbols("p:36")).reshape((6, 6)))
 
 
 def test_a_single_state():
     nothing = np.zeros(0, dtype=int)
-    for P in (np.array([[fmpq(1)]]), Sparse.from_entries(nothing, nothing, nothing.astype(object), (1, 1))):
-        assert stationary_vector(P).tolist() == [1]
-    one = QQ.frac_field(symbols("p")).field.one
-    assert stationary_vector(np.array([[one]])).tolist() == [one]
+    for P in (RATIONALS.ones((1, 1)), Sparse.from_entries(nothing, nothing, RATIONALS.zeros(0), (1, 1))):
+        assert stationary_vector(P).raw.tolist() == [1]
+    one = into_field(symbols("p,")).domain.ones(1)
+    assert same(stationary_vector(one[None]), one)

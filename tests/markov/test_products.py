@@ -2,11 +2,11 @@ import itertools
 
 import numpy as np
 import pytest
-from sympy import QQ, Symbol
+from sympy import Symbol
 
-from markov.matrix import Sparse, dense, sum_by
-from markov.products import product
-from markov.wide import Wide
+from markov.domains import FloatArray, Wide, into_field
+from markov.elimination import product
+from markov.elimination.storage import Sparse, dense
 from tests.markov.systems import assert_accurate, rational, sparse
 
 LAYOUTS = list(itertools.product([dense, sparse], repeat=2))
@@ -27,7 +27,9 @@ def by_definition(A, B):
 def test_float_products_are_accurate_in_every_entry(shape, density, octaves):
     A, B = random_matrix(1, shape[:2], density, octaves), random_matrix(2, shape[1:], density, octaves)
     expected = by_definition(A, B)
-    pairs = [(A, B)] + ([(A.to_floats(), B), (A, B.to_floats()), (A.to_floats(), B.to_floats())] * (octaves <= 1000))
+    pairs = [(A, B)]
+    if octaves <= 1000:
+        pairs = itertools.product([A, FloatArray(A.to_floats())], [B, FloatArray(B.to_floats())])
     for (left, right), (first, second) in itertools.product(pairs, LAYOUTS):
         result = product(first(left), second(right))
         assert isinstance(result, Sparse) == (first is second is sparse)
@@ -37,32 +39,32 @@ def test_float_products_are_accurate_in_every_entry(shape, density, octaves):
 @pytest.mark.parametrize(("first", "second"), LAYOUTS)
 def test_exact_products(first, second):
     A, B = rational(random_matrix(3, (6, 7), 0.4, 5)), rational(random_matrix(4, (7, 5), 0.4, 5))
-    assert (dense(product(first(A), second(B))) == A @ B).all()
-    assert (product(A[2], second(B)) == A[2] @ B).all()
-    assert (product(first(A), B[:, 1]) == A @ B[:, 1]).all()
+    assert (dense(product(first(A), second(B))).raw == A.raw @ B.raw).all()
+    assert (product(A[2], second(B)).raw == A.raw[2] @ B.raw).all()
+    assert (product(first(A), B[:, 1]).raw == A.raw @ B.raw[:, 1]).all()
 
 
 @pytest.mark.parametrize(("first", "second"), LAYOUTS)
 def test_products_of_formulas(first, second):
-    field = QQ.frac_field(Symbol("p")).field
-    p, zero = field.gens[0], field.zero
-    A = np.array([[p, 1 - p], [zero, zero]], dtype=object)
-    assert dense(product(first(A), second(A))).tolist() == [[p**2, p - p**2], [zero, zero]]
+    p = Symbol("p")
+    A = into_field([p, 1 - p, 0, 0]).reshape((2, 2))
+    assert dense(product(first(A), second(A))).export().tolist() == [[p**2, p - p**2], [0, 0]]
 
 
 def test_large_floats_neither_overflow_nor_magnify_a_lost_entry():
-    huge = np.full((60, 60), 1e300)
+    huge = FloatArray(np.full((60, 60), 1e300))
     assert_accurate(product(huge, huge), Wide.of(huge) * 1e300 * 60)
     A = Wide.scaled(np.ones((60, 60)), np.where(np.arange(60) == 0, 0, -1100))
-    huge[0] = 1e-100
+    huge.raw[0] = 1e-100
     assert_accurate(product(A, huge), by_definition(A, Wide.of(huge)))
 
 
 def test_a_million_equal_terms_do_not_pile_up_rounding_errors():
     n = 10**6
-    tenths, nothing = np.full(n, 0.1), np.zeros(n, dtype=int)
+    ones = FloatArray(np.ones(n))
+    tenths, nothing = FloatArray(np.full(n, 0.1)), np.zeros(n, dtype=int)
     column = Sparse(np.arange(n + 1), nothing, tenths, (n, 1))
-    assert_accurate(product(np.ones(n), column), [1e5], 1e-15)
-    assert_accurate(product(column.T, np.ones(n)), [1e5], 1e-15)
-    assert_accurate(product(np.ones(n), np.full((n, 3), 0.1)), [1e5] * 3)
-    assert_accurate(Wide.of(sum_by(tenths, nothing, 1)), [1e5], 1e-15)
+    assert_accurate(product(ones, column), [1e5], 1e-15)
+    assert_accurate(product(column.T, ones), [1e5], 1e-15)
+    assert_accurate(product(ones, FloatArray(np.full((n, 3), 0.1))), [1e5] * 3)
+    assert_accurate(Wide.of(tenths.sum_by(nothing, 1)), [1e5], 1e-15)

@@ -5,8 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markov.matrix import sum_by
-from markov.wide import Wide
+from markov.domains import Wide
 from tests.reference import assert_close
 
 numbers = st.builds(lambda m, e: m * Fraction(10) ** e, st.integers(0, 999), st.integers(-900, 900))
@@ -19,7 +18,7 @@ def test_arithmetic_agrees_with_fractions(values):
     assert_close(((wide[0] * wide[1] + wide[2]) / (wide[3] + 1)).item(), (a * b + c) / (d + 1), 1e-13)
     assert_close(wide.sum().item(), a + b + c + d, 1e-13)
     assert_close(wide.reshape((2, 2)).sum(axis=0).item(1), b + d, 1e-13)
-    assert_close(sum_by(wide, np.array([2, 0, 2, 0]), 3).item(2), a + c, 1e-13)
+    assert_close(wide.sum_by(np.array([2, 0, 2, 0]), 3).item(2), a + c, 1e-13)
 
 
 @given(st.floats(-1e12, 1e12))

@@ -5,7 +5,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from markov import enclosures
+from markov.domains import balls as enclosures
 from trees.common.balls import current_precision, extra_precision
 from trees.common.errors import AccuracyError
 from trees.common.numbers import exactly, to_fmpq, to_fraction

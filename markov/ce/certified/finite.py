@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from markov.arithmetic import rounded
 from markov.ce.certified.tree import step_roundings
 from markov.ce.exact.absorption import OPTIMUM
 from markov.ce.exact.chains import MOST_ITERATIONS, DensityChain
 from markov.ce.exact.stepping import DEAD_END, MOST_WORK
 from markov.ce.results import dead_end_note
 from markov.chain import Chain
-from markov.matrix import entries
+from markov.domains import Wide
+from markov.elimination.storage import entries
 from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
 from trees.common.progress import track
@@ -75,7 +75,7 @@ def ends(ce: CrossEntropy, missing: bool) -> Ends:
 def _carried_forward(chain: Chain) -> tuple[Any, int]:
     """The law once next to no mass is on its way, and the number of steps until then."""
     rows, columns, values = entries(chain.stored)
-    chances, closed = rounded(values).to_floats(), chain.structure.recurrent
+    chances, closed = Wide.of(values).to_floats(), chain.structure.recurrent
     law, steps = np.eye(1, len(closed))[0], 0
     for _ in track(range(min(MOST_ITERATIONS, 3 * MOST_WORK // len(rows))), "Proving bounds"):
         law, steps = np.bincount(columns, law[rows] * chances, len(law)), steps + 1

@@ -20,7 +20,7 @@ import numpy as np
 from markov.ce.certified.effort import Effort, ExhaustedError
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.leaves import Leaves
-from markov.wide import Wide
+from markov.domains import Wide
 from trees.common.arrays import Floats
 
 if TYPE_CHECKING:

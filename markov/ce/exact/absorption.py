@@ -12,18 +12,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from markov.arithmetic import indicator, item, total
 from markov.ce.exact.stepping import DEAD_END
+from markov.ce.model.rings import item, nonzero, sum_by
 from markov.ce.results import dead_end_note, probability
 from markov.chain import Chain
-from markov.matrix import Matrix, Numbers, entries, nonzero, safe, sum_by, zeros
+from markov.domains import Array
+from markov.elimination.storage import Matrix, entries
 from trees.common.arrays import Indices
 from trees.common.results import Result
 from trees.common.states import StateMap, States
 from trees.common.tables import Label, Table, jsonable
 from trees.common.text import for_reading
 
-Solver: TypeAlias = Callable[[Matrix, Indices, Numbers], Numbers]
+Solver: TypeAlias = Callable[[Matrix, Indices, Array], Array]
 """B (I - P)^-1 on the given transient states."""
 
 OPTIMUM = "optimum"
@@ -42,12 +43,12 @@ class _Ends:
         self._inner = np.flatnonzero(~structure.recurrent)
         rows, columns, values = entries(self._matrix)
         leaving = structure.recurrent[columns] & ~structure.recurrent[rows]
-        self._sources, self._chances = np.searchsorted(self._inner, rows[leaving]), safe(values[leaving])
+        self._sources, self._chances = np.searchsorted(self._inner, rows[leaving]), values[leaving]
         self._ends = ends[(np.cumsum(structure.closed) - 1)[structure.component[columns[leaving]]]]
-        first = safe(zeros(structure.size, self._matrix))
+        first = self._matrix.domain.zeros(structure.size)
         first[columns[rows == 0]] = values[rows == 0]
         self.visits: Any = solve(self._matrix, self._inner, first[self._inner])
-        self.chances = self._flow(self.visits + indicator(self._inner == 0, self._matrix))
+        self.chances = self._flow(self.visits + self._matrix.domain.indicator(self._inner == 0))
 
     def _flow(self, visits: Any) -> Any:
         return sum_by(visits[self._sources] * self._chances, self._ends, self._count)
@@ -72,7 +73,7 @@ class HittingTime(Result):
         ways, roots = {OPTIMUM: 0, DEAD_END: 2}, stopped.structure.roots
         self._ends = _Ends(stopped, np.array([ways.get(stopped.states[root], 1) for root in roots]), 3, solve)
         self.probability, self.miss, self.dead_end = (probability(self._ends.chances, way) for way in range(3))
-        self.mean = math.inf if len(roots) > 1 else item(total(self._ends.visits), 0)
+        self.mean = math.inf if len(roots) > 1 else self._ends.visits.sum().item()
         self.notes = (*notes, *dead_end_note(self.dead_end, " before any optimum is sampled"))
 
     @property
@@ -100,7 +101,7 @@ class Absorption(StateMap[Any]):
         """`drawn` has the solution of each closed class but the dead end, which comes last."""
         ends = self._ends = _Ends(chain, np.append(drawn, len(solutions)), len(solutions) + 1, solve)
         self.dead_end = probability(ends.chances, len(solutions))
-        self.mean_time = 1 + item(total(ends.visits), 0)
+        self.mean_time = 1 + ends.visits.sum().item()
         self.mean_times = StateMap(solutions, self._mean_time, "mean time", "Steps until absorption", notes)
         self.notes = (*notes, *dead_end_note(self.dead_end))
         super().__init__(solutions, partial(probability, ends.chances), "probability", notes=self.notes)

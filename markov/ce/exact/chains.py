@@ -14,21 +14,20 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from markov.arithmetic import narrowed, rounded
 from markov.ce.exact.absorption import OPTIMUM, Absorption, HittingTime
 from markov.ce.exact.stepping import DEAD_END, MOST_WORK, Stepper
 from markov.ce.model.elite import Row
-from markov.ce.model.rings import summed
+from markov.ce.model.rings import concatenate, nonzero, stored
 from markov.ce.model.schedules import rational_rate
 from markov.ce.results import MeanDensity
 from markov.chain import Chain
+from markov.domains import Array, Wide, narrowed
 from markov.elimination import solve_left
-from markov.elimination.effort import dense_seconds, require_practical
+from markov.elimination.effort import require_practical
 from markov.elimination.exact import MOST_PAIRS
-from markov.matrix import Matrix, Numbers, Sparse, concatenate, nonzero
+from markov.elimination.integers import dense_seconds
+from markov.elimination.storage import Matrix, Sparse, for_scipy
 from markov.problems.words import distinct_rows
-from markov.values import trust
-from markov.views import public_matrix
 from trees.common.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
@@ -115,7 +114,7 @@ class DensityChain(Chain):
         if not self._ce.margin:
             raise InputError("without a margin the stationary law is not unique: ask where the samples freeze")
         law = Chain.from_stored(self.stored, self.states).stationary().stored
-        return summed(self._entries() * law.reshape((-1, 1, 1)))[0], law[:1] * 0
+        return (stored(self._entries()) * law.reshape((-1, 1, 1))).sum(0), law[:1] * 0
 
     def _require_solvable(self, missing: bool) -> None:
         """Foresee the exact solver's refusal from the states alone, since building their moves takes long."""
@@ -133,28 +132,28 @@ class DensityChain(Chain):
                 require_practical(dense_seconds(len(states), float(bits)), len(states))
 
     def _trust(self) -> Sequence[str]:
-        return self.notes or (trust(self.stored),)
+        return self.notes or (self.stored.domain.trust,)
 
     def _entries(self) -> Any:
         """The densities among the states, as an array."""
         return self._explored.stepper.entries(self._explored.densities)
 
 
-def _by_iteration(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
+def _by_iteration(P: Matrix, inner: Indices, B: Array) -> Array:
     """B + B P + B P^2 + ... A grid fills in badly under elimination, but is mostly absorbed in a few hundred steps."""
-    moves = public_matrix(P)[inner][:, inner].T.tocsr()
-    term = rounded(B).to_floats()
+    moves = for_scipy(P)[inner][:, inner].T.tocsr()
+    term = Wide.of(B).to_floats()
     visits = term.copy()
     for _ in track(range(min(MOST_ITERATIONS, 10 * MOST_WORK // max(moves.nnz, 1))), "Summing visits"):
         term = moves @ term
         visits += term
         if (term <= 1e-17 * visits).all():
             # Every state but the start is visited, so a tiny value has underflowed.
-            return rounded(visits) if (visits[1:] > 1e-150).all() else solve_left(P, inner, B)
+            return Wide.of(visits) if (visits[1:] > 1e-150).all() else solve_left(P, inner, B)
     return solve_left(P, inner, B)
 
 
-def _exactly(P: Matrix, inner: Indices, B: Numbers) -> Numbers:
+def _exactly(P: Matrix, inner: Indices, B: Array) -> Array:
     with _naming_floats():
         return solve_left(P, inner, B)
 
@@ -246,7 +245,7 @@ class _Explorer:
                 columns[columns == column] = size + len(ends)
                 ends.append(end)
         loops = size + np.arange(len(ends))
-        values = narrowed(concatenate([values, self.stepper.convert([Fraction(1)] * len(ends))]))
+        values = narrowed(stored(concatenate([values, self.stepper.convert([Fraction(1)] * len(ends))])))
         shape = (size + len(ends),) * 2
         return Sparse.from_entries(np.append(rows, loops), np.append(columns, loops), values, shape), ends
 

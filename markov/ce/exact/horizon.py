@@ -17,10 +17,9 @@ from flint import fmpq, fmpz
 
 from markov.ce.exact.stepping import MOST_WORK, Draws, Stepper, integer_type
 from markov.ce.model.elite import count_terms, expected_counts
-from markov.ce.model.rings import power, summed
+from markov.ce.model.rings import concatenate, power, sum_by, summed
 from markov.ce.model.schedules import rational_rate
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
-from markov.matrix import concatenate, sum_by
 from markov.problems.words import distinct_rows
 from trees.common.arrays import Indices, objects
 from trees.common.errors import TooLargeError

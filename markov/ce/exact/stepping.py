@@ -18,11 +18,10 @@ from flint import fmpq, fmpz
 
 from markov.ce.model.drawing import sampling_law
 from markov.ce.model.elite import Density, Row
-from markov.ce.model.rings import some_of, summed
-from markov.matrix import concatenate, nonzero
+from markov.ce.model.rings import concatenate, nonzero, some_of, summed
+from markov.domains import Wide
 from markov.problems.rationals import whole_numbers
 from markov.problems.words import distinct_rows
-from markov.wide import Wide
 from trees.common.arrays import Indices, objects
 from trees.common.errors import TooLargeError
 from trees.common.numbers import to_fmpq

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from markov.ce.model.rings import gathered
-from markov.matrix import nonzero
+from markov.ce.model.rings import gathered, nonzero
+from markov.domains import Wide
 from markov.problems.problem import Space
 from markov.problems.rationals import whole_numbers
 from markov.problems.words import Word
-from markov.wide import Wide
 
 
 def sampling_law(space: Space, density: Sequence[Sequence[Any]]) -> tuple[Any, Any]:

@@ -1,6 +1,6 @@
 """Arrays over any ring: floats, `Wide`, or objects such as integers and flint's polynomials.
 
-Unlike those of `markov.arithmetic`, these operations leave plain floats plain, and their first axis may index whole
+Unlike those of `markov.domains`, these operations leave plain floats plain, and their first axis may index whole
 arrays, so that one step is taken from many densities at once.
 """
 
@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from markov.wide import Wide
+from markov.domains import EXPRESSIONS, RATIONALS, WIDE, Array, Wide
 from trees.common.arrays import objects
+from trees.common.numbers import public
+from trees.common.text import is_sympy
 
 
 def gathered(values: Any) -> Any:
@@ -17,7 +19,7 @@ def gathered(values: Any) -> Any:
     if isinstance(values, np.ndarray | Wide):
         return values
     if isinstance(values[0], Wide):
-        return Wide.concatenate([value[np.newaxis] for value in values])
+        return WIDE.concatenate([value[np.newaxis] for value in values])
     if isinstance(values[0], np.ndarray | float):
         return np.stack(values)
     return objects(values)
@@ -55,3 +57,34 @@ def some_of(count: int, chosen: Any, others: Any) -> Any:
         if bit == "1":
             some, none = some * (chosen + others) + none * chosen, none * others
     return some
+
+
+def stored(values: Any) -> Array:
+    """Probabilities with their domain."""
+    if isinstance(values, Array):
+        return values
+    return (EXPRESSIONS if any(map(is_sympy, values.flat)) else RATIONALS).of(values)
+
+
+def is_exact(values: Any) -> bool:
+    return not isinstance(values, Wide)
+
+
+def item(values: Any, index: Any) -> Any:
+    return values.item(index) if isinstance(values, Array) else public(values[index])
+
+
+def nonzero(values: Any) -> Any:
+    return values.positive() if isinstance(values, Array) else values.astype(bool)
+
+
+def concatenate(parts: Any) -> Any:
+    return WIDE.concatenate(parts) if isinstance(parts[0], Wide) else np.concatenate(parts)
+
+
+def sum_by(values: Any, groups: Any, count: int) -> Any:
+    if isinstance(values, Array):
+        return values.sum_by(groups, count)
+    sums = np.zeros(count, dtype=object)
+    np.add.at(sums, groups, values)
+    return sums

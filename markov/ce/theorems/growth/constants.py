@@ -12,9 +12,9 @@ from typing import TypeAlias
 import sympy
 from flint import arb
 
-from markov import enclosures
 from markov.ce.model.schedules import MOST_ROOT
 from markov.ce.theorems.growth.effort import Effort, UnclassifiedError
+from markov.domains import balls as enclosures
 from trees.common.balls import precision
 from trees.common.errors import InputError
 

@@ -1,0 +1,276 @@
+"""What any chain has, whether its time passes in steps or continuously.
+
+Nothing here reads the diagonal of the matrix or counts steps. The entries off the diagonal may be probabilities or
+rates: the classes, the stationary laws and the hitting quantities follow from them by the same elimination.
+
+T = min{t >= 0: X_t is a target} is the hitting time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from markov.analysis import hitting, passage, stationary
+from markov.analysis.structure import Structure
+from markov.domains import Array
+from markov.elimination.accuracy import noting
+from markov.elimination.storage import Matrix, alike
+from markov.inputs.arguments import read_fraction
+from markov.inputs.selection import Labels, Targets, select
+from markov.inputs.stochastic import Checked
+from markov.results.comparison import TOLERANCE, Comparison, reversibility
+from markov.results.law import Law, Start, read_law
+from markov.results.values import PairValues, Values
+from trees.common.arrays import Indices, Mask
+from trees.common.errors import InputError
+from trees.common.frozen import Frozen
+from trees.common.results import Result
+from trees.common.sentences import say
+from trees.common.states import State, States
+from trees.common.text import listing, quote
+from trees.common.values import Number
+
+METHODS = ("gth", "spsolve")
+
+
+class BaseChain(Result):
+    """A subclass sets `states` and `stored`; it may build `stored` only when it is first read."""
+
+    stored: Matrix
+    states: States
+    labels: Labels = Frozen()
+    notes: Sequence[str] = ()
+    """What every result says about its accuracy, if the chain only approximates a model."""
+    rounding: float = 0.0
+    """The relative rounding of the input, if it was printed or held in short floats."""
+
+    def _fill(self, found: Checked, states: States, labels: Mapping[str, Targets] | None) -> None:
+        self.stored, self.notes, self.rounding = found
+        self.states = states
+        if labels is not None and not (isinstance(labels, Mapping) and all(isinstance(key, str) for key in labels)):
+            raise InputError(f"labels must map names to sets of states, not {quote(labels)}")
+        if labels:
+            given = {name: set(chosen) if isinstance(chosen, frozenset) else chosen for name, chosen in labels.items()}
+            self.labels = Frozen((name, self._names(select(states, chosen, {}))) for name, chosen in given.items())
+
+    @property
+    def exact(self) -> bool:
+        """Whether the entries, and so the results, are exact."""
+        return self.stored.domain.exact
+
+    # Sets of states
+
+    def positions(self, targets: Targets) -> Indices:
+        """The rising positions of a set of states, one state, a predicate or a label. It must not be empty.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+
+        >>> from markov import Chain
+        >>> Chain([[0, 1], [1, 0]], states="ab").positions({"b"})
+        array([1])
+        """
+        chosen = select(self.states, targets, self.labels)
+        if not len(chosen):
+            raise InputError("the chosen set holds no state")
+        return chosen
+
+    def _mask(self, targets: Targets) -> Mask:
+        return self.structure.mask(self.positions(targets))
+
+    def _names(self, positions: Indices) -> frozenset[State]:
+        return frozenset(self._listed(positions))
+
+    def _listed(self, positions: Indices) -> Iterator[State]:
+        return map(self.states.__getitem__, positions.tolist())
+
+    def _title(self, quantity: str, targets: Mask) -> str:
+        return say("{} {{{}}}", quantity, listing(self._listed(targets.nonzero()[0]), 4))
+
+    @cached_property
+    def structure(self) -> Structure:
+        """The graph of possible moves, by position."""
+        return Structure(self.stored)
+
+    @cached_property
+    def classes(self) -> tuple[frozenset[State], ...]:
+        """The communicating classes, in the order of their first states."""
+        return tuple(map(self._names, self.structure.classes))
+
+    @cached_property
+    def closed_classes(self) -> tuple[frozenset[State], ...]:
+        """The classes that cannot be left."""
+        return tuple(map(self._names, self.structure.closed_classes))
+
+    @property
+    def transient(self) -> frozenset[State]:
+        """The states outside the closed classes."""
+        return self._names((~self.structure.recurrent).nonzero()[0])
+
+    @property
+    def irreducible(self) -> bool:
+        """Whether every state can reach every other."""
+        return len(self.structure.closed) == 1
+
+    # Laws
+
+    def law(self, start: Start) -> Law:
+        """The law that `start` stands for, wherever a call takes one.
+
+        Args:
+            start: A state, {state: probability}, a `Law`, a list of probabilities in the order of `states`,
+                "uniform", or a set, a predicate or a label, for the uniform law on those states.
+
+        >>> from markov import Chain
+        >>> Chain([[0, 1], [1, 0]]).law("uniform")[0]
+        Fraction(1, 2)
+        """
+        values = read_law(start, self.states, self.labels, self.exact)
+        return Law(self.states, values, title="Law", labels=self.labels)
+
+    def _started(self, start: Start) -> tuple[Matrix, Array]:
+        """The matrix and the start law, in one number system."""
+        return alike(self.stored, self.law(start).stored)
+
+    def _only_class(self, advice: str) -> Indices:
+        closed = self.structure.closed_classes
+        if len(closed) > 1:
+            shown = ", ".join(f"{{{listing(self._listed(members), 4)}}}" for members in closed[:6])
+            more = f" and {len(closed) - 6:,} more" if len(closed) > 6 else ""
+            raise InputError(
+                f"the stationary law is not unique: there are {len(closed):,} closed classes, {shown}{more}. {advice}"
+            )
+        return closed[0]
+
+    def stationary(self, method: str = "gth") -> Law:
+        """The law q with q = q P, if there is only one.
+
+        Args:
+            method: "gth" eliminates states without subtracting. "spsolve" is scipy's sparse solve, which refuses
+                when in doubt.
+
+        >>> from markov import Chain
+        >>> Chain([[1.0, 1e-17], [3e-17, 1.0]]).stationary()[0]
+        0.75
+        """
+        if method not in METHODS:
+            raise InputError(f"unknown method {quote(method)}; the methods are {listing(METHODS)}")
+        members = self._only_class("stationary_laws() gives one law for each.")
+        with noting(self.notes) as notes:
+            values = stationary.class_law(self.stored, members, method)
+        return Law(self.states, values, notes, at=members, labels=self.labels)
+
+    def stationary_laws(self) -> tuple[Law, ...]:
+        """The stationary law of each closed class, in the order of `closed_classes`.
+
+        >>> from markov import Chain
+        >>> [law.support for law in Chain([[1, 0], [0, 1]]).stationary_laws()]
+        [frozenset({0}), frozenset({1})]
+        """
+        with noting(self.notes) as notes:
+            values = stationary.class_laws(self.stored, self.structure)
+        closed = self.structure.closed_classes
+        return tuple(Law(self.states, values[at], notes, at=at, labels=self.labels) for at in closed)
+
+    def is_reversible(self, tolerance: Number | None = None) -> Comparison:
+        """Whether a positive law q has q(x) P[x, y] = q(y) P[y, x].
+
+        Args:
+            tolerance: The relative difference within which floats count as equal. By default it covers their rounding.
+
+        >>> from markov import Chain
+        >>> bool(Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).is_reversible())
+        False
+        """
+        return reversibility(self.stored, self.structure, self.states, self._tolerance(tolerance))
+
+    def _tolerance(self, given: Number | None) -> float:
+        """Within which floats count as equal. By default it covers the rounding of the few entries in a comparison."""
+        return max(TOLERANCE, 4 * self.rounding) if given is None else float(read_fraction(given, "the tolerance"))
+
+    # Whether, where and when the chain enters a set
+
+    def hitting_probabilities(self, targets: Targets) -> Values:
+        """The probability from each state of being in `targets` at some time."""
+        goal = self._mask(targets)
+        with noting(self.notes) as notes:
+            hit, miss = hitting.probabilities(self.stored, self.structure, goal)
+        title = self._title("Probability of reaching", goal)
+        return Values(self.states, hit, "probability", title, notes, complement=miss)
+
+    def hitting_times(self, targets: Targets) -> Values:
+        """The mean time until the chain is in `targets`: 0 there, and inf where they may be missed.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+
+        >>> from markov import Chain
+        >>> Chain([[1.0, 1e-20], [0.5, 0.5]]).hitting_times({1})[0]
+        1e+20
+        """
+        goal = self._mask(targets)
+        with noting(self.notes) as notes:
+            times, infinite = hitting.mean_times(self.stored, self.structure, goal)
+        title = self._title("Mean time to reach", goal)
+        return Values(self.states, times, "mean time", title, notes, infinite=infinite)
+
+    def committor(self, source: Targets, target: Targets) -> Values:
+        """The probability of being in `target` before being in `source`, from each state.
+
+        Args:
+            source: A set of states, one state, a predicate or a label.
+            target: Likewise, with no state in common.
+
+        >>> from markov import Chain
+        >>> Chain([[0, 1, 0], ["1/4", 0, "3/4"], [0, 1, 0]]).committor({0}, {2})[1]
+        Fraction(3, 4)
+        """
+        avoided, goal = self._mask(source), self._mask(target)
+        if (shared := avoided & goal).any():
+            raise InputError(f"the state {quote(self.states[shared.argmax()])} is in both the source and the target")
+        with noting(self.notes) as notes:
+            hit, miss = hitting.probabilities(self.stored, self.structure, goal, avoided)
+        title = self._title(self._title("Probability of reaching", goal) + " before", avoided)
+        return Values(self.states, hit, "probability", title, notes, complement=miss)
+
+    def absorption_probabilities(self) -> PairValues:
+        """`result[x, k]` is the probability of ending in `closed_classes[k]` from x.
+
+        >>> from markov import Chain
+        >>> Chain([[1, 0, 0], ["1/4", "1/4", "1/2"], [0, 0, 1]]).absorption_probabilities()[1, 1]
+        Fraction(2, 3)
+        """
+        with noting(self.notes) as notes:
+            ends = hitting.absorption(self.stored, self.structure)
+        columns, headings = States(range(ends.shape[1])), ("from", "closed class", "probability")
+        return PairValues(self.states, columns, ends, headings, "Absorption probabilities", notes)
+
+    def absorption_law(self, start: Start, targets: Targets | None = None) -> Law:
+        """The law of the state where the chain first enters `targets`, or a closed class that holds none of them.
+
+        Args:
+            start: A state, or anything else that `law` takes.
+            targets: A set of states, one state, a predicate or a label. By default, the closed classes.
+
+        >>> from markov import Chain
+        >>> Chain([[1, 0, 0], ["1/4", "1/4", "1/2"], [0, 0, 1]]).absorption_law(1)[2]
+        Fraction(2, 3)
+        """
+        stop = self.structure.recurrent if targets is None else hitting.stops(self.structure, self._mask(targets))
+        P, law = self._started(start)
+        with noting(self.notes) as notes:
+            entered = hitting.entrance(P, stop, law)
+        return Law(self.states, entered, notes, title="Absorption law", labels=self.labels)
+
+    def passage_times(self) -> PairValues:
+        """`result[x, y]` is the mean time from x to y: 0 if x = y, and inf if y may be missed.
+
+        >>> from markov import Chain
+        >>> Chain([["3/4", "1/4"], ["1/2", "1/2"]]).passage_times()[0, 1]
+        Fraction(4, 1)
+        """
+        with noting(self.notes) as notes:
+            times, infinite = passage.passage_times(self.stored, self.structure)
+        headings = ("from", "to", "mean time")
+        return PairValues(self.states, self.states, times, headings, "Mean passage times", notes, infinite)

@@ -1,0 +1,41 @@
+"""A chain's matrix as a read-only array."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markov.domains import Elements, Wide, narrowed
+from markov.domains.elements import each
+from markov.elimination.storage import Matrix, data_of, dense, for_scipy
+from trees.common.arrays import Floats, read_only
+from trees.common.limits import require_memory
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def public_matrix(matrix: Matrix) -> NDArray[np.float64 | np.object_] | csr_array:
+    """An array, or a scipy `csr_array` of floats. scipy cannot hold exact numbers, so those are dense."""
+    data = data_of(matrix)
+    if isinstance(data, Elements):
+        size, domain = matrix.shape[0], data.domain
+        require_memory(16 * size**2, f"the exact matrix of {size:,} states as an array", "Use chain.transitions().")
+        full = domain.operand(dense(matrix))
+        array, filled = np.full(full.shape, domain.zeros(1).item(0), dtype=object), domain.positive(full)
+        array[filled] = each(domain.value, full[filled])
+        return read_only(array)
+    if not isinstance(narrowed(data), Wide):
+        return for_scipy(matrix)
+    from markov.inputs.remembered import remembering  # It loads scipy.
+
+    return remembering(matrix)
+
+
+def log10_matrix(matrix: Matrix) -> Floats:
+    """The decimal logarithms, as a dense read-only array with -inf for 0."""
+    size = matrix.shape[0]
+    require_memory(48 * size**2, f"the logarithms of {size:,} states as an array", "Use chain.transitions().")
+    return read_only(Wide.of(dense(matrix)).log10())

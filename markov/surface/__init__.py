@@ -1,1 +1,0 @@
-"""The methods of `Chain`, by topic. They turn states into positions and back; `markov.analysis` computes."""
