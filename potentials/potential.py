@@ -5,12 +5,14 @@ each edge has its reverse and each cycle costs the same in both directions. On a
 virtual energies without any tree: W - W_min = phi - min phi (Suzuki's Lemma 3.1).
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,32 +24,37 @@ from trees.common.errors import InputError
 from trees.common.floats import Floats, leeway
 from trees.common.numbers import public
 from trees.common.progress import track
+from trees.common.sentences import say
 from trees.common.states import State, StateMap
-from trees.common.tables import Label, Table, jsonable
-from trees.common.text import for_reading, listing, quote
+from trees.common.tables import Table, jsonable
+from trees.common.text import listing, quote
+from trees.common.values import Value
 from trees.energies import accuracy_note
 from trees.graph import CostGraph
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _STATEMENT = "The costs have a potential"
 _PAIRS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True, repr=False)
-class Potential(Claim, Mapping[State, Any]):
+class Potential(Claim, Mapping[State, Value]):
     """True if there is a potential, and then `potential[x]` is phi(x), with the minimum 0 on each component.
 
     Otherwise `steps` holds the evidence as rows (x, y, V(x, y), V(y, x)). It is a `cycle` that costs `forward` in its
     own direction and `backward` in the other, or a one-way `edge`, which comes with a cycle if it lies on one.
     """
 
-    phi: StateMap[Any] | None = None
-    steps: tuple[tuple[State, State, Any, Any], ...] = ()
+    phi: StateMap[Value] | None = None
+    steps: tuple[tuple[State, State, Value, Value], ...] = ()
     cycle: tuple[State, ...] | None = None
     edge: tuple[State, State] | None = None
-    forward: Any = None
-    backward: Any = None
+    forward: Value | None = None
+    backward: Value | None = None
 
-    def __getitem__(self, state: State) -> Any:
+    def __getitem__(self, state: State) -> Value:
         if self.phi is None:
             raise InputError(f"there is no potential. {self.reason}")
         return self.phi[state]
@@ -84,7 +91,7 @@ class _Edges:
             if graph.cost(edges[parallel]) < graph.palette[self.labels[group[parallel]]]:
                 self.labels[group[parallel]] = graph.labels[edges[parallel]]
 
-    def between(self, sources: Any, targets: Any) -> Indices:
+    def between(self, sources: Indices | Sequence[int], targets: Indices | Sequence[int]) -> Indices:
         """The edges with these ends; -1 where there is none."""
         wanted = np.asarray(sources, dtype=np.int64) * self.size + targets
         found = np.searchsorted(self._keys, wanted).clip(max=len(self._keys) - 1)
@@ -94,7 +101,7 @@ class _Edges:
         """The codes of their costs."""
         return self.coding.codes(self.labels[edges])
 
-    def matrix(self, weights: NDArray[Any]) -> Any:
+    def matrix(self, weights: NDArray[np.floating]) -> csr_array:
         """The edges with these weights, for scipy."""
         from scipy.sparse import csr_array
 
@@ -104,6 +111,10 @@ class _Edges:
 
 def find_potential(V: Any, *, states: Iterable[Hashable] | None = None) -> Potential:
     """The potential of the costs `V` (in any form that `virtual_energies` takes), or a proof that there is none.
+
+    Args:
+        V: The costs.
+        states: The names of a matrix's states, by default 0, 1, ...
 
     >>> find_potential({("a", "b"): 3, ("b", "a"): 1})["b"]
     Fraction(2, 1)
@@ -146,7 +157,8 @@ def _noise(edges: _Edges, reverse: Indices) -> tuple[Floats, Floats]:
         return np.zeros(len(reverse)), np.zeros(len(reverse))
     costs, radii = palette[edges.labels], rounding.radii(palette)[edges.labels]
     differ, sizes = costs != costs[reverse], np.abs(np.where(radii > 0, costs, 0).astype(float))
-    return differ * (radii + radii[reverse]), differ * leeway(np.maximum(sizes, sizes[reverse]))
+    noise, allowance = radii + radii[reverse], leeway(np.maximum(sizes, sizes[reverse]))
+    return np.where(differ, noise, 0), np.where(differ, allowance, 0)
 
 
 class _Forest:
@@ -217,16 +229,15 @@ def _found(edges: _Edges, codes: Sequence[Code], rounded: float) -> Potential:
     if rounded:
         reason += f", but only to within the rounding of the floats (up to {rounded:.1g})"
         note = "Values are approximate. Give the costs as text or as Fractions for an exact answer."
-    label = Label("phi", r"\varphi")
-    values = StateMap(edges.graph.states, partial(_public_at, scale, codes), label, "Potential", [note])
+    values = StateMap(edges.graph.states, partial(_public_at, scale, codes), say("$phi$"), "Potential", [note])
     return Potential(_STATEMENT, True, f"{reason}.", values)
 
 
-def _public_at(scale: Scale, codes: Sequence[Code], position: int) -> Any:
+def _public_at(scale: Scale, codes: Sequence[Code], position: int) -> Value:
     return public(scale.cost(codes[position]))
 
 
-def _steps(edges: _Edges, walk: Sequence[int]) -> tuple[tuple[tuple[State, State, Any, Any], ...], Code, Code]:
+def _steps(edges: _Edges, walk: Sequence[int]) -> tuple[tuple[tuple[State, State, Value, Value], ...], Code, Code]:
     """The rows of evidence along a walk, and the codes of its cost in each direction."""
     there, back = edges.between(walk[:-1], walk[1:]), edges.between(walk[1:], walk[:-1])
     forward, backward = edges.codes(there), np.where(back < 0, math.inf, edges.codes(back))
@@ -240,10 +251,8 @@ def _uneven(edges: _Edges, cycle: Sequence[int]) -> Potential:
     steps, forward, backward = _steps(edges, [*cycle, cycle[0]])
     there, back, gap = (public(edges.coding.scale.cost(code)) for code in (forward, backward, forward - backward))
     states = tuple(step[0] for step in steps)
-    reason = (
-        f"The cycle through {listing(states)} costs {for_reading(there)} in that direction and {for_reading(back)} in "
-        f"the other, a difference of {for_reading(gap)}."
-    )
+    costs = say("{} in that direction and {} in the other, a difference of {}", there, back, gap)
+    reason = say("The cycle through {} costs {}.", listing(states), costs)
     return Potential(_STATEMENT, False, reason, None, steps, states, None, there, back)
 
 
@@ -254,7 +263,8 @@ def _one_way(edges: _Edges, lonely: Indices) -> Potential:
     classes = csgraph.connected_components(links, connection="strong")[1]
     chosen = lonely[np.argmax(classes[edges.sources[lonely]] == classes[edges.targets[lonely]])]
     source, target = int(edges.sources[chosen]), int(edges.targets[chosen])
-    on_cycle, back = classes[source] == classes[target], [source if classes[source] == classes[target] else target]
+    on_cycle = classes[source] == classes[target]
+    back = [source if on_cycle else target]
     before = csgraph.breadth_first_order(links, target)[1]
     while back[-1] != target:
         back.append(int(before[back[-1]]))

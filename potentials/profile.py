@@ -7,10 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import pairwise, permutations
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from markov.ga import GeneticAlgorithm
-from markov.ga.rates import Lambda, read_lambda
 from potentials.parametric.energies import PathLines, relative_energies
 from potentials.parametric.piecewise import Piecewise, line, lowest
 from potentials.parametric.regions import ZERO, Region, shown, to_sympy
@@ -19,20 +18,27 @@ from potentials.theorems.bounds import (
     cerf_region,
     claimed_cost,
     phi_rise,
-    require_ga,
     spread,
     suzuki_bound,
 )
-from potentials.theorems.statements import STATEMENTS
+from potentials.theorems.scope import THEOREM, require_ga
+from potentials.theorems.statements import CONCLUSIONS, STATEMENTS
+from trees.common.claims import Claim
 from trees.common.errors import AccuracyError, InputError
+from trees.common.parameters import Parameter, read_parameter
+from trees.common.sentences import joined, say
 from trees.common.states import State, StateMap
-from trees.common.tables import Label, Table, jsonable
-from trees.common.text import for_reading, quote
+from trees.common.tables import Table, jsonable
+from trees.common.text import quote
+from trees.common.values import Number, Value
 from trees.energies import RELATIVE, accuracy_note
 from trees.logsum import Exact
 
+if TYPE_CHECKING:
+    import sympy
 
-class LambdaProfile(StateMap[Any]):
+
+class LambdaProfile(StateMap["sympy.Expr"]):
     """`profile[x]` is W(x) - W_min, a piecewise-linear sympy expression in `profile.symbol`, for lambda > 0.
 
     Each population's function is worked out when it is asked for. The tables show the uniform populations.
@@ -41,7 +47,7 @@ class LambdaProfile(StateMap[Any]):
     def __init__(self, ga: GeneticAlgorithm) -> None:
         self._ga, self._paths = ga, PathLines(ga)
         self._exact, self._rounding = ga.exact, ga.rounding()
-        self._Delta = spread(ga.log_costs)
+        self._claims = tuple(STATEMENTS) if self.scope else CONCLUSIONS
         self._regions: dict[str, Region] = {}
         super().__init__(self._paths.states, self._expression, RELATIVE)
 
@@ -51,85 +57,116 @@ class LambdaProfile(StateMap[Any]):
         return self._ga
 
     @property
-    def symbol(self) -> Any:
+    def symbol(self) -> sympy.Symbol:
         """The sympy symbol for lambda."""
         import sympy
 
         return sympy.Symbol("lambda", positive=True)
 
     @property
-    def critical(self) -> Any:
+    def critical(self) -> Value:
         """The least value above which every stable population is optimal."""
         return shown(self.region("conclusion").complement().supremum(), self._exact)
 
     @property
-    def conclusion_set(self) -> Any:
+    def conclusion_set(self) -> sympy.Set:
         """The sympy set of lambda at which S* lies in U*."""
         return self.region("conclusion").to_sympy(self._exact)
 
     @property
-    def potential_set(self) -> Any:
+    def potential_set(self) -> sympy.Set:
         """The sympy set of lambda at which phi is a potential on U."""
         return self.region("potential").to_sympy(self._exact)
 
     @property
-    def breakpoints(self) -> tuple[Any, ...]:
+    def breakpoints(self) -> tuple[Value, ...]:
         """Where W - W_min of some uniform population changes its slope."""
         return tuple(shown(cut, self._exact) for cut in sorted({cut for gap in self._gaps for cut in gap.cuts}))
 
     @property
-    def bounds(self) -> Mapping[str, Any]:
-        """The sympy set of lambda that each paper's condition admits."""
+    def bounds(self) -> Mapping[str, sympy.Set]:
+        """The sympy set of lambda that each paper's condition admits. They have none for a GA out of `scope`."""
         return MappingProxyType({name: region.to_sympy(self._exact) for name, region in self.published().items()})
 
     @property
-    def printed_bound(self) -> Any:
-        """Suzuki's M*Delta/(M - 1)."""
-        return shown(suzuki_bound(self._ga.population, self._Delta), self._exact)
+    def printed_bound(self) -> Value | None:
+        """Suzuki's M*Delta/(M - 1); None for a GA outside his theorem."""
+        if not self.scope:
+            return None
+        return shown(suzuki_bound(self._ga.population, spread(self._ga.log_costs)), self._exact)
 
-    def at(self, lam: Any) -> StateMap[Any]:
-        """W(x) - W_min of every population at one lambda."""
-        return StateMap(self.states, partial(self._value, read_lambda(lam)), RELATIVE)
+    @property
+    def scope(self) -> Claim:
+        """Whether Theorem 4.1 covers this GA."""
+        return THEOREM.covers(self._ga)
 
-    def pieces(self, state: State) -> list[tuple[Any, Any, int, Any]]:
-        """(from, to, slope, intercept) for each linear piece of `state`'s function. The last ends at inf."""
+    @property
+    def contradicted(self) -> Region:
+        """Where Theorem 4.1 is false for this GA: nowhere, if the GA is outside it."""
+        return self.region("conclusion").complement() & self.published()["Suzuki"] if self.scope else Region()
+
+    def at(self, lam: Number) -> StateMap[Value]:
+        """W(x) - W_min of every population at one lambda.
+
+        Args:
+            lam: A positive number.
+        """
+        return StateMap(self.states, partial(self._value, read_parameter(lam, "lam", "cost", above=0)), RELATIVE)
+
+    def pieces(self, state: State) -> list[tuple[Value, Value, int, Value]]:
+        """(from, to, slope, intercept) for each linear piece of `state`'s function. The last ends at inf.
+
+        Args:
+            state: A population.
+        """
         return [
             (shown(start, self._exact), shown(end, self._exact), slope, shown(intercept, self._exact))
             for start, end, (slope, intercept) in self._function(self.states.position(state)).pieces()
         ]
 
-    def curve(self, state: State, upto: Any) -> tuple[list[float], list[float]]:
-        """For a plot: lambda and W - W_min, as floats, at 0, at each corner of `state`'s function and at `upto`."""
-        function, end = self._function(self.states.position(state)), read_lambda(upto).value
+    def curve(self, state: State, upto: Number) -> tuple[list[float], list[float]]:
+        """For a plot: lambda and W - W_min, as floats, at 0, at each corner of `state`'s function and at `upto`.
+
+        Args:
+            state: A population.
+            upto: The last lambda.
+        """
+        function = self._function(self.states.position(state))
+        end = read_parameter(upto, "upto", "cost", above=0).value
         corners = [ZERO, *(cut for cut in function.cuts if cut < end), end]
         return [float(lam) for lam in corners], [float(function(lam)) for lam in corners]
 
     def region(self, claim: str) -> Region:
-        """Where a part of the verdict, such as "conclusion" or "potential", is true."""
+        """Where a part of the verdict is true.
+
+        Args:
+            claim: "conclusion", "weak_conclusion", "potential", "formula" or "energy_identity".
+        """
         if claim not in STATEMENTS:
             raise InputError(f"the claim {quote(claim)} is not one of {', '.join(STATEMENTS)}")
         if claim not in self._regions:
             region = self._solve(claim)
             if self._rounding.inherited:
-                spans = [span for part in (region, *self.published().values()) for span in part.spans]
-                self._require_apart(end for span in spans for end in span[:2] if not isinstance(end, float))
+                self._require_apart(end for part in (region, *self.published().values()) for end in part.ends())
             self._regions[claim] = region
         return self._regions[claim]
 
     def published(self) -> dict[str, Region]:
         """`bounds` with inner numbers as ends."""
-        ga = self._ga
+        if not self.scope:
+            return {}
+        ga, Delta = self._ga, spread(self._ga.log_costs)
         return {
-            "Suzuki": Region.above(suzuki_bound(ga.population, self._Delta)),
-            "Albuquerque-Mazza": Region.above(albuquerque_mazza_bound(ga.population, self._Delta)),
+            "Suzuki": Region.above(suzuki_bound(ga.population, Delta)),
+            "Albuquerque-Mazza": Region.above(albuquerque_mazza_bound(ga.population, Delta)),
             "Cerf": cerf_region(ga.length, ga.population, ga.log_costs),
         }
 
     def turning_points(self) -> list[Exact]:
         """Where V-bar or W - W_min bends on U, a claim changes its truth, or a published condition starts or ends."""
         functions = [*self._gaps, *(cost for row in self._costs for cost in row)]
-        regions = [*map(self.region, STATEMENTS), *self.published().values()]
-        ends = {end for region in regions for span in region.spans for end in span[:2] if not isinstance(end, float)}
+        regions = [*map(self.region, self._claims), *self.published().values()]
+        ends = {end for region in regions for end in region.ends()}
         return sorted({*ends, *(cut for function in functions for cut in function.cuts)} - {ZERO})
 
     @cached_property
@@ -163,12 +200,12 @@ class LambdaProfile(StateMap[Any]):
             return self._gaps[self._paths.uniform.index(position)]
         return lowest(gap + cost for gap, cost in zip(self._gaps, self._paths.into(position), strict=True))
 
-    def _value(self, lam: Lambda, position: int) -> Any:
+    def _value(self, lam: Parameter[Exact], position: int) -> Value:
         value = self._function(position)(lam.value)
         tied = self._ga.rounding(lam).are_tied(value, ZERO, 2 * len(self._ga.genotypes))
         return shown(ZERO if tied else value, lam.exact and self._exact)
 
-    def _expression(self, position: int) -> Any:
+    def _expression(self, position: int) -> sympy.Expr:
         import sympy
 
         lam, exact = self.symbol, self._exact
@@ -180,36 +217,37 @@ class LambdaProfile(StateMap[Any]):
 
     def _solve(self, claim: str) -> Region:
         ga, V = self._ga, self._costs
-        best = ga.log_costs.index(max(ga.log_costs))
+        optima = [ga.genotypes.index(genotype) for genotype in ga.optima]
         pairs = permutations(range(len(V)), 2)
         if claim == "conclusion":
             # By Lemma 3.2 only uniform populations can be stable.
-            rivals = [gap for gap, value in zip(self._gaps, ga.log_costs, strict=True) if value != ga.log_costs[best]]
+            rivals = [gap for i, gap in enumerate(self._gaps) if i not in optima]
             return lowest(rivals).zeros().complement() if rivals else Region.above(ZERO)
         if claim == "weak_conclusion":
-            return lowest(self._gaps[int(genotype, 2)] for genotype in ga.optima).zeros()
+            return lowest(self._gaps[i] for i in optima).zeros()
         if claim == "potential":
             errors = (V[i][j] - V[j][i] - line(0, phi_rise(ga, i, j)) for i, j in pairs if i < j)
         elif claim == "formula":
             errors = (V[i][j] - line(*claimed_cost(ga, i, j)) for i, j in pairs)
         else:
-            errors = (gap - line(0, phi_rise(ga, best, i)) for i, gap in enumerate(self._gaps))
+            errors = (gap - line(0, phi_rise(ga, optima[0], i)) for i, gap in enumerate(self._gaps))
         region = Region.above(ZERO)
         for error in errors:
             region &= self._vouched(error).zeros()
         return region
 
     def summary(self) -> Sequence[str]:
-        holding, suzuki = self.region("conclusion"), self.published()["Suzuki"]
-        critical, bound = for_reading(self.critical), for_reading(self.printed_bound)
-        if not holding.complement():
-            finding = "Every stable population is optimal at every lambda, so the critical lambda is 0."
+        if self.region("conclusion").complement():
+            finding = say("The critical $lambda$ is {}: above it, every stable population is optimal.", self.critical)
         else:
-            finding = f"The critical lambda is {critical}: above it, every stable population is optimal."
-        if broken := holding.complement() & suzuki:
-            where = broken.in_words(self._exact)
-            return [f"{finding} Suzuki's bound is {bound}, so Theorem 4.1 is false for this GA at {where}."]
-        return [f"{finding} Suzuki's bound is {bound}, so the conclusion of Theorem 4.1 is true for this GA."]
+            finding = say("Every stable population is optimal at every $lambda$, so the critical $lambda$ is 0.")
+        if not self.scope:
+            return [joined([finding, "Suzuki's bound says nothing of this GA.", self.scope.reason])]
+        if self.contradicted:
+            fate = say("Theorem 4.1 is false for this GA at {}", self.contradicted.in_words(self._exact))
+        else:
+            fate = say("the conclusion of Theorem 4.1 is true for this GA")
+        return [say("{} Suzuki's bound is {}, so {}.", finding, self.printed_bound, fate)]
 
     def tables(self) -> Sequence[Table]:
         exact = self._exact
@@ -219,15 +257,18 @@ class LambdaProfile(StateMap[Any]):
             for state in self._uniform_states()
             for start, end, slope, intercept in self.pieces(state)
         ]
-        claims = [(statement, self.region(claim).in_words(exact)) for claim, statement in STATEMENTS.items()]
+        claims = [(STATEMENTS[claim], self.region(claim).in_words(exact)) for claim in self._claims]
         papers = [(name, region.in_words(exact), self._suffices(region)) for name, region in self.published().items()]
-        scope = "Albuquerque-Mazza's and Cerf's conditions are stated for GAs without crossover."
-        span = Label("from lambda", r"\textrm{from } \lambda"), "to"
-        return [
-            Table("W - W_min of the uniform populations", ("population", *span, RELATIVE), rows, [accuracy]),
+        columns = "population", say("from $lambda$"), "to", RELATIVE
+        tables = [
+            Table(say("$W - W_min$ of the uniform populations"), columns, rows, [accuracy]),
             Table("Where each claim is true", ("claim", "true for"), claims),
-            Table("The published conditions", ("source", "admits", "conclusion true throughout"), papers, [scope]),
         ]
+        if papers:
+            note = "Albuquerque-Mazza's and Cerf's conditions are stated for GAs without crossover."
+            headings = "source", "admits", "conclusion true throughout"
+            tables.append(Table("The published conditions", headings, papers, [note]))
+        return tables
 
     def _suffices(self, region: Region) -> bool | None:
         """Whether the conclusion is true in all of `region`; None if that is empty."""
@@ -241,10 +282,11 @@ class LambdaProfile(StateMap[Any]):
         fields = {
             "summary": self.summary(),
             "exact": self._exact,
+            "in_scope": bool(self.scope),
             "critical": self.critical,
             "printed_bound": self.printed_bound,
             "breakpoints": self.breakpoints,
-            "holds_for": {claim: self.region(claim).to_list(self._exact) for claim in STATEMENTS},
+            "holds_for": {claim: self.region(claim).to_list(self._exact) for claim in self._claims},
             "bounds": {name: region.to_list(self._exact) for name, region in self.published().items()},
             "profile": [
                 {"state": state, "pieces": [dict(zip(names, piece, strict=True)) for piece in self.pieces(state)]}
@@ -256,6 +298,9 @@ class LambdaProfile(StateMap[Any]):
 
 def lambda_profile(ga: GeneticAlgorithm) -> LambdaProfile:
     """W(x) - W_min as an exact function of lambda, where mu = epsilon*exp(-lambda*beta).
+
+    Args:
+        ga: The genetic algorithm, with strings of at most 6 bits.
 
     >>> profile = lambda_profile(GeneticAlgorithm(fitness={"0": 1, "1": 3}, population=2))
     >>> profile["0", "0"]

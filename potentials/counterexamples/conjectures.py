@@ -8,20 +8,22 @@ from dataclasses import dataclass
 from fractions import Fraction
 from inspect import getdoc, isfunction
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from markov.ga import GeneticAlgorithm
 from potentials.counterexamples.rules import MARGIN, Rule
 from potentials.parametric.regions import ZERO, Region, Span
 from potentials.profile import lambda_profile
 from potentials.theorems.bounds import spread, suzuki_bound
+from potentials.theorems.scope import THEOREM
 from potentials.theorems.statements import CLAIMS, read_claim
 from potentials.theorems.suzuki import check_suzuki
 from trees.common.errors import InputError
 from trees.common.numbers import public
+from trees.common.values import Value
 from trees.logsum import Exact
 
-Predicate: TypeAlias = Callable[[GeneticAlgorithm, Any], object]
+Predicate: TypeAlias = Callable[[GeneticAlgorithm, Value], object]
 """predicate(ga, lam) is true where the claim holds, false where it fails, and None where it says nothing."""
 
 HOLDS, FAILS, SKIPPED = ".", "x", "-"
@@ -55,12 +57,26 @@ class Conjecture:
         """The claim in words. Those of a function are its name and the first line of its docstring."""
         if isinstance(self.claim, str):
             return CLAIMS[self.claim].statement
-        words = (isfunction(self.claim) and getdoc(self.claim)) or ""
-        return ": ".join([f"the predicate {self.name}", *words.splitlines()[:1]]).rstrip(".")
+        docstring = getdoc(self.claim) if isfunction(self.claim) else None
+        if not docstring:
+            return f"the predicate {self.name}"
+        return f"the predicate {self.name}: {docstring.splitlines()[0].rstrip('.')}"
+
+    @property
+    def conditional(self) -> bool:
+        """Whether the claim is made only under the hypothesis of Theorem 4.1."""
+        return isinstance(self.claim, str) and CLAIMS[self.claim].conditional
+
+    def why_outside(self, ga: GeneticAlgorithm) -> str | None:
+        """Why the claim says nothing of a GA with these operators; None if it does."""
+        if not self.conditional:
+            return None
+        scope = THEOREM.covers(ga)
+        return None if scope else scope.reason
 
     def test(self, ga: GeneticAlgorithm) -> Outcome:
         """Whether the claim fails for `ga` at a lambda of the rule."""
-        bound = self.rule.bound(ga)
+        bound = None if self.why_outside(ga) else self.rule.bound(ga)
         if bound is None:
             return Outcome(SKIPPED)
         if self.rule.kind != "above":
@@ -71,9 +87,11 @@ class Conjecture:
             return Outcome(FAILS, failing.spans[0].simplest()) if failing else Outcome(HOLDS)
         best = Outcome(SKIPPED)
         for lam in _one_of_each_piece(ga, max(bound, ZERO)):
-            if (outcome := self._at(ga, lam)).mark == FAILS:
+            outcome = self._at(ga, lam)
+            if outcome.mark == FAILS:
                 return outcome
-            best = outcome if outcome.mark == HOLDS else best
+            if outcome.mark == HOLDS:
+                best = outcome
         return best
 
     def failing_lambda(self, ga: GeneticAlgorithm) -> Exact:
@@ -88,8 +106,7 @@ class Conjecture:
 
     def _least(self, ga: GeneticAlgorithm) -> Exact:
         """The claim speaks only of lambda above this."""
-        conditional = isinstance(self.claim, str) and CLAIMS[self.claim].conditional
-        return suzuki_bound(ga.population, spread(ga.log_costs)) if conditional else ZERO
+        return suzuki_bound(ga.population, spread(ga.log_costs)) if self.conditional else ZERO
 
     def _at(self, ga: GeneticAlgorithm, lam: Exact) -> Outcome:
         if lam <= self._least(ga):
@@ -98,7 +115,9 @@ class Conjecture:
             answer = getattr(check_suzuki(ga, lam), CLAIMS[self.claim].part)
         else:
             answer = self.claim(ga, public(lam))
-        return Outcome(SKIPPED) if answer is None else Outcome(HOLDS) if answer else Outcome(FAILS, lam)
+        if answer is None:
+            return Outcome(SKIPPED)
+        return Outcome(HOLDS) if answer else Outcome(FAILS, lam)
 
 
 def _one_of_each_piece(ga: GeneticAlgorithm, bound: Exact) -> Iterator[Exact]:

@@ -10,8 +10,10 @@ from typing import Any
 from markov.ga import GeneticAlgorithm
 from potentials.counterexamples.space import Space
 from trees.common.results import Result
-from trees.common.tables import Label, Table, jsonable
+from trees.common.sentences import joined, say
+from trees.common.tables import Table, jsonable
 from trees.common.text import approximate, for_reading
+from trees.common.values import Value
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,7 +21,7 @@ class Find:
     """The claim fails for `ga` at `lam`. It was shrunk from `original`, the `number`-th instance tested."""
 
     ga: GeneticAlgorithm
-    lam: Any
+    lam: Value
     original: GeneticAlgorithm
     number: int
     file: Path | None = None
@@ -43,7 +45,7 @@ class SearchReport(Result):
     """Of `planned` instances the first `checked` were tested: `failed` broke the claim, and it was silent on `skipped`.
 
     `finds` holds the distinct shrunk failures, the smallest first. `piecewise_only` says that a predicate was asked
-    about every lambda, and could only be tried at some.
+    about every lambda, and could only be tried at some. `outside` says why some of the GAs are outside the claim.
     """
 
     space: Space
@@ -58,6 +60,7 @@ class SearchReport(Result):
     skipped: int
     failed: int
     finds: tuple[Find, ...]
+    outside: tuple[str, ...]
 
     @property
     def complete(self) -> bool:
@@ -65,14 +68,15 @@ class SearchReport(Result):
         return self.exhaustive and self.checked == self.planned and not self.piecewise_only
 
     def summary(self) -> Sequence[str]:
-        return [self._finding(), f"Claim: {self.statement}.", f"Space: {self.space}.", self._coverage()]
+        claim, space = say("Claim: {}.", self.statement), say("Space: {}.", self.space.in_words())
+        return [self._finding(), claim, space, self._coverage(), *self.outside]
 
     def _finding(self) -> str:
         if self.finds:
             shrunk = "one counterexample" if len(self.finds) == 1 else f"{len(self.finds)} counterexamples"
             return f"The claim fails on {self.failed:,} of {self.checked:,} instances tested. Shrinking gave {shrunk}."
         if self.skipped == self.checked:
-            return "Nothing was tested: the claim or the rule for lambda applies to none of the instances."
+            return say("Nothing was tested: the claim or the rule for $lambda$ applies to none of the instances.")
         if self.complete:
             return "No counterexample: there is none in this space. That says nothing of GAs outside it."
         return f"No counterexample in {self.checked - self.skipped:,} instances. That is evidence, not proof."
@@ -85,19 +89,21 @@ class SearchReport(Result):
             part = "all" if self.checked == self.planned else f"the first {self.checked:,} of"
             kinds = f"{self.planned:,} classes under the cube's symmetries, which hold " if self.symmetric else ""
             words = f"{part} {kinds}{total} instances"
-        notes = [
-            (self.checked < self.planned, f"The search stopped at failure {self.failed:,}."),
-            (self.skipped > 0, f"The claim or the rule for lambda did not apply to {self.skipped:,} of them."),
-            (self.piecewise_only, "The predicate was tried at the profile's turning points and once between each two."),
-        ]
-        return " ".join([f"Covered: {words}.", *(note for applies, note in notes if applies)])
+        sentences = [f"Covered: {words}."]
+        if self.checked < self.planned:
+            sentences.append(f"The search stopped at failure {self.failed:,}.")
+        if self.skipped:
+            sentences.append(say("The claim or the rule for $lambda$ did not apply to {:,} of them.", self.skipped))
+        if self.piecewise_only:
+            sentences.append("The predicate was tried at the profile's turning points and once between each two.")
+        return joined(sentences)
 
     def tables(self) -> Sequence[Table]:
         counts = [(name, getattr(self, name)) for name in ("planned", "checked", "skipped", "failed")]
         if not self.finds:
             return [Table("Coverage", ("instances", "count"), counts)]
-        columns = ["find", "L", "M", "crossover", "order", Label("lambda", r"\lambda")]
-        rows: list[list[Any]] = [
+        columns = ["find", say("$L$"), say("$M$"), "crossover", "order", say("$lambda$")]
+        rows: list[list[int | str | Value]] = [
             [rank, find.ga.length, find.ga.population, find.ga.crossover.name, find.ga.order, find.lam]
             for rank, find in enumerate(self.finds, 1)
         ]
@@ -112,7 +118,7 @@ class SearchReport(Result):
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("claim", "statement", "space", "exhaustive", "complete", "symmetric", "seed")
+        names = ("claim", "statement", "space", "exhaustive", "complete", "symmetric", "seed", "outside")
         counts = ("planned", "checked", "skipped", "failed", "finds")
         fields = {name: getattr(self, name) for name in (*names, *counts)}
         return dict(jsonable({"summary": self.summary(), **fields, "space_size": self.space.size()}))

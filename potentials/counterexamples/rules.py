@@ -6,17 +6,16 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from markov.ga import GeneticAlgorithm
 from potentials.theorems.bounds import albuquerque_mazza_bound, spread, suzuki_bound
 from trees.common.errors import InputError
 from trees.common.floats import Rounding, exact_value
 from trees.common.numbers import as_cost, exactly, public
+from trees.common.sentences import Notation, Text, say
 from trees.common.text import in_full, quote
 from trees.logsum import Exact
-
-if TYPE_CHECKING:
-    from markov.ga import GeneticAlgorithm
 
 MARGIN = Fraction(1, 1000)
 """How far "just above" a bound is."""
@@ -25,6 +24,8 @@ _NAMED = {
     "suzuki": ("M*Delta/(M - 1)", suzuki_bound),
     "albuquerque-mazza": ("M*Delta", albuquerque_mazza_bound),
 }
+# Checkpoints tell rules apart by these words.
+_KINDS = {"at": say("$lambda = $"), "just above": say("$lambda$ just above "), "above": say("every $lambda > $")}
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,11 @@ class Rule:
             given = in_full(exact_value(value, Rounding.of([given]), "lambda") if abs(value) < math.inf else value)
         text = " ".join(given.split())
         formula = text.removeprefix(">").strip()
-        named = formula.lower() in _NAMED
-        rule = cls(
-            "above" if text != formula else "just above" if named else "at", formula.lower() if named else formula
-        )
-        if not named:
-            rule._validate()
+        every = text != formula
+        if formula.lower() in _NAMED:
+            return cls("above" if every else "just above", formula.lower())
+        rule = cls("above" if every else "at", formula)
+        rule._validate()
         return rule
 
     def _validate(self) -> None:
@@ -82,9 +82,13 @@ class Rule:
                 return None
             raise type(error)(f"lambda at M = {ga.population}, L = {ga.length}, Delta = {Delta}: {error}") from None
 
+    def in_words(self) -> Text:
+        """The rule as a report states it."""
+        formula = Notation(_NAMED[self.formula][0]) if self.formula in _NAMED else self.formula
+        return Text(_KINDS[self.kind], formula)
+
     def __str__(self) -> str:
-        formula = _NAMED[self.formula][0] if self.formula in _NAMED else self.formula
-        return {"at": "lambda = ", "just above": "lambda just above ", "above": "every lambda > "}[self.kind] + formula
+        return str(self.in_words())
 
 
 @lru_cache(maxsize=4096)
@@ -96,5 +100,4 @@ def _evaluate(formula: str, population: int, length: int, Delta: Exact) -> Exact
     # Reading the text with the numbers in place keeps the reader's limits on powers in force.
     values = {"M": population, "L": length, "Delta": public(Delta)}
     value = parse_expression(formula, {name: sympy.sympify(value, strict=True) for name, value in values.items()})
-    cost = as_cost(value, quote(formula))
-    return exactly(cost)
+    return exactly(as_cost(value, quote(formula)))

@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 import os
-import threading
-import time
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import islice, takewhile
-from typing import Any
+from itertools import islice
+from typing import TypeAlias
 
-from potentials.counterexamples.checkpoint import Checkpoint
-from potentials.counterexamples.conjectures import FAILS, SKIPPED, Conjecture, Predicate
-from potentials.counterexamples.fingerprint import fingerprint
+from potentials.counterexamples.conjectures import FAILS, HOLDS, SKIPPED, Conjecture, Predicate
 from potentials.counterexamples.report import Find, SearchReport
 from potentials.counterexamples.shrink import shrink, size
 from potentials.counterexamples.space import Instance, Space
 from potentials.counterexamples.symmetry import representative
+from potentials.tasks import Job, Stage, fingerprint
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer, public
-from trees.common.progress import progress, track
 from trees.common.text import approximate, quote
-from trees.common.threads import CORES
 
 MOST_INSTANCES = 1_000_000
-MOST_WORKERS = 4 * CORES
-"""More processes would only fill the memory."""
+
+_ANSWERS_SINCE = "0.1.0"
+"""A release that mends the answer to a claim puts its own number here, and so trusts no earlier checkpoint."""
+
+_Failure: TypeAlias = tuple[int, Instance]
+"""An instance after its number among those tested."""
 
 
 def search(
@@ -43,14 +40,22 @@ def search(
     workers: int | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
 ) -> SearchReport:
-    """Look in `space` for GAs that break `claim`: a built-in name, or `predicate(ga, lam)`, true where it holds.
+    """Look for GAs that break a claim, and shrink those that are found.
 
-    The search is exhaustive if the space has at most `samples` instances, and otherwise draws that many from `seed`;
-    `exhaustive` forces the choice. Built-in claims are tested up to symmetry, a predicate only if `symmetric=True`.
-    It stops at `finds` failures, unless told to `keep_going`, and shrinks that many.
-
-    `workers` defaults to all usable cores, or to the whole cluster under `joblib.parallel_config(backend="dask")`;
-    the report does not depend on it. With `checkpoint`, a file or a directory, the search resumes where it was stopped.
+    Args:
+        space: The GAs to test, with the rule for lambda.
+        claim: A name that `check_suzuki` takes, or `predicate(ga, lam)`, which is true where the claim holds and None
+            where it says nothing.
+        samples: A space of at most so many instances is covered whole. From a larger one, so many are drawn.
+        seed: The seed of the draws.
+        exhaustive: True or False, to force that choice.
+        symmetric: Whether to test one table of each class under the cube's symmetries. By default only a named
+            claim is taken to respect them.
+        finds: The search stops at so many failures, and shrinks them.
+        keep_going: Whether to go on after those, and count all failures.
+        workers: The number of processes, on which the report does not depend. By default all usable cores, or the
+            whole cluster under `joblib.parallel_config(backend="dask")`.
+        checkpoint: A file or a folder in which to keep the progress, so that the same call resumes.
 
     >>> space = Space(length=2, population=2, log_fitness=range(3), lam=1)
     >>> report = search(space, "potential", workers=1)
@@ -61,28 +66,29 @@ def search(
         raise InputError(f"the space to search must be a Space, not {quote(space)}")
     conjecture = Conjecture(claim, space.rule)
     samples, seed, finds = as_integer(samples, "samples", 1), as_integer(seed, "seed", 0), as_integer(finds, "finds", 1)
-    jobs = -1 if workers is None or workers == -1 else min(as_integer(workers, "workers", 1), MOST_WORKERS)
     symmetric = isinstance(claim, str) if symmetric is None else bool(symmetric)
     exhaustive, planned = _plan(space.size(symmetric), samples, exhaustive)
     instances = partial(space.every, symmetric) if exhaustive else partial(space.draws, seed)
+    name = conjecture.name
+    if callable(claim) and checkpoint is not None:
+        name += f" {fingerprint(claim)}"
     identity = {
         "space": space.to_dict(),
-        "claim": claim if isinstance(claim, str) or checkpoint is None else f"{conjecture.name} {fingerprint(claim)}",
+        "claim": name,
         "sampling": "exhaustive" if exhaustive else f"seed {seed}",
         "symmetry": symmetric,
+        "release": _ANSWERS_SINCE,
     }
-    state = Checkpoint(checkpoint, identity, space)
-    enough = planned if keep_going else finds
-    _test(
-        partial(_mark, space, conjecture), islice(instances(), len(state.marks), planned), planned, enough, state, jobs
-    )
+    testing = Stage[str]("marks", "Searching", "".join, _read_marks)
+    shrinking = Stage[_Failure]("shrunk", "Shrinking", dict, partial(_read_shrunk, space, testing))
+    job = Job("search", identity, [testing, shrinking], workers=workers, checkpoint=checkpoint)
 
-    failures = [number for number, mark in enumerate(state.marks[:planned]) if mark == FAILS][:enough]
-    marks = state.marks[: failures[-1] + 1 if len(failures) == enough else planned]
-    chosen = set(failures[:finds])
-    first = enumerate(islice(instances(), max(chosen, default=-1) + 1))
-    originals = {number: instance for number, instance in first if number in chosen}
-    _shrink_all(partial(_smallest, space, conjecture, symmetric), originals, state, jobs)
+    test, enough = partial(_mark, space, conjecture), planned if keep_going else finds
+    marks = job.run(testing, test, instances(), planned, stop=lambda mark: mark == FAILS, after=enough)
+    marked = enumerate(zip(marks, instances(), strict=False))
+    failures = ((number, instance) for number, (mark, instance) in marked if mark == FAILS)
+    originals = dict(islice(failures, min(finds, marks.count(FAILS))))
+    shrunk = job.run(shrinking, partial(_smallest, space, conjecture, symmetric), originals.items(), len(originals))
     return SearchReport(
         space=space,
         claim=conjecture.name,
@@ -94,8 +100,9 @@ def search(
         planned=planned,
         checked=len(marks),
         skipped=marks.count(SKIPPED),
-        failed=len(failures),
-        finds=_finds(space, conjecture, originals, state.shrunk),
+        failed=marks.count(FAILS),
+        finds=_finds(space, conjecture, originals, shrunk),
+        outside=tuple(dict.fromkeys(filter(None, map(conjecture.why_outside, space.examples())))),
     )
 
 
@@ -111,70 +118,18 @@ def _plan(total: int, samples: int, exhaustive: bool | None) -> tuple[bool, int]
     return exhaustive, planned
 
 
-def _in_parallel(work: Callable[[Instance], Any], instances: Iterator[Instance], jobs: int) -> Iterator[Any]:
-    """The results of `work`, in the order of `instances`."""
-    from joblib import Parallel, cpu_count, delayed
-    from joblib.parallel import LokyBackend, get_active_backend
-
-    if jobs == -1 and isinstance(get_active_backend()[0], LokyBackend):  # Other backends may span a cluster.
-        jobs = min(CORES, cpu_count())
-    pool = Parallel(jobs, return_as="generator", initializer=_end_with, initargs=(os.getpid(),))
-    results = pool(map(delayed(work), instances))
-    try:
-        while (result := next(results, None)) is not None:
-            yield result
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # After Ctrl-C, joblib would warn of the unused tasks.
-            results.close()
+def _read_marks(marks: str) -> list[str]:
+    if not set(marks) <= {HOLDS, FAILS, SKIPPED}:
+        raise ValueError
+    return list(marks)
 
 
-def _end_with(searcher: int) -> None:
-    """Make a new worker exit once the process `searcher` is gone. After a kill, joblib's would linger for minutes."""
-    import psutil
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(searcher)
-            while process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(1)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _test(
-    mark: Callable[[Instance], str],
-    waiting: Iterator[Instance],
-    planned: int,
-    enough: int,
-    state: Checkpoint,
-    jobs: int,
-) -> None:
-    failed = state.marks.count(FAILS)
-    if failed >= enough or len(state.marks) >= planned:
-        return
-    # The supply dries up at enough failures. Breaking out of the loop instead would kill the workers.
-    supply = takewhile(lambda _: failed < enough, waiting)
-    with progress("Searching", planned) as advance:
-        advance(len(state.marks))
-        try:
-            for result in _in_parallel(mark, supply, jobs):
-                state.add(result)
-                failed += result == FAILS
-                advance(1)
-        finally:
-            state.save()
-
-
-def _shrink_all(
-    smallest: Callable[[Instance], Instance], originals: dict[int, Instance], state: Checkpoint, jobs: int
-) -> None:
-    waiting = [number for number in originals if number not in state.shrunk]
-    if waiting:
-        results = track(_in_parallel(smallest, map(originals.__getitem__, waiting), jobs), "Shrinking", len(waiting))
-        for number, result in zip(waiting, results, strict=True):
-            state.shrunk[number] = result
-            state.save()
+def _read_shrunk(space: Space, testing: Stage[str], stored: Mapping[str, tuple[int, Sequence[int]]]) -> list[_Failure]:
+    shrunk = {int(number): Instance(int(shape), tuple(map(int, levels))) for number, (shape, levels) in stored.items()}
+    failures = [number for number, mark in enumerate(testing.answers) if mark == FAILS]
+    if sorted(shrunk) != failures[: len(shrunk)] or not all(map(space.holds, shrunk.values())):
+        raise ValueError
+    return sorted(shrunk.items())
 
 
 def _mark(space: Space, conjecture: Conjecture, instance: Instance) -> str:
@@ -186,21 +141,22 @@ def _mark(space: Space, conjecture: Conjecture, instance: Instance) -> str:
         raise
 
 
-def _smallest(space: Space, conjecture: Conjecture, symmetric: bool, instance: Instance) -> Instance:
+def _smallest(space: Space, conjecture: Conjecture, symmetric: bool, failure: _Failure) -> _Failure:
     def fails(candidate: Instance) -> bool:
         return _mark(space, conjecture, candidate) == FAILS
 
+    number, instance = failure
     shape, levels = small = shrink(space, instance, fails)
     # One form for each orbit makes equal finds look equal. It is tested, since a user's word on symmetry may be wrong.
     standard = Instance(shape, representative(levels, space.symmetries(shape, symmetric)))
-    return standard if fails(standard) else small
+    return number, standard if fails(standard) else small
 
 
 def _finds(
-    space: Space, conjecture: Conjecture, originals: dict[int, Instance], shrunk: dict[int, Instance]
+    space: Space, conjecture: Conjecture, originals: dict[int, Instance], shrunk: Sequence[_Failure]
 ) -> tuple[Find, ...]:
     """The distinct shrunk failures, the smallest first."""
-    earliest = {shrunk[number]: number for number in reversed(originals)}
+    earliest = {instance: number for number, instance in reversed(shrunk)}
     finds = []
     for instance in sorted(earliest, key=lambda instance: (size(space, instance), instance)):
         ga = space.build(instance)

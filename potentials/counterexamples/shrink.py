@@ -54,10 +54,10 @@ def _lowered(levels: Levels) -> Iterator[Levels]:
             yield (*levels[:x], level - drop, *levels[x + 1 :])
     for floor in sorted(set(levels)):
         for drop in _drops(floor):
-            yield tuple(level - drop * (level >= floor) for level in levels)
+            yield tuple(level - drop if level >= floor else level for level in levels)
     raised = [x for x, level in enumerate(levels) if level]
     for group in (*combinations(raised, 2), *combinations(raised[:8], 3)):
-        yield tuple(level - (x in group) for x, level in enumerate(levels))
+        yield tuple(level - 1 if x in group else level for x, level in enumerate(levels))
 
 
 def _drops(amount: int) -> Iterator[int]:

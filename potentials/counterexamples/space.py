@@ -11,16 +11,20 @@ import random
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import cycle, product
-from typing import Any, NamedTuple
+from itertools import cycle, islice, product
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from markov.ga import GeneticAlgorithm
 from potentials.counterexamples.rules import Rule
 from potentials.counterexamples.symmetry import Levels, Symmetry, cube_symmetries, orbit_count, representatives
 from trees.common.errors import InputError, TooLargeError
 from trees.common.floats import Rounding, exact_value
-from trees.common.numbers import as_cost, as_integer, as_rational, exactly
+from trees.common.numbers import as_cost, as_integer, as_rational
+from trees.common.parameters import read_parameter
+from trees.common.sentences import Text, say
 from trees.common.text import in_full, listing, quote
+from trees.common.values import Number
+from trees.logsum import Exact
 
 LONGEST = 8
 LONGEST_SYMMETRIC = 5
@@ -30,13 +34,17 @@ MOST_SHAPES = 1000
 
 _RANGE = re.compile(r"\s*([-+]?[0-9]{1,30})\s*\.\.\s*([-+]?[0-9]{1,30})\s*")
 
+T = TypeVar("T")
+CrossoverLaw: TypeAlias = "str | Mapping[Iterable[int], Number]"
+Values: TypeAlias = "str | Iterable[Number | Exact]"
+
 
 class Shape(NamedTuple):
     """All of a GA but its fitness."""
 
     length: int
     population: int
-    crossover: Any
+    crossover: CrossoverLaw
     order: str
 
 
@@ -50,8 +58,16 @@ class Instance(NamedTuple):
 class Space:
     """The GAs to search. Each of `length`, `population`, `crossover` and `order` is one value or a list of them.
 
-    `log_fitness` (or `fitness`) gives the values that a genotype may have: a range, a list, or text such as "0..20",
-    which is the default. `lam` is a rule for lambda: see `Rule`.
+    Args:
+        length: L, up to 8.
+        population: M.
+        crossover: "none", "one-point", "uniform" or {set of loci: probability}.
+        crossover_rate: The probability that a pair crosses.
+        order: The operators of a generation, as `GeneticAlgorithm` takes them.
+        log_fitness: The values that a genotype may have: a range, a list, or text such as "0..20", the default.
+        fitness: The same for f itself, in place of `log_fitness`.
+        lam: A number or a formula in M, L and Delta; "suzuki" or "albuquerque-mazza", for just above that bound; or
+            ">" before any of these, for every lambda above it.
 
     >>> print(Space(length=3, population=[2, 3], crossover="one-point", log_fitness=range(5)))
     L = 3, M = 2 or 3, crossover one-point at rate 1, order mutation-crossover-selection, log-fitness in 0..4,
@@ -62,20 +78,22 @@ class Space:
         self,
         length: int | Iterable[int],
         population: int | Iterable[int],
-        crossover: Any = "none",
+        crossover: CrossoverLaw | Iterable[CrossoverLaw] = "none",
         *,
-        crossover_rate: Any = 1,
+        crossover_rate: Number = 1,
         order: str | Iterable[str] = "mutation-crossover-selection",
-        log_fitness: Any = None,
-        fitness: Any = None,
-        lam: Any = "suzuki",
+        log_fitness: Values | None = None,
+        fitness: Values | None = None,
+        lam: Number = "suzuki",
     ) -> None:
         if fitness is not None and log_fitness is not None:
             raise InputError("give the values of either fitness or log_fitness, not both")
-        self._scale = "log_fitness" if fitness is None else "fitness"
-        given = fitness if fitness is not None else range(21) if log_fitness is None else log_fitness
+        if fitness is not None:
+            self._scale, given = "fitness", fitness
+        else:
+            self._scale, given = "log_fitness", range(21) if log_fitness is None else log_fitness
         self._values = _values(given, self._scale)
-        self._rate = exactly(as_rational(crossover_rate, "crossover_rate"))
+        self._rate = read_parameter(crossover_rate, "crossover_rate", least=0, most=1).value
         self._rule = Rule.read(lam)
         self._choices: tuple[list[Any], ...] = (
             sorted({as_integer(value, "length", 1) for value in _several(length, "length")}),
@@ -88,10 +106,7 @@ class Space:
         if math.prod(map(len, self._choices)) > MOST_SHAPES:
             raise TooLargeError(f"a search takes at most {MOST_SHAPES:,} combinations of L, M, crossover and order")
         self._shapes = tuple(Shape(*choice) for choice in product(*self._choices))
-        self._masks = [
-            dict(self.build(Instance(position, (0,) * 2**shape.length)).crossover.masks)
-            for position, shape in enumerate(self._shapes)
-        ]
+        self._masks = [dict(ga.crossover.masks) for ga in self.examples()]
 
     @property
     def shapes(self) -> tuple[Shape, ...]:
@@ -104,7 +119,11 @@ class Space:
         return self._rule
 
     def build(self, instance: Instance) -> GeneticAlgorithm:
-        """The GA of an instance."""
+        """The GA of an instance.
+
+        Args:
+            instance: One that `every` or `draws` gave.
+        """
         length, population, crossover, order = self._shapes[instance.shape]
         table = {f"{genotype:0{length}b}": self._values[level] for genotype, level in enumerate(instance.levels)}
         values: dict[str, Any] = {self._scale: table}
@@ -112,8 +131,17 @@ class Space:
             **values, population=population, crossover=crossover, crossover_rate=self._rate, order=order
         )
 
+    def examples(self) -> Iterator[GeneticAlgorithm]:
+        """A GA of each shape, with flat fitness."""
+        for position, shape in enumerate(self._shapes):
+            yield self.build(Instance(position, (0,) * 2**shape.length))
+
     def holds(self, instance: Instance) -> bool:
-        """Whether `instance` is one of this space's."""
+        """Whether `instance` is one of this space's.
+
+        Args:
+            instance: A position in `shapes`, and a table of levels.
+        """
         return (
             0 <= instance.shape < len(self._shapes)
             and len(instance.levels) == 2 ** self._shapes[instance.shape].length
@@ -121,25 +149,42 @@ class Space:
         )
 
     def symmetries(self, shape: int, symmetric: bool) -> list[Symmetry]:
-        """The symmetries that the shape's operators respect; the identity alone unless the claim is `symmetric`."""
+        """The symmetries of the cube that a shape's operators respect.
+
+        Args:
+            shape: A position in `shapes`.
+            symmetric: Whether the claim respects them too. If not, only the identity is left.
+        """
         length = self._shapes[shape].length
         if not symmetric or length > LONGEST_SYMMETRIC:
             return [tuple(range(2**length))]
         return cube_symmetries(length, self._masks[shape])
 
     def size(self, symmetric: bool = False) -> int:
-        """The number of instances, up to symmetry if `symmetric`."""
+        """The number of instances.
+
+        Args:
+            symmetric: Whether to count them up to symmetry.
+        """
         shapes = range(len(self._shapes))
         return sum(orbit_count(len(self._values), self.symmetries(shape, symmetric)) for shape in shapes)
 
     def every(self, symmetric: bool) -> Iterator[Instance]:
-        """The `size(symmetric)` instances, in a fixed order."""
+        """The `size(symmetric)` instances, in a fixed order.
+
+        Args:
+            symmetric: Whether to give only one of each class under the symmetries.
+        """
         for shape in range(len(self._shapes)):
             for levels in representatives(len(self._values), self.symmetries(shape, symmetric)):
                 yield Instance(shape, levels)
 
     def draws(self, seed: int) -> Iterator[Instance]:
-        """Endless instances: the shapes in turn, each with a random table."""
+        """Endless instances: the shapes in turn, each with a random table.
+
+        Args:
+            seed: The same seed gives the same instances, in every release.
+        """
         stream = random.Random(seed)
         for shape in cycle(range(len(self._shapes))):
             yield Instance(shape, _random_table(stream, 2 ** self._shapes[shape].length, len(self._values)))
@@ -158,7 +203,8 @@ class Space:
             "lambda": str(self._rule),
         }
 
-    def __repr__(self) -> str:
+    def in_words(self) -> Text:
+        """The space as a report states it."""
         fields = self.to_dict()
         L, M, crossover, order = (
             " or ".join(map(str, fields[name])) for name in ("length", "population", "crossover", "order")
@@ -167,7 +213,19 @@ class Space:
         values = fields[self._scale]
         values = values if isinstance(values, str) else f"{{{listing(values, 12)}}}"
         scale = self._scale.replace("_", "-")
-        return f"L = {L}, M = {M}, {crossing}, order {order}, {scale} in {values}, {self._rule}"
+        return say(
+            "$L = {}$, $M = {}$, {}, order {}, {} in {}, {}",
+            L,
+            M,
+            crossing,
+            order,
+            scale,
+            values,
+            self._rule.in_words(),
+        )
+
+    def __repr__(self) -> str:
+        return str(self.in_words())
 
 
 def _random_table(stream: random.Random, size: int, levels: int) -> Levels:
@@ -182,23 +240,24 @@ def _random_table(stream: random.Random, size: int, levels: int) -> Levels:
 
     table = [below(levels) for _ in range(size)]
     if below(2):
-        table = [level * below(2) for level in table]
+        table = [level if below(2) else 0 for level in table]
     if below(2):
         table[below(size)] = max(max(table) - 1, 0)
     return tuple(table)
 
 
-def _spelled(given: Any) -> Any:
+def _spelled(given: T) -> T | range:
     """`given`, with text such as "0..20" as the range that it spells."""
     match = _RANGE.fullmatch(given) if isinstance(given, str) else None
     return range(int(match[1]), int(match[2]) + 1) if match else given
 
 
-def _several(given: Any, what: str, most: int = MOST_SHAPES) -> list[Any]:
+def _several(given: object, what: str, most: int = MOST_SHAPES) -> list[object]:
+    """One value or many, as a list."""
     given = _spelled(given)
     if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
         return [given]
-    values = [value for value, _ in zip(given, range(most + 1), strict=False)]
+    values = list(islice(given, most + 1))
     if not values:
         raise InputError(f"{what} has no values")
     if len(values) > most:
@@ -206,38 +265,38 @@ def _several(given: Any, what: str, most: int = MOST_SHAPES) -> list[Any]:
     return values
 
 
-def _distinct(values: list[Any]) -> list[Any]:
+def _distinct(values: list[T]) -> list[T]:
     return [value for place, value in enumerate(values) if value not in values[:place]]
 
 
-def _values(given: Any, scale: str) -> Sequence[Any]:
+def _values(given: Values, scale: str) -> Sequence[int | Exact]:
     """The distinct values, rising. A range stays a range, so that it may be wide."""
-    values: Sequence[Any] = _spelled(given)
-    if isinstance(values, range) and values and abs(values.step) == 1:
-        if values[MOST_VALUES:]:
+    spelled = _spelled(given)
+    values: Sequence[int | Exact]
+    if isinstance(spelled, range) and spelled and abs(spelled.step) == 1:
+        if spelled[MOST_VALUES:]:
             raise TooLargeError(f"{scale} ranges over more than {MOST_VALUES:,} values")
-        values = values[:: values.step]
-    elif isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        values = spelled[:: spelled.step]
+    elif isinstance(spelled, str | Mapping) or not isinstance(spelled, Iterable):
         raise InputError(f"{scale} must be a range such as '0..20' or a list of values, not {quote(given)}")
     else:
         read = as_rational if scale == "fitness" else as_cost
-        given = list(_several(values, scale, 100_000))
-        rounding = Rounding.of(given, subtracted=scale != "fitness")
-        meant = [exact_value(read(value, scale), rounding, scale) for value in given]
-        values = sorted(set(meant))
+        listed = _several(spelled, scale, 100_000)
+        rounding = Rounding.of(listed, subtracted=scale != "fitness")
+        values = sorted({exact_value(read(value, scale), rounding, scale) for value in listed})
     if scale == "fitness" and values[0] <= 0:
         raise InputError(f"fitness must be positive, but its values start at {quote(values[0])}")
     return values
 
 
-def _consecutive(values: Sequence[Any]) -> bool:
+def _consecutive(values: Sequence[int | Exact]) -> bool:
     first = values[0]
     return isinstance(values, range) or (
         isinstance(first, Fraction) and first.denominator == 1 and all(v == first + k for k, v in enumerate(values))
     )
 
 
-def _crossover_text(crossover: Any) -> str:
+def _crossover_text(crossover: CrossoverLaw) -> str:
     if not isinstance(crossover, Mapping):
         return str(crossover)
     return "; ".join(sorted(f"{in_full(mask)}: {in_full(weight)}" for mask, weight in crossover.items()))

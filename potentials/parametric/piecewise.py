@@ -68,11 +68,13 @@ class Piecewise:
         start: Exact = ZERO
         i = j = 0
         while i < len(self.cuts) or j < len(other.cuts):
-            mine = j == len(other.cuts) or (i < len(self.cuts) and self.cuts[i] <= other.cuts[j])
-            end = self.cuts[i] if mine else other.cuts[j]
+            mine, theirs = self.cuts[i : i + 1], other.cuts[j : j + 1]
+            end = min(mine + theirs)
             yield start, end, self.lines[i], other.lines[j]
-            j += not mine or (j < len(other.cuts) and other.cuts[j] == end)
-            i += mine
+            if end in mine:
+                i += 1
+            if end in theirs:
+                j += 1
             start = end
         yield start, math.inf, self.lines[i], other.lines[j]
 

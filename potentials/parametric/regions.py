@@ -11,13 +11,15 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from trees.common.latex import cell
 from trees.common.numbers import public
-from trees.common.tables import Label
-from trees.common.text import for_reading
+from trees.common.sentences import Notation, Text, joined, say
+from trees.common.values import Value
 from trees.logsum import Exact
+
+if TYPE_CHECKING:
+    import sympy
 
 End: TypeAlias = Exact | float
 """An exact number, or infinity."""
@@ -92,11 +94,15 @@ class Region:
     def __bool__(self) -> bool:
         return bool(self.spans)
 
+    def ends(self) -> list[Exact]:
+        """The finite ends of its spans."""
+        return [end for span in self.spans for end in (span.low, span.high) if not isinstance(end, float)]
+
     def supremum(self) -> End:
         """The least upper bound; 0 for the empty set."""
         return self.spans[-1].high if self.spans else ZERO
 
-    def to_sympy(self, exact: bool = True) -> Any:
+    def to_sympy(self, exact: bool = True) -> sympy.Set:
         """The sympy set, with floats as ends unless `exact`."""
         import sympy
 
@@ -108,27 +114,28 @@ class Region:
         ]
         return sympy.Union(*parts)
 
-    def to_list(self, exact: bool = True) -> list[dict[str, Any]]:
+    def to_list(self, exact: bool = True) -> list[dict[str, Value | bool]]:
         """The spans as plain records."""
         return [
             {**span._asdict(), "low": shown(span.low, exact), "high": shown(span.high, exact)} for span in self.spans
         ]
 
-    def in_words(self, exact: bool = True) -> Label:
+    def in_words(self, exact: bool = True) -> Text:
         """The set as inequalities, with rounded ends unless `exact`."""
-        parts = [_inequality(span, exact) for span in self.spans] or [Label("no lambda", r"\textrm{no } \lambda")]
-        return Label(" or ".join(parts), r" \textrm{ or } ".join(part.latex for part in parts))
+        if not self.spans:
+            return say("no $lambda$")
+        return joined((_inequality(span, exact) for span in self.spans), " or ")
 
     def __str__(self) -> str:
         return str(self.in_words())
 
 
-def shown(value: End, exact: bool) -> Any:
+def shown(value: End, exact: bool) -> Value:
     """An inner number as users get it: a float if they gave one, else a Fraction or a sympy expression."""
     return public(value) if exact else float(value)
 
 
-def to_sympy(value: End, exact: bool = True) -> Any:
+def to_sympy(value: End, exact: bool = True) -> sympy.Expr:
     """An inner number in sympy."""
     import sympy
 
@@ -141,15 +148,13 @@ def _overlap(a: Span, b: Span) -> Span:
     return Span(low, high, not low_open, high_closed)
 
 
-def _inequality(span: Span, exact: bool) -> Label:
+def _inequality(span: Span, exact: bool) -> Text:
+    low, high = shown(span.low, exact), shown(span.high, exact)
     if span.low == span.high:
-        form = "lambda = {0}"
-    elif span.high != math.inf:
-        form = f"{{0}} {'<=' if span.low_closed else '<'} lambda {'<=' if span.high_closed else '<'} {{1}}"
-    elif span.low != 0:
-        form = "lambda >= {0}" if span.low_closed else "lambda > {0}"
-    else:
-        return Label("every lambda", r"\textrm{every } \lambda")
-    ends = [shown(end, exact) for end in (span.low, span.high)]
-    latex = form.replace("lambda", r"\lambda").replace("<=", r"\le").replace(">=", r"\ge")
-    return Label(form.format(*map(for_reading, ends)), latex.format(*(cell(end).strip("$") for end in ends)))
+        return say("$lambda = {}$", low)
+    if span.high != math.inf:
+        left, right = (Notation(" <= " if closed else " < ") for closed in (span.low_closed, span.high_closed))
+        return say("${}{}lambda{}{}$", low, left, right, high)
+    if span.low == 0:
+        return say("every $lambda$")
+    return say("$lambda >= {}$" if span.low_closed else "$lambda > {}$", low)

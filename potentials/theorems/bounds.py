@@ -11,7 +11,6 @@ from itertools import pairwise
 
 from markov.ga import GeneticAlgorithm
 from potentials.parametric.regions import ZERO, Region, Span
-from trees.common.errors import InputError
 from trees.logsum import Exact
 
 
@@ -53,10 +52,3 @@ def phi_rise(ga: GeneticAlgorithm, i: int, j: int) -> Exact:
 def claimed_cost(ga: GeneticAlgorithm, i: int, j: int) -> tuple[int, Exact]:
     """V-bar(i -> j) by (4.2) and (4.3), lambda*rho + max(0, phi(j) - phi(i)), as its slope and intercept."""
     return (i ^ j).bit_count(), max(ZERO, phi_rise(ga, i, j))
-
-
-def require_ga(ga: object) -> GeneticAlgorithm:
-    """`ga`, if it is one."""
-    if not isinstance(ga, GeneticAlgorithm):
-        raise InputError(f"this analysis takes a GeneticAlgorithm, not a {type(ga).__name__}")
-    return ga

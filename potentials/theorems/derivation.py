@@ -11,19 +11,23 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trees.common.claims import Claim
 from trees.common.frozen import Frozen
 from trees.common.results import Result
+from trees.common.sentences import say
 from trees.common.tables import Table, jsonable
+
+if TYPE_CHECKING:
+    import sympy
 
 
 @dataclass(frozen=True, repr=False)
 class Step(Claim):
     """A statement that rests on the sign of `expression` for all admissible values of the symbols."""
 
-    expression: Any
+    expression: sympy.Expr
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,15 +38,16 @@ class Derivation(Result):
     statements proved.
     """
 
-    symbols: Mapping[str, Any]
-    lower: Any
-    upper: Any
-    threshold: Any
-    regions: Mapping[str, Any]
+    symbols: Mapping[str, sympy.Symbol]
+    lower: sympy.Expr
+    upper: sympy.Expr
+    threshold: sympy.Expr
+    regions: Mapping[str, sympy.Rel]
     steps: tuple[Step, ...]
 
     def summary(self) -> Sequence[str]:
-        bounds = f"The proof of Theorem 4.1 puts V-bar between {self.lower} and {self.upper}, where 0 <= d <= M*Delta."
+        between = say("between {} and {}, where $0 <= d <= M*Delta$", self.lower, self.upper)
+        bounds = say("The proof of Theorem 4.1 puts $V-bar$ {}.", between)
         return [bounds, *(sentence for step in self.steps for sentence in step.summary())]
 
     def tables(self) -> Sequence[Table]:
@@ -89,8 +94,9 @@ class _Algebra:
     def __init__(self) -> None:
         import sympy
 
-        names = ("M", "L", "Delta", "delta", "rho", "lambda", "d")
-        self.symbols = {name: sympy.Symbol(name, nonnegative=True, positive=name != "d" or None) for name in names}
+        positive = ("M", "L", "Delta", "delta", "rho", "lambda")
+        self.symbols = {name: sympy.Symbol(name, nonnegative=True, positive=True) for name in positive}
+        self.symbols["d"] = sympy.Symbol("d", nonnegative=True)
         M, L, Delta, delta, rho, _, d = self.symbols.values()
         slack = sympy.numbered_symbols(cls=sympy.Dummy, nonnegative=True)
         # Each constraint becomes a non-negative slack, so that a sign can be read off the coefficients.
@@ -102,24 +108,26 @@ class _Algebra:
             (rho, 1 + next(slack)),
         ]
 
-    def root(self, expression: Any, unknown: Any) -> Any:
+    def root(self, expression: sympy.Expr, unknown: sympy.Expr) -> sympy.Expr:
         """Where an expression that is linear in `unknown` is 0."""
         slope, constant = expression.as_poly(unknown).all_coeffs()
         if slope.is_negative:
             slope, constant = -slope, -constant
         return (-constant).collect(self.symbols["Delta"]) / slope
 
-    def step(self, statement: str, expression: Any, sign: str, meaning: str) -> Step:
+    def step(self, statement: str, expression: sympy.Expr, sign: str, lead: str) -> Step:
         """`statement`, decided by whether sympy finds `expression` to be `sign` (such as "positive") throughout."""
         import sympy
 
         expression = sympy.factor(expression)
         top, bottom = sympy.fraction(sympy.together(expression.subs(self.slacks)))
         holds = getattr(sympy.expand(top) / sympy.expand(bottom), f"is_{sign}")
-        return Step(statement, holds, f"{meaning} {expression}, which is {sign}.", expression)
+        return Step(statement, holds, say("{} {}, which is {}.", lead, expression, sign), expression)
 
 
-def _meeting(algebra: _Algebra, direct: Any, displaced: Any, mutated: Any, threshold: Any) -> list[Step]:
+def _meeting(
+    algebra: _Algebra, direct: sympy.Expr, displaced: sympy.Expr, mutated: sympy.Expr, threshold: sympy.Expr
+) -> list[Step]:
     import sympy
 
     M, _, Delta, _, rho, lam, d = algebra.symbols.values()
@@ -127,27 +135,27 @@ def _meeting(algebra: _Algebra, direct: Any, displaced: Any, mutated: Any, thres
     below = {lam: threshold / (1 + t), rho: 2, d: M * Delta}
     return [
         algebra.step(
-            f"For lambda > {threshold} the lower bound is {direct}",
+            say("For $lambda > {}$ the lower bound is {}", threshold, direct),
             (displaced - direct).subs(lam, threshold + t),
             "positive",
-            f"At lambda = {threshold} + t with t > 0, its other term is larger by",
+            say("At $lambda = {} + t$ with $t > 0$, its other term is larger by", threshold),
         ),
         algebra.step(
-            f"The upper bound is then {direct} too, so the bounds meet",
+            say("The upper bound is then {} too, so the bounds meet", direct),
             (mutated - direct).subs(lam, threshold + t),
             "positive",
             "Its other term is larger by",
         ),
         algebra.step(
-            "No smaller lambda will do",
+            say("No smaller $lambda$ will do"),
             sympy.Min(*(sympy.factor((term - displaced).subs(below)) for term in (direct, mutated))),
             "positive",
-            f"At lambda = {threshold}/(1 + t), rho = 2 and d = M*Delta, the bounds differ by",
+            say("At $lambda = {}/(1 + t)$, $rho = 2$ and $d = M*Delta$, the bounds differ by", threshold),
         ),
     ]
 
 
-def _comparison(algebra: _Algebra, threshold: Any, least: Any, most: Any) -> list[Step]:
+def _comparison(algebra: _Algebra, threshold: sympy.Expr, least: sympy.Expr, most: sympy.Expr) -> list[Step]:
     import sympy
 
     M, _, Delta, *_ = algebra.symbols.values()
@@ -159,21 +167,25 @@ def _comparison(algebra: _Algebra, threshold: Any, least: Any, most: Any) -> lis
             "Their bound exceeds his by",
         ),
         algebra.step(
-            f"For M > L, Cerf's region is {least} <= lambda <= {most}. It never meets Albuquerque and Mazza's",
+            say(
+                "For $M > L$, Cerf's region is ${} <= lambda <= {}$. It never meets Albuquerque and Mazza's",
+                least,
+                most,
+            ),
             M * Delta - most,
             "nonnegative",
             "Their bound exceeds its upper end by",
         ),
         algebra.step(
-            "For large M, Cerf's region holds values of lambda that Suzuki's lacks",
+            say("For large $M$, Cerf's region holds values of $lambda$ that Suzuki's lacks"),
             sympy.limit(threshold - least, M, sympy.oo),
             "positive",
-            "As M grows, Suzuki's bound minus its lower end tends to",
+            say("As $M$ grows, Suzuki's bound minus its lower end tends to"),
         ),
         algebra.step(
-            "For large M, the regions of Cerf and Suzuki overlap",
+            say("For large $M$, the regions of Cerf and Suzuki overlap"),
             sympy.limit((most - threshold) / M, M, sympy.oo),
             "positive",
-            "As M grows, Cerf's upper end minus Suzuki's bound, divided by M, tends to",
+            say("As $M$ grows, Cerf's upper end minus Suzuki's bound, divided by $M$, tends to"),
         ),
     ]

@@ -1,5 +1,7 @@
 """The claims of Suzuki's proof, each with the evidence for its answer."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,15 +11,19 @@ from trees.common.claims import Claim
 from trees.common.states import State
 from trees.common.tables import Table, jsonable
 from trees.common.text import in_full
+from trees.common.values import Value
 
 
 @dataclass(frozen=True, repr=False)
 class Hypothesis(Claim):
-    """Whether `lam` exceeds `bound` = M*Delta/(M - 1)."""
+    """Whether the theorem covers the GA, and `lam` exceeds `bound` = M*Delta/(M - 1).
 
-    lam: Any
-    bound: Any
-    Delta: Any
+    A GA outside the theorem has no bound.
+    """
+
+    lam: Value
+    bound: Value | None = None
+    Delta: Value | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,9 +44,9 @@ class PathClaim(Claim):
 
     pairs: tuple[tuple[str, str], ...] = ()
     pair: tuple[str, str] | None = None
-    cost: Any = None
-    claimed: Any = None
-    back: Any = None
+    cost: Value | None = None
+    claimed: Value | None = None
+    back: Value | None = None
     path: tuple[Step, ...] = ()
 
     def tables(self) -> Sequence[Table]:

@@ -1,25 +1,26 @@
 """The claims that can be put to a GA, by the names that `verify` and `search` take.
 
-A *part* is a statement that is true or false of a GA at one lambda. A *claim* asserts a part, either for every lambda
-or only under the hypothesis of Theorem 4.1, lambda > M*Delta/(M - 1).
+A *part* is a statement that is true or false of a GA at one lambda. A *claim* asserts a part, either of every GA
+or only under the hypothesis of Theorem 4.1: the GA is in its scope, and lambda > M*Delta/(M - 1).
 """
 
 from typing import NamedTuple
 
 from trees.common.errors import InputError
-from trees.common.tables import Label
+from trees.common.sentences import say
 from trees.common.text import quote
 
 STATEMENTS = {
     "conclusion": "every stable population is optimal",
     "weak_conclusion": "some stable population is optimal",
-    "potential": Label("phi is a potential on U", r"\varphi \textrm{ is a potential on } U"),
-    "formula": Label("V-bar follows (4.2) and (4.3)", r"\bar V \textrm{ follows (4.2) and (4.3)}"),
-    "energy_identity": Label(
-        "W - W_min = phi - min phi on U", r"W - W_{\min} = \varphi - \min \varphi \textrm{ on } U"
-    ),
+    "potential": say("$phi$ is a potential on $U$"),
+    "formula": say("$V-bar$ follows (4.2) and (4.3)"),
+    "energy_identity": say("$W - W_min = phi - min phi$ on $U$"),
 }
 """The parts, under their names in a verdict and in a profile."""
+
+CONCLUSIONS = ("conclusion", "weak_conclusion")
+"""The parts that do not speak of log f, and so are shown for a GA outside the theorem too."""
 
 
 class NamedClaim(NamedTuple):
@@ -31,7 +32,8 @@ class NamedClaim(NamedTuple):
 
 
 def _conditional(part: str, source: str) -> NamedClaim:
-    return NamedClaim(part, True, f"{source}, that for lambda > M*Delta/(M - 1) {STATEMENTS[part]}")
+    statement = say("{}, that for $lambda > M*Delta/(M - 1)$ {}", source, STATEMENTS[part])
+    return NamedClaim(part, True, statement)
 
 
 CLAIMS = {

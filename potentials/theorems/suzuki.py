@@ -9,22 +9,25 @@ be true although an earlier one is false.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import permutations
-from typing import Any
+from typing import Any, Literal, cast
 
 from markov.ga import GeneticAlgorithm
-from markov.ga.rates import read_lambda
 from potentials.parametric.regions import ZERO, shown
-from potentials.theorems.bounds import claimed_cost, phi_rise, require_ga, spread, suzuki_bound
+from potentials.theorems.bounds import claimed_cost, phi_rise, spread, suzuki_bound
 from potentials.theorems.evidence import Conclusion, Hypothesis, Lemma, PathClaim, StateClaim
+from potentials.theorems.scope import THEOREM, require_ga
 from potentials.theorems.statements import STATEMENTS, read_claim
 from trees.common.claims import Claim
+from trees.common.parameters import read_parameter
 from trees.common.results import Result
+from trees.common.sentences import Text, joined, say
 from trees.common.states import State
-from trees.common.tables import Label, Table, jsonable
-from trees.common.text import for_reading, listing
+from trees.common.tables import Table, jsonable
+from trees.common.text import listing
+from trees.common.values import Number, Value
 from trees.energies import RELATIVE, Energies, accuracy_note, virtual_energies
 from trees.logsum import Exact
 
@@ -36,11 +39,11 @@ _PARTS = {
     "energy_identity": "proof, step 3",
     "conclusion": "conclusion",
 }
-_HYPOTHESIS = Label("lambda > M*Delta/(M - 1)", r"\lambda > M\Delta/(M - 1)")
+_HYPOTHESIS = say("$lambda > M*Delta/(M - 1)$")
 _STEPS = ("reduction", "formula", "potential", "energy_identity")
-_GLOSSARY = (
-    "U is the set of uniform populations, and V-bar(i -> j) the cost of a cheapest path between two of them. "
-    "As beta grows, only the stable populations, those of least energy W, keep any probability."
+_GLOSSARY = say(
+    "$U$ is the set of uniform populations, and $V-bar(i -> j)$ the cost of a cheapest path between two of them. "
+    "As $beta$ grows, only the stable populations, those of least energy $W$, keep any probability."
 )
 
 
@@ -50,10 +53,10 @@ class SuzukiVerdict(Result):
     The verdict itself is true unless it is `contradicted`.
     """
 
-    def __init__(self, ga: GeneticAlgorithm, lam: Any, claim: str = "theorem") -> None:
+    def __init__(self, ga: GeneticAlgorithm, lam: Number, claim: str = "theorem") -> None:
         self._ga, self._claim, self._asked = ga, claim, read_claim(claim)
-        self._lam, exact, _ = read_lambda(lam)
-        self._exact = exact and ga.exact
+        rate = read_parameter(lam, "lam", "cost", above=0)
+        self._lam, self._exact = rate.value, rate.exact and ga.exact
         self._family = ga.family(lam)
         self._pairs = list(permutations(range(len(ga.genotypes)), 2))
 
@@ -63,7 +66,7 @@ class SuzukiVerdict(Result):
         return self._ga
 
     @property
-    def lam(self) -> Any:
+    def lam(self) -> Value:
         """The rate in mu = epsilon*exp(-lam*beta)."""
         return shown(self._lam, self._exact)
 
@@ -91,34 +94,51 @@ class SuzukiVerdict(Result):
         return not self.contradicted
 
     @property
+    def scope(self) -> Claim:
+        """Whether the theorem covers this GA: proportional selection, no elitism, and one of the paper's orders."""
+        return THEOREM.covers(self._ga)
+
+    @property
+    def outcome(self) -> Literal["outside", "hypothesis not met", "false", "true"]:
+        """What becomes of Theorem 4.1 here, whichever claim was asked about."""
+        if not self.scope:
+            return "outside"
+        if not self.hypothesis:
+            return "hypothesis not met"
+        return "true" if self.conclusion else "false"
+
+    @property
     def failed_steps(self) -> tuple[str, ...]:
-        """The names of the steps of the proof that are false here, whether or not the hypothesis holds."""
-        return tuple(name for name in _STEPS if not self._claims[name])
+        """The steps of the proof that are false here, whether or not lambda is above the bound; none out of scope."""
+        return tuple(name for name, claim in self._claims.items() if name in _STEPS and not claim)
 
     @property
     def hypothesis(self) -> Hypothesis:
-        """lambda > M*Delta/(M - 1)."""
+        """The GA is in the theorem's scope, and lambda > M*Delta/(M - 1)."""
+        if not self.scope:
+            return Hypothesis(self.scope.statement, False, self.scope.reason, self.lam)
         Delta = spread(self._ga.log_costs)
         bound = suzuki_bound(self._ga.population, Delta)
         holds = self._exceeds(self._lam, bound)
-        reason = f"lambda = {self._text(self._lam)} is {'' if holds else 'not '}above {self._text(bound)}."
-        return Hypothesis(_HYPOTHESIS, holds, reason, *map(self._shown, (self._lam, bound, Delta)))
+        side = "above" if holds else "not above"
+        reason = say("$lambda = {}$ is {} ${} = M*Delta/(M - 1)$.", self.lam, side, self._shown(bound))
+        return Hypothesis(_HYPOTHESIS, holds, reason, self.lam, self._shown(bound), self._shown(Delta))
 
     @property
     def reduction(self) -> Lemma:
         """Lemma 3.2: mixed populations enter U for nothing (a), and leaving U has a cost (b)."""
         a, b = self._family.reduction()
-        reason = " ".join(f"{part.statement}: {part.answer}. {part.reason}" for part in (a, b))
-        return Lemma("the analysis reduces to U", bool(a and b), reason, a, b)
+        reason = joined([*a.summary(), *b.summary()])
+        return Lemma(say("the analysis reduces to $U$"), bool(a and b), reason, a, b)
 
     @property
     def formula(self) -> PathClaim:
         """V-bar(i -> j) = lambda*rho(i, j) + max(0, phi(j) - phi(i)) for all uniform populations."""
         broken = [(i, j) for i, j in self._pairs if not self._tied(self._costs[i][j], self._claimed(i, j))]
         if not broken:
-            return PathClaim(STATEMENTS["formula"], True, f"All {len(self._pairs):,} ordered pairs agree.")
+            return PathClaim(STATEMENTS["formula"], True, say("All {:,} ordered pairs agree.", len(self._pairs)))
         i, j = self._clearest(broken)
-        reason = f"{self._cost_text(i, j)}, where the formula gives {self._text(self._claimed(i, j))}."
+        reason = say("{}, where the formula gives {}.", self._cost_text(i, j), self._shown(self._claimed(i, j)))
         return self._broken("formula", reason, broken, i, j)
 
     @property
@@ -128,12 +148,13 @@ class SuzukiVerdict(Result):
         # A broken pair is listed once, in the direction that is cheaper than phi allows.
         broken = [(i, j) for i, j in self._pairs if self._exceeds(V[j][i] + phi_rise(ga, i, j), V[i][j])]
         if not broken:
-            return PathClaim(STATEMENTS["potential"], True, f"(3.2) is true of all {len(self._pairs) // 2:,} pairs.")
+            return PathClaim(
+                STATEMENTS["potential"], True, say("(3.2) is true of all {:,} pairs.", len(self._pairs) // 2)
+            )
         i, j = self._clearest(broken)
-        reason = (
-            f"{self._cost_text(i, j)} and {self._cost_text(j, i)} differ by {self._text(V[i][j] - V[j][i])}, but "
-            f"phi({ga.genotypes[j]}) - phi({ga.genotypes[i]}) = {self._text(phi_rise(ga, i, j))}."
-        )
+        costs = say("{} and {}", self._cost_text(i, j), self._cost_text(j, i))
+        rise = say("$phi({}) - phi({}) = {}$", ga.genotypes[j], ga.genotypes[i], self._shown(phi_rise(ga, i, j)))
+        reason = say("{} differ by {}, but {}.", costs, self._shown(V[i][j] - V[j][i]), rise)
         return self._broken("potential", reason, broken, i, j)
 
     @property
@@ -147,22 +168,22 @@ class SuzukiVerdict(Result):
     def conclusion(self) -> Conclusion:
         """S* lies in U*."""
         stable, optimal = self.stable, self.optimal
-        wrong = tuple(sorted(stable - optimal))
+        wrong = tuple(sorted(stable - optimal, key=str))
         if wrong:
             verb = "is" if len(wrong) == 1 else "are"
             reason = f"{listing(wrong, 4)} {verb} stable but not optimal; the best fitness is at "
             reason += f"{listing(self._ga.optima, 4)}."
         else:
-            reason = f"The stationary law concentrates on {listing(sorted(stable), 4)}."
+            reason = f"The stationary law concentrates on {listing(sorted(stable, key=str), 4)}."
         return Conclusion(STATEMENTS["conclusion"], not wrong, reason, wrong, stable, optimal)
 
     @property
     def weak_conclusion(self) -> Conclusion:
         """S* meets U*, so that the limit law gives an optimum some probability."""
         stable, optimal = self.stable, self.optimal
-        both = sorted(stable & optimal)
+        both = sorted(stable & optimal, key=str)
         reason = f"That is so of {listing(both, 4)}." if both else "The probability of every optimum tends to 0."
-        wrong = () if both else tuple(sorted(stable))
+        wrong = () if both else tuple(sorted(stable, key=str))
         return Conclusion(STATEMENTS["weak_conclusion"], bool(both), reason, wrong, stable, optimal)
 
     @cached_property
@@ -170,19 +191,20 @@ class SuzukiVerdict(Result):
         return self._family.energies()
 
     @cached_property
-    def _costs(self) -> list[list[Any]]:
+    def _costs(self) -> list[list[Exact]]:
         costs, genotypes = self._family.path_costs(), self._ga.genotypes
-        return [[costs[i, j] for j in genotypes] for i in genotypes]
+        return [[cast(Exact, costs[i, j]) for j in genotypes] for i in genotypes]
 
     @cached_property
-    def _on_uniform(self) -> list[tuple[State, Any, Exact]]:
+    def _on_uniform(self) -> list[tuple[State, Exact, Exact]]:
         """Each uniform population with W - W_min and phi - min phi. Rounded energies could not be compared."""
         ga = self._ga
         states = list(map(ga.uniform, ga.genotypes))
-        W = self._energies if self._exact else virtual_energies(self._costs, states=states)
+        reduced = not self._exact and self._family.reduction()
+        W = virtual_energies(self._costs, states=states) if reduced else self._energies
         stable = self.stable
         return [
-            (state, ZERO if state in stable else W.relative_cost(state), gap * ga.population)
+            (state, ZERO if state in stable else cast(Exact, W.relative_cost(state)), gap * ga.population)
             for state, gap in zip(states, ga.gaps, strict=True)
         ]
 
@@ -203,47 +225,34 @@ class SuzukiVerdict(Result):
     def _broken(self, claim: str, reason: str, broken: list[tuple[int, int]], i: int, j: int) -> PathClaim:
         names = self._ga.genotypes
         steps = self._family.cheapest_path(names[i], names[j])
-        path = tuple(step._replace(cost=self._shown(step.cost)) for step in steps)
+        path = tuple(step._replace(cost=self._shown(step.cost)) for step in steps)  # type: ignore[arg-type]
         cost, claimed, back = map(self._shown, (self._costs[i][j], self._claimed(i, j), self._costs[j][i]))
         pairs = tuple((names[a], names[b]) for a, b in broken)
         return PathClaim(STATEMENTS[claim], False, reason, pairs, (names[i], names[j]), cost, claimed, back, path)
 
-    def _shown(self, value: Exact) -> Any:
+    def _shown(self, value: Exact) -> Value:
         return shown(value, self._exact)
 
-    def _text(self, value: Exact) -> str:
-        return for_reading(self._shown(value))
-
-    def _cost_text(self, i: int, j: int) -> str:
-        return f"V-bar({self._ga.genotypes[i]} -> {self._ga.genotypes[j]}) = {self._text(self._costs[i][j])}"
+    def _cost_text(self, i: int, j: int) -> Text:
+        names = self._ga.genotypes
+        return say("$V-bar({} -> {}) = {}$", names[i], names[j], self._shown(self._costs[i][j]))
 
     @cached_property
     def _claims(self) -> dict[str, Claim]:
-        return {name: getattr(self, name) for name in _PARTS}
+        """The parts that are shown. The proof has no steps for a GA outside the theorem."""
+        return {name: getattr(self, name) for name in _PARTS if self.scope or name not in _STEPS}
 
-    def summary(self) -> Sequence[str]:
-        hypothesis, reduction, formula, potential, _, conclusion = self._claims.values()
-        words = [self._headline(), f"{hypothesis.reason[:-1]} = M*Delta/(M - 1). {conclusion.reason}"]
-        if self._claim != "theorem":
-            fate = "contradicted" if self.contradicted else "not contradicted"
-            part = getattr(self, self._asked.part)
-            words.insert(0, f"The claim asked about is {fate}: {self._asked.statement}. {part.reason}")
-        if not reduction:
-            words.append(reduction.reason)
-        if hypothesis and not potential:
-            words.append(f"The proof needs phi = -M log f to be a potential, and it is not: {potential.reason}")
-        elif not potential:
-            words.append(f"phi = -M log f is not a potential, nor does the paper say so here: {potential.reason}")
-        if hypothesis and not formula:
-            words.append(f"The formula (4.2)/(4.3) misses a cheaper path: {formula.reason}{self._mechanism()}")
-        return words
-
-    def _headline(self) -> str:
-        if not self.hypothesis:
-            fate = "holds all the same" if self.conclusion else "fails"
-            return f"Theorem 4.1 does not apply: its hypothesis is not met. The conclusion {fate}."
-        if not self.conclusion:
-            return "Theorem 4.1 is false for this GA: the hypothesis holds and the conclusion fails."
+    @property
+    def headline(self) -> str:
+        """`outcome` in a sentence whose subject is the theorem."""
+        fate = "holds all the same" if self.conclusion else "fails"
+        match self.outcome:
+            case "outside":
+                return f"Theorem 4.1 does not apply: this GA is outside its scope. The conclusion {fate}."
+            case "hypothesis not met":
+                return f"Theorem 4.1 does not apply: its hypothesis is not met. The conclusion {fate}."
+            case "false":
+                return "Theorem 4.1 is false for this GA: the hypothesis holds and the conclusion fails."
         if self.failed_steps:
             return (
                 "Theorem 4.1 is true in this case: the hypothesis holds and the conclusion holds. A step of its proof "
@@ -251,40 +260,75 @@ class SuzukiVerdict(Result):
             )
         return "Theorem 4.1 is true in this case: the hypothesis holds, and so do the conclusion and the proof's steps."
 
+    @property
+    def grounds(self) -> str:
+        """The reasons for the answers on the hypothesis and the conclusion."""
+        return joined([self.hypothesis.reason, self.conclusion.reason])
+
+    @property
+    def claim_finding(self) -> str | None:
+        """What becomes of the claim asked about, in a sentence; None if that is the theorem itself."""
+        if self._claim == "theorem":
+            return None
+        fate = "contradicted" if self.contradicted else "not contradicted"
+        part = getattr(self, self._asked.part)
+        return say("The claim asked about is {}: {}. {}", fate, self._asked.statement, part.reason)
+
+    def summary(self) -> Sequence[str]:
+        sentences = [self.claim_finding, self.headline, self.grounds, *self._on_the_proof()]
+        return [sentence for sentence in sentences if sentence]
+
+    def _on_the_proof(self) -> Iterator[str]:
+        if not self.scope:
+            return
+        hypothesis, reduction, formula, potential, _, _ = self._claims.values()
+        if not reduction:
+            yield reduction.reason
+        if hypothesis and not potential:
+            yield say("The proof needs $phi = -M log f$ to be a potential, and it is not: {}", potential.reason)
+        elif not potential:
+            yield say("$phi = -M log f$ is not a potential, nor does the paper say so here: {}", potential.reason)
+        if hypothesis and not formula:
+            yield joined(["The formula (4.2)/(4.3) misses a cheaper path:", formula.reason, self._mechanism()])
+
     def _mechanism(self) -> str:
         """What crossover does on the formula's shortcut, if it lowers the best fitness there."""
         fitness = dict(zip(self._ga.genotypes, self._ga.log_costs, strict=True)).__getitem__
         for move in self.formula.path:
             lost = max(move.before, key=fitness)
             if move.operator == "crossover" and max(map(fitness, move.after)) < fitness(lost):
-                return f" On it, crossover destroys the best individual, {lost}, at no cost."
+                return f"On it, crossover destroys the best individual, {lost}, at no cost."
         return ""
 
     def tables(self) -> Sequence[Table]:
         claims = [(_PARTS[name], claim.statement, claim.answer) for name, claim in self._claims.items()]
-        accuracy = "Exact." if self._exact else accuracy_note(False)
+        answers = Table("The claims", ("part", "claim", "answer"), claims, [_GLOSSARY])
+        if not self.scope:
+            return [answers]
         shortcuts = {claim.pair: claim for claim in (self.formula, self.potential) if not claim}
+        accuracy = "Exact." if self._exact else accuracy_note(False)
         stable, shown = self.stable, self._shown
         rows = [
             (state, shown(value), shown(phi), shown(gap), state in stable)
             for (state, gap, phi), value in zip(self._on_uniform, self._ga.log_costs, strict=True)
         ]
-        columns = Label("log f", r"\log f"), Label("phi - min phi", r"\varphi - \min \varphi"), RELATIVE
+        columns = say("$log f$"), say("$phi - min phi$"), RELATIVE
         return [
-            Table("The claims", ("part", "claim", "answer"), claims, [_GLOSSARY]),
+            answers,
             *(claim.tables()[0] for claim in shortcuts.values()),
-            Table("The uniform populations, U", ("population", *columns, "stable"), rows, [accuracy]),
+            Table(say("The uniform populations, $U$"), ("population", *columns, "stable"), rows, [accuracy]),
         ]
 
     def to_dict(self) -> dict[str, Any]:
         uniform = [
             {"state": state, "relative_energy": self._shown(gap), "relative_phi": self._shown(phi)}
-            for state, gap, phi in self._on_uniform
+            for state, gap, phi in (self._on_uniform if self.scope else ())
         ]
         fields = {
             "summary": self.summary(),
             "claim": self._claim,
             "contradicted": self.contradicted,
+            "outcome": self.outcome,
             "failed_steps": self.failed_steps,
             "exact": self._exact,
             "lambda": self.lam,
@@ -293,10 +337,16 @@ class SuzukiVerdict(Result):
         return dict(jsonable({**fields, **parts, "stable": self.stable, "uniform": uniform}))
 
 
-def check_suzuki(ga: GeneticAlgorithm, lam: Any, claim: str = "theorem") -> SuzukiVerdict:
+def check_suzuki(ga: GeneticAlgorithm, lam: Number, claim: str = "theorem") -> SuzukiVerdict:
     """Check Theorem 4.1 and its proof for `ga`, with mu = epsilon*exp(-lam*beta).
 
-    `claim` says what `contradicted` is about: "theorem", "proof", or another name in `CLAIMS`.
+    A GA with another selection, with elitism or in another order is outside the theorem, and cannot contradict it.
+
+    Args:
+        ga: The genetic algorithm.
+        lam: The positive rate at which mu falls: a number, or text such as "15*log(2)".
+        claim: What `contradicted` is about. Under the theorem's hypothesis: "theorem", "weak-theorem" or "proof".
+            Without it: "conclusion", "weak-conclusion", "potential", "formula" or "energy-identity".
 
     >>> table = {"111": 10, "000": 9, "001": 5}
     >>> ga = GeneticAlgorithm(log_fitness=table, default=0, population=3, crossover="one-point")

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from potentials import Space, search
-from potentials.counterexamples import run
+from potentials.tasks import workers
 from trees.common import allotment
 from trees.common.allotment import usable_cores, usable_memory
 
@@ -94,7 +94,7 @@ def test_a_job_past_a_ulimit_is_refused(limit):
 
 
 def test_a_search_on_one_usable_core_starts_no_workers(monkeypatch):
-    monkeypatch.setattr(run, "CORES", 1)
+    monkeypatch.setattr(workers, "CORES", 1)
     here = os.getpid()
     report = search(Space(1, 2, log_fitness=range(3)), lambda ga, lam: os.getpid() == here)
     assert report.checked > 0

@@ -60,7 +60,7 @@ def test_the_counterexample_beside_the_published_bounds():
     assert profile.potential_set == sympy.EmptySet
     assert [region.inf for region in profile.bounds.values() if region] == [15, 30]
     assert "false for this GA at 15 < lambda <= 17" in profile.summary()[0]
-    assert r"$0 < \lambda \le 10 \textrm{ or } \lambda \ge 17$" in profile.to_latex(table=1)
+    assert r"$0 < \lambda \le 10$ or $\lambda \ge 17$" in profile.to_latex(table=1)
     assert profile.curve(("000",) * 3, 25) == ([0, 17, 20, 25], [0, 0, 3, 3])
     data = json.loads(json.dumps(profile.to_dict(), allow_nan=False))
     assert data["holds_for"]["conclusion"] == [{"low": "17", "high": "inf", "low_closed": False, "high_closed": False}]

@@ -1,11 +1,13 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from fractions import Fraction
 from itertools import permutations, product
+from pathlib import Path
 from types import ModuleType
 
 import joblib
@@ -15,9 +17,9 @@ import sympy
 from markov.ga import GeneticAlgorithm
 from potentials import Space, check_suzuki, lambda_profile, search
 from potentials.counterexamples import run
-from potentials.counterexamples.fingerprint import fingerprint
 from potentials.counterexamples.rules import Rule
 from potentials.counterexamples.symmetry import orbit_count, representative, representatives
+from potentials.tasks import fingerprint
 from tests.potentials.instances import counterexample
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import public
@@ -172,6 +174,17 @@ def test_an_interrupted_search_resumes_without_repeating(tmp_path, monkeypatch):
     assert search(SMALL, checkpoint=tmp_path, **options).to_dict() == whole.to_dict()
     assert len(calls) == 101
     assert search(SMALL, checkpoint=tmp_path, **options | {"samples": 30, "exhaustive": False}).checked == 30
+
+
+def test_a_checkpoint_of_the_first_release_resumes(tmp_path, monkeypatch):
+    frozen = Path(__file__).parents[1] / "evochain/frozen/search-d6bc411497564676.json"
+    shutil.copy(frozen, tmp_path)
+    space = Space(2, [2, 3], "one-point", log_fitness=range(5), lam="Delta + 1/2")
+    options = {"samples": 40, "finds": 2, "keep_going": True, "workers": 1}
+    afresh = search(space, "potential", **options)
+    monkeypatch.setattr(run, "_mark", lambda *_: pytest.fail("an instance was tested again"))
+    assert search(space, "potential", checkpoint=tmp_path, **options).to_dict() == afresh.to_dict()
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [frozen.read_bytes()]
 
 
 def test_a_killed_search_keeps_what_it_finished(tmp_path):

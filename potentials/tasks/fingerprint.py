@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
 
 
 def fingerprint(predicate: object) -> str:
@@ -25,7 +24,7 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def _parts(value: Any, home: str | None, seen: set[int]) -> Iterator[str]:
+def _parts(value: object, home: str | None, seen: set[int]) -> Iterator[str]:
     if isinstance(value, FunctionType | type | list | dict):
         if id(value) in seen:
             return
@@ -36,7 +35,7 @@ def _parts(value: Any, home: str | None, seen: set[int]) -> Iterator[str]:
         yield from _parts(part, home, seen)
 
 
-def _contents(value: Any, home: str | None) -> tuple[str, list[Any]]:
+def _contents(value: object, home: str | None) -> tuple[str, list[object]]:
     """What `value` is by itself, and the things that it refers to."""
     match value:
         case FunctionType() | type() if value.__module__ != home:
