@@ -11,7 +11,9 @@ from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary, WeakSet
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.container import Container
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
@@ -21,7 +23,7 @@ from trees.common.errors import InputError
 from trees.common.tables import Table
 from trees.common.text import listing, quote
 
-Entry: TypeAlias = tuple[Any, str]
+Entry: TypeAlias = tuple[Artist | Container | tuple[Artist, ...], str]
 """A legend's handle and its label."""
 
 INCH = 72.0
@@ -29,7 +31,7 @@ WIDTH, HEIGHT = 3.4 * INCH, 2.3 * INCH
 _MARGIN = 3.0
 _DPI = 300
 _HANDLE, _GAP = 2.6, 1.0
-_UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+_UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 _FILE_STYLE: Any = {"pdf.fonttype": 42, "svg.fonttype": "path", "svg.hashsalt": "evochain", "savefig.bbox": "standard"}
 
 _tables: WeakKeyDictionary[Axes, Table] = WeakKeyDictionary()
@@ -37,7 +39,11 @@ _resizable: WeakSet[Axes] = WeakSet()
 
 
 def column() -> Axes:
-    """An Axes one column wide, on a figure that pyplot does not know: it opens no window and needs no closing."""
+    """An Axes one column wide, on a figure that pyplot does not know: it opens no window and needs no closing.
+
+    >>> print(column().figure.get_figwidth())
+    3.4
+    """
     return _filling(Figure())
 
 
@@ -145,14 +151,30 @@ def _columns(widths: Sequence[float], available: float) -> int:
 
 
 def data(ax: Axes) -> Table:
-    """The numbers drawn on `ax`. The title can serve as a caption, and the notes say how far to trust them."""
+    """The numbers drawn on `ax`. The title can serve as a caption, and the notes say how far to trust them.
+
+    Args:
+        ax: An Axes that one of the figures has drawn on.
+
+    >>> from evochain import figures
+    >>> figures.data(figures.state_diagram([[1]], ax=column())).rows
+    [(0, 0, Fraction(1, 1))]
+    """
     if _require_axes(ax) not in _tables:
         raise InputError("no figure of evochain was drawn on this Axes")
     return _tables[ax]
 
 
 def render(ax: Axes, format: str) -> bytes:
-    """The whole figure that holds `ax` as "pdf", "svg" or "png". It holds its fonts, and no date."""
+    """The whole figure that holds `ax` as the bytes of a file, with its fonts and without a date.
+
+    Args:
+        ax: Any Axes of the figure.
+        format: "pdf", "svg" or "png".
+
+    >>> render(column(), "pdf")[:4]
+    b'%PDF'
+    """
     if format not in _UNDATED:
         raise InputError(f"a figure's format must be one of {listing(_UNDATED)}, not {quote(format)}")
     figure, buffer = _figure(_require_axes(ax)), io.BytesIO()
@@ -164,7 +186,16 @@ def render(ax: Axes, format: str) -> bytes:
 
 
 def save(ax: Axes, path: str | os.PathLike[str]) -> None:
-    """Write the figure that holds `ax` in the format of the path's suffix. A failure leaves the old file whole."""
+    """Write the figure that holds `ax`. A failure leaves the old file whole.
+
+    Args:
+        ax: Any Axes of the figure.
+        path: The file, whose ending names the format: .pdf, .svg or .png.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     save(column(), f"{folder}/empty.svg")
+    """
     write_atomically(path, render(ax, Path(path).suffix.lower().removeprefix(".")))
 
 

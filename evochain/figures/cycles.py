@@ -6,16 +6,19 @@ its fork, is as long as its exit cost.
 """
 
 import math
-from typing import Any
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
-from evochain.figures.families import number_form, uniform_costs
+from evochain.figures.families import Costs, number_form, uniform_costs
 from evochain.figures.lettering import SMALL, extent, lettered, names
 from evochain.figures.series import BLUE, RED
 from markov.ga.family import RareMutation
 from markov.rare import RareChain
+from trees.common.numbers import Cost
 from trees.common.tables import Table
 from trees.cycles import CycleHierarchy, cycle_hierarchy
 
@@ -29,12 +32,12 @@ class _Tree:
 
     def __init__(self, hierarchy: CycleHierarchy) -> None:
         self.parents: list[int] = hierarchy.parents.tolist()
-        self.exits: list[Any] = [cycle.cost for cycle in hierarchy.cycles]
+        self.exits: list[Cost] = [cycle.cost for cycle in hierarchy.cycles]
         self.deepest: dict[int, int] = {}
         for cycle, parent in enumerate(self.parents):
             if parent not in self.deepest or self.exits[cycle] > self.exits[self.deepest[parent]]:
                 self.deepest[parent] = cycle
-        self.levels: list[Any] = [0] * len(self.parents)
+        self.levels: list[Cost] = [Fraction(0)] * len(self.parents)
         self.depths = list(self.exits)
         """The exit cost of the largest cycle that a cycle is the deepest part of."""
         for cycle, parent in reversed(list(enumerate(self.parents))):
@@ -43,7 +46,7 @@ class _Tree:
                 if self.deepest[parent] == cycle:
                     self.depths[cycle] = self.depths[parent]
 
-    def top(self, cycle: int) -> Any:
+    def top(self, cycle: int) -> Cost:
         """Where the cycle's branch ends."""
         return math.inf if self.exits[cycle] == math.inf else self.levels[cycle] + self.exits[cycle]
 
@@ -58,13 +61,31 @@ class _Tree:
         return {parent: sorted(kept, key=lambda c: (self.levels[c], c)) for parent, kept in children.items()}
 
 
-def disconnectivity(costs: Any, *, ax: Axes | None = None) -> Axes:
-    """The cycles of a family, a `CycleHierarchy`, or anything that `cycle_hierarchy` takes.
+class _Branch(NamedTuple):
+    """The line of a cycle, and the places of the branches that join at its lower end."""
+
+    cycle: int
+    place: float
+    low: Cost
+    high: Cost
+    fork: list[float]
+
+
+def disconnectivity(costs: Costs | CycleHierarchy, *, ax: Axes | None = None) -> Axes:
+    """The hierarchy of cycles as a tree, in which a branch is as long as its exit cost.
 
     Of many states, those at the bottom of the deepest cycles are shown. For a GA they are uniform populations.
+
+    Args:
+        costs: A family, its `CycleHierarchy`, or anything that `cycle_hierarchy` takes.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> family = RareChain({("a", "b"): 2, ("b", "a"): 1})
+    >>> figures.data(disconnectivity(family, ax=figures.column())).rows[0]
+    (0, 'a', 0.0, Fraction(0, 1), Fraction(2, 1))
     """
-    uniform = isinstance(costs, RareMutation) and bool(costs.reduction())
-    hierarchy = cycle_hierarchy(uniform_costs(costs)) if uniform else _hierarchy(costs)
+    hierarchy, uniform = _hierarchy(costs)
     states, tree = hierarchy.graph.states, _Tree(hierarchy)
     kept = list(range(len(states)))
     if len(kept) > MOST_LEAVES:
@@ -75,8 +96,13 @@ def disconnectivity(costs: Any, *, ax: Axes | None = None) -> Axes:
 
     widest, single = max(extent(text)[0] for text in labels), len(children[-1]) == 1
     upright = len(labels) * (widest + SMALL / 2) < 200
-    shown = f"the {len(leaves)} deepest of {len(states):,} " * (len(leaves) < len(states))
-    xlabel = shown + ("uniform populations" if uniform else "states" * bool(shown))
+    xlabel = "uniform populations" if uniform else ""
+    notes = ["A branch, from its lowest state up to its fork, is as long as that cycle's exit cost."]
+    if len(leaves) < len(states):
+        xlabel = f"the {len(leaves)} deepest of {len(states):,} {xlabel or 'states'}"
+        notes.append(f"It shows {xlabel}.")
+    if not single:
+        notes.append("Each tree is a cycle that lies in no other, measured from its own bottom.")
     ylabel = r"$W - W_{\min}$" if single else "energy above the bottom of each tree"
     ax = prepared(ax, xlabel, ylabel, HEIGHT + (0 if upright else widest))
     stable = {states.position(x) for x in hierarchy.root.bottom} if single else set()
@@ -89,45 +115,46 @@ def disconnectivity(costs: Any, *, ax: Axes | None = None) -> Axes:
         (cycle, states[cycle] if cycle < len(states) else None, x, show(low), show(high))
         for cycle, x, low, high, _ in branches
     ]
-    notes = ["A branch, from its lowest state up to its fork, is as long as that cycle's exit cost."]
-    notes += [f"It shows {shown}{'uniform populations' if uniform else 'states'}."] * bool(shown)
-    notes += [] if single else ["Each tree is a cycle that lies in no other, measured from its own bottom."]
     table = Table("The hierarchy of cycles", ("cycle", "state", "place", "from height", "to height"), rows, notes)
     return finished(ax, table, entries)
 
 
-def _hierarchy(costs: Any) -> CycleHierarchy:
+def _hierarchy(costs: Costs | CycleHierarchy) -> tuple[CycleHierarchy, bool]:
+    """The hierarchy, and whether it is that of a GA's uniform populations."""
     if isinstance(costs, CycleHierarchy):
-        return costs
-    return costs.hierarchy() if isinstance(costs, RareChain) else cycle_hierarchy(costs)
+        return costs, False
+    if isinstance(costs, RareMutation) and costs.reduction():
+        return cycle_hierarchy(uniform_costs(costs)), True
+    return costs.hierarchy() if isinstance(costs, RareChain) else cycle_hierarchy(costs), False
 
 
-def _branches(tree: _Tree, children: dict[int, list[int]]) -> tuple[list[int], list[Any]]:
-    """The leaves from left to right, and (cycle, place, lower end, upper end, places of the children) by branch."""
+def _branches(tree: _Tree, children: dict[int, list[int]]) -> tuple[list[int], list[_Branch]]:
+    """The leaves from left to right, and the branches."""
     leaves, waiting = [], children[-1][::-1]
     while waiting:
         cycle = waiting.pop()
         waiting += children.get(cycle, [])[::-1]
-        leaves += [cycle] * (cycle not in children)
+        if cycle not in children:
+            leaves.append(cycle)
     # A cycle with one child left only lengthens that child's branch.
-    growing: dict[int, Any] = {x: (x, float(place), tree.levels[x], []) for place, x in enumerate(leaves)}
+    growing = {x: _Branch(x, float(place), tree.levels[x], math.inf, []) for place, x in enumerate(leaves)}
     branches = []
     for cycle in [*sorted(children)[1:], -1]:
-        below = [(growing.pop(child), tree.top(child)) for child in children[cycle]]
+        below = [growing.pop(child)._replace(high=tree.top(child)) for child in children[cycle]]
         if len(below) == 1 and cycle >= 0:
-            growing[cycle] = below[0][0]
+            growing[cycle] = below[0]
             continue
-        branches += [(number, x, low, top, fork) for (number, x, low, fork), top in below]
-        places: Any = [branch[1] for branch, _ in below]
-        growing[cycle] = (cycle, (places[0] + places[-1]) / 2, below[0][1], places)
+        branches += below
+        places = [branch.place for branch in below]
+        growing[cycle] = _Branch(cycle, (places[0] + places[-1]) / 2, below[0].high, math.inf, places)
     return leaves, branches
 
 
-def _draw(ax: Axes, tree: _Tree, leaves: list[int], branches: list[Any], stable: set[int]) -> list[Entry]:
-    highest = max(float(end) for branch in branches for end in branch[2:4] if end != math.inf) or 1.0
+def _draw(ax: Axes, tree: _Tree, leaves: list[int], branches: list[_Branch], stable: set[int]) -> list[Entry]:
+    highest = max(float(end) for branch in branches for end in (branch.low, branch.high) if end != math.inf) or 1.0
     ceiling = 1.1 * highest
     line: dict[str, Any] = {"color": "black", "linewidth": 0.8, "solid_capstyle": "projecting"}
-    marks: dict[str, Any] = {}
+    marks: dict[str, Line2D] = {}
     for _, x, low, high, fork in branches:
         ax.plot([x, x], [float(low), min(float(high), ceiling)], **line)
         if fork:

@@ -2,25 +2,29 @@
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import networkx
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
 
 from evochain.figures.canvas import Entry, bare, finished, room
-from evochain.figures.families import ga_of, number_form, uniform_costs
+from evochain.figures.families import Costs, ga_of, number_form, uniform_costs
 from evochain.figures.graphs import LOOP, NODE_PAD, arrange, frame_of, stretched
 from evochain.figures.lettering import equation, extent, label, names
 from evochain.figures.series import BLUE, PALE
 from markov import Chain
+from markov.ga.family import RareMutation
 from markov.rare import RareChain
 from trees.common.errors import InputError, TooLargeError
+from trees.common.sentences import say
 from trees.common.states import State
-from trees.common.tables import Label, Table
-from trees.common.text import for_reading, in_full
+from trees.common.tables import Table
+from trees.common.text import in_full
+from trees.common.values import Value
 from trees.energies import Energies, accuracy_note, virtual_energies
 
 MOST_TREE_STATES = 64
@@ -43,14 +47,24 @@ _CUBES: dict[int, list[complex]] = {
 _CUBE_HEIGHTS = {1: 30.0, 2: 130.0, 3: 180.0, 4: 230.0}
 
 
-def cheapest_tree(costs: Any, root: State = None, *, ax: Axes | None = None) -> Axes:
-    """A cheapest tree to `root`, by default a stable state, with the cost of each edge.
+def cheapest_tree(costs: Costs | Energies, root: State = None, *, ax: Axes | None = None) -> Axes:
+    """A cheapest tree to a state, with the cost of each edge.
 
-    `costs` is a family, its `Energies`, or anything that `virtual_energies` takes. For a GA's family the tree joins the
-    uniform populations, its costs are V-bar, `root` may be a genotype, and up to L = 4 it is drawn on the hypercube.
+    For a GA's family the tree joins the uniform populations, its costs are V-bar, and up to L = 4 it is drawn on the
+    hypercube.
+
+    Args:
+        costs: A family, its `Energies`, or anything that `virtual_energies` takes.
+        root: A state, or a genotype of a GA; by default a stable state.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> family = RareChain({("a", "b"): 2, ("b", "a"): 1})
+    >>> figures.data(cheapest_tree(family, ax=figures.column())).title
+    'A cheapest tree to a, of cost 1'
     """
     ga = ga_of(costs)
-    energies = virtual_energies(uniform_costs(costs), states=ga.genotypes) if ga else _energies(costs)
+    energies = _energies(costs)
     states = energies.states
     refusal = f"a tree on these {len(states):,} states does not fit the figure: give a larger ax"
     if len(states) > MOST_TREE_STATES:
@@ -65,9 +79,9 @@ def cheapest_tree(costs: Any, root: State = None, *, ax: Axes | None = None) -> 
     cube = _CUBES.get(ga.length) if ga else None
     places: list[complex]
     if cube:
-        places = [sum(step * int(bit) for step, bit in zip(cube, genotype, strict=True)) for genotype in states]
+        places = [sum(step * int(bit) for step, bit in zip(cube, str(genotype), strict=True)) for genotype in states]
         height = _CUBE_HEIGHTS[len(cube)]
-        margin += 35 * (len(cube) <= 2)
+        margin += 35 if len(cube) <= 2 else 0
     else:
         widest = max((extent(text)[0] for text in edges.values()), default=0)
         places, height = _layers(edges, states.position(root), 2 * margin.real, widest, width)
@@ -81,21 +95,22 @@ def cheapest_tree(costs: Any, root: State = None, *, ax: Axes | None = None) -> 
     optima = ga.optima if ga else ()
     drawing.draw(ax, [_PLAIN | (_FILLED if x == root else {}) | (_BOLD if x in optima else {}) for x in states])
     entries: list[Entry] = [(Patch(**_PLAIN | _FILLED), f"root, {equation('W', total)}")]
-    entries += [(Patch(**_PLAIN | _BOLD), "optimal")] * bool(ga)
-    entries.append((_arrow(), r"path cost $\bar{V}$" if ga else "cost $V$"))
-
-    columns = ("from", "to", Label("V-bar", r"\bar V") if ga else Label("V", "V"))
-    title = f"A cheapest tree to {in_full(ga.uniform(root) if ga else root)}, of cost {for_reading(total)}"
-    notes = [
-        accuracy_note(not isinstance(total, float)),
-        *["Each genotype stands for its uniform population."] * bool(ga),
-    ]
+    notes = [accuracy_note(not isinstance(total, float))]
+    if ga:
+        entries += [(Patch(**_PLAIN | _BOLD), "optimal"), (_arrow(), r"path cost $\bar{V}$")]
+        notes.append("Each genotype stands for its uniform population.")
+    else:
+        entries.append((_arrow(), "cost $V$"))
+    columns = ("from", "to", say("$V-bar$") if ga else say("$V$"))
+    title = say("A cheapest tree to {}, of cost {}", in_full(ga.uniform(str(root)) if ga else root), total)
     return finished(ax, Table(title, columns, rows, notes), entries)
 
 
-def _energies(costs: Any) -> Energies:
+def _energies(costs: Costs | Energies) -> Energies:
     if isinstance(costs, Energies):
         return costs
+    if isinstance(costs, RareMutation):
+        return virtual_energies(uniform_costs(costs), states=costs.ga.genotypes)
     return costs.energies() if isinstance(costs, RareChain) else virtual_energies(costs)
 
 
@@ -107,7 +122,9 @@ def _root(energies: Energies, root: State) -> State:
     return min(energies.stable, key=energies.states.position)
 
 
-def _layers(edges: Any, root: int, node: float, cost: float, width: float) -> tuple[list[complex], float]:
+def _layers(
+    edges: Iterable[tuple[int, int]], root: int, node: float, cost: float, width: float
+) -> tuple[list[complex], float]:
     """The places of the nodes, and the height that they need. The root is at the top, or else at the left."""
     outward = networkx.DiGraph([(y, x) for x, y in sorted(edges)])
     outward.add_node(root)
@@ -116,7 +133,8 @@ def _layers(edges: Any, root: int, node: float, cost: float, width: float) -> tu
     for x in networkx.dfs_postorder_nodes(outward, root):
         below = [across[child] for child in outward[x]]
         across[x] = (below[0] + below[-1]) / 2 if below else leaves
-        leaves += not below
+        if not below:
+            leaves += 1
     if leaves * max(node, cost + 6) <= width:
         return [complex(across[x], -depth[x]) for x in sorted(depth)], 20 + 42 * max(depth.values())
     return [complex(depth[x], -across[x]) for x in sorted(depth)], 22.0 * leaves
@@ -133,15 +151,24 @@ def _arrow() -> Line2D:
     return Line2D([], [], color=BLUE, linewidth=0.8, marker=">", markersize=3)
 
 
-def state_diagram(chain: Any, *, ax: Axes | None = None) -> Axes:
-    """The states of a small chain around a ring, with the probability of each move; for a family, with its cost."""
+def state_diagram(chain: Chain | RareChain | ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """The states of a small chain around a ring, with the probability of each move; for a family, with its cost.
+
+    Args:
+        chain: A `Chain`, a `RareChain`, or anything that `Chain` takes, with at most 12 states and 42 moves.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> figures.data(state_diagram([[0, 1], [1, 0]], ax=figures.column())).rows
+    [(0, 1, Fraction(1, 1)), (1, 0, Fraction(1, 1))]
+    """
     model = chain if isinstance(chain, Chain | RareChain) else Chain(chain)
     states, rare = model.states, isinstance(model, RareChain)
     refusal = f"the diagram of these {len(states):,} states does not fit the figure: heat_map shows a chain of any size"
     if len(states) > MOST_DIAGRAM_STATES:
         raise TooLargeError(refusal)
     if isinstance(model, RareChain):
-        moves: Sequence[Any] = [(x, y, cost) for (x, y), cost in model.costs.items() if x != y]
+        moves: Sequence[tuple[State, State, Value]] = [(x, y, cost) for (x, y), cost in model.costs.items() if x != y]
     else:
         moves = list(model.transitions())
     if len(moves) > MOST_DIAGRAM_MOVES:
@@ -160,18 +187,18 @@ def state_diagram(chain: Any, *, ax: Axes | None = None) -> Axes:
     drawing.draw(ax, [_PLAIN] * len(states))
     table = Table(
         f"The moves of the chain, with their {'costs' if rare else 'probabilities'}",
-        ("from", "to", Label("V", "V") if rare else "probability"),
+        ("from", "to", say("$V$") if rare else "probability"),
         moves,
         ["The figure rounds long numbers to three digits."],
     )
-    return finished(ax, table, [(_arrow(), "cost $V$")] * rare)
+    return finished(ax, table, [(_arrow(), "cost $V$")] if rare else [])
 
 
-def _ring(count: int, edges: Any) -> list[complex]:
+def _ring(count: int, edges: Iterable[tuple[int, int]]) -> list[complex]:
     """Places around a circle, in an order that keeps the neighbours of a path or a cycle side by side."""
     graph = networkx.empty_graph(count)
     graph.add_edges_from(sorted(edge for edge in edges if edge[0] != edge[1]))
     ends = sorted(graph, key=graph.degree)
     order = list(dict.fromkeys(x for end in ends for x in networkx.dfs_preorder_nodes(graph, end)))
-    first = math.pi / 2 + math.pi / count * (count % 2 == 0)
+    first = math.pi / 2 + (0 if count % 2 else math.pi / count)
     return [cmath.rect(1, first - 2 * math.pi * order.index(x) / count) for x in range(count)]

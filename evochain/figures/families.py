@@ -1,11 +1,20 @@
-"""What the figures read from a GA's family, where they show the uniform populations only."""
+"""What the figures read from costs. Of a GA's family they show the uniform populations only."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike
 
 from markov.ga import GeneticAlgorithm
 from markov.ga.family import RareMutation
-from trees.common.numbers import public
+from markov.rare import RareChain
+from trees.common.numbers import Cost, public
+from trees.common.states import State
+from trees.common.values import Number, Value
+from trees.graph import CostGraph
+
+Costs: TypeAlias = RareChain | CostGraph | Mapping[tuple[State, State], Number] | ArrayLike
+"""A family, or anything that `virtual_energies` takes."""
 
 
 def ga_of(family: object) -> GeneticAlgorithm | None:
@@ -19,11 +28,11 @@ def by_fitness(ga: GeneticAlgorithm) -> list[str]:
     return sorted(gaps, key=gaps.__getitem__)
 
 
-def uniform_costs(family: RareMutation) -> dict[tuple[str, str], Any]:
+def uniform_costs(family: RareMutation) -> dict[tuple[str, str], Value]:
     """V-bar between different uniform populations, by genotype. It is exact, so that ties stay ties."""
     return {(i, j): public(cost) for (i, j), cost in family.path_costs().items() if i != j}
 
 
-def number_form(family: object) -> Callable[[Any], Any]:
+def number_form(family: object) -> Callable[[Cost | Value], Value]:
     """How users get a cost: as a float if they gave a GA floats, although it was worked out exactly."""
     return float if isinstance(family, RareMutation) and not family.energies().exact else public

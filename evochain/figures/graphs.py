@@ -6,16 +6,20 @@ nearest the middle and clear of other arrows. A graph whose labels would overlap
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path
+from numpy.typing import NDArray
 
 from evochain.figures.lettering import extent, lettered
 from evochain.figures.series import BLUE
+from trees.common.arrays import Floats, Mask
 from trees.common.errors import TooLargeError
+
+Points: TypeAlias = NDArray[np.complex128]
 
 NODE_PAD = 3.0
 LOOP = 15.0
@@ -34,17 +38,20 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, text: str, centre: complex, pad: float) -> "Box":
         width, height = extent(text)
-        return cls(centre, max(width, height * (pad > 1)) / 2 + pad, height / 2 + pad)
+        return cls(centre, (max(width, height) if pad > 1 else width) / 2 + pad, height / 2 + pad)
 
-    def holds(self, points: Any, margin: float = 0) -> Any:
+    def holds(self, points: Points, margin: float = 0) -> Mask:
         """Which of `points` lie within `margin` of the box."""
         offsets = points - self.centre
         return (abs(offsets.real) < self.half_width + margin) & (abs(offsets.imag) < self.half_height + margin)
 
     def meets(self, other: "Box") -> bool:
         """Whether the two overlap."""
-        joint = Box(self.centre, self.half_width + other.half_width, self.half_height + other.half_height)
-        return bool(joint.holds(other.centre))
+        offset = other.centre - self.centre
+        return (
+            abs(offset.real) < self.half_width + other.half_width
+            and abs(offset.imag) < self.half_height + other.half_height
+        )
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,9 @@ class Drawing:
     """The nodes with their labels, and the arrows as lines of points with theirs."""
 
     nodes: Sequence[tuple[str, Box]]
-    arrows: Sequence[tuple[str, Box, Any]]
+    arrows: Sequence[tuple[str, Box, Points]]
 
-    def draw(self, ax: Axes, looks: Sequence[Mapping[str, Any]]) -> None:
+    def draw(self, ax: Axes, looks: Sequence[Mapping[str, object]]) -> None:
         """`looks` holds the keywords of each node's frame."""
         for (text, box), look in zip(self.nodes, looks, strict=True):
             corner = box.centre.real - box.half_width, box.centre.imag - box.half_height
@@ -100,7 +107,7 @@ def arrange(
     return Drawing([(text, box) for (text, _), box in zip(nodes, boxes, strict=True)], arrows)
 
 
-def _route(boxes: Sequence[Box], x: int, y: int, two_way: bool, frame: Box) -> Any:
+def _route(boxes: Sequence[Box], x: int, y: int, two_way: bool, frame: Box) -> Points:
     """A parabola from the edge of one node to the edge of the other. Opposite arrows bend to opposite sides."""
     start, end = boxes[x].centre, boxes[y].centre
     others = [box for k, box in enumerate(boxes) if k not in (x, y)]
@@ -113,14 +120,14 @@ def _route(boxes: Sequence[Box], x: int, y: int, two_way: bool, frame: Box) -> A
     return best[~boxes[x].holds(best) & ~boxes[y].holds(best, 0.3)]
 
 
-def _loop(node: Box, frame: Box) -> Any:
+def _loop(node: Box, frame: Box) -> Points:
     """A loop above or below the node, whichever is further from the middle of the drawing."""
     side = 1 if node.centre.imag >= frame.centre.imag - 1 else -1
     circle = node.centre + side * 1j * (node.half_height + 4.5 - 6.5 * np.exp(-2j * np.pi * _ALONG))
     return circle[~node.holds(circle, 0.3)]
 
 
-def _spots(label: Box, line: Any, looped: Box | None) -> list[Box]:
+def _spots(label: Box, line: Points, looped: Box | None) -> list[Box]:
     """Where a label may stand, the best place first: on its arrow, or else beside it."""
     if looped:
         top = line[len(line) // 2]
@@ -132,14 +139,14 @@ def _spots(label: Box, line: Any, looped: Box | None) -> list[Box]:
         covered = 2 * (abs(direction.real) * label.half_width + abs(direction.imag) * label.half_height)
         aside = 1j * direction * (abs(direction.imag) * label.half_width + abs(direction.real) * label.half_height + 1)
         on_line = [line[round(share * (len(line) - 1))] for share in _SPOTS]
-        places = on_line * bool(covered + 12 < abs(line[-1] - line[0]))
+        places = list(on_line) if covered + 12 < abs(line[-1] - line[0]) else []
         places += [point + side * aside for point in on_line for side in (1, -1)]
     return [label._replace(centre=place) for place in places]
 
 
 def _inside(box: Box, frame: Box) -> bool:
     room = Box(frame.centre, frame.half_width - box.half_width, frame.half_height - box.half_height)
-    return bool(room.holds(box.centre, 1))
+    return bool(room.holds(np.array(box.centre), 1))
 
 
 def frame_of(width: float, height: float) -> Box:
@@ -150,7 +157,7 @@ def frame_of(width: float, height: float) -> Box:
 def stretched(places: Sequence[complex], frame: Box, margin: complex) -> list[complex]:
     """`places`, stretched along both axes to fill `frame` but for a `margin`."""
 
-    def fill(values: Any, half: float) -> Any:
+    def fill(values: Floats, half: float) -> Floats:
         span = np.ptp(values)
         return (values - (values.min() + values.max()) / 2) * (2 * max(half, 0) / span if span > 1e-9 else 0)
 

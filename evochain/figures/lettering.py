@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from matplotlib import rcParams
 from matplotlib.cbook import is_math_text
@@ -18,10 +18,13 @@ from matplotlib.textpath import text_to_path
 from trees.common.numbers import public
 from trees.common.states import State
 from trees.common.text import approximate, in_full, is_rational, is_sympy, printable
+from trees.common.values import Value
+
+if TYPE_CHECKING:
+    import sympy
 
 NORMAL, SMALL = 8.0, 7.0
 LONGEST_NAME = 24
-ABOUT = r"{\approx}"
 _SHORT_TUPLE = 15
 _SHORT_NUMBER = 7
 _SHORT_FORMULA = 12
@@ -66,7 +69,7 @@ def names(states: Iterable[State], most: int = LONGEST_NAME) -> list[str]:
     ['(00\N{MULTIPLICATION SIGN}7, 11)', 'a very\N{HORIZONTAL ELLIPSIS}ndeed']
     """
     labels = [_cut(_drawable(_spelled(state)), most) for state in states]
-    return [verbatim(label + f" #{k}" * (labels.count(label) > 1)) for k, label in enumerate(labels, 1)]
+    return [verbatim(f"{label} #{k}" if labels.count(label) > 1 else label) for k, label in enumerate(labels, 1)]
 
 
 def _spelled(state: State) -> str:
@@ -95,32 +98,37 @@ def scientific(decimal: str) -> str:
     return text.removeprefix(r"1{\times}")
 
 
-def number(value: Any, digits: int = 3) -> str:
+def shortened(value: Value, digits: int) -> tuple[str, bool]:
+    """A number as mathematics, without dollar signs, and whether the reader must be told that it is rounded."""
+    if value == math.inf:
+        return r"\infty", False
+    if is_rational(value) and len(in_full(value)) <= _SHORT_NUMBER:
+        return in_full(value), False
+    if is_sympy(value) and len(str(value)) <= _SHORT_FORMULA:
+        return _latex(value), False
+    rounded = approximate(value, digits)
+    # A probability that is shown as 1 must not be taken for a certainty.
+    return scientific(rounded), is_rational(value) or is_sympy(value) or (rounded == "1" and value != 1)
+
+
+def number(value: Value, digits: int = 3) -> str:
     r"""A number as mathematics, without dollar signs. An exact one that is too long to show is rounded, and says so.
 
     >>> from fractions import Fraction
     >>> print(number(Fraction(2, 3)), number(Fraction(20001, 30001)), number(0.12345))
     2/3 {\approx}0.667 0.123
     """
-    value = public(value)
-    if value == math.inf:
-        return r"\infty"
-    if is_rational(value) and len(in_full(value)) <= _SHORT_NUMBER:
-        return in_full(value)
-    if is_sympy(value) and len(str(value)) <= _SHORT_FORMULA:
-        return _latex(value)
-    rounded = approximate(value, digits)
-    # A probability that is shown as 1 must not be taken for a certainty.
-    marked = is_rational(value) or is_sympy(value) or (rounded == "1" and value != 1)
-    return ABOUT * marked + scientific(rounded)
+    text, is_rounded = shortened(public(value), digits)
+    return r"{\approx}" + text if is_rounded else text
 
 
-def equation(symbol: str, value: Any) -> str:
+def equation(symbol: str, value: Value) -> str:
     """The label `symbol` = `value`, with the sign for "about" if an exact value is rounded."""
-    return f"${symbol} = {number(value, 4)}$".replace(f"= {ABOUT}", r"\approx ")
+    text, is_rounded = shortened(public(value), 4)
+    return rf"${symbol} \approx {text}$" if is_rounded else f"${symbol} = {text}$"
 
 
-def label(value: Any) -> str:
+def label(value: Value) -> str:
     """A number or a formula as a whole label. A formula that matplotlib cannot typeset stays text."""
     if not (is_sympy(value) and value.free_symbols):
         return f"${number(value)}$"
@@ -134,7 +142,7 @@ def label(value: Any) -> str:
     return verbatim(str(value))
 
 
-def _latex(value: Any) -> str:
+def _latex(value: "sympy.Expr") -> str:
     """A quotient stays on one line, since the letters of a stacked one would be too small to read."""
     import sympy
 

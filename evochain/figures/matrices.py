@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
 
 from evochain.figures.canvas import WIDTH, finished, prepared, style_frame
 from evochain.figures.lettering import NORMAL, SMALL, extent, lettered, names
@@ -14,9 +15,12 @@ from evochain.figures.series import decades, round_ticks, whole_decades
 from markov import Chain
 from markov.domains import Wide
 from markov.elimination.storage import Matrix, entries, submatrix
+from trees.common.arrays import Floats
 from trees.common.progress import track
 from trees.common.rows import Rows
-from trees.common.tables import Label, Table
+from trees.common.sentences import say
+from trees.common.states import State
+from trees.common.tables import Table
 
 MOST_CELLS = 200
 """Along one side. A larger matrix is shown in blocks, so that no entry falls between two pixels."""
@@ -24,8 +28,17 @@ MOST_CELLS = 200
 MOST_NAMED = 16
 
 
-def heat_map(chain: Any, *, ax: Axes | None = None) -> Axes:
-    """The transition probabilities of a chain or a stochastic matrix on a logarithmic scale. Only a true 0 is white."""
+def heat_map(chain: Chain | ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """The transition probabilities on a logarithmic scale. Only a true 0 is white.
+
+    Args:
+        chain: A `Chain` of any size, or anything that `Chain` takes.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> figures.data(heat_map([["9/10", "1/10"], [1, 0]], ax=figures.column())).rows[1]
+    (0, 1, -1.0)
+    """
     model = chain if isinstance(chain, Chain) else Chain(chain)
     states, block = model.states, -(-len(model.states) // MOST_CELLS)
     logs = _block_maxima(model.stored, block)
@@ -48,18 +61,19 @@ def heat_map(chain: Any, *, ax: Axes | None = None) -> Axes:
     decades(bar.ax.yaxis)
     bar.set_label("$P(x, y)$" if block == 1 else f"largest $P(x, y)$ in a block of {block:,}", **lettered(NORMAL))
 
-    def row(k: int) -> tuple[Any, ...]:
+    def row(k: int) -> tuple[State, State, float]:
         return states[rows[k] * block], states[columns[k] * block], float(logs[rows[k], columns[k]])
 
     notes = ["Entries that are not listed are exactly 0.", *model.notes]
-    notes += [f"Each row gives the largest entry of the {block:,} by {block:,} block that starts there."] * (block > 1)
-    headings = ("from", "to", Label("log10 P", r"\log_{10} P"))
+    if block > 1:
+        notes.append(f"Each row gives the largest entry of the {block:,} by {block:,} block that starts there.")
+    headings = ("from", "to", say("$log10 P$"))
     table = Table("The transition matrix on a logarithmic scale", headings, Rows(len(rows), row), notes)
     zero = Patch(facecolor="white", edgecolor="black", linewidth=0.5)
-    return finished(ax, table, [(zero, "exactly 0")] * (len(rows) < logs.size))
+    return finished(ax, table, [(zero, "exactly 0")] if len(rows) < logs.size else [])
 
 
-def _block_maxima(matrix: Matrix, block: int) -> Any:
+def _block_maxima(matrix: Matrix, block: int) -> Floats:
     """log10 of the largest entry in each square block. One band of rows is converted at a time."""
     positions = np.arange(matrix.shape[0])
     starts = positions[::block]

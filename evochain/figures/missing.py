@@ -22,8 +22,10 @@ from markov.ce.theorems import MissTable
 from markov.ce.theorems.trend import Miss, miss, varied
 from trees.common.errors import InputError, TooLargeError
 from trees.common.progress import track
+from trees.common.sentences import Notation, say
 from trees.common.tables import Table
 from trees.common.text import quote
+from trees.common.values import Number, Value
 
 # Work is counted, not timed, so that a figure is the same on every machine.
 _WORK = 0.4 * SECOND
@@ -38,21 +40,32 @@ _BOUND: dict[str, Any] = {"linewidth": 0.5, "markerfacecolor": "white", "markere
 def miss_probability(
     ce: CrossEntropy | MissTable,
     samples: Iterable[int] | None = None,
-    rates: Iterable[Any] | None = None,
+    rates: Iterable[Number] | None = None,
     *,
     against: str = "rho",
     ax: Axes | None = None,
 ) -> Axes:
-    """Proven intervals for P(tau = inf) `against` "rho" or "N", a curve for each value of the other.
+    """Proven intervals for P(tau = inf), with Lemma 10a's upper bound beside each.
 
-    Lemma 10a's upper bound stands beside each. The `MissTable` of `miss_probabilities` may stand in for the model.
+    Args:
+        ce: A model, whose own N and rate are replaced, or the `MissTable` of `miss_probabilities`.
+        samples: The sample sizes N; by default a few multiples of the model's.
+        rates: The constant smoothing rates, each below 1; by default a few usual ones.
+        against: "rho" or "N", for the horizontal axis. Each value of the other gets a curve.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> from markov.ce import OneMax
+    >>> ce = CrossEntropy(OneMax(1), samples=2, elite=1, smoothing="1/2")
+    >>> len(figures.data(miss_probability(ce, [2], ["1/2", "9/10"], ax=figures.column())).rows)
+    2
     """
     if against not in tuple(_RATES):
         raise InputError(f"against must be 'rho' or 'N', not {quote(against)}")
     found = ce.rows if isinstance(ce, MissTable) else _misses(ce, samples, rates, against)
     if not found or not all(row.probability.upper for row in found):
         raise InputError("there is no miss probability to draw: with a margin an optimum is sampled surely")
-    series: dict[Any, dict[float, Miss]] = {}
+    series: dict[Value, dict[float, Miss]] = {}
     for row in found:
         key, x = (row.samples, row.rho) if against == "rho" else (row.rho, row.samples)
         series.setdefault(key, {})[float(x)] = row
@@ -63,7 +76,7 @@ def miss_probability(
     # A lower end far below every upper end runs off the figure.
     lower, upper = np.array([_log_ends(row.probability) for row in found]).T
     bottom = whole_decades(max(lower.min(), 1.5 * upper.min() - 2) * 1.02)
-    step = 3.5 * bool((upper - lower >= -_NARROW * bottom).any())  # Wide bars stand side by side.
+    step = 3.5 if (upper - lower >= -_NARROW * bottom).any() else 0  # Wide bars stand side by side.
     entries: list[Entry] = []
     for index, (key, rows) in enumerate(series.items()):
         line = _draw_misses(ax, index, dict(sorted(rows.items())), step * (index - (len(series) - 1) / 2), bottom)
@@ -82,10 +95,13 @@ def miss_probability(
 
     table = MissTable(tuple(found)).tables()[0]
     notes = [*table.notes, "A filled marker stands at the upper end of each, and its bar goes down to the lower end."]
-    return finished(ax, Table(f"{table.title}, against {against}", table.columns, table.rows, notes), entries)
+    title = say("{}, against {}", table.title, Notation(against))
+    return finished(ax, Table(title, table.columns, table.rows, notes), entries)
 
 
-def _misses(ce: CrossEntropy, samples: Any, rates: Any, against: str) -> list[Miss]:
+def _misses(
+    ce: CrossEntropy, samples: Iterable[int] | None, rates: Iterable[Number] | None, against: str
+) -> list[Miss]:
     if require(ce, CrossEntropy, "miss_probability").margin:
         return []
     sizes = [ce.samples * k for k in _MULTIPLES[against]] if samples is None else listed(samples, "samples", 50)

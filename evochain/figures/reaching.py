@@ -17,7 +17,9 @@ from markov.ce.certified.limits import reach_within
 from markov.ce.results import CDF
 from trees.common.errors import TooLargeError
 from trees.common.numbers import as_integer
+from trees.common.sentences import say
 from trees.common.tables import Table
+from trees.common.values import Value
 
 # Work is counted, not timed, so that a figure is the same on every machine.
 _EXACT_WORK = 300_000
@@ -34,7 +36,20 @@ def hitting_cdf(
 ) -> Axes:
     """P(tau <= t) for t = 0..horizon, under the proven interval for P(tau < inf) if the rate is constant.
 
-    The first values are computed, as far as that is quick. The others are estimated from `runs` simulated runs.
+    The first values are computed, as far as that is quick. The others are estimated from simulated runs.
+
+    Args:
+        ce: The model.
+        horizon: The last step t; by default one by which the curve has settled.
+        runs: How many runs are simulated; by default as many as are quick, up to 20,000.
+        seed: The seed of the simulation.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> from markov.ce import OneMax
+    >>> ce = CrossEntropy(OneMax(1), samples=2, elite=1, smoothing="1/2")
+    >>> figures.data(hitting_cdf(ce, 1, ax=figures.column())).rows[0]
+    (0, 0.75, None, None, 'computed')
     """
     rho = require(ce, CrossEntropy, "hitting_cdf").schedule.constant
     usual = 30 if rho is None else math.ceil(min(5 / max(float(rho), 0.01), 100))
@@ -42,8 +57,8 @@ def hitting_cdf(
     known, (limit, remarks) = _computed(ce, last), _limit(ce)
     if horizon is None and len(known) > 1 and limit is not None and float(limit.upper) - known[-1] < _NOISE:
         last = len(known) - 1
-    rows: list[Any] = [(t, value, None, None, "computed") for t, value in enumerate(known)]
-    notes = ["Computed values are floats, accurate in every entry."] * bool(known)
+    rows: list[Sequence[Any]] = [(t, value, None, None, "computed") for t, value in enumerate(known)]
+    notes = ["Computed values are floats, accurate in every entry."] if known else []
     if len(known) <= last:
         affordable = _SIMULATED_ENTRIES // (ce.length * len(ce.alphabet) * ce.samples * (last + 1))
         simulation = ce.simulate(last, min(max(affordable, 50), 20_000) if runs is None else runs, seed, paths=0)
@@ -62,11 +77,11 @@ def hitting_cdf(
         entries.append(_draw_limit(ax, limit))
         rows.append((math.inf, None, *limit.cells()[:2], "proven"))
     probability_scale(ax)
-    title = "The probability that an optimum has been sampled by step t"
-    return finished(ax, Table(title, ("t", CDF, "lower", "upper", "method"), rows, [*notes, *remarks]), entries)
+    title = say("The probability that an optimum has been sampled by step $t$")
+    return finished(ax, Table(title, (say("$t$"), CDF, "lower", "upper", "method"), rows, [*notes, *remarks]), entries)
 
 
-def _computed(ce: CrossEntropy, horizon: int) -> Sequence[Any]:
+def _computed(ce: CrossEntropy, horizon: int) -> Sequence[Value]:
     """P(tau <= t) for as long as the densities, which multiply by the number of elites in each step, stay few."""
     if not ce.problem.is_small():
         return []
@@ -96,7 +111,7 @@ def _limit(ce: CrossEntropy) -> tuple[Interval | None, Sequence[str]]:
         return None, ["No limit is drawn, since the model is too large for a proven one."]
 
 
-def draw_estimates(ax: Axes, rows: Sequence[Sequence[Any]], runs: int) -> Entry:
+def draw_estimates(ax: Axes, rows: Sequence[Sequence[float]], runs: int) -> Entry:
     """Draw (x, estimate, lower, upper) as error bars, or as a band if there are many."""
     x, values, lower, upper = zip(*rows, strict=True)
     text = f"estimate from {runs:,} runs, with 95% confidence interval"

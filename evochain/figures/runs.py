@@ -19,8 +19,10 @@ from markov.ce.theorems.trend import varied
 from trees.common.errors import InputError
 from trees.common.numbers import as_integer
 from trees.common.rows import Rows
-from trees.common.tables import Label, Table
+from trees.common.sentences import say
+from trees.common.tables import Table
 from trees.common.text import in_full, listing, quote
+from trees.common.values import Number
 
 MOST_SCHEDULES = 6
 _SCHEDULES = ("1/2", "1/(t+1)", "1/(t+1)^2")
@@ -30,7 +32,7 @@ _PANEL, _HEADING, _AXIS = 48, 15, 30
 
 def density_paths(
     ce: CrossEntropy,
-    schedules: Iterable[Any] | None = None,
+    schedules: Iterable[Number | Schedule] | None = None,
     steps: int = 60,
     *,
     position: int = 1,
@@ -41,7 +43,21 @@ def density_paths(
 ) -> Axes:
     """Pi_t(symbol; position) in a few runs, with a panel for each schedule.
 
-    By default the symbol is that of an optimum, and the model's own schedule stands above three usual ones.
+    Args:
+        ce: The model.
+        schedules: Up to 6 rates or formulas in t; by default the model's own above three usual ones.
+        steps: The length of each run.
+        position: The position in the string, counted from 1.
+        symbol: The symbol whose probability is shown; by default that of an optimum.
+        runs: How many runs each panel shows.
+        seed: The seed of the simulation.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> from markov.ce import OneMax
+    >>> ce = CrossEntropy(OneMax(1), samples=2, elite=1, smoothing="1/2")
+    >>> figures.data(density_paths(ce, ["1/2"], steps=3, runs=2, ax=figures.column())).rows[0]
+    ('1/2', 1, 0, 0.5)
     """
     require(ce, CrossEntropy, "density_paths")
     given = (ce.schedule, *_SCHEDULES) if schedules is None else listed(schedules, "schedules", MOST_SCHEDULES)
@@ -74,13 +90,13 @@ def density_paths(
     ax.spines["left"].set_visible(False)
     ax.vlines([0] * len(floors), floors, [floor + 1 for floor in floors], "black", linewidth=0.6, clip_on=False)
 
-    def cells(k: int) -> tuple[Any, ...]:
+    def cells(k: int) -> tuple[str, int, int, float]:
         (index, run), t = divmod(k // (steps + 1), count), k % (steps + 1)
         return list(rules)[index], run + 1, t, float(paths[index][run, t])
 
     title = f"The probability of {in_full(ce.alphabet[column])}{where} under different smoothing schedules"
     notes = [f"{count:,} simulated runs for each schedule (seed {seed}). A path stops if its run meets a dead end."]
-    columns = ("schedule", "run", "t", Label("Pi_t", r"\Pi_t"))
+    columns = ("schedule", "run", say("$t$"), say("$Pi_t$"))
     return finished(ax, Table(title, columns, Rows(len(rules) * count * (steps + 1), cells), notes))
 
 
@@ -108,14 +124,31 @@ def _heading(schedule: Schedule, index: int) -> str:
 
 
 def success_rate(
-    rho: Any = "1/2", lengths: Iterable[int] | None = None, *, runs: int = RUNS, seed: int = 0, ax: Axes | None = None
+    rho: Number | RuntimeTable = "1/2",
+    lengths: Iterable[int] | None = None,
+    *,
+    runs: int = RUNS,
+    seed: int = 0,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Theorem 2's P(tau < L) on LeadingOnes against L. A result of `check_theorem2` may stand in for `rho`."""
+    """Theorem 2's P(tau < L) on LeadingOnes against L.
+
+    Args:
+        rho: The constant smoothing rate, or a result of `check_theorem2`.
+        lengths: The values of L; by default those of `check_theorem2`.
+        runs: How many runs are simulated where the probability cannot be computed.
+        seed: The seed of the simulation.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> len(figures.data(success_rate("1/2", [8], runs=20, ax=figures.column())).rows)
+    1
+    """
     chosen = LENGTHS if lengths is None else listed(lengths, "lengths", 1000)
     found = rho if isinstance(rho, RuntimeTable) else check_theorem2(rho, chosen, runs=runs, seed=seed)
     rows = sorted(found.rows, key=lambda row: row.length)
     if not any(row.elite for row in rows):
-        raise InputError(f"there is no success rate to draw. {found.summary()[-1]}")
+        raise InputError(say("there is no success rate to draw. {}", found.summary()[-1]))
 
     ax = prepared(ax, "length $L$", r"$P(\tau < L)$")
     round_ticks(ax.xaxis)
@@ -134,5 +167,7 @@ def success_rate(
         [marks] = ax.plot(empty, [0] * len(empty), "x", clip_on=False, transform=ax.get_xaxis_transform(), **look)
         entries.append((marks, "not defined, since $N_b = 0$"))
     table = found.tables()[0]
-    title = f"{table.title}: the probability of solving LeadingOnes within L steps, at the theorem's own N and N_b"
+    title = say(
+        "{}: the probability of solving LeadingOnes within $L$ steps, at the theorem's own $N$ and $N_b$", table.title
+    )
     return finished(ax, Table(title, table.columns, table.rows, [*found.summary(), *table.notes]), entries)

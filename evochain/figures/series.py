@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from evochain.figures.canvas import Entry
 from evochain.figures.lettering import scientific
+from trees.common.arrays import Floats
 from trees.common.errors import InputError
 from trees.common.text import quote
 
@@ -26,7 +28,7 @@ _MARKERS = "os^DvPX*"
 MOST_SERIES = len(_COLOURS)
 
 
-def style(index: int, **changes: Any) -> dict[str, Any]:
+def style(index: int, **changes: object) -> dict[str, Any]:
     """The keywords of the curve with this number: its own colour, dashes and marker."""
     line = {"color": _COLOURS[index], "linestyle": (0, _DASHES[index]) if index else "-", "linewidth": 1.1}
     marks = {"marker": _MARKERS[index], "markersize": 3.4, "markeredgewidth": 0.5}
@@ -37,8 +39,8 @@ class Curve(NamedTuple):
     """`look` is the number of the style that the curve has in every figure, if there are that many."""
 
     label: str
-    x: Any
-    y: Any
+    x: Sequence[float] | Floats
+    y: Sequence[float] | Floats
     look: int
 
 
@@ -114,7 +116,7 @@ def listed(values: Iterable[T], what: str, most: int) -> list[T]:
     """A user's list of 1 to `most` things."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"{what} must be a list, not {quote(values)}")
-    items = [value for value, _ in zip(values, range(most + 1), strict=False)]
+    items = list(islice(values, most + 1))
     if not 1 <= len(items) <= most:
         raise InputError(f"a figure takes 1 to {most:,} {what}")
     return items

@@ -25,12 +25,15 @@ from evochain.figures.series import (
 from markov.ga.family import MutationFamily, RareMutation
 from markov.rare import RareChain
 from markov.results.law import Law
+from trees.common.arrays import Floats, Mask
 from trees.common.errors import InputError
 from trees.common.numbers import as_cost
 from trees.common.progress import track
+from trees.common.sentences import say
 from trees.common.states import State
-from trees.common.tables import Label, Table
+from trees.common.tables import Table
 from trees.common.text import listing, quote
+from trees.common.values import Number
 from trees.energies import RELATIVE, Energies
 
 MOST_CURVES = 256
@@ -41,20 +44,30 @@ _MOST_DOUBLINGS = 10
 _CLOSE = 0.02
 """By default the curves end within about this share of the largest energy from their limits."""
 
-_BETA = Label("beta", r"\beta")
-_LOG_MASS = Label("log10 q", r"\log_{10} q")
+_BETA = say("$beta$")
+_LOG_MASS = say("$log10 q$")
 
 
 def convergence(
     family: RareChain,
-    betas: Iterable[Any] | None = None,
+    betas: Iterable[Number] | None = None,
     states: Iterable[State] | None = None,
     *,
     ax: Axes | None = None,
 ) -> Axes:
     """-log q_beta(x)/beta against beta, closing on W(x) - W_min.
 
-    By default the states are a few at different energies; for a GA they are uniform populations.
+    Args:
+        family: A `RareChain`, such as that of a GA.
+        betas: Two or more values of beta; by default a range in which the curves come close to their limits.
+        states: The states to show; by default a few at different energies, or uniform populations of a GA.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> family = RareChain({("a", "b"): 2, ("b", "a"): 1})
+    >>> state, beta, _, rate, energy = figures.data(convergence(family, [1, 50], ax=figures.column())).rows[-1]
+    >>> state, beta, round(rate, 6), energy
+    ('b', 50.0, 1.0, Fraction(1, 1))
     """
     energies = require(family, RareChain, "convergence").energies()
     chosen = _spread(_candidates(family, energies), energies) if states is None else _given(states, energies)
@@ -67,7 +80,7 @@ def convergence(
     logs = np.array([[law.log10[state] for state in chosen] for law in _laws(family, grid)]).T
     rates = -logs * math.log(10) / grid
 
-    ax = _against_beta(ax, family, grid, r"$-\log\,q_\beta(x)\,/\,\beta$")
+    ax = _against_beta(ax, family, grid, r"$-\log\,q_{0}(x)\,/\,{0}$")
     entries = curves(ax, _curves(family, chosen, grid, rates, given=states is not None))
     rule: dict[str, Any] = {"color": GREY, "linewidth": 0.5, "marker": "<", "markersize": 3, "markevery": [1]}
     for limit in np.unique(limits):
@@ -79,22 +92,35 @@ def convergence(
         for state, *values in zip(chosen, logs.tolist(), rates.tolist(), strict=True)
         for beta, log, rate in zip(grid.tolist(), *values, strict=True)
     ]
-    columns = ("state", _BETA, _LOG_MASS, Label("-log q/beta", r"-\log q/\beta"), RELATIVE)
+    columns = ("state", _BETA, _LOG_MASS, say("$-log q/beta$"), RELATIVE)
     notes = [*_notes(family), f"{len(chosen):,} of the {len(family.states):,} states are shown."]
-    return finished(ax, Table("-log q(x)/beta closes on W(x) - W_min as beta grows", columns, rows, notes), entries)
+    title = say("$-log q(x)/beta$ closes on $W(x) - W_min$ as $beta$ grows")
+    return finished(ax, Table(title, columns, rows, notes), entries)
 
 
 def masses(
     family: RareChain,
-    betas: Iterable[Any] | None = None,
+    betas: Iterable[Number] | None = None,
     states: Iterable[State] | None = None,
     *,
     log: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    """The stationary mass of each uniform population, or of the states of least W in another family, against beta.
+    """The stationary mass of each of some states against beta.
 
-    One more curve holds the mass of all other states. `log` makes the vertical scale logarithmic.
+    One more curve holds the mass of all other states.
+
+    Args:
+        family: A `RareChain`, such as that of a GA.
+        betas: Two or more values of beta; by default a range in which the masses move and settle.
+        states: The states to show; by default those of least W, or a GA's uniform populations.
+        log: Whether the vertical scale is logarithmic.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> family = RareChain({("a", "b"): 2, ("b", "a"): 1})
+    >>> figures.data(masses(family, [0, 1], ax=figures.column())).rows[0][:3]
+    ('a', 0.0, 0.5)
     """
     energies = require(family, RareChain, "masses").energies()
     uniform = states is None and isinstance(family, RareMutation)
@@ -104,11 +130,11 @@ def masses(
     grid = _settling_betas(family, chosen, energies, log) if betas is None else _read_betas(betas)
     others = np.ones(len(family.states), dtype=bool)
     others[[family.states.position(state) for state in chosen]] = False
-    rest = ["mixed populations" if uniform else "all other states"] * bool(others.any())
+    rest = ["mixed populations" if uniform else "all other states"] if others.any() else []
     laws = _laws(family, grid)
     logs = np.array([[*map(law.log10.get, chosen), *(_log_mass(law, others) for _ in rest)] for law in laws]).T
 
-    ax = _against_beta(ax, family, grid, r"stationary mass $q_\beta(x)$")
+    ax = _against_beta(ax, family, grid, r"stationary mass $q_{0}(x)$")
     with np.errstate(under="ignore"):
         heights = logs if log else 10**logs
     lines = _curves(family, chosen, grid, heights[: len(chosen)], given=states is not None)
@@ -126,21 +152,25 @@ def masses(
         for state, values in zip([*chosen, *rest], logs.tolist(), strict=True)
         for beta, value in zip(grid.tolist(), values, strict=True)
     ]
-    title = f"The stationary mass of each {'uniform population' if uniform else 'state shown'} against beta"
-    notes = [*_notes(family), *["q is left empty where a float cannot hold it."] * any(row[2] is None for row in rows)]
-    return finished(ax, Table(title, ("state", _BETA, Label("q", "q"), _LOG_MASS), rows, notes), entries)
+    title = say("The stationary mass of each {} against $beta$", "uniform population" if uniform else "state shown")
+    notes = _notes(family)
+    if any(row[2] is None for row in rows):
+        notes.append(say("$q$ is left empty where a float cannot hold it."))
+    return finished(ax, Table(title, ("state", _BETA, say("$q$"), _LOG_MASS), rows, notes), entries)
 
 
 def _notes(family: RareChain) -> list[str]:
-    renamed = "Here beta stands for t = -log mu; the selective pressure is fixed."
-    return ["The stationary laws are floats, accurate in every entry.", *[renamed] * isinstance(family, MutationFamily)]
+    notes = ["The stationary laws are floats, accurate in every entry."]
+    if isinstance(family, MutationFamily):
+        notes.append(say("Here $beta$ stands for $t = -log mu$; the selective pressure is fixed."))
+    return notes
 
 
 def _power(log10: float) -> float | None:
     return None if -math.inf < log10 < -307 else 10**log10
 
 
-def _log_mass(law: Law, chosen: Any) -> float:
+def _log_mass(law: Law, chosen: Mask) -> float:
     return min(float(law.stored[chosen].sum().log10()), 0.0)
 
 
@@ -171,20 +201,21 @@ def _given(states: Iterable[State], energies: Energies) -> list[State]:
     return list(dict.fromkeys(known[known.position(state)] for state in listed(states, "states", MOST_CURVES)))
 
 
-def _curves(family: RareChain, states: Sequence[State], betas: Any, heights: Any, given: bool) -> list[Curve]:
+def _curves(family: RareChain, states: Sequence[State], betas: Floats, heights: Floats, given: bool) -> list[Curve]:
     """A style follows the state and not its energy, so that two figures which say the opposite do not look alike.
 
     A uniform population is written (i), as in Suzuki's paper.
     """
     ga = ga_of(family)
-    order = (
-        states if given else list(map(ga.uniform, by_fitness(ga))) if ga else sorted(states, key=family.states.position)
-    )
-    labels = names(state[:1] if ga and len(set(state)) == 1 else state for state in states)
+    if given:
+        order = states
+    else:
+        order = list(map(ga.uniform, by_fitness(ga))) if ga else sorted(states, key=family.states.position)
+    labels = names(state[:1] if ga and isinstance(state, tuple) and len(set(state)) == 1 else state for state in states)
     return [Curve(label, betas, y, order.index(x)) for label, x, y in zip(labels, states, heights, strict=True)]
 
 
-def _read_betas(betas: Iterable[Any]) -> Any:
+def _read_betas(betas: Iterable[Number]) -> Floats:
     values = np.unique([float(as_cost(beta, "beta")) for beta in listed(betas, "betas", MOST_BETAS)])
     if len(values) < 2 or values[0] < 0 or values[-1] == math.inf:
         raise InputError(f"betas must hold two or more finite numbers, none negative, not {quote(values.tolist())}")
@@ -196,7 +227,7 @@ def _first_beta(family: RareChain) -> float:
     return family.least_beta if family.least_beta < math.inf else 0.0
 
 
-def _closing_betas(family: RareChain, states: Sequence[State], limits: Any) -> Any:
+def _closing_betas(family: RareChain, states: Sequence[State], limits: Floats) -> Floats:
     """A curve is about |log c|/beta from its limit, where c is the prefactor. One solve at a large beta tells c."""
     scale = limits.max() or 1.0
     beta = max(float(100 / scale), _first_beta(family))
@@ -207,9 +238,10 @@ def _closing_betas(family: RareChain, states: Sequence[State], limits: Any) -> A
     return _grid(family, first, max(last, 3 * first))
 
 
-def _settling_betas(family: RareChain, states: Sequence[State], energies: Energies, log: bool) -> Any:
+def _settling_betas(family: RareChain, states: Sequence[State], energies: Energies, log: bool) -> Floats:
     """From where the masses begin to move to where the smallest has done its work."""
-    gaps = [gap for state in states if 0 < (gap := float(energies.relative_cost(state))) < math.inf]
+    gaps = [float(energies.relative_cost(state)) for state in states]
+    gaps = [gap for gap in gaps if 0 < gap < math.inf]
     if isinstance(family, RareMutation):
         gaps.append(float(getattr(family, "lam", 1)))
     last = max(15 / min(gaps, default=1), 3 * _first_beta(family))
@@ -227,7 +259,7 @@ def _settling_betas(family: RareChain, states: Sequence[State], energies: Energi
 def _end_of_calm(family: RareChain, states: Sequence[State], first: float, most: float) -> float:
     """The last doubling of `first`, up to `most`, at which the masses of `states` have not visibly changed."""
 
-    def masses_at(beta: float) -> Any:
+    def masses_at(beta: float) -> Floats:
         return np.asarray(family.at(beta).stationary(), dtype=float)[list(map(family.states.position, states))]
 
     start = masses_at(first)
@@ -236,21 +268,24 @@ def _end_of_calm(family: RareChain, states: Sequence[State], first: float, most:
     return first
 
 
-def _grid(family: RareChain, first: float, last: float) -> Any:
+def _grid(family: RareChain, first: float, last: float) -> Floats:
     """Fewer points for a larger family, since each is a solve."""
     count = len(family.states)
-    return np.geomspace(first, last, 49 if count <= _CHEAP_STATES else 25 if count <= 2000 else 13)
+    if count <= _CHEAP_STATES:
+        return np.geomspace(first, last, 49)
+    return np.geomspace(first, last, 25 if count <= 2000 else 13)
 
 
-def _laws(family: RareChain, betas: Any) -> Iterable[Law]:
+def _laws(family: RareChain, betas: Floats) -> Iterable[Law]:
     return (family.at(beta).stationary() for beta in track(betas.tolist(), "Stationary laws"))
 
 
-def _against_beta(ax: Axes | None, family: RareChain, betas: Any, ylabel: str) -> Axes:
+def _against_beta(ax: Axes | None, family: RareChain, betas: Floats, ylabel: str) -> Axes:
+    """`ylabel` has {0} for the family's parameter."""
     if isinstance(family, MutationFamily):  # Its parameter is not the selective pressure.
-        ax = prepared(ax, r"$t = -\log\,\mu$", ylabel.replace(r"\beta", "t"))
+        ax = prepared(ax, r"$t = -\log\,\mu$", ylabel.format("t"))
     else:
-        ax = prepared(ax, r"$\beta$", ylabel)
+        ax = prepared(ax, r"$\beta$", ylabel.format(r"\beta"))
     if betas[0] and betas[-1] >= 20 * betas[0]:
         logarithmic(ax, "x", betas[0] / 1.05, betas[-1] * 1.12)
     return ax

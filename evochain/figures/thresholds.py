@@ -1,38 +1,42 @@
 """Where the stable populations of a GA are optimal: the true values of lambda, beside three published conditions."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
+from matplotlib.typing import LineStyleType
 
 from evochain.figures.canvas import HEIGHT, INCH, Entry, finished, prepared, size
 from evochain.figures.families import by_fitness
-from evochain.figures.lettering import ABOUT, equation, extent, lettered, number
+from evochain.figures.lettering import equation, extent, lettered, shortened
 from evochain.figures.series import BLUE, GREEN, ORANGE, RED, SKY, Curve, curves, listed, logarithmic, plain_ticks
 from markov.ga import GeneticAlgorithm
 from markov.ga.rates import read_lambda
 from markov.ga.size import multiset_count
-from potentials.parametric.regions import Region, Span, shown
+from potentials.parametric.regions import End, Region, Span, shown
 from potentials.profile import LambdaProfile, lambda_profile
 from potentials.theorems.bounds import albuquerque_mazza_bound, cerf_region, spread, suzuki_bound
 from trees.common.errors import InputError
 from trees.common.numbers import as_integer
 from trees.common.progress import track
-from trees.common.tables import Label, Table
+from trees.common.sentences import say
+from trees.common.tables import Table
+from trees.common.values import Number, Value
 from trees.energies import RELATIVE
 
-_LAMBDA = Label("lambda", r"\lambda")
+_LAMBDA = say("$lambda$")
 _TRUE = "true threshold"
 _SCOPE = "The conditions of Albuquerque-Mazza and Cerf are stated for GAs without crossover."
 _ROW = 10.0
 _CHEAP_STATES, _CHEAP_POPULATION = 400, 6
 
 # The name in a figure, the colour and the line of each condition.
-_LOOKS: dict[str, tuple[str, str, Any]] = {
+_LOOKS: dict[str, tuple[str, str, LineStyleType]] = {
     _TRUE: ("True range", "black", "-"),
     "Suzuki": ("Suzuki", BLUE, (0, (4, 2))),
     "Albuquerque-Mazza": ("Albuquerque\N{EN DASH}Mazza", RED, (0, (1, 1.5))),
@@ -40,10 +44,20 @@ _LOOKS: dict[str, tuple[str, str, Any]] = {
 }
 
 
-def energy_profile(ga: GeneticAlgorithm | LambdaProfile, upto: Any = None, *, ax: Axes | None = None) -> Axes:
-    """W - W_min of each uniform population for 0 < lambda <= `upto`, with a marker at each breakpoint.
+def energy_profile(ga: GeneticAlgorithm | LambdaProfile, upto: Number | None = None, *, ax: Axes | None = None) -> Axes:
+    """W - W_min of each uniform population against lambda, with a marker at each breakpoint.
 
     Bars above show where every stable population is truly optimal, and where each paper says so.
+
+    Args:
+        ga: A GA, or its `lambda_profile`.
+        upto: The largest lambda; by default one past every breakpoint.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> ga = GeneticAlgorithm(log_fitness={"0": 0, "1": 1}, population=2)
+    >>> figures.data(energy_profile(ga, upto=4, ax=figures.column())).columns
+    ('curve', 'lambda', 'W - W_min')
     """
     profile = _profile(ga)
     model, holds = profile.ga, profile.region("conclusion")
@@ -58,18 +72,20 @@ def energy_profile(ga: GeneticAlgorithm | LambdaProfile, upto: Any = None, *, ax
     ax.ticklabel_format(axis="x", useMathText=True)
     plain_ticks(ax.yaxis)  # A common factor would stand where the bars are.
     looks = by_fitness(model)
-    drawn = [Curve(f"({i})" + ", optimal" * (model.optima == (i,)), *lines[i], looks.index(i)) for i in order]
+    drawn = [Curve(f"({i}), optimal" if model.optima == (i,) else f"({i})", *lines[i], looks.index(i)) for i in order]
     entries = curves(ax, drawn, corners=True)
     failures = [span for span in (holds.complement() & conditions["Suzuki"]).spans if span.low < end]
     bands = [ax.axvspan(float(low), float(high), color=ORANGE, alpha=0.3, linewidth=0) for low, high, _, _ in failures]
     _condition_bars(ax, conditions, model.exact)
 
-    rows: list[Any] = [(model.uniform(i), lam, value) for i in order for lam, value in zip(*lines[i], strict=True)]
+    rows: list[Sequence[object]] = [
+        (model.uniform(i), lam, value) for i in order for lam, value in zip(*lines[i], strict=True)
+    ]
     rows.append((_TRUE, profile.critical, None))
     for name, region in profile.published().items():
         rows += [(f"{name}'s bound", shown(lam, model.exact), None) for lam in _ends(region)]
     notes = [*profile.summary(), "The curves are linear between these points, which are exact values rounded.", _SCOPE]
-    title = "W - W_min of the uniform populations against lambda, with a marker at each breakpoint"
+    title = say("$W - W_min$ of the uniform populations against $lambda$, with a marker at each breakpoint")
     table = Table(title, ("curve", _LAMBDA, RELATIVE), rows, notes)
     return finished(ax, table, [*entries, *((band, "Theorem 4.1 fails") for band in bands[:1])])
 
@@ -78,7 +94,7 @@ def _profile(ga: GeneticAlgorithm | LambdaProfile) -> LambdaProfile:
     return ga if isinstance(ga, LambdaProfile) else lambda_profile(ga)
 
 
-def _ends(region: Region) -> list[Any]:
+def _ends(region: Region) -> list[End]:
     return [end for span in region.spans for end in span[:2] if end != math.inf]
 
 
@@ -125,12 +141,17 @@ def _place(needed: float, low: float, high: float, pad: float = 0.015) -> tuple[
 def _in_symbols(region: Region, exact: bool) -> str:
     if not region:
         return r"no $\lambda$"
-    text = _inequality(region.spans[-1], exact)
-    return text.replace(ABOUT, "") + " (rounded)" * (ABOUT in text) + " and as shaded" * (len(region.spans) > 1)
+    span = region.spans[-1]
+    (low, low_rounded), (high, high_rounded) = (shortened(shown(end, exact), 4) for end in span[:2])
+    words = [_inequality(span, low, high)]
+    if low_rounded or high_rounded:
+        words.append("(rounded)")
+    if len(region.spans) > 1:
+        words.append("and as shaded")
+    return " ".join(words)
 
 
-def _inequality(span: Span, exact: bool) -> str:
-    low, high = (number(shown(end, exact), 4) for end in span[:2])
+def _inequality(span: Span, low: str, high: str) -> str:
     if span.low == span.high:
         return rf"$\lambda = {low}$"
     if span.high == math.inf:
@@ -145,11 +166,20 @@ def regions(
 ) -> Axes:
     """The regions of the (M, lambda) plane that each paper admits for this fitness, and the true threshold.
 
-    The threshold is shown for the GA's own M and for `populations`, by default the other sizes that are quick to solve.
+    Args:
+        ga: A GA, or its `lambda_profile`. Its own M is always marked.
+        populations: Other sizes M whose threshold is shown; by default those that are quick to solve.
+        ax: The Axes to draw on; by default a new figure, one journal column wide.
+
+    >>> from evochain import figures
+    >>> ga = GeneticAlgorithm(log_fitness={"0": 0, "1": 1}, population=2)
+    >>> figures.data(regions(ga, [3], ax=figures.column())).rows[0][:2]
+    (2, Fraction(2, 1))
     """
     profile = _profile(ga)
     model = profile.ga
-    if not (Delta := spread(model.log_costs)):
+    Delta = spread(model.log_costs)
+    if not Delta:
         raise InputError("the fitness is flat, so every population is optimal and there is no threshold to draw")
     truth = _thresholds(profile, populations)
     sizes = _sizes(model, truth)
@@ -176,21 +206,21 @@ def regions(
         *_threshold_marks(ax, truth, model.population, bottom),
     ]
 
-    columns = (Label("M", "M"), "Suzuki: above", "Albuquerque-Mazza: above", "Cerf: from", "Cerf: to", _TRUE)
+    columns = (say("$M$"), "Suzuki: above", "Albuquerque-Mazza: above", "Cerf: from", "Cerf: to", _TRUE)
     rows = [
         (M, *(shown(lam, model.exact) for lam in bounds), *_cells(cerf.get(M), model.exact), truth.get(M))
         for M, *bounds in zip(sizes, suzuki, mazza, strict=True)
     ]
     notes = [*profile.summary(), "A true threshold above Suzuki's curve contradicts Theorem 4.1.", _SCOPE]
-    title = "The values of M and lambda that each paper admits, and the true threshold"
+    title = say("The values of $M$ and $lambda$ that each paper admits, and the true threshold")
     return finished(ax, Table(title, columns, rows, notes), entries)
 
 
-def _cells(span: Span | None, exact: bool) -> list[Any]:
+def _cells(span: Span | None, exact: bool) -> list[Value | None]:
     return [shown(end, exact) for end in span[:2]] if span else [None, None]
 
 
-def _thresholds(profile: LambdaProfile, populations: Iterable[int] | None) -> dict[int, Any]:
+def _thresholds(profile: LambdaProfile, populations: Iterable[int] | None) -> dict[int, Value]:
     """The critical lambda by population size."""
     ga = profile.ga
     if populations is None:
@@ -218,7 +248,7 @@ def _sizes(ga: GeneticAlgorithm, marked: Iterable[int]) -> list[int]:
     return sorted({inside, *marked, *map(round, np.geomspace(2, float(last), 100).tolist())})
 
 
-def _region(ax: Axes, name: str, sizes: Iterable[int], low: Iterable[Any], high: Iterable[Any], hatch: str) -> Entry:
+def _region(ax: Axes, name: str, sizes: Iterable[int], low: Iterable[End], high: Iterable[End], hatch: str) -> Entry:
     title, colour, _ = _LOOKS[name]
     x, lower, upper = ([float(value) for value in values] for values in (sizes, low, high))
     look: dict[str, Any] = {"facecolor": "none" if hatch else (SKY, 0.3), "edgecolor": (colour, 0.55), "hatch": hatch}
@@ -227,9 +257,9 @@ def _region(ax: Axes, name: str, sizes: Iterable[int], low: Iterable[Any], high:
     return area, title
 
 
-def _threshold_marks(ax: Axes, truth: dict[int, Any], own: int, bottom: float) -> list[Entry]:
+def _threshold_marks(ax: Axes, truth: dict[int, Value], own: int, bottom: float) -> list[Entry]:
     """A threshold of 0 has no place on the scale, and is marked on the axis."""
-    entries: dict[str, Any] = {}
+    entries: dict[str, Line2D] = {}
     for M, critical in sorted(truth.items(), key=lambda item: (item[0] != own, item[0])):
         look: dict[str, Any] = {"color": "black", "markeredgewidth": 0.7}
         look["markerfacecolor"] = "black" if own == M else "white"

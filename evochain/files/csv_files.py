@@ -16,7 +16,7 @@ from evochain.files.writing import Files, Saving, family_moves, is_listed, label
 from markov import Chain
 from markov.elimination.storage import Sparse
 from trees.common.errors import InputError
-from trees.common.numbers import parse_rational
+from trees.common.numerals import parse_rational
 from trees.common.results import Result
 from trees.common.tables import Table, csv_cell, csv_rows, csv_text
 from trees.common.text import in_full, quote

@@ -8,7 +8,7 @@ import numbers
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import numpy as np
 from pydantic import Field
@@ -183,7 +183,7 @@ def _probability(value: Value) -> Json:
 
 def result_json(result: Result) -> str:
     """A result: the fields of `to_dict`, for scripts, and under "contents" the tables with the type of each cell."""
-    tables = [
+    tables: list[Json] = [
         {
             "title": table.title,
             "columns": list(table.columns),
@@ -193,7 +193,7 @@ def result_json(result: Result) -> str:
         }
         for table in result.tables()
     ]
-    contents = {"summary": list(result.summary()), "tables": tables}
+    contents: Json = {"summary": list(result.summary()), "tables": tables}
     return _dump(**(result.to_dict() | {"kind": "result", "contents": contents}))
 
 
@@ -222,7 +222,7 @@ def _to_json(value: object) -> Json:
     if isinstance(value, tuple | list):
         return [_to_json(part) for part in value]
     if value is None or isinstance(value, str | float | numbers.Rational | frozenset):
-        return names.to_json(value)
+        return names.to_json(cast(State, value))
     return in_full(value)
 
 
@@ -254,7 +254,7 @@ def _formula(value: sympy.Expr) -> Json:
         str(symbol): " ".join(word for word in _ASSUMPTIONS if symbol.assumptions0.get(word))
         for symbol in sorted(value.free_symbols, key=str)
     }
-    data = {"formula": in_full(value), "symbols": symbols}
+    data: Json = {"formula": in_full(value), "symbols": symbols}
     try:
         same = _from_json(data) - value
     except (InputError, TypeError):

@@ -22,7 +22,7 @@ from evochain.files.delimited import Row, Sheet, heading, is_number
 from evochain.files.entries import Column, Entries, Meaning
 from trees.common.arrays import Indices
 from trees.common.errors import InputError, located
-from trees.common.numbers import parse_rational
+from trees.common.numerals import parse_rational
 from trees.common.states import States
 from trees.common.text import listing, quote
 

@@ -77,7 +77,7 @@ def from_cells(cells: Sequence[str]) -> list[State]:
     except TooLargeError:
         raise
     except (ValueError, RecursionError):
-        return texts
+        return list(texts)
 
 
 def whole(cell: str) -> int | None:

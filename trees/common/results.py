@@ -4,11 +4,14 @@ import html
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trees.common.atomic import write_atomically
 from trees.common.latex import to_latex
 from trees.common.tables import ROWS_SHOWN, Table, paragraph
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class Result(ABC):
@@ -23,11 +26,19 @@ class Result(ABC):
         return ()
 
     def to_text(self, most: int | None = ROWS_SHOWN) -> str:
-        """The summary and the tables, each cut to `most` rows."""
+        """The summary and the tables, for a terminal.
+
+        Args:
+            most: The most rows of each table that are shown; None for all.
+        """
         return "\n\n".join([*map(paragraph, self.summary()), *(table.to_text(most) for table in self.tables())])
 
     def to_html(self, most: int | None = ROWS_SHOWN) -> str:
-        """The same as a fragment of HTML."""
+        """The summary and the tables, as a fragment of HTML.
+
+        Args:
+            most: The most rows of each table that are shown; None for all.
+        """
         words = [f'<p class="tex2jax_ignore mathjax_ignore">{html.escape(line)}</p>' for line in self.summary()]
         return "\n".join([*words, *(table.to_html(most) for table in self.tables())])
 
@@ -36,15 +47,29 @@ class Result(ABC):
         return {"summary": list(self.summary()), "tables": [table.to_dict() for table in self.tables()]}
 
     def to_csv(self, path: str | os.PathLike[str] | None = None, *, table: int = 0) -> str:
-        """One table (the main one by default) as CSV, also written to `path` if one is given."""
+        """One table as CSV, with every digit.
+
+        Args:
+            path: A file to write it to as well.
+            table: The number of the table; 0 is the main one.
+        """
         return _deliver(self.tables()[table].to_csv(), path)
 
     def to_latex(self, path: str | os.PathLike[str] | None = None, *, table: int = 0) -> str:
-        """One table (the main one by default) for LaTeX's booktabs, also written to `path` if one is given."""
+        """One table for LaTeX's booktabs.
+
+        Args:
+            path: A file to write it to as well.
+            table: The number of the table; 0 is the main one.
+        """
         return _deliver(to_latex(self.tables()[table]), path)
 
-    def to_pandas(self, *, table: int = 0) -> Any:
-        """One table (the main one by default) as a DataFrame, indexed by its first column. Needs the pandas extra."""
+    def to_pandas(self, *, table: int = 0) -> "pandas.DataFrame":
+        """One table as a DataFrame, indexed by its first column. It needs the pandas extra.
+
+        Args:
+            table: The number of the table; 0 is the main one.
+        """
         import pandas
 
         chosen = self.tables()[table]

@@ -19,6 +19,7 @@ from typing import Any
 
 from trees.common.sentences import Text
 from trees.common.text import for_reading, in_full, is_rational, is_sympy, is_too_long, printable
+from trees.common.values import Value
 
 ROWS_SHOWN = 40
 _WIDTH = 100
@@ -40,10 +41,10 @@ class Label(str):
 class ExactText(str):
     """An exact number spelled for JSON. It keeps its `value`, which tells it from a name with the same spelling."""
 
-    value: Any
+    value: Value
 
     @classmethod
-    def of(cls, value: Any) -> "ExactText":
+    def of(cls, value: Value) -> "ExactText":
         text = cls(in_full(value))
         text.value = value
         return text
@@ -59,7 +60,11 @@ class Table:
     notes: Sequence[str] = ()
 
     def to_text(self, most: int | None = ROWS_SHOWN) -> str:
-        """Aligned columns, with at most `most` rows."""
+        """Aligned columns, for a terminal.
+
+        Args:
+            most: The most rows that are shown; None for all.
+        """
         lines = [[printable(for_reading(cell)) for cell in row] for row in (self.columns, *self.rows[:most])]
         widths = column_widths(lines, _terminal_width())
         lines.insert(1, ["-" * width for width in widths])
@@ -71,9 +76,13 @@ class Table:
         return "\n".join(filter(None, [printable(self.title), *body, *map(paragraph, self._notes(most))]))
 
     def to_html(self, most: int | None = ROWS_SHOWN) -> str:
-        """An HTML table, with at most `most` rows."""
+        """An HTML table.
 
-        def line(cells: Sequence[Any], tag: str) -> str:
+        Args:
+            most: The most rows that are shown; None for all.
+        """
+
+        def line(cells: Sequence[object], tag: str) -> str:
             return "<tr>" + "".join(f"<{tag}>{_html_cell(cell)}</{tag}>" for cell in cells) + "</tr>"
 
         body = "\n".join(line(row, "td") for row in self.rows[:most])
@@ -95,7 +104,9 @@ class Table:
 
     def _notes(self, most: int | None) -> list[str]:
         hidden = 0 if most is None else len(self.rows) - most
-        return [*([f"... and {hidden:,} more of {len(self.rows):,} rows"] if hidden > 0 else []), *self.notes]
+        if hidden <= 0:
+            return list(self.notes)
+        return [f"... and {hidden:,} more of {len(self.rows):,} rows", *self.notes]
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -104,7 +115,7 @@ class Table:
         return self.to_html()
 
 
-def _html_cell(value: Any) -> str:
+def _html_cell(value: object) -> str:
     """In small print the "~" of a rounded value would read as a minus sign."""
     text = html.escape(for_reading(value))
     return text.replace("~", "≈ ") if is_too_long(value) else text
@@ -145,7 +156,7 @@ def csv_rows(rows: Iterable[Sequence[str]]) -> str:
     return buffer.getvalue()
 
 
-def csv_cell(value: Any) -> str:
+def csv_cell(value: object) -> str:
     """`value` in full. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = "" if value is None else in_full(value)
     return "'" + text if not isinstance(value, numbers.Number) and _FORMULA.match(text) else text
