@@ -39,7 +39,8 @@ RESERVED = frozenset({*SOURCES, *TARGETS, "inf", "nan", "eps", "epsilon", "beta"
 """Names that a reader could take for headings or entries."""
 
 _NEUTRAL = frozenset({"p", "weight", "value", "entry", "count", "distance", "length"})
-_RATES = frozenset({"rate", "rates", "intensity", "generator"})
+_RATES = frozenset({"rate", "rates", "transition rate", "intensity", "generator"})
+_VALUES = frozenset({*MEANINGS, *_NEUTRAL, *_RATES})
 _REMARKS = frozenset({"remark", "remarks", "note", "notes", "comment", "comments"})
 _EDGE_HEADER = "To give a list of edges, put the header from,to,probability or from,to,cost above it."
 _TO_FROM = re.compile(r"to ?[\\/] ?from")
@@ -57,7 +58,7 @@ def matrix_entries(sheet: Sheet, numbers: Numbers) -> Entries:
         return _square(sheet, first[1:] if column == 0 else first[:-1], column)
     if (edges := sheet.from_header(SOURCES, TARGETS)) is not None:
         return _headed_edges(edges)
-    if len(first) == 3 and first[0] and heading(first[2]) in {*MEANINGS, *_NEUTRAL} - {"p"}:
+    if len(first) == 3 and first[0] and heading(first[2]) in _VALUES - {"p"}:
         raise InputError(f"line {sheet.lines[0]}: call the first two columns of a list of edges from and to")
     table = _without_spare_columns(sheet)
     layouts = dict(_by_shape(table, numbers))
@@ -142,11 +143,12 @@ def _hang_together(edges: Entries) -> bool:
 
 
 def _is_odd(matrix: Entries, numbers: Numbers) -> bool:
-    """Whether a matrix of costs charges for staying, or another matrix has names that do not rise."""
+    """Whether costs charge for staying and have unevenly spaced names, or other numbers have names that fall."""
     states = list(map(str, matrix.states))
     if numbers != "costs":
         return not _are_names(states, False)
-    if states in (["0", "1", "2"], ["1", "2", "3"]):
+    steps = np.diff([names.whole(state) or 0 for state in states])
+    if len(steps) == 2 and steps[0] == steps[1] > 0:  # Such as 0, 1, 2 or 10, 20, 30.
         return False
     diagonal = [matrix.values.texts[code] for code in matrix.values.codes[matrix.rows == matrix.columns]]
     return any(text.strip("0.,-") not in ("", "inf") for text in diagonal)
@@ -174,10 +176,13 @@ def _sum_is(cells: Sequence[str], total: str, sheet: Sheet, tolerance: float = 1
 
 def _without_spare_columns(sheet: Sheet) -> Sheet:
     """Without the columns that are empty or hold remarks. The two states of an edge are no remarks."""
-    kept = [k for k in range(max(map(len, sheet.rows))) if any(any(row[k : k + 1]) for row in sheet.rows)]
-    kept = kept[:2] + [k for k in kept[2:] if not _holds_remarks(sheet, k)]
-    if len(kept) > 3 and _holds_remarks(sheet, kept[1]) and not _is_entry(sheet.rows[0][-1]):
+    first = sheet.rows[0]
+    filled = [k for k in range(max(map(len, sheet.rows))) if any(any(row[k : k + 1]) for row in sheet.rows)]
+    kept = filled[:2] + [k for k in filled[2:] if not _holds_remarks(sheet, k)]
+    if len(kept) > 3 and _holds_remarks(sheet, kept[1]) and not _is_entry(first[-1]):
         del kept[1]
+    elif len(kept) == 3 and kept != filled[:3] and all(map(_is_entry, first[kept[2] : kept[2] + 1])):
+        kept = filled  # Words before the values may be the targets of edges whose rows are numbered.
     if len(kept) == max(map(len, sheet.rows)):
         return sheet
     return replace(sheet, rows=[tuple(row[k] for k in kept if k < len(row)) for row in sheet.rows])
@@ -207,7 +212,7 @@ def _with_commented_header(sheet: Sheet) -> Sheet:
     words, first = [heading(word) for word in sheet.comment], sheet.rows[0]
     if len(words) != len(first) or len(words) < 3 or not _is_entry(first[2]):
         return sheet
-    if words[0] in SOURCES and words[1] in TARGETS and words[2] in {*MEANINGS, *_NEUTRAL}:
+    if words[0] in SOURCES and words[1] in TARGETS and words[2] in _VALUES:
         return replace(sheet, rows=[sheet.comment, *sheet.rows], lines=[sheet.lines[0] - 1, *sheet.lines])
     return sheet
 

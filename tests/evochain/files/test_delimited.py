@@ -413,3 +413,17 @@ def test_a_trailing_comma_is_no_state_where_zeros_are_written_out(read):
     assert read("0,1,\n0.75,0.25,\n1,0,\n").matrix.tolist() == [[0.75, 0.25], [1, 0]]
     assert read("0,1,\n3,1,\n2,0,\n", normalize=True).matrix.tolist() == [[0.75, 0.25], [1, 0]]
     assert read("1,2,\n0,1,\n2,0,\n", entries="costs").costs == {(1, 2): 1, (2, 1): 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("i,j,rate\n0,1,3\n1,2,1\n2,0,5\n", {"normalize": True}, "call the first two columns"),
+        ("# from to rate\n0 1 3\n1 2 1\n2 0 5\n", {"normalize": True}, "continuous time"),
+        ("10,20,30\n9,10,20\n10,9,30\n20,9,9\n", {"entries": "costs"}, "names the states or a list of 4 edges"),
+        ("0,a,b,1\n1,b,a,2\n", {"entries": "costs"}, "2 rows of 4 cells"),
+    ],
+)
+def test_edges_and_matrices_are_not_taken_for_each_other(read, text, options, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **options)

@@ -15,7 +15,7 @@ from evochain import figures
 from markov import Chain, RareChain
 from markov.ce import CrossEntropy, OneMax
 from markov.ga import NK, GeneticAlgorithm
-from tests.evochain.test_figures import COIN, PAIR, TRAP, draw, legend
+from tests.evochain.figures.test_drawn import COIN, PAIR, TRAP, draw, legend
 from trees.common.errors import InputError
 
 TINY = GeneticAlgorithm(fitness={"0": 1, "1": 3}, population=2)
