@@ -19,7 +19,7 @@ from markov.ce.certified.effort import SECOND
 from markov.ce.certified.limits import reach_within
 from markov.ce.model.schedules import as_schedule
 from markov.ce.theorems import MissTable
-from markov.ce.theorems.trend import Miss, miss, varied
+from markov.ce.theorems.trend import Miss, miss
 from trees.common.errors import InputError, TooLargeError
 from trees.common.progress import track
 from trees.common.sentences import Notation, say
@@ -108,7 +108,7 @@ def _misses(
     schedules = [as_schedule(rate) for rate in listed(_RATES[against] if rates is None else rates, "rates", 50)]
     if any(schedule.constant in (None, 1) for schedule in schedules):
         raise InputError("the rates must be constants below 1")
-    models = [varied(ce, size, schedule) for schedule in schedules for size in sizes]
+    models = [ce.replace(samples=size, smoothing=schedule) for schedule in schedules for size in sizes]
     return [miss(each, reach_within(each, _WIDTH, _WORK, None, digits=True)) for each in track(models, "Limits")]
 
 

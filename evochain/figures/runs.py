@@ -15,7 +15,6 @@ from markov.ce.estimates import Estimate
 from markov.ce.model.schedules import FormulaSchedule, Schedule, Theorem6Schedule, as_schedule
 from markov.ce.theorems import RuntimeTable, check_theorem2
 from markov.ce.theorems.runtime import LENGTHS, RUNS
-from markov.ce.theorems.trend import varied
 from trees.common.errors import InputError
 from trees.common.numbers import as_integer
 from trees.common.rows import Rows
@@ -63,7 +62,7 @@ def density_paths(
     given = (ce.schedule, *_SCHEDULES) if schedules is None else listed(schedules, "schedules", MOST_SCHEDULES)
     rules = {str(schedule): schedule for schedule in map(as_schedule, given)}
     steps, (row, column) = as_integer(steps, "the number of steps", 1), _entry(ce, position, symbol)
-    simulations = [varied(ce, ce.samples, rule).simulate(steps, runs, seed, paths=runs) for rule in rules.values()]
+    simulations = [ce.replace(smoothing=rule).simulate(steps, runs, seed, paths=runs) for rule in rules.values()]
     paths = [simulation.paths[:, :, row, column] for simulation in simulations]
 
     [name], count = names([ce.alphabet[column]], 14), len(paths[0])

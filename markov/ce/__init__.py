@@ -1,13 +1,17 @@
-"""Cross-entropy and ant colony algorithms as Markov chains on densities."""
+"""Cross-entropy and ant colony algorithms as Markov chains on densities.
 
-from markov.ce.algorithm import CrossEntropy
-from markov.ce.ants import STOP, AntColony
+From the bottom up: `model` defines the algorithm. `exact`, `certified`, `grid` and `simulation` analyse it, `theorems`
+sets the paper's claims beside what they find, and `algorithm` has the classes that users call.
+"""
+
+from markov.ce.algorithm import AntColony, CrossEntropy
 from markov.ce.certified import Interval
 from markov.ce.estimates import Estimate
 from markov.ce.exact.absorption import OPTIMUM
 from markov.ce.exact.stepping import DEAD_END
 from markov.ce.model.schedules import Schedule, Theorem6Schedule, as_schedule
 from markov.problems import CostTable, LeadingOnes, MaxCut, OneMax, Problem, Tour
+from markov.problems.paths import STOP
 
 __all__ = [
     "DEAD_END",

@@ -8,33 +8,31 @@ The error of a limiting probability is its distance from the proven interval. An
 grids, which proves nothing.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from markov.ce import certified
 from markov.ce.certified import Interval
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.limits import freezing_within, reach_within
 from markov.ce.estimates import Estimate, FreezeEstimates
 from markov.ce.exact.absorption import REACH, RUNTIME
 from markov.ce.exact.chains import MOST_MOVES, MOST_STATES, DensityChain, Rounding
+from markov.ce.model.definition import Model, most_outcomes
 from markov.ce.model.elite import Row
 from markov.ce.model.schedules import rational_rate
 from markov.ce.results import MeanDensity, dead_end_note
 from markov.problems.rationals import logarithm
-from trees.common.errors import AccuracyError, TooLargeError
+from trees.common.errors import AccuracyError, InputError, TooLargeError
+from trees.common.numbers import as_integer
 from trees.common.progress import track
 from trees.common.text import quote
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 _MOST_STEPS_COMPARED = 1000
 _WORK_OF_A_PROOF = 3 * SECOND
@@ -58,7 +56,7 @@ def round_row(row: Row, steps: int, margin: Fraction) -> list[tuple[Row, Fractio
     return ways
 
 
-def least_grid(ce: CrossEntropy) -> int:
+def least_grid(ce: Model) -> int:
     """Coarser grids drown a step of the density, or its start, in rounding. They can agree well and all be wrong."""
     four_steps = 4 / (1 - len(ce.alphabet) * ce.margin)
     return math.ceil(max(four_steps, 1 / rational_rate(ce.schedule.constant), 1 / (2 * min(map(min, ce.start)))))
@@ -70,7 +68,7 @@ class GridChain(DensityChain):
     The steps are a little finer if the margin is not a multiple of 1/`grid`.
     """
 
-    def __init__(self, ce: CrossEntropy, grid: int) -> None:
+    def __init__(self, ce: Model, grid: int) -> None:
         super().__init__(ce, exact=False, rounding=_rounding(ce, grid))
         self.grid, self._least = grid, least_grid(ce)
 
@@ -83,7 +81,7 @@ class GridChain(DensityChain):
         """P(tau < inf), with a proven bound on its error."""
         found, ce = self.hitting_time(), self._ce
         if ce.margin or ce.schedule.constant == 1:
-            proven = ce.reach_probability()
+            proven = certified.reach_probability(ce)
         else:
             proven = reach_within(ce, self._proof_width, _WORK_OF_A_PROOF, None, digits=False)
         return _beside(found.probability, proven, REACH, self._proof_notes(found.dead_end))
@@ -92,7 +90,7 @@ class GridChain(DensityChain):
         """For each solution, the probability that the samples freeze on it, with a proven bound on its error."""
         found, ce = self.freezing(), self._ce
         if ce.schedule.constant == 1:
-            proven = ce.freeze_probabilities()
+            proven = certified.freeze_probabilities(ce)
         else:
             proven = freezing_within(ce, self._proof_width, _WORK_OF_A_PROOF, None)[0]
         notes, dead = self._proof_notes(found.dead_end), float(found.dead_end)
@@ -163,6 +161,15 @@ class GridChain(DensityChain):
         return max(0.0, logarithm(4 / (self.grid * smallest)) / math.log(2))
 
 
+def discretize(ce: Model, grid: int) -> GridChain:
+    """The chain of a model with a constant rate. A grid that is too large is refused here, not at its first use."""
+    if ce.schedule.constant is None:
+        raise InputError(f"a grid needs a constant smoothing rate, not {ce.schedule}")
+    chain = GridChain(ce, as_integer(grid, "the grid", 1))
+    _ = chain.states
+    return chain
+
+
 def _beside(value: float, proven: Interval, name: str, notes: Sequence[str]) -> Estimate:
     """A grid's probability, with an error that reaches past the far end of the proven interval."""
     value = float(value)
@@ -172,15 +179,15 @@ def _beside(value: float, proven: Interval, name: str, notes: Sequence[str]) -> 
     return Estimate(value, max(value - error, 0.0), min(value + error, 1.0), name, notes)
 
 
-def _rounding(ce: CrossEntropy, grid: int) -> Rounding:
+def _rounding(ce: Model, grid: int) -> Rounding:
     size = len(ce.alphabet)
     steps = math.ceil(grid * (1 - size * ce.margin))
     # Only part of a grid is reachable, and the search counts that. A grid far past the limit is not even tried.
     choices = [len(set(symbols)) for symbols in zip(*ce.space.words, strict=True)][: 1 if ce.shared else None]
     points, rho = math.prod(math.comb(steps + k - 1, k - 1) for k in choices), rational_rate(ce.schedule.constant)
     # Where the updates of a whole row overlap, every point is reached. Half the rows or more then split in rounding.
-    filled = ce.unrestricted and not ce.weighted and (1 - rho) * ce.elite >= (size - 1) * rho
-    if filled and points * ce.most_outcomes(ce.elite) * 7**ce.length > MOST_MOVES * 5**ce.length:
+    filled = ce.unrestricted and ce.rule.plain and (1 - rho) * ce.elite >= (size - 1) * rho
+    if filled and points * most_outcomes(ce) * 7**ce.length > MOST_MOVES * 5**ce.length:
         raise TooLargeError(f"a grid of {quote(grid)} has more than {MOST_MOVES:,} moves. Use a coarser one.")
     if points > MOST_STATES * (1 if filled else 4) and rho != 1:
         raise TooLargeError(f"a grid of {quote(grid)} spans more than {MOST_STATES:,} densities. Use a coarser one.")

@@ -3,8 +3,6 @@
 The *score* is at least 0 and is to be maximised: calling a problem gives it. The *cost* is what the score lacks to the
 problem's ceiling, and is to be minimised. So a model finds the same optima whichever of the two it reads.
 
->>> Trap(3)("000"), Trap(3)("011"), named_problem("jump", length=3, gap=2)("011")
-(2, 0, 1)
 >>> Trap(3).cost_of_bits("000"), Trap(3).space.optima
 (Fraction(1, 1), ('111',))
 """
@@ -17,7 +15,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from markov.problems.whole import WholeCostProblem
+from markov.problems.problem import WholeCostProblem, Wholes
 from markov.problems.words import BITS, as_length
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
@@ -53,8 +51,8 @@ class BitProblem(WholeCostProblem):
         """The score of cost 0, in units."""
         return self.length
 
-    def whole_costs(self, words: Indices) -> Indices:
-        return self.ceiling - self.scores(words)
+    def whole_costs(self, words: Indices) -> Wholes:
+        return np.asarray(self.ceiling - self.scores(words), dtype=np.int64)
 
     def __call__(self, bits: str) -> int | Fraction:
         """The score of a string such as "011"."""
@@ -78,6 +76,9 @@ def _ones(words: Indices) -> Indices:
 class OneMax(BitProblem):
     """The score is the number of ones, and the cost the number of zeros.
 
+    Args:
+        length: The number L of bits.
+
     >>> OneMax(3)("011"), OneMax(3).space.optima
     (2, ('111',))
     """
@@ -89,6 +90,9 @@ class OneMax(BitProblem):
 class LeadingOnes(BitProblem):
     """The score is the number of ones before the first zero, and the cost is L minus that.
 
+    Args:
+        length: The number L of bits.
+
     >>> LeadingOnes(3)("101"), LeadingOnes(3).cost((1, 0, 1))
     (1, Fraction(2, 1))
     """
@@ -98,7 +102,14 @@ class LeadingOnes(BitProblem):
 
 
 class Needle(BitProblem):
-    """The score is 1 for the string of ones, and 0 for every other."""
+    """The score is 1 for the string of ones, and 0 for every other.
+
+    Args:
+        length: The number L of bits.
+
+    >>> Needle(3)("111"), Needle(3)("110")
+    (1, 0)
+    """
 
     @property
     def ceiling(self) -> int:
@@ -109,7 +120,14 @@ class Needle(BitProblem):
 
 
 class Trap(BitProblem):
-    """The score is L for the string of ones; otherwise one less than the number of zeros, which leads away from it."""
+    """The score is L for the string of ones; otherwise one less than the number of zeros, which leads away from it.
+
+    Args:
+        length: The number L of bits.
+
+    >>> Trap(3)("000"), Trap(3)("011"), Trap(3)("111")
+    (2, 0, 3)
+    """
 
     def scores(self, words: Indices) -> Indices:
         zeros = self.length - _ones(words)
@@ -118,7 +136,15 @@ class Trap(BitProblem):
 
 @dataclass(frozen=True)
 class Jump(BitProblem):
-    """The score is `gap` plus the number of ones, but the number of zeros if that lies between 1 and `gap` - 1."""
+    """The score is `gap` plus the number of ones, but the number of zeros if that lies between 1 and `gap` - 1.
+
+    Args:
+        length: The number L of bits.
+        gap: How many bits must flip at once to leave the local optimum.
+
+    >>> Jump(4, gap=2)("0011"), Jump(4, gap=2)("0111")
+    (4, 1)
+    """
 
     gap: int = 2
 
@@ -140,6 +166,14 @@ class NK(BitProblem):
     """The score is the mean over the loci of a random number of thousandths, and the cost is 1 minus that.
 
     The number of a locus is set by its bit and the next `k` around a ring.
+
+    Args:
+        length: The number L of bits.
+        k: How many neighbours a locus has, below L.
+        seed: Which instance it is.
+
+    >>> 0 <= NK(4, k=1, seed=7)("0110") < 1
+    True
     """
 
     k: int = 1
@@ -182,7 +216,15 @@ PROBLEMS: dict[str, type[BitProblem]] = {
 
 
 def named_problem(name: str, /, **parameters: int) -> BitProblem:
-    """The problem called `name`, whatever its case and hyphens, with `length` and its other parameters."""
+    """A problem on bits by its name.
+
+    Args:
+        name: That of the class, whatever its case and hyphens.
+        parameters: `length`, and the other arguments of the class.
+
+    >>> named_problem("jump", length=3, gap=2)("011")
+    1
+    """
     kind = PROBLEMS.get(name.lower().replace("-", "").replace("_", ""))
     if kind is None:
         raise InputError(f"there is no problem called {quote(name)}; the problems are {listing(PROBLEMS)}")

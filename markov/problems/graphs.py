@@ -1,42 +1,52 @@
 """Problems on graphs: the largest cut and the shortest round trip."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from markov.problems.problem import WholeCostProblem, Wholes
 from markov.problems.rationals import logarithm
-from markov.problems.whole import WholeCostProblem
 from markov.problems.words import BITS, Word, as_alphabet, as_length
-from trees.common.arrays import Indices
+from trees.common.arrays import Floats, Indices
 from trees.common.errors import InputError
 from trees.common.numbers import Cost
 from trees.common.text import quote
+from trees.common.values import Number
+
+if TYPE_CHECKING:
+    import networkx
+
+Distances: TypeAlias = Sequence[Sequence[Number]] | NDArray[np.number]
 
 
 class MaxCut(WholeCostProblem):
-    """Minus the weight of a cut in a networkx graph. Bit i is the side of `nodes[i]`, and an edge weighs 1 by default.
+    """Minus the weight of a cut. Bit i is the side of `nodes[i]`.
 
-    `optimum` is the least cost, which the simulator needs if the cuts are too many to list.
+    Args:
+        graph: A networkx graph. An edge weighs its `weight`, or 1.
+        optimum: The least cost, which the simulator needs if the cuts are too many to list.
 
     >>> import networkx
     >>> MaxCut(networkx.path_graph(3)).space.optima
     ('010', '101')
     """
 
-    def __init__(self, graph: Any, optimum: object = None) -> None:
+    def __init__(self, graph: networkx.Graph, optimum: Number | None = None) -> None:
         self.nodes = graph_nodes(graph)
         self.alphabet, self.length = BITS, as_length(len(self.nodes))
         place = {node: i for i, node in enumerate(self.nodes)}
         edges = list(graph.edges(data="weight", default=1))
         self._ends = [(place[u], place[v]) for u, v, _ in edges]
-        weights = [self.number(weight, f"the weight of the edge {quote((u, v))}") for u, v, weight in edges]
-        self._weights = self.in_units(weights, optimum)
+        weights = [(weight, f"the weight of the edge {quote((u, v))}") for u, v, weight in edges]
+        self._weights = self._read_terms(weights, optimum)[1]
 
-    def whole_costs(self, words: Indices) -> NDArray[Any]:
+    def whole_costs(self, words: Indices) -> Wholes:
         sides, cut = np.ascontiguousarray(words.T), np.zeros(len(words), dtype=self._weights.dtype)
         for (u, v), weight in zip(self._ends, self._weights.reshape(-1, 1), strict=True):
             cut += (sides[u] != sides[v]) * weight
@@ -48,10 +58,13 @@ class MaxCut(WholeCostProblem):
 
 
 class Tour(WholeCostProblem):
-    """The length of a round trip, from a square matrix of distances whose diagonal is not read.
+    """The length of a round trip. It starts and ends in the first city, and a solution lists the others.
 
-    The trip starts and ends in the first of the `cities` (0, 1, ... by default), and a solution lists the others. With
-    `visibility`, a city is desirable in proportion to 1/distance from the last one. `optimum` is as for `MaxCut`.
+    Args:
+        distances: A square matrix, whose diagonal is not read.
+        cities: Their names; 0, 1, ... by default.
+        visibility: Whether a city is desirable in proportion to 1/distance from the last one.
+        optimum: The least cost, which the simulator needs if the trips are too many to list.
 
     >>> Tour([[0, 1, 5], [2, 0, 1], [1, 9, 0]], cities="ABC").space.optima
     ('BC',)
@@ -60,7 +73,11 @@ class Tour(WholeCostProblem):
     constrained = True
 
     def __init__(
-        self, distances: Any, cities: Iterable[Hashable] | None = None, visibility: bool = True, optimum: object = None
+        self,
+        distances: Distances,
+        cities: Iterable[Hashable] | None = None,
+        visibility: bool = True,
+        optimum: Number | None = None,
     ) -> None:
         rows = _square(distances)
         size = len(rows)
@@ -68,23 +85,24 @@ class Tour(WholeCostProblem):
         if len(self.cities) != size:
             raise InputError(f"there are {len(self.cities)} cities for a {size} x {size} matrix of distances")
         self.alphabet, self.length = self.cities[1:], size - 1
-        lengths = [self._distance(rows, i, j, visibility) for i in range(size) for j in range(size)]
-        self._lengths = self.in_units(lengths, optimum).reshape(size, size)
+        terms = [
+            (0 if i == j else rows[i][j], f"the distance from {quote(here)} to {quote(there)}")
+            for i, here in enumerate(self.cities)
+            for j, there in enumerate(self.cities)
+        ]
+        lengths, wholes = self._read_terms(terms, optimum)
+        for place, (given, what) in enumerate(terms):
+            if visibility and place % (size + 1) and lengths[place] <= 0:
+                raise InputError(f"{what} is {quote(given)}, but a visibility of 1/distance needs it positive")
+        self._lengths = wholes.reshape(size, size)
         desire = np.array([1 / d if visibility and d else Fraction(1) for d in lengths]).reshape(size, size)
         self._desire = desire[:, 1:]
         self._log_desire = np.vectorize(logarithm)(self._desire)
 
-    def _distance(self, rows: Any, i: int, j: int, visibility: bool) -> Fraction:
-        what = f"the distance from {quote(self.cities[i])} to {quote(self.cities[j])}"
-        distance = self.number(0 if i == j else rows[i][j], what)
-        if visibility and i != j and distance <= 0:
-            raise InputError(f"{what} is {quote(rows[i][j])}, but a visibility of 1/distance needs it positive")
-        return distance
-
     def count(self) -> int:
         return math.factorial(self.length)
 
-    def whole_costs(self, words: Indices) -> NDArray[Any]:
+    def whole_costs(self, words: Indices) -> Wholes:
         stops = np.pad(words + 1, ((0, 0), (1, 1)))
         return np.asarray(self._lengths[stops[:, :-1], stops[:, 1:]].sum(axis=1))
 
@@ -92,14 +110,14 @@ class Tour(WholeCostProblem):
         desire = self._desire[prefix[-1] + 1 if prefix else 0]
         return [Fraction(0) if city in prefix else weight for city, weight in enumerate(desire)]
 
-    def log_weights(self, prefixes: Indices) -> NDArray[np.float64]:
+    def log_weights(self, prefixes: Indices) -> Floats:
         here = prefixes[:, -1] + 1 if prefixes.shape[1] else np.zeros(len(prefixes), dtype=int)
-        logs: NDArray[np.float64] = self._log_desire[here]
+        logs: Floats = self._log_desire[here]
         np.put_along_axis(logs, prefixes, -np.inf, axis=1)
         return logs
 
 
-def graph_nodes(graph: Any) -> tuple[Hashable, ...]:
+def graph_nodes(graph: networkx.Graph) -> tuple[Hashable, ...]:
     """The nodes of a networkx graph, which must have an edge."""
     import networkx
 
@@ -110,7 +128,7 @@ def graph_nodes(graph: Any) -> tuple[Hashable, ...]:
     return tuple(graph)
 
 
-def _square(matrix: Any) -> Sequence[Sequence[Any]]:
+def _square(matrix: Distances) -> Sequence[Sequence[Number]]:
     rows = matrix.tolist() if hasattr(matrix, "tolist") else matrix
     lists = (list, tuple, np.ndarray)
     if not isinstance(rows, lists) or not all(isinstance(row, lists) for row in rows):

@@ -1,7 +1,7 @@
 """What every problem has: a cost, to be minimised, on the feasible strings of L symbols.
 
 The weight C(y, a) says how desirable the symbol a is after the prefix y; 0 forbids it. A *level* is the set of all
-solutions of one cost.
+solutions of one cost, where floats that differ only by their rounding count as one.
 """
 
 from __future__ import annotations
@@ -11,18 +11,29 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from itertools import accumulate, compress, pairwise
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.problems.rationals import logarithm, normalised
+from markov.problems.rationals import as_fraction, logarithm, normalised, rounded_by_terms
 from markov.problems.words import Solution, Word, as_alphabet, as_length, distinct_rows
-from trees.common.arrays import Indices
+from trees.common.arrays import Floats, Indices
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import Cost, public
+from trees.common.floats import Rounding
+from trees.common.numbers import Cost, as_cost, as_number, public
+from trees.common.rows import Rows
+from trees.common.sentences import Remedy, say
 from trees.common.states import States
-from trees.common.text import quote
+from trees.common.text import is_sympy, quote
+from trees.common.values import Number
+
+T = TypeVar("T")
+Wholes: TypeAlias = NDArray[np.int64 | np.object_]
+"""Whole numbers, as Python's own if they are long."""
+
+SIMULATE = Remedy("simulate()", "runs")
 
 MOST_LISTED = 2**17
 """How many solutions are listed, which every analysis but the simulator needs."""
@@ -33,7 +44,17 @@ _MOST_REMEMBERED = 10**7
 
 
 class Problem(ABC):
-    """A cost and feasibility weights, given word by word so that the solutions need not be listed."""
+    """A cost and feasibility weights, given word by word so that the solutions need not be listed.
+
+    A subclass sets `alphabet` and `length`, and defines `cost`. A word is a tuple of positions in the alphabet.
+
+    >>> class Changes(Problem):
+    ...     alphabet, length = ("a", "b"), 2
+    ...     def cost(self, word):
+    ...         return Fraction(word[0] != word[1])
+    >>> Changes().space.optima
+    ('aa', 'bb')
+    """
 
     alphabet: tuple[Hashable, ...]
     length: int
@@ -58,8 +79,8 @@ class Problem(ABC):
 
     def name(self, word: Word) -> Solution:
         """A solution or a prefix as the user writes it."""
-        symbols: tuple[Any, ...] = tuple(self.alphabet[symbol] for symbol in word)
-        return "".join(symbols) if self.spelled else symbols
+        symbols = tuple(self.alphabet[symbol] for symbol in word)
+        return "".join(map(str, symbols)) if self.spelled else symbols
 
     def count(self) -> int | None:
         """How many solutions there are, if that is known without listing them."""
@@ -69,7 +90,7 @@ class Problem(ABC):
         """Whether the solutions are listed, and so checked, as soon as a model is built."""
         return (self.count() or len(self.alphabet) ** self.length) <= _SMALL
 
-    def require_shape(self, alphabet: Iterable[Hashable] | None, length: object) -> None:
+    def require_shape(self, alphabet: Iterable[Hashable] | None, length: int | None) -> None:
         """Refuse an alphabet or a length that is given beside the problem and is not its own."""
         if alphabet is not None and set(as_alphabet(alphabet, "the alphabet")) != set(self.alphabet):
             raise InputError(f"a ready problem brings its own alphabet, {quote(self.alphabet)}, not {quote(alphabet)}")
@@ -82,20 +103,25 @@ class Problem(ABC):
             return cost == self.least
         return math.isclose(cost, self.least, rel_tol=1e-13)
 
+    def ties(self, first: Cost, second: Cost) -> bool:
+        """Whether two costs are equal, or would be but for the rounding of floats."""
+        if first == second or not (isinstance(first, float) or isinstance(second, float)):
+            return first == second
+        near = math.isclose(first, second, rel_tol=1e-6)  # Far quicker than the rule itself.
+        return near and Rounding(subtracted=False).are_tied(first, second, self.length)
+
     def ranked_costs(self, words: Indices) -> tuple[Indices, Sequence[Cost]]:
         """The distinct costs of many solutions in rising order, and where each solution's cost stands among them."""
         distinct, groups = distinct_rows(words)
-        costs = self._recall(self.cost, distinct)
-        levels = sorted(set(costs))
-        rank = {cost: place for place, cost in enumerate(levels)}
-        return np.array([rank[cost] for cost in costs])[groups], levels
+        ranks, levels = _ranked(self, self._recall(self.cost, distinct))
+        return np.array(ranks)[groups], levels
 
-    def log_weights(self, prefixes: Indices) -> NDArray[np.float64]:
+    def log_weights(self, prefixes: Indices) -> Floats:
         """log C(y, a) for many prefixes of one length, a row each."""
         distinct, groups = distinct_rows(prefixes)
         return np.array(self._recall(lambda prefix: list(map(logarithm, self.continuations(prefix))), distinct))[groups]
 
-    def _recall(self, function: Callable[[Word], Any], words: Indices) -> list[Any]:
+    def _recall(self, function: Callable[[Word], T], words: Indices) -> list[T]:
         """`function` of each word, remembered since a simulation meets the same words again and again."""
         known = self.__dict__.setdefault("_known", {})  # A solution and a prefix differ in length.
         if len(known) * (self.length + len(self.alphabet)) > _MOST_REMEMBERED:
@@ -121,6 +147,54 @@ class Problem(ABC):
         return Space(self)
 
 
+class WholeCostProblem(Problem):
+    """A problem whose cost is `unit` times a whole number, so that samples are ranked at once."""
+
+    unit = Fraction(1)
+    _rounding = Fraction(0)
+    """How far the rounding of the given floats can move two costs apart."""
+
+    @abstractmethod
+    def whole_costs(self, words: Indices) -> Wholes:
+        """The cost of each row of `words`, in units."""
+
+    def cost(self, word: Word) -> Cost:
+        return self.unit * int(self.whole_costs(np.array([word]))[0])
+
+    def ties(self, first: Cost, second: Cost) -> bool:
+        return super().ties(first, second) or bool(self._rounding and abs(first - second) <= self._rounding)
+
+    def ranked_costs(self, words: Indices) -> tuple[Indices, Sequence[Cost]]:
+        costs, ranks = np.unique(self.whole_costs(words), return_inverse=True)
+        if self._rounding:
+            dearer = np.append(True, np.diff(costs) > self._rounding // self.unit)
+            costs, ranks = costs[dearer], (np.cumsum(dearer) - 1)[ranks]
+        return ranks, Rows(len(costs), lambda rank: self.unit * int(costs[rank]))
+
+    def _read_terms(self, terms: Sequence[tuple[Number, str]], optimum: Number | None) -> tuple[list[Fraction], Wholes]:
+        """The numbers that costs are sums of, each given with its name: as Fractions, and in the unit that they set."""
+        values, rounding = [], 0.0
+        for given, what in terms:
+            value, exact = as_fraction(given, what)
+            self.exact &= exact
+            number = value if exact else public(as_number(given, what))
+            if isinstance(number, float) and number != float(f"{number:.12g}") and not number.is_integer():
+                rounding += 2 * math.ulp(number)
+            values.append(rounded_by_terms(number, what) if is_sympy(number) else value)
+        self.unit, self._rounding = Fraction(1, math.lcm(*(value.denominator for value in values))), Fraction(rounding)
+        self.least = None if optimum is None else as_cost(optimum, "the optimum")
+        wholes = [int(value / self.unit) for value in values]
+        return values, np.array(wholes, dtype=np.int64 if sum(map(abs, wholes)) < 2**63 else object)
+
+
+def _ranked(problem: Problem, costs: Sequence[Cost]) -> tuple[list[int], list[Cost]]:
+    """The level of each cost, and the least cost of each level."""
+    rising = sorted(set(costs))
+    dearer = [True, *(not problem.ties(*pair) for pair in pairwise(rising))]
+    rank = {cost: count - 1 for cost, count in zip(rising, accumulate(dearer), strict=True)}
+    return [rank[cost] for cost in costs], list(compress(rising, dearer))
+
+
 class Space:
     """`words`, `solutions` and `costs` run in step; `levels` holds their indices, the optimal level first."""
 
@@ -131,12 +205,13 @@ class Space:
         self.unrestricted = all(len(set(row)) == 1 for row in weights.values())
         self.solutions = States(map(problem.name, self.words))
         self.costs = tuple(map(problem.cost, self.words))
-        levels: dict[Any, list[int]] = {cost: [] for cost in sorted(set(self.costs))}
-        for index, cost in enumerate(self.costs):
-            levels[cost].append(index)
-        self.levels = tuple(map(tuple, levels.values()))
+        ranks, least_costs = _ranked(problem, self.costs)
+        levels: list[list[int]] = [[] for _ in least_costs]
+        for index, rank in enumerate(ranks):
+            levels[rank].append(index)
+        self.levels = tuple(map(tuple, levels))
         self.optima = tuple(self.solutions[index] for index in self.levels[0])
-        self.least = next(iter(levels))
+        self.least = least_costs[0]
         if len(levels) == 1:
             raise InputError(f"all solutions are optimal: every feasible one costs {quote(public(self.least))}")
         if problem.least is not None and not problem.attains(self.least):
@@ -147,7 +222,11 @@ class Space:
 
 def _list_words(problem: Problem) -> tuple[tuple[Word, ...], dict[Word, tuple[Fraction, ...]]]:
     too_many = TooLargeError(
-        f"the solutions are too many or too long to list (the limit is {MOST_LISTED:,} solutions): use simulate()"
+        say(
+            "the solutions are too many or too long to list (the limit is {:,} solutions): use {}",
+            MOST_LISTED,
+            SIMULATE,
+        )
     )
     if (problem.count() or 0) > MOST_LISTED:
         raise too_many

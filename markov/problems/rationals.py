@@ -3,16 +3,22 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from trees.common.errors import InputError
-from trees.common.numbers import as_number, as_typed
+from trees.common.numbers import as_number, as_typed, to_fraction
 from trees.common.numerals import parse_rational
 from trees.common.text import is_sympy, quote
+from trees.common.values import Number
+
+if TYPE_CHECKING:
+    import sympy
 
 _DIGITS = 60
+_TRIAL_DIVISORS = 2**12
 
 
-def as_fraction(value: object, what: str) -> tuple[Fraction, bool]:
+def as_fraction(value: Number, what: str) -> tuple[Fraction, bool]:
     """A finite real number as a Fraction, and whether that is exact.
 
     A float is read as it was typed, and an irrational number is rounded to 60 digits.
@@ -26,6 +32,19 @@ def as_fraction(value: object, what: str) -> tuple[Fraction, bool]:
     elif (expression := number if is_sympy(number) else number._sympy_()).is_number:
         return parse_rational(str(expression.evalf(_DIGITS, maxn=10_000))), False
     raise InputError(f"{what} must be a finite number, not {quote(value)}")
+
+
+def rounded_by_terms(number: "sympy.Expr", what: str) -> Fraction:
+    """Rounding each root or logarithm once keeps ties such as sqrt(2) + sqrt(2) = sqrt(8) and log 2 + log 3 = log 6."""
+    import sympy
+
+    logs = {
+        log: sum(k * sympy.log(p) for p, k in sympy.factorrat(log.args[0], limit=_TRIAL_DIVISORS).items())
+        for log in number.atoms(sympy.log)
+        if log.args[0].is_Rational
+    }
+    terms = (term.as_coeff_Mul() for term in sympy.Add.make_args(sympy.expand_mul(number.xreplace(logs))))
+    return sum((to_fraction(factor) * as_fraction(rest, what)[0] for factor, rest in terms), Fraction(0))
 
 
 def normalised(weights: Sequence[Fraction]) -> tuple[Fraction, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from markov.problems.bits import BitProblem
 from markov.problems.problem import Problem
@@ -11,14 +11,23 @@ from markov.problems.words import Solution, Word, as_alphabet, as_length, in_ord
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_cost
 from trees.common.text import listing, quote
+from trees.common.values import Number
+
+T = TypeVar("T")
+PerWord: TypeAlias = Mapping[Any, T] | Callable[[Any], T | None]
+"""A table or a function of solutions or prefixes. They are strings or tuples, as the alphabet decides."""
+BySymbol: TypeAlias = Mapping[Hashable, Number] | Mapping[str, Number]
 
 
 class CostTable(Problem):
-    """A cost as {solution: cost} or a function, with weights as {prefix: {symbol: weight}} or a function of the prefix.
+    """A problem from tables or functions.
 
-    A symbol that a prefix's weights leave out is forbidden. A cost function needs `alphabet` and `length`, and also
-    `optimum`, the least cost, if the solutions are too many to list. A problem such as `OneMax(3)` lends its
-    cost.
+    Args:
+        cost: {solution: cost}, a function of the solution, or a problem such as `OneMax(3)`, which lends its cost.
+        feasibility: {prefix: {symbol: weight}}, or a function of the prefix. A symbol that is left out is forbidden.
+        alphabet: The symbols. A cost function needs them.
+        length: The length of a solution. A cost function needs it.
+        optimum: The least cost, which the simulator needs if the solutions are too many to list.
 
     >>> CostTable(lambda s: s.count("b"), alphabet="ab", length=2).space.optima
     ('aa',)
@@ -26,12 +35,12 @@ class CostTable(Problem):
 
     def __init__(
         self,
-        cost: Mapping[Any, Any] | Callable[[Any], Any],
-        feasibility: Mapping[Any, Any] | Callable[[Any], Any] | None = None,
+        cost: PerWord[Number] | BitProblem,
+        feasibility: PerWord[BySymbol] | None = None,
         *,
         alphabet: Iterable[Hashable] | None = None,
         length: int | None = None,
-        optimum: object = None,
+        optimum: Number | None = None,
     ) -> None:
         if isinstance(cost, BitProblem):  # Called as a function, it would give its score.
             cost.require_shape(alphabet, length)
@@ -82,7 +91,7 @@ class CostTable(Problem):
                 raise InputError(f"{where}: {quote(symbol)} is not in the alphabet {listing(self.alphabet)}")
         return tuple(self._places[symbol] for symbol in symbols)
 
-    def _cost_table(self, cost: Mapping[Any, Any]) -> dict[Word, Cost]:
+    def _cost_table(self, cost: Mapping[str | tuple[Hashable, ...], Number]) -> dict[Word, Cost]:
         table = {}
         for key, value in cost.items():
             if len(key) != self.length:
@@ -92,7 +101,7 @@ class CostTable(Problem):
             raise InputError("the cost table lists a solution twice, as a string and as a tuple")
         return table
 
-    def _weight_table(self, feasibility: Mapping[Any, Any]) -> dict[Word, Sequence[Fraction]]:
+    def _weight_table(self, feasibility: Mapping[Solution, BySymbol]) -> dict[Word, Sequence[Fraction]]:
         table = {}
         for key, weights in feasibility.items():
             if len(symbols := _symbols(key, "a prefix")) >= self.length:
@@ -100,7 +109,7 @@ class CostTable(Problem):
             table[self._word(symbols, f"the prefix {quote(key)}")] = self._read_weights(weights, key)
         return table
 
-    def _read_weights(self, weights: object, prefix: Solution) -> Sequence[Fraction]:
+    def _read_weights(self, weights: BySymbol, prefix: Solution) -> Sequence[Fraction]:
         where = f"after the prefix {quote(prefix)}"
         if not isinstance(weights, Mapping):
             raise InputError(f"the feasibility {where} must be {{symbol: weight}}, not {quote(weights)}")
@@ -113,7 +122,7 @@ class CostTable(Problem):
         return row
 
 
-def _call(function: Callable[[Any], Any], name: Solution) -> Any:
+def _call(function: Callable[[Solution], T], name: Solution) -> T | None:
     """A function that looks its argument up in a table fails as the table itself would."""
     try:
         return function(name)
@@ -127,7 +136,7 @@ def _symbols(key: object, what: str) -> tuple[Hashable, ...]:
     return tuple(key)
 
 
-def _mentioned(solutions: Iterable[tuple[Hashable, ...]], feasibility: object) -> list[Any]:
+def _mentioned(solutions: Iterable[tuple[Hashable, ...]], feasibility: PerWord[BySymbol] | None) -> list[Hashable]:
     """The symbols that the tables mention."""
     rows = feasibility.values() if isinstance(feasibility, Mapping) else ()
     groups = [*solutions, *(row for row in rows if isinstance(row, Mapping))]

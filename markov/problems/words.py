@@ -5,7 +5,7 @@ that the user knows it by. Many words at once are the rows of an array.
 """
 
 from collections.abc import Collection, Hashable, Iterable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,16 +13,17 @@ from trees.common.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer
 from trees.common.text import quote
+from trees.common.values import Number
 
 Word: TypeAlias = tuple[int, ...]
-Solution: TypeAlias = Any
+Solution: TypeAlias = Hashable
 """A string if every symbol is one character, else a tuple."""
 
 BITS = ("0", "1")
 MOST_LENGTH = 100_000
 
 
-def as_length(value: object) -> int:
+def as_length(value: Number) -> int:
     """The checked length of a solution."""
     length = as_integer(value, "the length", 1)
     if length > MOST_LENGTH:
@@ -30,10 +31,10 @@ def as_length(value: object) -> int:
     return length
 
 
-def in_order(symbols: Collection[Any]) -> list[Any]:
+def in_order(symbols: Collection[Hashable]) -> list[Hashable]:
     """The symbols sorted if they can be, else as they come."""
     try:
-        return sorted(symbols)
+        return sorted(symbols)  # type: ignore[type-var]
     except TypeError:
         return list(symbols)
 

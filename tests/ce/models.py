@@ -54,7 +54,7 @@ def frequencies(ce, elite, cost):
     amounts = [[Fraction(0)] * len(ce.alphabet) for _ in ce.start]
     for word in elite:
         for i, a in enumerate(word):
-            amounts[0 if ce.shared else i][a] += ce.deposit(cost[word])
+            amounts[0 if ce.shared else i][a] += ce.rule.deposit(cost[word])[0]
     return tuple(tuple(amount / sum(row) for amount in row) for row in amounts)
 
 

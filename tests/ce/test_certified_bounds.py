@@ -117,8 +117,8 @@ class Roundings:
 def test_a_step_rounds_no_more_often_than_the_tree_allows(length, samples, elite):
     ce = CrossEntropy(OneMax(length), samples, elite, "1/2")
     in_law = 10**6
-    chances = ce.elite_law().probabilities([Roundings(in_law)] * 2**length)
-    assert max(chance.count for chance in chances) <= samples * in_law + tree.step_roundings(samples, elite, 2**length)
+    chances = ce.step_law().probabilities([Roundings(in_law)] * 2**length)
+    assert max(chance.count for chance in chances) <= samples * in_law + ce.step_law().roundings
 
 
 @pytest.mark.parametrize("most", [4, 50, 10_000])

@@ -34,7 +34,7 @@ def test_the_reference_values(name):
 @settings(max_examples=25)
 @given(models())
 def test_two_steps_equal_brute_force(ce):
-    horizon = 2 if len(ce.elite_law().outcomes) <= 6 else 1
+    horizon = 2 if len(ce.step_law().outcomes) <= 6 else 1
     cdf, dead, law = brute_horizon(ce, horizon)
     found = ce.hitting_cdf(horizon)
     assert (found, list(found.dead_end)) == (cdf, dead)

@@ -91,7 +91,7 @@ def test_the_margin_clamps_bits_and_shares_the_cost_among_letters():
     )
     ce = model("ternary_L2", margin="1/10")
     row = (Fraction(0), Fraction(3, 10), Fraction(7, 10))
-    assert ce.update_row(row, row, 1) == (Fraction(1, 10), Fraction(11, 40), Fraction(5, 8))
+    assert ce.update([row], [row], 1)[0] == (Fraction(1, 10), Fraction(11, 40), Fraction(5, 8))
 
 
 def test_a_model_keeps_its_own_copy_and_pickles():
@@ -233,3 +233,31 @@ def test_results_can_be_sent_to_another_process():
     ce = CrossEntropy(OneMax(1), 2, 1, 1)
     for result in (ce.hitting_cdf(1), ce.mean_density(1), ce.absorption(), ce.freeze_probabilities(), ce.verify()):
         assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()  # noqa: S301
+
+
+def test_rounding_does_not_decide_which_solutions_are_optimal():
+    ce = CrossEntropy({"a": 0.1 + 0.2, "b": 0.3, "c": 0.3 + 1e-9, "d": 1.0}, 1, 1, 1)
+    assert (ce.optima, ce.hitting_cdf(0)[0]) == (("a", "b"), Fraction(1, 2))
+    assert 0.5 in ce.simulate(0).hitting_cdf[0]
+    assert CrossEntropy({"a": 1e15, "b": 1e15 + 1, "c": 2.0**-70, "d": 2.0**-71}, 1, 1, 1).space.levels == (
+        (3,), (2,), (0,), (1,),
+    )  # fmt: skip
+
+
+def test_round_trips_along_a_line_tie_in_floats():
+    points = np.arange(5)[:, None] * np.ones(2)
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    exact = CrossEntropy(Tour(abs(np.arange(5)[:, None] - np.arange(5)), visibility=False), 1, 1, 1)
+    rounded = CrossEntropy(Tour(distances, visibility=False), 1, 1, 1)
+    assert rounded.space.levels == exact.space.levels
+    assert Fraction(8, 24) in rounded.simulate(0).hitting_cdf[0]
+
+
+def test_a_model_describes_itself_and_its_variants():
+    ce = CrossEntropy(OneMax(2), 3, 1, "1/2")
+    other = ce.replace(samples=5, smoothing="1/(t+1)", margin="1/10")
+    assert ce.summary()[1] == "Each step draws N = 3 and learns from the best N_b = 1, at the rate rho = 1/2."
+    assert "N = 5" in other.summary()[1]
+    assert other.summary()[2] == "No symbol's probability falls below 1/10."
+    assert other.hitting_cdf(2) == CrossEntropy(OneMax(2), 5, 1, "1/(t+1)", margin="1/10").hitting_cdf(2)
+    assert not ce.replace(margin=0.1).exact

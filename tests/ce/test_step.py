@@ -17,19 +17,19 @@ from trees.common.numbers import to_fmpq, to_fraction
 
 def step(ce, density, convert, missing=False):
     law, _ = sampling_law(ce.space, [[convert(p) for p in row] for row in density])
-    return ce.elite_law(missing).probabilities(law)
+    return ce.step_law(missing).probabilities(law)
 
 
 @given(models())
 def test_the_fast_step_equals_brute_force(ce):
     # After a step with rho = 1 the density has zeros, and perhaps dead ends.
-    for density in (ce.start, *ce.elite_law().outcomes[1::4]):
+    for density in (ce.start, *ce.step_law().outcomes[1::4]):
         expected = brute_step(ce, density)
         for missing in (False, True):
             chances = map(to_fraction, step(ce, density, to_fmpq, missing))
-            for w, chance in zip(ce.elite_law(missing).outcomes, chances, strict=True):
+            for w, chance in zip(ce.step_law(missing).outcomes, chances, strict=True):
                 assert chance == expected[w, False] + (0 if missing else expected[w, True])
-        assert {w for w, _ in expected} - {None} <= set(ce.elite_law().outcomes)
+        assert {w for w, _ in expected} - {None} <= set(ce.step_law().outcomes)
 
 
 @pytest.mark.parametrize("name", ["onemax_L3", "atsp4"])
@@ -48,7 +48,7 @@ def test_every_ring_gives_the_same_step(name):
 def test_the_step_is_a_polynomial_in_the_density():
     ce = model("leadingones_L2")
     x, y = fmpq_mpoly_ctx.get(("x", "y")).gens()
-    polynomials = ce.elite_law(True).probabilities(sampling_law(ce.space, [[1 - x, x], [1 - y, y]])[0])
+    polynomials = ce.step_law(True).probabilities(sampling_law(ce.space, [[1 - x, x], [1 - y, y]])[0])
     assert sum(polynomials) == (1 - x * y) ** 3
     density = [[fmpq(2, 3), fmpq(1, 3)], [fmpq(1, 5), fmpq(4, 5)]]
     assert [p(fmpq(1, 3), fmpq(4, 5)) for p in polynomials] == list(step(ce, density, lambda p: p, missing=True))
@@ -56,7 +56,7 @@ def test_the_step_is_a_polynomial_in_the_density():
 
 def test_fifty_samples_need_no_enumeration():
     ce = CrossEntropy(OneMax(4), 50, 5, "1/2")
-    chances = dict(zip(ce.elite_law().outcomes, step(ce, ce.start, to_fmpq), strict=True))
+    chances = dict(zip(ce.step_law().outcomes, step(ce, ce.start, to_fmpq), strict=True))
     assert (len(chances), sum(chances.values())) == (6**4, 1)
     assert chances[((1, 0),) * 4] == fmpq(1, 16) ** 50
 

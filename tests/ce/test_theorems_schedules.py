@@ -176,3 +176,9 @@ def test_a_long_continued_fraction_is_refused_as_text_and_as_a_formula():
     for given in (formula, "1/(2+t*" * 22 + "t" + ")" * 22):
         with pytest.raises(TooLargeError, match="deep"):
             classify_schedule(given, 3)
+
+
+@pytest.mark.parametrize(("factor", "length"), [(1 / 11, 11), (0.1 * 3 / 3, 10)])
+def test_a_float_on_the_border_of_theorem_1a_is_read_as_meant(factor, length):
+    assert classify_schedule(factor / (t + 1), length).reach.holds is True
+    assert classify_schedule((factor + 1e-9) / (t + 1), length).reach.holds is None

@@ -9,11 +9,9 @@ C(y, 0)(1 - x_i) + C(y, 1) x_i, each scaled to a least value of 1. So for a poly
 R = D^N (source + TV - V) is a polynomial of known degree, and its values at enough nodes give its coefficients.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from flint import arb, fmpq_mpoly_ctx
@@ -24,11 +22,9 @@ from markov.ce.certified.basis import Tensor
 from markov.ce.certified.effort import Effort, ExhaustedError
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.leaves import Leaves
+from markov.ce.model.definition import Model
 from trees.common.balls import current_precision, extra_precision
 from trees.common.numbers import to_fmpq
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 MOST_SAMPLES = 400
 """Past this the binomial coefficients of a step may leave the range of floats."""
@@ -44,9 +40,9 @@ _RESTARTS = 4
 class Equation:
     """T for one model; with `missing`, over the samples without an optimum."""
 
-    def __init__(self, ce: CrossEntropy, gates: Gates, missing: bool, effort: Effort) -> None:
+    def __init__(self, ce: Model, gates: Gates, missing: bool, effort: Effort) -> None:
         self._ce, self._effort, self._length = ce, effort, ce.length
-        self._law = ce.elite_law(missing)
+        self._law = ce.step_law(missing)
         forms: set[Any] = {(gate.row, *sorted(gate.inside + gate.outside)) for gate in gates.all}
         per_axis = max(sum(row == axis for row, *_ in forms) for axis in range(ce.length))
         self._extra = ce.samples * per_axis

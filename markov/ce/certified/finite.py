@@ -5,18 +5,16 @@ the mass that has reached it, and at most that and the mass still on its way. As
 makes this a proof.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from markov.ce.certified.tree import step_roundings
 from markov.ce.exact.absorption import OPTIMUM
 from markov.ce.exact.chains import MOST_ITERATIONS, DensityChain
 from markov.ce.exact.stepping import DEAD_END, MOST_WORK
+from markov.ce.model.definition import Model
 from markov.ce.results import dead_end_note
 from markov.chain import Chain
 from markov.domains import Wide
@@ -24,9 +22,6 @@ from markov.elimination.storage import entries
 from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
 from trees.common.progress import track
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 _UNDERFLOW = Fraction(1, 2**974)
 """Fewer than 2^100 operations each lose less than 2^-1074."""
@@ -41,7 +36,7 @@ class Ends(NamedTuple):
     notes: tuple[str, ...]
 
 
-def ends(ce: CrossEntropy, missing: bool) -> Ends:
+def ends(ce: Model, missing: bool) -> Ends:
     """The bounds on P(tau = inf) if `missing`, and else on freezing."""
     if ce.exact:  # An irrational number has been rounded, and the slack of the floats covers that.
         with suppress(TooLargeError):
@@ -59,7 +54,7 @@ def ends(ce: CrossEntropy, missing: bool) -> Ends:
         drawn = chain.frozen_on()
         groups = [closed[: len(drawn)][drawn == s] for s in range(len(ce.solutions))]
     in_law = 2 * ce.length * (len(ce.alphabet) + 6) + len(ce.space.weights)
-    in_step = ce.samples * in_law + step_roundings(ce.samples, ce.elite, len(ce.solutions))
+    in_step = ce.samples * in_law + ce.step_law(missing).roundings
     slack = Fraction((steps + 2) * (in_step + len(law)), 2**52)
     if slack > Fraction(1, 2):
         raise TooLargeError("the rounding of so large a model cannot be bounded: use chain(floats=True) or simulate()")

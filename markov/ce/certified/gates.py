@@ -11,16 +11,13 @@ With d = 1 - rho, and t steps later:
 once, so for them floor and ceiling are divided by L. An *event* lists gates, and says that all draws always pass them.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
-    from markov.problems.words import Word
+from markov.ce.model.definition import Model
+from markov.problems.words import Word
 
 Weights: TypeAlias = tuple[tuple[int, Fraction], ...]
 Event: TypeAlias = tuple[int, ...]
@@ -40,7 +37,7 @@ class Gate(NamedTuple):
 class Gates:
     """The gates and events of one model."""
 
-    def __init__(self, ce: CrossEntropy) -> None:
+    def __init__(self, ce: Model) -> None:
         self._weights, self._rows, self._alike = ce.space.weights, len(ce.start), ce.space.unrestricted
         self._deposit = Fraction(1, ce.length if ce.shared else 1)
         self._known: dict[tuple[object, tuple[int, ...]], Event] = {}

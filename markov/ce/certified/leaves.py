@@ -8,17 +8,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from markov.ce.certified.balls import ball, log_rest
 from markov.ce.certified.gates import Event, Gates
+from markov.ce.model.definition import Model
 from markov.ce.model.rings import power
 from trees.common.arrays import Floats, Indices
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 MOST_FACTORS = 32
 _SAFETY = 2.0**-20
@@ -28,7 +25,7 @@ _SAFETY = 2.0**-20
 class Leaves:
     """Q, and the bounds on what happens from a density on."""
 
-    def __init__(self, ce: CrossEntropy, gates: Gates) -> None:
+    def __init__(self, ce: Model, gates: Gates) -> None:
         self._samples, self._symbols, self._gates = ce.samples, len(ce.alphabet), gates
         shape = len(gates.all), len(ce.start) * self._symbols
         self._inside, self._outside = np.zeros(shape), np.zeros(shape)

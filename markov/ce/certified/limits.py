@@ -1,24 +1,20 @@
 """The public calls: P(tau < inf) and the freezing probabilities under a constant rate, as proven intervals."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from markov.ce.certified import finite, polynomial
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.interval import Interval
 from markov.ce.certified.search import NARROWEST, Bounds, Search
 from markov.ce.exact.absorption import REACH
+from markov.ce.model.definition import Model
 from markov.problems.rationals import as_fraction
 from trees.common.errors import InputError
 from trees.common.states import StateMap, States
 from trees.common.tables import Table, jsonable
 from trees.common.text import approximate, quote
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 DEFAULT_WORK = 8 * SECOND
 WORK_FOR_A_WIDTH = 30 * SECOND
@@ -62,7 +58,7 @@ class FreezeProbabilities(StateMap[Interval]):
         return dict(jsonable({"probabilities": ends, "dead_end": self.dead_end, "met": self.met, "notes": self._notes}))
 
 
-def reach_probability(ce: CrossEntropy, width: object = None, budget: object = None) -> Interval:
+def reach_probability(ce: Model, width: object = None, budget: object = None) -> Interval:
     """A proven interval around P(tau < inf), at most `width` wide if `budget` seconds suffice.
 
     Without a budget the work is limited instead of the time. `.met` tells whether the width was reached.
@@ -82,7 +78,7 @@ def reach_probability(ce: CrossEntropy, width: object = None, budget: object = N
     return reach_within(ce, *allowance, digits=width is None)
 
 
-def freeze_probabilities(ce: CrossEntropy, width: object = None, budget: object = None) -> FreezeProbabilities:
+def freeze_probabilities(ce: Model, width: object = None, budget: object = None) -> FreezeProbabilities:
     """A proven interval for each solution, on the same terms as `reach_probability`."""
     allowance = _allowance(ce, width, budget)
     if ce.margin:
@@ -94,26 +90,24 @@ def freeze_probabilities(ce: CrossEntropy, width: object = None, budget: object 
     return freezing_within(ce, *allowance)[0]
 
 
-def reach_within(ce: CrossEntropy, width: Fraction, work: float, seconds: float | None, digits: bool) -> Interval:
+def reach_within(ce: Model, width: Fraction, work: float, seconds: float | None, digits: bool) -> Interval:
     """`reach_probability` for arguments that have been checked."""
     search = Search(ce, True, width, digits, work, seconds)
     return Interval(*search.bounds[0], notes=_notes(ce, search, width), met=search.width <= width).complement(REACH)
 
 
-def freezing_within(
-    ce: CrossEntropy, width: Fraction, work: float, seconds: float | None
-) -> tuple[FreezeProbabilities, bool]:
+def freezing_within(ce: Model, width: Fraction, work: float, seconds: float | None) -> tuple[FreezeProbabilities, bool]:
     """`freeze_probabilities` for arguments that have been checked, and whether they were proven to sum to 1."""
     search = Search(ce, False, width, False, work, seconds)
     return FreezeProbabilities(ce.solutions, search.bounds, width, _notes(ce, search, width)), search.freezes
 
 
-def default_width(ce: CrossEntropy) -> Fraction:
+def default_width(ce: Model) -> Fraction:
     """1e-10 for two symbols and L <= 2, 1e-8 for L = 3, and 1e-4 for all other models."""
     return Fraction(1, 10 ** ((10 if ce.length <= 2 else 8) if polynomial.applies(ce) and ce.length <= 3 else 4))
 
 
-def _allowance(ce: CrossEntropy, width: object, budget: object) -> tuple[Fraction, float, float | None]:
+def _allowance(ce: Model, width: object, budget: object) -> tuple[Fraction, float, float | None]:
     """The checked width, work and seconds."""
     if ce.schedule.constant is None and not ce.margin:
         raise InputError(
@@ -136,7 +130,7 @@ def _amount(value: object, what: str) -> Fraction:
     return number
 
 
-def _notes(ce: CrossEntropy, search: Search, width: Fraction) -> list[str]:
+def _notes(ce: Model, search: Search, width: Fraction) -> list[str]:
     notes = [f"Proven. Methods: {'; '.join(search.methods)}." if search.methods else "Nothing narrower was proven."]
     if not (ce.exact and ce.schedule.exact):
         notes.append("The proof is for the model with floats read as typed, and irrational weights to 60 digits.")

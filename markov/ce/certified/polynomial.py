@@ -9,11 +9,9 @@ B is bounded in the same way. If U is 0 at those vertices and |phi + TU - U| <= 
 B <= U(start)/(1 - e'). That B is finite also proves that the samples freeze.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from flint import arb
@@ -24,9 +22,7 @@ from markov.ce.certified.basis import Tensor
 from markov.ce.certified.effort import Effort
 from markov.ce.certified.equation import Equation
 from markov.ce.certified.gates import Gates
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
+from markov.ce.model.definition import Model
 
 MOST_LENGTH = 6
 
@@ -35,13 +31,13 @@ _FLOAT_ACCURACY = 1e-12
 """What one solve in floats can gain. A narrower interval takes further solves, each for the last residual."""
 
 
-def applies(ce: CrossEntropy) -> bool:
+def applies(ce: Model) -> bool:
     """Whether the densities of `ce` are the points of a small cube."""
     return len(ce.alphabet) == 2 and not ce.shared and ce.length <= MOST_LENGTH
 
 
 def certificates(
-    ce: CrossEntropy, gates: Gates, missing: bool, effort: Effort, wanted: Callable[[], Fraction]
+    ce: Model, gates: Gates, missing: bool, effort: Effort, wanted: Callable[[], Fraction]
 ) -> Iterator[list[tuple[Fraction, Fraction]]]:
     """Ever better enclosures of P(tau = inf), or of each freezing probability. `wanted` gives the width to aim at."""
     equation = Equation(ce, gates, missing, effort)

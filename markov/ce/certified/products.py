@@ -3,21 +3,17 @@
 They need no step of the chain, so they bound every model. For L = 1 with two symbols they are the exact answer.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flint import arb
 
 from markov.ce.certified.balls import ball, ends, log_rest
 from markov.ce.certified.gates import Event, Gate, Gates
+from markov.ce.model.definition import Model
 from trees.common.balls import current_precision
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 MOST_TERMS = 30_000
 """How many factors are evaluated for all gates together. Past that, one factor stands for a run of them."""
@@ -45,7 +41,7 @@ def geometric_sum(term: Callable[[Any], Any], slope: Any, rho: Any, most: int = 
 class Products:
     """Bounds on the probabilities of events, from the start of `ce`."""
 
-    def __init__(self, ce: CrossEntropy, gates: Gates, most: int = MOST_TERMS) -> None:
+    def __init__(self, ce: Model, gates: Gates, most: int = MOST_TERMS) -> None:
         self._ce, self._gates, self._rho = ce, gates, ball(ce.schedule.constant)
         self._most = most
         self._sides = [self._both_sides(gate) for gate in gates.all]

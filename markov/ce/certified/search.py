@@ -1,12 +1,10 @@
 """P(tau < inf) and the freezing probabilities: the methods run in turn, and their intervals are intersected."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from markov.ce.certified import polynomial
 from markov.ce.certified.balls import bits_for
@@ -14,12 +12,10 @@ from markov.ce.certified.effort import SECOND, Effort, ExhaustedError
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.products import MOST_TERMS, Products
 from markov.ce.certified.tree import Tree
+from markov.ce.model.definition import Model, most_outcomes
 from trees.common.balls import change_precision, current_precision, precision
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.progress import progress
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 Bounds: TypeAlias = list[tuple[Fraction, Fraction]]
 
@@ -40,7 +36,7 @@ class Search:
     """
 
     def __init__(
-        self, ce: CrossEntropy, missing: bool, width: Fraction, digits: bool, work: float, seconds: float | None
+        self, ce: Model, missing: bool, width: Fraction, digits: bool, work: float, seconds: float | None
     ) -> None:
         self._ce, self._missing, self._width, self._digits = ce, missing, width, digits and missing
         self._work = work
@@ -92,14 +88,14 @@ class Search:
         ce, count = self._ce, len(self._ce.solutions)
         products = 0
         for size in range(ce.elite + 1):
-            products += ce.most_outcomes(size) * (count if size < ce.elite else 10 * len(ce.start) * len(ce.alphabet))
+            products += most_outcomes(ce, size) * (count if size < ce.elite else 10 * len(ce.start) * len(ce.alphabet))
             if products > self._effort.left() / 300:
                 self.obstacle = "One step has too many outcomes to follow with this effort."
                 raise ExhaustedError
         self.obstacle = ""
         self._effort.spend(300 * products)
         try:
-            ce.elite_law(self._missing)
+            ce.step_law(self._missing)
         except TooLargeError:
             self.obstacle = "One step has too many outcomes to follow."
             raise ExhaustedError from None

@@ -8,23 +8,19 @@ The floats are proof by an error bound. With k roundings in each term of a sum o
 factor within 1 +- k 2^-52. Underflow adds an absolute error, which is bounded apart.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from markov.ce.certified.effort import Effort, ExhaustedError
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.leaves import Leaves
+from markov.ce.model.definition import Model
 from markov.domains import Wide
 from trees.common.arrays import Floats
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 MOST_DEPTH = 5_000
 MOST_ENTRIES = 5 * 10**7
@@ -39,11 +35,6 @@ _BATCH = 2**17
 _STRIDE = 4.0
 
 
-def step_roundings(samples: int, elite: int, solutions: int) -> int:
-    """The roundings that `EliteLaw.probabilities` adds to a term: N factors, each through so many operations."""
-    return (samples + 1) * (3 * samples + 2 * solutions * (elite + 1) ** 2)
-
-
 class _Round(NamedTuple):
     sums: Floats
     depth: int
@@ -55,13 +46,13 @@ class _Round(NamedTuple):
 class Tree:
     """With `missing`, the tree of samples without an optimum. The sums are those of `Leaves.missing` or `.staying`."""
 
-    def __init__(self, ce: CrossEntropy, gates: Gates, missing: bool, effort: Effort) -> None:
+    def __init__(self, ce: Model, gates: Gates, missing: bool, effort: Effort) -> None:
         entries = len(gates.all) * len(ce.start) * len(ce.alphabet)
         constants = [min(map(min, ce.start)), ce.schedule.constant, 1 - ce.schedule.constant]
         if entries > MOST_ENTRIES or min(*constants, *(gate.floor for gate in gates.all)) < _SMALLEST_CONSTANT:
             raise ExhaustedError
         self._ce, self._missing, self._effort = ce, missing, effort
-        self._law = ce.elite_law(missing)
+        self._law = ce.step_law(missing)
         effort.spend(10_000 * len(gates.all) + 3_000 * len(gates.paths) + 500 * len(ce.start) * len(self._law.outcomes))
         self._leaves = Leaves(ce, gates)
         self._start = np.array(ce.start, dtype=float).reshape(-1, 1)
@@ -130,7 +121,7 @@ class Tree:
     def _enclose(self, result: _Round) -> list[tuple[Fraction, Fraction]]:
         ce = self._ce
         in_law, in_bound = self._leaves.roundings(4 * result.depth + 6)
-        in_step = ce.samples * in_law + step_roundings(ce.samples, ce.elite, len(ce.solutions)) + 2
+        in_step = ce.samples * in_law + self._law.roundings + 2
         in_sum = self._batch * len(self._law.outcomes) + result.batches + 1
         slack = Fraction(result.depth * in_step + in_bound + in_sum, 2**52)
         if slack > Fraction(1, 2):

@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from markov.ce.exact.absorption import OPTIMUM, Absorption, HittingTime
 from markov.ce.exact.stepping import DEAD_END, MOST_WORK, Stepper
+from markov.ce.model.definition import Model, next_row
 from markov.ce.model.elite import Row
 from markov.ce.model.rings import concatenate, nonzero, stored
 from markov.ce.model.schedules import rational_rate
@@ -32,10 +33,8 @@ from trees.common.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.progress import progress, track
+from trees.common.sentences import Remedy, say
 from trees.common.states import States
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 Rounding: TypeAlias = Callable[[Row], Sequence[tuple[Row, Fraction]]]
 """The rows that replace a row, with their probabilities."""
@@ -51,7 +50,7 @@ _ENDS = (OPTIMUM, DEAD_END)
 class DensityChain(Chain):
     """A `Chain` whose states are densities, and `DEAD_END` if a draw can meet 0/0. Its first state is the `start`."""
 
-    def __init__(self, ce: CrossEntropy, exact: bool, rounding: Rounding | None = None) -> None:
+    def __init__(self, ce: Model, exact: bool, rounding: Rounding | None = None) -> None:
         self._ce, self._exact, self._rounding = ce, exact, rounding
         self._solve = _exactly if exact else solve_left if rounding is None else _by_iteration
         self.start = ce.start
@@ -122,7 +121,9 @@ class DensityChain(Chain):
             return
         ce, stepper = self._ce, Stepper(self._ce, True, missing)
         used, places = np.unique(stepper.outcomes, return_inverse=True)
-        rows = [stepper.number(ce.update_row(stepper.rows[w], stepper.rows[w], Fraction(1))) for w in used.tolist()]
+        rows = [
+            stepper.number(next_row(stepper.rows[w], stepper.rows[w], Fraction(1), ce.margin)) for w in used.tolist()
+        ]
         states = distinct_rows(np.array(rows)[places.reshape(stepper.outcomes.shape)])[0]
         supports = distinct_rows(nonzero(stepper.entries(states)).reshape(len(states), -1).astype(int))[1]
         # States of one support all lead to each other. A large group of them makes the whole solve a dense one.
@@ -137,6 +138,14 @@ class DensityChain(Chain):
     def _entries(self) -> Any:
         """The densities among the states, as an array."""
         return self._explored.stepper.entries(self._explored.densities)
+
+
+def finite_chain(ce: Model, floats: bool) -> DensityChain:
+    """The chain of a model with rho = 1."""
+    if ce.schedule.constant != 1:
+        refusal = "the densities form a finite chain only for $rho = 1$, not {}: see {}"
+        raise InputError(say(refusal, ce.schedule.text, Remedy("discretize", "grid")))
+    return DensityChain(ce, ce.exact and ce.schedule.exact and not floats)
 
 
 def _by_iteration(P: Matrix, inner: Indices, B: Array) -> Array:

@@ -5,25 +5,21 @@ a + b g with rational a and b, the polynomials in the *generators* g are formed 
 last.
 """
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy
 from flint import fmpq_mpoly_ctx
 
+from markov.ce.model.definition import Model, most_outcomes
 from markov.ce.model.drawing import sampling_law
 from markov.ce.model.schedules import MOST_ROOT
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from trees.common.arrays import objects
 from trees.common.numbers import public, to_fmpq, to_fraction
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 MOST_TERMS = 5_000
 """How many terms the formulas of one result may have."""
@@ -38,7 +34,7 @@ _NOTES = ("Exact.",)
 class Formulas:
     """The laws of `ce` after one update at each of the `rates`."""
 
-    def __init__(self, ce: CrossEntropy, rates: Sequence[Any]) -> None:
+    def __init__(self, ce: Model, rates: Sequence[Any]) -> None:
         self._ce = ce
         self._parts = [_split(sympy.S.One * rate) for rate in rates]
         self._generators = list(dict.fromkeys(g for _, _, g in self._parts if g != 1))
@@ -55,7 +51,7 @@ class Formulas:
             degrees[generator] += ce.samples * ce.length * (steps - time)
         if sum(degrees[g] for g in self._generators) > MOST_DEGREE:
             return False
-        terms, densities = math.prod(degrees[g] + 1 for g in self._generators), ce.most_outcomes(ce.elite) ** steps
+        terms, densities = math.prod(degrees[g] + 1 for g in self._generators), most_outcomes(ce) ** steps
         formed = densities * terms * ce.samples * len(ce.solutions)
         return terms * (densities if each_density else 1) <= MOST_TERMS and formed <= MOST_PRODUCTS
 
@@ -83,7 +79,7 @@ class Formulas:
 
     def _laws(self, missing: bool) -> list[list[tuple[Any, Any]]]:
         """For each time, a density and its mass for each sequence of elites."""
-        step, one = self._ce.elite_law(missing), self._ring.constant(1)
+        step, one = self._ce.step_law(missing), self._ring.constant(1)
         constants = np.frompyfunc(lambda value: one * to_fmpq(value), 1, 1)
         outcomes = constants(np.array(step.outcomes, dtype=object))
         variables = {**dict(zip(self._generators, self._ring.gens(), strict=True)), 1: one}

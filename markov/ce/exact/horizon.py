@@ -16,6 +16,7 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from markov.ce.exact.stepping import MOST_WORK, Draws, Stepper, integer_type
+from markov.ce.model.definition import Model
 from markov.ce.model.elite import count_terms, expected_counts
 from markov.ce.model.rings import concatenate, power, sum_by, summed
 from markov.ce.model.schedules import rational_rate
@@ -29,7 +30,6 @@ from trees.common.progress import progress
 from trees.common.text import is_sympy, quote
 
 if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
     from markov.ce.exact.formulas import Formulas
 
 MOST_STEPS = 10_000
@@ -37,7 +37,7 @@ _ADVICE = "Use a shorter horizon, floats=True, discretize() or simulate()."
 _BYTES_PER_DENSITY = 600
 
 
-def hitting_cdf(ce: CrossEntropy, horizon: object, floats: bool) -> HittingCdf:
+def hitting_cdf(ce: Model, horizon: object, floats: bool) -> HittingCdf:
     """P(tau <= t) for t = 0..horizon."""
     rates = _rates(ce, horizon)
     if formulas := _formulas(ce, rates, floats):
@@ -50,7 +50,7 @@ def hitting_cdf(ce: CrossEntropy, horizon: object, floats: bool) -> HittingCdf:
     return HittingCdf(concatenate([*accumulate(walk.hits)]), concatenate([*accumulate(walk.deaths)]), walk.notes)
 
 
-def density_law(ce: CrossEntropy, time: object, floats: bool) -> DensityLaw:
+def density_law(ce: Model, time: object, floats: bool) -> DensityLaw:
     """The law of Pi_time."""
     rates = _rates(ce, time)
     if formulas := _formulas(ce, rates, floats, each_density=True):
@@ -61,9 +61,9 @@ def density_law(ce: CrossEntropy, time: object, floats: bool) -> DensityLaw:
     return DensityLaw.of(walk.stepper.rows, walk.densities, walk.masses, walk.dead(), len(walk.rates), walk.notes)
 
 
-def mean_density(ce: CrossEntropy, time: object, floats: bool) -> MeanDensity:
+def mean_density(ce: Model, time: object, floats: bool) -> MeanDensity:
     """E Pi_time."""
-    rates, linear = _rates(ce, time), not (ce.margin or ce.weighted)
+    rates, linear = _rates(ce, time), ce.rule.plain and not ce.margin
     if formulas := _formulas(ce, rates, floats):
         return formulas.mean_density()
     walk = _Walk(ce, rates, floats, missing=False, last=0, spared=int(linear))
@@ -73,14 +73,14 @@ def mean_density(ce: CrossEntropy, time: object, floats: bool) -> MeanDensity:
     return MeanDensity(ce.alphabet, mean, walk.dead(), f"Mean of Pi_{len(walk.rates)}", walk.notes)
 
 
-def _rates(ce: CrossEntropy, horizon: object) -> list[Any]:
+def _rates(ce: Model, horizon: object) -> list[Any]:
     steps = as_integer(horizon, "the horizon", 0)
     if steps > MOST_STEPS:
         raise TooLargeError(f"the horizon is {quote(steps)}, and the limit is {MOST_STEPS:,}. {_ADVICE}")
     return [ce.schedule.rate(t) for t in range(1, steps + 1)]
 
 
-def _formulas(ce: CrossEntropy, rates: list[Any], floats: bool, each_density: bool = False) -> Formulas | None:
+def _formulas(ce: Model, rates: list[Any], floats: bool, each_density: bool = False) -> Formulas | None:
     """The way to exact results under irrational rates, if they are wanted and within reach."""
     if floats or not (ce.exact and any(map(is_sympy, rates))):
         return None
@@ -103,13 +103,15 @@ class _Walk:
     """The law of the density, with the mass that has stopped at each step so far."""
 
     def __init__(
-        self, ce: CrossEntropy, rates: list[Any], floats: bool, missing: bool, last: int = 1, spared: int = 0
+        self, ce: Model, rates: list[Any], floats: bool, missing: bool, last: int = 1, spared: int = 0
     ) -> None:
         """`last` more samples follow the last update, and the `spared` last updates are not expanded."""
         self.rates = list(map(rational_rate, rates))
         irrational = any(map(is_sympy, rates))
         exact = ce.exact and ce.schedule.exact and not (floats or irrational)
-        self.stepper = Stepper(ce, exact, missing, 2 * count_terms(ce.space, ce.samples, ce.elite) if spared else 0)
+        self.stepper = Stepper(
+            ce, exact, missing, 2 * count_terms(len(ce.space.levels), ce.samples, ce.elite) if spared else 0
+        )
         reason = ", since a rate is irrational and the formulas are impractical" * (
             irrational and ce.exact and not floats
         )

@@ -4,18 +4,17 @@ Densities share most of their rows, so each distinct row is computed once, as Fr
 densities is a table of such numbers. Equal densities are then merged without tolerance, even where masses are floats.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz
 
+from markov.ce.model.definition import Model, next_row
 from markov.ce.model.drawing import sampling_law
 from markov.ce.model.elite import Density, Row
 from markov.ce.model.rings import concatenate, nonzero, some_of, summed
@@ -26,9 +25,6 @@ from trees.common.arrays import Indices, objects
 from trees.common.errors import TooLargeError
 from trees.common.numbers import to_fmpq
 from trees.common.text import quote
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 DEAD_END = "dead end"
 """The state of a run in which a draw met 0/0."""
@@ -68,7 +64,7 @@ class Stepper:
     `extra` is the number of further products that the caller forms from each density's draws.
     """
 
-    def __init__(self, ce: CrossEntropy, exact: bool, missing: bool, extra: int = 0) -> None:
+    def __init__(self, ce: Model, exact: bool, missing: bool, extra: int = 0) -> None:
         if ce.samples > MOST_SAMPLES:
             raise TooLargeError(f"only simulate() takes more than {MOST_SAMPLES:,} samples, not {quote(ce.samples)}")
         self.ce, self.exact, self.missing, self._extra = ce, exact, missing, extra
@@ -129,22 +125,22 @@ class Stepper:
 
     def moves(self, densities: Indices, draws: Draws, rate: Fraction) -> tuple[Indices, Indices, Any]:
         """For each possible move: which density it leaves, the density it enters, and its chance in units."""
-        chances = self.ce.elite_law(self.missing).probabilities(draws.law)
+        chances = self.ce.step_law(self.missing).probabilities(draws.law)
         outcomes, sources = np.nonzero(nonzero(chances))
         pairs, groups = distinct_rows(np.stack([densities[sources].ravel(), self.outcomes[outcomes].ravel()], axis=1))
-        updated = [self.number(self.ce.update_row(self.rows[p], self.rows[w], rate)) for p, w in pairs.tolist()]
+        updated = [self.number(next_row(self.rows[p], self.rows[w], rate, self.ce.margin)) for p, w in pairs.tolist()]
         targets = np.array(updated, dtype=np.int64)[groups].reshape(len(sources), densities.shape[1])
         return sources, targets, chances[outcomes, sources]
 
     @cached_property
     def outcomes(self) -> Indices:
         """The values of w(X), as densities."""
-        return np.array([list(map(self.number, outcome)) for outcome in self.ce.elite_law(self.missing).outcomes])
+        return np.array([list(map(self.number, outcome)) for outcome in self.ce.step_law(self.missing).outcomes])
 
     def batches(self, densities: Indices, moving: bool) -> Iterator[slice]:
         """Parts of `densities` that each take little memory, and about a second at most."""
         each = self._products(moving) * self.weight(self.bits(densities))
-        held = self.ce.elite_law(self.missing).footprint * densities.shape[1] if moving else 8 * len(self.ce.solutions)
+        held = self.ce.step_law(self.missing).footprint * densities.shape[1] if moving else 8 * len(self.ce.solutions)
         size = max(1, min(_BATCH_ENTRIES // held, max(int(_BATCH_WORK / each), 64)))
         return (slice(first, first + size) for first in range(0, len(densities), size))
 
@@ -160,7 +156,7 @@ class Stepper:
             pairs = min(len(used) * len(np.unique(self.outcomes)), densities.size * moves)
             row_bits = self.rows[used[-1]][0].denominator.bit_length()
             work += pairs * len(self.ce.alphabet) * _FRACTION * (1 + row_bits / 1000) ** 2
-            work += 2 * call * self.ce.elite_law(self.missing).calls
+            work += 2 * call * self.ce.step_law(self.missing).calls
         return work
 
     def bits(self, densities: Indices) -> int:
@@ -179,4 +175,4 @@ class Stepper:
 
     def _products(self, moving: bool) -> int:
         drawing = 8 * (len(self.ce.space.weights) + len(self.ce.solutions) + self.ce.samples.bit_length())
-        return drawing + (self.ce.elite_law(self.missing).work if moving else self._extra)
+        return drawing + (self.ce.step_law(self.missing).work if moving else self._extra)

@@ -11,6 +11,7 @@ of degree m is stored as an array over *layer* m, the monomials that m solutions
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import accumulate
@@ -19,10 +20,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from markov.ce.model.rings import blank, gathered, power, summed
-from markov.problems.problem import Space
+from markov.problems.problem import SIMULATE, Space
 from markov.problems.rationals import whole_numbers
+from markov.problems.words import Word
 from trees.common.arrays import Indices
 from trees.common.errors import TooLargeError
+from trees.common.sentences import say
 
 Row: TypeAlias = tuple[Fraction, ...]
 Density: TypeAlias = tuple[Row, ...]
@@ -36,47 +39,57 @@ MOST_TERMS = 10**7
 """How many binomial terms one step may sum."""
 
 
-class EliteLaw:
-    """The values that w(X) can take, and their probabilities as a function of Q.
+class StepLaw(ABC):
+    """The values that w(X) can take, and their probabilities as a function of Q."""
 
-    With `missing`, only samples without an optimum count, so the probabilities sum to P(no optimum is sampled).
-    """
+    outcomes: tuple[Density, ...]
+    work: int
+    """About how many products of ring elements `probabilities` forms."""
+    calls: int
+    """About how many array operations that takes."""
+    footprint: int
+    """About how many ring elements it holds at once."""
+    roundings: int
+    """The most roundings that it adds to a term. The proofs in floats rest on this."""
+
+    @abstractmethod
+    def probabilities(self, law: Any) -> Any:
+        """The probability of each outcome, by sums and products alone, given Q of each solution on the first axis."""
+
+
+class EliteLaw(StepLaw):
+    """Only samples from the `levels` count. An elite solution s lays `deposits[s]`, or 1 if there are none."""
 
     def __init__(
         self,
-        space: Space,
+        words: Sequence[Word],
+        levels: Sequence[Sequence[int]],
         shape: tuple[int, int],
         samples: int,
         elite: int,
-        deposits: Sequence[Fraction],
-        missing: bool,
+        deposits: Sequence[Fraction] | None = None,
     ) -> None:
-        self._samples, self._elite = samples, elite
-        self._levels = space.levels[1:] if missing else space.levels
-        terms = count_terms(space, samples, elite)
+        self._samples, self._elite, self._levels = samples, elite, levels
+        terms = count_terms(len(levels), samples, elite)
         rows, size = shape
-        amounts = whole_numbers(deposits)
+        amounts = whole_numbers(deposits) if deposits else [1] * len(words)
         # A monomial is one whole number, with a field of `bits` bits for the amount laid on each entry of the density.
-        bits = (max(amounts) * elite * len(space.words[0])).bit_length()
+        bits = (max(amounts) * elite * len(words[0])).bit_length()
         marks = {
-            s: amounts[s] * sum(1 << bits * (i % rows * size + a) for i, a in enumerate(space.words[s]))
+            s: amounts[s] * sum(1 << bits * (i % rows * size + a) for i, a in enumerate(words[s]))
             for level in self._levels
             for s in level
         }
         self._products, monomials = _layers(marks, elite, MOST_FREQUENCIES // (rows * size))
         self._sizes = [len(next(iter(products.values()))) for products in self._products]
         self.outcomes, merged = _frequencies(monomials, shape, bits)
-        """Each possible w(X), as a `Density`."""
         self._products[-1] = {s: merged[targets] for s, targets in self._products[-1].items()}
         self.work = terms + len(marks) * sum(size * (elite - m) for m, size in enumerate(self._sizes))
-        """About how many products of ring elements `probabilities` forms."""
         self.calls = terms + len(marks) * elite**2
-        """About how many array operations that takes."""
-        self.footprint = 2 * sum(self._sizes) + len(self.outcomes) + len(space.words)
-        """About how many ring elements it holds at once."""
+        self.footprint = 2 * sum(self._sizes) + len(self.outcomes) + len(words)
+        self.roundings = (samples + 1) * (3 * samples + 2 * len(words) * (elite + 1) ** 2)  # N factors, each so many.
 
     def probabilities(self, law: Any) -> Any:
-        """An array with the probability of each outcome, given Q of every solution (each may itself be an array)."""
         law = gathered(law)
         masses, worse = _level_masses(law, self._levels)
         better = [blank(size, law) for size in self._sizes]
@@ -99,11 +112,11 @@ class EliteLaw:
                 _add_at(partial, self._products[m][s], term * law[s : s + 1])
 
 
-def count_terms(space: Space, samples: int, elite: int) -> int:
+def count_terms(levels: int, samples: int, elite: int) -> int:
     """About how many products the binomial sums of one step take."""
-    terms = 2 * len(space.levels) * elite * samples
+    terms = 2 * levels * elite * samples
     if terms > MOST_TERMS:
-        raise TooLargeError(f"one exact step would sum over {MOST_TERMS:,} binomial terms: use simulate()")
+        raise TooLargeError(say("one exact step would sum over {:,} binomial terms: use {}", MOST_TERMS, SIMULATE))
     return terms
 
 
@@ -158,7 +171,9 @@ def _layers(marks: dict[int, int], elite: int, most: int) -> tuple[list[dict[int
         table = {}
         for s, mark in marks.items():
             if products > MOST_PRODUCTS or len(places) > most:
-                raise TooLargeError(f"an elite of {elite:,} has too many outcomes for an exact step: use simulate()")
+                raise TooLargeError(
+                    say("an elite of {:,} has too many outcomes for an exact step: use {}", elite, SIMULATE)
+                )
             table[s] = np.array([places.setdefault(monomial + mark, len(places)) for monomial in layer])
         tables.append(table)
         layer = list(places)

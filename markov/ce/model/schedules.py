@@ -4,18 +4,29 @@ A rate lies in (0, 1]. It is a Fraction where it is rational, a sympy number whe
 float if the schedule was given with one.
 """
 
+from __future__ import annotations
+
 import bisect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 from markov.problems.rationals import as_fraction
 from trees.common.errors import InputError, TooLargeError, located
-from trees.common.numbers import as_integer, as_number, as_typed, exactly, public
+from trees.common.floats import Rounding
+from trees.common.numbers import as_integer, as_number, as_typed, public
 from trees.common.numerals import MOST_DIGITS
-from trees.common.text import for_reading, is_sympy, quote
+from trees.common.sentences import Text, say
+from trees.common.text import is_sympy, quote
+from trees.common.values import Number, Value
+
+if TYPE_CHECKING:
+    import sympy
+
+Smoothing: TypeAlias = Union[Number, "Schedule"]
+"""What users give for a schedule: a rate, a formula in t, or a `Schedule`."""
 
 MOST_BLOCKS = 100_000
 """How many blocks of Theorem 6's schedule are added up to find the one that holds a given time."""
@@ -27,26 +38,37 @@ _MOST_GROWING_ARGUMENT = MOST_DIGITS
 
 
 class Schedule(ABC):
-    """The sequence rho_1, rho_2, ... Build one with `as_schedule`."""
+    """The sequence rho_1, rho_2, ... Build one with `as_schedule`.
 
-    @property
-    def constant(self) -> Any:
-        """The rate if it never changes, else None."""
-        return None
+    >>> as_schedule("1/(t+1)")
+    rho_t = 1/(t + 1)
+    """
+
+    constant: Value | None = None
+    """The rate if it never changes."""
+    exact: bool
+    """Whether the schedule was given without floats."""
 
     @property
     @abstractmethod
-    def exact(self) -> bool:
-        """Whether the schedule was given without floats."""
+    def text(self) -> Text:
+        """The schedule in a sentence."""
 
     @abstractmethod
-    def _rate(self, t: int) -> Any: ...
+    def _rate(self, t: int) -> Value: ...
 
-    def rate(self, t: int) -> Any:
-        """rho_t, the rate that makes Pi_t."""
+    def rate(self, t: int) -> Value:
+        """rho_t, the rate that makes Pi_t.
+
+        Args:
+            t: The time, from 1.
+        """
         t = as_integer(t, "the time t of a smoothing rate", 1)
         value = _in_unit_interval(self._rate(t), f"the smoothing rate at t = {t}")
         return value if self.exact else float(value)
+
+    def __str__(self) -> str:
+        return self.text
 
     def __repr__(self) -> str:
         return f"rho_t = {self}"
@@ -55,45 +77,31 @@ class Schedule(ABC):
 class ConstantSchedule(Schedule):
     """rho_t = rho for all t."""
 
-    def __init__(self, rho: object) -> None:
-        self._rho = _in_unit_interval(rho, "the smoothing rate")
+    def __init__(self, rho: Number) -> None:
+        self.constant = _in_unit_interval(rho, "the smoothing rate")
+        self.exact = not isinstance(self.constant, float)
 
     @property
-    def constant(self) -> Any:
-        return self._rho
+    def text(self) -> Text:
+        return say("{}", self.constant)
 
-    @property
-    def exact(self) -> bool:
-        return not isinstance(self._rho, float)
-
-    def _rate(self, t: int) -> Any:
-        return self._rho
-
-    def __str__(self) -> str:
-        return for_reading(self._rho)
+    def _rate(self, t: int) -> Value:
+        return self.constant
 
 
 class FormulaSchedule(Schedule):
-    """rho_t is a formula in t."""
+    """rho_t is the `formula`, in the symbol `variable("t")` and with each float read as the number that it means."""
 
-    def __init__(self, formula: object) -> None:
-        self._formula, self._exact = _formula_in("t", formula, "the smoothing rate")
+    def __init__(self, formula: Number) -> None:
+        self.formula, self.exact = _formula_in("t", formula, "the smoothing rate")
         self.rate(1)
 
     @property
-    def formula(self) -> Any:
-        """The sympy expression, in the symbol `variable("t")`. A float in it is read as the decimal that was typed."""
-        return self._formula
+    def text(self) -> Text:
+        return say("{}", self.formula)
 
-    @property
-    def exact(self) -> bool:
-        return self._exact
-
-    def _rate(self, t: int) -> Any:
-        return _at(self._formula, "t", t)
-
-    def __str__(self) -> str:
-        return str(self._formula)
+    def _rate(self, t: int) -> Value:
+        return _at(self.formula, "t", t)
 
 
 class Theorem6Schedule(Schedule):
@@ -102,66 +110,68 @@ class Theorem6Schedule(Schedule):
     Block k >= 1 starts at e_k = 1 + c_1 + ... + c_(k-1) and lasts c_k steps. Its first rate is rho. The other c_k - 1
     equal 1 - (1 - x_k)^(1/(c_k - 1)), so that together they move the density by a share x_k.
 
-    `blocks` is c_k, rounded up, and `drifts` is x_k, each a formula in k. The defaults c_k = (1 - rho)^(-k*length) and
-    x_k = 2^-k meet the theorem's hypotheses for strings of at most `length` symbols.
+    Args:
+        rho: The rate at the start of each block, in (0, 1).
+        length: L, for the blocks c_k = (1 - rho)^(-kL), which meet the theorem's hypothesis up to that length.
+        blocks: In place of `length`, c_k as a formula in k. It is rounded up.
+        drifts: x_k as a formula in k; 2^-k by default.
 
     >>> schedule = Theorem6Schedule("1/2", length=1)
     >>> [schedule.rate(t) for t in (1, 2, 3)], schedule.block_start(3)
     ([Fraction(1, 2), Fraction(1, 2), Fraction(1, 2)], 7)
     """
 
-    def __init__(self, rho: object, length: int | None = None, blocks: object = None, drifts: object = None) -> None:
+    def __init__(
+        self, rho: Number, length: int | None = None, blocks: Number | None = None, drifts: Number | None = None
+    ) -> None:
         import sympy
 
         given = _in_unit_interval(rho, "rho of Theorem 6's schedule", closed=False)
-        self._rho = exactly(given)
+        self.rho = _meant(given) if isinstance(given, float) else given
         k = variable("k")
         if (blocks is None) == (length is None):
             raise InputError("Theorem 6's schedule needs either the length L of a solution or the block lengths c_k")
         if blocks is None:
-            blocks = (1 / (sympy.S.One - self._rho)) ** (k * as_integer(length, "the length L", 1))
-        self._blocks, exact_blocks = _formula_in("k", blocks, "the block length c_k")
-        self._drifts, exact_drifts = _formula_in("k", 2**-k if drifts is None else drifts, "the drift x_k")
-        self._exact = exact_blocks and exact_drifts and not isinstance(given, float)
+            blocks = (1 / (sympy.S.One - self.rho)) ** (k * as_integer(length, "the length L", 1))
+        self.blocks, exact_blocks = _formula_in("k", blocks, "the block length c_k")
+        self.drifts, exact_drifts = _formula_in("k", 2**-k if drifts is None else drifts, "the drift x_k")
+        self.exact = exact_blocks and exact_drifts and not isinstance(given, float)
         self._starts = [1]
         self.block_length(1)
         self.drift(1)
 
     @property
-    def rho(self) -> Any:
-        """The rate at the start of each block, exactly."""
-        return self._rho
-
-    @property
-    def blocks(self) -> Any:
-        """c_k before it is rounded up, as a sympy expression in `variable("k")`."""
-        return self._blocks
-
-    @property
-    def drifts(self) -> Any:
-        """x_k, likewise."""
-        return self._drifts
-
-    @property
-    def exact(self) -> bool:
-        return self._exact
+    def text(self) -> Text:
+        return say("Theorem 6's schedule with $rho = {}$, $c_k = {}$, $x_k = {}$", self.rho, self.blocks, self.drifts)
 
     def block_length(self, k: int) -> int:
-        """c_k."""
+        """c_k.
+
+        Args:
+            k: The number of the block, from 1.
+        """
         import sympy
 
-        value = _at(self._blocks, "k", as_integer(k, "the block number k", 1))
+        value = _at(self.blocks, "k", as_integer(k, "the block number k", 1))
         if not (value.is_finite and value.is_positive):
             raise InputError(f"the block length c_k at k = {k} must be positive, not {quote(value)}")
         return int(sympy.ceiling(value))
 
-    def drift(self, k: int) -> Any:
-        """x_k."""
-        value = _at(self._drifts, "k", as_integer(k, "the block number k", 1))
+    def drift(self, k: int) -> Value:
+        """x_k.
+
+        Args:
+            k: The number of the block, from 1.
+        """
+        value = _at(self.drifts, "k", as_integer(k, "the block number k", 1))
         return _in_unit_interval(value, f"the drift x_k at k = {k}", closed=False)
 
     def block_start(self, k: int) -> int:
-        """e_k."""
+        """e_k.
+
+        Args:
+            k: The number of the block, from 1.
+        """
         k = as_integer(k, "the block number k", 1)
         return self._starts_until(lambda starts: len(starts) >= k)[k - 1]
 
@@ -174,24 +184,24 @@ class Theorem6Schedule(Schedule):
         self._starts = starts
         return starts
 
-    def _rate(self, t: int) -> Any:
+    def _rate(self, t: int) -> Value:
         import sympy
 
         starts = self._starts_until(lambda starts: starts[-1] > t)
         k = bisect.bisect_right(starts, t)
         if t == starts[k - 1]:
-            return self._rho
+            return self.rho
         kept, steps = sympy.S.One - self.drift(k), starts[k] - starts[k - 1] - 1
         simplify = steps <= MOST_ROOT
         root = sympy.Pow(kept, sympy.Rational(1, steps), evaluate=simplify)
         return sympy.Add(1, sympy.Mul(-1, root, evaluate=simplify), evaluate=simplify)
 
-    def __str__(self) -> str:
-        return f"Theorem 6's schedule with rho = {for_reading(self._rho)}, c_k = {self._blocks}, x_k = {self._drifts}"
 
+def as_schedule(smoothing: Smoothing) -> Schedule:
+    """The schedule that `smoothing` describes.
 
-def as_schedule(smoothing: object) -> Schedule:
-    """The schedule that a number in (0, 1], a sympy expression in t, or the text of either describes.
+    Args:
+        smoothing: A number in (0, 1], a sympy expression in t, the text of either, or a `Schedule`.
 
     >>> as_schedule("1/(t+1)").rate(3), as_schedule("0.5").constant
     (Fraction(1, 4), Fraction(1, 2))
@@ -205,21 +215,21 @@ def as_schedule(smoothing: object) -> Schedule:
     return ConstantSchedule(smoothing)
 
 
-def rational_rate(rate: Any) -> Fraction:
+def rational_rate(rate: Value | None) -> Fraction:
     """A smoothing rate as a Fraction. An irrational one is rounded so that rho and 1 - rho both keep their digits."""
     if is_sympy(rate) and as_fraction(rate, "the smoothing rate")[0] > 0.5:
         return 1 - as_fraction(1 - rate, "the smoothing rate")[0]
     return as_fraction(rate, "the smoothing rate")[0]
 
 
-def variable(name: str) -> Any:
+def variable(name: str) -> sympy.Symbol:
     """The sympy symbol that the formulas of schedules are written in: t or k, a positive integer."""
     import sympy
 
     return sympy.Symbol(name, integer=True, positive=True)
 
 
-def _at(formula: Any, name: str, number: int) -> Any:
+def _at(formula: sympy.Expr, name: str, number: int) -> sympy.Expr:
     """`formula` at one point, unless a part of it has too many digits there. Inner parts are looked at first."""
     import sympy
 
@@ -237,14 +247,14 @@ def _at(formula: Any, name: str, number: int) -> Any:
     return formula.subs(point)
 
 
-def _parse(name: str, text: str, what: str) -> Any:
+def _parse(name: str, text: str, what: str) -> sympy.Expr:
     from trees.common.expressions import parse_expression
 
     with located(what):
         return parse_expression(text, {name: variable(name)})
 
 
-def _formula_in(name: str, value: object, what: str) -> tuple[Any, bool]:
+def _formula_in(name: str, value: Number, what: str) -> tuple[sympy.Expr, bool]:
     """`value` as a sympy expression in `variable(name)` without floats, and whether it had none to begin with."""
     import sympy
 
@@ -258,11 +268,17 @@ def _formula_in(name: str, value: object, what: str) -> tuple[Any, bool]:
     require_shallow(formula)
     if strangers := sorted(str(symbol) for symbol in formula.free_symbols if str(symbol) != name):
         raise InputError(f"{what} may depend on {name} only, but {quote(formula)} holds {quote(strangers[0])}")
-    floats = {number: sympy.Rational(as_typed(number)) for number in formula.atoms(sympy.Float)}
+    floats = {number: sympy.Rational(_meant(float(number))) for number in formula.atoms(sympy.Float)}
     return formula.xreplace(dict.fromkeys(formula.free_symbols, variable(name)) | floats), not floats
 
 
-def _in_unit_interval(value: object, what: str, closed: bool = True) -> Any:
+def _meant(value: float) -> Fraction:
+    """A verdict can turn on a tie, as that on c/t does at c = 1/L. So the float nearest to 1/11 is read as 1/11."""
+    short = Rounding(subtracted=False).short(value)
+    return short if short and short != 1 and math.isclose(short, value, rel_tol=1e-15) else as_typed(value)
+
+
+def _in_unit_interval(value: Number, what: str, closed: bool = True) -> Value:
     """`value` as a number in (0, 1], or in (0, 1) if the interval is not `closed`."""
     number = None if isinstance(value, bool) else public(as_number(value, what))
     if isinstance(number, Fraction | float):
@@ -276,7 +292,7 @@ def _in_unit_interval(value: object, what: str, closed: bool = True) -> Any:
     return number
 
 
-def _irrational_inside(number: Any) -> bool:
+def _irrational_inside(number: sympy.Expr) -> bool:
     # evalf raises its precision until the digits are right, also where terms cancel.
     import sympy
 

@@ -12,12 +12,13 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from markov.ce.estimates import Estimate, FreezeEstimates
 from markov.ce.exact.absorption import REACH, RUNTIME
+from markov.ce.model.definition import Model
 from markov.ce.model.schedules import rational_rate
 from markov.ce.results import CDF
 from markov.ce.simulation.confidence import bound_on_mean, greatest_probability, least_probability
@@ -34,9 +35,6 @@ from trees.common.rows import Rows
 from trees.common.tables import Table, jsonable
 from trees.common.text import quote
 
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
-
 MOST_ENTRIES = 2 * 10**11
 """The work limit, in array entries touched. A hundred million take about a second."""
 THAW = 1e-12
@@ -44,9 +42,7 @@ _CALL = 20_000
 _NEGLIGIBLE = 1e-290
 
 
-def simulate(
-    ce: CrossEntropy, steps: object, runs: object, seed: object, confidence: object, paths: object
-) -> Simulation:
+def simulate(ce: Model, steps: object, runs: object, seed: object, confidence: object, paths: object) -> Simulation:
     """Check the request, and run it."""
     steps, runs = as_integer(steps, "the number of steps", 0), as_integer(runs, "the number of runs", 1)
     seed, paths = as_integer(seed, "the seed", 0), min(as_integer(paths, "the number of paths", 0), runs)
@@ -68,7 +64,7 @@ def simulate(
     return Simulation(ce, batch, kept, means, seed, level)
 
 
-def _least_chance_of_a_hit(ce: CrossEntropy) -> float:
+def _least_chance_of_a_hit(ce: Model) -> float:
     """A lower bound on the chance that a sample at t >= 1 holds an optimum, whatever came before. It may be 0."""
     margin = ce.margin
     if not margin or (ce.problem.constrained and not ce.problem.is_small()):
@@ -81,7 +77,7 @@ def _least_chance_of_a_hit(ce: CrossEntropy) -> float:
     return -math.expm1(ce.samples * math.log1p(-one_draw)) if _NEGLIGIBLE < one_draw < 1 else 0.0
 
 
-def _least_share(ce: CrossEntropy, prefix: Word, symbol: int) -> Fraction:
+def _least_share(ce: Model, prefix: Word, symbol: int) -> Fraction:
     """The chance of `symbol` when it is at the margin and the most desirable other one has all the rest."""
     weights = list(ce.space.weights[prefix])
     own = ce.margin * weights.pop(symbol)
@@ -91,7 +87,7 @@ def _least_share(ce: CrossEntropy, prefix: Word, symbol: int) -> Fraction:
 class _Runs:
     """The state of all runs. The samples of a frozen or dead run are no longer drawn."""
 
-    def __init__(self, ce: CrossEntropy, sampler: Sampler, count: int) -> None:
+    def __init__(self, ce: Model, sampler: Sampler, count: int) -> None:
         self._ce, self._sampler = ce, sampler
         self.logs = np.tile([[logarithm(p) for p in row] for row in ce.start], (count, 1, 1))
         self._frequencies = np.exp(self.logs)
@@ -139,9 +135,7 @@ class Simulation(Result):
     runs, to which dead ones add nothing. Each interval holds its own true value with probability `confidence` or more.
     """
 
-    def __init__(
-        self, ce: CrossEntropy, runs: _Runs, paths: Floats, means: Floats, seed: int, confidence: float
-    ) -> None:
+    def __init__(self, ce: Model, runs: _Runs, paths: Floats, means: Floats, seed: int, confidence: float) -> None:
         self.runs, self.steps, self.seed, self.confidence = len(runs.hits), len(means) - 1, seed, confidence
         self.alphabet, self.paths, self.mean_density, self.hitting_times = ce.alphabet, paths, means, runs.hits
         for array in (paths, means, runs.hits):

@@ -4,26 +4,20 @@ Densities are held as logarithms, in an array of shape (runs, rows, symbols): a 
 thousands of steps is still not 0, so no false dead end arises.
 """
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from markov.ce.model.definition import Model
 from markov.problems import LeadingOnes
 from markov.problems.problem import MOST_LISTED
-from markov.problems.rationals import logarithm
 from trees.common.arrays import Floats, Indices, Mask
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
-from trees.common.numbers import public
+from trees.common.numbers import Cost, public
 from trees.common.text import quote
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
-
 
 _BATCH_ENTRIES = 2**20
 
@@ -40,10 +34,10 @@ class Sample:
 class Sampler:
     """Draws the samples of `ce`."""
 
-    def __init__(self, ce: CrossEntropy, random: np.random.Generator) -> None:
+    def __init__(self, ce: Model, random: np.random.Generator) -> None:
         self._ce, self._problem, self._random = ce, ce.problem, random
         self._constrained = not ce.unrestricted if ce.problem.is_small() else ce.problem.constrained
-        self._by_counts = isinstance(ce.problem, LeadingOnes) and not ce.weighted
+        self._by_counts = isinstance(ce.problem, LeadingOnes) and ce.rule.plain
         size = len(ce.alphabet)
         draws = 8 if self._by_counts else ce.samples
         self.work = draws * ce.length * (size + ce.length // 8 if self._constrained else size // 2 + 1)
@@ -57,7 +51,7 @@ class Sampler:
         """How many runs to step at once."""
         try:
             if ce.problem.least is None:
-                ce.space  # noqa: B018
+                _ = ce.space
         except TooLargeError:
             raise TooLargeError(
                 f"the solutions are too many to search for the least cost (over {MOST_LISTED:,}): give it as optimum="
@@ -71,16 +65,15 @@ class Sampler:
         words, dead = self._draw_in_turn(logs) if self._constrained else self._draw_at_once(np.exp(logs))
         ranks, costs = self._problem.ranked_costs(words.reshape(-1, ce.length))
         ranks = ranks.reshape(runs, ce.samples)
-        order = np.argsort(ranks, axis=1, kind="stable")[:, : ce.elite]
-        run = np.arange(runs)[:, None]
+        chosen, shares = ce.rule.choose(ranks, costs, self._random)
         hit = ((ranks < self._optimal_ranks(costs)) & ~dead).any(axis=1)
-        shares = self._shares(ranks[run, order], costs)
-        return Sample(self._frequencies(words[run, order], shares), np.asarray(hit), np.asarray(dead.any(axis=1)))
+        frequencies = self._frequencies(words[np.arange(runs)[:, None], chosen], shares)
+        return Sample(frequencies, np.asarray(hit), np.asarray(dead.any(axis=1)))
 
-    def _optimal_ranks(self, costs: Any) -> int:
+    def _optimal_ranks(self, costs: Sequence[Cost]) -> int:
         """How many of the rising `costs` are optimal."""
         if self._problem.least is None or self._problem.is_small():
-            return int(costs[0] == self._ce.space.least)
+            return int(self._problem.ties(costs[0], self._ce.space.least))
         count = sum(1 for _ in takewhile(self._problem.attains, costs))
         if not count and costs[0] < self._problem.least:
             given, found = quote(public(self._problem.least)), quote(public(costs[0]))
@@ -134,15 +127,6 @@ class Sampler:
             bounds = np.exp(scores - scores.max(axis=1, keepdims=True)).cumsum(axis=1)
             words[:, i] = (bounds / bounds[:, -1:] <= self._random.random((len(words), 1))).sum(axis=1)
         return words.reshape(runs, samples, -1), dead.reshape(runs, samples)
-
-    def _shares(self, ranks: Indices, costs: Any) -> Floats:
-        """Each elite solution's g, up to a factor for each run."""
-        if not self._ce.weighted:
-            return np.ones(ranks.shape)
-        used, places = np.unique(ranks, return_inverse=True)
-        logs = np.array([logarithm(self._ce.deposit(costs[rank])) for rank in used.tolist()])
-        logs = logs[places.reshape(ranks.shape)]
-        return np.asarray(np.exp(logs - logs.max(axis=1, keepdims=True)))
 
     def _frequencies(self, elite: Indices, shares: Floats) -> Floats:
         runs, rows, size = len(elite), len(self._ce.start), len(self._ce.alphabet)

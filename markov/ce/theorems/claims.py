@@ -4,8 +4,6 @@ A claim is a hypothesis and a conclusion. Hypotheses are read from the model and
 from the definitions where a computation can settle them, and are otherwise left open: none is taken from the paper.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,8 +11,10 @@ from fractions import Fraction
 from itertools import takewhile
 from typing import Any
 
-from markov.ce import CrossEntropy, Estimate, LeadingOnes, Theorem6Schedule
 from markov.ce.certified import Interval
+from markov.ce.estimates import Estimate
+from markov.ce.model.definition import Model
+from markov.ce.model.schedules import Theorem6Schedule
 from markov.ce.theorems import runtime
 from markov.ce.theorems.blocks import BlockVerdict
 from markov.ce.theorems.lemmas import LemmaBounds, lemma_bounds
@@ -22,6 +22,7 @@ from markov.ce.theorems.series import conjunction, negate
 from markov.ce.theorems.trend import MissTable
 from markov.ce.theorems.truth import Truth
 from markov.ce.theorems.verdicts import ScheduleVerdict, classify_schedule, outside_the_paper, typeset
+from markov.problems import LeadingOnes
 from trees.common.claims import Claim
 from trees.common.errors import InputError
 from trees.common.frozen import Frozen
@@ -69,7 +70,8 @@ class Check(Result):
 class WuKolonkoVerdict(Result):
     """`checks` by name, what the paper predicts for the `schedule`, and the evidence; None where there is none."""
 
-    words: tuple[str, ...]
+    findings: tuple[str, ...]
+    """What was computed and what the paper predicts, in sentences."""
     checks: Mapping[str, Check]
     schedule: ScheduleVerdict
     reach: Interval | None
@@ -83,10 +85,20 @@ class WuKolonkoVerdict(Result):
         """Whether some claim has its hypothesis met and its conclusion false."""
         return any(check.contradicted for check in self.checks.values())
 
+    @property
+    def reaches(self) -> bool | None:
+        """Whether P(tau < inf) = 1: as computed, or else by Theorem 1. None if neither tells."""
+        computed = self.checks["Theorem 1a"].conclusion.holds
+        if computed is not None:
+            return computed
+        if self.checks["Theorem 1b"].hypothesis.holds:
+            return False
+        return self.checks["Theorem 1a"].hypothesis.holds or None
+
     def summary(self) -> Sequence[str]:
         false = [name for name, check in self.checks.items() if check.contradicted]
         first = f"This model contradicts {' and '.join(false)}." if false else "No claim is contradicted."
-        return [f"Wu and Kolonko (2014). {first}", *self.words]
+        return [f"Wu and Kolonko (2014). {first}", *self.findings]
 
     def tables(self) -> Sequence[Table]:
         rows = [(name, *check.cells()) for name, check in self.checks.items()]
@@ -96,25 +108,26 @@ class WuKolonkoVerdict(Result):
         return [claims, *(table for part in evidence if part is not None for table in part.tables())]
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {name: value for name, value in vars(self).items() if name != "words"}
+        fields = {name: value for name, value in vars(self).items() if name != "findings"}
         return dict(jsonable({"contradicted": self.contradicted, "summary": self.summary(), **fields}))
 
 
-def check_wu_kolonko(ce: CrossEntropy) -> WuKolonkoVerdict:
+def check_wu_kolonko(ce: Model) -> WuKolonkoVerdict:
     """Theorems 1, 2, 5 and 6 and Lemmas 7 to 10, with little effort spent on each interval.
 
+    >>> from markov.ce import CrossEntropy
     >>> verdict = check_wu_kolonko(CrossEntropy({"0": 1, "1": 0}, samples=2, elite=1, smoothing="1/2"))
     >>> check = verdict.checks["Theorem 1c"]
     >>> verdict.contradicted, bool(check.hypothesis), bool(check.conclusion)
     (False, True, True)
     """
-    if not isinstance(ce, CrossEntropy):
+    if not isinstance(ce, Model):
         raise InputError(f"Wu and Kolonko's theorems are about a CrossEntropy model, not {quote(ce)}")
     return _Checker(ce).verdict()
 
 
 class _Checker:
-    def __init__(self, ce: CrossEntropy) -> None:
+    def __init__(self, ce: Model) -> None:
         self._ce, self._truth = ce, Truth(ce)
         self._unrestricted = ce.unrestricted if self._truth.listed else not ce.problem.constrained
         self._schedule = classify_schedule(ce.schedule, ce.length, self._unrestricted)
@@ -201,7 +214,7 @@ class _Checker:
 
     def _is_leading_ones(self) -> bool:
         ce, half = self._ce, Fraction(1, 2)
-        if ce.weighted or not self._unrestricted or set(ce.start) != {(half, half)}:
+        if not ce.rule.plain or not self._unrestricted or set(ce.start) != {(half, half)}:
             return False
         if isinstance(ce.problem, LeadingOnes) or not self._truth.listed:
             return isinstance(ce.problem, LeadingOnes)

@@ -9,31 +9,28 @@ fractions, on the densities of a few runs: those in which every draw is one solu
 (V.3), and one that takes those solutions in turn. Lemma 10 is checked by proven intervals.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from markov.ce.certified import Interval, reach_probability
 from markov.ce.certified.balls import ball, exp_ends
 from markov.ce.certified.gates import Gates
 from markov.ce.certified.products import Products, geometric_sum
+from markov.ce.exact.horizon import hitting_cdf
+from markov.ce.model.definition import Model, most_outcomes
+from markov.ce.model.elite import Density
 from markov.ce.model.schedules import rational_rate
+from markov.problems.words import Word
 from trees.common.balls import precision
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer
 from trees.common.results import Result
 from trees.common.tables import Table, jsonable
 from trees.common.text import quote
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
-    from markov.ce.model.elite import Density
-    from markov.problems.words import Word
 
 HORIZON = 4
 MOST_HORIZON = 200
@@ -78,7 +75,7 @@ class LemmaBounds(Result):
         return {"comparisons": [jsonable({**row._asdict(), "holds": row.holds}) for row in self.comparisons]}
 
 
-def lemma_bounds(ce: CrossEntropy, horizon: int = HORIZON, reach: Interval | None = None) -> LemmaBounds:
+def lemma_bounds(ce: Model, horizon: int = HORIZON, reach: Interval | None = None) -> LemmaBounds:
     """Lemmas 7 to 9 up to time `horizon`, and Lemma 10: in full for a constant rate, else up to a finite time.
 
     `reach` is P(tau < inf), if that is at hand.
@@ -97,7 +94,7 @@ def lemma_bounds(ce: CrossEntropy, horizon: int = HORIZON, reach: Interval | Non
         return LemmaBounds(tuple(map(_telling, groups)))
 
 
-def reach_bound(ce: CrossEntropy) -> Interval:
+def reach_bound(ce: Model) -> Interval:
     """Lemma 10a's lower bound on P(tau < inf) for a constant rate: 1 - prod_t (1 - delta P_t^L)^N.
 
     >>> from markov.ce import CrossEntropy
@@ -113,16 +110,16 @@ def reach_bound(ce: CrossEntropy) -> Interval:
         return Interval(*exp_ends(-ce.samples * total)).complement("Lemma 10a's bound on P(tau < inf)")
 
 
-def _require_paper_model(ce: CrossEntropy) -> None:
+def _require_paper_model(ce: Model) -> None:
     if ce.margin or ce.shared:
         raise InputError(f"the lemmas do not cover {'a margin' if ce.margin else 'pheromone that positions share'}")
 
 
-def _is_constant(ce: CrossEntropy) -> bool:
+def _is_constant(ce: Model) -> bool:
     return ce.schedule.constant not in (None, 1)
 
 
-def _delta(ce: CrossEntropy) -> Any:
+def _delta(ce: Model) -> Any:
     """The largest p_0(s) c(s) of an optimum."""
     words = (ce.space.words[s] for s in ce.space.levels[0])
     return max(math.prod(ce.start[i][a] * ce.space.weights[w[:i]][a] for i, a in enumerate(w)) for w in words)
@@ -134,7 +131,7 @@ def _telling(comparisons: Iterable[Comparison]) -> Comparison:
 
 
 class _Runs:
-    def __init__(self, ce: CrossEntropy, horizon: int) -> None:
+    def __init__(self, ce: Model, horizon: int) -> None:
         self._ce, self._horizon = ce, horizon
         self._rates = [rational_rate(ce.schedule.rate(t)) for t in range(1, horizon + 1)]
         self._products = list(accumulate(self._rates, lambda kept, rate: kept * (1 - rate), initial=Fraction(1)))
@@ -200,12 +197,12 @@ class _Runs:
     def reaching_early(self) -> Comparison:
         """Lemma 10a with its product cut at a time T, where its proof bounds P(tau <= T)."""
         ce, delta = self._ce, _delta(self._ce)
-        outcomes = ce.most_outcomes(ce.elite) * max(1, ce.samples // 10)
+        outcomes = most_outcomes(ce) * max(1, ce.samples // 10)
         time = min(self._horizon, int(math.log(MOST_DENSITIES) / math.log(outcomes)))
         total = sum(ball(-delta * kept**ce.length).log1p() for kept in self._products[: time + 1])
         bound = Interval(*exp_ends(ce.samples * total)).complement()
         rational = all(isinstance(ce.schedule.rate(t + 1), Fraction) for t in range(time))
-        return Comparison("10a", f"P(tau <= {time})", bound, ce.hitting_cdf(time, floats=not rational)[time], None)
+        return Comparison("10a", f"P(tau <= {time})", bound, hitting_cdf(ce, time, floats=not rational)[time], None)
 
     def _log_drawing(self, density: Density, word: Word) -> Any:
         return self._ce.samples * ball(math.prod(self._symbol(density, word[:i], a) for i, a in enumerate(word))).log()

@@ -13,11 +13,15 @@ from typing import Any, NamedTuple
 
 from flint import acb, arb, fmpz
 
-from markov.ce import CrossEntropy, LeadingOnes
 from markov.ce.certified import Interval
 from markov.ce.certified.balls import ball, exp_ends, log_rest
 from markov.ce.estimates import Estimate
+from markov.ce.exact.horizon import hitting_cdf
+from markov.ce.model.definition import Model
+from markov.ce.model.rules import Elite
 from markov.ce.model.schedules import as_schedule
+from markov.ce.simulation.runs import simulate
+from markov.problems import LeadingOnes
 from markov.problems.rationals import as_fraction
 from markov.problems.words import as_length
 from trees.common.balls import precision
@@ -141,7 +145,7 @@ def check_theorem2(
     for length in track(list(map(as_length, lengths)), "Theorem 2"):
         samples = _power_rounded_up(length, 2 + excess)
         elite = math.floor(share * samples)
-        chance = success(CrossEntropy(LeadingOnes(length), samples, elite, rate), runs, seed) if elite else None
+        chance = success(Model(LeadingOnes(length), samples, Elite(elite), rate), runs, seed) if elite else None
         rows.append(Success(length, samples, elite, chance))
     reason = f"beta = {approximate(share)}, and kappa is {bound.coarse()}."
     hypothesis = Claim(
@@ -155,12 +159,12 @@ def below(value: Fraction, bound: Interval) -> bool | None:
     return None if value in bound else value < bound.lower
 
 
-def success(ce: CrossEntropy, runs: int = RUNS, seed: int = 0) -> Any:
+def success(ce: Model, runs: int = RUNS, seed: int = 0) -> Any:
     """P(tau < L) of a binary model: exact if that is cheap, and else an `Estimate`."""
     last = ce.length - 1
     if ce.samples <= MOST_EXACT_SAMPLES and ce.length * last * math.log(ce.elite + 1) <= math.log(MOST_EXACT_PATHS):
-        return ce.hitting_cdf(last)[last]
-    return ce.simulate(last, runs=runs, seed=seed).hitting_cdf[last]
+        return hitting_cdf(ce, last, floats=False)[last]
+    return simulate(ce, last, runs, seed, confidence=0.95, paths=0).hitting_cdf[last]
 
 
 def _two_digits(value: Fraction) -> Fraction:

@@ -1,17 +1,14 @@
 """Theorem 1c: under a constant rate P(tau < inf) is below 1, and it tends to 1 as N grows or rho falls."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from markov.ce.algorithm import CrossEntropy
 from markov.ce.certified import Interval, reach_probability
+from markov.ce.model.definition import Model
 from markov.ce.theorems.lemmas import reach_bound
 from trees.common.errors import InputError
-from trees.common.numbers import public
 from trees.common.progress import track
 from trees.common.results import Result
 from trees.common.tables import Label, Table, jsonable
@@ -44,7 +41,7 @@ class MissTable(Result):
 
 
 def miss_probabilities(
-    ce: CrossEntropy,
+    ce: Model,
     samples: Iterable[int] | None = None,
     rates: Iterable[object] | None = None,
     width: object = None,
@@ -55,24 +52,17 @@ def miss_probabilities(
     `width` and `budget` are those of `reach_probability`, for each pair.
     """
     sizes = _listed(samples, ce.samples, "samples")
-    models = [varied(ce, size, rate) for rate in _listed(rates, ce.schedule, "rates") for size in sizes]
+    models = [
+        ce.replace(samples=size, smoothing=rate) for rate in _listed(rates, ce.schedule, "rates") for size in sizes
+    ]
     return MissTable(tuple(miss(each, reach_probability(each, width, budget)) for each in track(models, "Theorem 1c")))
 
 
-def miss(ce: CrossEntropy, reach: Interval) -> Miss:
+def miss(ce: Model, reach: Interval) -> Miss:
     """The row of one model."""
     outside = ce.shared or ce.margin or ce.schedule.constant == 1
     bound = None if outside else reach_bound(ce).complement(f"Lemma 10a's bound on {MISS}")
     return Miss(ce.samples, ce.schedule.constant, reach.complement(MISS), bound)
-
-
-def varied(ce: CrossEntropy, samples: int, smoothing: object) -> CrossEntropy:
-    """`ce` with another sample size and schedule."""
-    start = [dict(zip(ce.alphabet, row, strict=True)) for row in ce.start]
-    weight = dict(zip(map(public, ce.space.costs), ce.deposits, strict=True)) if ce.weighted else None
-    return CrossEntropy(
-        ce.problem, samples, ce.elite, smoothing, start, weight=weight, margin=ce.margin, shared=ce.shared
-    )
 
 
 def _listed(values: Any, default: object, what: str) -> list[Any]:

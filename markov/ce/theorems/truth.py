@@ -1,19 +1,14 @@
 """What can be computed about one model from the definitions, without any theorem of the paper."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
-from markov.ce.certified import FreezeProbabilities, Interval
+from markov.ce.certified import FreezeProbabilities, Interval, freeze_probabilities, reach_probability
 from markov.ce.certified.effort import SECOND
 from markov.ce.certified.limits import freezing_within, reach_within
-from markov.ce.theorems.trend import MissTable, miss, varied
+from markov.ce.model.definition import Model, most_outcomes
+from markov.ce.theorems.trend import MissTable, miss
 from trees.common.errors import TooLargeError
-
-if TYPE_CHECKING:
-    from markov.ce.algorithm import CrossEntropy
 
 WIDTH = Fraction(1, 10**6)
 WORK = 1.5 * SECOND
@@ -27,7 +22,7 @@ MOST_STATES = 300
 class Truth:
     """`reach`, `freezing` and `trend` are None where they are not computed, and `obstacle` then says why."""
 
-    def __init__(self, ce: CrossEntropy) -> None:
+    def __init__(self, ce: Model) -> None:
         self.reach: Interval | None = None
         self.freezing: FreezeProbabilities | None = None
         self.trend: MissTable | None = None
@@ -42,18 +37,18 @@ class Truth:
                 self.obstacle = "The model is too large to follow exactly."
                 self._compute(ce)
 
-    def _compute(self, ce: CrossEntropy) -> None:
+    def _compute(self, ce: Model) -> None:
         rho = ce.schedule.constant
         if ce.margin or rho == 1:
-            if ce.margin or ce.most_outcomes(ce.elite) <= MOST_STATES:
-                self.reach, self.freezing = ce.reach_probability(), ce.freeze_probabilities()
+            if ce.margin or most_outcomes(ce) <= MOST_STATES:
+                self.reach, self.freezing = reach_probability(ce), freeze_probabilities(ce)
                 self.freezes = not (ce.margin or self.freezing.dead_end)
             return
         self.reach = reach_within(ce, WIDTH, WORK, None, digits=True)
         self.freezing, proven = freezing_within(ce, FREEZING_WIDTH, WORK, None)
         self.freezes = proven or None
-        others = [varied(ce, ce.samples * factor, rho) for factor in (2, 4)]
-        others += [varied(ce, ce.samples, rho / factor) for factor in (2, 4)]
+        others = [ce.replace(samples=ce.samples * factor) for factor in (2, 4)]
+        others += [ce.replace(smoothing=rho / factor) for factor in (2, 4)]
         rows = [miss(other, reach_within(other, TREND_WIDTH, TREND_WORK, None, digits=True)) for other in others]
         self.trend = MissTable((miss(ce, self.reach), *rows))
 

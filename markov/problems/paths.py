@@ -1,34 +1,36 @@
-"""Ant colonies, as the cross-entropy algorithm whose symbols are the arcs of a construction graph.
+"""Paths in a construction graph, as strings whose symbols are its arcs.
 
-An ant at the node k takes the arc (k, l) to an unvisited l with probability proportional to pheromone times visibility.
-The density is the pheromone, the feasibility holds the visibility, and the smoothing rate is the evaporation. Paths
-that end early are filled up with the symbol `STOP`, which ants take without looking at the pheromone.
-
-Wu and Kolonko keep separate pheromone for each position in the path. Real ants share it: an arc has one value, to which
-an ant adds wherever in its path it used the arc. Scaled to sum to 1, that is a density with a single row.
+An ant at the node k may take an arc (k, l) to an unvisited l, which is as desirable as it is visible. Paths that end
+early are filled up with the symbol `STOP`, which ants take without looking at the pheromone.
 """
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from markov.ce.algorithm import CrossEntropy
-from markov.problems import Problem
 from markov.problems.graphs import graph_nodes
-from markov.problems.rationals import logarithm
-from markov.problems.whole import WholeCostProblem
-from markov.problems.words import Solution, Word
-from trees.common.arrays import Indices
+from markov.problems.problem import Problem, WholeCostProblem, Wholes
+from markov.problems.rationals import as_fraction, logarithm
+from markov.problems.words import Word
+from trees.common.arrays import Floats, Indices, Mask
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_cost
 from trees.common.text import listing, quote
+from trees.common.values import Number
+
+if TYPE_CHECKING:
+    import networkx
+
+Arc: TypeAlias = tuple[Hashable, Hashable]
+Path: TypeAlias = tuple[Hashable, ...]
+Visibility: TypeAlias = bool | str | Mapping[Arc, Number] | Callable[[Hashable, Hashable], Number] | None
 
 STOP = "stop"
-PHEROMONES = ("position", "shared")
 
 
 class Paths(WholeCostProblem):
@@ -38,24 +40,27 @@ class Paths(WholeCostProblem):
 
     def __init__(
         self,
-        graph: Any,
+        graph: networkx.Graph,
         source: Hashable = None,
         target: Hashable = None,
         tour: bool | None = None,
-        visibility: Any = None,
-        cost: Callable[[Any], Any] | None = None,
-        optimum: object = None,
+        visibility: Visibility = None,
+        cost: Callable[[Path], Number] | None = None,
+        optimum: Number | None = None,
     ) -> None:
         self.nodes = graph_nodes(graph)
         self.source, self.target = self.nodes[0] if source is None else source, target
         self.tour = target is None if tour is None else bool(tour)
         self._check(graph, cost)
         arcs = [(k, l) for k in graph for l in graph[k] if l != k != target and (self.tour or l != self.source)]
-        lengths = [self.number(graph[k][l].get("weight", 1), f"the length of {quote((k, l))}") for k, l in arcs]
+        terms = [(graph[k][l].get("weight", 1), f"the length of {quote((k, l))}") for k, l in arcs]
+        lengths, wholes = self._read_terms(terms, optimum)
         desire = [self._visibility(graph, arc, d, visibility) for arc, d in zip(arcs, lengths, strict=True)]
-        self.alphabet = (*arcs, *[STOP] * (not self.tour))
+        self.alphabet = tuple(arcs) if self.tour else (*arcs, STOP)
         self.length, self.padding = (len(self.nodes), None) if self.tour else (len(self.nodes) - 1, len(arcs))
-        self._cost, self._lengths = cost, self.in_units([*lengths, Fraction(0)], optimum)
+        self._cost, self._lengths = cost, np.append(wholes, np.zeros(1, wholes.dtype))
+        if cost is not None:
+            self._rounding = Fraction(0)
         self._desire = [*desire, Fraction(1)][: len(self.alphabet)]
         self._log_desire = np.array(list(map(logarithm, self._desire)))
         # A stopped ant stands at one more node, which no arc leaves.
@@ -64,7 +69,7 @@ class Paths(WholeCostProblem):
         self._tails, self._heads = np.array(ends[: len(self.alphabet)]).T
         self._open = np.isfinite(self._log_desire)
 
-    def _check(self, graph: Any, cost: object) -> None:
+    def _check(self, graph: networkx.Graph, cost: object) -> None:
         if graph.is_multigraph():
             raise InputError("the construction graph must not have parallel edges")
         for name, node in (("source", self.source), ("target", self.target)):
@@ -75,7 +80,7 @@ class Paths(WholeCostProblem):
         if not (cost is None or callable(cost)):
             raise InputError(f"the cost must be a function of the path, not {quote(cost)}")
 
-    def _visibility(self, graph: Any, arc: tuple[Any, Any], length: Fraction, given: Any) -> Fraction:
+    def _visibility(self, graph: networkx.Graph, arc: Arc, length: Fraction, given: Visibility) -> Fraction:
         what = f"the visibility of {quote(arc)}"
         if given is None or given is True:
             if length <= 0:
@@ -89,7 +94,9 @@ class Paths(WholeCostProblem):
             value = given(*arc) if callable(given) else given or 1
         if value is None:
             raise InputError(f"{what} is missing")
-        if (number := self.number(value, what)) < 0:
+        number, exact = as_fraction(value, what)
+        self.exact &= exact
+        if number < 0:
             raise InputError(f"{what} is negative: {quote(value)}")
         return number
 
@@ -100,10 +107,10 @@ class Paths(WholeCostProblem):
     def is_small(self) -> bool:
         return len(self.nodes) <= 7
 
-    def name(self, word: Word) -> Solution:
+    def name(self, word: Word) -> Path:
         return (self.source, *(self.nodes[self._heads[arc]] for arc in word if arc != self.padding))
 
-    def whole_costs(self, words: Indices) -> NDArray[Any]:
+    def whole_costs(self, words: Indices) -> Wholes:
         return np.asarray(self._lengths[words].sum(axis=1))
 
     def cost(self, word: Word) -> Cost:
@@ -118,13 +125,13 @@ class Paths(WholeCostProblem):
         allowed, zero = self._allowed(np.array([prefix], dtype=int))[0].tolist(), Fraction(0)
         return [weight if possible else zero for weight, possible in zip(self._desire, allowed, strict=True)]
 
-    def log_weights(self, prefixes: Indices) -> NDArray[np.float64]:
+    def log_weights(self, prefixes: Indices) -> Floats:
         allowed = self._allowed(prefixes)
         for prefix in prefixes[~allowed.any(axis=1)].tolist():
             self.continuations(tuple(prefix))
         return np.where(allowed, self._log_desire, -np.inf)
 
-    def _allowed(self, prefixes: Indices) -> NDArray[np.bool_]:
+    def _allowed(self, prefixes: Indices) -> Mask:
         """Which symbols may follow each prefix."""
         source = self._place[self.source]
         path = np.pad(self._heads[prefixes], ((0, 0), (1, 0)), constant_values=source)
@@ -134,56 +141,16 @@ class Paths(WholeCostProblem):
             free[:, source] = path.shape[1] == self.length
         elif self.target is not None:
             free = self._leading_to_target(free)
-        allowed: NDArray[np.bool_] = (self._tails == path[:, -1:]) & free[:, self._heads] & self._open
+        allowed: Mask = (self._tails == path[:, -1:]) & free[:, self._heads] & self._open
         if not self.tour and prefixes.shape[1]:
             allowed[:, self.padding] = ~allowed.any(axis=1)
         return allowed
 
-    def _leading_to_target(self, free: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def _leading_to_target(self, free: Mask) -> Mask:
         """The free nodes from which free nodes lead on to the target, so that no ant walks into a blind alley."""
         before = np.zeros((free.shape[1],) * 2, dtype=np.float32)
         before[self._heads[:-1], self._tails[:-1]] = self._open[:-1]
-        leading: NDArray[np.bool_] = free & (np.arange(free.shape[1]) == self._place[self.target])
+        leading: Mask = free & (np.arange(free.shape[1]) == self._place[self.target])
         while (new := (leading @ before > 0) & free & ~leading).any():
             leading |= new
         return leading
-
-
-class AntColony(CrossEntropy):
-    """`ants` ants on a networkx graph whose `weight` is the length of an arc (1 by default).
-
-    They walk from `source` (the first node by default) to `target`. Without a target they make a round trip through all
-    nodes, or with `tour=False` walk until no unvisited node is in reach. A path costs its length, or `cost(nodes)`.
-    `visibility` is 1/length by default, or an edge attribute's name, a table or function of (k, l), or False for none.
-    The best `elite` ants (all by default) lay pheromone, in proportion to `weight`, a function of the cost f.
-
-    >>> import networkx
-    >>> graph = networkx.DiGraph([("s", "t"), ("s", "a"), ("a", "t")])
-    >>> colony = AntColony(graph, ants=2, evaporation="1/2", target="t", pheromone="shared")
-    >>> colony.optima, colony.hitting_cdf(0)[0]
-    ((('s', 't'),), Fraction(3, 4))
-    """
-
-    def __init__(
-        self,
-        graph: Any,
-        ants: int,
-        evaporation: object,
-        *,
-        elite: int | None = None,
-        source: Hashable = None,
-        target: Hashable = None,
-        tour: bool | None = None,
-        visibility: Any = None,
-        cost: Callable[[Any], Any] | None = None,
-        weight: object = "1/f",
-        pheromone: str = "position",
-        start: Sequence[Mapping[Any, Any]] | Mapping[Any, Any] | None = None,
-        margin: object = None,
-        optimum: object = None,
-    ) -> None:
-        if pheromone not in PHEROMONES:
-            raise InputError(f"the pheromone must be 'position' or 'shared', not {quote(pheromone)}")
-        paths = Paths(graph, source, target, tour, visibility, cost, optimum)
-        elite, shared = ants if elite is None else elite, pheromone == "shared"
-        super().__init__(paths, ants, elite, evaporation, start, weight=weight, margin=margin, shared=shared)
