@@ -1,17 +1,23 @@
 """The number exp(-cost * beta), which is rational when cost * beta is the logarithm of a rational."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
-from flint import fmpq, fmpz
+from flint import arb, fmpq, fmpz
 
 from markov.domains.balls import ball
 from trees.common.numbers import public, to_fraction
 from trees.common.numerals import MOST_DIGITS
+from trees.common.parameters import Formula
 from trees.logsum import Exact, LogSum
+
+if TYPE_CHECKING:
+    import sympy
 
 
 @dataclass(frozen=True)
@@ -24,16 +30,19 @@ class Decay:
     """
 
     cost: Exact
-    beta: Any
+    beta: Formula | float
 
     @cached_property
     def powers(self) -> list[tuple[int, int]] | None:
         """The (base, exponent) pairs whose product it is; None if it is not rational."""
         if self.cost == 0 or self.beta == 0:
             return []
-        factors = {type(self.cost), type(self.beta)}
-        exponent: Any = self.cost * self.beta if factors == {Fraction, LogSum} else None
-        if exponent is None or exponent.rational:
+        match self.cost, self.beta:
+            case (Fraction() as factor, LogSum() as logarithm) | (LogSum() as logarithm, Fraction() as factor):
+                exponent = logarithm * factor
+            case _:
+                return None
+        if not isinstance(exponent, LogSum) or exponent.rational:
             return None
         roots = [(_root(base, weight.denominator), -weight.numerator) for base, weight in exponent.logs]
         return roots if all(base for base, _ in roots) else None
@@ -43,23 +52,24 @@ class Decay:
         """About how long it is as a fraction."""
         return sum(abs(power) * round(1024 * math.log2(base)) for base, power in self.powers or ()) // 1024
 
-    def rational(self) -> Any:
+    def rational(self) -> fmpq:
+        """Its value, if it has `powers`."""
         return math.prod((fmpq(base) ** power for base, power in self.powers or ()), start=fmpq(1))
 
     def short_fraction(self) -> Fraction | None:
         """Its value, if that is rational and short enough to write down."""
         return to_fraction(self.rational()) if self.powers is not None and self.bits < 4 * MOST_DIGITS else None
 
-    def formula(self) -> Any:
+    def formula(self) -> sympy.Expr:
         import sympy
 
         return sympy.exp(sympy.expand(-sympy.S.One * public(self.cost) * public(self.beta)))
 
-    def ball(self) -> Any:
+    def ball(self) -> arb:
         return (-self.exponent()).exp()
 
-    def exponent(self) -> Any:
-        return ball(self.cost, {}) * ball(self.beta, {})
+    def exponent(self) -> arb:
+        return ball(self.cost) * ball(self.beta)
 
 
 def _root(base: int, degree: int) -> int:

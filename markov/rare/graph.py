@@ -1,20 +1,25 @@
 """The leading term a*exp(-beta*V) of every transition of a family."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
-from markov.domains import RATIONALS, Array, Wide
+from markov.domains import RATIONALS, Array, Wide, into_field
 from markov.domains.balls import enclose
 from trees.common.arrays import Indices
 from trees.common.floats import Rounding
 from trees.common.numbers import Cost
 from trees.common.states import States
+from trees.common.values import Value
 from trees.graph import CostGraph
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,31 +44,29 @@ class LeadingGraph:
         graph.given = self.rounding
         return graph
 
+    @staticmethod
+    def of(
+        states: States, terms: Mapping[tuple[int, int], tuple[Value, Cost]], floats: bool, rounding: Rounding
+    ) -> LeadingGraph:
+        """From {(row, column): (prefactor, cost)}. `floats` rounds the prefactors, and `rounding` is the costs'."""
+        edges = sorted(terms)
+        rows, columns = np.array(edges, dtype=np.int64).reshape(-1, 2).T
+        indptr = np.searchsorted(rows, np.arange(len(states) + 1))
+        palette, labels = _distinct([terms[edge][1] for edge in edges])
+        prefactors, chosen = _distinct([terms[edge][0] for edge in edges])
+        return LeadingGraph(
+            states, indptr, columns, labels, palette, _in_one_domain(prefactors, floats)[chosen], rounding
+        )
 
-def from_terms(
-    states: States, terms: dict[tuple[int, int], tuple[Any, Cost]], floats: bool, rounding: Rounding
-) -> LeadingGraph:
-    """From {(row, column): (prefactor, cost)}. With `floats`, the prefactors are rounded. `rounding` is the costs'."""
-    edges = sorted(terms)
-    rows, columns = np.array(edges, dtype=np.int64).reshape(-1, 2).T
-    palette: dict[Cost, int] = {}
-    labels = np.array([palette.setdefault(terms[edge][1], len(palette)) for edge in edges], dtype=np.int64)
-    prefactors = _common_field([terms[edge][0] for edge in edges], floats)
-    return LeadingGraph(
-        states, np.searchsorted(rows, np.arange(len(states) + 1)), columns, labels, [*palette], prefactors, rounding
-    )
+
+def _distinct(values: list[T]) -> tuple[list[T], Indices]:
+    """The different values, and the place of each of `values` among them."""
+    places: dict[T, int] = {}
+    labels = np.array([places.setdefault(value, len(places)) for value in values], dtype=np.int64)
+    return list(places), labels
 
 
-def _common_field(values: list[Any], floats: bool) -> Array:
-    distinct = list(dict.fromkeys(values))
-    position = {value: index for index, value in enumerate(distinct)}
-    numbers: Array
+def _in_one_domain(values: list[Value], floats: bool) -> Array:
     if floats:
-        numbers = Wide.from_balls(enclose(value) for value in distinct)
-    elif all(isinstance(value, Fraction) for value in distinct):
-        numbers = RATIONALS.of(distinct)
-    else:
-        from markov.domains import into_field
-
-        numbers = into_field(distinct)
-    return numbers[np.array([position[value] for value in values], dtype=np.int64)]
+        return Wide.from_balls(enclose(value) for value in values)
+    return RATIONALS.of(values) if all(isinstance(value, Fraction) for value in values) else into_field(values)

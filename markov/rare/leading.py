@@ -8,7 +8,7 @@ edge is used at most once, and nothing is subtracted.
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -18,15 +18,17 @@ from markov.elimination.storage import Sparse
 from markov.rare.graph import LeadingGraph
 from markov.results.law import Law
 from markov.results.values import plain
-from trees.common.arrays import objects
+from trees.common.arrays import Objects, objects
 from trees.common.balls import precision
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, public
 from trees.common.progress import track
 from trees.common.rows import Rows
-from trees.common.states import StateMap, States
-from trees.common.tables import Label, Table, jsonable
+from trees.common.sentences import Notation, say
+from trees.common.states import State, StateMap, States
+from trees.common.tables import Table, jsonable
 from trees.common.text import listing
+from trees.common.values import Value
 from trees.cycles import CycleHierarchy, cycle_hierarchy
 from trees.nesting import grouped
 
@@ -38,7 +40,7 @@ class LeadingTerms(StateMap[LeadingTerm]):
 
     def __init__(self, states: States, c: Array, v: Sequence[Cost], scale: str) -> None:
         """`scale` spells exp(-beta*v) in the family's own parameter."""
-        super().__init__(states, self._term_at, "leading term", f"Leading terms: q(x) ~ c*{scale}")
+        super().__init__(states, self._term_at, "leading term", say("Leading terms: $q(x) ~ c*${}", Notation(scale)))
         self._c, self._v = c, v
         accuracy = "Exact." if c.domain.exact else "The prefactors are floats, accurate in every entry."
         free = isinstance(c.domain, RationalFunctions) and bool(c.domain.parameters)
@@ -55,10 +57,10 @@ class LeadingTerms(StateMap[LeadingTerm]):
     def tables(self) -> Sequence[Table]:
         order = sorted(range(len(self)), key=self._v.__getitem__)
 
-        def row(rank: int) -> Sequence[Any]:
+        def row(rank: int) -> tuple[State, Value, Value]:
             return self.states[order[rank]], self._c.item(order[rank]), public(self._v[order[rank]])
 
-        return [Table(self._title, ("state", Label("c", "c"), Label("v", "v")), Rows(len(self), row), self._notes)]
+        return [Table(self._title, ("state", say("$c$"), say("$v$")), Rows(len(self), row), self._notes)]
 
     def to_dict(self) -> dict[str, Any]:
         terms = [{"state": state, "c": c, "v": v} for state, c, v in self.tables()[0].rows]
@@ -73,22 +75,22 @@ class LeadingTerms(StateMap[LeadingTerm]):
 def leading_terms(graph: LeadingGraph, count: int) -> tuple[Array, list[Cost]]:
     """c and v for the law on the first `count` states, which must hold a stable one."""
     hierarchy = cycle_hierarchy(graph.costs)
-    if len(closed := [cycle for cycle in hierarchy.maximal if cycle.cost == math.inf]) > 1:
+    closed = [cycle for cycle in hierarchy.maximal if cycle.cost == math.inf]
+    if len(closed) > 1:
         shown = listing(f"{{{listing(sorted(cycle.members, key=graph.states.position), 4)}}}" for cycle in closed)
         raise InputError(f"the limit law is not unique: there are {len(closed):,} closed classes, {shown}")
     members = np.sort(hierarchy.root.positions)
     with precision(_FLOAT_BITS):
         weights = _weights(hierarchy, graph.prefactors)
     kept = members[members < count]
-    found: Any = objects([weights[position] for position in kept.tolist()])
-    found = _stored(found, graph.prefactors)
+    found = _stored(weights[kept], graph.prefactors)
     v = [hierarchy.energies.relative_cost(state) for state in graph.states[:count]]
-    c: Any = found.domain.zeros(count)
+    c = found.domain.zeros(count)
     c[kept] = found / found[np.array([v[position] == 0 for position in kept.tolist()])].sum()
     return c, v
 
 
-def _weights(hierarchy: CycleHierarchy, prefactors: Array) -> list[Any]:
+def _weights(hierarchy: CycleHierarchy, prefactors: Array) -> Objects:
     """c up to a common factor, on the closed class. Floats are carried as balls, for their unbounded exponent."""
     factors = _scalars(prefactors[hierarchy.exit_edges])
     shares = _Shares(len(hierarchy.parents), _scalars(prefactors.domain.ones(1))[0])
@@ -103,9 +105,8 @@ def _weights(hierarchy: CycleHierarchy, prefactors: Array) -> list[Any]:
         rates = Sparse.from_entries(rows, columns, _stored(flows, prefactors), (len(children),) * 2)
         law = stationary_vector(rates)
         # Only ratios matter. With the latest child as the unit, the shares of a growing cycle stay as they are.
-        ratios: Any = law / law[-1:]
-        shares.join(cycle, children.tolist(), _scalars(ratios))
-    return [shares.of(position) for position in range(size)]
+        shares.join(cycle, children.tolist(), _scalars(law / law[-1:]))
+    return objects([shares.of(position) for position in range(size)])
 
 
 def _cycles_of_closed_class(hierarchy: CycleHierarchy) -> list[int]:
@@ -118,18 +119,22 @@ def _cycles_of_closed_class(hierarchy: CycleHierarchy) -> list[int]:
     return sorted(cycle for cycle in inside if cycle >= len(hierarchy.graph.states))
 
 
+class _Factor(Protocol):
+    def __mul__(self, other: Self, /) -> Self: ...
+
+
 class _Shares:
     """A union-find forest in which each link has a factor: a state's share in the largest cycle weighed so far."""
 
-    def __init__(self, count: int, one: Any) -> None:
+    def __init__(self, count: int, one: _Factor) -> None:
         self._above = list(range(count))
         self._factor = [one] * count
 
-    def join(self, cycle: int, children: Sequence[int], shares: Any) -> None:
+    def join(self, cycle: int, children: Sequence[int], shares: Objects) -> None:
         for child, share in zip(children, shares, strict=True):
             self._above[child], self._factor[child] = cycle, share
 
-    def of(self, state: int) -> Any:
+    def of(self, state: int) -> _Factor:
         path = [state]
         while self._above[path[-1]] != path[-1]:
             path.append(self._above[path[-1]])
@@ -139,9 +144,9 @@ class _Shares:
         return self._factor[state]
 
 
-def _scalars(values: Array) -> Any:
+def _scalars(values: Array) -> Objects:
     return values.raw if isinstance(values, Elements) else BALLS.of(values).raw
 
 
-def _stored(scalars: Any, like: Array) -> Array:
+def _stored(scalars: Objects, like: Array) -> Array:
     return like.domain.wrap(scalars) if isinstance(like, Elements) else Wide.from_balls(scalars)

@@ -7,7 +7,7 @@ prefactors cancel, which they do not in -log q_beta(x)/beta.
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +15,16 @@ from numpy.typing import NDArray
 from markov.chain import Chain
 from markov.domains import FloatArray, Wide
 from markov.elimination.storage import entries
+from markov.inputs.matrices import MatrixLike
 from markov.rare.family import RareChain
 from trees.common.errors import InputError
 from trees.common.numbers import as_cost
 from trees.common.states import State
 from trees.common.tables import Table
 from trees.common.text import listing
+from trees.common.values import Number
 from trees.energies import virtual_energies
-from trees.graph import CostGraph
+from trees.graph import CostGraph, Costs
 
 _DOUBLINGS = 24
 _SHOWN = 8
@@ -38,18 +40,23 @@ class _Slopes(NamedTuple):
 
 
 def assert_energies_match(
-    family: RareChain | Callable[[float], Any],
-    costs: Any = None,
+    family: RareChain | Callable[[float], Chain | MatrixLike],
+    costs: Costs | None = None,
     *,
-    energies: Mapping[State, Any] | None = None,
+    energies: Mapping[State, Number] | None = None,
     betas: Sequence[float] | None = None,
     tolerance: float = 1e-6,
 ) -> None:
     """Raise an AssertionError, with the states and moves at fault, unless -log q_beta/beta tends to W - W_min.
 
-    `family` is a `RareChain`, or a function from beta to a `Chain` or a matrix. W is `energies`, or comes from `costs`,
-    or else from the family's own. `tolerance` is relative to the largest W - W_min. beta doubles until the slopes
-    settle, unless two or more `betas` are given. Where they have not, W is taken from the slopes of the moves.
+    Where the slopes of the law have not settled, W is taken from the slopes of the moves.
+
+    Args:
+        family: A `RareChain`, or a function from beta to a `Chain` or a matrix.
+        costs: The costs that W comes from, in any form that `virtual_energies` takes. By default the family's own.
+        energies: W itself by state, up to a constant, in place of `costs`.
+        betas: Two or more values to compare. By default beta doubles until the slopes settle.
+        tolerance: The error allowed, relative to the largest W - W_min.
 
     >>> def two_states(beta):
     ...     up, down = math.exp(-3 * beta), math.exp(-beta) / 2
@@ -61,15 +68,16 @@ def assert_energies_match(
     """
     __tracebackhide__ = True
     if energies is None:
-        if costs is None and not isinstance(family, RareChain):
+        if costs is not None:
+            energies = virtual_energies(costs)
+        elif isinstance(family, RareChain):
+            energies = family.energies()
+        else:
             raise InputError("a function of beta needs costs= or energies= to be compared with")
-        energies = family.energies() if isinstance(family, RareChain) and costs is None else virtual_energies(costs)
     claimed = _relative(energies)
     scale = max((value for value in claimed.values() if value < math.inf), default=0.0) or 1.0
     if betas is not None and (len(betas) < 2 or len(set(betas)) < len(betas)):
         raise InputError("betas must hold at least two values, all different")
-    if isinstance(family, RareChain) and family.least_beta == math.inf:
-        family = RareChain(family.cost_graph())  # Prefactors do not change W.
     first = _DOUBLINGS - 3 if isinstance(family, RareChain) else 0
     ladder = [2.0**power / scale for power in range(first, _DOUBLINGS)] if betas is None else sorted(betas)
     history = list(_slopes(family.at if isinstance(family, RareChain) else family, ladder))
@@ -92,34 +100,36 @@ def assert_energies_match(
         raise AssertionError(_explanation(rows, slopes, bool(settled), costs, slack))
 
 
-def _moves_bear_out(claimed: Mapping[State, float], history: Sequence[_Slopes], costs: Any, slack: float) -> bool:
+def _moves_bear_out(
+    claimed: Mapping[State, float], history: Sequence[_Slopes], costs: Costs | None, slack: float
+) -> bool:
     """Whether the slopes of the moves give the claimed W. They settle long before those of a law with a small gap."""
     last = history[-1]
     measured, earlier = _move_slopes(last), _move_slopes(history[-2] if len(history) > 1 else last)
     given = {} if costs is None else _given_costs(CostGraph.of(costs))
-    beta, doubts = last.betas[1], dict[State, float]()
+    beta, unsettled = last.betas[1], dict[State, float]()
     for move, slope in measured.items():
         # A term that is smaller by d in the exponent leaves an error of about d*exp(-beta*d), which is below 1/beta.
         drift = abs(slope - earlier.get(move, slope))
-        doubt = min(1 / beta, drift + _DRIFT_FACTOR * math.sqrt(drift / beta))
-        if abs(given.get(move, math.inf) - slope) <= doubt:
+        error = min(1 / beta, drift + _DRIFT_FACTOR * math.sqrt(drift / beta))
+        if abs(given.get(move, math.inf) - slope) <= error:
             measured[move] = given[move]
         else:
-            doubts[move[0]] = max(doubts.get(move[0], 0.0), doubt)
+            unsettled[move[0]] = max(unsettled.get(move[0], 0.0), error)
     found = virtual_energies(measured, states=last.chains[0].states).relative
-    allowed = slack + 2 * sum(doubts.values())
+    allowed = slack + 2 * sum(unsettled.values())
     return all(math.isclose(value, found[state], rel_tol=0, abs_tol=allowed) for state, value in claimed.items())
 
 
-def _relative(energies: Mapping[State, Any]) -> dict[State, float]:
+def _relative(energies: Mapping[State, Number]) -> dict[State, float]:
     values = {state: as_cost(value, f"W at {listing([state])}") for state, value in energies.items()}
-    least: Any = min(values.values())
+    least = min(values.values())
     if least == math.inf:
         raise AssertionError("W is infinite everywhere: by these costs there are several closed classes")
     return {state: float(value - least) for state, value in values.items()}
 
 
-def _slopes(build: Callable[[float], Any], ladder: Sequence[float]) -> Iterator[_Slopes]:
+def _slopes(build: Callable[[float], Chain | MatrixLike], ladder: Sequence[float]) -> Iterator[_Slopes]:
     points = ((beta, chain, np.asarray(chain.stationary().log10)) for beta, chain in _chains(build, ladder))
     for (low, first, before), (high, second, after) in pairwise(points):
         with np.errstate(invalid="ignore"):
@@ -127,7 +137,7 @@ def _slopes(build: Callable[[float], Any], ladder: Sequence[float]) -> Iterator[
         yield _Slopes((low, high), (first, second), np.where(np.isinf(after), math.inf, slopes))
 
 
-def _chains(build: Callable[[float], Any], ladder: Sequence[float]) -> Iterator[tuple[float, Chain]]:
+def _chains(build: Callable[[float], Chain | MatrixLike], ladder: Sequence[float]) -> Iterator[tuple[float, Chain]]:
     """The chains up the ladder, until floats lose a move. Those at a beta too small to be valid are passed over."""
     moves, refusal = -1, None
     for beta in ladder:
@@ -151,7 +161,7 @@ def _chains(build: Callable[[float], Any], ladder: Sequence[float]) -> Iterator[
 
 
 def _explanation(
-    rows: list[tuple[State, float, float]], slopes: _Slopes, settled: bool, costs: Any, slack: float
+    rows: list[tuple[State, float, float]], slopes: _Slopes, settled: bool, costs: Costs | None, slack: float
 ) -> str:
     low, high = slopes.betas
     rows.sort(key=lambda row: -abs(row[1] - row[2]))

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from fractions import Fraction
 
+import numpy as np
 import pytest
 import sympy
 from hypothesis import given
@@ -130,8 +131,44 @@ def test_a_beta_at_which_a_row_overflows_is_refused():
             family.at(beta)
     for beta in (family.least_beta, "log(1000)", math.log(1000)):
         assert float(family.at(beta).stationary()["a"]) == pytest.approx(1 / 101, rel=1e-13)
-    with pytest.raises(InputError, match="No beta is large enough"):
-        RareChain({(0, 1): 0, (0, 2): 1, (1, 0): 1, (2, 0): 0}, 1).at(100)
+
+
+FULL = {"ab": 0, "ac": 0, "ad": 1, "ba": 0, "ca": 0, "cd": 2, "da": 1}
+
+
+def full_rows(number):
+    """The moves of cost 0 fill the rows of a, b and c."""
+    prefactors = {"ab": Fraction(1, 3), "ac": Fraction(2, 3), "ad": 2, "ba": 1, "ca": 1, "cd": 1, "da": 1}
+    return RareChain({tuple(move): V for move, V in FULL.items()}, {tuple(m): number(a) for m, a in prefactors.items()})
+
+
+def test_moves_of_cost_0_that_fill_a_row_share_what_the_rare_ones_leave():
+    family = full_rows(Fraction)
+    chain = family.at("log(10)")
+    assert [chain.probability("a", y) for y in "abcd"] == [0, Fraction(4, 15), Fraction(8, 15), Fraction(1, 5)]
+    assert [chain.probability("c", y) for y in "abcd"] == [Fraction(99, 100), 0, 0, Fraction(1, 100)]
+    with pytest.raises(InputError, match=r"the least is 0\.693148"):
+        family.at("1/2")
+
+
+@pytest.mark.parametrize("number", [Fraction, float, np.float32, lambda a: float(a) * (1 - 2**-52)])
+def test_the_laws_of_full_rows_tend_to_the_limit(number):
+    family = full_rows(number)
+    assert family.least_beta == 0.693148
+    law = family.at(40).stationary()
+    for state, mass in family.limit().items():
+        assert float(law[state]) == pytest.approx(float(mass), rel=1e-6 if number is np.float32 else 1e-13)
+
+
+def test_costs_alone_give_a_chain_at_every_beta():
+    family = RareChain({tuple(move): V for move, V in FULL.items()})
+    assert family.least_beta == 0
+    assert family.at(0).probability("a", "d") == Fraction(1, 3)
+
+
+def test_a_long_family_says_what_rounding_its_entries_can_add():
+    family = RareChain({(x + i, x + 1 - i): 1 + i for x in range(6000) for i in (0, 1)})
+    assert "The entries were rounded" in family.at(0.01).stationary().to_text(1)
 
 
 def test_formulas_name_their_least_beta():

@@ -54,7 +54,7 @@ def test_slopes_that_have_not_settled_fail_only_a_wrong_model(energy, accept):
         assert_energies_match(model, energies=dict(enumerate(energy)) | {2: 1})
 
 
-def test_a_family_with_no_chain_at_any_beta_is_still_checked():
+def test_a_family_with_a_full_row_is_checked():
     family = RareChain(COSTS | {(1, 0): 0}, 1)
     assert_energies_match(family)
     with pytest.raises(AssertionError, match="does not match"):

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import sympy
 
-from markov.rare.asymptotics import Term
+from markov.rare.formulas.asymptotics import Term
 from trees.common.floats import Rounding, leeway, tied_together
 
 _LOST = 2.0**-44
@@ -19,7 +19,7 @@ _REMAINDERS = 2.0**-58, 2.0**-48
 _SAME = 1e-3
 
 
-class Meaning:
+class FloatsAsMeant:
     """The floats of some formulas as rationals."""
 
     def __init__(self, formulas: Iterable[sympy.Expr]) -> None:

@@ -7,7 +7,6 @@ Only then is anything expanded.
 import math
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
 
 import sympy
 
@@ -28,19 +27,19 @@ BRANCHING = (sympy.Min, sympy.Max, sympy.Abs)
 
 _SYMPY_GIVES_UP = (ValueError, TypeError, NotImplementedError, sympy.PoleError)
 
-Term = tuple[Any, Exact]
+Term = tuple[sympy.Expr, Exact]
 
 
-def in_eps(expression: Any, beta: Any) -> Any:
+def in_eps(expression: sympy.Expr, beta: sympy.Expr) -> sympy.Expr:
     """`expression` with exp(-v*beta) and b**(-beta) written as powers of `EPS`."""
 
-    def as_power(node: Any) -> Any:
+    def as_power(node: sympy.Expr) -> sympy.Expr:
         base, exponent = node.as_base_exp()
         constant, rest = sympy.expand_mul(exponent).as_independent(beta, as_Add=True)
         slope = sympy.expand_mul(rest / beta)
         return node if slope.has(beta) else base**constant * EPS ** (-slope * sympy.log(base))
 
-    def is_exponential(node: Any) -> bool:
+    def is_exponential(node: sympy.Expr) -> bool:
         return bool((node.is_Pow or isinstance(node, sympy.exp)) and node.as_base_exp()[1].has(beta))
 
     expression = expression.rewrite([sympy.sinh, sympy.cosh, sympy.tanh], sympy.exp)
@@ -48,7 +47,7 @@ def in_eps(expression: Any, beta: Any) -> Any:
 
 
 @lru_cache(maxsize=2**14)
-def leading_term(expression: Any) -> Term | None:
+def leading_term(expression: sympy.Expr) -> Term | None:
     """(c, v) with `expression` ~ c*EPS**v, or None if it is 0 for every small EPS.
 
     >>> leading_term(1 - (1 - EPS / 2) ** 3)
@@ -73,7 +72,7 @@ def leading_term(expression: Any) -> Term | None:
     return _by_series(expression)
 
 
-def _branch(node: Any) -> Any:
+def _branch(node: sympy.Expr) -> sympy.Expr:
     """What a minimum, a maximum or an absolute value equals for every small EPS."""
     chosen, *rivals = (node.args[0], -node.args[0]) if isinstance(node, sympy.Abs) else node.args
     for rival in rivals:
@@ -85,7 +84,7 @@ def _branch(node: Any) -> Any:
     return chosen
 
 
-def _parts(expression: Any) -> tuple[list[Term], list[Any]]:
+def _parts(expression: sympy.Expr) -> tuple[list[Term], list[sympy.Expr]]:
     """The leading terms of the parts that are not 0, and the parts that have none, such as exp(-1/eps)."""
     terms, others = [], []
     for argument in expression.args:
@@ -96,7 +95,7 @@ def _parts(expression: Any) -> tuple[list[Term], list[Any]]:
     return [term for term in terms if term is not None], others
 
 
-def _sum(expression: Any) -> Term | None:
+def _sum(expression: sympy.Expr) -> Term | None:
     terms, others = _parts(expression)
     lowest = _lowest(terms, first_only=True)
     if lowest is None:
@@ -108,7 +107,7 @@ def _sum(expression: Any) -> Term | None:
     return lowest if negligible else _by_series(expression)
 
 
-def is_zero(expression: Any) -> bool:
+def is_zero(expression: sympy.Expr) -> bool:
     """Whether `expression` can be shown to vanish identically."""
     if expression.is_zero is not None:
         return bool(expression.is_zero)
@@ -117,7 +116,7 @@ def is_zero(expression: Any) -> bool:
     return bool(not expression.is_rational_function() and may_vanish(expression) and expression.equals(0))
 
 
-def numerator(expression: Any) -> Any:
+def numerator(expression: sympy.Expr) -> sympy.Expr:
     """The numerator of `expression` over a common denominator, multiplied out."""
     top = sympy.together(expression).as_numer_denom()[0]
     if _terms_when_expanded(top) > MOST_TERMS:
@@ -125,7 +124,7 @@ def numerator(expression: Any) -> Any:
     return sympy.expand(top)
 
 
-def _terms_when_expanded(expression: Any) -> int:
+def _terms_when_expanded(expression: sympy.Expr) -> int:
     sizes = [_terms_when_expanded(argument) for argument in expression.args]
     if expression.is_Add:
         size = sum(sizes)
@@ -140,7 +139,7 @@ def _terms_when_expanded(expression: Any) -> int:
     return min(size, MOST_TERMS + 1)
 
 
-def _degree(polynomial: Any) -> int:
+def _degree(polynomial: sympy.Expr) -> int:
     if polynomial.is_Pow and polynomial.has(EPS):
         return _degree(polynomial.base) * int(polynomial.exp)
     degrees = [_degree(argument) for argument in polynomial.args]
@@ -151,11 +150,11 @@ class _NoPowerError(InputError):
     """The formula has no leading term of this form."""
 
 
-def _no_power(expression: Any) -> _NoPowerError:
+def _no_power(expression: sympy.Expr) -> _NoPowerError:
     return _NoPowerError(f"{quote(expression)} does not behave like c*eps**v or c*exp(-v*beta), with constant c and v")
 
 
-def _power(expression: Any) -> Term | None:
+def _power(expression: sympy.Expr) -> Term | None:
     base = leading_term(expression.base)
     if base is None:
         if expression.exp.is_positive:
@@ -166,7 +165,7 @@ def _power(expression: Any) -> Term | None:
     return c**expression.exp, _order(order, expression)
 
 
-def _order(exponent: Any, expression: Any) -> Exact:
+def _order(exponent: sympy.Expr, expression: sympy.Expr) -> Exact:
     cost = as_cost(exponent, f"the order of {quote(expression)}")
     if isinstance(cost, float):
         raise _no_power(expression)
@@ -175,7 +174,7 @@ def _order(exponent: Any, expression: Any) -> Exact:
 
 def _lowest(terms: list[Term], first_only: bool = False) -> Term | None:
     """The sum of the terms of the lowest order at which they do not cancel."""
-    by_order: dict[Exact, list[Any]] = {}
+    by_order: dict[Exact, list[sympy.Expr]] = {}
     for c, v in terms:
         by_order.setdefault(v, []).append(c)
     for v in sorted(by_order)[: 1 if first_only else None]:
@@ -184,7 +183,7 @@ def _lowest(terms: list[Term], first_only: bool = False) -> Term | None:
     return None
 
 
-def _after_cancellation(expression: Any) -> Term | None:
+def _after_cancellation(expression: sympy.Expr) -> Term | None:
     monomials = [term.as_independent(EPS, as_Add=False) for term in sympy.Add.make_args(numerator(expression))]
     powers = [(c, sympy.powsimp(rest).as_base_exp()) for c, rest in monomials]
     if any((c and base not in (EPS, 1)) or exponent.has(EPS) for c, (base, exponent) in powers):
@@ -196,7 +195,7 @@ def _after_cancellation(expression: Any) -> Term | None:
     return None if top is None else (top[0] / bottom[0], top[1] - bottom[1])
 
 
-def _by_series(expression: Any) -> Term | None:
+def _by_series(expression: sympy.Expr) -> Term | None:
     """sympy's leading term, accepted only if its limit algorithm, which works otherwise, confirms it."""
     if is_zero(expression):
         return None
