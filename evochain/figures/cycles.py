@@ -5,6 +5,8 @@ one height, their level plus their exit cost, and there their branches join. So 
 its fork, is as long as its exit cost.
 """
 
+from __future__ import annotations
+
 import math
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -13,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
-from evochain.figures.families import Costs, number_form, uniform_costs
+from evochain.figures.families import number_form, uniform_costs
 from evochain.figures.lettering import SMALL, extent, lettered, names
 from evochain.figures.series import BLUE, RED
 from markov.ga.family import RareMutation
@@ -21,6 +23,7 @@ from markov.rare import RareChain
 from trees.common.numbers import Cost
 from trees.common.tables import Table
 from trees.cycles import CycleHierarchy, cycle_hierarchy
+from trees.graph import Costs
 
 MOST_LEAVES = 20
 _STABLE: dict[str, Any] = {"color": RED, "marker": "s"}
@@ -71,7 +74,7 @@ class _Branch(NamedTuple):
     fork: list[float]
 
 
-def disconnectivity(costs: Costs | CycleHierarchy, *, ax: Axes | None = None) -> Axes:
+def disconnectivity(costs: RareChain | CycleHierarchy | Costs, *, ax: Axes | None = None) -> Axes:
     """The hierarchy of cycles as a tree, in which a branch is as long as its exit cost.
 
     Of many states, those at the bottom of the deepest cycles are shown. For a GA they are uniform populations.
@@ -119,7 +122,7 @@ def disconnectivity(costs: Costs | CycleHierarchy, *, ax: Axes | None = None) ->
     return finished(ax, table, entries)
 
 
-def _hierarchy(costs: Costs | CycleHierarchy) -> tuple[CycleHierarchy, bool]:
+def _hierarchy(costs: RareChain | CycleHierarchy | Costs) -> tuple[CycleHierarchy, bool]:
     """The hierarchy, and whether it is that of a GA's uniform populations."""
     if isinstance(costs, CycleHierarchy):
         return costs, False

@@ -1,5 +1,7 @@
 """A cheapest tree, and the state diagram of a small chain."""
 
+from __future__ import annotations
+
 import cmath
 import math
 from collections.abc import Iterable, Sequence
@@ -9,15 +11,15 @@ import networkx
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from numpy.typing import ArrayLike
 
 from evochain.figures.canvas import Entry, bare, finished, room
-from evochain.figures.families import Costs, ga_of, number_form, uniform_costs
+from evochain.figures.families import ga_of, number_form, uniform_costs
 from evochain.figures.graphs import LOOP, NODE_PAD, arrange, frame_of, stretched
 from evochain.figures.lettering import equation, extent, label, names
 from evochain.figures.series import BLUE, PALE
 from markov import Chain
 from markov.ga.family import RareMutation
+from markov.inputs.matrices import MatrixLike
 from markov.rare import RareChain
 from trees.common.errors import InputError, TooLargeError
 from trees.common.sentences import say
@@ -26,6 +28,7 @@ from trees.common.tables import Table
 from trees.common.text import in_full
 from trees.common.values import Value
 from trees.energies import Energies, accuracy_note, virtual_energies
+from trees.graph import Costs
 
 MOST_TREE_STATES = 64
 MOST_DIAGRAM_STATES = 12
@@ -47,7 +50,7 @@ _CUBES: dict[int, list[complex]] = {
 _CUBE_HEIGHTS = {1: 30.0, 2: 130.0, 3: 180.0, 4: 230.0}
 
 
-def cheapest_tree(costs: Costs | Energies, root: State = None, *, ax: Axes | None = None) -> Axes:
+def cheapest_tree(costs: RareChain | Energies | Costs, root: State = None, *, ax: Axes | None = None) -> Axes:
     """A cheapest tree to a state, with the cost of each edge.
 
     For a GA's family the tree joins the uniform populations, its costs are V-bar, and up to L = 4 it is drawn on the
@@ -106,7 +109,7 @@ def cheapest_tree(costs: Costs | Energies, root: State = None, *, ax: Axes | Non
     return finished(ax, Table(title, columns, rows, notes), entries)
 
 
-def _energies(costs: Costs | Energies) -> Energies:
+def _energies(costs: RareChain | Energies | Costs) -> Energies:
     if isinstance(costs, Energies):
         return costs
     if isinstance(costs, RareMutation):
@@ -151,7 +154,7 @@ def _arrow() -> Line2D:
     return Line2D([], [], color=BLUE, linewidth=0.8, marker=">", markersize=3)
 
 
-def state_diagram(chain: Chain | RareChain | ArrayLike, *, ax: Axes | None = None) -> Axes:
+def state_diagram(chain: Chain | RareChain | MatrixLike, *, ax: Axes | None = None) -> Axes:
     """The states of a small chain around a ring, with the probability of each move; for a family, with its cost.
 
     Args:

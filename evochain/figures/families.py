@@ -1,20 +1,11 @@
 """What the figures read from costs. Of a GA's family they show the uniform populations only."""
 
-from collections.abc import Callable, Mapping
-from typing import TypeAlias
-
-from numpy.typing import ArrayLike
+from collections.abc import Callable
 
 from markov.ga import GeneticAlgorithm
 from markov.ga.family import RareMutation
-from markov.rare import RareChain
 from trees.common.numbers import Cost, public
-from trees.common.states import State
-from trees.common.values import Number, Value
-from trees.graph import CostGraph
-
-Costs: TypeAlias = RareChain | CostGraph | Mapping[tuple[State, State], Number] | ArrayLike
-"""A family, or anything that `virtual_energies` takes."""
+from trees.common.values import Value
 
 
 def ga_of(family: object) -> GeneticAlgorithm | None:

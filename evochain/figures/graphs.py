@@ -123,7 +123,7 @@ def _route(boxes: Sequence[Box], x: int, y: int, two_way: bool, frame: Box) -> P
 def _loop(node: Box, frame: Box) -> Points:
     """A loop above or below the node, whichever is further from the middle of the drawing."""
     side = 1 if node.centre.imag >= frame.centre.imag - 1 else -1
-    circle = node.centre + side * 1j * (node.half_height + 4.5 - 6.5 * np.exp(-2j * np.pi * _ALONG))
+    circle: Points = node.centre + side * 1j * (node.half_height + 4.5 - 6.5 * np.exp(-2j * np.pi * _ALONG))
     return circle[~node.holds(circle, 0.3)]
 
 
@@ -158,8 +158,8 @@ def stretched(places: Sequence[complex], frame: Box, margin: complex) -> list[co
     """`places`, stretched along both axes to fill `frame` but for a `margin`."""
 
     def fill(values: Floats, half: float) -> Floats:
-        span = np.ptp(values)
-        return (values - (values.min() + values.max()) / 2) * (2 * max(half, 0) / span if span > 1e-9 else 0)
+        span, middle = float(np.ptp(values)), float(values.min() + values.max()) / 2
+        return (values - middle) * (2 * max(half, 0) / span if span > 1e-9 else 0)
 
     points = np.array(places, dtype=complex)
     x, y = fill(points.real, frame.half_width - margin.real), fill(points.imag, frame.half_height - margin.imag)

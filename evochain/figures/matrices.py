@@ -1,5 +1,7 @@
 """The heat map of a transition matrix, drawn from the logarithms of its entries."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,6 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
-from numpy.typing import ArrayLike
 
 from evochain.figures.canvas import WIDTH, finished, prepared, style_frame
 from evochain.figures.lettering import NORMAL, SMALL, extent, lettered, names
@@ -15,6 +16,7 @@ from evochain.figures.series import decades, round_ticks, whole_decades
 from markov import Chain
 from markov.domains import Wide
 from markov.elimination.storage import Matrix, entries, submatrix
+from markov.inputs.matrices import MatrixLike
 from trees.common.arrays import Floats
 from trees.common.progress import track
 from trees.common.rows import Rows
@@ -28,7 +30,7 @@ MOST_CELLS = 200
 MOST_NAMED = 16
 
 
-def heat_map(chain: Chain | ArrayLike, *, ax: Axes | None = None) -> Axes:
+def heat_map(chain: Chain | MatrixLike, *, ax: Axes | None = None) -> Axes:
     """The transition probabilities on a logarithmic scale. Only a true 0 is white.
 
     Args:

@@ -22,6 +22,7 @@ from evochain.figures.series import (
     require,
     whole_decades,
 )
+from markov.domains import Wide
 from markov.ga.family import MutationFamily, RareMutation
 from markov.rare import RareChain
 from markov.results.law import Law
@@ -171,7 +172,7 @@ def _power(log10: float) -> float | None:
 
 
 def _log_mass(law: Law, chosen: Mask) -> float:
-    return min(float(law.stored[chosen].sum().log10()), 0.0)
+    return min(float(Wide.of(law.stored)[chosen].sum().log10()), 0.0)
 
 
 def _candidates(family: RareChain, energies: Energies) -> list[State]:

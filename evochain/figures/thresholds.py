@@ -100,7 +100,7 @@ def _ends(region: Region) -> list[End]:
 
 def _last_lambda(profile: LambdaProfile) -> float:
     """Past every breakpoint, and past every bound that would not squeeze them into a corner."""
-    needed = max(map(float, [*profile.breakpoints, profile.critical, profile.printed_bound]))
+    needed = max(float(lam or 0) for lam in (*profile.breakpoints, profile.critical, profile.printed_bound))
     bounds = [float(end) for region in profile.published().values() for end in _ends(region)]
     return 1.15 * max([needed, *(bound for bound in bounds if bound <= 2.5 * needed)]) or 1.0
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from evochain.files.entries import Column, Entries
 from evochain.files.numerals import BETAS, DECIMAL, EPSILONS, are_printed_floats, read_cost, read_number
@@ -19,7 +19,7 @@ from trees.common.sentences import say
 from trees.common.states import State
 from trees.common.tables import Table
 from trees.common.values import Number, Value
-from trees.graph import CostGraph
+from trees.graph import CostGraph, Costs
 
 if TYPE_CHECKING:
     import sympy
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class CostsOnly(RareChain):
     """A family for which a file gives no prefactors. Its costs may be negative, and then it has only energies."""
 
-    def __init__(self, costs: Any, states: Iterable[State] | None = None) -> None:
+    def __init__(self, costs: Costs, states: Iterable[State] | None = None) -> None:
         self._graph = CostGraph.of(costs, states)
         self.states = self._graph.states
 

@@ -8,11 +8,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NoReturn, TypeAlias
+from typing import TYPE_CHECKING, NoReturn, TypeAlias
 
 import numpy as np
 from flint import arb
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from evochain.files.entries import Column, Entries, Meaning
 from evochain.files.families import CostsOnly, cost_family, formula_family
@@ -40,6 +40,9 @@ from trees.common.sentences import Remedy, say
 from trees.common.states import State
 from trees.common.text import quote
 from trees.common.values import Value
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
 
 Model: TypeAlias = Chain | RareChain
 
@@ -82,7 +85,7 @@ def from_entries(entries: Entries, reading: Reading) -> Model:
     return _BUILDERS[reading.settle(declared)](entries, reading)
 
 
-def from_array(matrix: ArrayLike, names: Sequence[State] | None, reading: Reading) -> Model:
+def from_array(matrix: "NDArray[np.generic] | sparray", names: Sequence[State] | None, reading: Reading) -> Model:
     """The model in an array. In a sparse array of costs, a stored 0 is an edge."""
     if reading.settle(None) == "probabilities":
         return Chain(matrix, names, normalize=reading.normalize)
