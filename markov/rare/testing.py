@@ -7,7 +7,7 @@ prefactors cancel, which they do not in -log q_beta(x)/beta.
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,8 @@ from trees.common.values import Number
 from trees.energies import virtual_energies
 from trees.graph import CostGraph, Costs
 
+Builder: TypeAlias = Callable[[float], "Chain | MatrixLike"]
+
 _DOUBLINGS = 24
 _SHOWN = 8
 _DRIFT_FACTOR = 5
@@ -40,7 +42,7 @@ class _Slopes(NamedTuple):
 
 
 def assert_energies_match(
-    family: RareChain | Callable[[float], Chain | MatrixLike],
+    family: RareChain | Builder,
     costs: Costs | None = None,
     *,
     energies: Mapping[State, Number] | None = None,
@@ -78,8 +80,7 @@ def assert_energies_match(
     scale = max((value for value in claimed.values() if value < math.inf), default=0.0) or 1.0
     if betas is not None and (len(betas) < 2 or len(set(betas)) < len(betas)):
         raise InputError("betas must hold at least two values, all different")
-    first = _DOUBLINGS - 3 if isinstance(family, RareChain) else 0
-    ladder = [2.0**power / scale for power in range(first, _DOUBLINGS)] if betas is None else sorted(betas)
+    ladder = _ladder(family, scale) if betas is None else sorted(betas)
     history = list(_slopes(family.at if isinstance(family, RareChain) else family, ladder))
     slack = tolerance * scale
     settled = [new for old, new in pairwise(history) if np.allclose(old.values, new.values, rtol=0, atol=slack)]
@@ -98,6 +99,14 @@ def assert_energies_match(
     ]
     if rows and not _moves_bear_out(claimed, history, costs, slack):
         raise AssertionError(_explanation(rows, slopes, bool(settled), costs, slack))
+
+
+def _ladder(family: RareChain | Builder, scale: float) -> list[float]:
+    """Doubling values of beta. A `RareChain` cannot underflow, so it needs only the last few, far above its least."""
+    if not isinstance(family, RareChain):
+        return [2.0**power / scale for power in range(_DOUBLINGS)]
+    top = max(2.0**_DOUBLINGS / scale, 2**10 * family.least_beta)
+    return [top / 8, top / 4, top / 2]
 
 
 def _moves_bear_out(
@@ -129,7 +138,7 @@ def _relative(energies: Mapping[State, Number]) -> dict[State, float]:
     return {state: float(value - least) for state, value in values.items()}
 
 
-def _slopes(build: Callable[[float], Chain | MatrixLike], ladder: Sequence[float]) -> Iterator[_Slopes]:
+def _slopes(build: Builder, ladder: Sequence[float]) -> Iterator[_Slopes]:
     points = ((beta, chain, np.asarray(chain.stationary().log10)) for beta, chain in _chains(build, ladder))
     for (low, first, before), (high, second, after) in pairwise(points):
         with np.errstate(invalid="ignore"):
@@ -137,7 +146,7 @@ def _slopes(build: Callable[[float], Chain | MatrixLike], ladder: Sequence[float
         yield _Slopes((low, high), (first, second), np.where(np.isinf(after), math.inf, slopes))
 
 
-def _chains(build: Callable[[float], Chain | MatrixLike], ladder: Sequence[float]) -> Iterator[tuple[float, Chain]]:
+def _chains(build: Builder, ladder: Sequence[float]) -> Iterator[tuple[float, Chain]]:
     """The chains up the ladder, until floats lose a move. Those at a beta too small to be valid are passed over."""
     moves, refusal = -1, None
     for beta in ladder:

@@ -59,3 +59,11 @@ def test_a_family_with_a_full_row_is_checked():
     assert_energies_match(family)
     with pytest.raises(AssertionError, match="does not match"):
         assert_energies_match(family, COSTS)
+
+
+def test_a_family_whose_least_beta_is_huge_is_checked_above_it():
+    costs = COSTS | {(0, 1): "1e-7"}
+    family = RareChain(costs, 1000)
+    assert_energies_match(family)
+    with pytest.raises(AssertionError, match="does not match"):
+        assert_energies_match(family, COSTS)
