@@ -10,7 +10,8 @@ import scipy.linalg
 
 from benchmarks.harness import Case, Race
 from markov.domains import Wide
-from markov.ga import NK, GeneticAlgorithm, layers, patterns, populations, scheme
+from markov.ga import NK, GeneticAlgorithm, layers, populations
+from markov.ga.operators import crossover, patterns
 from potentials import check_suzuki, lambda_profile
 
 LAM = Fraction(1, 2)
@@ -19,7 +20,7 @@ PEER = "scipy.linalg.solve, n = 4,000"
 
 def fresh(length: int, size: int) -> GeneticAlgorithm:
     """A rugged instance, with no operator left over from an earlier round."""
-    for module in (layers, patterns, populations, scheme):
+    for module in (crossover, layers, patterns, populations):
         for function in vars(module).values():
             getattr(function, "cache_clear", lambda: None)()
     problem = NK(length, 2, seed=1)  # No two genotypes tie at L = 4, which keeps the check at huge beta short.

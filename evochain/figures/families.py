@@ -10,13 +10,15 @@ from trees.common.values import Value
 
 def ga_of(family: object) -> GeneticAlgorithm | None:
     """The GA of a family, if it has one."""
-    return family.ga if isinstance(family, RareMutation) else None
+    if isinstance(family, RareMutation) and isinstance(family.ga, GeneticAlgorithm):
+        return family.ga
+    return None
 
 
 def by_fitness(ga: GeneticAlgorithm) -> list[str]:
     """The genotypes, the fittest first. This order gives each its style, whatever the operators and lambda are."""
-    gaps = dict(zip(ga.genotypes, ga.gaps, strict=True))
-    return sorted(gaps, key=gaps.__getitem__)
+    levels = dict(zip(ga.genotypes, ga.levels, strict=True))
+    return sorted(levels, key=levels.__getitem__, reverse=True)
 
 
 def uniform_costs(family: RareMutation) -> dict[tuple[str, str], Value]:

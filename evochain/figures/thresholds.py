@@ -16,13 +16,13 @@ from evochain.figures.families import by_fitness
 from evochain.figures.lettering import equation, extent, lettered, shortened
 from evochain.figures.series import BLUE, GREEN, ORANGE, RED, SKY, Curve, curves, listed, logarithmic, plain_ticks
 from markov.ga import GeneticAlgorithm
-from markov.ga.rates import read_lambda
-from markov.ga.size import multiset_count
+from markov.ga.populations import multiset_count
 from potentials.parametric.regions import End, Region, Span, shown
 from potentials.profile import LambdaProfile, lambda_profile
 from potentials.theorems.bounds import albuquerque_mazza_bound, cerf_region, spread, suzuki_bound
 from trees.common.errors import InputError
 from trees.common.numbers import as_integer
+from trees.common.parameters import read_parameter
 from trees.common.progress import track
 from trees.common.sentences import say
 from trees.common.tables import Table
@@ -62,7 +62,7 @@ def energy_profile(ga: GeneticAlgorithm | LambdaProfile, upto: Number | None = N
     profile = _profile(ga)
     model, holds = profile.ga, profile.region("conclusion")
     conditions = {_TRUE: holds, **profile.published()}
-    end = _last_lambda(profile) if upto is None else float(read_lambda(upto)[0])
+    end = _last_lambda(profile) if upto is None else float(read_parameter(upto, "upto", "cost", above=0).value)
     # The optima come first, then the rivals that are stable somewhere, then those that come closest.
     lines = {genotype: profile.curve(model.uniform(genotype), end) for genotype in model.genotypes}
     order = sorted(lines, key=lambda i: (i not in model.optima, all(lines[i][1][1:]), np.trapezoid(*lines[i][::-1])))
@@ -228,10 +228,9 @@ def _thresholds(profile: LambdaProfile, populations: Iterable[int] | None) -> di
         sizes = {M for M in cheap if multiset_count(len(ga.genotypes), M) <= _CHEAP_STATES}
     else:
         sizes = {as_integer(M, "a population size", 2) for M in listed(populations, "populations", 100)}
-    found, logs = {ga.population: profile.critical}, dict(zip(ga.genotypes, ga.log_costs, strict=True))
-    crossing: dict[str, Any] = {"crossover": ga.crossover, "crossover_rate": ga.crossover_rate}
+    found = {ga.population: profile.critical}
     for M in track(sorted(sizes - {ga.population}), "Thresholds"):
-        critical = lambda_profile(GeneticAlgorithm(log_fitness=logs, population=M, order=ga.order, **crossing)).critical
+        critical = lambda_profile(ga.with_population(M)).critical
         found[M] = critical if ga.exact else float(critical)
     return found
 

@@ -9,7 +9,6 @@ from evochain.cli.models import described
 from evochain.cli.options import HITTING
 from evochain.report import families
 from evochain.report.contents import Contents, Gap, Inquiry, Section, drawn, limited
-from markov.ga.size import multiset_count
 from trees.common.errors import InputError
 from trees.common.text import for_reading
 
@@ -29,7 +28,7 @@ def contents(inquiry: Inquiry) -> Contents:
     inquiry.share("lam", "epsilon", "beta", "mu", *HITTING)
     inquiry.allow()
     study, ga = inquiry.subject, inquiry.subject.model
-    size = multiset_count(len(ga.genotypes), ga.population)
+    size = ga.state_count
     at_beta = _at_beta(inquiry, size)  # First, as it finds a misspelt target.
     threshold = inquiry.section(
         "threshold",

@@ -15,6 +15,7 @@ from evochain.studies.tables import read_table
 from trees.common.errors import InputError
 from trees.common.floats import is_printed_float
 from trees.common.numbers import as_cost, public
+from trees.common.parameters import read_parameter
 from trees.common.text import quote
 
 if TYPE_CHECKING:
@@ -102,12 +103,12 @@ def ga_study(document: Document) -> GAStudy:
 
 def parameter(key: str, value: Any) -> Any:
     """lambda, epsilon, beta or mu. A study with one out of range is refused even by a command that does not use it."""
-    from markov.ga.rates import read_beta, read_probability
-
     if value is None:
         return None
+    if key == "beta":
+        return read_parameter(value, key, "real", least=0).given
     if key != "lambda":
-        return public(read_beta(value) if key == "beta" else read_probability(value, key))
+        return read_parameter(value, key, "real", above=0, below=1).given
     if isinstance(value, str) and is_printed_float(value):
         value = float(value)
     if not 0 < (lam := as_cost(value, key)) < math.inf:

@@ -36,6 +36,7 @@ def save_study(
     read_claim(claim)
     if not isinstance(ga, GeneticAlgorithm):
         raise InputError(f"save_study writes a GeneticAlgorithm, not a {type(ga).__name__}")
+    ga.settings()  # It refuses an operator that a file cannot name.
     given = {"lambda": lam, "epsilon": epsilon, "beta": beta, "mu": mu}
     lines = [
         f"format = {FORMAT}",

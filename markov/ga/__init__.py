@@ -1,10 +1,23 @@
 """Genetic algorithms on bit strings as Markov chains (Suzuki 2010).
 
-`operators` defines mutation, crossover and selection, and `algorithm` is the way in. `chain` and `excursions` give
-the chain at one beta; `family`, `layers` and `reduction` give the costs and energies as beta grows.
+`operators` defines mutation, crossover and selection, `scheme` strings them into a generation, and `algorithm` is the
+way in. `chain` and `excursions` give the chain at one beta; `family`, `layers` and `reduction` give the costs and
+energies as beta grows.
 """
 
 from markov.ga.algorithm import GeneticAlgorithm
+from markov.ga.operators import Proportional, Selection
 from markov.problems import NK, Jump, LeadingOnes, Needle, OneMax, Trap, named_problem
 
-__all__ = ["NK", "GeneticAlgorithm", "Jump", "LeadingOnes", "Needle", "OneMax", "Trap", "named_problem"]
+__all__ = [
+    "NK",
+    "GeneticAlgorithm",
+    "Jump",
+    "LeadingOnes",
+    "Needle",
+    "OneMax",
+    "Proportional",
+    "Selection",
+    "Trap",
+    "named_problem",
+]

@@ -4,41 +4,62 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
 from types import MappingProxyType
-from typing import Any
+from typing import TypedDict
 
 from markov.domains import RATIONALS
-from markov.ga.chain import GeneticChain, on_states, random_start
-from markov.ga.crossover import Crossover, read_crossover
+from markov.ga.chain import GeneticChain, RateFormulas, read_pressure
 from markov.ga.family import GeneticFamily, MutationFamily
-from markov.ga.fitness import FitnessSource
-from markov.ga.measures import diversity, mean_fitness
-from markov.ga.populations import genotypes
-from markov.ga.rates import CONSTANT, Lambda, Rates, read_beta, read_probability
-from markov.ga.reduction import Analysis
-from markov.ga.scheme import ORDERS, Scheme, scheme
-from markov.ga.size import multiset_count, require_fit
-from markov.rare.decay import Decay
+from markov.ga.fitness import Fitness, FitnessSource, Given
+from markov.ga.laws import PopulationLaw, diversity, mean_fitness, on_states, random_start
+from markov.ga.operators import Crossover, Mutation, Operator, Proportional, Replacement, Selection
+from markov.ga.operators.crossover import Loci, read_crossover
+from markov.ga.populations import genotypes, multiset_count, require_fit, uniform_state
+from markov.ga.reduction import LayerCache
+from markov.ga.scheme import ORDERS, Scheme
 from markov.results.law import Law
-from trees.common.errors import AccuracyError, InputError
+from trees.common.errors import InputError
 from trees.common.floats import Rounding
-from trees.common.numbers import as_integer, as_rational, exactly, public
+from trees.common.numbers import as_integer, public
+from trees.common.parameters import Formula, Parameter, read_parameter
 from trees.common.results import Result
-from trees.common.states import State
-from trees.common.tables import Label, Table
-from trees.common.text import for_reading, listing, quote
+from trees.common.sentences import joined, say
+from trees.common.tables import Table
+from trees.common.text import listing, quote
+from trees.common.values import Number, Value
 from trees.logsum import Exact
+
+SELECTIONS: Mapping[str, Selection] = {"proportional": Proportional()}
+"""The selections that a name stands for, in a call or in a file."""
+
+
+class Settings(TypedDict):
+    """The arguments of `GeneticAlgorithm` that choose the operators, as plain data."""
+
+    crossover: str | dict[frozenset[int], Fraction]
+    crossover_rate: Value
+    order: str
+    selection: str
 
 
 class GeneticAlgorithm(Result):
     """M strings of L bits that pass through mutation, crossover and selection in each generation.
 
-    Give `fitness` or `log_fitness`: a table by genotype, in which `default` fills the gaps; a function of the bit
-    string, with `length`; or a problem such as `OneMax(3)`. `crossover` is "none", "one-point", "uniform" or
-    {set of loci: probability}, and each pair crosses with probability `crossover_rate`.
+    Args:
+        fitness: f, as a table by genotype, a function of the bit string, or a problem such as `OneMax(3)`. It must
+            be positive if the selection uses beta.
+        population: M, at least 2.
+        log_fitness: log f in the same forms, in place of `fitness`.
+        crossover: "none", "one-point", "uniform", or {set of loci: probability}.
+        crossover_rate: The probability that a pair crosses.
+        selection: "proportional", or a `Selection`.
+        replacement: A `Replacement`, for a last step that needs the parents too.
+        order: The operators of a generation, first to last, joined by hyphens.
+        length: L. It is needed with a function, a problem's name or an empty table.
+        default: The value of every genotype that a table leaves out.
 
     >>> ga = GeneticAlgorithm(fitness={"0": 1, "1": 2}, population=2)
     >>> ga.chain(mu="1/10", beta=1).stationary()["1", "1"]
@@ -49,50 +70,81 @@ class GeneticAlgorithm(Result):
 
     def __init__(
         self,
-        fitness: Any = None,
+        fitness: Fitness | None = None,
         *,
         population: int,
-        log_fitness: Any = None,
-        crossover: Any = "none",
-        crossover_rate: Any = 1,
+        log_fitness: Fitness | None = None,
+        crossover: str | Mapping[Loci, Number] | Crossover | None = "none",
+        crossover_rate: Number = 1,
+        selection: str | Selection = "proportional",
+        replacement: Replacement | None = None,
         order: str = ORDERS[0],
         length: int | None = None,
-        default: Any = None,
+        default: Given | None = None,
     ) -> None:
         source = FitnessSource(fitness, log_fitness, length, default)
-        size = as_integer(population, "population (M)", 2)
-        rate = as_rational(crossover_rate, "crossover_rate")
-        if not 0 <= rate <= 1:
-            raise InputError(f"crossover_rate must lie between 0 and 1, not {quote(crossover_rate)}")
+        size = _read_size(population, source.length)
         if not isinstance(order, str) or order not in ORDERS:
             raise InputError(f"order must be one of {listing(ORDERS)}, not {quote(order)}")
-        require_fit(source.length, size)
-        self._population, self._rate, self._order = size, rate, order
-        self._crossover = read_crossover(crossover, source.length)
+        if not isinstance(replacement, Replacement | None):
+            raise InputError(f"replacement must be a Replacement, not {quote(replacement)}")
+        self._crossover = read_crossover(crossover, crossover_rate, source.length)
+        self._selection = _read_selection(selection)
         self._genotypes = genotypes(source.length)
-        self._landscape = source.landscape(self._genotypes)
+        by_role = {operator.role: operator for operator in (Mutation(), self._crossover, self._selection)}
+        operators = tuple(by_role[role] for role in order.split("-"))
+        landscape = source.landscape(self._genotypes, self._selection.uses_beta)
+        self._scheme = Scheme(source.length, size, operators, replacement, landscape)
 
-    def with_fitness(self, fitness: Any = None, *, log_fitness: Any = None, default: Any = None) -> GeneticAlgorithm:
-        """The same GA with another fitness. The two share their operators' patterns, so this is cheap."""
+    def with_fitness(
+        self, fitness: Fitness | None = None, *, log_fitness: Fitness | None = None, default: Given | None = None
+    ) -> GeneticAlgorithm:
+        """The same GA with another fitness. The two share their operators' patterns, so this is cheap.
+
+        Args:
+            fitness: f, in any form that the class takes.
+            log_fitness: log f, in place of `fitness`.
+            default: The value of every genotype that a table leaves out.
+
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).with_fitness({"0": 3}, default=1).optima
+        ('0',)
+        """
+        source = FitnessSource(fitness, log_fitness, self.length, default)
+        landscape = source.landscape(self._genotypes, self._selection.uses_beta)
+        return self._with(replace(self._scheme, landscape=landscape))
+
+    def with_population(self, population: int) -> GeneticAlgorithm:
+        """The same GA with another number of individuals.
+
+        Args:
+            population: M, at least 2.
+
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).with_population(5).state_count
+        6
+        """
+        return self._with(replace(self._scheme, size=_read_size(population, self.length)))
+
+    def _with(self, scheme: Scheme) -> GeneticAlgorithm:
         other = copy.copy(self)
-        other._landscape = FitnessSource(fitness, log_fitness, self.length, default).landscape(self._genotypes)
+        other._scheme = scheme
         return other
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Copies and pickles leave behind what was worked out from the fitness."""
-        return {name: value for name, value in vars(self).items() if name not in ("gaps", "_analysis")}
+    def __getstate__(self) -> dict[str, object]:
+        """Copies and pickles leave behind what was worked out."""
+        described = {name: value for name, value in vars(self).items() if name != "_layer_cache"}
+        return described | {"_scheme": replace(self._scheme)}
 
     # The description
 
     @property
     def length(self) -> int:
         """L, the number of bits in an individual."""
-        return len(self._genotypes[0])
+        return self._scheme.length
 
     @property
     def population(self) -> int:
         """M, the number of individuals."""
-        return self._population
+        return self._scheme.size
 
     @property
     def genotypes(self) -> tuple[str, ...]:
@@ -100,130 +152,218 @@ class GeneticAlgorithm(Result):
         return self._genotypes
 
     @property
+    def state_count(self) -> int:
+        """The number of populations, as multisets."""
+        return multiset_count(len(self._genotypes), self.population)
+
+    @property
+    def operators(self) -> tuple[Operator | Replacement, ...]:
+        """The steps of a generation, first to last."""
+        return self._scheme.parts
+
+    @property
     def crossover(self) -> Crossover:
-        """The kind of crossover, with its `name` and `masks`."""
+        """The crossover, with its `name` and `masks`."""
         return self._crossover
 
     @property
-    def crossover_rate(self) -> Fraction | float:
+    def crossover_rate(self) -> Value:
         """The probability that a pair crosses."""
-        return self._rate
+        return self._crossover.rate.given
+
+    @property
+    def selection(self) -> Selection:
+        """The selection, with its `name` and whether it `uses_beta`."""
+        return self._selection
 
     @property
     def order(self) -> str:
         """The operators of a generation, first to last."""
-        return self._order
+        return "-".join(operator.role for operator in self._scheme.operators)
+
+    def settings(self) -> Settings:
+        """The arguments that give these operators again, as plain data. An operator of one's own is refused.
+
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).settings()["selection"]
+        'proportional'
+        """
+        selection, crossover = self._selection, self._crossover
+        unnamed = self._scheme.replacement if SELECTIONS.get(selection.name) == selection else selection
+        if unnamed is not None:
+            raise InputError(f"a file cannot hold this GA, as {unnamed} is defined by Python code: keep that code")
+        masks = crossover.masks if crossover.name == "custom" else crossover.name
+        return Settings(crossover=masks, crossover_rate=self.crossover_rate, order=self.order, selection=selection.name)
 
     @property
     def exact(self) -> bool:
         """Whether no number was given as a float."""
-        return self._landscape.exact and self._crossover.exact and isinstance(self._rate, Fraction)
+        return self._scheme.exact
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """The place of each of `genotypes` among the distinct values of f, from 0 for the lowest."""
+        return tuple(self._scheme.landscape.levels.tolist())
 
     @property
     def log_costs(self) -> tuple[Exact, ...]:
         """log f in the order of `genotypes`, as inner exact numbers. Floats are read as they were meant."""
-        return self._landscape.logs
-
-    @cached_property
-    def gaps(self) -> tuple[Exact, ...]:
-        """max log f - log f, likewise."""
-        best = max(self.log_costs)
-        return tuple(best - value for value in self.log_costs)
+        return self._scheme.landscape.logs
 
     @property
-    def log_fitness(self) -> Mapping[str, Any]:
+    def gaps(self) -> tuple[Exact, ...]:
+        """max log f - log f, likewise."""
+        return self._scheme.landscape.gaps
+
+    @property
+    def log_fitness(self) -> Mapping[str, Value]:
         """log f by genotype."""
-        values = map(public if self._landscape.exact else float, self.log_costs)
-        return MappingProxyType(dict(zip(self._genotypes, values, strict=True)))
+        return self._by_genotype(self.log_costs)
+
+    def _by_genotype(self, values: Sequence[Formula]) -> Mapping[str, Value]:
+        shown = map(public if self._scheme.landscape.exact else float, values)
+        return MappingProxyType(dict(zip(self._genotypes, shown, strict=True)))
 
     @property
     def optima(self) -> tuple[str, ...]:
         """The genotypes of the highest fitness."""
-        return tuple(genotype for genotype, gap in zip(self._genotypes, self.gaps, strict=True) if gap == 0)
+        levels = self.levels
+        best = max(levels)
+        return tuple(genotype for genotype, level in zip(self._genotypes, levels, strict=True) if level == best)
 
     def uniform(self, genotype: str) -> tuple[str, ...]:
-        """The population of M copies of `genotype`."""
-        if genotype not in self._genotypes:
-            raise InputError(f"{quote(genotype)} is not a genotype; they are {listing(self._genotypes, 4)}")
-        return (genotype,) * self._population
+        """The population of M copies of one genotype.
+
+        Args:
+            genotype: A string of L bits.
+
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=3).uniform("1")
+        ('1', '1', '1')
+        """
+        return uniform_state(self._genotypes, genotype, self.population)
 
     @property
     def scheme(self) -> Scheme:
-        """The populations and the stages of a generation, which do not depend on the fitness."""
-        rate = exactly(self._rate)
-        return scheme(self.length, self._population, self._crossover, rate, self._order)
+        """The populations and the stages of a generation."""
+        return self._scheme
+
+    def rounding(self, lam: Parameter[Exact] | None = None) -> Rounding:
+        """What the floats in the description leave in a cost.
+
+        Args:
+            lam: lambda as `read_parameter` gives it, if the cost counts flips too.
+        """
+        return self._scheme.rounding(lam)
 
     def summary(self) -> Sequence[str]:
-        crossing = f"{self._crossover.name} crossover at rate {for_reading(self._rate)}"
-        return [
-            f"A genetic algorithm with L = {self.length} and M = {self._population} "
-            f"({multiset_count(len(self._genotypes), self._population):,} populations), "
-            f"{'no crossover' if self._crossover.name == 'none' else crossing}, in the order {self._order}."
-        ]
+        # Mutation and proportional selection go without saying.
+        shown = [part.description for part in self.operators if not isinstance(part, Mutation | Proportional)]
+        shape = say("$L = {}$ and $M = {}$ ({:,} populations)", self.length, self.population, self.state_count)
+        return [say("A genetic algorithm with {}, {}, in the order {}.", shape, joined(shown, ", "), self.order)]
 
     def tables(self) -> Sequence[Table]:
-        return [Table("", ("genotype", Label("log f", r"\log f")), list(self.log_fitness.items()))]
+        landscape = self._scheme.landscape
+        heading = say("$log f$") if landscape.logarithmic else say("$f$")
+        return [Table("", ("genotype", heading), list(self._by_genotype(landscape.values).items()))]
 
     # Chains and families
 
-    def chain(self, mu: Any, beta: Any, ordered: bool = False, *, exact: bool | None = None) -> GeneticChain:
-        """The chain with mutation probability `mu`, which may be a sympy symbol, and selection weights f^beta.
+    def chain(
+        self, mu: Number, beta: Number | None = None, ordered: bool = False, *, exact: bool | None = None
+    ) -> GeneticChain:
+        """The chain of the generations. It is exact if its entries are rational and no input is a float.
 
-        It is exact if its entries are rational and no input is a float; `exact=False` asks for floats all the same.
+        Args:
+            mu: The probability that a bit flips, strictly between 0 and 1. It may be a sympy symbol.
+            beta: The selective pressure: a genotype's weight is f^beta. Some selections need none.
+            ordered: Whether a state is a sequence of individuals rather than a multiset.
+            exact: False asks for floats in any case, and True refuses rather than give them.
+
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).chain("1/10", 1).probability(("0", "0"), ("1", "1"))
+        Fraction(9, 100)
         """
-        rates = self.rates(read_probability(mu, "mu", symbols=True), CONSTANT, read_beta(beta))
-        return GeneticChain(self.scheme, rates, ordered, exact)
+        rate, pressure = read_parameter(mu, "mu", "symbolic", above=0, below=1), read_pressure(self._scheme, beta)
+        formulas = RateFormulas.of(self._scheme, rate.value, pressure.value, rate.exact and pressure.exact)
+        return GeneticChain(self._scheme, formulas, ordered, exact)
 
-    def rates(self, scale: Any, decay: Decay, beta: Any, floats: bool = False) -> Rates:
-        """The numbers of the chain with mu = `scale` * `decay`, from checked arguments."""
-        floats = floats or not self.exact or isinstance(scale, float) or isinstance(beta, float)
-        return Rates(scale, decay, [Decay(gap, beta) for gap in self.gaps], floats)
+    def family(self, lam: Number | Exact, epsilon: Number = Fraction(1, 2), ordered: bool = False) -> GeneticFamily:
+        """The chains with mu = epsilon * exp(-lam * beta), as beta grows.
 
-    def rounding(self, lam: Lambda | None = None) -> Rounding:
-        """What floats leave in a cost, which counts up to M*L flips and M differences of log f."""
-        radius = self._population * (self.length * (lam.radius if lam else 0.0) + 2 * self._landscape.radius)
-        if radius:
-            steps = [high - low for low, high in pairwise(sorted(set(self.gaps)))] + ([lam.value] if lam else [])
-            if steps and min(steps) <= 4 * len(self._genotypes) * radius:
-                raise AccuracyError(
-                    f"lam or a difference of log f is only {float(min(steps)):.3g}, which the rounding of the floats "
-                    "could outweigh: give the fitness and lam as Fractions or as text"
-                )
-        return Rounding(inherited=radius)
+        Args:
+            lam: The rate at which mu falls, a positive number such as 3 or "16*log(2)".
+            epsilon: mu at beta = 0, strictly between 0 and 1. A float gives float prefactors.
+            ordered: Whether a state is a sequence of individuals rather than a multiset.
 
-    def family(self, lam: Any, epsilon: Any = Fraction(1, 2), ordered: bool = False) -> GeneticFamily:
-        """The chains with mu = epsilon * exp(-lam * beta), as beta grows."""
-        return GeneticFamily(self, self._analysis, lam, epsilon, ordered)
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).family(lam=2).limit()["1", "1"]
+        Fraction(1, 1)
+        """
+        return GeneticFamily(self, self._layer_cache, lam, epsilon, ordered)
 
     @cached_property
-    def _analysis(self) -> Analysis:
-        return Analysis(self.scheme, self.gaps)
+    def _layer_cache(self) -> LayerCache:
+        return LayerCache(self._scheme, beta_grows=True)
 
-    def mutation_family(self, beta: Any, ordered: bool = False) -> MutationFamily:
-        """The chains with mu falling to 0 at a fixed `beta`. A cost counts flipped bits, so q ~ c * mu^v.
+    def mutation_family(self, beta: Number | None = None, ordered: bool = False) -> MutationFamily:
+        """The chains with mu falling to 0 at a fixed beta. A cost counts flipped bits, so q ~ c * mu^v.
+
+        Args:
+            beta: The selective pressure, if the selection needs one. A float gives float prefactors.
+            ordered: Whether a state is a sequence of individuals rather than a multiset.
 
         >>> GeneticAlgorithm(fitness={"0": 1, "1": 2}, population=2).mutation_family(1).limit()["1", "1"]
         Fraction(4, 5)
         """
-        return MutationFamily(self, beta, ordered)
+        return MutationFamily(self, self._scheme, beta, ordered)
 
     # Laws
 
     def random_start(self, ordered: bool = False) -> Law:
-        """The exact law of a population whose bits are drawn uniformly and independently."""
-        space = self.scheme.space
-        law = on_states(space, random_start(space, RATIONALS.ones(1)), ordered)
+        """The exact law of a population whose bits are drawn uniformly and independently.
+
+        Args:
+            ordered: Whether a state is a sequence of individuals rather than a multiset.
+
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).random_start()["0", "1"]
+        Fraction(1, 2)
+        """
+        space = self._scheme.space
+        law = on_states(space, random_start(space, RATIONALS), ordered)
         return Law(space.ordered_states if ordered else space.states, law, title="Random start")
 
-    def mean_fitness(self, law: Law | Mapping[State, Any], log: bool = False) -> Any:
-        """The mean of f, or with `log` of log f, over the individuals of a population drawn from `law`.
+    def mean_fitness(self, law: PopulationLaw, log: bool = False) -> Value:
+        """The mean of f over the individuals of a random population.
+
+        Args:
+            law: The law of the population: a `Law`, or {population: probability}.
+            log: Whether to take the mean of log f instead.
 
         >>> ga = GeneticAlgorithm(fitness={"0": 1, "1": 2}, population=2)
-        >>> ga.mean_fitness(ga.random_start()), ga.diversity(ga.random_start())
-        (Fraction(3, 2), Fraction(1, 2))
+        >>> ga.mean_fitness(ga.random_start())
+        Fraction(3, 2)
         """
-        return mean_fitness(self.scheme.space, self._landscape, law, log)
+        return mean_fitness(self._scheme.space, self._scheme.landscape, law, log)
 
-    def diversity(self, law: Law | Mapping[State, Any]) -> Any:
-        """The mean Hamming distance between two different individuals of a population drawn from `law`."""
-        return diversity(self.scheme.space, law)
+    def diversity(self, law: PopulationLaw) -> Value:
+        """The mean Hamming distance between two different individuals of a random population.
+
+        Args:
+            law: The law of the population: a `Law`, or {population: probability}.
+
+        >>> ga = GeneticAlgorithm(fitness={"0": 1, "1": 2}, population=2)
+        >>> ga.diversity(ga.random_start())
+        Fraction(1, 2)
+        """
+        return diversity(self._scheme.space, law)
+
+
+def _read_size(population: int, length: int) -> int:
+    size = as_integer(population, "population (M)", 2)
+    require_fit(length, size)
+    return size
+
+
+def _read_selection(given: str | Selection) -> Selection:
+    if isinstance(given, Selection):
+        return given
+    if isinstance(given, str) and given in SELECTIONS:
+        return SELECTIONS[given]
+    raise InputError(f"selection must be {listing(SELECTIONS)} or a Selection object, not {quote(given)}")

@@ -1,34 +1,40 @@
-"""The communication costs V of a GA, a row at a time. Every pair of populations has one.
+"""The communication costs V of a GA, a row at a time.
 
-In every order, mutation comes before selection. So a row first counts the fewest flips to each population, then turns
-each pair (flips, selection cost) into its rank among all such sums, and from there on compares ranks alone.
+A way through one generation costs some flips and one selection cost. All such pairs are sorted once by what they
+cost, so that a row is one sweep through the stages which compares whole numbers alone.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property, cmp_to_key
 from itertools import pairwise, product
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from markov.ga.effort import require_all_costs
+from markov.elimination.effort import Budget
 from markov.ga.layers import Layers
+from markov.ga.operators.base import FREE
 from trees.coding import encode
-from trees.common.arrays import Indices, objects
+from trees.common.arrays import Indices, Objects, objects
+from trees.common.errors import TooLargeError
 from trees.common.floats import Rounding
-from trees.common.numbers import public
+from trees.common.numbers import Cost, public
 from trees.common.progress import track
 from trees.common.states import State, UnknownStateError
 from trees.common.text import quote
+from trees.common.values import Value
 from trees.graph import CostGraph
 from trees.logsum import Exact
 
-_OUT_OF_REACH = 2**30
+_MOST_STATES = 4096
+_EDGE_SECONDS = 3e-8
+"""The time of one edge in a sweep."""
+
+_WITHOUT_ALL_COSTS = "Single costs, energies() and their trees do without them."
 
 
-class Costs(CostGraph, Mapping[tuple[State, State], Any]):
-    """`costs[x, y]` is V(x -> y), the cheapest way through one generation.
+class Costs(CostGraph, Mapping[tuple[State, State], Value]):
+    """`costs[x, y]` is V(x -> y), the cheapest way through one generation; inf if there is none.
 
     It is a `CostGraph` too, so `trees` and `potentials` read all the costs at once, and before they are rounded.
     """
@@ -39,19 +45,20 @@ class Costs(CostGraph, Mapping[tuple[State, State], Any]):
         self.states = space.ordered_states if ordered else space.states
         self._multiset: Indices = space.multiset_of if ordered else np.arange(len(space))
         self._found: dict[int, Indices] = {}
-        self._shown: dict[int, Any] = {}
+        self._shown: dict[int, Value] = {}
 
-    def __getitem__(self, pair: tuple[State, State]) -> Any:
+    def __getitem__(self, pair: tuple[State, State]) -> Value:
         if not isinstance(pair, tuple) or len(pair) != 2:
             raise UnknownStateError(f"a cost belongs to a pair of populations (x, y), not to {quote(pair)}")
         x, y = (int(self._multiset[self.states.position(state)]) for state in pair)
         rank = int(self._row(x)[y])
         if rank not in self._shown:
-            self._shown[rank] = (public if self.exact else float)(self._sums.cost(rank))
+            cost = self._sums.cost(rank)
+            self._shown[rank] = public(cost) if self.exact else float(cost)
         return self._shown[rank]
 
     def __iter__(self) -> Iterator[tuple[State, State]]:
-        require_all_costs(self._layers.scheme, len(self.states))
+        self._require_all()
         return product(self.states, self.states)
 
     def __len__(self) -> int:
@@ -61,31 +68,39 @@ class Costs(CostGraph, Mapping[tuple[State, State], Any]):
         return f"<the costs V[x, y] between {len(self.states):,} populations>"
 
     @cached_property
-    def _rows(self) -> tuple[Indices, Indices, Indices, NDArray[Any]]:  # type: ignore[override]
-        scheme, n = self._layers.scheme, len(self.states)
-        require_all_costs(scheme, n)
-        ranks = np.array([self._row(x) for x in track(range(len(scheme.space)), "Finding the costs")])
-        used = np.bincount(ranks.ravel()) > 0
-        labels = (used.cumsum(dtype=np.int32) - 1)[ranks][np.ix_(self._multiset, self._multiset)]
+    def _rows(self) -> tuple[Indices, Indices, Indices, Objects]:  # type: ignore[override]
+        self._require_all()
+        multisets, n = range(len(self._layers.scheme.space)), len(self.states)
+        ranks = np.array([self._row(x) for x in track(multisets, "Finding the costs")])
+        used = np.bincount(ranks.ravel())[: self._sums.never] > 0
         palette = objects([self._sums.cost(rank) for rank in np.flatnonzero(used).tolist()])
-        return np.arange(n + 1) * n, np.tile(np.arange(n, dtype=np.int32), n), labels.ravel(), palette
+        ranks = ranks[np.ix_(self._multiset, self._multiset)]
+        possible = ranks != self._sums.never
+        targets = np.broadcast_to(np.arange(n, dtype=np.int32), (n, n))[possible]
+        labels = (used.cumsum(dtype=np.int32) - 1)[ranks[possible]]
+        return np.append(0, possible.sum(axis=1).cumsum()), targets, labels, palette
 
     @property
     def rounding(self) -> Rounding | None:
         return self.given if self.given.inherited else None
 
+    def _require_all(self) -> None:
+        scheme, what = self._layers.scheme, f"the costs between all {len(self.states):,} populations"
+        if len(self.states) > _MOST_STATES:
+            raise TooLargeError(f"this needs {what}, and the limit is {_MOST_STATES:,}. {_WITHOUT_ALL_COSTS}")
+        Budget(f"finding {what}").require(len(scheme.space) * scheme.edges * _EDGE_SECONDS, _WITHOUT_ALL_COSTS)
+
     def _row(self, x: int) -> Indices:
         """The rank of V(x -> y) for each y."""
         if x not in self._found:
-            scheme = self._layers.scheme
-            least = np.full(len(scheme.space), _OUT_OF_REACH, dtype=np.int32)
-            least[x] = 0
-            for name, pattern, labels in zip(scheme.stages, scheme.patterns, self._layers.stage_labels, strict=True):
-                before = np.repeat(least, np.diff(pattern.indptr))
-                after = self._sums.ranks[before, labels] if name == "selection" else before + labels
-                least = np.full_like(least, _OUT_OF_REACH)
+            sums, patterns = self._sums, self._layers.scheme.patterns
+            least = np.full(len(self._layers.scheme.space), sums.count, dtype=np.int32)
+            least[x] = sums.place[0]
+            for pattern, steps in zip(patterns, sums.steps, strict=True):
+                after = sums.place.take(np.repeat(sums.pair[least], np.diff(pattern.indptr)) + steps, mode="clip")
+                least = np.full(pattern.columns, sums.count, dtype=np.int32)
                 np.minimum.at(least, pattern.indices, after)
-            self._found[x] = least
+            self._found[x] = sums.rank[least]
         return self._found[x]
 
     @cached_property
@@ -94,22 +109,33 @@ class Costs(CostGraph, Mapping[tuple[State, State], Any]):
 
 
 class _Sums:
-    """`ranks[flips, label]` is the place of flips * lam + the label's cost among the distinct sums, rising."""
+    """The `count` pairs (flips, selection cost), numbered so that an edge adds its entry of `steps` to the number.
+
+    `place` gives a pair's place in the order of cost, and `pair` is its inverse. `rank` gives each place that of its
+    cost among the distinct ones. Pair and place `count` stand for no way at all, with the rank `never`.
+    """
 
     def __init__(self, layers: Layers, lam: Exact) -> None:
-        space, coding = layers.scheme.space, encode(layers.graph(lam))
-        self._scale, codes = coding.scale, coding.codes(np.arange(len(layers.terms))).tolist()
-        sums = [flips * codes[1] + code for flips in range(space.length * space.size + 1) for code in codes]
+        space, terms, coding = layers.scheme.space, layers.terms, encode(layers.graph(lam))
+        self._scale, codes = coding.scale, coding.codes(np.arange(len(terms))).tolist()
+        selecting = [label for label, term in enumerate(terms) if not term.flips]
+        step = np.array([term.flips * len(selecting) for term in terms], dtype=np.int32)
+        step[selecting] = np.arange(len(selecting))
+        self.steps = [step[labels] for labels in layers.stage_labels]
+
+        flip = codes[terms.index(FREE._replace(flips=1))]
+        sums = [flips * flip + codes[label] for flips in range(space.length * space.size + 1) for label in selecting]
         # Codes that are nearly equal may be out of order. The second sort, which is nearly free, puts that right.
         order = sorted(range(len(sums)), key=sums.__getitem__)
         exactly = cmp_to_key(lambda first, second: -self._scale.less(first, second))
         order.sort(key=lambda i: exactly(sums[i]))
         new = np.array([True, *(sums[i] != sums[j] for i, j in pairwise(order))])
         self._codes = [sums[i] for i in np.compress(new, order).tolist()]
-        ranks = np.empty(len(sums), dtype=np.int32)
-        ranks[order] = new.cumsum() - 1
-        self.ranks = ranks.reshape(-1, len(codes))
+        self.count, self.never = len(sums), len(self._codes)
+        self.pair = np.array([*order, self.count], dtype=np.int32)
+        self.place = np.argsort(self.pair).astype(np.int32)
+        self.rank = np.append(new.cumsum() - 1, self.never).astype(np.int32)
 
-    def cost(self, rank: int) -> Exact:
-        """The sum of this rank."""
-        return self._scale.value(self._codes[rank])
+    def cost(self, rank: int) -> Cost:
+        """The cost of this rank."""
+        return math.inf if rank == self.never else self._scale.value(self._codes[rank])

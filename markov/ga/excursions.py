@@ -1,4 +1,4 @@
-"""The stationary law of a large GA, from its excursions between uniform populations.
+"""The stationary law of a large GA whose matrix is positive, from its excursions between uniform populations.
 
 Let U be the uniform populations, and N[y, i] the mean number of visits to y after leaving i in U, up to and including
 the first return to U. The rows of N in U are the chain watched on U. If p is its law, then q is proportional to N p.
@@ -14,7 +14,6 @@ The map is linear and keeps order, and two facts follow, both true in every entr
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,8 @@ from markov.domains import WIDE, Wide
 from markov.elimination import stationary_vector
 from markov.elimination.storage import complement
 from markov.ga.generation import Generation, on_both_cores
-from trees.common.arrays import Indices
+from markov.ga.populations import Populations
+from trees.common.arrays import Floats, Indices
 from trees.common.progress import progress
 
 TOLERANCE = 2.0**-50
@@ -38,6 +38,28 @@ _ROUNDING = 2.0**-46
 _CHECK_EVERY = 4
 _COLUMNS = 8
 """So many columns of N are summed together, which keeps the arrays small and both cores busy."""
+
+_DRIFT_STEPS = 30
+"""Drift takes about M generations for each factor of e, so excursions often need this many times M + 2."""
+
+_MOST_DRIFT_STEPS = 80
+_FEWEST_STEPS = 24
+
+
+def most_generations(size: int) -> int:
+    """After so many generations, the excursions of a population of this size are given up."""
+    return _MOST_DRIFT_STEPS * (size + 2)
+
+
+def worthwhile_generations(generation: Generation, space: Populations) -> int:
+    """How many generations to try where the dense solve is possible too: none that would cost more than it."""
+    # In units of one sparse multiplication, in floats and in wide floats alike.
+    n, edges = len(space), sum(generation.edges)
+    dense = (edges - max(generation.edges)) * n + n**3 // 20
+    steps = dense // (space.kinds * (edges + 40 * n))
+    if steps < _DRIFT_STEPS * (space.size + 2):
+        steps //= 4  # Too few to outlast drift, but strong selection may end the excursions at once.
+    return min(steps, most_generations(space.size)) if steps >= _FEWEST_STEPS else 0
 
 
 def stationary_by_excursions(generation: Generation, uniform: Indices, most_steps: int) -> Wide | None:
@@ -86,7 +108,7 @@ class _Sums:
         return following, arrived
 
 
-def _skip(term: Wide, following: Wide, arrived: Wide) -> tuple[Any, Wide]:
+def _skip(term: Wide, following: Wide, arrived: Wide) -> tuple[Floats, Wide]:
     """For each column, the weight 1/(1 - a) of `term` and the next term; a = 0 where skipping does not pay yet."""
     ratios = (following / term).to_floats()
     least = ratios.min(axis=0)

@@ -9,59 +9,52 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from markov.domains import RATIONALS, Array, Wide, concatenate
+from markov.domains import RATIONALS, Array, Wide, concatenate, into_field
 from markov.domains.balls import enclose
 from markov.elimination.storage import Sparse
-from markov.ga import operators
-from markov.ga.chain import GeneticChain
+from markov.ga.chain import MOST_EXACT_BITS, MOST_EXACT_STATES, GeneticChain, RateFormulas, read_pressure
 from markov.ga.costs import Costs
-from markov.ga.effort import (
-    MOST_EXACT_LEADING_POPULATION,
-    exact_prefactors_are_practical,
-    impractical_limit,
-    require_leading_graph,
-)
-from markov.ga.energies import ReducedEnergies
-from markov.ga.layers import Layers, fitness_levels, node_names, stack
-from markov.ga.prefactors import leading_mutation, leading_selection
-from markov.ga.rates import CONSTANT, read_beta, read_lambda, read_probability, whole
-from markov.ga.reduction import Analysis, Reduction, Step, UniformPaths
+from markov.ga.layers import Layers, node_names, stack
+from markov.ga.operators import Rates
+from markov.ga.populations import uniform_state
+from markov.ga.reduction import LayerCache, ReducedEnergies, Reduction, Step, UniformPaths
+from markov.ga.scheme import Scheme
 from markov.rare import RareChain
 from markov.rare.decay import Decay
 from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
+from trees.certificates import Certificate
 from trees.common.errors import InputError, TooLargeError
 from trees.common.floats import Rounding
 from trees.common.numbers import Cost, public
-from trees.common.tables import Label, Table
-from trees.common.text import for_reading
+from trees.common.parameters import read_parameter
+from trees.common.results import Result
+from trees.common.sentences import say
+from trees.common.tables import Table
+from trees.common.values import Number, Value
 from trees.energies import Energies, virtual_energies
 from trees.graph import CostGraph
 from trees.logsum import Exact
 
-if TYPE_CHECKING:
-    from markov.ga.algorithm import GeneticAlgorithm
+_MOST_PREFACTORS = 4 * 10**6
+_MOST_EXACT_POPULATION = 500
+_MOST_FORMULA_STATES = 10
+_MOST_FORMULA_DEGREE = 10
 
 
 class RareMutation(RareChain):
-    """What the two families share. A subclass gives the selection costs, the prefactors and `at`."""
+    """What the two families share. `ga` is the algorithm that made the family."""
 
     _float_parameter: str
     """The parameter that makes the prefactors floats when it is given as one."""
 
-    def __init__(self, ga: GeneticAlgorithm, lam: Exact, analysis: Analysis, ordered: bool, exact: bool) -> None:
-        self._ga, self._lam, self._analysis, self._ordered, self._exact_costs = ga, lam, analysis, ordered, exact
-        self._scheme = analysis.scheme
+    def __init__(self, ga: Result, cache: LayerCache, lam: Exact, ordered: bool, exact: bool) -> None:
+        self.ga, self._cache, self._lam, self._ordered, self._exact_costs = ga, cache, lam, ordered, exact
+        self._scheme = cache.scheme
         self.states = self._scheme.space.ordered_states if ordered else self._scheme.space.states
-
-    @property
-    def ga(self) -> GeneticAlgorithm:
-        """The algorithm whose chains these are."""
-        return self._ga
 
     @property
     def least_beta(self) -> float:
@@ -75,30 +68,50 @@ class RareMutation(RareChain):
     @cached_property
     def costs(self) -> Costs:
         """V by pair of populations, worked out a row at a time."""
-        return Costs(self._analysis.layers, self._lam, self._ordered, self._exact_costs, self.rounding)
+        return Costs(self._cache.layers, self._lam, self._ordered, self._exact_costs, self.rounding)
 
     def layers(self) -> Layers:
         """The costs of the operators, as a layered graph on multisets."""
-        return self._analysis.layers
+        return self._cache.layers
 
     def reduction(self) -> Reduction:
-        """The conditions (a) and (b) of Lemma 3.2, each checked on the operators."""
-        return self._analysis.reduction
+        """The conditions `.a` and `.b` of Lemma 3.2, each checked on the operators.
+
+        >>> from markov.ga import GeneticAlgorithm
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).family(lam=3).reduction().a.holds
+        True
+        """
+        return self._cache.reduction
 
     def path_costs(self) -> dict[tuple[str, str], Cost]:
-        """V-bar between the uniform populations, by genotype, as inner exact numbers."""
-        genotypes = self._ga.genotypes
+        """V-bar, the exact cost of the cheapest path between two uniform populations, by genotype.
+
+        >>> from markov.ga import GeneticAlgorithm
+        >>> GeneticAlgorithm(log_fitness={"0": 0, "1": 1}, population=2).family(lam=3).path_costs()["1", "0"]
+        Fraction(5, 1)
+        """
+        genotypes = self._scheme.space.genotypes
         return dict(zip(((i, j) for i in genotypes for j in genotypes), self._paths.between, strict=True))
 
     def cheapest_path(self, start: str, end: str) -> list[Step]:
-        """A path of cost V-bar between the uniform populations of two genotypes. Idle operators are left out."""
-        names = self._scheme.space.states
-        names.position(self._ga.uniform(start))
-        return self._paths.steps(int(start, 2), names.position(self._ga.uniform(end)))
+        """A path of cost V-bar between two uniform populations. Steps that change nothing for nothing are left out.
+
+        Args:
+            start: The genotype of the first population, such as "001".
+            end: That of the last.
+
+        >>> from markov.ga import GeneticAlgorithm
+        >>> family = GeneticAlgorithm({"0": 1, "1": 2}, population=2).family(lam=3)
+        >>> [(step.operator, step.after) for step in family.cheapest_path("0", "1")]
+        [('mutation', ('0', '1')), ('selection', ('1', '1'))]
+        """
+        space = self._scheme.space
+        first, last = (space.states.position(uniform_state(space.genotypes, name, space.size)) for name in (start, end))
+        return self._paths.steps(int(space.kind[first, 0]), last)
 
     def energies(self) -> Energies:
         """W of every population, from the paths between the uniform ones where Lemma 3.2 allows it."""
-        if not self._analysis.reduction:
+        if not self._cache.reduction:
             return self._plain_energies
         return ReducedEnergies(self._scheme.space, self._paths, self._ordered, self._exact_costs, self._certificate)
 
@@ -106,44 +119,55 @@ class RareMutation(RareChain):
         return self.costs
 
     def summary(self) -> Sequence[str]:
-        return [*self._ga.summary(), self._rule()]
+        return [*self.ga.summary(), self._rule()]
 
     def tables(self) -> Sequence[Table]:
         show = public if self._exact_costs else float
         rows = [(i, j, show(cost)) for (i, j), cost in self.path_costs().items() if i != j]
-        return [Table("Cheapest paths between uniform populations", ("from", "to", Label("V-bar", r"\bar V")), rows)]
+        return [Table("Cheapest paths between uniform populations", ("from", "to", say("$V-bar$")), rows)]
 
     def leading_graph(self) -> LeadingGraph:
         """The layered graph with a prefactor on each edge."""
-        require_leading_graph(self._scheme, len(self.states))
-        stages, labels = self._scheme.operators(*self._prefactors()), list(self._analysis.layers.stage_labels)
+        edges = 2 * len(self.states) + self._scheme.edges
+        if edges > _MOST_PREFACTORS:
+            raise TooLargeError(
+                f"the leading terms of {len(self.states):,} populations need some {edges:,} prefactors, and the limit "
+                f"is {_MOST_PREFACTORS:,}. energies() gives their exponents"
+            )
+        stages = self._scheme.prefactors(self._leading_rates(), self._cache.beta_grows)
+        labels = list(self._cache.layers.stage_labels)
         if self._ordered:
             stages = self._between_orderings(stages)
             idle = np.zeros(len(self.states), dtype=np.int32)
             labels = [idle, *labels, idle]
         indptr, indices = stack(stages)
-        palette = self._analysis.layers.palette(self._lam)
+        palette = self._cache.layers.palette(self._lam)
         nodes, prefactors = node_names(self.states, len(indptr) - 1), concatenate([stage.data for stage in stages])
         return LeadingGraph(nodes, indptr, indices, np.concatenate(labels), palette, prefactors, self.rounding)
 
     def _between_orderings(self, stages: list[Sparse]) -> list[Sparse]:
         """The stages, after one that forgets the order and before one that shuffles."""
-        space, like = self._scheme.space, stages[0].data
+        space, domain = self._scheme.space, stages[0].domain
         multiset, n = space.multiset_of, len(space)
-        ones, sequences = whole(np.ones(len(multiset), dtype=int), like), np.arange(len(multiset))
-        shares = ones / whole(space.orderings, like)[multiset]
+        ones, sequences = domain.ones(len(multiset)), np.arange(len(multiset))
+        shares = ones / domain.of(space.orderings)[multiset]
         forget = Sparse.from_entries(sequences, multiset, ones, (len(multiset), n))
         return [forget, *stages, Sparse.from_entries(multiset, sequences, shares, (n, len(multiset)))]
 
     @abstractmethod
-    def _prefactors(self) -> tuple[Sparse, Sparse]:
-        """Those of mutation and of selection."""
+    def _leading_rates(self) -> Rates:
+        """The prefactors of mu, of 1 - mu and of the weights."""
 
     @abstractmethod
     def _rule(self) -> str:
         """How the chain changes along the family, in a sentence."""
 
-    def _certificate(self, root: int) -> Any:
+    def _impractical(self) -> TooLargeError:
+        return TooLargeError(
+            f"the exact limit on {len(self.states):,} states is impractical: give {self._float_parameter} as a float"
+        )
+
+    def _certificate(self, root: int) -> Certificate:
         return self._plain_energies.certificate(self.states[root])
 
     @cached_property
@@ -155,7 +179,7 @@ class RareMutation(RareChain):
         except TooLargeError as error:  # The solver's own advice is about a chain.
             if not graph.prefactors.domain.exact:
                 raise
-            raise impractical_limit(len(self.states), self._float_parameter) from error
+            raise self._impractical() from error
         return LeadingTerms(self.states, c, v if self._exact_costs else [*map(float, v)], self.scale)
 
     @cached_property
@@ -164,11 +188,11 @@ class RareMutation(RareChain):
 
     @cached_property
     def _paths(self) -> UniformPaths:
-        return self._analysis.paths(self._lam, self.rounding)
+        return self._cache.paths(self._lam, self.rounding)
 
 
 class GeneticFamily(RareMutation):
-    """The chains with mu = epsilon * exp(-lam * beta) and selection weights f^beta.
+    """The chains with mu = epsilon * exp(-lam * beta), and with the weights f^beta if the selection reads them.
 
     >>> from markov.ga import GeneticAlgorithm, OneMax
     >>> family = GeneticAlgorithm(log_fitness=OneMax(2), population=2).family(lam=5)
@@ -178,51 +202,57 @@ class GeneticFamily(RareMutation):
 
     _float_parameter = "epsilon"
 
-    def __init__(self, ga: GeneticAlgorithm, analysis: Analysis, lam: Any, epsilon: Any, ordered: bool) -> None:
-        self._lambda = read_lambda(lam)
-        self._epsilon = read_probability(epsilon, "epsilon")
-        super().__init__(ga, self._lambda.value, analysis, ordered, ga.exact and self._lambda.exact)
+    def __init__(self, ga: Result, cache: LayerCache, lam: Number | Exact, epsilon: Number, ordered: bool) -> None:
+        self._lambda = read_parameter(lam, "lam", "cost", above=0)
+        self._epsilon = read_parameter(epsilon, "epsilon", "real", above=0, below=1)
+        super().__init__(ga, cache, self._lambda.value, ordered, cache.scheme.exact and self._lambda.exact)
 
     @cached_property
     def rounding(self) -> Rounding:
-        return self._ga.rounding(self._lambda)
+        return self._scheme.rounding(self._lambda)
 
     @property
-    def lam(self) -> Any:
+    def lam(self) -> Value:
         """The rate at which mu falls."""
         return public(self._lam) if self._lambda.exact else float(self._lam)
 
     @property
-    def epsilon(self) -> Any:
+    def epsilon(self) -> Value:
         """mu at beta = 0."""
-        return self._epsilon
+        return self._epsilon.given
 
-    def at(self, beta: Any, *, exact: bool | None = None) -> GeneticChain:
-        """The chain at `beta`: exact if its entries are rational and no input is a float, unless `exact` is False."""
-        beta = read_beta(beta)
-        rates = self._ga.rates(self._epsilon, Decay(self._lam, beta), beta, floats=not self._exact_costs)
-        return GeneticChain(self._scheme, rates, self._ordered, exact)
+    def at(self, beta: Number, *, exact: bool | None = None) -> GeneticChain:
+        """The chain at one beta.
+
+        Args:
+            beta: A number of at least 0.
+            exact: As in `GeneticAlgorithm.chain`.
+
+        >>> from markov.ga import GeneticAlgorithm
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).family(lam="log(5)").at(1).stationary()["1", "1"]
+        Fraction(421, 644)
+        """
+        t = read_parameter(beta, "beta", "real", least=0)
+        given_exactly = t.exact and self._epsilon.exact and self._lambda.exact
+        decay = Decay(self._lam, t.value)
+        formulas = RateFormulas.of(self._scheme, self._epsilon.value, t.value, given_exactly, decay)
+        return GeneticChain(self._scheme, formulas, self._ordered, exact)
 
     def _rule(self) -> str:
-        return (
-            f"As beta grows, mu = {for_reading(self._epsilon)} * exp(-lam * beta), with lam = {for_reading(self.lam)}."
-        )
+        return say("As $beta$ grows, $mu = {} * exp(-lam * beta)$, with $lam = {}$.", self.epsilon, self.lam)
 
-    def _prefactors(self) -> tuple[Sparse, Sparse]:
-        space, epsilon = self._scheme.space, self._epsilon
-        number: Array
-        if not self._exact_costs or isinstance(epsilon, float):
-            number = Wide.from_balls([enclose(epsilon)])
-        elif space.size > MOST_EXACT_LEADING_POPULATION:
-            raise impractical_limit(len(self.states), self._float_parameter)
-        elif isinstance(epsilon, Fraction):
-            number = RATIONALS.of([epsilon])
+    def _leading_rates(self) -> Rates:
+        value = self._epsilon.value
+        epsilon: Array
+        if not (self._exact_costs and self._epsilon.exact):
+            epsilon = Wide.from_balls([enclose(value)])
+        elif self._scheme.size > _MOST_EXACT_POPULATION:
+            raise self._impractical()
+        elif isinstance(value, Fraction):
+            epsilon = RATIONALS.of([value])
         else:
-            from markov.domains import into_field
-
-            number = into_field([epsilon])
-        levels = fitness_levels(self._ga.gaps)
-        return leading_mutation(space, number), leading_selection(space, levels, number)
+            epsilon = into_field([public(value)])
+        return Rates.ones(epsilon.domain, self._scheme.space)._replace(mu=epsilon)
 
 
 class MutationFamily(RareMutation):
@@ -232,30 +262,49 @@ class MutationFamily(RareMutation):
     """
 
     scale = "mu**v"
-    _float_parameter = "beta"
 
-    def __init__(self, ga: GeneticAlgorithm, beta: Any, ordered: bool) -> None:
-        self._beta = read_beta(beta)
-        flat = Analysis(ga.scheme, [Fraction(0)] * len(ga.genotypes))
-        super().__init__(ga, Fraction(1), flat, ordered, exact=True)
+    def __init__(self, ga: Result, scheme: Scheme, beta: Number | None, ordered: bool) -> None:
+        self._beta = read_pressure(scheme, beta)
+        self._float_parameter = "beta" if scheme.uses_beta else "the fitness"
+        super().__init__(ga, LayerCache(scheme, beta_grows=False), Fraction(1), ordered, exact=True)
 
     @property
-    def beta(self) -> Any:
-        """The selective pressure."""
-        return public(self._beta)
+    def beta(self) -> Value:
+        """The selective pressure; 0 if none was needed or given."""
+        return self._beta.given
 
-    def at(self, beta: Any, *, exact: bool | None = None) -> GeneticChain:
-        """The chain with mu = exp(-beta): here `beta` is the family's own parameter, not the selective pressure."""
-        t = read_beta(beta)
-        if t == 0:
+    def at(self, beta: Number, *, exact: bool | None = None) -> GeneticChain:
+        """The chain with mu = exp(-beta).
+
+        Args:
+            beta: The family's own parameter t, which is positive. It is not the selective pressure.
+            exact: As in `GeneticAlgorithm.chain`.
+
+        >>> from markov.ga import GeneticAlgorithm
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).mutation_family(1).at("log(10)").stationary()["1", "1"]
+        Fraction(421, 644)
+        """
+        t = read_parameter(beta, "beta", "real", least=0)
+        if t.value == 0:
             raise InputError("mu = exp(-beta) must be below 1, so beta must be positive")
-        rates = self._ga.rates(Fraction(1), Decay(Fraction(1), t), self._beta, floats=isinstance(t, float))
-        return GeneticChain(self._scheme, rates, self._ordered, exact)
+        decay = Decay(Fraction(1), t.value)
+        formulas = RateFormulas.of(self._scheme, Fraction(1), self._beta.value, t.exact and self._beta.exact, decay)
+        return GeneticChain(self._scheme, formulas, self._ordered, exact)
 
     def _rule(self) -> str:
-        return f"mu falls to 0 while beta stays at {for_reading(self.beta)}."
+        if not self._scheme.uses_beta:
+            return say("$mu$ falls to 0.")
+        return say("$mu$ falls to 0 while $beta$ stays at {}.", self.beta)
 
-    def _prefactors(self) -> tuple[Sparse, Sparse]:
-        space, rates = self._scheme.space, self._ga.rates(Fraction(1, 2), CONSTANT, self._beta)
-        weights = rates.numbers(exact_prefactors_are_practical(self._scheme, rates))[2:]
-        return leading_mutation(space, whole([1], weights)), operators.selection(space, weights)
+    def _leading_rates(self) -> Rates:
+        """They are exact where f^beta is rational, or the call is refused."""
+        n = len(self._scheme.space)
+        formulas = RateFormulas.of(self._scheme, Fraction(1, 2), self._beta.value, self._beta.exact)
+        if not formulas.rational:
+            exact = not formulas.floats and n <= _MOST_FORMULA_STATES and formulas.degree <= _MOST_FORMULA_DEGREE
+        elif n * formulas.row_bits(self._scheme) > MOST_EXACT_BITS or n > 2 * MOST_EXACT_STATES:
+            raise self._impractical()
+        else:
+            exact = True
+        weights = formulas.rates(exact).weights
+        return Rates.ones(weights.domain, self._scheme.space)._replace(weights=weights)

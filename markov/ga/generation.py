@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from markov.domains import Array, FloatArray, Wide, narrowed
 from markov.elimination import product
-from markov.elimination.storage import Sparse, dense
-from markov.ga.patterns import expand
+from markov.elimination.storage import Matrix, Sparse, dense
+from markov.ga.operators.patterns import expand
+from trees.common.arrays import Floats
 from trees.common.progress import track
 from trees.common.threads import threaded_map
 
 T = TypeVar("T")
+Columns = TypeVar("Columns", Floats, Wide)
 
 _LEAST_EXPONENT = -900
 """Where no product of entries along a generation is below 2^-900, plain floats do: what underflows is negligible."""
@@ -27,52 +29,54 @@ _FEW_STATES = 150  # NumPy is done with these before a kernel has loaded.
 
 
 class Generation:
-    """Q = stages[0] @ stages[1] @ ..., every entry of which is positive."""
+    """Q = stages[0] @ stages[1] @ ..., on `size` states. Those between two stages may be more."""
 
     def __init__(self, stages: Sequence[Sparse]) -> None:
         self.stages = stages
         self.size = stages[0].shape[0]
         self.edges = [len(stage.indices) for stage in stages]
-        self.exact = stages[0].domain.exact
 
     @cached_property
     def in_float_range(self) -> bool:
-        """Whether plain floats can multiply the stages."""
-        entries: list[Any] = [stage.data for stage in self.stages]
-        return not self.exact and sum(int(data.exponent.min()) - 1 for data in entries) > _LEAST_EXPONENT
+        """Whether plain floats can multiply these stages of wide floats."""
+        return sum(int(Wide.of(stage.data).exponent.min()) - 1 for stage in self.stages) > _LEAST_EXPONENT
 
     def matrix(self) -> Array:
         """Q. In floats, the fullest stage is written out and the others multiply it in place, from either side."""
-        if self.exact:
-            factors: Any = track(map(dense, self.stages), "Building the GA's matrix", len(self.stages))
-            return dense(reduce(product, factors))
-        middle = int(np.argmax(self.edges))
-        Q: Any = _as_floats(self.stages[middle]).toarray() if self.in_float_range else dense(self.stages[middle])
-        _multiply_in_place(self._factors(self.stages[:middle][::-1], transposed=False), Q)
-        _multiply_in_place(self._factors(self.stages[middle + 1 :], transposed=True), Q.T)
-        return FloatArray(Q) if self.in_float_range else narrowed(Q)
+        square, stages = (self.size, self.size), self.stages
+        if stages[0].domain.exact:
+            factors: list[Matrix] = [dense(stage) if stage.shape == square else stage for stage in stages]
+            return dense(reduce(product, track(factors, "Building the GA's matrix", len(stages))))
+        if all(stage.shape == square for stage in stages):
+            fullest = int(np.argmax(self.edges))
+            before, middle, after = stages[:fullest][::-1], stages[fullest], stages[fullest + 1 :]
+        else:
+            identity = Sparse(np.arange(self.size + 1), np.arange(self.size), Wide.of(np.ones(self.size)), square)
+            before, middle, after = [], identity, stages
+        if self.in_float_range:
+            Q = _as_floats(middle).toarray()
+            _multiply_in_place(_float_product(before, transposed=False), Q)
+            _multiply_in_place(_float_product(after, transposed=True), Q.T)
+            return FloatArray(Q)
+        wide = Wide.of(dense(middle))
+        _multiply_in_place(_wide_product(before, transposed=False), wide)
+        _multiply_in_place(_wide_product(after, transposed=True), wide.T)
+        return narrowed(wide)
 
     def advance(self, laws: Wide) -> Wide:
         """Each column of `laws`, one generation later."""
         if not self.in_float_range:
-            return _applied(self._transposes, laws)
+            return self._wide_step(laws)
         unit = laws.exponent.max(axis=0)
-        return Wide.scaled(_applied(self._transposes, laws.to_floats(unit)), unit)
+        return Wide.scaled(self._float_step(laws.to_floats(unit)), unit)
 
     @cached_property
-    def _transposes(self) -> list[Any]:
-        return self._factors(self.stages, transposed=True)
+    def _float_step(self) -> Callable[[Floats], Floats]:
+        return _float_product(self.stages, transposed=True)
 
-    def _factors(self, stages: Sequence[Sparse], transposed: bool) -> list[Any]:
-        """The stages in the form that `_applied` takes. Those of mutation are one matrix, which is converted once."""
-
-        def convert(stage: Sparse) -> list[Any]:
-            if not self.in_float_range:
-                return [stage.T if transposed else stage]
-            return _in_runs(_as_floats(stage).T.tocsr() if transposed else _as_floats(stage))
-
-        converted = {stage: convert(stage) for stage in {*stages}}
-        return [factor for stage in stages for factor in converted[stage]]
+    @cached_property
+    def _wide_step(self) -> Callable[[Wide], Wide]:
+        return _wide_product(self.stages, transposed=True)
 
 
 def on_both_cores(work: Callable[[T], object], parts: Sequence[T], description: str) -> None:
@@ -81,11 +85,12 @@ def on_both_cores(work: Callable[[T], object], parts: Sequence[T], description: 
         list(track(each(work, parts), description, len(parts)))
 
 
-def _as_floats(stage: Any) -> Any:
-    return csr_array((stage.data.to_floats(), stage.indices, stage.indptr.astype(np.int32)), shape=stage.shape)
+def _as_floats(stage: Sparse) -> csr_array:
+    floats = Wide.of(stage.data).to_floats()
+    return csr_array((floats, stage.indices, stage.indptr.astype(np.int32)), shape=stage.shape)
 
 
-def _in_runs(matrix: Any) -> list[Any]:
+def _in_runs(matrix: csr_array) -> list[csr_array]:
     """The matrix whose rows are the runs, then the one that adds up each row's runs."""
     counts = -(-np.diff(matrix.indptr) // _RUN)
     if counts.max() == 1:
@@ -96,24 +101,41 @@ def _in_runs(matrix: Any) -> list[Any]:
     return [runs, csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), shape=(len(counts), len(rows)))]
 
 
-def _multiply_in_place(factors: Sequence[Any], Q: Any) -> None:
+def _multiply_in_place(times: Callable[[Columns], Columns], Q: Columns) -> None:
     def multiply(start: int) -> None:
-        Q[:, start : start + _BLOCK] = _applied(factors, Q[:, start : start + _BLOCK].copy())
+        Q[:, start : start + _BLOCK] = times(Q[:, start : start + _BLOCK].copy())
 
-    if factors:
-        on_both_cores(multiply, range(0, len(Q), _BLOCK), "Building the GA's matrix")
-
-
-def _applied(factors: Sequence[Any], columns: T) -> T:
-    """... @ factors[1] @ factors[0] @ columns."""
-    for factor in factors:
-        columns = _wide_product(factor, columns) if isinstance(factor, Sparse) else factor @ columns
-    return columns
+    on_both_cores(multiply, range(0, len(Q), _BLOCK), "Building the GA's matrix")
 
 
-def _wide_product(stage: Sparse, columns: Any) -> Any:
+def _float_product(stages: Sequence[Sparse], transposed: bool) -> Callable[[Floats], Floats]:
+    """The map from columns to ... @ stages[1] @ stages[0] @ columns. A stage that repeats is converted once."""
+    runs = {stage: _in_runs(_as_floats(stage).T.tocsr() if transposed else _as_floats(stage)) for stage in {*stages}}
+    factors = [factor for stage in stages for factor in runs[stage]]
+
+    def times(columns: Floats) -> Floats:
+        for factor in factors:
+            columns = factor @ columns
+        return columns
+
+    return times
+
+
+def _wide_product(stages: Sequence[Sparse], transposed: bool) -> Callable[[Wide], Wide]:
+    """The same in wide floats."""
+    turned = {stage: stage.T if transposed else stage for stage in {*stages}}
+
+    def times(columns: Wide) -> Wide:
+        for stage in stages:
+            columns = _stage_times(turned[stage], columns)
+        return columns
+
+    return times
+
+
+def _stage_times(stage: Sparse, columns: Wide) -> Wide:
     if stage.shape[0] <= _FEW_STATES:
-        return product(stage, columns)
-    from markov.ga.kernels import stage_times
+        return Wide.of(product(stage, columns))
+    from markov.ga.generation_kernels import stage_times  # It loads numba, which is slow.
 
     return stage_times(stage, columns)

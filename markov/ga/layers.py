@@ -1,56 +1,50 @@
-"""The costs of a GA as a layered graph, with one copy of the populations before each stage of a generation.
+"""The costs of a GA as a layered graph, with one layer of nodes before each stage of a generation.
 
-An edge costs flips * lam + its selection cost. The selection cost of x -> y is phi(y) - min phi(r) over the r that can
-be drawn from x, where phi(y) = -sum log f(y_k). The cheapest path from x once through the layers to y therefore costs
-V(x -> y) of Suzuki's (4.1), and the cheapest path of any number of rounds costs V-bar.
+An edge is an entry of a stage, and costs flips * lam + its selection cost. The cheapest path from x once through the
+layers to y costs V(x -> y), which is Suzuki's (4.1), and the cheapest path of any number of rounds costs V-bar.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property, lru_cache
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from markov.ga.patterns import mutation_pattern, selection_pattern
+from markov.elimination.storage import Sparse
+from markov.ga.operators.base import Cost
+from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Populations
 from markov.ga.scheme import Scheme
-from trees.common.arrays import Indices
+from trees.common.arrays import Indices, Mask
 from trees.common.progress import progress
 from trees.common.states import States
 from trees.graph import CostGraph
-from trees.logsum import Exact, LogSum, combine
-
-_ZERO = Fraction(0)
+from trees.logsum import Exact
 
 
 @dataclass(frozen=True, eq=False)
 class Layers:
     """Edge e has `terms[labels[e]]` = (flips, selection cost). Nothing here depends on lam.
 
-    The first n nodes are the populations, under their names. Node k*n + x, named by that number, is population x
-    before stage k.
+    The first n nodes are the populations, under their names. The others lie inside a generation and are named by
+    their numbers. Node k stands for the population k mod n.
     """
 
     scheme: Scheme
     stage_labels: Sequence[Indices]
-    terms: Sequence[tuple[int, Exact]]
+    terms: Sequence[Cost]
 
     @property
     def states(self) -> States:
-        return _skeleton(self.scheme)[0]
+        return _skeleton(self.scheme.space, self.scheme.patterns)[0]
 
     @property
     def indptr(self) -> Indices:
-        return _skeleton(self.scheme)[1]
+        return _skeleton(self.scheme.space, self.scheme.patterns)[1]
 
     @property
     def indices(self) -> Indices:
-        return _skeleton(self.scheme)[2]
+        return _skeleton(self.scheme.space, self.scheme.patterns)[2]
 
     @cached_property
     def labels(self) -> Indices:
@@ -64,7 +58,7 @@ class Layers:
         """The layered graph at one lam."""
         return CostGraph.from_palette(self.states, self.indptr, self.indices, self.labels, self.palette(lam))
 
-    def free_targets(self, wanted: NDArray[np.bool_]) -> Indices:
+    def free_targets(self, wanted: Mask) -> Indices:
         """For each population, a wanted one that it can reach in a generation at no cost; -1 if there is none."""
         target = np.where(wanted, np.arange(len(wanted), dtype=np.int32), np.int32(-1))
         for pattern, labels in zip(reversed(self.scheme.patterns), reversed(self.stage_labels), strict=True):
@@ -72,17 +66,13 @@ class Layers:
         return target
 
 
-def layers(scheme: Scheme, gaps: Sequence[Exact]) -> Layers:
-    """The layers for the fitness with max log f - log f = `gaps`. Label 0 is the only one that costs nothing."""
-    size = scheme.space.size
+def layers(scheme: Scheme, beta_grows: bool) -> Layers:
+    """The layers as mu falls, with beta growing too or fixed. Label 0 is the only one that costs nothing."""
     with progress("Building the GA's operators"):
-        selection, costs = _selection_costs(scheme.space, gaps)
-        flips, crossing = _fixed_labels(scheme)
-    terms = [*((count, _ZERO) for count in range(size + 1)), *((0, cost) for cost in costs)]
-    return Layers(scheme, scheme.arrange(flips, crossing, selection), terms)
+        return Layers(scheme, *scheme.costs(beta_grows))
 
 
-def stack(stages: Sequence[Any]) -> tuple[Indices, Indices]:
+def stack(stages: Sequence[Pattern | Sparse]) -> tuple[Indices, Indices]:
     """The compressed rows of the graph in which each stage leads into the next, and the last into the first."""
     starts = np.cumsum([0, *(len(stage.indptr) - 1 for stage in stages)]).tolist()
     lengths = np.concatenate([np.diff(stage.indptr) for stage in stages])
@@ -95,60 +85,8 @@ def node_names(states: States, nodes: int) -> States:
     return States([*states, *range(len(states), nodes)])
 
 
-def fitness_levels(gaps: Sequence[Exact]) -> Indices:
-    """Each genotype's place among the distinct values of f, rising."""
-    levels = np.zeros(len(gaps), dtype=np.int16)
-    order = sorted(range(len(gaps)), key=gaps.__getitem__, reverse=True)
-    levels[order[1:]] = np.cumsum([gaps[i] != gaps[j] for i, j in pairwise(order)])
-    return levels
-
-
 @lru_cache(maxsize=4)
-def _skeleton(scheme: Scheme) -> tuple[States, Indices, Indices]:
-    indptr, indices = stack(scheme.patterns)
-    return node_names(scheme.space.states, len(indptr) - 1), indptr, indices
-
-
-@lru_cache(maxsize=4)
-def _fixed_labels(scheme: Scheme) -> tuple[Indices, Indices]:
-    crossing = dict(zip(scheme.stages, scheme.patterns, strict=True)).get("crossover")
-    return mutation_pattern(scheme.space).flips, np.zeros(len(crossing.indices) if crossing else 0, np.int32)
-
-
-def _selection_costs(space: Populations, gaps: Sequence[Exact]) -> tuple[Indices, list[Exact]]:
-    """The label of each entry of selection, and the positive costs, whose labels start after M.
-
-    The cost of x -> y depends only on the best fitness in x and the fitnesses in y, so it is worked out once for each
-    such pair that occurs, on integer coefficients.
-    """
-    pattern, n, levels = selection_pattern(space), len(space), fitness_levels(gaps)
-    held = levels[space.members]
-    pair = np.repeat(held.max(axis=1).astype(np.int32) * n, np.diff(pattern.indptr))
-    pair += space.number(held).astype(np.int32)[pattern.indices]
-    label = np.zeros((int(levels.max()) + 1) * n, dtype=np.int32)
-    label[pair] = 1
-    occurring = np.flatnonzero(label)
-    best, drawn = np.divmod(occurring, n)
-    bases, unit, coefficients = _coefficients([gaps[i] for i in np.unique(levels, return_index=True)[1].tolist()])
-    vectors = coefficients[space.members[drawn]].sum(axis=1) - space.size * coefficients[best]
-    known = {(0,) * (len(bases) + 1): 0}
-    label[occurring] = [known.setdefault(vector, len(known) + space.size) for vector in map(tuple, vectors.tolist())]
-    costs = [_cost(vector, bases, unit) for vector in list(known)[1:]]
-    return label[pair], costs
-
-
-def _coefficients(costs: Sequence[Exact]) -> tuple[list[int], int, NDArray[Any]]:
-    """Bases b, a unit and integer rows (a_0, a_1, ...) with cost = (a_0 + a_1 log b_1 + ...) / unit."""
-    parts = [{1: cost.rational, **dict(cost.logs)} if isinstance(cost, LogSum) else {1: cost} for cost in costs]
-    bases = sorted({base for part in parts for base in part})
-    unit = math.lcm(*(weight.denominator for part in parts for weight in part.values()))
-    weights = [[part.get(base, _ZERO) for base in bases] for part in parts]
-    rows = [[weight.numerator * (unit // weight.denominator) for weight in row] for row in weights]
-    small = max(abs(a) for row in rows for a in row) < 2**50
-    return bases[1:], unit, np.array(rows, dtype=np.int64 if small else object)
-
-
-def _cost(vector: Sequence[int], bases: Sequence[int], unit: int) -> Exact:
-    rational = Fraction(vector[0], unit)
-    logs = [(base, Fraction(a, unit)) for base, a in zip(bases, vector[1:], strict=True) if a]
-    return combine(rational, logs) if logs else rational
+def _skeleton(space: Populations, patterns: tuple[Pattern, ...]) -> tuple[States, Indices, Indices]:
+    """Shared by the GAs whose operators have the same patterns."""
+    indptr, indices = stack(patterns)
+    return node_names(space.states, len(indptr) - 1), indptr, indices

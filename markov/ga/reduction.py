@@ -4,35 +4,46 @@ If (a) every other population can enter U at no cost, and (b) leaving U always c
 energy of the path costs V-bar on U alone, and elsewhere W(y) = min over x in U of W(x) + V-bar(x -> y).
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from itertools import cycle, groupby, pairwise
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
-from markov.ga.effort import require_paths
 from markov.ga.layers import Layers, layers
+from markov.ga.populations import Populations
 from markov.ga.scheme import Scheme
-from trees.coding import encode
+from trees.certificates import Certificate
+from trees.coding import Coding, Scale, encode
+from trees.common.arrays import Indices
 from trees.common.claims import Claim
+from trees.common.errors import TooLargeError
 from trees.common.floats import Rounding
+from trees.common.limits import memory_budget
 from trees.common.numbers import Cost
+from trees.common.rows import Rows
+from trees.common.sentences import say
 from trees.common.states import State, States
 from trees.common.text import in_full
-from trees.energies import Energies, virtual_energies
+from trees.energies import Energies, TreeEdges, virtual_energies
 from trees.graph import CostGraph
 from trees.logsum import Exact
 from trees.paths import ShortestPaths, search_from, shortest_paths
+
+_MOST_UNCOMPILED_EDGES = 5 * 10**6
+"""Edges times sources, for costs too long for the compiled search."""
 
 
 @dataclass(frozen=True, repr=False)
 class Condition(Claim):
     """A condition of the lemma. If (a) fails, `witness` is a population; if (b) fails, it is a free move (x, y)."""
 
-    witness: Any = None
+    witness: State | None = None
 
 
 class Reduction(NamedTuple):
@@ -49,8 +60,8 @@ class Step(NamedTuple):
     """One operator acting on a population, with its inner exact cost and the number of bits that it flips."""
 
     operator: str
-    before: State
-    after: State
+    before: tuple[str, ...]
+    after: tuple[str, ...]
     cost: Exact
     flips: int
 
@@ -59,22 +70,32 @@ def check_reduction(layers: Layers) -> Reduction:
     """Both conditions, by following the edges that cost nothing through one generation."""
     space = layers.scheme.space
     names, uniform = space.states, space.is_uniform
-    stuck = [names[x] for x in np.flatnonzero(~uniform & (layers.free_targets(uniform) < 0))[:1]]
+    enters = "Lemma 3.2 (a), every mixed population can become uniform at no cost"
+    a = Condition(enters, True, say("All {:,} were checked.", len(names) - space.kinds))
+    stuck = np.flatnonzero(~uniform & (layers.free_targets(uniform) < 0))
+    if len(stuck):
+        a = Condition(enters, False, f"{in_full(names[stuck[0]])} cannot.", names[stuck[0]])
+    stays = "Lemma 3.2 (b), a uniform population cannot become mixed at no cost"
+    b = Condition(stays, True, say("All {} were checked.", space.kinds))
     exits = layers.free_targets(~uniform)
-    leaks = [(names[x], names[exits[x]]) for x in np.flatnonzero(uniform & (exits >= 0))[:1]]
-    a = Condition(
-        "Lemma 3.2 (a), every mixed population can become uniform at no cost",
-        not stuck,
-        f"{in_full(stuck[0])} cannot." if stuck else f"All {len(names) - space.kinds:,} were checked.",
-        stuck[0] if stuck else None,
-    )
-    b = Condition(
-        "Lemma 3.2 (b), a uniform population cannot become mixed at no cost",
-        not leaks,
-        "{} can become {}.".format(*map(in_full, leaks[0])) if leaks else f"All {space.kinds} were checked.",
-        leaks[0] if leaks else None,
-    )
+    leaks = np.flatnonzero(uniform & (exits >= 0))
+    if len(leaks):
+        x, y = names[leaks[0]], names[exits[leaks[0]]]
+        b = Condition(stays, False, f"{in_full(x)} can become {in_full(y)}.", (x, y))
     return Reduction(a, b)
+
+
+def require_paths(graph: CostGraph, coding: Coding, sources: int) -> None:
+    """Refuse the paths from the uniform populations if the costs are too long, as with many distinct logarithms."""
+    if coding.limbs is None:
+        practical = sources * len(graph.indices) <= _MOST_UNCOMPILED_EDGES
+    else:
+        practical = sources * len(graph.states) * coding.limbs[0].nbytes <= memory_budget() * 3 // 4
+    if not practical:
+        raise TooLargeError(
+            "the exact costs of this GA are too long for its size, as each prime in the fitness brings a logarithm "
+            "of its own. Give log_fitness as decimals in place of fitness, or take a smaller L or M"
+        )
 
 
 class UniformPaths:
@@ -90,16 +111,16 @@ class UniformPaths:
 
     @cached_property
     def between(self) -> list[Cost]:
-        """V-bar from genotype i to genotype j, at i * 2^L + j."""
+        """V-bar from genotype i to genotype j, at i * 2^L + j; inf where there is no path."""
         return [self._paths.cost(source, target) for source in self._sources for target in self._sources]
 
     @cached_property
     def on_uniform(self) -> Energies:
         """W of each uniform population."""
         count = len(self._sources)
-        edges = np.arange(count**2)
-        rows = np.arange(count + 1) * count
-        graph = CostGraph.from_palette(States(range(count)), rows, edges % count, edges, self.between)
+        pairs = np.flatnonzero([cost != math.inf for cost in self.between])
+        rows, costs = np.searchsorted(pairs, np.arange(count + 1) * count), [self.between[pair] for pair in pairs]
+        graph = CostGraph.from_palette(States(range(count)), rows, pairs % count, np.arange(len(pairs)), costs)
         graph.given = self._rounding
         return virtual_energies(graph)
 
@@ -110,26 +131,32 @@ class UniformPaths:
         return self._from_above.cost(len(self._graph.states), population)
 
     @cached_property
+    def _roots(self) -> list[int]:
+        """The genotypes whose uniform population has a finite W."""
+        return [i for i in range(len(self._sources)) if self.on_uniform.cost(i) != math.inf]
+
+    @cached_property
     def _from_above(self) -> ShortestPaths:
         """The paths from one more node, which enters each uniform population x at the cost W(x)."""
-        graph, count = self._graph, len(self._sources)
+        graph, roots = self._graph, self._roots
         extended = CostGraph.from_palette(
             States(range(len(graph.states) + 1)),
-            np.append(graph.indptr, graph.indptr[-1] + count),
-            np.concatenate([graph.indices, self._space.uniform], dtype=np.int32),
-            np.concatenate([graph.labels, len(graph.palette) + np.arange(count)], dtype=np.int32),
-            [*graph.palette, *map(self.on_uniform.cost, range(count))],
+            np.append(graph.indptr, graph.indptr[-1] + len(roots)),
+            np.concatenate([graph.indices, self._space.uniform[roots]], dtype=np.int32),
+            np.concatenate([graph.labels, len(graph.palette) + np.arange(len(roots))], dtype=np.int32),
+            [*graph.palette, *map(self.on_uniform.cost, roots)],
         )
         return shortest_paths(extended, [len(graph.states)])
 
     def steps(self, genotype: int, population: int) -> list[Step]:
         """A cheapest path, an operator a step, without those that change nothing and cost nothing."""
-        names, stages, n = self._space.states, self._layers.scheme.stages, len(self._space)
-        steps = []
-        for operator, group in groupby(self._edges(genotype, population), lambda edge: stages[edge[0] // n]):
-            sources, targets, labels = zip(*group, strict=True)
-            flips = sum(self._layers.terms[label][0] for label in labels)
-            step = Step(operator, names[sources[0] % n], names[targets[-1] % n], self._total(labels), flips)
+        space, steps = self._space, []
+        roles = cycle(stage.role for stage in self._layers.scheme.stages)
+        for role, group in groupby(zip(roles, self._edges(genotype, population), strict=False), itemgetter(0)):
+            sources, targets, labels = zip(*(edge for _, edge in group), strict=True)
+            flips = sum(self._layers.terms[label].flips for label in labels)
+            before, after = space.names(sources[0] % len(space)), space.names(targets[-1] % len(space))
+            step = Step(role, before, after, self._total(labels), flips)
             if step.before != step.after or step.cost != 0:
                 steps.append(step)
         return steps
@@ -148,8 +175,9 @@ class UniformPaths:
         their union, which the other populations then join for nothing.
         """
         uniform, target = self._space.uniform.tolist(), self._space.states[root]
-        energies: list[Any] = [self.on_uniform.cost(i) for i in range(len(uniform))]
-        last = min(range(len(uniform)), key=lambda i: energies[i] + self._paths.cost(self._sources[i], target))
+        onward = {i: self._paths.cost(self._sources[i], target) for i in self._roots}
+        totals = {i: self.on_uniform.cost(i) + cost for i, cost in onward.items() if cost != math.inf}
+        last = min(totals, key=totals.__getitem__)
         links = {i: uniform[j] for i, j in self.on_uniform.tree(last).edges} | {last: root}
         into: dict[int, list[tuple[int, Exact]]] = {}
         for i, end in links.items():
@@ -179,20 +207,57 @@ class UniformPaths:
             edges.append((source, target, int(graph.labels[row][np.searchsorted(graph.indices[row], target)])))
         return edges
 
-    def _total(self, labels: Sequence[int]) -> Any:
-        return sum(self._graph.palette[label] for label in labels)
+    def _total(self, labels: Sequence[int]) -> Exact:
+        return sum((self._graph.palette[label] for label in labels), Fraction(0))
 
 
-class Analysis:
+class ReducedEnergies(Energies):
+    """W from Lemma 3.2, by which the stable populations are uniform. Other values are found when they are read.
+
+    Ordered populations have the energies of their multisets, as V does not depend on the order and the lemma holds
+    for both chains.
+    """
+
+    def __init__(
+        self,
+        space: Populations,
+        paths: UniformPaths,
+        ordered: bool,
+        exact: bool,
+        certificate: Callable[[int], Certificate],
+    ) -> None:
+        self._paths = paths
+        self._multiset: Indices | range = space.multiset_of if ordered else range(len(space))
+        states: States = space.ordered_states if ordered else space.states
+        stable = [states.position((space.genotypes[i],) * space.size) for i in sorted(paths.on_uniform.stable)]
+        values = Rows(len(states), self._energy)
+        super().__init__(states, values, self._cheapest_tree, certificate, Scale(exact), stable=stable)
+
+    def _energy(self, position: int) -> Cost:
+        return self._paths.energy(int(self._multiset[position]))
+
+    def _cheapest_tree(self, root: int) -> TreeEdges:
+        """The tree on multisets, in which one ordering stands for each; the other orderings enter U for nothing."""
+        tree = self._paths.tree(int(self._multiset[root]))
+        standing = np.unique(self._multiset, return_index=True)[1]
+        standing[self._multiset[root]] = root
+        free = self._paths.free_entries
+        for position, x in enumerate(self._multiset):
+            if position != root:
+                to, cost = tree[x] if standing[x] == position else (free[x], Fraction(0))
+                yield position, int(standing[to]), cost
+
+
+class LayerCache:
     """What the families of one GA share: its layers, the lemma's conditions, and the paths at the latest lam."""
 
-    def __init__(self, scheme: Scheme, gaps: Sequence[Exact]) -> None:
-        self.scheme, self.gaps = scheme, gaps
+    def __init__(self, scheme: Scheme, beta_grows: bool) -> None:
+        self.scheme, self.beta_grows = scheme, beta_grows
         self._latest: tuple[tuple[Exact, Rounding], UniformPaths] | None = None
 
     @cached_property
     def layers(self) -> Layers:
-        return layers(self.scheme, self.gaps)
+        return layers(self.scheme, self.beta_grows)
 
     @cached_property
     def reduction(self) -> Reduction:

@@ -1,17 +1,25 @@
-"""One generation as a sequence of sparse stages: L one-locus mutations, crossover and selection, in the GA's order."""
+"""One generation as a sequence of sparse stages, each made by an operator. Everything else works on the stages."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeVar
 
-from markov.domains import RATIONALS, Array, Wide
+import numpy as np
+
 from markov.elimination.storage import Sparse
-from markov.ga import operators
-from markov.ga.crossover import Crossover
-from markov.ga.patterns import Pattern, mutation_pattern, selection_pattern
+from markov.ga.fitness import Landscape
+from markov.ga.operators import Operator, Rates, Replacement, Setting
+from markov.ga.operators.base import FREE, Cost
+from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Populations, populations
+from trees.common.arrays import Indices
+from trees.common.errors import AccuracyError
+from trees.common.floats import Rounding
+from trees.common.parameters import Parameter
+from trees.logsum import Exact
 
 ORDERS = ("mutation-crossover-selection", "crossover-mutation-selection", "mutation-selection-crossover")
 
@@ -20,52 +28,118 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Scheme:
-    """All of a GA but its fitness. `stages` names the operator of each stage; an idle crossover is left out."""
+    """The `operators`, first to last, on populations of `size` strings of `length` bits."""
 
-    space: Populations
-    swaps: Mapping[int, Fraction]
-    stages: tuple[str, ...]
-
-    def arrange(self, mutation: T, crossover: T, selection: T) -> list[T]:
-        """One thing for each stage."""
-        return [{"mutation": mutation, "crossover": crossover, "selection": selection}[name] for name in self.stages]
-
-    def operators(self, mutation: Sparse, selection: Sparse) -> list[Sparse]:
-        """The stages of a generation, given two of its operators in some number system."""
-        return self.arrange(mutation, self._crossover(mutation.data), selection)
-
-    def _crossover(self, like: Array) -> Any:
-        if "crossover" not in self.stages:
-            return None
-        if like.domain.symbolic:
-            return operators.crossover(self.space, self.swaps, like)
-        return self._exact_crossover if like.domain.exact else self._float_crossover
+    length: int
+    size: int
+    operators: Sequence[Operator]
+    replacement: Replacement | None
+    landscape: Landscape
 
     @cached_property
-    def _float_crossover(self) -> Sparse:
-        return operators.crossover(self.space, self.swaps, Wide.of([1.0]))
+    def space(self) -> Populations:
+        """The populations, which every GA of this shape shares."""
+        return populations(self.length, self.size)
+
+    @property
+    def parts(self) -> tuple[Operator | Replacement, ...]:
+        """The operators, then the replacement if there is one."""
+        return (*self.operators, self.replacement) if self.replacement else tuple(self.operators)
+
+    @property
+    def exact(self) -> bool:
+        """Whether no number was given as a float."""
+        return self.landscape.exact and all(part.exact for part in self.parts)
+
+    @property
+    def uses_beta(self) -> bool:
+        """Whether an operator reads the weights f^beta."""
+        return any(operator.uses_beta for operator in self.operators)
+
+    @property
+    def gaps(self) -> Sequence[Exact]:
+        """The weight of each genotype is exp(-beta * gap)."""
+        return self.landscape.gaps if self.uses_beta else [Fraction(0)] * 2**self.length
 
     @cached_property
-    def _exact_crossover(self) -> Sparse:
-        return operators.crossover(self.space, self.swaps, RATIONALS.ones(1))
+    def setting(self) -> Setting:
+        """What the operators are told."""
+        return Setting(self.space, self.landscape.levels, self.gaps)
 
     @cached_property
-    def patterns(self) -> list[Pattern]:
+    def stages(self) -> Sequence[Operator]:
+        """The operator of each stage. One may stand several times, or not at all if it is idle."""
+        stages = [operator for operator in self.operators for _ in range(operator.repeats(self.length))]
+        return self.replacement.around(stages, self.setting) if self.replacement else stages
+
+    @cached_property
+    def is_positive(self) -> bool:
+        """True if every entry of Q is surely positive: mutation leads anywhere, and no stage rules a result out."""
+        mutates = any(stage.uses_mu for stage in self.stages)
+        return mutates and all(stage.is_onto(self.setting) for stage in self.stages)
+
+    @cached_property
+    def patterns(self) -> tuple[Pattern, ...]:
         """Where each stage is not zero."""
-        crossover = self._crossover(Wide.of([1.0]))
-        crossing = crossover and Pattern(crossover.indptr, crossover.indices)
-        return self.arrange(mutation_pattern(self.space), crossing, selection_pattern(self.space))
+        return tuple(self._by_stage(lambda stage: stage.pattern(self.setting)))
 
     @property
     def edges(self) -> int:
         """The entries of all stages together."""
         return sum(len(pattern.indices) for pattern in self.patterns)
 
+    def entries(self, rates: Rates) -> list[Sparse]:
+        """The matrix of each stage."""
+        return self._by_stage(lambda stage: stage.entries(self.setting, rates))
 
-@lru_cache(maxsize=8)
-def scheme(length: int, size: int, crossover: Crossover, rate: Fraction, order: str) -> Scheme:
-    """The scheme that every GA with these parameters shares."""
-    swaps = crossover.swaps(length, rate)
-    repeats = {"mutation": length, "crossover": int(any(swaps)), "selection": 1}
-    stages = tuple(name for name in order.split("-") for _ in range(repeats[name]))
-    return Scheme(populations(length, size), swaps, stages)
+    def costs(self, beta_grows: bool) -> tuple[list[Indices], list[Cost]]:
+        """A label for each entry of each stage, and the cost of each label, as mu falls. Only label 0 is free."""
+        terms = [FREE]
+
+        def labels_of(stage: Operator) -> Indices:
+            if not _varies(stage, beta_grows):
+                return np.zeros(len(self.patterns[self.stages.index(stage)].indices), dtype=np.int32)
+            labels, own = stage.costs(self.setting)
+            shift = len(terms) - 1
+            terms.extend(own[1:])
+            return np.where(labels, labels + shift, 0) if shift else labels
+
+        return self._by_stage(labels_of), terms
+
+    def prefactors(self, rates: Rates, beta_grows: bool) -> list[Sparse]:
+        """The prefactors of each stage as mu falls. `rates` holds epsilon for mu, and the weights if they are fixed."""
+
+        def prefactors_of(stage: Operator) -> Sparse:
+            if _varies(stage, beta_grows):
+                return stage.prefactors(self.setting, rates.mu)
+            return stage.entries(self.setting, rates)
+
+        return self._by_stage(prefactors_of)
+
+    def rounding(self, lam: Parameter[Exact] | None) -> Rounding:
+        """What floats leave in a cost, which counts up to M*L flips and M differences of log f."""
+        radius = 2 * self.size * self.landscape.radius if self.uses_beta else 0.0
+        if lam:
+            radius += self.size * self.length * lam.radius
+        if radius:
+            steps = [high - low for low, high in pairwise(sorted(set(self.gaps)))]
+            if lam:
+                steps.append(lam.value)
+            if steps and min(steps) <= 4 * 2**self.length * radius:
+                raise AccuracyError(
+                    f"lam or a difference of log f is only {float(min(steps)):.3g}, which the rounding of the floats "
+                    "could outweigh: give the fitness and lam as Fractions or as text"
+                )
+        return Rounding(inherited=radius)
+
+    def _by_stage(self, make: Callable[[Operator], T]) -> list[T]:
+        """One thing for each stage, made once for an operator that repeats."""
+        made: list[T] = []
+        for k, stage in enumerate(self.stages):
+            made.append(made[-1] if k and stage is self.stages[k - 1] else make(stage))
+        return made
+
+
+def _varies(operator: Operator, beta_grows: bool) -> bool:
+    """Whether its entries change along a family. If not, they cost nothing and are their own prefactors."""
+    return operator.uses_mu or (operator.uses_beta and beta_grows)

@@ -24,7 +24,7 @@ class Scope:
         foreign = []
         if ga.order not in self.orders:
             foreign.append(f"the order {ga.order}")
-        if not self.crossover and "crossover" in ga.scheme.stages:
+        if not self.crossover and not ga.crossover.idle:
             foreign.append("crossover")
         if foreign:
             reason = f"The paper states {self.name} only for GAs without {' or '.join(foreign)}."

@@ -7,8 +7,8 @@ import sympy
 
 from markov.elimination.effort import time_limit
 from markov.ga import NK, GeneticAlgorithm, Jump, LeadingOnes, Needle, OneMax, Trap, named_problem
-from markov.ga.effort import require_paths
-from markov.ga.size import edge_count
+from markov.ga.populations import edge_count
+from markov.ga.reduction import require_paths
 from trees.coding import encode
 from trees.common.errors import InputError, TooLargeError
 from trees.logsum import log
@@ -106,6 +106,8 @@ def test_later_changes_leave_a_ga_alone():
         ({"crossover": {(1,): 2, (2,): -1}}, "negative"),
         ({"crossover": {(1, 2): 0.5, (2, 1): 0.5}}, "more than once"),
         ({"crossover_rate": 2}, "between 0 and 1"),
+        ({"selection": "roulette"}, "selection must be proportional or a Selection object"),
+        ({"replacement": True}, "must be a Replacement"),
         ({"order": "selection"}, "order must be one of"),
     ],
 )
@@ -119,6 +121,8 @@ def test_a_bad_description_is_named(changes, message):
     [
         (lambda ga: ga.chain(0, 1), "mu must lie strictly between 0 and 1"),
         (lambda ga: ga.chain(1.0, 1), "mu must lie strictly between 0 and 1"),
+        (lambda ga: ga.chain(0.1), "needs a selective pressure"),
+        (lambda ga: ga.mutation_family(), "needs a selective pressure"),
         (lambda ga: ga.chain(0.1, -1), "beta must be finite and at least 0"),
         (lambda ga: ga.chain(0.1, math.inf), "beta must be finite and at least 0"),
         (lambda ga: ga.chain(0.1, 1e300), "beta is too large"),

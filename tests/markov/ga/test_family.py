@@ -13,7 +13,7 @@ from markov.ga import GeneticAlgorithm, OneMax
 from markov.ga.layers import Layers
 from markov.ga.reduction import check_reduction
 from potentials import find_potential
-from tests.ga.definitions import crossed, descriptions, distance, from_case, masks_of, state
+from tests.markov.ga.definitions import crossed, descriptions, distance, from_case, masks_of, state
 from tests.reference import assert_close, cases, published
 from trees import check_certificate, cycle_hierarchy, virtual_energies
 from trees.common.numbers import public

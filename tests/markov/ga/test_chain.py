@@ -11,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from markov import Chain, law_under
-from markov.domains import Wide
+from markov.domains import RATIONALS, Wide
 from markov.ga import GeneticAlgorithm, OneMax
-from tests.ga.definitions import (
+from markov.ga.operators import Rates
+from tests.markov.ga.definitions import (
     ORDERS,
     crossed,
     descriptions,
@@ -66,7 +67,8 @@ def test_ordered_matrix_is_that_of_the_definitions_and_lumps_to_multisets(given)
 @pytest.mark.parametrize("size", [4, 5])
 def test_two_pairs_cross_as_defined(size):
     ga = GeneticAlgorithm(log_fitness=OneMax(3), population=size, crossover="one-point", crossover_rate="2/3")
-    C, states = ga.scheme._exact_crossover, ga.scheme.space.states
+    space = ga.scheme.space
+    C, states = ga.crossover.entries(ga.scheme.setting, Rates.ones(RATIONALS, space)), space.states
     for row in random.Random(size).sample(range(len(states)), 6):
         expected = defaultdict(Fraction)
         for y, p in crossed(states[row], masks_of("one-point", 3), Fraction(2, 3)).items():

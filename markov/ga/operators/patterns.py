@@ -1,9 +1,13 @@
-"""Which entries of mutation and selection are not zero, and how each comes about. Nothing here depends on f or mu."""
+"""The index work behind mutation and selection: which entries are not zero, and how each comes about."""
 
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from fractions import Fraction
+from functools import cached_property, lru_cache, reduce
 from operator import mul
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,7 +15,8 @@ from scipy.sparse import csr_array
 from markov.domains import Array
 from markov.elimination.storage import Sparse
 from markov.ga.populations import Multisets, Populations, runs
-from trees.common.arrays import Indices
+from trees.common.arrays import Indices, Mask, Objects
+from trees.logsum import Exact, LogSum, combine
 
 CHUNK = 2**18
 """How many entries are worked out at a time."""
@@ -23,6 +28,12 @@ class Pattern:
 
     indptr: Indices
     indices: Indices
+    columns: int
+
+    @staticmethod
+    def of(matrix: Sparse) -> Pattern:
+        """That of a matrix."""
+        return Pattern(matrix.indptr, matrix.indices, matrix.shape[1])
 
     def rows(self) -> Indices:
         """The row of each entry."""
@@ -30,7 +41,7 @@ class Pattern:
 
     def filled(self, values: Array) -> Sparse:
         """The operator with these entries."""
-        return Sparse(self.indptr, self.indices, values, (len(self.indptr) - 1,) * 2)
+        return Sparse(self.indptr, self.indices, values, (len(self.indptr) - 1, self.columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +61,13 @@ class MutationPattern(Pattern):
         """The fewest bits that each move must flip."""
         return abs(self.moves[:, 1] - self.moves[:, 2])
 
-    @property
+    @cached_property
     def flips(self) -> Indices:
         """The same for each entry."""
         by_recipe: Indices = self.move_flips[self.recipes].sum(axis=1, dtype=np.int32)
         return by_recipe[self.recipe]
 
-    def of_moves(self, factors: Any) -> Sparse:
+    def of_moves(self, factors: Array) -> Sparse:
         """The operator whose entries are the products of their moves' `factors`."""
         return self.filled(reduce(mul, (factors[column] for column in self.recipes.T))[self.recipe])
 
@@ -68,6 +79,15 @@ class SelectionPattern(Pattern):
     draw: Indices
     draws: Indices
 
+    def without(self, barred: Mask) -> SelectionPattern:
+        """The entries that draw no genotype j with `barred[x, j]`."""
+        if not barred.any():
+            return self
+        rows = self.rows()
+        kept = ~((self.draws > 0)[self.draw] & barred[rows]).any(axis=1)
+        indptr = np.searchsorted(rows[kept], np.arange(len(self.indptr)))
+        return SelectionPattern(indptr, self.indices[kept], self.columns, self.draw[kept], self.draws)
+
 
 def expand(lengths: Indices) -> tuple[Indices, Indices]:
     """Every (i, j) with 0 <= j < lengths[i], as two arrays.
@@ -77,6 +97,14 @@ def expand(lengths: Indices) -> tuple[Indices, Indices]:
     """
     owners = np.repeat(np.arange(len(lengths)), lengths)
     return owners, np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
+
+
+def powers(bases: Array, most: int) -> Array:
+    """table[i, d] = bases[i]^d, for d up to `most`."""
+    table = bases.domain.ones((len(bases), most + 1))
+    for d in range(1, most + 1):
+        table[:, d] = table[:, d - 1] * bases
+    return table
 
 
 @lru_cache(maxsize=4)
@@ -105,7 +133,7 @@ def mutation_pattern(space: Populations) -> MutationPattern:
     matrix = csr_array((recipe, rotated[n - 1 - later], np.searchsorted(rows, np.arange(n + 1))), shape=(n, n))
     matrix.sort_indices()
     table = np.column_stack(np.unravel_index(moves, cube))
-    return MutationPattern(matrix.indptr, matrix.indices.astype(np.int32), matrix.data, recipes, table)
+    return MutationPattern(matrix.indptr, matrix.indices.astype(np.int32), n, matrix.data, recipes, table)
 
 
 @lru_cache(maxsize=4)
@@ -126,10 +154,48 @@ def selection_pattern(space: Populations) -> SelectionPattern:
             targets -= by_genotype[space.kind[rows, j]]
         entries = indptr[rows, None] + np.arange(len(table))
         indices[entries], draw[entries] = targets, offsets[kinds - 1] + np.arange(len(table))
-    return SelectionPattern(indptr, indices, draw, np.vstack(tables))
+    return SelectionPattern(indptr, indices, n, draw, np.vstack(tables))
 
 
 def _draws(kinds: int, size: int, width: int) -> Indices:
     """Every way to share `size` draws among `kinds` genotypes."""
     members = Multisets(kinds, size).members
     return np.column_stack([(members == kind).sum(axis=1) for kind in range(width)])
+
+
+def shortfalls(space: Populations, levels: Indices, gaps: Sequence[Exact]) -> tuple[Indices, list[Exact]]:
+    """For each entry x -> y of `selection_pattern`, the label of sum_k (gap(y_k) - min gap(x)); and those sums.
+
+    A sum depends only on the best fitness in x and the fitnesses in y, so it is worked out once for each such pair
+    that occurs, on integer coefficients. The first sum is 0.
+    """
+    pattern, n = selection_pattern(space), len(space)
+    held = levels[space.members]
+    pair = np.repeat(held.max(axis=1).astype(np.int32) * n, np.diff(pattern.indptr))
+    pair += space.number(held).astype(np.int32)[pattern.indices]
+    label = np.zeros((int(levels.max()) + 1) * n, dtype=np.int32)
+    label[pair] = 1
+    occurring = np.flatnonzero(label)
+    best, drawn = np.divmod(occurring, n)
+    bases, unit, coefficients = _coefficients([gaps[i] for i in np.unique(levels, return_index=True)[1].tolist()])
+    vectors = coefficients[space.members[drawn]].sum(axis=1) - space.size * coefficients[best]
+    known = {(0,) * (len(bases) + 1): 0}
+    label[occurring] = [known.setdefault(vector, len(known)) for vector in map(tuple, vectors.tolist())]
+    return label[pair], [_cost(vector, bases, unit) for vector in known]
+
+
+def _coefficients(costs: Sequence[Exact]) -> tuple[list[int], int, Indices | Objects]:
+    """Bases b, a unit and integer rows (a_0, a_1, ...) with cost = (a_0 + a_1 log b_1 + ...) / unit."""
+    parts = [{1: cost.rational, **dict(cost.logs)} if isinstance(cost, LogSum) else {1: cost} for cost in costs]
+    bases = sorted({base for part in parts for base in part})
+    unit = math.lcm(*(weight.denominator for part in parts for weight in part.values()))
+    weights = [[part.get(base, Fraction(0)) for base in bases] for part in parts]
+    rows = [[weight.numerator * (unit // weight.denominator) for weight in row] for row in weights]
+    small = max(abs(a) for row in rows for a in row) < 2**50
+    return bases[1:], unit, np.array(rows, dtype=np.int64 if small else object)
+
+
+def _cost(vector: Sequence[int], bases: Sequence[int], unit: int) -> Exact:
+    rational = Fraction(vector[0], unit)
+    logs = [(base, Fraction(a, unit)) for base, a in zip(bases, vector[1:], strict=True) if a]
+    return combine(rational, logs) if logs else rational

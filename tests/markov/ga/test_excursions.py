@@ -10,8 +10,8 @@ from markov.domains import Wide
 from markov.elimination import product
 from markov.ga import NK, GeneticAlgorithm, Trap
 from markov.ga.excursions import stationary_by_excursions
-from markov.ga.kernels import stage_times
-from tests.ga.definitions import ORDERS, descriptions
+from markov.ga.generation_kernels import stage_times
+from tests.markov.ga.definitions import ORDERS, descriptions
 
 
 def assert_equals_plain_law(law, chain):

@@ -1,13 +1,11 @@
-"""A sparse stage times a few dense columns, in wide floats. `markov.elimination.product` is its oracle in the tests."""
-
-from typing import Any
+"""A sparse stage times a few dense columns, in wide floats. The general `product` is its oracle in the tests."""
 
 import numpy as np
 
-from markov.domains import Wide
-from markov.domains.wide import ZERO_EXPONENT
+from markov.domains.wide import ZERO_EXPONENT, Wide
 from markov.elimination.kernel_tools import normalised, power_of_two
 from markov.elimination.storage import Sparse
+from trees.common.arrays import Floats, Indices
 from trees.common.jit import kernel
 
 _RUN = 64
@@ -16,8 +14,8 @@ _RUN = 64
 
 def stage_times(stage: Sparse, columns: Wide) -> Wide:
     """stage @ columns."""
-    data: Any = stage.data
-    result = Wide(np.empty(columns.shape), np.empty(columns.shape, dtype=np.int64))
+    data, shape = Wide.of(stage.data), (stage.shape[0], columns.shape[1])
+    result = Wide(np.empty(shape), np.empty(shape, dtype=np.int64))
     right = np.ascontiguousarray(columns.mantissa), np.ascontiguousarray(columns.exponent)
     rows = np.asarray(stage.indptr, np.int64), np.asarray(stage.indices, np.int32)
     _multiply(*rows, data.mantissa, data.exponent, *right, result.mantissa, result.exponent)
@@ -25,7 +23,9 @@ def stage_times(stage: Sparse, columns: Wide) -> Wide:
 
 
 @kernel
-def _multiply(indptr: Any, indices: Any, Am: Any, Ae: Any, Bm: Any, Be: Any, Cm: Any, Ce: Any) -> None:
+def _multiply(
+    indptr: Indices, indices: Indices, Am: Floats, Ae: Indices, Bm: Floats, Be: Indices, Cm: Floats, Ce: Indices
+) -> None:
     width = Bm.shape[1]
     top, run, sums = np.empty(width, np.int64), np.empty(width), np.empty(width)
     for row in range(len(indptr) - 1):

@@ -1,31 +1,29 @@
-"""The steps of the recursion by which `operators.crossover` pairs off a population."""
+"""The steps of the recursion by which crossover pairs off a population."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from markov.domains import Array, concatenate
+from markov.domains import Array, Domain, concatenate
 from markov.elimination.storage import Sparse
-from markov.ga.patterns import CHUNK, expand
+from markov.ga.operators.patterns import CHUNK, expand
 from markov.ga.populations import Multisets
-from markov.ga.rates import whole
 from trees.common.arrays import Indices, Mask
 from trees.common.progress import track
 
-Split = tuple[Indices, Indices, Indices, Any]
+Split = tuple[Indices, Indices, Indices, Array]
 """For each way to begin: the population, the individuals that it puts aside, the rest of it, and the probability."""
 
 
-def sit_out(space: Multisets, rest: Multisets, like: Array) -> Split:
+def sit_out(space: Multisets, rest: Multisets, domain: Domain) -> Split:
     """One individual, drawn uniformly, is put aside unchanged."""
     rows, run = np.nonzero(space.count)
     others = _without(space.members[rows], space.count.cumsum(axis=1)[rows, run] - 1)
-    chance = whole(space.count[rows, run], like) / space.size
+    chance = domain.of(space.count[rows, run]) / space.size
     return rows, space.kind[rows, run, None], rest.number(others), chance
 
 
-def first_pair(space: Multisets, rest: Multisets, masks: Indices, chances: Any) -> Split:
+def first_pair(space: Multisets, rest: Multisets, masks: Indices, chances: Array) -> Split:
     """The first individual and a uniformly drawn partner cross, and their children are put aside."""
     partners = space.count.copy()
     partners[:, 0] -= 1
@@ -38,7 +36,7 @@ def first_pair(space: Multisets, rest: Multisets, masks: Indices, chances: Any) 
     merged = Sparse.from_entries(differing, swapped, chances[mask], (space.kinds, space.kinds))
     way, entry = merged.stored_in(first ^ second)
     children = np.column_stack([first[way], second[way]]) ^ merged.indices[entry, None]
-    chance = (whole(partners[rows, run], chances) / (space.size - 1))[way] * merged.data[entry]
+    chance = (chances.domain.of(partners[rows, run]) / (space.size - 1))[way] * merged.data[entry]
     return rows[way], children, others[way], chance
 
 

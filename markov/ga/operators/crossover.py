@@ -1,0 +1,175 @@
+"""Crossover: the individuals pair off at random, and with a given rate a pair swaps a random set of loci, its mask.
+
+If M is odd, one individual sits out. Locus 1 is the leftmost bit.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cache, cached_property, lru_cache
+from itertools import combinations
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from markov.domains import WIDE, Domain
+from markov.elimination.storage import Sparse
+from markov.ga.operators.base import Operator, Rates, Setting
+from markov.ga.operators.pairing import first_pair, followed_by, sit_out
+from markov.ga.operators.patterns import Pattern
+from markov.ga.populations import Multisets, Populations
+from trees.common.errors import InputError
+from trees.common.numbers import as_integer
+from trees.common.parameters import Parameter, read_parameter
+from trees.common.sentences import say
+from trees.common.text import listing, quote
+from trees.common.values import Number
+
+CROSSOVERS = ("none", "one-point", "uniform")
+_FLOAT_SLACK = Fraction(1, 10**12)
+
+Loci = TypeVar("Loci", bound=Iterable[int])
+MaskLaw: TypeAlias = tuple[tuple[frozenset[int], Fraction], ...]
+Swaps: TypeAlias = tuple[tuple[int, Fraction], ...]
+"""Each mask as the bits of a whole number, with its probability."""
+
+
+@dataclass(frozen=True)
+class Crossover(Operator):
+    """`name` is one of `CROSSOVERS` or "custom". `exact_law` is false if a mask's probability was a float."""
+
+    name: str
+    law: MaskLaw = field(repr=False)
+    exact_law: bool = field(repr=False)
+    rate: Parameter[Fraction] = field(repr=False)
+    length: int = field(repr=False)
+
+    role = "crossover"
+
+    def entries(self, setting: Setting, rates: Rates) -> Sparse:
+        return _matrix(setting.space, self._swaps, rates.domain)
+
+    @property
+    def masks(self) -> dict[frozenset[int], Fraction]:
+        """The probability of each set of loci, given that a pair crosses."""
+        return dict(self.law)
+
+    @cached_property
+    def _swaps(self) -> Swaps:
+        """The law of the bits that a pair swaps, where 0 stands for a pair left as it was.
+
+        Swapping a set of loci or its complement gives the same two children, so each mask leaves locus 1 alone.
+        """
+        rate = self.rate.value
+        law = {0: 1 - rate}
+        for loci, probability in self.law:
+            mask = sum(1 << (self.length - locus) for locus in loci)
+            mask = min(mask, mask ^ (2**self.length - 1))
+            law[mask] = law.get(mask, Fraction(0)) + rate * probability
+        return tuple((mask, probability) for mask, probability in sorted(law.items()) if probability)
+
+    @property
+    def idle(self) -> bool:
+        """Whether it never changes a population."""
+        return not any(mask for mask, _ in self._swaps)
+
+    @property
+    def exact(self) -> bool:
+        return self.exact_law and self.rate.exact
+
+    def repeats(self, length: int) -> int:
+        return 0 if self.idle else 1
+
+    def bits(self, size: int) -> int:
+        return max(chance.denominator.bit_length() for _, chance in self._swaps)
+
+    def is_onto(self, setting: Setting) -> bool:
+        """The same swaps undo it."""
+        return True
+
+    def pattern(self, setting: Setting) -> Pattern:
+        return _pattern(setting.space, self._swaps)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def description(self) -> str:
+        if self.name == "none":
+            return "no crossover"
+        return say("{} crossover at rate {}", self.name, self.rate.given)
+
+
+@lru_cache(maxsize=8)
+def _matrix(space: Populations, swaps: Swaps, domain: Domain) -> Sparse:
+    """By recursion on M. If M is odd, a random individual sits out; otherwise the first one takes a random partner.
+
+    Then the rest cross in the same way.
+    """
+    masks, chances = np.array([mask for mask, _ in swaps]), domain.of([chance for _, chance in swaps])
+    rest = Multisets(space.kinds, 0)
+    matrix = Sparse(np.arange(2), np.zeros(1, dtype=int), domain.ones(1), (1, 1))
+    for size in [*range(2, space.size, 2), space.size]:
+        grown = space if size == space.size else Multisets(space.kinds, size)
+        first = sit_out(grown, rest, domain) if size % 2 else first_pair(grown, rest, masks, chances)
+        rest, matrix = grown, followed_by(first, matrix, rest, grown)
+    return matrix
+
+
+@lru_cache(maxsize=8)
+def _pattern(space: Populations, swaps: Swaps) -> Pattern:
+    return Pattern.of(_matrix(space, swaps, WIDE))
+
+
+def read_crossover(given: str | Mapping[Loci, Number] | Crossover | None, rate: Number, length: int) -> Crossover:
+    """From a name, from {set of loci: probability}, or with the masks of another GA's crossover.
+
+    >>> read_crossover("one-point", 1, 2).masks
+    {frozenset({1}): Fraction(1, 2), frozenset({1, 2}): Fraction(1, 2)}
+    """
+    chance = read_parameter(rate, "crossover_rate", least=0, most=1)
+    if isinstance(given, Mapping):
+        return Crossover("custom", *_custom_law(given, length), chance, length)
+    if isinstance(given, Crossover) and given.name not in CROSSOVERS:
+        return Crossover(given.name, _custom_law(given.masks, length)[0], given.exact_law, chance, length)
+    name = given.name if isinstance(given, Crossover) else "none" if given is None else given
+    if not isinstance(name, str) or name not in CROSSOVERS:
+        raise InputError(
+            f"crossover must be one of {listing(CROSSOVERS)}, or probabilities of sets of loci such as "
+            f"{{(1,): 0.5, (1, 3): 0.5}}, not {quote(given)}"
+        )
+    return Crossover(name, _named_law(name, length), True, chance, length)
+
+
+@cache
+def _named_law(name: str, length: int) -> MaskLaw:
+    loci = range(1, length + 1)
+    masks: list[Iterable[int]] = [()]
+    if name == "one-point":
+        masks = [loci[:cut] for cut in loci]
+    elif name == "uniform":
+        masks = [mask for size in range(length + 1) for mask in combinations(loci, size)]
+    return tuple((frozenset(mask), Fraction(1, len(masks))) for mask in masks)
+
+
+def _custom_law(given: Mapping[Loci, Number], length: int) -> tuple[MaskLaw, bool]:
+    """The checked law, and whether it was given exactly."""
+    law: dict[frozenset[int], Fraction] = {}
+    exact = True
+    for key, value in given.items():
+        if isinstance(key, str) or not isinstance(key, Iterable):
+            raise InputError(f"crossover has the key {quote(key)}, but a key is a set of loci such as (1,) or (1, 3)")
+        loci = frozenset(as_integer(locus, f"a locus of the crossover set {quote(key)}", 1) for locus in key)
+        if max(loci, default=0) > length:
+            raise InputError(f"the crossover set {quote(key)} is outside the loci 1 to {length}")
+        if loci in law:
+            raise InputError(f"crossover has the set {quote(loci)} more than once")
+        probability = read_parameter(value, f"the probability of the crossover set {quote(key)}")
+        if probability.value < 0:
+            raise InputError(f"the probability of the crossover set {quote(key)} is negative: {quote(value)}")
+        exact = exact and probability.exact
+        law[loci] = probability.value
+    total = sum(law.values(), Fraction(0))
+    if abs(total - 1) > (0 if exact else _FLOAT_SLACK):
+        raise InputError(f"the crossover probabilities sum to {quote(total if exact else float(total))}, not 1")
+    return tuple((loci, share / total) for loci, share in law.items() if share), exact
