@@ -5,7 +5,6 @@ exact weights K - cost does not: K is so large that a branching with more edges 
 """
 
 import math
-from typing import Any
 
 import networkx
 
@@ -47,7 +46,7 @@ class Branchings:
         """The edges of a cheapest tree to `root`."""
         return [(pair[1], pair[0], self.scale.cost(self._codes[pair])) for pair in self._branching(root)]
 
-    def _branching(self, root: int) -> list[Any]:
+    def _branching(self, root: int) -> list[tuple[int, int]]:
         reverse = networkx.DiGraph()
         reverse.add_nodes_from(range(self._size))
         reverse.add_weighted_edges_from(

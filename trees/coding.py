@@ -13,20 +13,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trees.common.arrays import Indices, objects
+from trees.common.arrays import Indices, Objects, objects
 from trees.common.errors import InputError
 from trees.common.limits import GIGABYTE
 from trees.common.numbers import Cost
-from trees.graph import CostGraph, inner
+from trees.graph import CostGraph, Palette, inner
 from trees.kernels import LIMB
 from trees.logsum import Exact, LogSum, combine, coprime_base, powers_on
 
-Code: TypeAlias = Any
+Code: TypeAlias = int | Cost
 """An int; or the cost itself, on the base `Scale`; or `math.inf`."""
 
 SMALL = 300
@@ -68,7 +68,7 @@ class Scale:
         """The code of the smallest cost."""
         return min(codes)
 
-    def near_zero(self, codes: NDArray[np.object_], bound: float) -> Indices:
+    def near_zero(self, codes: Objects, bound: float) -> Indices:
         """The places of the finite codes that are not 0, but stand for at most `bound` in size."""
         near = {code: code != 0 and abs(self.value(code)) <= bound for code in set(codes)}
         return np.flatnonzero([near[code] for code in codes])
@@ -82,9 +82,10 @@ class Multiples(Scale):
         self._numerator, self._denominator = unit.as_integer_ratio()
 
     def value(self, code: Code) -> Exact:
+        assert isinstance(code, int)
         return Fraction(code * self._numerator, self._denominator)
 
-    def near_zero(self, codes: NDArray[np.object_], bound: float) -> Indices:
+    def near_zero(self, codes: Objects, bound: float) -> Indices:
         near = np.flatnonzero(np.abs(codes) <= Fraction(bound) * self._denominator // self._numerator)
         return np.compress(codes[near] != 0, near)
 
@@ -116,6 +117,7 @@ class Logarithms(Scale):
         }
 
     def value(self, code: Code) -> Exact:
+        assert isinstance(code, int)
         half, terms = 1 << (self._field - 1), {}
         for atom in [1, *self._atoms]:
             if weight := ((code & (2 * half - 1)) ^ half) - half:
@@ -125,8 +127,9 @@ class Logarithms(Scale):
 
     def in_doubt(self, first: Code, second: Code) -> bool:
         """Whether two codes are too close for their order to be that of their costs."""
-        finite = isinstance(first, int) and isinstance(second, int)
-        return finite and 0 < (first - second).bit_length() <= LIMB * self.guard
+        if not isinstance(first, int) or not isinstance(second, int):
+            return False
+        return 0 < (first - second).bit_length() <= LIMB * self.guard
 
     def less(self, first: Code, second: Code) -> bool:
         return self.value(first - second) < 0 if self.in_doubt(first, second) else bool(first < second)
@@ -143,10 +146,10 @@ class Coding:
     """The codes of a palette: as Python objects, as rows of limbs where kernels are to be used, or both."""
 
     scale: Scale
-    objects: NDArray[np.object_] | None
+    objects: Objects | None
     limbs: NDArray[np.int64] | None = None
 
-    def codes(self, labels: Indices) -> NDArray[np.object_]:
+    def codes(self, labels: Indices) -> Objects:
         """The codes at these places of the palette."""
         return join(self.limbs[labels]) if self.objects is None else self.objects[labels]  # type: ignore[index]
 
@@ -165,7 +168,7 @@ def encode(graph: CostGraph, *, compiled: bool | None = None) -> Coding:
             split(bits, not graph.exact, exponent, limbs)
             return Coding(Multiples(graph.exact, Fraction(2) ** exponent), None, np.ascontiguousarray(limbs.T))
         compiled = False
-    costs: list[Any] = [Fraction(cost) if isinstance(cost, float) else cost for cost in graph.meant.tolist()]
+    costs = [Fraction(cost) if isinstance(cost, float) else cost for cost in graph.meant.tolist()]
     if any(isinstance(cost, LogSum) for cost in costs):
         coded = _code_logarithms(costs, graph.exact, terms, most_bits) if compiled else None
     else:
@@ -175,10 +178,10 @@ def encode(graph: CostGraph, *, compiled: bool | None = None) -> Coding:
     scale, codes = coded
     width = (max(map(abs, codes), default=0) * terms).bit_length() // LIMB + 1
     fits = compiled and width * LIMB <= max(most_bits, 4 * LIMB)
-    return Coding(scale, objects(codes), _limbs(codes, max(width, scale.guard + 1)) if fits else None)
+    return Coding(scale, objects(codes), _limbs(objects(codes), max(width, scale.guard + 1)) if fits else None)
 
 
-def measure(values: NDArray[Any], terms: int) -> tuple[NDArray[np.int64], int, int]:
+def measure(values: Palette, terms: int) -> tuple[NDArray[np.int64], int, int]:
     """The bits of an int64 or float64 array, the exponent of their unit, and the limbs that a sum of `terms` takes."""
     from trees.kernels.limbs import exponent_range
 
@@ -190,17 +193,16 @@ def measure(values: NDArray[Any], terms: int) -> tuple[NDArray[np.int64], int, i
     return bits, low, (high - low + terms.bit_length()) // LIMB + 1
 
 
-def join(limbs: NDArray[np.int64]) -> NDArray[np.object_]:
+def join(limbs: NDArray[np.int64]) -> Objects:
     """Rows of limbs as Python integers."""
     if limbs.shape[1] == 1:
         return limbs[:, 0].astype(object)
     half = limbs.shape[1] // 2
-    codes: NDArray[np.object_] = (join(limbs[:, half:]) << LIMB * half) + join(limbs[:, :half])
+    codes: Objects = (join(limbs[:, half:]) << LIMB * half) + join(limbs[:, :half])
     return codes
 
 
-def _limbs(codes: Any, width: int) -> NDArray[np.int64]:
-    codes = np.asarray(codes, dtype=object)
+def _limbs(codes: np.ndarray, width: int) -> NDArray[np.int64]:
     if width == 1:
         return np.array(codes, dtype=np.int64).reshape(-1, 1)
     half = width // 2

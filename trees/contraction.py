@@ -12,10 +12,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trees.coding import SMALL, Code, Coding, Multiples, Scale, encode, join, measure
 from trees.common.arrays import Indices
@@ -23,7 +21,7 @@ from trees.common.floats import Rounding
 from trees.common.limits import memory_budget
 from trees.common.numbers import Cost
 from trees.common.progress import progress
-from trees.graph import CostGraph, DenseGraph, inner
+from trees.graph import CostGraph, DenseGraph, Palette, inner
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Contraction:
     parent: list[int]
     source: Indices
     target: Indices
-    costs: NDArray[Any]
+    costs: Palette
     weight: list[Code]
     scale: Scale
     rounding: Rounding | None
@@ -108,7 +106,9 @@ def contract(graph: CostGraph, coding: Coding | None = None) -> Contraction:
     return _from_edges(graph, found[0].tolist(), found[1], join(found[2]).tolist(), coding.scale)
 
 
-def _from_edges(graph: CostGraph, parent: list[int], exits: Any, weight: list[Code], scale: Scale) -> Contraction:
+def _from_edges(
+    graph: CostGraph, parent: list[int], exits: Indices | list[int], weight: list[Code], scale: Scale
+) -> Contraction:
     exits = np.asarray(exits)
     leaves = exits >= 0
     edges = exits[leaves]

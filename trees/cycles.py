@@ -12,35 +12,49 @@ children, and its main exits are the edges out of it whose reduced cost is 0.
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from trees.coding import Code, Coding, encode
-from trees.common.arrays import Indices, read_only
+from trees.common.arrays import Indices, objects, read_only
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, public
 from trees.common.results import Result
 from trees.common.rows import Rows
+from trees.common.sentences import say
 from trees.common.states import State
 from trees.common.tables import Table, jsonable
 from trees.common.text import for_reading, in_full, listing
+from trees.common.values import Value
 from trees.contraction import contract
 from trees.energies import Energies, accuracy_note, energies_of
-from trees.graph import CostGraph
+from trees.graph import CostGraph, Costs, Names
 from trees.nesting import Nesting, grouped, tight_edges
 from trees.ties import Ties, ties_of
+
+if TYPE_CHECKING:
+    import sympy
 
 _LISTED = 6
 
 
 @dataclass(frozen=True, repr=False)
 class Cycle:
-    """The cycle with this `number` in its `hierarchy`. Its sets are built when they are asked for."""
+    """The cycle with this `number` in its `hierarchy`. Its sets are built when they are asked for.
+
+    Args:
+        hierarchy: What `cycle_hierarchy` gave.
+        number: The place of the cycle in `hierarchy.cycles`.
+
+    >>> valley = cycle_hierarchy({(0, 1): 1, (1, 0): 2, (1, 2): 5, (2, 1): 3}).cycles[0].parent
+    >>> valley.members, valley.bottom, valley.exit_cost, valley.main_exits
+    (frozenset({0, 1}), frozenset({1}), Fraction(5, 1), ((1, 2),))
+    """
 
     hierarchy: CycleHierarchy
     number: int
@@ -80,7 +94,7 @@ class Cycle:
         return self.hierarchy._scale.cost(self.hierarchy._depths[self.number])
 
     @property
-    def exit_cost(self) -> Any:
+    def exit_cost(self) -> Value:
         """The limit of log(mean exit time) / beta, from any member; inf for a closed class."""
         return public(self.cost)
 
@@ -117,6 +131,12 @@ class CycleHierarchy(Result):
 
     For array code: `parents` gives each cycle's parent (-1 for none), and the main exit `exit_edges[k]`, an edge
     number of `graph`, leads out of the cycle `exit_from[k]` into its sibling `exit_into[k]`.
+
+    `cycle_hierarchy` makes one.
+
+    >>> hierarchy = cycle_hierarchy([[0, 2], [1, 0]])
+    >>> hierarchy.root.bottom, hierarchy.critical_depth
+    (frozenset({0}), Fraction(1, 1))
     """
 
     def __init__(self, graph: CostGraph, coding: Coding) -> None:
@@ -142,9 +162,9 @@ class CycleHierarchy(Result):
         self.exit_from, self.exit_into = (read_only(self._nesting.child_holding(above, end)) for end in ends)
         self._exits_of = grouped(self.exit_from, len(kept))
         self._closed = np.flatnonzero(sets.source[kept] < 0).tolist()
-        self._depths, self._deepest = self._sound([0 if weightless[k] else sets.weight[k] for k in kept], ties)
+        self._depths, self._deepest = self._exit_costs([0 if weightless[k] else sets.weight[k] for k in kept], ties)
 
-    def _sound(self, depths: list[Code], ties: Ties | None) -> tuple[list[Code], list[bool]]:
+    def _exit_costs(self, depths: list[Code], ties: Ties | None) -> tuple[list[Code], list[bool]]:
         """Turn weights into exit costs, and tell which cycles have the largest among their siblings."""
         parents, less = self.parents.tolist(), self._scale.less
         largest: dict[int, Code] = {}
@@ -153,8 +173,9 @@ class CycleHierarchy(Result):
             if parent not in largest or less(largest[parent], depths[number]):
                 largest[parent] = depths[number]
         deepest = [parent >= 0 and depth == largest[parent] for parent, depth in zip(parents, depths, strict=True)]
-        for number in () if ties is None else self._tied_with_deepest(deepest, ties):
-            deepest[number], depths[number] = True, largest[parents[number]]
+        if ties is not None:
+            for number in self._tied_with_deepest(deepest, ties):
+                deepest[number], depths[number] = True, largest[parents[number]]
         for number in self._closed:
             depths[number] = math.inf
         return depths, deepest
@@ -167,7 +188,7 @@ class CycleHierarchy(Result):
                 lowest[parent] = lowest[number]
         rivals = np.flatnonzero(~np.array(deepest) & (self.parents >= 0))
         own, best = np.take(lowest, rivals), np.take(lowest, self.parents[rivals])
-        held = np.fromiter(self._sets.held, dtype=object, count=len(self._sets.held))
+        held = objects(self._sets.held)
         return list(rivals[ties.between(held[best] - held[own], own, best)].tolist())
 
     @cached_property
@@ -200,20 +221,62 @@ class CycleHierarchy(Result):
         return energies_of(self.graph.states, self._sets)
 
     @cached_property
-    def critical_depth(self) -> Any:
+    def levels(self) -> list[Cost]:
+        """For each cycle, how far W at its bottom lies above that at the bottom of its maximal cycle.
+
+        >>> hierarchy = cycle_hierarchy({(0, 1): 1.0, (1, 0): 2.0, (1, 2): 5.0, (2, 1): 3.0})
+        >>> hierarchy.levels, hierarchy.heights, hierarchy.bottom_depths
+        ([1.0, 0.0, 2.0, 0.0, 0.0], [2.0, 2.0, 5.0, 5.0, inf], [1.0, inf, 3.0, inf, inf])
+        """
+        return [self._scale.cost(level) for level in self._levels]
+
+    @cached_property
+    def heights(self) -> list[Cost]:
+        """For each cycle, its level plus its exit cost. Siblings share it: there they join."""
+        tops = (
+            depth if depth == math.inf else level + depth
+            for level, depth in zip(self._levels, self._depths, strict=True)
+        )
+        return [self._scale.cost(top) for top in tops]
+
+    @cached_property
+    def bottom_depths(self) -> list[Cost]:
+        """For each cycle, the exit cost of the largest cycle that it is the first deepest part of."""
+        depths = list(self._depths)
+        for parent, child in sorted(self._deepest_children.items(), reverse=True):
+            depths[child] = depths[parent]
+        return [self._scale.cost(depth) for depth in depths]
+
+    @cached_property
+    def _deepest_children(self) -> dict[int, int]:
+        """The first of the deepest children of each cycle of several states."""
+        return {int(self.parents[number]): number for number in reversed(np.flatnonzero(self._deepest).tolist())}
+
+    @cached_property
+    def _levels(self) -> list[Code]:
+        levels: list[Code] = [0] * len(self.parents)
+        for number, parent in reversed(list(enumerate(self.parents.tolist()))):
+            if parent >= 0:
+                levels[number] = levels[parent] + self._depths[self._deepest_children[parent]] - self._depths[number]
+        return levels
+
+    @cached_property
+    def critical_depth(self) -> Value:
         """The largest exit cost of a cycle that misses one given stable state; any of them gives the same.
 
         The chain, made lazy, forgets its start in a time of the order exp(beta * critical_depth). With several closed
         classes the depth is inf.
         """
-        return self._deepest_missing(1)
+        depth, trap, rounding = self._deepest_missing(1), self._deepest_missing(None), self.graph.rounding
+        tied = rounding is not None and depth < math.inf and rounding.are_tied(depth, trap)
+        return public(trap if tied else depth)
 
     @cached_property
-    def trap_depth(self) -> Any:
+    def trap_depth(self) -> Value:
         """The largest exit cost of a cycle with no stable state. It is the critical depth unless stable states tie."""
-        return self._deepest_missing(None)
+        return public(self._deepest_missing(None))
 
-    def _deepest_missing(self, count: int | None) -> Any:
+    def _deepest_missing(self, count: int | None) -> Cost:
         if len(self._closed) > 1:
             return math.inf
         holds = [False] * len(self.parents) + [True]
@@ -222,10 +285,10 @@ class CycleHierarchy(Result):
             while not holds[number]:
                 holds[number], number = True, parents[number]
         rivals = [-depth for depth, held in zip(self._depths, holds, strict=False) if not held]
-        return public(self._scale.cost(-self._scale.least(rivals) if rivals else 0))
+        return self._scale.cost(-self._scale.least(rivals) if rivals else 0)
 
     @property
-    def schedule(self) -> Any:
+    def schedule(self) -> sympy.Expr | None:
         """beta_t = log(t + 1) / critical_depth, in sympy; None unless that depth is positive and finite."""
         import sympy
 
@@ -237,28 +300,43 @@ class CycleHierarchy(Result):
     def summary(self) -> Sequence[str]:
         if len(self._closed) > 1:
             return [
-                f"There are {len(self._closed):,} closed classes, so the chain never forgets its start: the critical "
-                "depth is infinite, and no annealing schedule helps."
+                say(
+                    "There are {:,} closed classes, so the chain never forgets its start: the critical depth is "
+                    "infinite, and no annealing schedule helps.",
+                    len(self._closed),
+                )
             ]
-        depth, trap = for_reading(self.critical_depth), for_reading(self.trap_depth)
-        factor = f"({depth})*" if " " in depth else "" if depth == "1" else f"{depth}*"
+        depth, trap = self.critical_depth, self.trap_depth
         stable = self.root._brief(self._bottoms.members(self.root.number))
-        lines = [
-            f"The critical depth is {depth}: the slowest timescale has the order exp({factor}beta). "
-            f"Stable states: {stable}."
+        if depth == 1:
+            order = say("$exp(beta)$")
+        else:
+            order = say("$exp(({})*beta)$" if getattr(depth, "is_Add", False) else "$exp({}*beta)$", depth)
+        lines: list[str] = [
+            say(
+                "The critical depth is {}: the slowest timescale has the order {}. Stable states: {}.",
+                depth,
+                order,
+                stable,
+            )
         ]
-        if not self.trap_depth > 0:
-            lines.append("No cycle traps the chain away from them, so annealing finds them however fast beta rises.")
+        if trap > 0:
+            lines.append(
+                say(
+                    "Annealing with $beta_t = log(t + 1)/c$ ends among them from every start if and only if "
+                    "$c >= {}$, the largest exit cost of a cycle that holds none of them.",
+                    trap,
+                )
+            )
         else:
             lines.append(
-                "Annealing with beta_t = log(t + 1)/c ends among them from every start if and only if "
-                f"c >= {trap}, the largest exit cost of a cycle that holds none of them."
+                say("No cycle traps the chain away from them, so annealing finds them however fast $beta$ rises.")
             )
-        if self.critical_depth != self.trap_depth:
-            lines.append(f"To keep moving between the stable states as well, it needs c >= {depth}.")
+        if depth != trap:
+            lines.append(say("To keep moving between the stable states as well, it needs $c >= {}$.", depth))
         return lines
 
-    def _row(self, place: int) -> Sequence[Any]:
+    def _row(self, place: int) -> Sequence[object]:
         cycle = Cycle(self, len(self.parents) - 1 - place)
         edges, bottom, parent = cycle.exit_edges, self._bottoms.members(cycle.number), cycle.parent
         exits = _first_few((f"{in_full(x)} -> {in_full(y)}" for x, y in cycle._pairs(edges[:_LISTED])), len(edges))
@@ -290,8 +368,12 @@ def _renumbered(parent: Sequence[int], is_cycle: Sequence[bool]) -> Indices:
     return np.array(cycle).take(parent)
 
 
-def cycle_hierarchy(V: Any, *, states: Iterable[Hashable] | None = None) -> CycleHierarchy:
-    """The cycles of the costs `V`, in any form that `virtual_energies` takes.
+def cycle_hierarchy(V: Costs, *, states: Names = None) -> CycleHierarchy:
+    """The Freidlin-Wentzell cycles of some costs, with the critical depth and an annealing schedule.
+
+    Args:
+        V: The costs, in any form that `virtual_energies` takes.
+        states: The names of the states, as for `virtual_energies`.
 
     >>> hierarchy = cycle_hierarchy({(0, 1): 1, (1, 0): 2, (1, 2): 5, (2, 1): 3})
     >>> hierarchy.root.children

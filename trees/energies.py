@@ -10,33 +10,48 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import Any, TypeAlias
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from trees.certificates import Certificate
 from trees.coding import Code, Scale, encode
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, public
 from trees.common.rows import Rows
+from trees.common.sentences import say
 from trees.common.states import State, StateMap, States
 from trees.common.tables import Label, Table, jsonable
-from trees.common.text import for_reading, listing, quote
+from trees.common.text import listing, quote
+from trees.common.values import Value
 from trees.contraction import Contraction, contract, spans
-from trees.graph import CostGraph
+from trees.graph import CostGraph, Costs, Names
+from trees.logsum import LogSum
 from trees.ties import ties_of
+
+if TYPE_CHECKING:
+    import networkx
 
 TreeEdges: TypeAlias = Iterable[tuple[int, int, Cost]]
 
 RELATIVE = Label("W - W_min", r"W - W_{\min}")
 
 
-class Energies(StateMap[Any]):
+class Energies(StateMap[Value]):
     """W(x) for every state x.
 
-    `values` holds W by position, inf included: as costs, or as codes if a `scale` is given. `tree` takes the position
-    of a root and gives the edges (from, to, cost) of a cheapest tree, by position; `certificate` proves it cheapest.
-    Given a `scale` and the positions of the `stable` states, `values` is read only where it is asked for.
+    `virtual_energies` makes one, and so does a model that knows its own trees.
+
+    Args:
+        states: The names of the states.
+        values: W by position, inf included: as costs, or as codes if a `scale` is given.
+        tree: Gives the edges (from, to, cost) of a cheapest tree to a root, all by position.
+        certificate: Gives the proof that this tree is cheapest.
+        scale: What the codes stand for.
+        notes: What to say under the table.
+        stable: The positions where W is least. With these and a `scale`, `values` is read only where it is asked for.
+
+    >>> W = virtual_energies([[0, 2], [1, 0]])
+    >>> W[1], W.minimum, W.relative[1], W.stable
+    (Fraction(2, 1), Fraction(1, 1), Fraction(1, 1), frozenset({0}))
     """
 
     def __init__(
@@ -61,12 +76,12 @@ class Energies(StateMap[Any]):
         return self._scale.exact
 
     @property
-    def minimum(self) -> Any:
+    def minimum(self) -> Value:
         """W_min; inf if no state can be reached from all others."""
         return public(self._scale.cost(self._least))
 
     @property
-    def relative(self) -> StateMap[Any]:
+    def relative(self) -> StateMap[Value]:
         """W(x) - W_min; inf wherever W(x) is."""
         return StateMap(self._states, self._public_relative_at, RELATIVE, self._title, self._notes)
 
@@ -83,8 +98,15 @@ class Energies(StateMap[Any]):
         """W(state) - W_min, likewise."""
         return self._relative_at(self._states.position(state))
 
-    def tree(self, state: State) -> Any:
-        """A cheapest tree, as a networkx DiGraph whose edges lead to `state` and have their cost as `weight`."""
+    def tree(self, state: State) -> networkx.DiGraph:
+        """A cheapest tree, as a networkx DiGraph whose edges lead to `state` and have their cost as `weight`.
+
+        Args:
+            state: The root, which every other state must reach.
+
+        >>> list(virtual_energies([[0, 2], [1, 0]]).tree(0).edges(data="weight"))
+        [(1, 0, Fraction(1, 1))]
+        """
         import networkx
 
         edges, names, show = self._tree(self._root(state)), self._states, public if self.exact else float
@@ -94,7 +116,14 @@ class Energies(StateMap[Any]):
         return tree
 
     def certificate(self, state: State) -> Certificate:
-        """A proof that no tree to `state` costs less than W(state), for `check_certificate`."""
+        """A proof that no tree to `state` costs less than W(state), for `check_certificate`.
+
+        Args:
+            state: The root, which every other state must reach.
+
+        >>> virtual_energies([[0, 2], [1, 0]]).certificate(0).cost
+        Fraction(1, 1)
+        """
         if self._certificate is None:
             raise InputError("these energies carry no certificate: virtual_energies of the costs gives one")
         return self._certificate(self._root(state))
@@ -115,10 +144,10 @@ class Energies(StateMap[Any]):
             return []
         return [state for state, value in zip(self._states, self._values, strict=True) if value == self._least]
 
-    def _public_at(self, position: int) -> Any:
+    def _public_at(self, position: int) -> Value:
         return public(self._scale.cost(self._values[position]))
 
-    def _public_relative_at(self, position: int) -> Any:
+    def _public_relative_at(self, position: int) -> Value:
         return public(self._relative_at(position))
 
     def _relative_at(self, position: int) -> Cost:
@@ -127,13 +156,15 @@ class Energies(StateMap[Any]):
 
     def summary(self) -> Sequence[str]:
         if not self._stable:
-            return ["No state can be reached from all others, so W is infinite everywhere and no state is stable."]
-        return [f"W is least at {listing(self._stable)}, where it is {for_reading(self.minimum)}."]
+            return [
+                say("No state can be reached from all others, so $W$ is infinite everywhere and no state is stable.")
+            ]
+        return [say("$W$ is least at {}, where it is {}.", listing(self._stable), self.minimum)]
 
     def tables(self) -> Sequence[Table]:
         stable, shown = self.stable, _remembering(self._scale)
 
-        def row(position: int) -> Sequence[Any]:
+        def row(position: int) -> Sequence[object]:
             state, value = self._states[position], self._values[position]
             return state, shown(value), shown(value if value == math.inf else value - self._least), state in stable
 
@@ -148,12 +179,12 @@ class Energies(StateMap[Any]):
         return {"summary": list(self.summary()), **jsonable(fields), "notes": list(self._notes)}
 
 
-def _remembering(scale: Scale) -> Callable[[Code], Any]:
+def _remembering(scale: Scale) -> Callable[[Code], Value]:
     """`public` of a code, built once for each: large graphs repeat few values, and sympy is slow."""
-    known: dict[Any, Any] = {}
+    known: dict[Hashable, Value] = {}
 
-    def shown(code: Code) -> Any:
-        key = (code.rational, code.logs) if hasattr(code, "logs") else code
+    def shown(code: Code) -> Value:
+        key = (code.rational, code.logs) if isinstance(code, LogSum) else code
         if key not in known:
             known[key] = public(scale.cost(code))
         return known[key]
@@ -166,11 +197,15 @@ def accuracy_note(exact: bool) -> str:
     return "Values are exact." if exact else "Values are rounded. Costs that agree within rounding are tied."
 
 
-def virtual_energies(V: Any, method: str = "contraction", *, states: Iterable[Hashable] | None = None) -> Energies:
+def virtual_energies(V: Costs, method: str = "contraction", *, states: Names = None) -> Energies:
     """W(x) = the least total cost of a tree to x, for every state x.
 
-    `V` is a square matrix with inf for no edge, a scipy sparse matrix whose stored entries are the edges, a dictionary
-    {(x, y): cost}, or a networkx graph with `weight`. `method="networkx"` is a slow, independent check.
+    Args:
+        V: A square matrix with inf for no edge, a scipy sparse matrix whose stored entries are the edges, a dictionary
+            {(x, y): cost}, a networkx graph with `weight`, or a `CostGraph`. A cost is a number, or text such as "1/3"
+            or "2*log(3)". If any is a float, so are the results.
+        method: "contraction", or "networkx" for a slow, independent check.
+        states: The names of a matrix's rows, or all the states of a dictionary or a graph, in order.
 
     >>> W = virtual_energies({("a", "b"): 2, ("b", "a"): "1/2"})
     >>> W["a"], W.relative["b"], W.stable
@@ -210,7 +245,7 @@ def _certify_tree(graph: CostGraph, tree: Callable[[int], TreeEdges], root: int)
 
 def energies_of(states: States, sets: Contraction) -> Energies:
     """Read W off a contraction."""
-    values = [math.inf] * sets.size
+    values: list[Code] = [math.inf] * sets.size
     if len(sets.closed) == 1:
         total, closed = sum(sets.weight), sets.closed[0]
         values = [
@@ -220,16 +255,6 @@ def energies_of(states: States, sets: Contraction) -> Energies:
 
 
 def _with_ties(values: list[Code], sets: Contraction) -> list[Code]:
-    """W, with the values that only rounding keeps above the least made equal to it."""
+    """W, with the ties that float costs mean."""
     ties = ties_of(sets)
-    if ties is None or len(sets.closed) > 1:
-        return values
-    least = sets.scale.least(values)
-    rival = sets.scale.least([math.inf, *(value for value in values if value != least)])
-    if rival == math.inf or sets.scale.value(rival - least) > ties.bound:
-        return values
-    codes = np.fromiter(values, dtype=object, count=len(values))
-    finite = np.flatnonzero(codes != math.inf)
-    tied = ties.between(codes[finite] - least, finite, np.full(len(finite), values.index(least)))
-    codes[finite[tied]] = least
-    return list(codes.tolist())
+    return values if ties is None or len(sets.closed) > 1 else ties.levelled(values)

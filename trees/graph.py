@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias, Union
+from typing import TYPE_CHECKING, TypeAlias, Union, cast
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from trees.common.limits import require_memory
 from trees.common.numbers import Cost, as_cost
 from trees.common.progress import track
 from trees.common.states import State, States
-from trees.common.text import is_instance, is_scipy, quote
+from trees.common.text import is_frame, is_instance, is_scipy, quote
 from trees.common.values import Number
 
 if TYPE_CHECKING:
@@ -87,12 +87,12 @@ class CostGraph:
                 raise InputError("a CostGraph has its states already: leave out states=")
             return V
         graph = _read(V, states)
-        kinds = V.dtypes if is_instance(V, "pandas", "DataFrame") else [getattr(V, "dtype", None)]
+        kinds = V.dtypes if is_frame(V) else [getattr(V, "dtype", None)]
         if not graph.exact and graph.given.kind is np.float64:
             values = graph.matrix.ravel() if isinstance(graph, DenseGraph) else graph.palette
             if values.dtype == object:
                 values = np.array([cost for cost in values if isinstance(cost, float)])
-            graph.given = Rounding(narrowest((getattr(kind, "type", None) for kind in kinds), values))
+            graph.given = Rounding.of_array(values, (getattr(kind, "type", None) for kind in kinds))
         return graph
 
     @staticmethod
@@ -143,7 +143,7 @@ class CostGraph:
         if self.exact or self.given.inherited or len(self.palette) > _MOST_ENTRIES_READ:
             return None
         costs = self.palette.tolist()
-        distinct = [cost for cost in dict.fromkeys(costs) if isinstance(cost, float)]
+        distinct = list(dict.fromkeys(cost for cost in costs if isinstance(cost, float)))
         numbers = self.given.read_all(distinct) if 0 < len(distinct) <= _MOST_VALUES_READ else None
         if numbers is None:
             return None
@@ -202,7 +202,7 @@ def _read(V: Costs, names: Names) -> CostGraph:
         return _from_sparse(V, names)
     if isinstance(V, Mapping):
         return _from_dictionary(V, names)
-    if is_instance(V, "pandas", "DataFrame"):
+    if is_frame(V):
         if list(V.index) != list(V.columns):
             raise InputError("a DataFrame of costs needs the same states, in the same order, as rows and as columns")
         return _from_rows(V.astype(object).to_numpy().tolist(), V.index if names is None else names)
@@ -210,7 +210,9 @@ def _read(V: Costs, names: Names) -> CostGraph:
         return _from_rows(np.ma.filled(V.astype(object), math.inf).tolist(), names)
     if isinstance(V, np.ndarray):
         return _from_array(np.asarray(V), names)
-    return _from_rows(V.tolist() if is_instance(V, "sympy", "MatrixBase") else V, names)
+    if is_instance(V, "sympy", "MatrixBase"):
+        return _from_rows(cast("sympy.MatrixBase", V).tolist(), names)
+    return _from_rows(V, names)
 
 
 def _square(shape: tuple[int, ...], names: Names) -> States:
@@ -296,7 +298,8 @@ def _from_dictionary(V: Mapping[tuple[State, State], Number], names: Names) -> C
             raise InputError(f"each key of the costs must be a pair of states (x, y), not {quote(key)}")
     if names is None:
         found = dict.fromkeys(state for pair in V for state in pair)
-        names = sorted(found) if all(type(state) is int for state in found) else found
+        numbered = [state for state in found if type(state) is int]
+        names = sorted(numbered) if len(numbered) == len(found) else found
     return _from_pairs(list(names), list(V), list(V.values()))
 
 
@@ -339,8 +342,10 @@ def _from_entries(states: States, rows: Indices, columns: Indices, values: Seque
         key = (type(value), value) if isinstance(value, int | float | str | np.number) else id(value)
         label = seen.setdefault(key, len(costs))
         if label == len(costs):
-            plain = type(value) is float and value > -math.inf
-            costs.append(value if plain else _checked(value, states[rows[entry]], states[columns[entry]]))
+            if type(value) is float and value > -math.inf:
+                costs.append(value)
+            else:
+                costs.append(_checked(value, states[rows[entry]], states[columns[entry]]))
         found.append(label)
     labels: Indices = np.array(found, dtype=np.int32)
     finite = np.array([not isinstance(cost, float) or cost < math.inf for cost in costs], dtype=bool)

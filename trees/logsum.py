@@ -18,18 +18,31 @@ import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, overload
 
 from flint import arb, fmpq, fmpz
 
 from trees.common.balls import precision
+
+if TYPE_CHECKING:
+    import sympy
 
 _FACTORED_BITS = 64
 _LARGEST_SINGLE_ARGUMENT = 10**9
 
 
 class LogSum:
-    """`rational + sum(coefficient * log(base) for base, coefficient in logs)`, an irrational number. See `log`."""
+    """`rational + sum(coefficient * log(base) for base, coefficient in logs)`, an irrational number.
+
+    It adds and compares exactly, and sympy accepts it. Results hold these; `log` makes one.
+
+    Args:
+        rational: The rational part.
+        logs: At least one pair (base, coefficient), with rising, pairwise coprime bases and no coefficient of 0.
+
+    >>> 2 * log(3) - log(4) + 1, float(log(2))
+    (2*log(3/2) + 1, 0.6931471805599453)
+    """
 
     __slots__ = ("_float", "logs", "rational")
 
@@ -38,11 +51,11 @@ class LogSum:
         self.logs = logs
         self._float: float | None = None
 
-    def ball(self) -> Any:
+    def ball(self) -> arb:
         """An enclosure, as a flint `arb` at the current precision."""
         return sum((_arb(weight) * arb(base).log() for base, weight in self.logs), _arb(self.rational))
 
-    def _tight_ball(self, bits: int) -> Any:
+    def _tight_ball(self, bits: int) -> arb:
         working = 2 * bits
         while True:
             with precision(working):
@@ -69,7 +82,11 @@ class LogSum:
         # Equal sums may stand on different bases, so only the value can be hashed.
         return hash(math.floor(self * 2**40))
 
-    def __add__(self, other: Exact | float) -> Any:
+    @overload
+    def __add__(self, other: Exact | int) -> Exact: ...
+    @overload
+    def __add__(self, other: float) -> float: ...
+    def __add__(self, other: Exact | float) -> Exact | float:
         if isinstance(other, LogSum):
             return combine(self.rational + other.rational, (*self.logs, *other.logs))
         if isinstance(other, int | Fraction):
@@ -78,7 +95,11 @@ class LogSum:
 
     __radd__ = __add__
 
-    def __mul__(self, factor: Fraction | float) -> Any:
+    @overload
+    def __mul__(self, factor: Fraction | int) -> Exact: ...
+    @overload
+    def __mul__(self, factor: float) -> float: ...
+    def __mul__(self, factor: Fraction | float) -> Exact | float:
         if isinstance(factor, int | Fraction):
             if not factor:
                 return Fraction(0)
@@ -87,19 +108,27 @@ class LogSum:
 
     __rmul__ = __mul__
 
-    def __neg__(self) -> Any:
+    def __neg__(self) -> Exact:
         return self * -1
 
-    def __abs__(self) -> Any:
+    def __abs__(self) -> Exact:
         return self if self > 0 else -self
 
-    def __sub__(self, other: Exact | float) -> Any:
+    @overload
+    def __sub__(self, other: Exact | int) -> Exact: ...
+    @overload
+    def __sub__(self, other: float) -> float: ...
+    def __sub__(self, other: Exact | float) -> Exact | float:
         return self + -other
 
-    def __rsub__(self, other: Exact | float) -> Any:
+    @overload
+    def __rsub__(self, other: Fraction | int) -> Exact: ...
+    @overload
+    def __rsub__(self, other: float) -> float: ...
+    def __rsub__(self, other: Fraction | float) -> Exact | float:
         return -self + other
 
-    def __truediv__(self, divisor: Fraction | int) -> Any:
+    def __truediv__(self, divisor: Fraction | int) -> Exact:
         return self * (1 / Fraction(divisor)) if isinstance(divisor, int | Fraction) else NotImplemented
 
     def _compare(self, other: Exact | float) -> int:
@@ -133,7 +162,7 @@ class LogSum:
     def __ge__(self, other: Exact | float) -> bool:
         return self._compare(other) >= 0
 
-    def _sympy_(self) -> Any:
+    def _sympy_(self) -> sympy.Expr:
         """The sympy form, with one logarithm where its argument stays short: log(10), not log(2) + log(5)."""
         import sympy
 
@@ -219,7 +248,7 @@ def _collect(terms: Iterable[tuple[int, Fraction]]) -> Mapping[int, Fraction]:
     return {base: weight for base, weight in weights.items() if weight}
 
 
-def sympy_rational(value: Fraction | int) -> Any:
+def sympy_rational(value: Fraction | int) -> sympy.Rational:
     """`value` in sympy, with its sign known. To find that of an integer, sympy may first test whether it is prime."""
     import sympy
 
@@ -229,5 +258,5 @@ def sympy_rational(value: Fraction | int) -> Any:
     return number
 
 
-def _arb(value: Fraction) -> Any:
+def _arb(value: Fraction) -> arb:
     return arb(fmpq(value.numerator, value.denominator))

@@ -8,10 +8,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trees.coding import Code, Coding
-from trees.common.arrays import Indices
+from trees.common.arrays import Indices, Mask, Objects
 from trees.common.progress import track
 from trees.contraction import spans
 from trees.graph import CostGraph
@@ -82,7 +81,7 @@ def tight_edges(
     coding: Coding,
     nesting: Nesting,
     held: Sequence[Code],
-    vanishes: Callable[[Indices, NDArray[np.object_]], NDArray[np.bool_]] | None = None,
+    vanishes: Callable[[Indices, Objects], Mask] | None = None,
 ) -> Indices:
     """The edges that cost just the weights of the sets that they leave, or more by an amount that `vanishes`.
 

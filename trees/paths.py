@@ -2,10 +2,9 @@
 
 import heapq
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from trees.coding import Code, Coding, Scale, encode, join
 from trees.common.arrays import Indices
 from trees.common.errors import InputError
-from trees.common.floats import Rounding, leeway
+from trees.common.floats import Rounding
 from trees.common.limits import require_memory
 from trees.common.numbers import Cost, as_cost, public
 from trees.common.progress import track
@@ -22,7 +21,8 @@ from trees.common.states import State
 from trees.common.tables import Table
 from trees.common.text import quote
 from trees.common.threads import CORES, threaded_map
-from trees.graph import CostGraph
+from trees.common.values import Number
+from trees.graph import CostGraph, Costs, Names
 
 _EDGES_FOR_THREADS = 50_000
 
@@ -31,13 +31,14 @@ _EDGES_FOR_THREADS = 50_000
 class _Search:
     """From one source: each state's distance, as limbs or as a code, and its predecessor (-1 if out of reach)."""
 
-    distance: NDArray[Any]
+    distance: np.ndarray
     previous: Indices
 
     def code(self, position: int) -> Code:
         if self.previous[position] < 0:
             return math.inf
-        return self.distance[position] if self.distance.ndim == 1 else join(self.distance[[position]])[0]
+        code: Code = self.distance[position] if self.distance.ndim == 1 else join(self.distance[[position]])[0]
+        return code
 
     def distinct(self) -> tuple[Indices, list[Code]]:
         """The distances as places in a list of codes, which ends with inf."""
@@ -53,18 +54,40 @@ class _Search:
 
 
 class ShortestPaths(Result):
-    """The cheapest paths from some sources to every state. Costs come as a Fraction, a `LogSum` or a float."""
+    """The cheapest paths from some sources to every state. Costs come as a Fraction, a `LogSum` or a float.
+
+    `shortest_paths` makes one.
+
+    >>> shortest_paths([[0, "log(2)"], [3, 0]], [0]).cost(0, 1)
+    log(2)
+    """
 
     def __init__(self, graph: CostGraph, searches: Mapping[int, _Search], scale: Scale) -> None:
         self._graph, self._states, self._searches, self._scale = graph, graph.states, searches, scale
         self._shortest: dict[int, Indices] = {}
 
     def cost(self, source: State, target: State) -> Cost:
-        """The cost of a cheapest path; inf if there is none."""
+        """The cost of a cheapest path; inf if there is none.
+
+        Args:
+            source: One of the sources.
+            target: Any state.
+
+        >>> shortest_paths({("a", "b"): 1, ("b", "c"): 2}, ["a"]).cost("a", "c")
+        Fraction(3, 1)
+        """
         return self._scale.cost(self._from(source).code(self._states.position(target)))
 
     def path(self, source: State, target: State) -> list[State]:
-        """The states of a cheapest path, with both ends."""
+        """The states of a cheapest path, with both ends.
+
+        Args:
+            source: One of the sources.
+            target: A state that it reaches.
+
+        >>> shortest_paths({("a", "b"): 1, ("b", "c"): 2}, ["a"]).path("a", "c")
+        ['a', 'b', 'c']
+        """
         previous, back = self._previous(source), [self._states.position(target)]
         if previous[back[0]] < 0:
             raise InputError(f"there is no path from {quote(source)} to {quote(target)}")
@@ -72,12 +95,12 @@ class ShortestPaths(Result):
             back.append(int(previous[back[-1]]))
         return [self._states[position] for position in reversed(back)]
 
-    def nearest(self, offsets: Mapping[State, Any]) -> tuple[Indices, list[Cost]]:
+    def nearest(self, offsets: Mapping[State, Number | Cost]) -> tuple[Indices, list[Cost]]:
         """The least of offsets[source] + cost(source, x): it is `palette[labels[i]]` for the state at position i.
 
         The palette rises strictly, and ends with inf if some state is out of reach.
         """
-        exact, sums, places = self._scale.exact, list[Any]([math.inf]), []
+        exact, sums, places = self._scale.exact, list[Cost]([math.inf]), []
         for source, given in offsets.items():
             offset = as_cost(given, f"the offset of {quote(source)}")
             if offset != math.inf:
@@ -127,7 +150,7 @@ def _fewest_steps(graph: CostGraph, rounding: Rounding, search: _Search, scale: 
     total[y[above[y] == x]], total[source] = radii[above[y] == x], 0
     for _ in range(n.bit_length()):
         total, above = total + total[above], above[above]
-    allowed = total[x] + radii + total[y] + leeway(distance[y]) + 2 * np.spacing(distance[y])
+    allowed = total[x] + radii + total[y] + rounding.leeway(distance[y]) + 2 * np.spacing(distance[y])
     tight = distance[x] + costs.astype(float) - distance[y] <= allowed
     links = csr_array((np.ones(tight.sum()), (x[tight], y[tight])), shape=(n, n))
     previous: Indices = csgraph.breadth_first_order(links, source)[1].clip(min=-1)
@@ -145,17 +168,24 @@ def _rank(costs: Sequence[Cost]) -> tuple[Indices, list[Cost]]:
     return ranks, rising
 
 
-def shortest_paths(V: Any, sources: Iterable[State], *, states: Iterable[Hashable] | None = None) -> ShortestPaths:
+def shortest_paths(V: Costs, sources: Iterable[State], *, states: Names = None) -> ShortestPaths:
     """The cheapest paths from each of `sources`, by Dijkstra's algorithm in exact arithmetic.
+
+    Args:
+        V: The costs, none negative, in any form that `virtual_energies` takes.
+        sources: The states that paths start from.
+        states: The names of the states, as for `virtual_energies`.
 
     >>> paths = shortest_paths({("a", "b"): 1, ("b", "c"): "1/2", ("a", "c"): 2}, ["a"])
     >>> paths.cost("a", "c"), paths.path("a", "c")
     (Fraction(3, 2), ['a', 'b', 'c'])
     """
     graph = _without_remainders(CostGraph.of(V, states))
-    if (negative := graph.meant < 0).any():
-        for edge in np.flatnonzero(negative[graph.labels] & (graph.sources != graph.indices))[:1]:
-            source, target = graph.states[graph.sources[edge]], graph.states[graph.indices[edge]]
+    negative = graph.meant < 0
+    if negative.any():
+        edges = np.flatnonzero(negative[graph.labels] & (graph.sources != graph.indices))
+        if len(edges):
+            source, target = graph.states[graph.sources[edges[0]]], graph.states[graph.indices[edges[0]]]
             raise InputError(f"the cost of {quote(source)} -> {quote(target)} is negative, which paths do not allow")
     return search_from(graph, list(dict.fromkeys(map(graph.states.position, sources))), encode(graph))
 
@@ -165,7 +195,7 @@ def _without_remainders(graph: CostGraph) -> CostGraph:
     if graph.rounding is None or not (negative := graph.palette < 0).any():
         return graph
     palette = graph.palette.copy()
-    palette[negative & (-palette <= graph.rounding.radii(palette))] = 0.0
+    palette[negative & graph.rounding.vanishes(palette)] = 0.0
     cleared = CostGraph(graph.states, graph.indptr, graph.indices, graph.labels, palette)
     cleared.given = graph.given
     return cleared

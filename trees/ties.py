@@ -8,23 +8,22 @@ c(B) and start at a and b,
 Unfolding this finds just the costs that a difference is made of, so a large cost elsewhere blurs no small gap.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trees.coding import Code
-from trees.common.arrays import Indices
+from trees.common.arrays import Floats, Indices, Mask, Objects, objects
 from trees.common.errors import AccuracyError
-from trees.common.floats import Floats, Rounding, leeway
+from trees.common.floats import Rounding
 from trees.contraction import Contraction
-from trees.graph import CostGraph
+from trees.graph import CostGraph, Palette
 from trees.nesting import Nesting
 
-Mask = NDArray[np.bool_]
-
+_MOST_LEVELLED = 10_000
+"""Of more states, only those that tie with the least W are sought, which needs no sorting."""
 _MOST_WORK = 10**8
 _WORK_OF_A_ROUND = 300
 
@@ -36,7 +35,7 @@ class Ties:
         self._sets, self._rounding = sets, rounding
         self._radii = rounding.radii(sets.costs)
         self._sizes = _sizes(sets.costs, self._radii)
-        self._leeway = float(leeway(self._sizes.max()))
+        self._leeway = float(rounding.leeway(self._sizes.max()))
         self.bound = 2 * float(self._radii.sum()) + self._leeway
         """No difference between states that is larger than this can be rounding."""
         self._work = 0
@@ -46,7 +45,7 @@ class Ties:
         """All sets of the contraction."""
         return Nesting(np.array(self._sets.parent), self._sets.size)
 
-    def between(self, gaps: NDArray[np.object_], first: Indices, second: Indices) -> Mask:
+    def between(self, gaps: Objects, first: Indices, second: Indices) -> Mask:
         """For the codes `gaps` of D(first, second)."""
         tied: Mask = gaps == 0
         if len(near := self._sets.scale.near_zero(gaps, self.bound)):
@@ -54,24 +53,51 @@ class Ties:
             tied[near] = self._unfold(gaps[near], first[near], second[near], nothing, nothing.copy())
         return tied
 
+    def levelled(self, energies: list[Code]) -> list[Code]:
+        """W, with each value that only rounding keeps above another made equal to it."""
+        scale, codes = self._sets.scale, objects(energies)
+        least = scale.least(energies)
+        rival = scale.least([math.inf, *(code for code in energies if code != least)])
+        if rival == math.inf:
+            return energies
+        if scale.value(rival - least) <= self.bound:
+            finite = np.flatnonzero(codes != math.inf)
+            tied = self.between(codes[finite] - least, finite, np.full(len(finite), energies.index(least)))
+            codes[finite[tied]] = least
+        elif len(energies) > _MOST_LEVELLED:
+            return energies
+        if len(energies) <= _MOST_LEVELLED:
+            self._level(codes, np.flatnonzero((codes != math.inf) & (codes != least)))
+        return list(codes.tolist())
+
+    def _level(self, codes: Objects, positions: Indices) -> None:
+        """Give each run of tied neighbours its lowest value, except those that lie too far above that."""
+        rising = positions[np.argsort(codes[positions], kind="stable")]
+        lower, upper = rising[:-1], rising[1:]
+        continues = np.zeros(len(rising), dtype=bool)
+        continues[1:] = self.between(codes[upper] - codes[lower], upper, lower)
+        lowest = rising[np.maximum.accumulate(np.where(continues, 0, np.arange(len(rising))))]
+        tied = self.between(codes[rising] - codes[lowest], rising, lowest)
+        codes[rising[tied]] = codes[lowest[tied]]
+
     def weights(self) -> Mask:
         """For the weight of each set, which is the reduced cost of its exit."""
         sets = self._sets
-        weights = np.fromiter(sets.weight, dtype=object, count=len(sets.weight))
+        weights = objects(sets.weight)
         tied: Mask = weights == 0
         near = sets.scale.near_zero(weights, self.bound)
         single, larger = near[near < sets.size], near[near >= sets.size]
-        tied[single] = self._floats(weights[single]) <= self._radii[single]
+        tied[single] = self._rounding.vanishes(sets.costs[single])
         if len(larger):
             tied[larger] = self._exits(weights[larger], sets.costs[larger], sets.source[larger], larger)
         return tied
 
-    def edges(self, graph: CostGraph, edges: Indices, reduced: NDArray[np.object_]) -> Mask:
+    def edges(self, graph: CostGraph, edges: Indices, reduced: Objects) -> Mask:
         """For what these edges cost beyond the weights of the sets that they leave."""
         tied: Mask = reduced == 0
         costs = graph.palette[graph.labels[edges]]
         radii = self._rounding.radii(costs)
-        widest = float((radii + leeway(_sizes(costs, radii))).max(initial=0))
+        widest = float((radii + self._rounding.leeway(_sizes(costs, radii))).max(initial=0))
         near = self._sets.scale.near_zero(reduced, self.bound + widest)
         if len(near):
             sources = graph.sources[edges[near]]
@@ -79,21 +105,21 @@ class Ties:
             tied[near] = self._exits(reduced[near], costs[near], sources, above)
         return tied
 
-    def _exits(self, reduced: NDArray[np.object_], costs: NDArray[Any], sources: Indices, above: Indices) -> Mask:
+    def _exits(self, reduced: Objects, costs: Palette, sources: Indices, above: Indices) -> Mask:
         """Compare edges with the exit of the child of `above` that they start in."""
         left = self.nesting.child_holding(above, sources)
         differ, radii = costs != self._sets.costs[left], self._rounding.radii(costs)
         total, largest = radii + self._radii[left], np.maximum(_sizes(costs, radii), self._sizes[left])
         return self._unfold(reduced, sources, self._sets.source[left], differ * total, differ * largest)
 
-    def _unfold(self, codes: NDArray[np.object_], x: Indices, y: Indices, total: Floats, largest: Floats) -> Mask:
+    def _unfold(self, codes: Objects, x: Indices, y: Indices, total: Floats, largest: Floats) -> Mask:
         """Add the rounding of D(x, y) to `total`, a level at a time, until it covers the gap or plainly cannot."""
         gaps, owner, sets = self._floats(codes), np.arange(len(codes)), self._sets
         while True:
-            open_ = (x != y) & (gaps[owner] > total[owner] + leeway(largest[owner]))
+            open_ = (x != y) & (gaps[owner] > total[owner] + self._rounding.leeway(largest[owner]))
             owner, x, y = owner[open_], x[open_], y[open_]
             if not len(owner):
-                return gaps <= total + leeway(largest)
+                return gaps <= total + self._rounding.leeway(largest)
             self._charge(len(owner))
             above = self.nesting.meeting(x, y)
             one, other = self.nesting.child_holding(above, x), self.nesting.child_holding(above, y)
@@ -114,7 +140,7 @@ class Ties:
                 "integers, Fractions or text"
             )
 
-    def _floats(self, codes: Sequence[Code] | NDArray[np.object_]) -> Floats:
+    def _floats(self, codes: Sequence[Code] | Objects) -> Floats:
         sizes = {code: abs(float(self._sets.scale.value(code))) for code in set(codes)}
         return np.array([sizes[code] for code in codes], dtype=float)
 
@@ -127,7 +153,7 @@ class Ties:
         return np.array(inside)
 
 
-def _sizes(costs: NDArray[Any], radii: Floats) -> Floats:
+def _sizes(costs: Palette, radii: Floats) -> Floats:
     """The size of each cost that is rounded, and 0 for the others."""
     sizes: Floats = np.abs(np.where(radii > 0, costs, 0).astype(float))
     return sizes

@@ -8,10 +8,8 @@ whose cost has just fallen is searched from again, so the work follows the numbe
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trees.coding import Code, Coding, Scale, encode, join
 from trees.common.arrays import Indices
@@ -31,7 +29,7 @@ class Tradeoffs:
 
     positions: Indices
     counts: Indices
-    codes: NDArray[Any]
+    codes: np.ndarray
     scale: Scale
 
     def into(self, position: int) -> list[tuple[int, Exact]]:
@@ -56,7 +54,7 @@ def find_tradeoffs(
     require_memory(size, f"finding paths to {kept:,} states for each of {most + 1:,} counts")
     found = []
     for source in track(sources, "Cheapest paths"):
-        compiled = coding.limbs is not None and _search_compiled(graph, counts, source, most, kept, coding)
+        compiled = None if coding.limbs is None else _search_compiled(graph, counts, source, most, kept, coding)
         if not compiled and len(graph.indices) * len(sources) * most > MOST_PLAIN_WORK:
             raise TooLargeError(
                 f"these costs are too long or too close for compiled code, and {len(graph.indices):,} edges are too "
@@ -79,7 +77,8 @@ def _search_plainly(
         count, code, state = heapq.heappop(heap)
         if state not in least or code < least[state]:
             least[state] = code
-            found += [(state, count, code)] * (state < kept)
+            if state < kept:
+                found.append((state, count, code))
             row = slice(graph.indptr[state], graph.indptr[state + 1])
             for target, label in zip(graph.indices[row].tolist(), graph.labels[row].tolist(), strict=True):
                 total = code + costs[label]

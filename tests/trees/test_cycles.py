@@ -136,3 +136,14 @@ def test_a_hierarchy_as_deep_as_the_graph_is_long():
     assert (len(hierarchy.cycles), hierarchy.root.bottom, hierarchy.critical_depth) == (2 * n - 1, {0}, 1)
     largest = max(hierarchy.root.children, key=len)
     assert (largest.main_exits, largest.exit_cost) == (((n - 2, n - 1),), n * (n - 1) // 2 + 1)
+
+
+def test_levels_are_the_energies_and_siblings_join_at_one_height():
+    for V in np.random.default_rng(0).integers(0, 9, (20, 7, 7)):
+        hierarchy = cycle_hierarchy(V)
+        W = hierarchy.energies.relative
+        for cycle in hierarchy.cycles:
+            assert hierarchy.levels[cycle.number] == min(W[x] for x in cycle.members)
+            assert hierarchy.heights[cycle.number] == hierarchy.levels[cycle.number] + cycle.exit_cost
+            assert len({hierarchy.heights[child.number] for child in cycle.children}) <= 1
+        assert sorted(hierarchy.bottom_depths[:7])[-2:] == [hierarchy.critical_depth, math.inf]

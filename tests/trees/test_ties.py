@@ -89,6 +89,10 @@ def test_a_potential_has_its_minima(blur):
     assert [x for x, phi in find_potential(costs).items() if phi == 0] == [0, 4, 7]
 
 
+def test_a_float_beside_an_equal_integer():
+    assert virtual_energies(metropolis([0.3, 0.0, 0.0, 0.1])).stable == {1, 2}
+
+
 def test_floats_tie_with_exact_costs():
     costs = {(0, 1): "log(2)", (1, 2): math.log(5), (2, 1): "log(10)", (1, 0): 0}
     assert virtual_energies(costs).stable == cycle_hierarchy(costs).root.bottom == {0, 2}
@@ -121,3 +125,44 @@ def test_a_large_array_of_decimals():
     assert shape(cycle_hierarchy(whole / 10)) == shape(cycle_hierarchy(whole))
     assert virtual_energies(whole / 10).stable == virtual_energies(whole).stable
     assert virtual_energies({(0, 1): Fraction(1) + Fraction(1, 10**30), (1, 0): 1}).stable == {0}
+
+
+def noisy(offset, unit):
+    """Energies that are whole multiples of `unit`, each off in its last bits."""
+    return lambda level, other: (offset + (level + other) * unit) - other * unit
+
+
+@pytest.mark.parametrize(
+    ("energy", "factor"),
+    [
+        *((noisy(offset, unit), 1) for offset in (1e6, 4e6, 1e7) for unit in (0.1, math.pi)),
+        *((noisy(0, unit), 1) for unit in (1e-21, math.pi * 1e-9, 1e5 * math.e, 1e9 / 7)),
+        *((noisy(offset, 0.1), 1 / 0.7) for offset in (0, 1000)),
+        (lambda level, other: np.cumsum([0.0, *[math.e / 100] * (100 * level)])[-1], 1),
+    ],
+)
+def test_large_energies_and_other_units(energy, factor):
+    rng = random.Random(2)
+    for _ in range(10):
+        levels = [0, *(rng.randrange(6) for _ in range(6)), 0]
+        blurred = metropolis([energy(level, rng.randrange(9)) for level in levels])
+        costs = {pair: cost * factor for pair, cost in blurred.items()}
+        found, expected = cycle_hierarchy(costs), cycle_hierarchy(metropolis(levels))
+        assert shape(found) == shape(expected)
+        assert (found.critical_depth == found.trap_depth) == (expected.critical_depth == expected.trap_depth)
+        W = virtual_energies(costs)
+        assert W.stable == expected.energies.stable
+        assert all((W[x] == W[y]) == (levels[x] == levels[y]) for x in W for y in W)
+
+
+@pytest.mark.parametrize("offset", [0, 1000, 1e5, 1e6])
+def test_a_small_gap_stays_between_large_energies(offset):
+    W = virtual_energies(metropolis([offset + energy for energy in (0, 0.3, 0.1, 0.7, 0.1 + 1e-9, 0.6, 1e-9)]))
+    assert W.stable == {0}
+    assert W[2] < W[4]
+
+
+def test_a_tiny_cost_keeps_its_value():
+    tiny = -math.log(1 - 1e-12)
+    assert virtual_energies({(0, 1): tiny, (1, 0): 1.0})[1] == tiny
+    assert virtual_energies({(0, 1): 2e-13, (1, 0): 3e-13, (1, 2): math.pi, (2, 1): 1.0}).stable == {1}

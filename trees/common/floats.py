@@ -12,27 +12,36 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from trees.common.arrays import Floats, Mask
 from trees.common.errors import InputError
 from trees.common.numbers import Cost, as_typed
 from trees.logsum import Exact
 
-Floats = NDArray[np.float64]
-
 _LAST_PLACES = 2
-_LEEWAY, _MOST_LEEWAY = 2.0**-42, 2.0**-34
-_FINEST_GRAIN = 2.0**-78
+_REACH, _MOST_REACH = 2.0**-42, 2.0**-34
+"""How much further than its rounding a float may be moved to a short number: as a share of its size, and at most."""
+_LEEWAY, _MOST_LEEWAY = 2.0**-39, 2.0**-33
+"""The same for the tie of two sums. The cap keeps a gap of 1e-9."""
+_COARSE, _COARSE_LEEWAY = 2.0**22, 2.0**-46
+"""From this size on floats cannot hold such a gap, and the leeway is a share again."""
+_FINEST_GRAIN, _COARSEST_STEP = 2.0**-78, 2.0**-27
+_LEAST_REMAINDER, _LEAST_OTHER = 2.0**-64, 2.0**-16
+"""As shares of the largest float."""
+_STEPS = 3
+"""Two barriers that tie are made of four energies, each off by up to a last place, and seldom all one way."""
+_TELLING_BITS = 20
+"""So many low bits that are all 0 are no accident."""
 _CHANCE = 1e-4
 """A number is short if a float that was drawn at random would come so close to one as short only this often."""
 
-_PROBED = 64
+_PROBED, _SAMPLED = 64, 2**16
 _DECIMAL = re.compile(r"[-+]?([0-9]*\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 
 
@@ -42,11 +51,15 @@ class Rounding:
 
     `kind` is the narrowest type that they came in. `subtracted` says that they may be differences of larger numbers.
     `inherited` is what a number other than 0 carries from the floats that it was worked out from.
+    `step` is the last place of the larger numbers, and floats up to `floor` are what a subtraction left of 0.
+    Only the floats together can show these two.
     """
 
-    kind: type[np.floating[Any]] = np.float64
+    kind: type[np.floating] = np.float64
     subtracted: bool = True
     inherited: float = 0.0
+    step: float = 0.0
+    floor: float = 0.0
 
     @staticmethod
     def of(values: Iterable[object], subtracted: bool = True) -> Rounding:
@@ -54,22 +67,30 @@ class Rounding:
         values = list(values)
         kinds = set(map(type, values))
         floats = [value for value in values if isinstance(value, float)]
-        return Rounding(narrowest(kinds, np.array(floats)), subtracted)
+        return Rounding.of_array(np.array(floats), kinds, subtracted)
 
-    def radii(self, costs: NDArray[Any]) -> Floats:
+    @staticmethod
+    def of_array(floats: Floats, kinds: Iterable[object], subtracted: bool = True) -> Rounding:
+        """That of a vector of doubles, which came in these types."""
+        kind = narrowest(kinds, floats)
+        sample = np.abs(floats[:_SAMPLED])
+        sample = np.unique(sample[np.isfinite(sample) & (sample > 0)])
+        if not subtracted or kind is not np.float64 or not len(sample):
+            return Rounding(kind, subtracted)
+        return Rounding(step=_step(sample), floor=_floor(sample))
+
+    def radii(self, costs: np.ndarray) -> Floats:
         """The rounding of each number. Whole numbers and short binary fractions have none."""
         if costs.dtype == object:
             floats = np.array([cost if isinstance(cost, float) else 0.0 for cost in costs])
             return np.where(costs != 0, self._own(floats) + self.inherited, 0.0)
         return np.where(costs != 0, self._own(costs) + self.inherited, 0.0)
 
-    def _own(self, costs: NDArray[Any]) -> Floats:
+    def _own(self, costs: np.ndarray) -> Floats:
         sizes = np.where(np.isfinite(costs), np.abs(costs), 0.0)
         with np.errstate(over="ignore", under="ignore"):
             bits = np.where(sizes.astype(self.kind) == sizes, np.finfo(self.kind).nmant, 52)
-            mantissa, exponent = np.frexp(sizes)
-            digits = np.ldexp(mantissa, 53).astype(np.int64)
-            grain = np.ldexp((digits & -digits).astype(float), exponent - 53)
+            exponent, grain = np.frexp(sizes)[1], _grains(sizes)
             radii = np.ldexp(float(_LAST_PLACES), exponent - 1 - bits)
             plain = (sizes <= np.ldexp(grain, bits // 2)) | ((grain >= 1) & (exponent <= bits + 1))
         if self.subtracted:
@@ -78,24 +99,41 @@ class Rounding:
             cancelled = np.where(sizes / 16 <= grain, sizes, 2 * np.minimum(grain, 1))
             radii += np.where(fine, np.minimum(cancelled, np.ldexp(1.0, -(2 * bits // 3))), 0.0)
             plain &= ~fine
-        return np.where(plain, 0.0, radii)
+        return np.where(sizes <= self.floor, sizes, np.where(plain, 0.0, radii))
 
     def radius(self, cost: Cost) -> float:
         """The same for one number."""
-        return float(self.radii(np.array([cost]))[0]) if isinstance(cost, float) else self.inherited * (cost != 0)
+        if isinstance(cost, float):
+            return float(self.radii(np.array([cost]))[0])
+        return self.inherited if cost != 0 else 0.0
+
+    def leeway(self, sizes: ArrayLike) -> Floats:
+        """What a comparison of rounded terms up to these sizes allows, once, for the arithmetic that made them.
+
+        Sums of differences telescope, so the last place of the larger numbers counts here and not for each term.
+        """
+        return np.maximum(leeway(sizes), np.where(np.greater(sizes, 0), _STEPS * self.step, 0.0))
+
+    def vanishes(self, costs: np.ndarray) -> Mask:
+        """Which numbers are 0 but for rounding."""
+        radii = self.radii(costs)
+        small: Mask = np.abs(costs) <= radii + np.where(radii > 0, _STEPS * self.step, 0.0)
+        return small
 
     def short(self, value: float) -> Fraction | None:
         """The short decimal or small fraction that a float means, if there is one."""
         if not math.isfinite(value):
             return None
+        if 0 < abs(value) <= self.floor:  # The floor makes ties, but changes no value.
+            return Fraction(0) if replace(self, floor=0.0).short(value) == 0 else None
         radius, binary = self.radius(value), Fraction(value)
         with np.errstate(over="ignore", under="ignore"):
             kind = self.kind if float(self.kind(value)) == value else np.float64
         if _digits(text := str(kind(value))) <= _typed_digits(kind) and (radius or kind is np.float64):
             return Fraction(text)
-        if not radius:
+        if not radius and not self.step:
             return binary
-        reach = radius + float(leeway(abs(value)))
+        reach = radius + max(min(abs(value) * _REACH, _MOST_REACH), _STEPS * self.step)
         if reach >= _CHANCE:
             return None
         decimal = round(binary, math.floor(math.log10(_CHANCE) - math.log10(reach)))
@@ -122,19 +160,55 @@ class Rounding:
 
     def are_tied(self, first: Cost, second: Cost, terms: int = 1) -> bool:
         """Whether two finite numbers, each a sum of so many terms, differ by no more than their rounding."""
-        return _are_close(first, second, terms * (self.radius(first) + self.radius(second)))
+        return self._are_close(first, second, terms * (self.radius(first) + self.radius(second)))
+
+    def _are_close(self, first: Cost, second: Cost, radius: float) -> bool:
+        if not radius:
+            return first == second
+        return bool(abs(first - second) <= radius + float(self.leeway(float(max(abs(first), abs(second))))))
 
 
 def leeway(sizes: ArrayLike) -> Floats:
-    """What a comparison of rounded terms up to these sizes allows, once, for the arithmetic that made them."""
-    allowed: Floats = np.minimum(np.multiply(sizes, _LEEWAY), _MOST_LEEWAY)
-    return allowed
+    """The part of `Rounding.leeway` that the sizes alone decide."""
+    sizes = np.asarray(sizes, dtype=np.float64)
+    with np.errstate(under="ignore"):
+        allowed: Floats = np.minimum(sizes * _LEEWAY, _MOST_LEEWAY)
+        return np.where(sizes < _COARSE, allowed, sizes * _COARSE_LEEWAY)
 
 
-def _are_close(first: Cost, second: Cost, radius: float) -> bool:
-    if not radius:
-        return first == second
-    return bool(abs(first - second) <= radius + float(leeway(float(max(abs(first), abs(second))))))
+def _grains(sizes: Floats) -> Floats:
+    """The value of the lowest set bit of each float."""
+    mantissa, exponent = np.frexp(sizes)
+    digits = np.ldexp(mantissa, 53).astype(np.int64)
+    grains: Floats = np.ldexp((digits & -digits).astype(float), exponent - 53)
+    return grains
+
+
+def _step(sizes: Floats) -> float:
+    """The power of two that all these floats are multiples of, if it shows that they are differences; else 0."""
+    grains = _grains(sizes)
+    step = float(grains.min())
+    if step > _COARSEST_STEP:
+        return 0.0
+    # A number such as 3 + 2^-30 was written that way, and shows nothing.
+    low_bits = (sizes / grains + 16) % 1024
+    telling = sizes[(low_bits > 32) & (grains <= _COARSEST_STEP)]
+    zeros = math.frexp(step)[1] + 52 - np.frexp(telling)[1]
+    return step if zeros.clip(min=0).sum() >= _TELLING_BITS else 0.0
+
+
+def _floor(sizes: Floats) -> float:
+    """The largest of these rising floats that is a remainder, in whatever unit they are; 0 if none is.
+
+    Remainders were not typed, lie around the last place of the largest float, and stand far apart from all others.
+    """
+    with np.errstate(under="ignore"):
+        shares = sizes / sizes[-1]
+    count = int(np.searchsorted(sizes, leeway(sizes[-1]), side="right"))
+    if not count or shares[0] < _LEAST_REMAINDER or shares[count] < _LEAST_OTHER:
+        return 0.0
+    typed = any(_digits(repr(size)) <= _typed_digits(np.float64) for size in sizes[:count][:_PROBED].tolist())
+    return 0.0 if typed else float(sizes[count - 1])
 
 
 def tied_together(numbers: Sequence[Exact], radii: Sequence[float]) -> list[Exact]:
@@ -144,7 +218,7 @@ def tied_together(numbers: Sequence[Exact], radii: Sequence[float]) -> list[Exac
         return tied
     groups: list[list[int]] = []
     for i in sorted(range(len(numbers)), key=numbers.__getitem__):
-        if groups and _are_close(numbers[i], numbers[groups[-1][-1]], radii[i] + radii[groups[-1][-1]]):
+        if groups and Rounding()._are_close(numbers[i], numbers[groups[-1][-1]], radii[i] + radii[groups[-1][-1]]):
             groups[-1].append(i)
         else:
             groups.append([i])
@@ -176,7 +250,7 @@ def exact_value(value: Cost, rounding: Rounding, what: str) -> Exact:
     return meant
 
 
-def narrowest(kinds: Iterable[object], values: Floats) -> type[np.floating[Any]]:
+def narrowest(kinds: Iterable[object], values: Floats) -> type[np.floating]:
     """The narrowest float type among `kinds`. Doubles count as float32 if they plainly were, as 0.10000000149011612."""
     kinds = list(kinds)
     if np.float16 in kinds:
@@ -203,7 +277,7 @@ def is_printed_float(text: str) -> bool:
     )
 
 
-def _typed_digits(kind: type[np.floating[Any]]) -> int:
+def _typed_digits(kind: type[np.floating]) -> int:
     """A float that prints in so few digits was typed that way."""
     return int(np.finfo(kind).precision) * 5 // 6
 

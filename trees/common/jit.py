@@ -1,17 +1,19 @@
 """The decorators of compiled kernels. They load numba, so import a kernel module where it is called."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
+from numba.core import cgutils, types
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic, register_jitable
 
 from trees.common.kernel_cache import KernelCache
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 
 def kernel(function: F) -> F:
@@ -24,7 +26,7 @@ def kernel(function: F) -> F:
 
 def inner_kernel(function: F) -> F:
     """A kernel that allocates nothing. Counting references to its arrays would take longer than its work."""
-    compiled: Any = kernel(function)
+    compiled: numba.core.dispatcher.Dispatcher = kernel(function)
     compiled.targetoptions.update(_nrt=False, forceinline=True)
     return cast(F, compiled)
 
@@ -35,10 +37,12 @@ def helper(function: F) -> F:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def prefetch(typing_context: Any, table: Any, row: Any) -> Any:
+def prefetch(typing_context: Context, table: types.Array, row: types.Integer) -> tuple[Signature, Callable[..., None]]:
     """In a kernel, start to load `table[row]` into the cache. It reads nothing, so any row is safe."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: Sequence[ir.Value]
+    ) -> None:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
         index = context.cast(builder, arguments[1], signature.args[1], numba.intp)
         offset = builder.mul(index, builder.extract_value(array.strides, 0))

@@ -4,6 +4,8 @@ from functools import cache
 
 from trees.common.allotment import usable_memory
 from trees.common.errors import TooLargeError
+from trees.common.sentences import Text, joined
+from trees.common.text import approximate
 
 GIGABYTE = 10**9
 MOST_MEMORY = 8 * GIGABYTE
@@ -18,8 +20,6 @@ def memory_budget() -> int:
 def require_memory(size: int, what: str, advice: str = "") -> None:
     """Refuse `what` before it is allocated if its `size` in bytes is over the budget."""
     if size > memory_budget():
-        from trees.common.text import approximate
-
         needed = approximate(size // (GIGABYTE // 10) / 10 if size < 10**15 else size // GIGABYTE, digits=3)
         limit = memory_budget() / GIGABYTE
-        raise TooLargeError(f"{what} needs about {needed} GB, and the limit is {limit:.3g} GB. {advice}".strip())
+        raise TooLargeError(joined([Text(what, f" needs about {needed} GB, and the limit is {limit:.3g} GB."), advice]))

@@ -1,7 +1,7 @@
 """A sequence whose items are made when they are read."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar, overload
 
 T = TypeVar("T")
 
@@ -16,6 +16,10 @@ class Rows(Sequence[T]):
     def __len__(self) -> int:
         return len(self._positions)
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[T]: ...
+    def __getitem__(self, index: int | slice) -> T | list[T]:
         chosen = self._positions[index]
         return [self._row_at(position) for position in chosen] if isinstance(chosen, range) else self._row_at(chosen)

@@ -14,6 +14,7 @@ from trees.common.balls import mpmath_precision
 
 if TYPE_CHECKING:
     import mpmath
+    import pandas
     import scipy.sparse
     import sympy
 
@@ -39,6 +40,11 @@ def is_mpf(value: object) -> TypeGuard[mpmath.mpf]:
 def is_scipy(value: object) -> TypeGuard[scipy.sparse.sparray]:
     """Whether `value` is a sparse matrix of scipy."""
     return is_instance(value, "scipy.sparse", "sparray") or is_instance(value, "scipy.sparse", "spmatrix")
+
+
+def is_frame(value: object) -> TypeGuard[pandas.DataFrame]:
+    """Whether `value` is a DataFrame of pandas."""
+    return is_instance(value, "pandas", "DataFrame")
 
 
 def is_rational(value: object) -> TypeGuard[numbers.Rational | fmpq | fmpz]:
