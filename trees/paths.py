@@ -150,7 +150,7 @@ def _fewest_steps(graph: CostGraph, rounding: Rounding, search: _Search, scale: 
     total[y[above[y] == x]], total[source] = radii[above[y] == x], 0
     for _ in range(n.bit_length()):
         total, above = total + total[above], above[above]
-    allowed = total[x] + radii + total[y] + rounding.leeway(distance[y]) + 2 * np.spacing(distance[y])
+    allowed = rounding.allowed(total[x] + radii + total[y], distance[y]) + 2 * np.spacing(distance[y])
     tight = distance[x] + costs.astype(float) - distance[y] <= allowed
     links = csr_array((np.ones(tight.sum()), (x[tight], y[tight])), shape=(n, n))
     previous: Indices = csgraph.breadth_first_order(links, source)[1].clip(min=-1)

@@ -35,8 +35,8 @@ class Ties:
         self._sets, self._rounding = sets, rounding
         self._radii = rounding.radii(sets.costs)
         self._sizes = _sizes(sets.costs, self._radii)
-        self._leeway = float(rounding.leeway(self._sizes.max()))
-        self.bound = 2 * float(self._radii.sum()) + self._leeway
+        self._leeway = float(rounding.allowed(0, self._sizes.max()))
+        self.bound = float(rounding.allowed(2 * self._radii.sum(), self._sizes.max()))
         """No difference between states that is larger than this can be rounding."""
         self._work = 0
 
@@ -97,7 +97,7 @@ class Ties:
         tied: Mask = reduced == 0
         costs = graph.palette[graph.labels[edges]]
         radii = self._rounding.radii(costs)
-        widest = float((radii + self._rounding.leeway(_sizes(costs, radii))).max(initial=0))
+        widest = float(self._rounding.allowed(radii, _sizes(costs, radii)).max(initial=0))
         near = self._sets.scale.near_zero(reduced, self.bound + widest)
         if len(near):
             sources = graph.sources[edges[near]]
@@ -116,10 +116,10 @@ class Ties:
         """Add the rounding of D(x, y) to `total`, a level at a time, until it covers the gap or plainly cannot."""
         gaps, owner, sets = self._floats(codes), np.arange(len(codes)), self._sets
         while True:
-            open_ = (x != y) & (gaps[owner] > total[owner] + self._rounding.leeway(largest[owner]))
+            open_ = (x != y) & (gaps[owner] > self._rounding.allowed(total[owner], largest[owner]))
             owner, x, y = owner[open_], x[open_], y[open_]
             if not len(owner):
-                return gaps <= total + self._rounding.leeway(largest)
+                return gaps <= self._rounding.allowed(total, largest)
             self._charge(len(owner))
             above = self.nesting.meeting(x, y)
             one, other = self.nesting.child_holding(above, x), self.nesting.child_holding(above, y)

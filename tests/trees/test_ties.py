@@ -111,6 +111,15 @@ def test_a_large_cost_blurs_no_gap_elsewhere():
     assert virtual_energies(costs).stable == cycle_hierarchy(costs).root.bottom == {0}
 
 
+@pytest.mark.parametrize("offset", [1000, 1e6])
+@pytest.mark.parametrize(("gap", "stable"), [(0, {0, 2999}), (1e-9, {0})])
+def test_a_long_line_of_large_energies(offset, gap, stable):
+    energy = np.random.default_rng(0).exponential(size=3000) + 0.01
+    energy[[0, -1]] = 0, gap
+    costs = metropolis((offset + energy).tolist())
+    assert virtual_energies(costs).stable == cycle_hierarchy(costs).root.bottom == stable
+
+
 @pytest.mark.parametrize(("gap", "stable"), [(0, {0, 5999}), (1e-9, {0})])
 def test_a_long_line(gap, stable):
     energy = np.random.default_rng(0).exponential(size=6000) + 0.01

@@ -31,6 +31,8 @@ _LEEWAY, _MOST_LEEWAY = 2.0**-39, 2.0**-33
 """The same for the tie of two sums. The cap keeps a gap of 1e-9."""
 _COARSE, _COARSE_LEEWAY = 2.0**22, 2.0**-46
 """From this size on floats cannot hold such a gap, and the leeway is a share again."""
+_MOST_IN_ALL = 2.0**-31
+"""The roundings of many doubles mostly cancel, so that even a long sum keeps that gap."""
 _FINEST_GRAIN, _COARSEST_STEP = 2.0**-78, 2.0**-27
 _LEAST_REMAINDER, _LEAST_OTHER = 2.0**-64, 2.0**-16
 """As shares of the largest float."""
@@ -107,12 +109,16 @@ class Rounding:
             return float(self.radii(np.array([cost]))[0])
         return self.inherited if cost != 0 else 0.0
 
-    def leeway(self, sizes: ArrayLike) -> Floats:
-        """What a comparison of rounded terms up to these sizes allows, once, for the arithmetic that made them.
+    def allowed(self, radii: ArrayLike, sizes: ArrayLike) -> Floats:
+        """How far tied sums may differ, given the total rounding of their terms and the largest rounded term.
 
-        Sums of differences telescope, so the last place of the larger numbers counts here and not for each term.
+        Sums of differences telescope, so the last place of the larger numbers counts once and not for each term.
         """
-        return np.maximum(leeway(sizes), np.where(np.greater(sizes, 0), _STEPS * self.step, 0.0))
+        if self.kind is np.float64 and not self.inherited:
+            radii = np.minimum(radii, np.maximum(_MOST_IN_ALL, np.multiply(sizes, _COARSE_LEEWAY)))
+        steps = np.where(np.greater(sizes, 0), _STEPS * self.step, 0.0)
+        allowed: Floats = np.add(radii, np.maximum(leeway(sizes), steps))
+        return allowed
 
     def vanishes(self, costs: np.ndarray) -> Mask:
         """Which numbers are 0 but for rounding."""
@@ -160,16 +166,14 @@ class Rounding:
 
     def are_tied(self, first: Cost, second: Cost, terms: int = 1) -> bool:
         """Whether two finite numbers, each a sum of so many terms, differ by no more than their rounding."""
-        return self._are_close(first, second, terms * (self.radius(first) + self.radius(second)))
-
-    def _are_close(self, first: Cost, second: Cost, radius: float) -> bool:
+        radius = terms * (self.radius(first) + self.radius(second))
         if not radius:
             return first == second
-        return bool(abs(first - second) <= radius + float(self.leeway(float(max(abs(first), abs(second))))))
+        return bool(abs(first - second) <= float(self.allowed(radius, float(max(abs(first), abs(second))))))
 
 
 def leeway(sizes: ArrayLike) -> Floats:
-    """The part of `Rounding.leeway` that the sizes alone decide."""
+    """What a comparison of rounded terms up to these sizes allows, once, for the arithmetic that made them."""
     sizes = np.asarray(sizes, dtype=np.float64)
     with np.errstate(under="ignore"):
         allowed: Floats = np.minimum(sizes * _LEEWAY, _MOST_LEEWAY)
@@ -211,6 +215,12 @@ def _floor(sizes: Floats) -> float:
     return 0.0 if typed else float(sizes[count - 1])
 
 
+def _are_close(first: Exact, second: Exact, radius: float) -> bool:
+    if not radius:
+        return first == second
+    return bool(abs(first - second) <= radius + float(leeway(float(max(abs(first), abs(second))))))
+
+
 def tied_together(numbers: Sequence[Exact], radii: Sequence[float]) -> list[Exact]:
     """Numbers that are equal within their rounding, each replaced by the least rounded among them."""
     tied = list(numbers)
@@ -218,7 +228,7 @@ def tied_together(numbers: Sequence[Exact], radii: Sequence[float]) -> list[Exac
         return tied
     groups: list[list[int]] = []
     for i in sorted(range(len(numbers)), key=numbers.__getitem__):
-        if groups and Rounding()._are_close(numbers[i], numbers[groups[-1][-1]], radii[i] + radii[groups[-1][-1]]):
+        if groups and _are_close(numbers[i], numbers[groups[-1][-1]], radii[i] + radii[groups[-1][-1]]):
             groups[-1].append(i)
         else:
             groups.append([i])
