@@ -9,6 +9,7 @@ Unfolding this finds just the costs that a difference is made of, so a large cos
 """
 
 import math
+import operator
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -55,19 +56,22 @@ class Ties:
 
     def levelled(self, energies: list[Code]) -> list[Code]:
         """W, with each value that only rounding keeps above another made equal to it."""
-        scale, codes = self._sets.scale, objects(energies)
-        least = scale.least(energies)
-        rival = scale.least([math.inf, *(code for code in energies if code != least)])
-        if rival == math.inf:
+        scale, least = self._sets.scale, self._sets.scale.least(energies)
+        all_levels = len(energies) <= _MOST_LEVELLED
+        if all_levels:
+            distinct = sorted(set(energies) - {math.inf})
+            closest = min(map(operator.sub, distinct[1:], distinct), default=math.inf)
+        else:
+            rival = scale.least([math.inf, *(code for code in energies if code != least)])
+            closest = rival if rival == math.inf else rival - least
+        if closest == math.inf or scale.value(closest) > self.bound:
             return energies
-        if scale.value(rival - least) <= self.bound:
-            finite = np.flatnonzero(codes != math.inf)
-            tied = self.between(codes[finite] - least, finite, np.full(len(finite), energies.index(least)))
-            codes[finite[tied]] = least
-        elif len(energies) > _MOST_LEVELLED:
-            return energies
-        if len(energies) <= _MOST_LEVELLED:
-            self._level(codes, np.flatnonzero((codes != math.inf) & (codes != least)))
+        codes = objects(energies)
+        finite = np.flatnonzero(codes != math.inf)
+        tied = self.between(codes[finite] - least, finite, np.full(len(finite), energies.index(least)))
+        codes[finite[tied]] = least
+        if all_levels:
+            self._level(codes, finite[~tied])
         return list(codes.tolist())
 
     def _level(self, codes: Objects, positions: Indices) -> None:

@@ -43,7 +43,7 @@ _TELLING_BITS = 20
 _CHANCE = 1e-4
 """A number is short if a float that was drawn at random would come so close to one as short only this often."""
 
-_PROBED, _SAMPLED = 64, 2**16
+_PROBED, _SAMPLED, _SCANNED = 64, 2**12, 2**16
 _DECIMAL = re.compile(r"[-+]?([0-9]*\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 
 
@@ -75,8 +75,8 @@ class Rounding:
     def of_array(floats: Floats, kinds: Iterable[object], subtracted: bool = True) -> Rounding:
         """That of a vector of doubles, which came in these types."""
         kind = narrowest(kinds, floats)
-        sample = np.abs(floats[:_SAMPLED])
-        sample = np.unique(sample[np.isfinite(sample) & (sample > 0)])
+        sample = np.abs(floats[:_SCANNED])
+        sample = np.unique(sample[np.isfinite(sample) & (sample > 0)][:_SAMPLED])
         if not subtracted or kind is not np.float64 or not len(sample):
             return Rounding(kind, subtracted)
         return Rounding(step=_step(sample), floor=_floor(sample))
@@ -115,7 +115,7 @@ class Rounding:
         Sums of differences telescope, so the last place of the larger numbers counts once and not for each term.
         """
         if self.kind is np.float64 and not self.inherited:
-            radii = np.minimum(radii, np.maximum(_MOST_IN_ALL, np.multiply(sizes, _COARSE_LEEWAY)))
+            radii = np.minimum(radii, np.maximum(_MOST_IN_ALL + 4 * self.floor, np.multiply(sizes, _REACH)))
         steps = np.where(np.greater(sizes, 0), _STEPS * self.step, 0.0)
         allowed: Floats = np.add(radii, np.maximum(leeway(sizes), steps))
         return allowed
