@@ -42,6 +42,13 @@ class LambdaProfile(StateMap["sympy.Expr"]):
     """`profile[x]` is W(x) - W_min, a piecewise-linear sympy expression in `profile.symbol`, for lambda > 0.
 
     Each population's function is worked out when it is asked for. The tables show the uniform populations.
+
+    Args:
+        ga: The genetic algorithm.
+
+    >>> profile = lambda_profile(GeneticAlgorithm(log_fitness={"0": 0, "1": 1}, population=2))
+    >>> profile.breakpoints, profile.at(5)["0", "0"]
+    ((Fraction(2, 1),), Fraction(2, 1))
     """
 
     def __init__(self, ga: GeneticAlgorithm) -> None:

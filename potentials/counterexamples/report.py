@@ -42,10 +42,27 @@ class Find:
 
 @dataclass(frozen=True, repr=False)
 class SearchReport(Result):
-    """Of `planned` instances the first `checked` were tested: `failed` broke the claim, and it was silent on `skipped`.
+    """What `search` found, and what it covered.
 
-    `finds` holds the distinct shrunk failures, the smallest first. `piecewise_only` says that a predicate was asked
-    about every lambda, and could only be tried at some. `outside` says why some of the GAs are outside the claim.
+    Attributes:
+        space: The space that was searched.
+        claim: The claim's name, or the predicate's.
+        statement: The claim in words.
+        piecewise_only: Whether a predicate was asked about every lambda, and could only be tried at some.
+        exhaustive: Whether the instances were enumerated, rather than drawn.
+        symmetric: Whether the claim was taken to respect the cube's symmetries.
+        seed: The seed of the draws, if there were any.
+        planned: How many instances were to be tested.
+        checked: How many were, before the search stopped.
+        skipped: On how many of those the claim was silent.
+        failed: How many of those broke it.
+        finds: The distinct shrunk failures, the smallest first.
+        outside: Why some of the space's GAs are outside the theorem, if they are.
+
+    >>> from potentials import search
+    >>> report = search(Space(length=1, population=2, log_fitness=range(3)), workers=1)
+    >>> report.complete, report.checked, report.finds
+    (True, 6, ())
     """
 
     space: Space

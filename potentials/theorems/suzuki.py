@@ -51,6 +51,15 @@ class SuzukiVerdict(Result):
     """Each claim is true or false in an `if`, carries its evidence, and is worked out when it is first asked for.
 
     The verdict itself is true unless it is `contradicted`.
+
+    Args:
+        ga: The genetic algorithm.
+        lam: The rate in mu = epsilon*exp(-lam*beta).
+        claim: What `contradicted` is about, as in `check_suzuki`.
+
+    >>> verdict = check_suzuki(GeneticAlgorithm(log_fitness={"0": 0, "1": 1}, population=2), 3)
+    >>> verdict.outcome, verdict.hypothesis.bound, verdict.stable
+    ('true', Fraction(2, 1), frozenset({('1', '1')}))
     """
 
     def __init__(self, ga: GeneticAlgorithm, lam: Number, claim: str = "theorem") -> None:

@@ -149,3 +149,33 @@ def test_the_formulas_give_the_family_back():
 def test_an_irrational_power_may_stand_outside_the_leading_term():
     family = RareChain.from_sympy(two_states(eps * exp(-(eps ** sqrt(2)))), eps)
     assert family.at(1).probability(0, 1) == pytest.approx(math.exp(-1 - math.exp(-math.sqrt(2))), rel=1e-14)
+
+
+def nested(function, depth, formula):
+    for _ in range(depth):
+        formula = function(formula)
+    return formula
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        nested(sympy.tanh, 8, eps / 3),
+        nested(lambda f: sympy.log(1 + f / 2), 12, eps**2),
+        nested(lambda f: 1 - sympy.exp(-f), 8, sympy.sqrt(eps) / 5),
+        nested(lambda f: 1 - sympy.cos(f), 4, eps),
+        nested(lambda f: sympy.tanh(f + eps) / 4, 5, eps),
+        sympy.log(2) - sympy.log(1 + sympy.cos(sympy.tanh(eps))),
+    ],
+)
+def test_nested_functions_have_the_term_that_their_values_show(formula):
+    c, v = RareChain.from_sympy([[0, 1], [formula, 1 - formula]], eps).leading()[0]
+    small = sympy.Rational(1, 10**30)
+    value = formula.xreplace({eps: sympy.Float(small, 600)})
+    assert float(value / small ** sympy.Rational(v)) == pytest.approx(float(c), rel=1e-12, abs=0)
+
+
+def test_deep_functions_that_cancel_are_refused():
+    formula = eps - nested(sympy.tanh, 5, eps)
+    with pytest.raises(TooLargeError, match="nested more than 3 deep"):
+        RareChain.from_sympy([[0, 1], [formula, 1 - formula]], eps)

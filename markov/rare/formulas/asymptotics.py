@@ -1,7 +1,7 @@
 """The leading term c*eps**v of a formula as eps falls to 0.
 
 The leading term of a product or a power follows from those of its parts, and so does that of a sum unless they cancel.
-Only then is anything expanded.
+Only then is anything expanded. Nested functions are taken one at a time.
 """
 
 import math
@@ -23,6 +23,7 @@ class _Own(sympy.Symbol):
 
 EPS = _Own("eps", positive=True)
 MOST_TERMS = 20_000
+MOST_SERIES_DEPTH = 3
 BRANCHING = (sympy.Min, sympy.Max, sympy.Abs)
 
 _SYMPY_GIVES_UP = (ValueError, TypeError, NotImplementedError, sympy.PoleError)
@@ -59,6 +60,8 @@ def leading_term(expression: sympy.Expr) -> Term | None:
         return sympy.S.One, Fraction(1)
     if branching := [node for node in expression.atoms(*BRANCHING) if node.has(EPS)]:
         return leading_term(expression.xreplace({node: _branch(node) for node in branching}))
+    if composed := _composed(expression):
+        return composed
     if expression.is_Pow and not expression.exp.has(EPS):
         return _power(expression)
     if expression.is_Add:
@@ -82,6 +85,37 @@ def _branch(node: sympy.Expr) -> sympy.Expr:
         if lead.is_positive != isinstance(node, sympy.Min):
             chosen = rival
     return chosen
+
+
+def _composed(expression: sympy.Expr) -> Term | None:
+    """The term of g(u), from those of g and of a function's argument u; None unless EPS stands only in such a u."""
+    calls = [call for call in expression.atoms(sympy.Function) if _call_depth(call) > 1 and len(call.args) == 1]
+    if not calls:
+        return None
+    argument, small = max(calls, key=_call_depth).args[0], sympy.Dummy(positive=True)
+    if expression.xreplace({argument: small}).has(EPS):
+        return None
+    try:
+        inner = leading_term(argument)
+        limit = inner[0] if inner and inner[1] == 0 else sympy.S.Zero
+        inner = leading_term(argument - limit)
+        if inner is None or inner[1] <= 0 or inner[0].is_positive is None:
+            return None
+        sign = 1 if inner[0].is_positive else -1
+        outer = leading_term(expression.xreplace({argument: limit + sign * EPS}))
+    except _NoPowerError:
+        return None
+    if outer is None:
+        return None
+    power = sympy.S.One * outer[1]
+    return outer[0] * (sign * inner[0]) ** power, _order(sympy.expand_mul(power * inner[1]), expression)
+
+
+@lru_cache(maxsize=2**14)
+def _call_depth(expression: sympy.Expr) -> int:
+    """How deep the functions of EPS are nested."""
+    inside = max(map(_call_depth, expression.args), default=0)
+    return inside + 1 if expression.is_Function and expression.has(EPS) else inside
 
 
 def _parts(expression: sympy.Expr) -> tuple[list[Term], list[sympy.Expr]]:
@@ -197,6 +231,10 @@ def _after_cancellation(expression: sympy.Expr) -> Term | None:
 
 def _by_series(expression: sympy.Expr) -> Term | None:
     """sympy's leading term, accepted only if its limit algorithm, which works otherwise, confirms it."""
+    if _call_depth(expression) > MOST_SERIES_DEPTH:
+        raise TooLargeError(
+            f"{quote(expression)} needs a series of functions nested more than {MOST_SERIES_DEPTH} deep"
+        )
     if is_zero(expression):
         return None
     try:
