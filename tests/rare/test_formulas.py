@@ -2,7 +2,7 @@ import math
 from fractions import Fraction
 
 import pytest
-from sympy import E, Matrix, Max, Min, Rational, S, cosh, erfc, exp, log, simplify, sqrt, symbols, tanh
+from sympy import E, Float, Matrix, Max, Min, Rational, S, cos, cosh, erfc, exp, log, simplify, sqrt, symbols, tanh
 
 from markov.rare import RareChain
 from trees.common.errors import InputError, TooLargeError
@@ -160,22 +160,22 @@ def nested(function, depth, formula):
 @pytest.mark.parametrize(
     "formula",
     [
-        nested(sympy.tanh, 8, eps / 3),
-        nested(lambda f: sympy.log(1 + f / 2), 12, eps**2),
-        nested(lambda f: 1 - sympy.exp(-f), 8, sympy.sqrt(eps) / 5),
-        nested(lambda f: 1 - sympy.cos(f), 4, eps),
-        nested(lambda f: sympy.tanh(f + eps) / 4, 5, eps),
-        sympy.log(2) - sympy.log(1 + sympy.cos(sympy.tanh(eps))),
+        nested(tanh, 8, eps / 3),
+        nested(lambda f: log(1 + f / 2), 12, eps**2),
+        nested(lambda f: 1 - exp(-f), 8, sqrt(eps) / 5),
+        nested(lambda f: 1 - cos(f), 4, eps),
+        nested(lambda f: tanh(f + eps) / 4, 5, eps),
+        log(2) - log(1 + cos(tanh(eps))),
     ],
 )
 def test_nested_functions_have_the_term_that_their_values_show(formula):
     c, v = RareChain.from_sympy([[0, 1], [formula, 1 - formula]], eps).leading()[0]
-    small = sympy.Rational(1, 10**30)
-    value = formula.xreplace({eps: sympy.Float(small, 600)})
-    assert float(value / small ** sympy.Rational(v)) == pytest.approx(float(c), rel=1e-12, abs=0)
+    small = Rational(1, 10**30)
+    value = formula.xreplace({eps: Float(small, 600)})
+    assert float(value / small ** Rational(v)) == pytest.approx(float(c), rel=1e-12, abs=0)
 
 
 def test_deep_functions_that_cancel_are_refused():
-    formula = eps - nested(sympy.tanh, 5, eps)
+    formula = eps - nested(tanh, 5, eps)
     with pytest.raises(TooLargeError, match="nested more than 3 deep"):
         RareChain.from_sympy([[0, 1], [formula, 1 - formula]], eps)
