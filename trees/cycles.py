@@ -134,6 +134,10 @@ class CycleHierarchy(Result):
 
     `cycle_hierarchy` makes one.
 
+    Args:
+        graph: The costs.
+        coding: The same as integers, from `trees.coding.encode`.
+
     >>> hierarchy = cycle_hierarchy([[0, 2], [1, 0]])
     >>> hierarchy.root.bottom, hierarchy.critical_depth
     (frozenset({0}), Fraction(1, 1))
@@ -310,8 +314,10 @@ class CycleHierarchy(Result):
         stable = self.root._brief(self._bottoms.members(self.root.number))
         if depth == 1:
             order = say("$exp(beta)$")
+        elif getattr(depth, "is_Add", False):
+            order = say("$exp(({})*beta)$", depth)
         else:
-            order = say("$exp(({})*beta)$" if getattr(depth, "is_Add", False) else "$exp({}*beta)$", depth)
+            order = say("$exp({}*beta)$", depth)
         lines: list[str] = [
             say(
                 "The critical depth is {}: the slowest timescale has the order {}. Stable states: {}.",

@@ -91,11 +91,25 @@ class Energies(StateMap[Value]):
         return frozenset(self._stable)
 
     def cost(self, state: State) -> Cost:
-        """W(state) as a number that adds and compares quickly: a Fraction, a `LogSum` or a float."""
+        """W(state) as a number that adds and compares quickly: a Fraction, a `LogSum` or a float.
+
+        Args:
+            state: Any state.
+
+        >>> virtual_energies([[0, "log(2)"], [1, 0]]).cost(1) < 1
+        True
+        """
         return self._scale.cost(self._values[self._states.position(state)])
 
     def relative_cost(self, state: State) -> Cost:
-        """W(state) - W_min, likewise."""
+        """W(state) - W_min, as the same kind of number as `cost`.
+
+        Args:
+            state: Any state.
+
+        >>> virtual_energies([[0, 3], [1, 0]]).relative_cost(1)
+        Fraction(2, 1)
+        """
         return self._relative_at(self._states.position(state))
 
     def tree(self, state: State) -> networkx.DiGraph:

@@ -56,6 +56,14 @@ class CostGraph:
 
     The edges out of the state at position i are numbered `indptr[i]` to `indptr[i + 1] - 1`. Edge e leads to position
     `indices[e]` and costs `palette[labels[e]]`. The palette is an array of int64, of float64 or of `Cost` objects.
+    Users make one with `CostGraph.of`.
+
+    Args:
+        states: The names of the states.
+        indptr: The number of the first edge out of each position, then the number of edges.
+        indices: The position that each edge leads to.
+        labels: Where each edge's cost stands in the palette.
+        palette: The costs that occur, all finite.
 
     >>> graph = CostGraph.of({("a", "b"): "1/2", ("b", "a"): 0})
     >>> graph.states, graph.exact, graph.cost(0)
@@ -99,7 +107,18 @@ class CostGraph:
     def from_palette(
         states: States, indptr: Indices, indices: Indices, labels: Indices, palette: Sequence[Cost] | Palette
     ) -> CostGraph:
-        """Trust the arrays, with finite costs: nothing is checked, sorted or renumbered."""
+        """A graph from arrays that are trusted: nothing is checked, sorted or renumbered.
+
+        Args:
+            states: The names of the states.
+            indptr: The number of the first edge out of each position, then the number of edges.
+            indices: The position that each edge leads to.
+            labels: Where each edge's cost stands in the palette.
+            palette: The costs that occur, all finite.
+
+        >>> CostGraph.from_palette(States("ab"), [0, 1, 2], [1, 0], [0, 0], [0.5]).cost(1)
+        0.5
+        """
         if not isinstance(palette, np.ndarray):
             floats = len(palette) > 0 and all(isinstance(cost, float) for cost in palette)
             palette = np.fromiter(palette, dtype=float if floats else object, count=len(palette))
@@ -162,7 +181,14 @@ class CostGraph:
         return self.given if rounded else None
 
     def cost(self, edge: int) -> Cost:
-        """The cost of an edge, by its number."""
+        """The cost of an edge.
+
+        Args:
+            edge: Its number, counted row by row.
+
+        >>> CostGraph.of([[0, 2], [1, 0]]).cost(1)
+        Fraction(1, 1)
+        """
         return inner(self.palette[self.labels[edge]])
 
 

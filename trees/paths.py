@@ -58,6 +58,11 @@ class ShortestPaths(Result):
 
     `shortest_paths` makes one.
 
+    Args:
+        graph: The costs.
+        searches: What was found from each source, by its position.
+        scale: What the codes of the distances stand for.
+
     >>> shortest_paths([[0, "log(2)"], [3, 0]], [0]).cost(0, 1)
     log(2)
     """
@@ -99,6 +104,12 @@ class ShortestPaths(Result):
         """The least of offsets[source] + cost(source, x): it is `palette[labels[i]]` for the state at position i.
 
         The palette rises strictly, and ends with inf if some state is out of reach.
+
+        Args:
+            offsets: A number for each of some sources.
+
+        >>> shortest_paths([[0, 2], [1, 0]], [0, 1]).nearest({0: 0, 1: 1})
+        (array([0, 1]), [Fraction(0, 1), Fraction(1, 1)])
         """
         exact, sums, places = self._scale.exact, list[Cost]([math.inf]), []
         for source, given in offsets.items():
