@@ -43,7 +43,7 @@ def build_and_solve() -> Race:
         chain = fresh(4, 4).chain(0.05, 1)
         return chain.matrix, chain.stationary()
 
-    system = fresh(4, 4).chain(0.05, 1).matrix.T - np.eye(3876)
+    system = np.asarray(fresh(4, 4).chain(0.05, 1).matrix, dtype=float).T - np.eye(3876)
     system[-1] = 1
     last = np.eye(1, 3876, 3875)[0]
     return Race(ours, lambda: scipy.linalg.solve(system, last), lambda a, b: np.allclose(a[1], b, 1e-6, 1e-14))
@@ -81,7 +81,7 @@ def large_law(beta: float) -> Race:
 def profile() -> Race:
     def agree(found: Any, _: Any) -> bool:
         ga = fresh(3, 6)
-        return all(state[0] in ga.optima for state in ga.family(found + Fraction(1, 10**6)).energies().stable)
+        return ga.family(found + Fraction(1, 10**6)).energies().stable <= set(map(ga.uniform, ga.optima))
 
     return Race(lambda: lambda_profile(fresh(3, 6)).critical, lapack(4000), agree)
 

@@ -6,7 +6,7 @@ from trees.common.errors import AccuracyError, EvochainError, TooLargeError
 _OPTIONS = {
     "A CrossEntropy has chain(floats=True) and absorption(floats=True)": "Use --float",
     "chain.to_float(), or --float in the command": "--float",
-    "exact=False, or --float in the command": "--float",
+    "exact=False": "--float",
     "chain.to_float()": "--float",
     "chain(floats=True)": "--float",
     "floats=True": "--float",

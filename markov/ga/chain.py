@@ -49,7 +49,6 @@ _MOST_MATRIX_BITS = 4 * 10**9
 _MOST_SYMBOLIC_STATES = 20
 _MOST_SYMBOLIC_DEGREE = 100
 _MOST_PRINTED_STATES = 200
-_NO_MATRIX = "stationary() and a family's energies() do without the matrix."
 _CONSTANT = Decay(Fraction(0), Fraction(0))
 
 
@@ -107,7 +106,7 @@ class RateFormulas:
         return scheme.size * (scheme.length * mu_bits + self.weight_bits + own)
 
     @property
-    def degree(self) -> float:
+    def degree(self) -> Fraction | float:
         """How hard the irrational weights are as formulas: their degree in a common base, if they have one."""
         exponents = [(weight.cost, weight.beta) for weight in self.weights if weight.powers is None]
         products = [a * b for a, b in exponents if isinstance(a, Fraction) and isinstance(b, Fraction)]
@@ -121,7 +120,7 @@ class RateFormulas:
         return Rates(numbers[:1], numbers[1:2], numbers[2:])
 
     def _exact(self) -> Array:
-        if self.rational:
+        if self.rational and isinstance(self.scale, Fraction):
             mu = to_fmpq(self.scale) * self.decay.rational()
             return RATIONALS.of([mu, 1 - mu, *(weight.rational() for weight in self.weights)])
         formula = public(self.scale) * self.decay.formula()
@@ -184,8 +183,8 @@ class GeneticChain(Chain):
         if self._exact:
             self._require_exact_matrix()
         else:
-            _require_room(len(self._space), in_float_range=True)  # Before the stages are built.
-            _require_room(len(self._space), self._generation.in_float_range)
+            self._require_room(in_float_range=True)  # Before the stages are built.
+            self._require_room(self._generation.in_float_range)
         return self._generation.matrix()
 
     @cached_property
@@ -193,7 +192,7 @@ class GeneticChain(Chain):
         if not self._ordered:
             return self._on_multisets
         size = len(self.states)
-        what, advice = f"the ordered matrix on {size:,} states", f"Use ordered=False. {_NO_MATRIX}"
+        what, advice = f"the ordered matrix on {size:,} states", f"Use ordered=False. {self._without_matrix}"
         require_memory(_matrix_bytes(size, in_float_range=True), what, advice)
         multiset = self._space.multiset_of
         shared = narrowed(self._on_multisets / self._space.orderings)
@@ -238,6 +237,17 @@ class GeneticChain(Chain):
         for stage in track(stages[cut:], "Finishing the generation"):
             law = product(law, stage)
         return law / common
+
+    @property
+    def _without_matrix(self) -> str:
+        if self._scheme.is_positive:
+            return "stationary() and a family's energies() do without the matrix."
+        return "A family's energies() do without the matrix."
+
+    def _require_room(self, in_float_range: bool) -> None:
+        n = len(self._space)
+        what = f"working with the matrix on {n:,} states"
+        require_memory(_matrix_bytes(n, in_float_range), what, self._without_matrix)
 
     def _require_exact_matrix(self) -> None:
         """Refuse to multiply out Q, whose entries hold the denominators of many rows of selection."""
@@ -297,10 +307,6 @@ class GeneticChain(Chain):
 def _matrix_bytes(states: int, in_float_range: bool) -> int:
     """The room for a matrix of floats and a solver's copies of it."""
     return 3 * (8 if in_float_range else 16) * states**2
-
-
-def _require_room(states: int, in_float_range: bool) -> None:
-    require_memory(_matrix_bytes(states, in_float_range), f"working with the matrix on {states:,} states", _NO_MATRIX)
 
 
 def _choose_exact(formulas: RateFormulas, wish: bool | None) -> bool:

@@ -82,10 +82,10 @@ class FitnessSource:
     def __init__(
         self, fitness: Fitness | None, log_fitness: Fitness | None, length: int | None, default: Given | None
     ) -> None:
-        if (fitness is None) == (log_fitness is None):
+        given = log_fitness if fitness is None else fitness
+        if given is None or (fitness is not None and log_fitness is not None):
             raise InputError("give either fitness or log_fitness" + ("" if fitness is None else ", not both"))
         self._name = "log_fitness" if fitness is None else "fitness"
-        given = log_fitness if fitness is None else fitness
         length = None if length is None else as_integer(length, "length", 1)
         if isinstance(given, str):
             given = named_problem(given, **({} if length is None else {"length": length}))
@@ -181,7 +181,7 @@ def _logarithm(number: Formula, what: str) -> Exact:
     return cast(Exact, as_cost(sympy.log(public(number)), f"the logarithm of {what}"))
 
 
-def _read_table(given: Fitness | None, name: str, length: int | None) -> tuple[dict[str, Given], int | None]:
+def _read_table(given: Fitness, name: str, length: int | None) -> tuple[dict[str, Given], int | None]:
     """From a mapping, or from (genotype, value) pairs."""
     pairs = given.items() if hasattr(given, "items") else given
     forms = f'{name} must be a table such as {{"00": 1, "01": 2}}, a function of the bit string or a named problem'

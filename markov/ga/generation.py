@@ -1,7 +1,7 @@
 """The product Q of a generation's sparse stages: applied to laws, or multiplied out."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import TypeVar
 
 import numpy as np
@@ -55,12 +55,10 @@ class Generation:
             before, middle, after = [], identity, stages
         if self.in_float_range:
             Q = _as_floats(middle).toarray()
-            _multiply_in_place(_float_product(before, transposed=False), Q)
-            _multiply_in_place(_float_product(after, transposed=True), Q.T)
+            _multiply_in_place(_float_product, before, Q, after)
             return FloatArray(Q)
         wide = Wide.of(dense(middle))
-        _multiply_in_place(_wide_product(before, transposed=False), wide)
-        _multiply_in_place(_wide_product(after, transposed=True), wide.T)
+        _multiply_in_place(_wide_product, before, wide, after)
         return narrowed(wide)
 
     def advance(self, laws: Wide) -> Wide:
@@ -101,11 +99,22 @@ def _in_runs(matrix: csr_array) -> list[csr_array]:
     return [runs, csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), shape=(len(counts), len(rows)))]
 
 
-def _multiply_in_place(times: Callable[[Columns], Columns], Q: Columns) -> None:
-    def multiply(start: int) -> None:
-        Q[:, start : start + _BLOCK] = times(Q[:, start : start + _BLOCK].copy())
+def _multiply_in_place(
+    product_of: Callable[[Sequence[Sparse], bool], Callable[[Columns], Columns]],
+    before: Sequence[Sparse],
+    Q: Columns,
+    after: Sequence[Sparse],
+) -> None:
+    """Multiply Q by the stages on either side, the nearest first, a few columns or rows at a time."""
 
-    on_both_cores(multiply, range(0, len(Q), _BLOCK), "Building the GA's matrix")
+    def multiply(times: Callable[[Columns], Columns], columns: Columns, start: int) -> None:
+        columns[:, start : start + _BLOCK] = times(columns[:, start : start + _BLOCK].copy())
+
+    starts = range(0, len(Q), _BLOCK)
+    if before:
+        on_both_cores(partial(multiply, product_of(before, False), Q), starts, "Building the GA's matrix")
+    if after:
+        on_both_cores(partial(multiply, product_of(after, True), Q.T), starts, "Building the GA's matrix")
 
 
 def _float_product(stages: Sequence[Sparse], transposed: bool) -> Callable[[Floats], Floats]:

@@ -229,7 +229,8 @@ class ReducedEnergies(Energies):
         self._paths = paths
         self._multiset: Indices | range = space.multiset_of if ordered else range(len(space))
         states: States = space.ordered_states if ordered else space.states
-        stable = [states.position((space.genotypes[i],) * space.size) for i in sorted(paths.on_uniform.stable)]
+        cheapest = paths.on_uniform.stable
+        stable = [states.position(space.names(x)) for i, x in enumerate(space.uniform) if i in cheapest]
         values = Rows(len(states), self._energy)
         super().__init__(states, values, self._cheapest_tree, certificate, Scale(exact), stable=stable)
 

@@ -24,7 +24,7 @@ from trees.common.arrays import Indices, Objects
 from trees.common.balls import precision
 from trees.logsum import Exact
 
-_TERM_SECONDS = 3e-5
+_TERM_SECONDS = 7e-5
 """The time of one entry in the domain of leading terms."""
 
 _FLOAT_BITS = 80

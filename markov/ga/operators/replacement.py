@@ -28,7 +28,7 @@ Members: TypeAlias = tuple[int, ...]
 
 Chances: TypeAlias = Mapping[Members, Fraction | int]
 
-_PAIR_SECONDS = 5e-5
+_PAIR_SECONDS = 1e-5
 """About the time of one call of `survivors`."""
 
 
