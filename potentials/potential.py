@@ -18,10 +18,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import Code, Coding, Scale, encode
-from trees.common.arrays import Indices
+from trees.common.arrays import Floats, Indices
 from trees.common.claims import Claim
 from trees.common.errors import InputError
-from trees.common.floats import Floats, leeway
+from trees.common.floats import leeway
 from trees.common.numbers import public
 from trees.common.progress import track
 from trees.common.sentences import say

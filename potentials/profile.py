@@ -128,7 +128,7 @@ class LambdaProfile(StateMap["sympy.Expr"]):
         """
         return [
             (shown(start, self._exact), shown(end, self._exact), slope, shown(intercept, self._exact))
-            for start, end, (slope, intercept) in self._function(self.states.position(state)).pieces()
+            for start, end, (slope, intercept) in self._finite(state).pieces()
         ]
 
     def curve(self, state: State, upto: Number) -> tuple[list[float], list[float]]:
@@ -138,7 +138,7 @@ class LambdaProfile(StateMap["sympy.Expr"]):
             state: A population.
             upto: The last lambda.
         """
-        function = self._function(self.states.position(state))
+        function = self._finite(state)
         end = read_parameter(upto, "upto", "cost", above=0).value
         corners = [ZERO, *(cut for cut in function.cuts if cut < end), end]
         return [float(lam) for lam in corners], [float(function(lam)) for lam in corners]
@@ -202,23 +202,36 @@ class LambdaProfile(StateMap["sympy.Expr"]):
                     'Fractions, or as text such as "log(3)"'
                 )
 
-    def _function(self, position: int) -> Piecewise:
+    def _function(self, position: int) -> Piecewise | None:
+        """None where W is infinite, as some selections never return a population."""
         if position in self._paths.uniform:
             return self._gaps[self._paths.uniform.index(position)]
-        return lowest(gap + cost for gap, cost in zip(self._gaps, self._paths.into(position), strict=True))
+        costs = self._paths.into(position)
+        return lowest(gap + cost for gap, cost in zip(self._gaps, costs, strict=True)) if costs else None
+
+    def _finite(self, state: State) -> Piecewise:
+        function = self._function(self.states.position(state))
+        if function is None:
+            raise InputError(f"no generation ends in {quote(state)}, so its energy is infinite at every lambda")
+        return function
 
     def _value(self, lam: Parameter[Exact], position: int) -> Value:
-        value = self._function(position)(lam.value)
+        function = self._function(position)
+        if function is None:
+            return math.inf
+        value = function(lam.value)
         tied = self._ga.rounding(lam).are_tied(value, ZERO, 2 * len(self._ga.genotypes))
         return shown(ZERO if tied else value, lam.exact and self._exact)
 
     def _expression(self, position: int) -> sympy.Expr:
         import sympy
 
-        lam, exact = self.symbol, self._exact
+        function, lam, exact = self._function(position), self.symbol, self._exact
+        if function is None:
+            return sympy.oo
         branches = [
             (slope * lam + to_sympy(intercept, exact), True if end == math.inf else lam <= to_sympy(end, exact))
-            for _, end, (slope, intercept) in self._function(position).pieces()
+            for _, end, (slope, intercept) in function.pieces()
         ]
         return sympy.Piecewise(*branches, evaluate=len(branches) == 1)
 
@@ -307,7 +320,7 @@ def lambda_profile(ga: GeneticAlgorithm) -> LambdaProfile:
     """W(x) - W_min as an exact function of lambda, where mu = epsilon*exp(-lambda*beta).
 
     Args:
-        ga: The genetic algorithm, with strings of at most 6 bits.
+        ga: The genetic algorithm, with strings of at most 6 bits and no replacement step.
 
     >>> profile = lambda_profile(GeneticAlgorithm(fitness={"0": 1, "1": 3}, population=2))
     >>> profile["0", "0"]

@@ -8,8 +8,9 @@ mutating straight to the population that the last selection is to return.
 from collections.abc import Sequence
 
 from markov.ga import GeneticAlgorithm
+from markov.ga.operators import Replacement
 from potentials.parametric.piecewise import Piecewise, line, lowest
-from trees.common.errors import AccuracyError, TooLargeError
+from trees.common.errors import AccuracyError, InputError, TooLargeError
 from trees.common.progress import progress
 from trees.graph import CostGraph
 from trees.tradeoffs import find_tradeoffs
@@ -24,6 +25,10 @@ class PathLines:
     def __init__(self, ga: GeneticAlgorithm) -> None:
         if ga.length > LONGEST:
             raise TooLargeError(f"a profile in lambda takes L <= {LONGEST}, not {ga.length}. One lambda at a time fits")
+        if any(isinstance(part, Replacement) for part in ga.operators):
+            raise InputError(
+                "a profile in lambda needs a GA whose offspring replace all parents. One lambda at a time works"
+            )
         family = ga.family(1)
         if not family.reduction():
             raise AccuracyError("the conditions of Lemma 3.2 fail for this GA, and the profile rests on them")
@@ -35,8 +40,9 @@ class PathLines:
         self._found = find_tradeoffs(graph, flips, self.uniform, ga.length * ga.population, len(self.states))
 
     def into(self, position: int) -> list[Piecewise]:
-        """V-bar from each uniform population to the population at `position`."""
-        return [Piecewise.envelope(paths.into(position)) for paths in self._found]
+        """V-bar from each uniform population to the population at `position`; empty if no generation ends in it."""
+        found = [list(paths.into(position)) for paths in self._found]
+        return [Piecewise.envelope(lines) for lines in found] if all(found) else []
 
 
 def relative_energies(costs: Sequence[Sequence[Piecewise]]) -> list[Piecewise]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from markov.ga import GeneticAlgorithm
+from markov.ga.operators import Crossover, Mutation, Proportional
 from trees.common.claims import Claim
 from trees.common.errors import InputError
 
@@ -13,6 +14,7 @@ class Scope:
 
     name: str
     crossover: bool
+    operators: tuple[type, ...] = (Mutation, Crossover, Proportional)
     orders: tuple[str, ...] = (
         "mutation-crossover-selection",
         "crossover-mutation-selection",
@@ -21,7 +23,8 @@ class Scope:
 
     def covers(self, ga: GeneticAlgorithm) -> Claim:
         """Whether `ga` is one of the theorem's, and if not, what it has that they lack."""
-        foreign = []
+        # A subclass is another operator.
+        foreign = [part.description for part in ga.operators if type(part) not in self.operators]
         if ga.order not in self.orders:
             foreign.append(f"the order {ga.order}")
         if not self.crossover and not ga.crossover.idle:

@@ -280,7 +280,8 @@ class SuzukiVerdict(Result):
         if self._claim == "theorem":
             return None
         fate = "contradicted" if self.contradicted else "not contradicted"
-        part = getattr(self, self._asked.part)
+        outside = self._asked.conditional and not self.scope
+        part = self.scope if outside else getattr(self, self._asked.part)
         return say("The claim asked about is {}: {}. {}", fate, self._asked.statement, part.reason)
 
     def summary(self) -> Sequence[str]:
