@@ -16,7 +16,6 @@ from markov.analysis.structure import Structure
 from markov.domains import Array
 from markov.elimination.accuracy import noting
 from markov.elimination.storage import Matrix, alike
-from markov.inputs.arguments import read_fraction
 from markov.inputs.selection import Labels, Targets, select
 from markov.inputs.stochastic import Checked
 from markov.results.comparison import TOLERANCE, Comparison, reversibility
@@ -25,6 +24,7 @@ from markov.results.values import PairValues, Values
 from trees.common.arrays import Indices, Mask
 from trees.common.errors import InputError
 from trees.common.frozen import Frozen
+from trees.common.parameters import read_parameter
 from trees.common.results import Result
 from trees.common.sentences import say
 from trees.common.states import State, States
@@ -187,7 +187,9 @@ class BaseChain(Result):
 
     def _tolerance(self, given: Number | None) -> float:
         """Within which floats count as equal. By default it covers the rounding of the few entries in a comparison."""
-        return max(TOLERANCE, 4 * self.rounding) if given is None else float(read_fraction(given, "the tolerance"))
+        if given is None:
+            return max(TOLERANCE, 4 * self.rounding)
+        return float(read_parameter(given, "the tolerance", above=0, below=1).value)
 
     # Whether, where and when the chain enters a set
 

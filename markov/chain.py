@@ -24,7 +24,7 @@ from markov.elimination.accuracy import PROMISE, conversion_notes, noting
 from markov.elimination.effort import Budget
 from markov.elimination.storage import Matrix, alike, entries, entry, in_floats, row_sums
 from markov.inputs import reachable
-from markov.inputs.arguments import Partition, Times, read_fraction, read_partition, read_time, read_times
+from markov.inputs.arguments import Partition, Times, read_partition, read_time, read_times
 from markov.inputs.entries import is_zero_entry
 from markov.inputs.matrices import MatrixLike, read_entries, read_matrix
 from markov.inputs.selection import Targets, select
@@ -38,6 +38,7 @@ from trees.common.arrays import Floats
 from trees.common.errors import InputError
 from trees.common.limits import require_memory
 from trees.common.numbers import as_integer
+from trees.common.parameters import read_parameter
 from trees.common.progress import track
 from trees.common.rows import Rows
 from trees.common.sentences import Remedy, say
@@ -438,7 +439,7 @@ class Chain(BaseChain):
         >>> Chain([["3/4", "1/4"], ["1/4", "3/4"]]).mixing_time("1/10")
         3
         """
-        limit = read_fraction(threshold, "the threshold")
+        limit = read_parameter(threshold, "the threshold", above=0, below=1).value
         P, q, starts = self._mixing_inputs(start)
         if limit < phases.lasting_distance(P, self.structure, None if start is None else starts[0]):
             return math.inf

@@ -97,7 +97,7 @@ class BallPowers:
         self.bits = current_precision()
 
     def distance(self, deviations: arb_mat) -> arb:
-        sums: list[arb] = [sum(map(abs, row)) / 2 for row in deviations.tolist()]
+        sums: list[arb] = [sum(map(abs, row), arb(0)) / 2 for row in deviations.tolist()]
         if not all(value.is_finite() for value in sums):
             return arb(0, math.inf)
         return max(value.lower() for value in sums).union(max(value.upper() for value in sums))

@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import count
 
 import numpy as np
-from flint import arb, arb_poly, fmpq_mat, fmpq_poly
+from flint import arb, arb_poly, fmpq, fmpq_mat, fmpq_poly
 
 from markov.analysis.evolution import multiply
 from markov.analysis.leap import leap, squarings
@@ -197,7 +197,7 @@ def _rational_gap(P: Array, gap: arb) -> Fraction | None:
         return None
     rest = fmpq_mat(RATIONALS.operand(P).tolist()).charpoly() // fmpq_poly([-1, 1])
     roots = rest.roots()
-    candidate = 1 - max([0, *(abs(root) for root, _ in roots)])
+    candidate = 1 - max((abs(root) for root, _ in roots), default=fmpq(0))
     for root, times in roots:
         rest //= fmpq_poly([-root, 1]) ** times
     if rest.degree() == 0:

@@ -10,10 +10,11 @@ import numpy as np
 
 from markov.analysis.hitting import entrance
 from markov.analysis.structure import Structure
-from markov.domains import Array, Wide, concatenate
+from markov.domains import RATIONALS, Array, Wide, concatenate
 from markov.elimination.storage import Matrix, Sparse, entries, submatrix
 from trees.common.arrays import Indices
 from trees.common.limits import require_memory
+from trees.common.numbers import to_fraction
 
 _ROUNDING = 1e-12
 
@@ -25,7 +26,7 @@ def lasting_distance(P: Matrix, structure: Structure, start: Array | None) -> Fr
         return 1 - Fraction(1, period)
     masses = _leads(P, structure, start)
     if P.domain.exact:
-        return Fraction(sum(abs(mass.item() * period - 1) for mass in masses)) / (2 * period)
+        return to_fraction(np.abs(RATIONALS.operand(masses) * period - 1).sum() / (2 * period))
     return float(np.abs(Wide.of(masses).to_floats() - 1 / period).sum() / 2 - _ROUNDING)
 
 

@@ -154,13 +154,14 @@ def _formula_ball(value: sympy.Expr, symbols: Point) -> arb:
     arguments = [ball(argument, symbols) for argument in value.args]
     name = type(value).__name__
     if value.is_Add:
-        return sum(arguments)
+        return sum(arguments, arb(0))
     if value.is_Mul:
-        return math.prod(arguments)
+        return math.prod(arguments, start=arb(1))
     if value.is_Pow:
         return arguments[0] ** arguments[1]
     if name in _FUNCTIONS:
-        return getattr(arguments[0], name)()
+        result: arb = getattr(arguments[0], name)()
+        return result
     if name in _OF_SEVERAL:
         return reduce(_OF_SEVERAL[name], arguments)
     if name == "Abs":

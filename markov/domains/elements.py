@@ -24,6 +24,9 @@ _FEW = 50  # So few integers are converted faster than their distinct values are
 class ElementDomain(Domain, Generic[E]):
     """A number system whose numbers are objects of type E."""
 
+    advice = ""
+    """What makes an elimination that is refused for its work cheaper."""
+
     @abstractmethod
     def element(self, number: Scalar) -> E:
         """The element that equals a plain number."""
@@ -151,7 +154,7 @@ class Elements(Array, Generic[E]):
         return f"Elements({self.raw!r}, {type(self._domain).__name__})"
 
 
-def each(function: Callable[[E], object], raw: Objects) -> Objects:
+def each(function: Callable[..., object], raw: Objects) -> Objects:
     """`function` of every entry, in the same shape."""
     return np.fromiter(map(function, raw.ravel().tolist()), dtype=object, count=raw.size).reshape(raw.shape)
 

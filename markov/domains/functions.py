@@ -50,6 +50,7 @@ class RationalFunctions(ElementDomain[Quotient]):
     generators: tuple[sympy.Expr, ...]
 
     trust = "Exact, wherever the chain's formulas are positive."
+    advice = "Give values to some of the parameters."
     exact = symbolic = subtracts = True
 
     @property
@@ -75,8 +76,8 @@ class RationalFunctions(ElementDomain[Quotient]):
     def degree(self, values: Array) -> int:
         """The degree of the largest numerator or of a common denominator."""
         quotients: list[Quotient] = self.operand(values).ravel().tolist()
-        denominators = {str(each.bottom): each.bottom.total_degree() for each in quotients}
-        return int(max(sum(denominators.values()), *(each.top.total_degree() for each in quotients)))
+        denominators = {str(q.bottom): q.bottom.total_degree() for q in quotients}
+        return int(max(sum(denominators.values()), *(q.top.total_degree() for q in quotients)))
 
     def substituted(self, vector: Array, values: Mapping[sympy.Symbol | str, Number]) -> tuple[list[sympy.Expr], bool]:
         """The entries as formulas with `values` for their parameters, exactly; and whether a value was a float."""

@@ -69,11 +69,11 @@ class Leading(ElementDomain[Term]):
 
     prefactors: ElementDomain[Any]
 
-    def __post_init__(self) -> None:
-        for name in ("trust", "exact"):
-            object.__setattr__(self, name, getattr(self.prefactors, name))
-
     symbolic = True
+
+    def __post_init__(self) -> None:
+        for name in ("trust", "advice", "exact"):
+            object.__setattr__(self, name, getattr(self.prefactors, name))
 
     @staticmethod
     def over(prefactors: Array) -> Leading:

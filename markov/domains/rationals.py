@@ -27,7 +27,7 @@ class Rationals(ElementDomain[fmpq]):
         if isinstance(number, float):
             return fmpq(*number.as_integer_ratio())
         if is_mpf(number):
-            mantissa, exponent = number.man_exp  # type: ignore[union-attr]
+            mantissa, exponent = number.man_exp
             return int(mantissa) * fmpq(2) ** int(exponent)
         return fmpq(int(number.numerator), int(number.denominator))
 

@@ -16,16 +16,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from flint import arb
+from flint import arb, arf, fmpq
 from numpy.typing import ArrayLike, NDArray
 
-from markov.domains.base import Array, Domain, Index, Operand, Shape
+from markov.domains.base import Array, Domain, Index, Operand, Scalar, Shape
 from trees.common.arrays import Floats, Indices, Mask, Objects, objects
 from trees.common.balls import precision
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import to_fmpq
 from trees.common.text import is_mpf, is_rational, is_sympy, listing
-from trees.common.values import Value
+from trees.common.values import Rational, Value
 
 if TYPE_CHECKING:
     import mpmath
@@ -236,11 +235,17 @@ def _rounded(numbers: Objects) -> Wide:
     foreign = {kind for kind, number in one_of_each_kind.items() if is_mpf(number) or is_sympy(number)}
     if not foreign:
         with precision(64):
-            balls = [arb(to_fmpq(number) if is_rational(number) else number) for number in listed]
+            balls = [_ball(number) for number in listed]
         return Wide.from_balls(balls)
     wide, chosen = Wide.zeros(len(listed)), np.array([type(number) in foreign for number in listed])
     wide[chosen], wide[~chosen] = _through_mpmath(numbers[chosen].tolist()), _rounded(numbers[~chosen])
     return wide
+
+
+def _ball(number: Rational | float | arb | arf) -> arb:
+    if isinstance(number, fmpq | float | arb | arf):
+        return arb(number)
+    return arb(fmpq(int(number.numerator), int(number.denominator)))
 
 
 def _through_mpmath(numbers: list[Value]) -> Wide:
@@ -257,7 +262,7 @@ def _through_mpmath(numbers: list[Value]) -> Wide:
 def _pieces_of_log_2() -> list[float]:
     """log 2 in pieces of 11 bits, so that each times an exponent of 42 bits is an exact float."""
     with precision(200):
-        digits = int((arb(2).log() * 2**110).floor().unique_fmpz())
+        digits = int((arb(2).log() * 2**110).mid().fmpq().floor())
     return [math.ldexp((digits >> shift) & 0x7FF, shift - 110) for shift in range(99, -1, -11)]
 
 

@@ -20,6 +20,7 @@ from markov.elimination.plain import exit_rates
 from markov.elimination.storage import Matrix, Sparse, entries
 from trees.common.arrays import Indices, Objects, objects
 from trees.common.progress import progress
+from trees.common.sentences import joined
 
 
 class Element(Protocol):
@@ -50,9 +51,7 @@ def solve_elements(domain: ElementDomain[E], P: Matrix, inner: Indices, B: Array
     rows = _rows_of(domain, P, inner)
     with progress("Ordering states"):
         plan = _plan(rows, with_core=False)
-    advice = "Give values to some of the parameters." if domain.symbolic and domain.subtracts else ""
-    what = "formulas" if advice else "numbers"
-    refusal = effort.OverBudgetError(f"the {what} for {len(rows):,} states take too long. {advice}".strip())
+    refusal = effort.OverBudgetError(joined([f"eliminating {len(rows):,} states takes too long.", domain.advice]))
     spend = _meter(domain, effort.EXACT_SECONDS, refusal)
     return domain.wrap(_solve_rows(rows, plan, domain.operand(B), left, spend, lambda _: None))
 

@@ -7,7 +7,8 @@ from flint import fmpz_mat
 
 def written(*matrices: fmpz_mat) -> str:
     """Integer matrices, one a line: the shape and the entries in hexadecimal, which converts in linear time."""
-    return "\n".join(" ".join(f"{int(n):x}" for n in (M.nrows(), M.ncols(), *M.entries())) for M in matrices)
+    lines = ([M.nrows(), M.ncols(), *map(int, M.entries())] for M in matrices)
+    return "\n".join(" ".join(f"{n:x}" for n in line) for line in lines)
 
 
 def read(text: str) -> list[fmpz_mat]:
@@ -18,5 +19,5 @@ def read(text: str) -> list[fmpz_mat]:
 
 if __name__ == "__main__":
     A, B = read(sys.stdin.read())
-    numerators, denominator = A.solve(B).numer_denom()
+    numerators, denominator = A.solve(B).numer_denom()  # type: ignore[attr-defined]
     sys.stdout.write(written(numerators, fmpz_mat([[denominator]])))

@@ -73,7 +73,7 @@ def _generator(table: Objects, columns: int, answer_bits: float | None) -> tuple
         rates[x] = 0
         integers, scales[x] = fmpq_mat([rates]).numer_denom()
         rows.append(integers.entries())
-        rows[x][x] = -sum(rows[x])
+        rows[x][x] = -sum(rows[x], fmpz(0))
     seconds = dense_seconds(k, sum(rows[x][x].bit_length() for x in range(k)) / k, columns, answer_bits)
     require_practical(seconds, k)
     return rows, scales, seconds
@@ -82,7 +82,7 @@ def _generator(table: Objects, columns: int, answer_bits: float | None) -> tuple
 def _solve(A: fmpz_mat, B: fmpz_mat, seconds: float) -> Objects:
     """The solution for each column of B, as rows."""
     X = A.solve(B) if seconds < LONG_SECONDS else _solve_apart(A, B)
-    return np.array(X.transpose().tolist(), dtype=object)
+    return np.array(X.tolist(), dtype=object).T
 
 
 def _solve_apart(A: fmpz_mat, B: fmpz_mat) -> fmpq_mat:

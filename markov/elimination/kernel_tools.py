@@ -15,7 +15,7 @@ def power_of_two(exponent: int) -> float:
 @helper
 def exponent_of(value: float) -> int:
     """The e with 2**(e-1) <= value < 2**e, for a positive normal float."""
-    return (np.float64(value).view(np.int64) >> 52) - 1022
+    return (np.float64(value).view(np.int64) >> 52) - 1022  # type: ignore[return-value]
 
 
 @helper

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 
-from markov.domains import Array, Domain, FloatArray, Wide, into_field, narrowed
+from markov.domains import RATIONALS, Array, Domain, FloatArray, Wide, into_field, narrowed
 from trees.common.arrays import Floats, Indices, Mask, read_only
 from trees.common.values import Value
 
@@ -185,10 +185,10 @@ def for_scipy(matrix: Matrix) -> Floats | csr_array:
 
 def alike(P: Matrix, values: Array) -> tuple[Matrix, Array]:
     """Both in one domain. Floats on either side make floats, and formulas make formulas."""
+    if values.domain in (P.domain, RATIONALS):
+        return P, P.domain.of(values)
     if not (P.domain.exact and values.domain.exact):
         return in_floats(P) if P.domain.exact else P, Wide.of(values)
-    if P.domain == values.domain:
-        return P, values
     data = data_of(P)
     size = int(np.prod(data.shape))
     both = into_field([*data.export().flat, *values.export().flat])

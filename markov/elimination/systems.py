@@ -84,7 +84,7 @@ def _solve(P: Matrix, inner: Indices, B: Array, left: bool) -> Array:
 @singledispatch
 def solve_rows(domain: Domain, P: Matrix, inner: Indices, B: Array, left: bool) -> Array:
     """The solution for each row of B, by the method of P's domain."""
-    return _solve_plainly(dense(submatrix(P, inner, inner)), exit_rates(P, inner, inner), B, left)
+    return _solve_plainly(dense(submatrix(P, inner, inner)).safe(), exit_rates(P, inner, inner), B.safe(), left)
 
 
 solve_rows.register(ElementDomain, exact.solve_elements)

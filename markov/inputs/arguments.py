@@ -1,7 +1,6 @@
-"""The checks on what the methods of a chain take: times, partitions and tolerances."""
+"""The checks on what the methods of a chain take: times and partitions."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from fractions import Fraction
 from itertools import islice
 from typing import TypeAlias
 
@@ -10,7 +9,7 @@ import numpy as np
 from markov.inputs.selection import select
 from trees.common.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_integer, as_rational, as_typed, exactly
+from trees.common.numbers import as_integer, as_typed
 from trees.common.states import State, States
 from trees.common.text import quote
 from trees.common.values import Number
@@ -44,34 +43,30 @@ def read_time(t: Number) -> int:
     return as_integer(as_typed(t) if isinstance(t, float) and 2**53 < t < np.inf else t, "the number of steps", 0)
 
 
-def read_fraction(value: Number, what: str) -> Fraction:
-    """A number strictly between 0 and 1."""
-    number = as_rational(value, what)
-    if not 0 < number < 1:
-        raise InputError(f"{what} must lie strictly between 0 and 1, not {quote(value)}")
-    return exactly(number)
-
-
 def read_partition(partition: Partition, states: States) -> tuple[States, Indices]:
     """The names of the blocks, and the number of each state's block."""
     if isinstance(partition, Mapping) and all(isinstance(part, set | list | range) for part in partition.values()):
         return _from_blocks(partition, states)
     if isinstance(partition, Mapping):
         if all(state in partition for state in states):
-            return read_partition(partition.__getitem__, states)
+            return _from_names([partition[state] for state in states])
         if all(isinstance(part, frozenset | tuple) for part in partition.values()):
             return _from_blocks(partition, states)
         raise InputError(f"the state {quote(next(x for x in states if x not in partition))} is in no block")
     if callable(partition):
-        names, numbers = [partition(state) for state in states], dict[State, int]()
-        try:
-            block = np.array([numbers.setdefault(name, len(numbers)) for name in names])
-        except TypeError:
-            raise InputError("the names of blocks must be hashable: use tuples in place of lists") from None
-        return States(numbers), block
+        return _from_names([partition(state) for state in states])
     if isinstance(partition, str) or not isinstance(partition, Iterable):
         raise InputError(f"a partition is a function, a mapping or a list of sets of states, not {quote(partition)}")
     return _from_blocks(dict(enumerate(partition)), states)
+
+
+def _from_names(names: Sequence[State | Iterable[State]]) -> tuple[States, Indices]:
+    numbers: dict[object, int] = {}
+    try:
+        block = np.array([numbers.setdefault(name, len(numbers)) for name in names])
+    except TypeError:
+        raise InputError("the names of blocks must be hashable: use tuples in place of lists") from None
+    return States(numbers), block
 
 
 def _from_blocks(blocks: Mapping[State, State | Iterable[State]], states: States) -> tuple[States, Indices]:

@@ -4,11 +4,11 @@ All entries rational: exact. Some formula among them: a field of rational functi
 """
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -39,7 +39,7 @@ def require_non_negative(values: Array, place: Callable[[int], str]) -> None:
 def read_numbers(raw: Raw, place: Callable[[int], str]) -> tuple[Array, float]:
     """A copy of a vector of non-negative numbers, and their rounding unit. `place(k)` names entry k in messages."""
     if raw.dtype.kind == "f" and raw.dtype.itemsize <= 8:
-        return FloatArray(raw.astype(np.float64)), float(np.finfo(raw.dtype).eps)
+        return FloatArray(raw.astype(np.float64)), _epsilon(raw)
     listed = raw.tolist()
     kinds = set(map(type, listed))
     epsilon = max([EPSILON, *(float(np.finfo(kind).eps) for kind in kinds & _FLOATS)])
@@ -60,7 +60,7 @@ def read_numbers(raw: Raw, place: Callable[[int], str]) -> tuple[Array, float]:
 
 def read_logarithms(raw: Raw, place: Callable[[int], str]) -> tuple[Array, float]:
     """The same from natural logarithms, with -inf for 0."""
-    epsilon = max(float(np.finfo(raw.dtype).eps), EPSILON) if raw.dtype.kind == "f" else EPSILON
+    epsilon = max(_epsilon(raw), EPSILON) if raw.dtype.kind == "f" else EPSILON
     if (raw.dtype.kind in "fiu" and raw.dtype.itemsize <= 8) or set(map(type, raw)) <= {float, np.float64}:
         logs, rests = raw.astype(np.float64, copy=False), 0.0
     else:
@@ -69,6 +69,10 @@ def read_logarithms(raw: Raw, place: Callable[[int], str]) -> tuple[Array, float
         first = int(np.argmin(finite))
         raise InputError(f"the logarithm of {place(first)} is {'NaN' if np.isnan(logs[first]) else '+inf'}")
     return narrowed(Wide.from_log(logs, rests)), epsilon
+
+
+def _epsilon(floats: Raw) -> float:
+    return float(np.spacing(np.ones(1, floats.dtype))[0])
 
 
 def is_zero_entry(value: object) -> bool:
@@ -107,7 +111,7 @@ def _logarithm(value: Number, place: str) -> tuple[float, float]:
         ) from None
 
 
-def _rationals(values: list[int | Fraction]) -> Array | None:
+def _rationals(values: Sequence[Value]) -> Array | None:
     """ints and Fractions as flint's rationals, unless one is negative."""
     ratios = [value.as_integer_ratio() for value in values]
     if min(ratios, default=(0, 1))[0] < 0:
@@ -120,7 +124,7 @@ def _is_float(value: Value) -> bool:
     return not (isinstance(value, int | Fraction) or is_sympy(value))
 
 
-def _checked(value: Any, what: str) -> Value:
+def _checked(value: Number, what: str) -> Value:
     """One entry as a Fraction, a float, a formula, or an `mpmath.mpf` of any size."""
     if is_sympy(value) and value.is_Float:
         value = value.num
@@ -129,8 +133,7 @@ def _checked(value: Any, what: str) -> Value:
 
         mantissa, exponent = np.frexp(value)
         value = mpmath.ldexp(float(mantissa), int(exponent))
-    unbounded = is_mpf(value) and value == value
-    number = value if unbounded else public(as_number(value, what))
+    number: Value = value if is_mpf(value) and value == value else public(as_number(value, what))
     if is_sympy(number):
         return checked_formula(number, what)
     if number < 0:

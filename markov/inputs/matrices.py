@@ -114,7 +114,8 @@ def _read(raw: Raw, states: States, read: Reader, place: Callable[[int], str], l
 def _negative_parts(raw: Raw) -> Floats:
     """The sizes of the negative numbers, and 0 for anything else, which the reader judges."""
     if raw.dtype.kind in "fi":
-        return np.where((raw < 0) & np.isfinite(raw), -raw.astype(float), 0.0)
+        floats = raw.astype(float)
+        return np.where((floats < 0) & np.isfinite(floats), -floats, 0.0)
     sizes = np.zeros(len(raw))
     for k, value in enumerate(raw.tolist()):
         with suppress(InputError, TypeError, ArithmeticError):

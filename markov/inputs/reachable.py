@@ -67,11 +67,12 @@ def explore(
 
     for state in starts:
         position(state)
-    rows, columns, values = array("q"), array("q"), []
+    rows, columns, values = array("q"), array("q"), list[W | int]()
     most_moves = memory_budget() // _BYTES_PER_MOVE
     with progress("Exploring states") as advance:
         for row, state in enumerate(found):  # The list grows as it is read.
-            for target, value in _moves(step(state), state) or [(state, 1)]:
+            moves: Collection[tuple[State, W | int]] = _moves(step(state), state) or [(state, 1)]
+            for target, value in moves:
                 if absent is None or not absent(value):
                     rows.append(row)
                     columns.append(position(target))

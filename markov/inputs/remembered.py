@@ -72,9 +72,10 @@ def remembering(source: Matrix) -> Floats | csr_array:
     """The rounded entries of `source`, in a form that remembers it."""
     floats = for_scipy(source)
     if isinstance(source, Sparse):
-        matrix = RoundedSparse(floats)
-    else:
-        matrix = floats.view(RoundedArray).copy()  # As it owns its data, it stays the base of `numpy.asarray(matrix)`.
-        matrix.flags.writeable = False
-    matrix.source = source
-    return matrix
+        sparse = RoundedSparse(floats)
+        sparse.source = source
+        return sparse
+    array = floats.view(RoundedArray).copy()  # As it owns its data, it stays the base of `numpy.asarray(array)`.
+    array.flags.writeable = False
+    array.source = source
+    return array

@@ -1,7 +1,7 @@
 """The ways in which users name a set of states."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def select(states: States, chosen: Targets, labels: Labels) -> Indices:
     elif not isinstance(chosen, set) and chosen in states:
         if isinstance(chosen, tuple | frozenset) and chosen and all(part in states for part in chosen):
             raise InputError(f"{quote(chosen)} is both a state and a collection of states: pass a list of states")
-        chosen = [chosen]
+        chosen = [cast(State, chosen)]
     elif callable(chosen) and not is_sympy(chosen):
         return np.flatnonzero([bool(chosen(state)) for state in states])
     elif isinstance(chosen, str) and labels:
@@ -39,7 +39,7 @@ def select(states: States, chosen: Targets, labels: Labels) -> Indices:
     if members and all(isinstance(member, bool | np.bool_) for member in members) and not isinstance(states[0], bool):
         if len(members) != len(states):  # True and False would otherwise pass for the states 1 and 0.
             raise InputError(f"a Boolean mask needs one entry for each of the {len(states)} states, not {len(members)}")
-        return np.flatnonzero(members)
+        return np.flatnonzero(np.array(members))
     positions = np.unique(np.array([states.position(member) for member in members], dtype=np.int64))
     if len(members) == len(states) > len(positions) and set(members) <= {0, 1} and not isinstance(states[0], bool):
         raise InputError("these zeros and ones could be states or a mask: pass a set of states, or Booleans")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence, Set
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from trees.common.text import is_instance, is_mpf, is_sympy, quote
 from trees.common.values import Number, Value
 
 if TYPE_CHECKING:
+    import pandas
     import sympy
 
 
@@ -182,7 +183,7 @@ def read_law(start: Start, states: States, labels: Labels, exact: bool) -> Array
     if isinstance(start, Law):
         return start.stored if start.states == states else _moved(start, states)
     if is_instance(start, "pandas", "Series"):
-        start = start.to_dict()
+        start = cast("pandas.Series", start).to_dict()
     if isinstance(start, Mapping):
         at: Indices = np.array([states.position(state) for state in start], dtype=np.int64)
         return _probabilities(objects(list(start.values())), at, states)
@@ -196,7 +197,7 @@ def read_law(start: Start, states: States, labels: Labels, exact: bool) -> Array
     everywhere = isinstance(start, str) and start == "uniform" and start not in states and start not in labels
     if isinstance(start, tuple):  # Here a tuple is a state: (0, 1) could pass for a set or for probabilities.
         start = [start]
-    elif not isinstance(start, str | Set | range) and np.iterable(start) and start not in states:
+    elif not isinstance(start, str | Set | range) and np.iterable(start) and cast(State, start) not in states:
         raise InputError(
             f"a {type(start).__name__} could hold states or probabilities: give the start as a set or a list"
         )

@@ -168,7 +168,7 @@ class PairValues(Result, Mapping[tuple[State, State], Value]):
         return self.row(first).precise(second)
 
     @staticmethod
-    def _pair(pair: tuple[State, State]) -> tuple[State, State]:
+    def _pair(pair: State) -> tuple[State, State]:
         if not (isinstance(pair, tuple) and len(pair) == 2):
             raise UnknownStateError(f"this result is keyed by pairs [x, y], not by {quote(pair)}; see also .row(x)")
         return pair
