@@ -194,7 +194,11 @@ class BaseChain(Result):
     # Whether, where and when the chain enters a set
 
     def hitting_probabilities(self, targets: Targets) -> Values:
-        """The probability from each state of being in `targets` at some time."""
+        """The probability from each state of being in `targets` at some time.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+        """
         goal = self._mask(targets)
         with noting(self.notes) as notes:
             hit, miss = hitting.probabilities(self.stored, self.structure, goal)

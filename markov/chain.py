@@ -82,12 +82,25 @@ class Chain(BaseChain):
     def from_stored(
         matrix: Matrix, states: States, labels: Mapping[str, Targets] | None = None, notes: Sequence[str] = ()
     ) -> Chain:
-        """For models that build their own matrix, which is neither checked nor copied."""
+        """For models that build their own matrix, which is neither checked nor copied.
+
+        Args:
+            matrix: A stochastic `Array` or `Sparse` of any domain.
+            states: The names of its rows.
+            labels: As for `Chain`.
+            notes: What every result is to say about its accuracy.
+        """
         return Chain.from_checked(Checked(matrix, tuple(notes)), states, labels)
 
     @staticmethod
     def from_checked(found: Checked, states: States, labels: Mapping[str, Targets] | None = None) -> Chain:
-        """For readers, which pass their matrix through `markov.inputs.stochastic.checked`."""
+        """For the readers of files.
+
+        Args:
+            found: What `markov.inputs.stochastic.checked` returns.
+            states: The names of its rows.
+            labels: As for `Chain`.
+        """
         chain = Chain.__new__(Chain)
         chain._fill(found, states, labels)
         return chain

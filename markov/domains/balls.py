@@ -140,7 +140,7 @@ def refine(compute: Callable[[], arb], what: str) -> arb:
 def ball(value: Real, symbols: Point | None = None) -> arb:
     """A ball around `value` at the current precision."""
     if isinstance(value, LogSum):
-        return value.ball()
+        return arb(value.ball())
     if isinstance(value, Fraction):
         return arb(to_fmpq(value))
     if is_rational(value):

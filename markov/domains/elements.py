@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class ElementDomain(Domain, Generic[E]):
         return Elements(raw, self)
 
     def of(self, numbers: Operand) -> Elements[E]:
-        if isinstance(numbers, Elements) and (numbers.domain is self or numbers.domain == self):
+        if isinstance(numbers, Elements) and numbers.domain == self:
             return numbers
         if isinstance(numbers, np.ndarray) and numbers.dtype.kind in "biu" and numbers.size > _FEW:
             distinct, places = np.unique(numbers, return_inverse=True)
@@ -53,10 +53,13 @@ class ElementDomain(Domain, Generic[E]):
         return self.wrap(each(self.element, np.asarray(plain, dtype=object)))
 
     def zeros(self, shape: Shape) -> Elements[E]:
-        return self.wrap(np.full(shape, _boxed(self.element(0))))
+        return self.wrap(_filled(shape, self.element(0)))
+
+    def ones(self, shape: Shape) -> Elements[E]:
+        return self.wrap(_filled(shape, self.element(1)))
 
     def indicator(self, mask: Mask) -> Elements[E]:
-        return self.wrap(np.where(mask, _boxed(self.element(1)), _boxed(self.element(0))))
+        return self.wrap(np.where(mask, _filled((), self.element(1)), _filled((), self.element(0))))
 
     def concatenate(self, parts: Sequence[Array], axis: int = 0) -> Elements[E]:
         return self.wrap(np.concatenate([self.operand(part) for part in parts], axis))
@@ -66,7 +69,9 @@ class ElementDomain(Domain, Generic[E]):
 
     def operand(self, numbers: Operand) -> Objects:
         """The elements of an array of this domain, or of plain numbers. Other arrays are not converted unasked."""
-        if isinstance(numbers, Array) and numbers.domain is not self and numbers.domain != self:
+        if type(numbers) is Elements and numbers.domain is self:
+            return numbers.raw
+        if isinstance(numbers, Array) and numbers.domain != self:
             own, other = type(self).__name__, type(numbers.domain).__name__
             raise TypeError(f"{own} cannot be mixed with other {other}: convert one side with the other's domain.of")
         return self.of(numbers).raw
@@ -93,7 +98,8 @@ class Elements(Array, Generic[E]):
         self.raw, self._domain = raw, domain
 
     def _like(self, result: object) -> Elements[E]:
-        return Elements(_boxed(result), self._domain)
+        """NumPy gives a bare element in place of an array without axes."""
+        return Elements(result if isinstance(result, np.ndarray) else _filled((), result), self._domain)
 
     @property
     def domain(self) -> ElementDomain[E]:
@@ -145,7 +151,7 @@ class Elements(Array, Generic[E]):
         return self._domain.positive(self.raw)
 
     def item(self, index: Index = ()) -> Value:
-        return self._domain.value(self[index].raw.item())
+        return self._domain.value(cast(E, self.raw[index]))
 
     def export(self) -> Objects:
         return self._domain.export(self.raw)
@@ -159,10 +165,7 @@ def each(function: Callable[..., object], raw: Objects) -> Objects:
     return np.fromiter(map(function, raw.ravel().tolist()), dtype=object, count=raw.size).reshape(raw.shape)
 
 
-def _boxed(result: object) -> Objects:
-    """NumPy gives a bare element in place of an array without axes."""
-    if isinstance(result, np.ndarray):
-        return result
-    box = np.empty((), dtype=object)
-    box[()] = result
-    return box
+def _filled(shape: Shape, element: object) -> Objects:
+    array = np.empty(shape, dtype=object)
+    array.fill(element)
+    return array

@@ -30,6 +30,16 @@ if TYPE_CHECKING:
 class Law(Values):
     """`law[x]` is the probability of x, `law.log10[x]` its logarithm, and `numpy.asarray(law)` the whole vector.
 
+    Chains make laws, as in `chain.stationary()` and `chain.law(start)`.
+
+    Args:
+        states: The names of the states.
+        values: The probabilities, as an `Array` of any domain.
+        notes: How far they can be trusted. By default, what their domain says.
+        title: The title of the table.
+        at: If given, `values` holds the probabilities at these rising positions only, and the others are 0.
+        labels: The named sets of states that `mass` takes.
+
     >>> from markov import Chain
     >>> law = Chain([["1/2", "1/2"], ["1/4", "3/4"]]).stationary()
     >>> law[1], law.mass({0}), law.expectation(lambda x: 6 * x)
@@ -46,7 +56,6 @@ class Law(Values):
         at: Indices | None = None,
         labels: Labels | None = None,
     ) -> None:
-        """With `at`, `values` holds the probabilities at those rising positions only, and the others are 0."""
         super().__init__(states, values, "probability", title, notes)
         self._at = at
         self._labels = labels or {}
