@@ -123,7 +123,8 @@ class Elements(Array, Generic[E]):
         return self._like(self.raw[index])
 
     def __setitem__(self, index: Index, values: Operand) -> None:
-        self.raw[index] = self._domain.operand(values)
+        # Without [()], an array that has no axes would itself be stored as the element.
+        self.raw[index] = self._domain.operand(values)[()]
 
     def __add__(self, other: Operand) -> Elements[E]:
         return self._like(self.raw + self._domain.operand(other))
