@@ -26,7 +26,7 @@ from trees.common.errors import InputError
 from trees.common.frozen import Frozen
 from trees.common.parameters import read_parameter
 from trees.common.results import Result
-from trees.common.sentences import say
+from trees.common.sentences import Remedy, joined, say
 from trees.common.states import State, States
 from trees.common.text import listing, quote
 from trees.common.values import Number
@@ -138,9 +138,8 @@ class BaseChain(Result):
         if len(closed) > 1:
             shown = ", ".join(f"{{{listing(self._listed(members), 4)}}}" for members in closed[:6])
             more = f" and {len(closed) - 6:,} more" if len(closed) > 6 else ""
-            raise InputError(
-                f"the stationary law is not unique: there are {len(closed):,} closed classes, {shown}{more}. {advice}"
-            )
+            refusal = f"the stationary law is not unique: there are {len(closed):,} closed classes, {shown}{more}."
+            raise InputError(joined([refusal, advice]))
         return closed[0]
 
     def stationary(self, method: str = "gth") -> Law:
@@ -156,7 +155,7 @@ class BaseChain(Result):
         """
         if method not in METHODS:
             raise InputError(f"unknown method {quote(method)}; the methods are {listing(METHODS)}")
-        members = self._only_class("stationary_laws() gives one law for each.")
+        members = self._only_class(say("{} gives one law for each.", Remedy("stationary_laws()")))
         with noting(self.notes) as notes:
             values = stationary.class_law(self.stored, members, method)
         return Law(self.states, values, notes, at=members, labels=self.labels)

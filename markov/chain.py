@@ -52,6 +52,8 @@ if TYPE_CHECKING:
     import sympy
     from scipy.sparse import csr_array
 
+_ONE_CLASS = Remedy("chain.watched(a closed class)")
+
 
 class Chain(BaseChain):
     """A Markov chain. Exact entries give exact results, and floats give floats that are accurate in every entry.
@@ -268,11 +270,10 @@ class Chain(BaseChain):
         >>> Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).reversed().probability(0, 2)
         Fraction(1, 1)
         """
-        if not (recurrent := self.structure.recurrent).all():
-            raise InputError(
-                f"the state {quote(self.states[recurrent.argmin()])} is transient, so the stationary chain has no past "
-                "there. Reverse chain.watched(a closed class) instead."
-            )
+        if not self.structure.recurrent.all():
+            state = quote(self.states[self.structure.recurrent.argmin()])
+            refusal = f"the state {state} is transient, so the stationary chain has no past there."
+            raise InputError(say("{} Reverse {} instead.", refusal, _ONE_CLASS))
         matrix = derived.reversal(self.stored, stationary.class_laws(self.stored, self.structure))
         return self._derived(matrix, self.states, self.labels)
 
@@ -460,7 +461,7 @@ class Chain(BaseChain):
 
     def _mixing_inputs(self, start: Start | None) -> tuple[Matrix, Array, Array]:
         """The matrix, its stationary law, and the start laws as rows."""
-        self._only_class("Ask chain.watched(a closed class) instead.")
+        self._only_class(say("Ask {} instead.", _ONE_CLASS))
         size = len(self.states)
         if start is None:
             require_memory(150 * size**2, f"the worst start among {size:,} states", "Give a start.")

@@ -14,6 +14,7 @@ from markov.elimination import product, solve, solve_left
 from markov.elimination.storage import Matrix, Sparse, dense, entries, mass_into, merged_columns, normalized, submatrix
 from trees.common.arrays import Indices, Mask
 from trees.common.limits import require_memory
+from trees.common.sentences import Remedy, say
 
 
 def fates(structure: Structure, targets: Mask, avoiding: Mask | None = None) -> tuple[Mask, Mask]:
@@ -70,7 +71,8 @@ def entrance(P: Matrix, stop: Mask, start: Array) -> Array:
 def absorption(P: Matrix, structure: Structure) -> Array:
     """B[x, k], the probability that the chain ends in closed class k."""
     size, count = structure.size, len(structure.roots)
-    require_memory(100 * size * count, f"a table of {size:,} states by {count:,} closed classes", "Use absorption_law.")
+    advice = say("Use {}.", Remedy("absorption_law"))
+    require_memory(100 * size * count, f"a table of {size:,} states by {count:,} closed classes", advice)
     column = np.where(structure.recurrent, np.cumsum(structure.closed)[structure.component] - 1, count)
     ends = P.domain.indicator(column[:, None] == np.arange(count))
     inner = np.flatnonzero(~structure.recurrent)

@@ -18,14 +18,16 @@ from markov.elimination.storage import Matrix, dense, mass_into
 from trees.common.arrays import Indices, Mask
 from trees.common.limits import require_memory
 from trees.common.progress import progress
+from trees.common.sentences import Remedy, say
 
 
 def passage_times(matrix: Matrix, structure: Structure) -> tuple[Array, Mask]:
     """M, and the pairs for which it is infinite instead because y may be missed."""
     size, what = structure.size, f"the passage times between {structure.size:,} states"
-    require_memory(150 * size**2, what, "Use hitting_times for the targets that matter.")
+    advice = say("Use {} for the targets that matter.", Remedy("hitting_times"))
+    require_memory(150 * size**2, what, advice)
     P = dense(matrix)
-    Budget(what, most_seconds(P.domain)).spend(_cost(P), FLOAT_ADVICE if P.domain.exact else "Use hitting_times.")
+    Budget(what, most_seconds(P.domain)).spend(_cost(P), FLOAT_ADVICE if P.domain.exact else advice)
     M, infinite = P.domain.zeros((size, size)), np.ones((size, size), dtype=bool)
     transient, recurrent = np.flatnonzero(~structure.recurrent), np.flatnonzero(structure.recurrent)
     with progress("Passage times", size + len(transient)) as advance:

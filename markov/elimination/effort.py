@@ -28,7 +28,7 @@ SPARE_SECONDS = 3.0
 
 FLOAT_ADVICE = say(
     "Use floats, which are accurate in every entry: {}.",
-    Remedy("chain.to_float(), or --float in the command", "floats"),
+    Remedy("chain.to_float()", "floats"),
 )
 
 _LIMIT = ContextVar("limit on exact work", default=EXACT_SECONDS)

@@ -15,6 +15,7 @@ from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import memory_budget
 from trees.common.numbers import as_integer
 from trees.common.progress import progress
+from trees.common.sentences import Remedy, say
 from trees.common.states import State, States
 from trees.common.text import quote
 
@@ -23,6 +24,7 @@ _BYTES_PER_MOVE = 250
 _MOST_GROWTH = 250_000
 _GROWTH_PER_STATE = 100
 _SAMPLE = 32
+_ADVICE = say("Bound the model, or raise {}", Remedy("limit="))
 
 W = TypeVar("W")
 Step: TypeAlias = Callable[..., Mapping[State, W] | Iterable[tuple[State, W]] | None]
@@ -60,7 +62,7 @@ def explore(
             raise InputError(f"the state {quote(state)} is not hashable: use tuples in place of lists") from None
         if known == len(found):
             if known == limit:
-                raise TooLargeError(f"more than {limit:,} states are reachable. Bound the model, or raise limit=")
+                raise TooLargeError(say("more than {:,} states are reachable. {}", limit, _ADVICE))
             found.append(state)
             growth.note(state, known)
         return known
@@ -98,10 +100,8 @@ class _Growth:
         excess = max(_size(state, self._usual + self._most) - self._usual, 0)
         self._left -= excess * (_SAMPLE if position >= _SAMPLE**2 else 1)
         if excess > self._most or self._left < 0:
-            raise TooLargeError(
-                f"the states keep growing: after {position:,} of them, one takes over {excess:,} bytes. Bound the "
-                "model, or raise limit= if it is finite."
-            )
+            refusal = f"the states keep growing: after {position:,} of them, one takes over {excess:,} bytes."
+            raise TooLargeError(say("{} {} if it is finite.", refusal, _ADVICE))
 
 
 def _size(state: State, most: int) -> int:

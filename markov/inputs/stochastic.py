@@ -216,7 +216,7 @@ def _advice(matrix: Matrix, sums: Array) -> str:
     return say(
         " If the entries are counts, weights or rounded probabilities, and not rates, divide each row by its sum: "
         "pass {}.",
-        Remedy("normalize=True (in a command, --normalize)", "normalize"),
+        Remedy("normalize=True", "normalize"),
     )
 
 

@@ -12,9 +12,12 @@ from markov.domains.elements import each
 from markov.elimination.storage import Matrix, data_of, dense, for_scipy
 from trees.common.arrays import Floats, read_only
 from trees.common.limits import require_memory
+from trees.common.sentences import Remedy, say
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+_ADVICE = say("Use {}.", Remedy("chain.transitions()"))
 
 
 def public_matrix(matrix: Matrix) -> NDArray[np.float64 | np.object_] | csr_array:
@@ -22,7 +25,7 @@ def public_matrix(matrix: Matrix) -> NDArray[np.float64 | np.object_] | csr_arra
     data = data_of(matrix)
     if isinstance(data, Elements):
         size, domain = matrix.shape[0], data.domain
-        require_memory(16 * size**2, f"the exact matrix of {size:,} states as an array", "Use chain.transitions().")
+        require_memory(16 * size**2, f"the exact matrix of {size:,} states as an array", _ADVICE)
         full = domain.operand(dense(matrix))
         array, filled = np.full(full.shape, domain.zeros(1).item(0), dtype=object), domain.positive(full)
         array[filled] = each(domain.value, full[filled])
@@ -37,5 +40,5 @@ def public_matrix(matrix: Matrix) -> NDArray[np.float64 | np.object_] | csr_arra
 def log10_matrix(matrix: Matrix) -> Floats:
     """The decimal logarithms, as a dense read-only array with -inf for 0."""
     size = matrix.shape[0]
-    require_memory(48 * size**2, f"the logarithms of {size:,} states as an array", "Use chain.transitions().")
+    require_memory(48 * size**2, f"the logarithms of {size:,} states as an array", _ADVICE)
     return read_only(Wide.of(dense(matrix)).log10())

@@ -62,7 +62,7 @@ def test_float_forms_give_floats(P):
 @pytest.mark.parametrize(
     ("P", "message"),
     [
-        ([["0.333"] * 3] * 3, r"state 0 sums to 0\.999 .*normalize=True.*--normalize"),
+        ([["0.333"] * 3] * 3, r"state 0 sums to 0\.999 .*normalize=True"),
         ([[0.333] * 3] * 3, r"state 0 sums to 0\.999,"),
         ([[0.2, 0.5], [0.8, 0.5]], "columns do sum to 1"),
         (sparse.csr_array([[0.2, 0.5], [0.8, 0.5]]), "columns do sum to 1"),
@@ -257,3 +257,9 @@ def test_explore_follows_only_possible_moves_and_stops_at_its_limit():
         Chain.explore(0, lambda x: 7)
     with pytest.raises(InputError, match="not hashable"):
         Chain.explore(0, lambda x: [([1], 1)])
+
+
+def test_the_advice_to_normalize_names_its_setting():
+    with pytest.raises(InputError) as refusal:
+        Chain([["0.333"] * 3] * 3)
+    assert [remedy.setting for remedy in refusal.value.remedies] == ["normalize"]

@@ -128,7 +128,7 @@ def test_decimals_below_the_float_range_keep_their_digits(read):
 
 def test_three_digits_are_refused_with_the_sum_and_normalized_on_request(read):
     text = "1,0,0\n0.333,0.333,0.333\n0,0,1\n"
-    with pytest.raises(InputError, match=r"line 2: .*sums to 0\.999 .*--normalize"):
+    with pytest.raises(InputError, match=r"line 2: .*sums to 0\.999 .*normalize=True"):
         read(text)
     assert read(text, normalize=True).probability(1, 0) == F(1, 3)
 

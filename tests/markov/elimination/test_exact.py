@@ -45,8 +45,9 @@ def test_impractical_solves_name_the_float_way(monkeypatch):
     digits = np.array([fmpq(1, 10**300 + x) for x in range(4000)])
     full = RATIONALS.wrap(digits[np.random.default_rng(0).integers(0, 4000, (300, 300))])
     for P in (full, sparse(full), birth_death(digits[:2000], digits[2000:])):
-        with pytest.raises(TooLargeError, match=r"chain.to_float\(\), or --float"):
+        with pytest.raises(TooLargeError, match=r"chain.to_float\(\)") as refusal:
             stationary_vector(P)
+        assert [remedy.setting for remedy in refusal.value.remedies] == ["floats"]
 
 
 def test_the_limit_can_be_lowered_for_a_while():
