@@ -169,7 +169,7 @@ class GeneticAlgorithm(Result):
     @property
     def crossover_rate(self) -> Value:
         """The probability that a pair crosses."""
-        return self._crossover.rate.given
+        return self._crossover.given_rate.given
 
     @property
     def selection(self) -> Selection:

@@ -41,8 +41,9 @@ class Crossover(Operator):
     name: str
     law: MaskLaw = field(repr=False)
     exact_law: bool = field(repr=False)
-    rate: Parameter[Fraction] = field(repr=False)
     length: int = field(repr=False)
+    rate: Fraction = field(repr=False)
+    given_rate: Parameter[Fraction] = field(repr=False, compare=False)
 
     role = "crossover"
 
@@ -60,12 +61,11 @@ class Crossover(Operator):
 
         Swapping a set of loci or its complement gives the same two children, so each mask leaves locus 1 alone.
         """
-        rate = self.rate.value
-        law = {0: 1 - rate}
+        law = {0: 1 - self.rate}
         for loci, probability in self.law:
             mask = sum(1 << (self.length - locus) for locus in loci)
             mask = min(mask, mask ^ (2**self.length - 1))
-            law[mask] = law.get(mask, Fraction(0)) + rate * probability
+            law[mask] = law.get(mask, Fraction(0)) + self.rate * probability
         return tuple((mask, probability) for mask, probability in sorted(law.items()) if probability)
 
     @property
@@ -75,7 +75,7 @@ class Crossover(Operator):
 
     @property
     def exact(self) -> bool:
-        return self.exact_law and self.rate.exact
+        return self.exact_law and self.given_rate.exact
 
     def repeats(self, length: int) -> int:
         return 0 if self.idle else 1
@@ -97,7 +97,7 @@ class Crossover(Operator):
     def description(self) -> str:
         if self.name == "none":
             return "no crossover"
-        return say("{} crossover at rate {}", self.name, self.rate.given)
+        return say("{} crossover at rate {}", self.name, self.given_rate.given)
 
 
 @lru_cache(maxsize=8)
@@ -129,16 +129,17 @@ def read_crossover(given: str | Mapping[Loci, Number] | Crossover | None, rate: 
     """
     chance = read_parameter(rate, "crossover_rate", least=0, most=1)
     if isinstance(given, Mapping):
-        return Crossover("custom", *_custom_law(given, length), chance, length)
+        return Crossover("custom", *_custom_law(given, length), length, chance.value, chance)
     if isinstance(given, Crossover) and given.name not in CROSSOVERS:
-        return Crossover(given.name, _custom_law(given.masks, length)[0], given.exact_law, chance, length)
+        law, _ = _custom_law(given.masks, length)
+        return Crossover(given.name, law, given.exact_law, length, chance.value, chance)
     name = given.name if isinstance(given, Crossover) else "none" if given is None else given
     if not isinstance(name, str) or name not in CROSSOVERS:
         raise InputError(
             f"crossover must be one of {listing(CROSSOVERS)}, or probabilities of sets of loci such as "
             f"{{(1,): 0.5, (1, 3): 0.5}}, not {quote(given)}"
         )
-    return Crossover(name, _named_law(name, length), True, chance, length)
+    return Crossover(name, _named_law(name, length), True, length, chance.value, chance)
 
 
 @cache
