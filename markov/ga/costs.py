@@ -125,10 +125,13 @@ class _Sums:
 
         flip = codes[terms.index(FREE._replace(flips=1))]
         sums = [flips * flip + codes[label] for flips in range(space.length * space.size + 1) for label in selecting]
+
+        def before(i: int, j: int) -> int:
+            return -self._scale.less(sums[i], sums[j])
+
         # Codes that are nearly equal may be out of order. The second sort, which is nearly free, puts that right.
         order = sorted(range(len(sums)), key=sums.__getitem__)
-        exactly = cmp_to_key(lambda first, second: -self._scale.less(first, second))
-        order.sort(key=lambda i: exactly(sums[i]))
+        order.sort(key=cmp_to_key(before))
         new = np.array([True, *(sums[i] != sums[j] for i, j in pairwise(order))])
         self._codes = [sums[i] for i in np.compress(new, order).tolist()]
         self.count, self.never = len(sums), len(self._codes)
