@@ -8,7 +8,7 @@ virtual energies without any tree: W - W_min = phi - min phi (Suzuki's Lemma 3.1
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
@@ -21,7 +21,6 @@ from trees.coding import Code, Coding, Scale, encode
 from trees.common.arrays import Floats, Indices
 from trees.common.claims import Claim
 from trees.common.errors import InputError
-from trees.common.floats import leeway
 from trees.common.numbers import public
 from trees.common.progress import track
 from trees.common.sentences import say
@@ -30,7 +29,7 @@ from trees.common.tables import Table, jsonable
 from trees.common.text import listing, quote
 from trees.common.values import Value
 from trees.energies import accuracy_note
-from trees.graph import CostGraph
+from trees.graph import CostGraph, Costs, Names
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -109,7 +108,7 @@ class _Edges:
         return csr_array((weights, ends), shape=(self.size, self.size))
 
 
-def find_potential(V: Any, *, states: Iterable[Hashable] | None = None) -> Potential:
+def find_potential(V: Costs, *, states: Names = None) -> Potential:
     """The potential of the costs `V` (in any form that `virtual_energies` takes), or a proof that there is none.
 
     Args:
@@ -127,7 +126,7 @@ def find_potential(V: Any, *, states: Iterable[Hashable] | None = None) -> Poten
     reverse = edges.between(edges.targets, edges.sources)
     if (reverse < 0).any():
         return _one_way(edges, np.flatnonzero(reverse < 0))
-    noise, allowance = _noise(edges, reverse)
+    noise, largest = _noise(edges, reverse)
     forest = _Forest(edges, reverse, noise)
     phi, depth = forest.phi, forest.depth
     rounded = 0.0
@@ -142,23 +141,23 @@ def find_potential(V: Any, *, states: Iterable[Hashable] | None = None) -> Poten
             # No edge on the forest's path from x to y is noisier than the edge between them.
             on_path = np.minimum(noise[chunk] * (depth[x] + depth[y]), forest.noise[x] + forest.noise[y])
             sizes = np.abs(as_float(gaps).astype(float))
-            broken &= sizes >= noise[chunk] + on_path + allowance[chunk]
+            broken &= sizes >= graph.rounding.allowed(noise[chunk] + on_path, largest[chunk])
             rounded = max(rounded, sizes.max())
         if broken.any():
             place = np.argmin(np.where(broken, noise[chunk], np.inf))
             return _uneven(edges, _cycle_through(int(x[place]), int(y[place]), forest.above, depth))
-    return _found(edges, _above_minimum(edges, reverse, noise, float(allowance.max(initial=0)), forest), rounded)
+    return _found(edges, _above_minimum(edges, reverse, noise, float(largest.max(initial=0)), forest), rounded)
 
 
 def _noise(edges: _Edges, reverse: Indices) -> tuple[Floats, Floats]:
-    """How much of V(x, y) - V(y, x) may be rounding, which is none between equal costs; and the leeway beside it."""
+    """How much of V(x, y) - V(y, x) may be rounding, which is none between equal costs; and the larger rounded cost."""
     rounding, palette = edges.graph.given, edges.graph.palette
     if edges.graph.exact and not rounding.inherited:
         return np.zeros(len(reverse)), np.zeros(len(reverse))
     costs, radii = palette[edges.labels], rounding.radii(palette)[edges.labels]
     differ, sizes = costs != costs[reverse], np.abs(np.where(radii > 0, costs, 0).astype(float))
-    noise, allowance = radii + radii[reverse], leeway(np.maximum(sizes, sizes[reverse]))
-    return np.where(differ, noise, 0), np.where(differ, allowance, 0)
+    noise, largest = radii + radii[reverse], np.maximum(sizes, sizes[reverse])
+    return np.where(differ, noise, 0), np.where(differ, largest, 0)
 
 
 class _Forest:
@@ -197,19 +196,23 @@ def _spanning_forest(edges: _Edges, noise: Floats, tops: Sequence[int] | None) -
     return order[1:].tolist(), above[:n]
 
 
-def _above_minimum(edges: _Edges, reverse: Indices, noise: Floats, allowance: float, forest: _Forest) -> list[Code]:
+def _above_minimum(edges: _Edges, reverse: Indices, noise: Floats, largest: float, forest: _Forest) -> list[Code]:
     """phi less its minimum on each component, and 0 where only rounding is left."""
     scale, phi, lowest = edges.coding.scale, forest.phi, dict[int, int]()
     for state, top in enumerate(forest.top):
         if top not in lowest or scale.less(phi[state], phi[lowest[top]]):
             lowest[top] = state
     codes = phi - phi[[lowest[top] for top in forest.top]]
-    bound = 2 * float(forest.noise.max()) + allowance
-    if edges.graph.rounding is not None and len(near := scale.near_zero(codes, bound)):
+    rounding = edges.graph.rounding
+    if rounding is None:
+        return list(codes.tolist())
+    near = scale.near_zero(codes, float(rounding.allowed(2 * forest.noise.max(), largest)))
+    if len(near):
         blur = _Forest(edges, reverse, noise, list(lowest.values())).noise
         for state in near:
             # The leeway is that of a cost which has this much rounding.
-            if abs(scale.value(codes[state])) <= blur[state] + min(allowance, float(leeway(blur[state] * 2**52))):
+            allowed = rounding.allowed(blur[state], min(largest, blur[state] * 2**52))
+            if abs(scale.value(codes[state])) <= float(allowed):
                 codes[state] = 0
     return list(codes.tolist())
 

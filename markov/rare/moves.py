@@ -17,7 +17,7 @@ from markov.rare.decay import Decay
 from markov.rare.graph import LeadingGraph
 from trees.common.errors import InputError
 from trees.common.floats import Rounding, as_meant
-from trees.common.numbers import Cost, as_cost, as_number, public
+from trees.common.numbers import Cost, as_cost, as_number, exactly, public
 from trees.common.states import States
 from trees.common.text import is_sympy, quote
 from trees.common.values import Number, Value
@@ -65,13 +65,13 @@ class Moves:
 
     def exact_weights(self, beta: Cost) -> list[Fraction] | None:
         """The weight of each move, if no input is a float and all are rational and short enough to write down."""
-        if self.floats or isinstance(beta, float):
+        if self.floats or isinstance(beta, float) or any(isinstance(move.cost, float) for move in self.moves):
             return None
         costs = {move.cost for move in self.moves}
-        decays = {cost: Decay(cost, beta).short_fraction() for cost in costs if not isinstance(cost, float)}
+        decays: dict[Cost, Fraction | None] = {cost: Decay(exactly(cost), beta).short_fraction() for cost in costs}
         weights = []
         for _, _, prefactor, cost in self.moves:
-            decay = None if isinstance(cost, float) else decays[cost]
+            decay = decays[cost]
             if decay is None or not isinstance(prefactor, Fraction):
                 return None
             weights.append(prefactor * decay)

@@ -66,6 +66,14 @@ def test_logarithms_tie_exactly():
     assert found[2] == sympy.log(10)
 
 
+def test_minima_tie_between_large_energies():
+    rng = np.random.default_rng(0)
+    for others in rng.integers(9, size=(10, 7)):
+        U = (1e7 + (np.array([3, 6, 4, 9, 3, 5, 3]) + others) * np.pi) - others * np.pi
+        found = find_potential({(x, y): max(U[y] - U[x], 0) for x in range(7) for y in range(7) if abs(x - y) == 1})
+        assert {x for x in found if found[x] == 0} == {0, 4, 6}
+
+
 def test_rounding_is_no_proof_against_a_potential():
     phi = np.random.default_rng(0).normal(size=60)
     V = 0.3 + np.maximum(0, phi - phi[:, None])

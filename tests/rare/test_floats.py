@@ -32,6 +32,14 @@ def test_costs_tie(costs):
     assert limit(family) == [0.5, 0, 0.5]
 
 
+@pytest.mark.parametrize("costs", [(0, 0.0, 1.0, 1), (0.0, 0, 1, 1.0), (0, 0.0, "log(3)", math.log(3))])
+def test_a_cost_may_stand_both_as_a_float_and_exactly(costs):
+    moves = [(1, 0), (1, 2), (0, 1), (2, 1)]
+    family = RareChain.explore(0, lambda x: {y: ("1/2", V) for (at, y), V in zip(moves, costs, strict=True) if at == x})
+    assert limit(family) == [0.5, 0, 0.5]
+    assert float(family.at("log(10)").probability(1, 0)) == 0.5
+
+
 def test_a_remainder_in_a_sum_is_zero():
     stay = 0.7 + 0.2 + 0.1 * (1 - eps)
     assert limit(two_states(1 - stay, eps)) == pytest.approx([10 / 11, 1 / 11], rel=1e-14)
