@@ -15,7 +15,6 @@ from evochain.figures.lettering import equation
 from evochain.figures.series import GREY, MOST_SERIES, decades, listed, require, round_ticks, style, whole_decades
 from markov.ce import CrossEntropy
 from markov.ce.certified import Interval
-from markov.ce.certified.effort import SECOND
 from markov.ce.certified.limits import reach_within
 from markov.ce.model.schedules import as_schedule
 from markov.ce.theorems import MissTable
@@ -28,7 +27,7 @@ from trees.common.text import quote
 from trees.common.values import Number, Value
 
 # Work is counted, not timed, so that a figure is the same on every machine.
-_WORK = 0.4 * SECOND
+_WORK = 0.4
 _WIDTH = Fraction(1, 10**5)
 _NARROW = 0.04
 """An interval is narrow if it takes up less than this share of the height."""
@@ -109,7 +108,7 @@ def _misses(
     if any(schedule.constant in (None, 1) for schedule in schedules):
         raise InputError("the rates must be constants below 1")
     models = [ce.replace(samples=size, smoothing=schedule) for schedule in schedules for size in sizes]
-    return [miss(each, reach_within(each, _WIDTH, _WORK, None, digits=True)) for each in track(models, "Limits")]
+    return [miss(each, reach_within(each, _WIDTH, _WORK)) for each in track(models, "Limits")]
 
 
 def _draw_misses(ax: Axes, index: int, rows: dict[float, Miss], shift: float, bottom: float) -> Line2D:

@@ -12,7 +12,6 @@ from evochain.figures.lettering import equation, scientific
 from evochain.figures.series import RED, require, round_ticks, style
 from markov.ce import CrossEntropy
 from markov.ce.certified import Interval
-from markov.ce.certified.effort import SECOND
 from markov.ce.certified.limits import reach_within
 from markov.ce.results import CDF
 from trees.common.errors import TooLargeError
@@ -24,7 +23,7 @@ from trees.common.values import Value
 # Work is counted, not timed, so that a figure is the same on every machine.
 _EXACT_WORK = 300_000
 _SIMULATED_ENTRIES = 2 * 10**8
-_LIMIT_WORK = 3 * SECOND
+_LIMIT_WORK = 3.0
 _WIDTH = Fraction(1, 10**5)
 _NEARLY_SURE = Fraction(999, 1000)
 _NOISE = 0.002
@@ -106,7 +105,7 @@ def _limit(ce: CrossEntropy) -> tuple[Interval | None, Sequence[str]]:
     try:
         if ce.margin or ce.schedule.constant == 1:
             return ce.reach_probability(), ["The limit is exact."]
-        return reach_within(ce, _WIDTH, _LIMIT_WORK, None, digits=True), ["The limit is a proven interval."]
+        return reach_within(ce, _WIDTH, _LIMIT_WORK), ["The limit is a proven interval."]
     except TooLargeError:
         return None, ["No limit is drawn, since the model is too large for a proven one."]
 

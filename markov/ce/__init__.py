@@ -7,9 +7,8 @@ sets the paper's claims beside what they find, and `algorithm` has the classes t
 from markov.ce.algorithm import AntColony, CrossEntropy
 from markov.ce.certified import Interval
 from markov.ce.estimates import Estimate
-from markov.ce.exact.absorption import OPTIMUM
-from markov.ce.exact.stepping import DEAD_END
 from markov.ce.model.schedules import Schedule, Theorem6Schedule, as_schedule
+from markov.ce.results import DEAD_END, OPTIMUM
 from markov.problems import CostTable, LeadingOnes, MaxCut, OneMax, Problem, Tour
 from markov.problems.paths import STOP
 

@@ -6,15 +6,29 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from markov.ce.exact.stepping import DEAD_END
+from markov.ce.results import DEAD_END
+from markov.problems.words import Solution
 from trees.common.results import Result
 from trees.common.states import StateMap, States
 from trees.common.tables import Table, jsonable
+from trees.common.values import Value
 
 
 @dataclass(frozen=True, repr=False)
 class Estimate(Result):
-    """An approximate `value`, and the range that should hold the true one. The notes say where the range comes from."""
+    """An approximate `value`, and the range that should hold the true one.
+
+    Args:
+        value: The estimate.
+        lower: The lower end of the range.
+        upper: Its upper end.
+        name: What is estimated.
+        notes: Where the range comes from.
+
+    >>> estimate = Estimate(0.5, 0.25, 0.625)
+    >>> print(estimate, estimate.error, 0.3 in estimate)
+    0.5 (0.25 to 0.625) 0.25 True
+    """
 
     value: float
     lower: float
@@ -30,7 +44,7 @@ class Estimate(Result):
     def __float__(self) -> float:
         return float(self.value)
 
-    def __contains__(self, value: Any) -> bool:
+    def __contains__(self, value: Value) -> bool:
         return bool(self.lower <= value <= self.upper)
 
     def __str__(self) -> str:
@@ -59,7 +73,7 @@ class Estimate(Result):
 class FreezeEstimates(StateMap[Estimate]):
     """For each solution, the estimated probability that the samples freeze on it; and that of a `dead_end`."""
 
-    def __init__(self, estimates: dict[Any, Estimate], dead_end: Estimate, notes: Sequence[str]) -> None:
+    def __init__(self, estimates: dict[Solution, Estimate], dead_end: Estimate, notes: Sequence[str]) -> None:
         super().__init__(States(estimates), list(estimates.values()).__getitem__, "estimate", notes=notes)
         self.dead_end = dead_end
 
@@ -71,7 +85,8 @@ class FreezeEstimates(StateMap[Estimate]):
 
     def _table(self, cells: Callable[[Estimate], Sequence[float]]) -> Table:
         rows = [(solution, *cells(estimate)) for solution, estimate in self.items()]
-        rows += [(DEAD_END, *cells(self.dead_end))] * bool(self.dead_end.value)
+        if self.dead_end.value:
+            rows.append((DEAD_END, *cells(self.dead_end)))
         return Table("Where the samples freeze", ("solution", "estimate", "lower", "upper"), rows, self._notes)
 
 

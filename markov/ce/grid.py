@@ -13,29 +13,29 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
-from typing import Any
 
 import numpy as np
 
-from markov.ce import certified
 from markov.ce.certified import Interval
-from markov.ce.certified.effort import SECOND
 from markov.ce.certified.limits import freezing_within, reach_within
 from markov.ce.estimates import Estimate, FreezeEstimates
-from markov.ce.exact.absorption import REACH, RUNTIME
-from markov.ce.exact.chains import MOST_MOVES, MOST_STATES, DensityChain, Rounding
+from markov.ce.exact.chains import MEAN, MOST_MOVES, MOST_STATES, DensityChain, Rounding, carried
 from markov.ce.model.definition import Model, most_outcomes
-from markov.ce.model.elite import Row
 from markov.ce.model.schedules import rational_rate
-from markov.ce.results import MeanDensity, dead_end_note
+from markov.ce.model.step import Row
+from markov.ce.results import REACH, RUNTIME, MeanDensity, dead_end_note
+from markov.domains import WIDE, Wide
 from markov.problems.rationals import logarithm
+from trees.common.arrays import Floats
 from trees.common.errors import AccuracyError, InputError, TooLargeError
 from trees.common.numbers import as_integer
-from trees.common.progress import track
+from trees.common.sentences import Remedy, Text, say
 from trees.common.text import quote
+from trees.common.values import Value
 
 _MOST_STEPS_COMPARED = 1000
-_WORK_OF_A_PROOF = 3 * SECOND
+_WORK_OF_A_PROOF = 3.0
+_COARSER = say("Use a coarser {}.", Remedy("grid", "grid"))
 
 
 def round_row(row: Row, steps: int, margin: Fraction) -> list[tuple[Row, Fraction]]:
@@ -69,32 +69,31 @@ class GridChain(DensityChain):
     """
 
     def __init__(self, ce: Model, grid: int) -> None:
-        super().__init__(ce, exact=False, rounding=_rounding(ce, grid))
+        super().__init__(ce, WIDE, _rounding(ce, grid))
         self.grid, self._least = grid, least_grid(ce)
 
-    def estimate(self, quantity: Callable[[DensityChain], Any], name: str = "value") -> Estimate:
-        """Any number that `quantity` computes from a grid chain, with its estimated error."""
+    def estimate(self, quantity: Callable[[DensityChain], Value], name: str = "value") -> Estimate:
+        """Any number that is computed from a grid chain, with its estimated error.
+
+        Args:
+            quantity: The function of a chain that gives it. It is called for coarser grids too.
+            name: What the number is.
+        """
         value, error = map(float, self._compare(quantity))
         return Estimate(value, value - error, value + error, name, self._labels())
 
     def reach_probability(self) -> Estimate:
         """P(tau < inf), with a proven bound on its error."""
-        found, ce = self.hitting_time(), self._ce
-        if ce.margin or ce.schedule.constant == 1:
-            proven = certified.reach_probability(ce)
-        else:
-            proven = reach_within(ce, self._proof_width, _WORK_OF_A_PROOF, None, digits=False)
+        found, proven = self.hitting_time(), reach_within(self._ce, self._proof_width, _WORK_OF_A_PROOF, digits=False)
         return _beside(found.probability, proven, REACH, self._proof_notes(found.dead_end))
 
     def freeze_probabilities(self) -> FreezeEstimates:
         """For each solution, the probability that the samples freeze on it, with a proven bound on its error."""
-        found, ce = self.freezing(), self._ce
-        if ce.schedule.constant == 1:
-            proven = certified.freeze_probabilities(ce)
-        else:
-            proven = freezing_within(ce, self._proof_width, _WORK_OF_A_PROOF, None)[0]
+        found, proven = self.freezing(), freezing_within(self._ce, self._proof_width, _WORK_OF_A_PROOF)
         notes, dead = self._proof_notes(found.dead_end), float(found.dead_end)
-        estimates = {s: _beside(value, proven[s], f"P(freeze on {quote(s)})", notes) for s, value in found.items()}
+        estimates = {
+            s: _beside(value, proven[s], say("P(freeze on {})", quote(s)), notes) for s, value in found.items()
+        }
         most_dead = max(dead, float(1 - sum(each.lower for each in proven.values())) if proven.dead_end else 0)
         return FreezeEstimates(estimates, Estimate(dead, 0.0, most_dead, "P(dead end)", notes), notes)
 
@@ -106,40 +105,42 @@ class GridChain(DensityChain):
         return Estimate(value, max(value - error, 0.0), value + error, RUNTIME, self._labels())
 
     def mean_density(self) -> MeanDensity:
-        error = self._compare(lambda chain: chain._stationary_mean[0].to_floats())[1]
-        notes = [*self._labels(), f"The estimated error of an entry is {error:.2g}."]
-        title = "Stationary mean density"
-        return MeanDensity(self._ce.alphabet, *self._stationary_mean, title, notes, error)
+        error = self._compare(lambda chain: Wide.of(chain.stationary_mean[0]).to_floats())[1]
+        mean, rounding = self.stationary_mean
+        notes = [*self._labels(), say("The estimated error of an entry is {:.2g}.", error), *rounding]
+        return MeanDensity(self._ce.alphabet, mean, WIDE.zeros(1), MEAN, notes, error)
 
     @cached_property
     def error(self) -> float:
         """The estimated error of the density's first two moments at any time."""
-        return self._compare(_moments)[1]
+        return self._compare(partial(_moments, rate=rational_rate(self._ce.schedule.constant)))[1]
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
-        return [*self._labels(), f"The estimated error of the density's moments is {self.error:.2g}."]
+        return [*self._labels(), say("The estimated error of the density's moments is {:.2g}.", self.error)]
 
     @property
     def _proof_width(self) -> Fraction:
         """Narrow beside the grid's own error."""
         return Fraction(1, 10 * self.grid**2)
 
-    def _proof_notes(self, dead: float) -> tuple[str, ...]:
-        label = f"Approximate: densities are rounded to a grid of {self.grid}. The range holds a proven interval."
-        return label, *dead_end_note(dead, " on the grid")
+    def _proof_notes(self, dead: Value) -> tuple[str, ...]:
+        return self._label("The range holds a proven interval."), *dead_end_note(dead, " on the grid")
+
+    def _label(self, errors: str) -> Text:
+        return say("Approximate: densities are rounded to a grid of {}. {}", self.grid, errors)
 
     def _labels(self) -> Sequence[str]:
-        label = f"Approximate: densities are rounded to a grid of {self.grid}. Errors are estimated, not proven."
-        warning = f"With this rate and start, a grid below {quote(self._least)} is too coarse to estimate its error."
-        return [label, *[warning] * (self.grid < self._least)]
+        label = self._label("Errors are estimated, not proven.")
+        warning = say("With this rate and start, a grid below {} is too coarse to estimate its error.", self._least)
+        return [label] if self.grid >= self._least else [label, warning]
 
     @cached_property
     def _others(self) -> list[DensityChain]:
         grids = (self.grid // 2, self.grid // 4, 3 * self.grid // 4) if self.grid >= self._least else ()
-        return [DensityChain(self._ce, False, _rounding(self._ce, grid)) for grid in grids]
+        return [DensityChain(self._ce, WIDE, _rounding(self._ce, grid)) for grid in grids]
 
-    def _compare(self, quantity: Callable[[DensityChain], Any]) -> tuple[Any, float]:
+    def _compare(self, quantity: Callable[[DensityChain], Value | Floats]) -> tuple[Floats, float]:
         """The value, and the error of its entries. It is inf if the grid is too coarse to tell."""
         values = [np.asarray(quantity(chain), dtype=float) for chain in (self, *self._others)]
         if not np.isfinite(values).all():
@@ -170,9 +171,9 @@ def discretize(ce: Model, grid: int) -> GridChain:
     return chain
 
 
-def _beside(value: float, proven: Interval, name: str, notes: Sequence[str]) -> Estimate:
+def _beside(found: Value, proven: Interval, name: str, notes: Sequence[str]) -> Estimate:
     """A grid's probability, with an error that reaches past the far end of the proven interval."""
-    value = float(value)
+    value = float(found)
     error = float(max(Fraction(value) - proven.lower, proven.upper - Fraction(value)))
     if error:  # Room for the rounding of floats.
         error = 1.01 * error + 2 * math.ulp(value)
@@ -188,17 +189,15 @@ def _rounding(ce: Model, grid: int) -> Rounding:
     # Where the updates of a whole row overlap, every point is reached. Half the rows or more then split in rounding.
     filled = ce.unrestricted and ce.rule.plain and (1 - rho) * ce.elite >= (size - 1) * rho
     if filled and points * most_outcomes(ce) * 7**ce.length > MOST_MOVES * 5**ce.length:
-        raise TooLargeError(f"a grid of {quote(grid)} has more than {MOST_MOVES:,} moves. Use a coarser one.")
+        raise TooLargeError(say("a grid of {} has more than {:,} moves. {}", grid, MOST_MOVES, _COARSER))
     if points > MOST_STATES * (1 if filled else 4) and rho != 1:
-        raise TooLargeError(f"a grid of {quote(grid)} spans more than {MOST_STATES:,} densities. Use a coarser one.")
+        raise TooLargeError(say("a grid of {} spans more than {:,} densities. {}", grid, MOST_STATES, _COARSER))
     return partial(round_row, steps=steps, margin=ce.margin)
 
 
-def _moments(chain: DensityChain) -> Any:
+def _moments(chain: DensityChain, rate: Fraction) -> Floats:
     """The mean and the mean square of each entry of Pi_1, Pi_2, ... until the start is long forgotten."""
-    moves, entries = chain.matrix.T, chain._entries().to_floats()
-    powers, law, moments = np.hstack([entries, entries**2]), np.eye(1, moves.shape[0])[0], []
-    for _ in track(range(min(math.ceil(20 / chain._ce.schedule.constant), _MOST_STEPS_COMPARED)), "Comparing grids"):
-        law = moves @ law
-        moments.append(np.tensordot(law[: len(entries)], powers, 1))
-    return moments
+    entries, steps = Wide.of(chain.densities).to_floats(), min(math.ceil(20 / rate), _MOST_STEPS_COMPARED)
+    powers, start = np.hstack([entries, entries**2]), np.eye(1, len(chain.states))[0]
+    laws = carried(chain.stored, start, "Comparing grids", steps)
+    return np.array([np.tensordot(law[: len(entries)], powers, 1) for law in laws])

@@ -1,72 +1,95 @@
-"""The results of the finite-horizon analyses.
+"""The results of the finite-horizon analyses, and the names and notes that all results share.
 
 A run that meets a dead end has no next density. Its mass is always reported, and nothing is renormalised without it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from markov.ce.exact.stepping import DEAD_END
-from markov.ce.model.elite import Row
-from markov.ce.model.rings import concatenate, is_exact, item, nonzero, stored, sum_by
+from markov.ce.model.step import Row
+from markov.domains import Array, concatenate
+from markov.domains.base import Index
 from markov.problems.words import distinct_rows
 from markov.results.law import Law
 from trees.common.arrays import Indices
 from trees.common.frozen import Frozen
 from trees.common.results import Result
 from trees.common.rows import Rows
+from trees.common.sentences import Quantity, Remedy, say
 from trees.common.states import States
-from trees.common.tables import Label, Table, jsonable
-from trees.common.text import for_reading
+from trees.common.tables import Table, jsonable
+from trees.common.text import approximate
+from trees.common.values import Value
 
-CDF = Label("P(tau <= t)", r"P(\tau \le t)")
+T = TypeVar("T")
+
+OPTIMUM = "optimum"
+"""The state of a run that has sampled an optimum."""
+DEAD_END = "dead end"
+"""The state of a run in which a draw met 0/0."""
+
+CDF = say("$P(tau <= t)$")
+REACH = say("$P(tau < inf)$")
+RUNTIME = say("$E[tau]$")
+IN_FLOATS = Remedy("floats=True", "floats")
 
 
-def probability(values: Any, index: Any = 0) -> Any:
+def probability(values: Array, index: Index = 0) -> Value:
     """One entry as users get it. Rounding never lifts it above 1."""
-    value = item(values, index)
-    return value if is_exact(values) else min(value, 1.0)
+    value = values.item(index)
+    return value if values.domain.exact else min(value, 1.0)
 
 
-def dead_end_note(mass: Any, when: str = "") -> list[str]:
+def roughly(value: Value, digits: int = 12) -> Quantity:
+    """A number of any size, rounded for a sentence."""
+    return Quantity(approximate(value, digits), value)
+
+
+def dead_end_note(mass: Value, when: str = "") -> list[str]:
     """The sentence that reports dead ends, if there are any."""
-    return [f"With probability {for_reading(mass)} a draw meets a dead end (0/0){when}."] if mass else []
+    return [say("With probability {} a draw meets a dead end (0/0){}.", mass, when)] if mass else []
 
 
-class _ListResult(Result, Sequence[Any]):
+class _ListResult(Result, Sequence[T]):
     """A result that reads, slices and compares like a list."""
 
-    def __init__(self, items: Sequence[Any]) -> None:
+    def __init__(self, items: Sequence[T]) -> None:
         self._items = items
 
     def __len__(self) -> int:
         return len(self._items)
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[T]: ...
+    def __getitem__(self, index: int | slice) -> T | Sequence[T]:
         return self._items[index]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
 
 
-class HittingCdf(_ListResult):
+class HittingCdf(_ListResult[Value]):
     """`cdf[t]` is P(tau <= t). `cdf.dead_end[t]` is the probability of a dead end by time t and before any optimum."""
 
-    def __init__(self, hits: Any, deaths: Any, notes: Sequence[str]) -> None:
+    def __init__(self, hits: Array, deaths: Array, notes: Sequence[str]) -> None:
         super().__init__(Rows(len(hits), partial(probability, hits)))
-        self.exact = is_exact(hits)
+        self.exact = hits.domain.exact
         self.dead_end = tuple(probability(deaths, t) for t in range(len(deaths)))
         self.notes = (*notes, *dead_end_note(self.dead_end[-1], " before any optimum is sampled"))
 
     def tables(self) -> Sequence[Table]:
         shown = 3 if self.dead_end[-1] else 2
         rows = Rows(len(self), lambda t: (t, self[t], self.dead_end[t])[:shown])
-        return [Table("Probability that an optimum has been sampled", ("t", CDF, DEAD_END)[:shown], rows, self.notes)]
+        return [
+            Table("Probability that an optimum has been sampled", (say("$t$"), CDF, DEAD_END)[:shown], rows, self.notes)
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         return dict(jsonable({"exact": self.exact, "cdf": list(self), "dead_end": self.dead_end, "notes": self.notes}))
@@ -75,38 +98,38 @@ class HittingCdf(_ListResult):
 class DensityLaw(Law):
     """A law on densities, each a tuple of rows in the order of the alphabet, and on `DEAD_END` if that can occur."""
 
-    dead_end: Any
+    dead_end: Value
 
     @classmethod
     def of(
-        cls, rows: Sequence[Row], densities: Indices, masses: Any, dead: Any, time: int, notes: Sequence[str]
+        cls, rows: Sequence[Row], densities: Indices, masses: Array, dead: Array, time: int, notes: Sequence[str]
     ) -> DensityLaw:
         """From densities given by the numbers of their `rows`."""
         used, places = np.unique(densities, return_inverse=True)
-        shown = [rows[number] if is_exact(masses) else tuple(map(float, rows[number])) for number in used.tolist()]
+        shown = [rows[number] if masses.domain.exact else tuple(map(float, rows[number])) for number in used.tolist()]
         ordered = sorted(set(shown))
         rank = {row: place for place, row in enumerate(ordered)}
         distinct, groups = distinct_rows(np.array([rank[row] for row in shown])[places.reshape(densities.shape)])
-        states: list[Any] = [tuple(ordered[place] for place in density) for density in distinct.tolist()]
-        values = concatenate([sum_by(masses, groups, len(states)), dead[nonzero(dead)]])
+        states: list[Hashable] = [tuple(ordered[place] for place in density) for density in distinct.tolist()]
+        values = concatenate([masses.sum_by(groups, len(states)), dead[dead.positive()]])
         notes = [*notes, *dead_end_note(probability(dead))]
-        law = cls(States([*states, DEAD_END][: len(values)]), stored(values), notes, title=f"Law of Pi_{time}")
+        law = cls(States([*states, DEAD_END][: len(values)]), values, notes, title=say("Law of $Pi_{}$", time))
         law.dead_end = probability(dead)
         return law
 
 
-class MeanDensity(_ListResult):
+class MeanDensity(_ListResult[Mapping[Hashable, Value]]):
     """`mean[i][a]` is the mean probability of the symbol a at the position i + 1. Each row sums to 1 - `dead_end`.
 
     `error` estimates the error of an entry if the mean comes from a grid.
     """
 
     def __init__(
-        self, alphabet: Sequence[Hashable], mean: Any, dead: Any, title: str, notes: Sequence[str], error: float = 0
+        self, alphabet: Sequence[Hashable], mean: Array, dead: Array, title: str, notes: Sequence[str], error: float = 0
     ) -> None:
         rows = [{symbol: probability(mean, (i, a)) for a, symbol in enumerate(alphabet)} for i in range(len(mean))]
         super().__init__(list(map(Frozen, rows)))
-        self.exact, self.dead_end, self.error = is_exact(mean), probability(dead), error
+        self.exact, self.dead_end, self.error = mean.domain.exact, probability(dead), error
         self.notes = (*notes, *dead_end_note(self.dead_end, "; such runs add nothing to the mean"))
         self._title = title
 

@@ -11,15 +11,15 @@ from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING, TypeAlias
 
-from flint import arb, arb_mat
+from flint import arb, arb_mat, fmpq
 
 from markov.domains.base import Array, Operand, Scalar
 from markov.domains.elements import ElementDomain, Elements, each
 from markov.domains.wide import Wide
 from trees.common.arrays import Mask, Objects, objects
-from trees.common.balls import precision
+from trees.common.balls import current_precision, extra_precision, precision
 from trees.common.errors import AccuracyError, InputError
-from trees.common.numbers import to_fmpq, to_fraction
+from trees.common.numbers import exactly, to_fmpq, to_fraction
 from trees.common.text import is_rational, is_sympy, quote
 from trees.common.values import Value
 from trees.logsum import LogSum
@@ -34,6 +34,9 @@ ACCURATE_BITS = 64
 MOST_BITS = 2**17
 """The highest precision for matrices."""
 _MOST_BITS_OF_A_NUMBER = 2**22
+SMALLEST_BITS = 2**15
+"""Ends nearer to 0 than 2^-SMALLEST_BITS are rounded outwards, as their fractions would be too long to handle."""
+_SPARE_BITS = (256, 2**12, 2**16)
 
 _FUNCTIONS = {"exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma"}
 _OF_SEVERAL = {"Min": arb.min, "Max": arb.max}
@@ -171,3 +174,43 @@ def _formula_ball(value: sympy.Expr, symbols: Point) -> arb:
     if value.args:
         raise InputError(f"{quote(value)} cannot be evaluated, as {name} is not among the known functions")
     raise InputError(f"{quote(value)} has no numerical value: substitute a number for it first")
+
+
+def probability_ball(value: Value | int) -> arb:
+    """A ball around a number, or a float as it was typed, from which 1 - value has all its digits too."""
+    if isinstance(value, int | float | Fraction):
+        exact = to_fmpq(exactly(value))
+        with extra_precision(0 if exact < fmpq(1, 2) else exact.q.bit_length()):
+            return arb(exact)
+    wanted = current_precision()
+    for spare in _SPARE_BITS:
+        with extra_precision(spare):
+            result = ball(value)
+            if min(result.rel_accuracy_bits(), (1 - result).rel_accuracy_bits()) >= wanted:
+                return result
+    raise AccuracyError(f"{quote(value)} cancels in more than {_SPARE_BITS[-1]:,} bits")
+
+
+def log_rest(value: arb) -> arb:
+    """log(1 - value), with all its digits at both ends of (0, 1)."""
+    return (-value).log1p() if value < 0.5 else (1 - value).log()
+
+
+def ends(value: arb) -> tuple[Fraction, Fraction]:
+    """Fractions below and above a ball."""
+    if not value.is_finite():
+        raise AccuracyError("a bound lost all its digits: the model's numbers are too close to 0 or to 1")
+    return -_above(-value), _above(value)
+
+
+def exp_ends(logarithm: arb) -> tuple[Fraction, Fraction]:
+    """Fractions below and above a probability. Taking the ends apart keeps the lower one positive for a wide ball."""
+    lower, upper = (end.min(0).max(-SMALLEST_BITS).exp() for end in (logarithm.lower(), logarithm.upper()))
+    return ends(lower)[0], ends(upper)[1]
+
+
+def _above(value: arb) -> Fraction:
+    end = value.upper()
+    if end != 0 and abs(end) < arb((1, -SMALLEST_BITS)):
+        return Fraction(int(end > 0), 2**SMALLEST_BITS)
+    return to_fraction(end.fmpq())

@@ -2,9 +2,6 @@
 
 The *score* is at least 0 and is to be maximised: calling a problem gives it. The *cost* is what the score lacks to the
 problem's ceiling, and is to be minimised. So a model finds the same optima whichever of the two it reads.
-
->>> Trap(3).cost_of_bits("000"), Trap(3).space.optima
-(Fraction(1, 1), ('111',))
 """
 
 import random
@@ -25,7 +22,14 @@ from trees.common.text import listing, quote
 
 @dataclass(frozen=True)
 class BitProblem(WholeCostProblem):
-    """A score on the strings of `length` bits."""
+    """A score on strings of bits. A subclass defines `scores`.
+
+    Args:
+        length: The number L of bits.
+
+    >>> isinstance(Trap(3), BitProblem), Trap(3)("000"), Trap(3).cost_of_bits("000")
+    (True, 2, Fraction(1, 1))
+    """
 
     length: int
     alphabet = BITS
@@ -44,7 +48,11 @@ class BitProblem(WholeCostProblem):
 
     @abstractmethod
     def scores(self, words: Indices) -> Indices:
-        """The score of each row of `words`, in units."""
+        """The scores, in units.
+
+        Args:
+            words: The bits of a string in each row.
+        """
 
     @property
     def ceiling(self) -> int:
@@ -60,7 +68,11 @@ class BitProblem(WholeCostProblem):
         return score if self.unit == 1 else self.unit * score
 
     def cost_of_bits(self, bits: str) -> Cost:
-        """The cost of a string such as "011"."""
+        """The cost of a string.
+
+        Args:
+            bits: A string such as "011".
+        """
         return self.cost(self._word(bits))
 
     def _word(self, bits: str) -> tuple[int, ...]:

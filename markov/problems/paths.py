@@ -128,7 +128,7 @@ class Paths(WholeCostProblem):
     def log_weights(self, prefixes: Indices) -> Floats:
         allowed = self._allowed(prefixes)
         for prefix in prefixes[~allowed.any(axis=1)].tolist():
-            self.continuations(tuple(prefix))
+            self._continuations(tuple(prefix))
         return np.where(allowed, self._log_desire, -np.inf)
 
     def _allowed(self, prefixes: Indices) -> Mask:

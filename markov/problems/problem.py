@@ -71,14 +71,26 @@ class Problem(ABC):
 
     @abstractmethod
     def cost(self, word: Word) -> Cost:
-        """f of a solution."""
+        """f of a solution.
+
+        Args:
+            word: The position in the alphabet of each of its symbols.
+        """
 
     def weights(self, prefix: Word) -> Sequence[Fraction]:
-        """C(prefix, a) for each symbol, up to a common factor."""
+        """C(prefix, a) for each symbol, up to a common factor.
+
+        Args:
+            prefix: A word shorter than a solution.
+        """
         return [Fraction(1)] * len(self.alphabet)
 
     def name(self, word: Word) -> Solution:
-        """A solution or a prefix as the user writes it."""
+        """A solution or a prefix as the user writes it.
+
+        Args:
+            word: The position in the alphabet of each of its symbols.
+        """
         symbols = tuple(self.alphabet[symbol] for symbol in word)
         return "".join(map(str, symbols)) if self.spelled else symbols
 
@@ -91,35 +103,59 @@ class Problem(ABC):
         return (self.count() or len(self.alphabet) ** self.length) <= _SMALL
 
     def require_shape(self, alphabet: Iterable[Hashable] | None, length: int | None) -> None:
-        """Refuse an alphabet or a length that is given beside the problem and is not its own."""
+        """Refuse an alphabet or a length that is given beside the problem and is not its own.
+
+        Args:
+            alphabet: The symbols, or None.
+            length: The length, or None.
+        """
         if alphabet is not None and set(as_alphabet(alphabet, "the alphabet")) != set(self.alphabet):
             raise InputError(f"a ready problem brings its own alphabet, {quote(self.alphabet)}, not {quote(alphabet)}")
         if length is not None and as_length(length) != self.length:
             raise InputError(f"a ready problem brings its own length, {self.length}, not {quote(length)}")
 
     def attains(self, cost: Cost) -> bool:
-        """Whether `cost` is `least`. With floats it may differ by rounding, as the user has summed in another order."""
+        """Whether `cost` is `least`. With floats it may differ by rounding, as the user has summed in another order.
+
+        Args:
+            cost: The cost of a solution.
+        """
         if self.least is None or (self.exact and not any(isinstance(value, float) for value in (cost, self.least))):
             return cost == self.least
         return math.isclose(cost, self.least, rel_tol=1e-13)
 
     def ties(self, first: Cost, second: Cost) -> bool:
-        """Whether two costs are equal, or would be but for the rounding of floats."""
+        """Whether two costs are equal, or would be but for the rounding of floats.
+
+        Args:
+            first: One cost.
+            second: The other.
+        """
         if first == second or not (isinstance(first, float) or isinstance(second, float)):
             return first == second
         near = math.isclose(first, second, rel_tol=1e-6)  # Far quicker than the rule itself.
         return near and Rounding(subtracted=False).are_tied(first, second, self.length)
 
     def ranked_costs(self, words: Indices) -> tuple[Indices, Sequence[Cost]]:
-        """The distinct costs of many solutions in rising order, and where each solution's cost stands among them."""
+        """The distinct costs of many solutions in rising order, and where each solution's cost stands among them.
+
+        Args:
+            words: A solution in each row.
+        """
         distinct, groups = distinct_rows(words)
         ranks, levels = _ranked(self, self._recall(self.cost, distinct))
         return np.array(ranks)[groups], levels
 
     def log_weights(self, prefixes: Indices) -> Floats:
-        """log C(y, a) for many prefixes of one length, a row each."""
+        """log C(y, a) for many prefixes of one length.
+
+        Args:
+            prefixes: A word in each row.
+        """
         distinct, groups = distinct_rows(prefixes)
-        return np.array(self._recall(lambda prefix: list(map(logarithm, self.continuations(prefix))), distinct))[groups]
+        return np.array(self._recall(lambda prefix: list(map(logarithm, self._continuations(prefix))), distinct))[
+            groups
+        ]
 
     def _recall(self, function: Callable[[Word], T], words: Indices) -> list[T]:
         """`function` of each word, remembered since a simulation meets the same words again and again."""
@@ -129,7 +165,7 @@ class Problem(ABC):
         keys = map(tuple, words.tolist())
         return [known[word] if word in known else known.setdefault(word, function(word)) for word in keys]
 
-    def continuations(self, prefix: Word) -> Sequence[Fraction]:
+    def _continuations(self, prefix: Word) -> Sequence[Fraction]:
         """`weights`, refusing a prefix that nothing can follow."""
         weights = self.weights(prefix)
         if not any(weights):
@@ -156,7 +192,11 @@ class WholeCostProblem(Problem):
 
     @abstractmethod
     def whole_costs(self, words: Indices) -> Wholes:
-        """The cost of each row of `words`, in units."""
+        """The costs, in units.
+
+        Args:
+            words: A solution in each row.
+        """
 
     def cost(self, word: Word) -> Cost:
         return self.unit * int(self.whole_costs(np.array([word]))[0])
@@ -237,7 +277,7 @@ def _list_words(problem: Problem) -> tuple[tuple[Word, ...], dict[Word, tuple[Fr
     for position in range(problem.length):
         longer: list[Word] = []
         for prefix in words:
-            table[prefix] = normalised(problem.continuations(prefix)) if problem.constrained else uniform
+            table[prefix] = normalised(problem._continuations(prefix)) if problem.constrained else uniform
             longer += [(*prefix, a) for a, weight in enumerate(table[prefix]) if weight]
             symbols += position + size
             if len(longer) > MOST_LISTED or symbols > MOST_SYMBOLS:

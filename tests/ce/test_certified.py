@@ -9,7 +9,7 @@ import networkx
 import pytest
 
 from markov.ce import AntColony, CrossEntropy, OneMax
-from markov.ce.certified import Interval, effort, limits
+from markov.ce.certified import Interval, limits, search
 from tests.ce.models import model
 from tests.reference import cases
 from trees.common.errors import InputError
@@ -29,8 +29,8 @@ def promised(case):
 
 @pytest.fixture
 def little_work(monkeypatch):
-    monkeypatch.setattr(limits, "DEFAULT_WORK", 0.4 * effort.SECOND)
-    monkeypatch.setattr(limits, "WORK_FOR_A_WIDTH", 0.4 * effort.SECOND)
+    monkeypatch.setattr(limits, "DEFAULT_WORK", 0.4)
+    monkeypatch.setattr(limits, "WORK_FOR_A_WIDTH", 0.4)
 
 
 @pytest.mark.parametrize("name", ENCLOSED)
@@ -137,7 +137,7 @@ def test_other_models_agree_with_the_simulator(name):
 @pytest.mark.usefixtures("little_work")
 def test_limited_work_ignores_the_clock(monkeypatch):
     first = model("atsp4").reach_probability(width=1e-12)
-    monkeypatch.setattr(effort.time, "monotonic", itertools.count(step=1000.0).__next__)
+    monkeypatch.setattr(search.time, "monotonic", itertools.count(step=1000.0).__next__)
     assert model("atsp4").reach_probability(width=1e-12) == first
     assert not first.met
     assert "was not met" in first.notes[-1]
@@ -147,7 +147,7 @@ def test_limited_work_ignores_the_clock(monkeypatch):
 @pytest.mark.parametrize("budget", [0, 0.05, 0.5])
 def test_a_budget_stops_the_work_and_the_interval_stays_right(monkeypatch, name, budget):
     clock = itertools.count(step=0.001)
-    monkeypatch.setattr(effort.time, "monotonic", clock.__next__)
+    monkeypatch.setattr(search.time, "monotonic", clock.__next__)
     reach = model(name).reach_probability(width=1e-30, budget=budget)
     assert next(clock) <= budget + 0.02
     assert reach.overlaps(Interval(*ENCLOSED[name]["enclosures"]["P_tau_finite"]))

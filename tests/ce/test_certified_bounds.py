@@ -12,17 +12,17 @@ from hypothesis import strategies as st
 
 from markov.ce import CrossEntropy, OneMax
 from markov.ce.certified import Interval, basis, polynomial, tree
-from markov.ce.certified.balls import ball, ends
-from markov.ce.certified.effort import SECOND, Effort
-from markov.ce.certified.gates import Gates
 from markov.ce.certified.leaves import Leaves
-from markov.ce.certified.products import Products, geometric_sum
+from markov.ce.certified.products import Gates, Products, geometric_sum
+from markov.ce.model.rings import OBJECTS
+from markov.domains.balls import ends, probability_ball
+from markov.elimination.effort import Budget
 from tests.ce.models import brute_step, draws, model
 from trees.common.balls import precision
 
 
 def effort(seconds):
-    return Effort(seconds * SECOND, None, lambda _: None)
+    return Budget("the proof", seconds)
 
 
 @st.composite
@@ -117,14 +117,14 @@ class Roundings:
 def test_a_step_rounds_no_more_often_than_the_tree_allows(length, samples, elite):
     ce = CrossEntropy(OneMax(length), samples, elite, "1/2")
     in_law = 10**6
-    chances = ce.step_law().probabilities([Roundings(in_law)] * 2**length)
+    chances = ce.step_law().probabilities(OBJECTS.of([Roundings(in_law)] * 2**length)).raw
     assert max(chance.count for chance in chances) <= samples * in_law + ce.step_law().roundings
 
 
 @pytest.mark.parametrize("most", [4, 50, 10_000])
 def test_a_sum_in_runs_still_encloses(most):
     with precision(128):
-        total = geometric_sum(lambda x: x * x, arb(1), ball(Fraction(1, 100)), most)
+        total = geometric_sum(lambda x: x * x, arb(1), probability_ball(Fraction(1, 100)), most)
         assert 1 / (1 - Fraction(99, 100) ** 2) in Interval(*ends(total))
 
 

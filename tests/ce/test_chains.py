@@ -15,6 +15,7 @@ from markov import Chain
 from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax
 from markov.ce.exact import chains
 from markov.ce.grid import least_grid, round_row
+from markov.elimination import accuracy
 from tests.ce import margins
 from tests.ce.models import CASES, brute_step, model, models, roads
 from tests.reference import assert_close
@@ -268,3 +269,35 @@ def test_the_range_of_a_probability_holds_from_any_start(seed):
     p, rho, samples = Fraction(rng.randint(1, 30), 100), Fraction(rng.randint(10, 95), 100), rng.randint(1, 9)
     chain = CrossEntropy(OneMax(1), samples, 1, rho, {"0": 1 - p, "1": p}).discretize(rng.randint(2, 80))
     assert 1 - math.prod(1 - float(p) * float(1 - rho) ** t for t in range(600)) ** samples in chain.reach_probability()
+
+
+def test_an_absorption_keeps_the_digits_of_a_tiny_probability():
+    ends = CrossEntropy(OneMax(1), 1100, 1, 1).absorption(floats=True)
+    assert ends["0"] == ends.precise("0")
+    assert ends["0"] / mpmath.mpf(2) ** -1100 == pytest.approx(1, rel=1e-12)
+    assert_close(ends.log10["0"], -1100 * math.log10(2))
+
+
+def test_what_a_solve_says_about_rounding_reaches_the_result(monkeypatch):
+    monkeypatch.setattr(accuracy, "_STATE_ERROR", 1e-9)
+    ce = CrossEntropy(OneMax(2), 4, 3, 1)
+    bordered = ce.replace(margin="1/8")
+    chain = bordered.chain(floats=True)
+    for result in ce.absorption(floats=True), chain.hitting_time(), chain.mean_density():
+        assert result.notes[0].startswith("Floats. Rounding in a dense elimination")
+    assert "dense elimination" in bordered.discretize(8).mean_density().notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("call", "settings"),
+    [
+        (lambda: CrossEntropy(OneMax(4), 50, 5, 1).absorption(), ["floats"]),
+        (lambda: model("onemax_L2").hitting_cdf(40), ["horizon", "floats", "grid", "runs"]),
+        (lambda: model("onemax_L2").discretize(10**4), ["grid"]),
+        (lambda: CrossEntropy(OneMax(30), 2, 1, 1).hitting_cdf(1), ["runs"]),
+    ],
+)
+def test_a_refusal_names_its_remedies(call, settings):
+    with pytest.raises(TooLargeError) as refusal:
+        call()
+    assert [remedy.setting for remedy in refusal.value.remedies] == settings

@@ -8,9 +8,10 @@ import sympy
 from flint import arb
 from sympy import E, Rational, exp, log, sqrt
 
-from markov.ce.theorems.growth.effort import Effort, UnclassifiedError
+from markov.ce.theorems.growth.constants import UnclassifiedError
 from markov.ce.theorems.growth.expansions import Expander, X
 from markov.domains import balls as enclosures
+from markov.elimination.effort import OverBudgetError
 from trees.common.balls import precision
 
 COUNT = 100
@@ -50,10 +51,10 @@ def value(expander, monomial, point):
 def test_the_remainder_bounds_what_the_terms_leave_out():
     rng, checked = random.Random(1), 0
     for _ in range(COUNT):
-        formula, expander = positive_formula(rng, 3), Expander(Effort())
+        formula, expander = positive_formula(rng, 3), Expander()
         try:
             found = expander.expand(formula, lambda found: found.terms)
-        except UnclassifiedError:
+        except OverBudgetError:
             continue
         with precision(40_000):
             point = 2**4000
@@ -83,7 +84,7 @@ def test_the_remainder_bounds_what_the_terms_leave_out():
     ],
 )
 def test_known_limits_are_found_exactly(formula, limit):
-    expander, nudge = Expander(Effort()), Rational(1, 10**50)
+    expander, nudge = Expander(), Rational(1, 10**50)
     assert [expander.limit_sign(formula - limit + side * nudge) for side in (-1, 0, 1)] == [-1, 0, 1]
 
 
@@ -97,4 +98,4 @@ def test_known_limits_are_found_exactly(formula, limit):
 )
 def test_a_sign_that_is_not_proven_is_not_given(formula):
     with pytest.raises(UnclassifiedError):
-        Expander(Effort()).final_sign(formula)
+        Expander().final_sign(formula)

@@ -6,18 +6,19 @@ from flint import arb, fmpq, fmpq_mpoly_ctx
 from hypothesis import given
 
 from markov.ce import CrossEntropy, OneMax
-from markov.ce.model.drawing import sampling_law
-from markov.ce.model.rings import power, some_of
-from markov.domains import Wide
+from markov.ce.model.rings import OBJECTS, power, some_of
+from markov.ce.model.step import sampling_law
+from markov.domains import WIDE
 from markov.problems.words import distinct_rows
 from tests.ce.models import brute_step, model, models
 from tests.reference import assert_close
+from trees.common.arrays import objects
 from trees.common.numbers import to_fmpq, to_fraction
 
 
 def step(ce, density, convert, missing=False):
-    law, _ = sampling_law(ce.space, [[convert(p) for p in row] for row in density])
-    return ce.step_law(missing).probabilities(law)
+    entries = objects([convert(p) for row in density for p in row]).reshape(len(density), -1)
+    return ce.step_law(missing).probabilities(sampling_law(ce.space, OBJECTS.wrap(entries))[0]).raw
 
 
 @given(models())
@@ -38,7 +39,8 @@ def test_every_ring_gives_the_same_step(name):
     exact = step(ce, ce.start, to_fmpq)
     balls = step(ce, ce.start, lambda p: arb(to_fmpq(p)))
     floats = step(ce, ce.start, float)
-    wide = step(ce, ce.start, lambda p: Wide.of([float(p)] * 2)).to_floats()
+    twice = [[[p, p] for p in row] for row in ce.start]
+    wide = ce.step_law().probabilities(sampling_law(ce.space, WIDE.of(twice))[0]).to_floats()
     for k, value in enumerate(exact):
         assert balls[k].overlaps(arb(value))
         assert_close(floats[k], value)
@@ -48,7 +50,7 @@ def test_every_ring_gives_the_same_step(name):
 def test_the_step_is_a_polynomial_in_the_density():
     ce = model("leadingones_L2")
     x, y = fmpq_mpoly_ctx.get(("x", "y")).gens()
-    polynomials = ce.step_law(True).probabilities(sampling_law(ce.space, [[1 - x, x], [1 - y, y]])[0])
+    polynomials = step(ce, [[1 - x, x], [1 - y, y]], lambda p: p, missing=True)
     assert sum(polynomials) == (1 - x * y) ** 3
     density = [[fmpq(2, 3), fmpq(1, 3)], [fmpq(1, 5), fmpq(4, 5)]]
     assert [p(fmpq(1, 3), fmpq(4, 5)) for p in polynomials] == list(step(ce, density, lambda p: p, missing=True))

@@ -29,6 +29,7 @@ def answers(verdict, name):
 def test_a_constant_rate():
     verdict = verdict_of("onemax_L2")
     assert not verdict.contradicted
+    assert verdict.reaches is False
     for name in "Theorem 1b", "Theorem 1c", "Theorem 5a", "Theorem 5b", "Theorem 5c", "Lemma 7", "Lemma 10":
         assert answers(verdict, name) == (True, True)
     assert answers(verdict, "Theorem 1a") == answers(verdict, "Theorem 5d") == (False, False)
@@ -48,6 +49,7 @@ def test_a_verdict_exports():
 def test_a_conclusion_is_never_taken_from_the_paper():
     verdict = CrossEntropy(OneMax(2), 3, 1, "1/(2*t+2)").verify()
     assert verdict.schedule.reach
+    assert verdict.reaches is True
     assert answers(verdict, "Theorem 1a") == (True, None)
     assert answers(verdict, "Lemma 10") == (True, True)
 

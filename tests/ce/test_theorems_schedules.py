@@ -8,7 +8,7 @@ import sympy
 from evochain import load_study
 from markov.ce import Theorem6Schedule, as_schedule
 from markov.ce.theorems import check_theorem6, classify_schedule
-from markov.ce.theorems.growth import asymptotics, effort
+from markov.ce.theorems.growth import asymptotics, expansions
 from markov.ce.theorems.series import analyse
 from trees.common.errors import InputError, TooLargeError
 
@@ -108,7 +108,7 @@ def test_a_rate_that_leaves_the_interval_beyond_any_search_is_refused(smoothing)
 
 
 def test_a_verdict_that_takes_too_much_work_is_unclassified(monkeypatch):
-    monkeypatch.setattr(effort, "MOST_STEPS", 5)
+    monkeypatch.setattr(expansions, "MOST_SECONDS", 1e-4)
     assert answers("1/(t+7)^(5/7)") == (UNKNOWN,) * 3
     monkeypatch.undo()
     assert answers("1/(t+7)^(5/7)") == (NO, OPEN, OPEN)

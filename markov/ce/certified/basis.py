@@ -15,6 +15,7 @@ from flint import arb, arb_mat, fmpq
 from numpy.typing import NDArray
 
 Tensor: TypeAlias = NDArray[Any]
+Prepared: TypeAlias = "arb_mat | NDArray[np.float64]"
 
 
 def nodes(degree: int) -> Tensor:
@@ -43,12 +44,12 @@ def interpolation(degree: int, dtype: type) -> Tensor:
     return matrix
 
 
-def prepared(matrix: Tensor) -> Any:
+def prepared(matrix: Tensor) -> Prepared:
     """`matrix` in the form that `along` multiplies fastest."""
     return arb_mat(matrix.tolist()) if matrix.dtype == object else np.ascontiguousarray(matrix)
 
 
-def along(matrix: Any, tensor: Tensor, axis: int) -> Tensor:
+def along(matrix: Prepared, tensor: Tensor, axis: int) -> Tensor:
     """Apply a `prepared` matrix to one axis."""
     moved = tensor.swapaxes(0, axis)
     flat = moved.reshape(len(moved), -1)
@@ -60,14 +61,14 @@ def along(matrix: Any, tensor: Tensor, axis: int) -> Tensor:
     return product.reshape(-1, *moved.shape[1:]).swapaxes(0, axis)
 
 
-def everywhere(matrix: Any, tensor: Tensor) -> Tensor:
+def everywhere(matrix: Prepared, tensor: Tensor) -> Tensor:
     """Apply a `prepared` matrix to the axis of every position."""
     for axis in range(tensor.ndim - 1):
         tensor = along(matrix, tensor, axis)
     return tensor
 
 
-def each_choice(matrices: Sequence[Any], choices: Sequence[Sequence[int]], tensor: Tensor) -> Iterator[Tensor]:
+def each_choice(matrices: Sequence[Prepared], choices: Sequence[Sequence[int]], tensor: Tensor) -> Iterator[Tensor]:
     """For each choice, `tensor` with matrices[choice[i]] applied to axis i. Sorted choices share their first steps."""
     partial = [tensor]
     last: Sequence[int] = ()

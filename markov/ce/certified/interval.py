@@ -9,8 +9,10 @@ from typing import Any
 from trees.common.errors import InputError
 from trees.common.numbers import as_number, as_rational, public
 from trees.common.results import Result
+from trees.common.sentences import Quantity, Text, say
 from trees.common.tables import Table, jsonable
-from trees.common.text import for_reading, quote
+from trees.common.text import quote
+from trees.common.values import Number
 
 _DIGITS_SHOWN = 15
 _MOST_NINES = 30
@@ -20,7 +22,12 @@ _MOST_NINES = 30
 class Interval(Result):
     """The numbers from `lower` to `upper`, both included. It prints rounded outwards.
 
-    `name` says what is enclosed and `notes` how it was proven. `met` is False if a narrower interval was asked for.
+    Args:
+        lower: The lower end, a rational or a float.
+        upper: The upper end.
+        name: What is enclosed.
+        notes: How it was proven.
+        met: False if a narrower interval was asked for.
 
     >>> third = Interval("0.3333331", "0.3333338")
     >>> print(third)
@@ -55,27 +62,41 @@ class Interval(Result):
     def __float__(self) -> float:
         return float(self.midpoint)
 
-    def __contains__(self, value: object) -> bool:
+    def __contains__(self, value: "Number | Interval") -> bool:
         if isinstance(value, Interval):
             return self.lower <= value.lower and value.upper <= self.upper
         return bool(self.lower <= public(as_number(value, "a member of an interval")) <= self.upper)
 
     def overlaps(self, other: "Interval") -> bool:
-        """Whether some number lies in both."""
+        """Whether some number lies in both.
+
+        Args:
+            other: Another interval.
+        """
         return self.lower <= other.upper and other.lower <= self.upper
 
     def complement(self, name: str = "value") -> "Interval":
-        """The interval of 1 - x, such as the probability of the opposite event."""
+        """The interval of 1 - x, such as the probability of the opposite event.
+
+        Args:
+            name: What that is.
+        """
         return Interval(1 - self.upper, 1 - self.lower, name, self.notes, self.met)
 
     def coarse(self) -> str:
         """For a sentence: "in [lower, upper]", rounded outwards to six digits, or "exactly" the value."""
-        return f"in [{', '.join(self.rounded(6))}]" if self.width else f"exactly {for_reading(self.lower)}"
+        return say("in {}", self._text(6)) if self.width else say("exactly {}", self.lower)
+
+    def _text(self, most: int = _DIGITS_SHOWN) -> Text:
+        return say("$[{}, {}]$", *(Quantity(end, decimal.Decimal(end)) for end in self.rounded(most)))
 
     def rounded(self, most: int = _DIGITS_SHOWN) -> tuple[str, str]:
         """Both ends as decimals, rounded outwards soon after the place where they part, or after `most` digits.
 
         Leading nines do not count, so that a probability just below 1 shows as such.
+
+        Args:
+            most: The most digits of an end.
         """
         size = max(abs(self.lower), abs(self.upper))
         agreed = _magnitude(size / self.width) if self.width else most
@@ -86,10 +107,10 @@ class Interval(Result):
         return lower, upper
 
     def __str__(self) -> str:
-        return f"[{', '.join(self.rounded())}]"
+        return self._text()
 
     def summary(self) -> Sequence[str]:
-        return [f"{self.name} lies in {self}."]
+        return [say("{} lies in {}.", self.name, self._text())]
 
     def tables(self) -> Sequence[Table]:
         return [Table("", ("quantity", "lower", "upper", "width"), [(self.name, *self.cells())], self.notes)]

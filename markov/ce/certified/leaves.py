@@ -1,4 +1,4 @@
-"""The bounds of `gates` in floats, for many densities at once. A batch of densities has one column for each.
+"""The bounds of `products` in floats, for many densities at once. A batch of densities has one column for each.
 
 Every value is formed from positive numbers by sums, products and quotients, so each rounding changes it by a factor
 within 1 +- 2^-53, and `roundings` counts them. The two places that form 1 - x first move x to the safe side.
@@ -11,10 +11,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from markov.ce.certified.balls import ball, log_rest
-from markov.ce.certified.gates import Event, Gates
+from markov.ce.certified.products import Event, Gates
 from markov.ce.model.definition import Model
 from markov.ce.model.rings import power
+from markov.domains.balls import log_rest, probability_ball
 from trees.common.arrays import Floats, Indices
 
 MOST_FACTORS = 32
@@ -36,7 +36,7 @@ class Leaves:
         self._ceiling = np.array([[float(gate.ceiling)] for gate in gates.all])
         self._paths, self._optimal = _Table(gates.paths), _Table(gates.optimal)
         self._missing = _Table(gates.missing)
-        rho = ball(ce.schedule.constant)
+        rho = probability_ball(ce.schedule.constant)
         self.rho, self.decay = float(rho), float(1 - rho)
         factors = math.ceil(2 / max(self.rho, 2 / MOST_FACTORS))
         logarithms = [t * log_rest(rho) for t in range(factors + 1)]
@@ -76,7 +76,7 @@ class Leaves:
         return np.asarray(power(table.products(passing), self._samples))
 
     def work(self, missing: bool) -> tuple[float, float]:
-        """The work of the bounds: for a batch, and for each density in it."""
+        """The nanoseconds that the bounds take: for a batch, and for each density in it."""
         tables = (self._missing, self._optimal) if missing else (self._paths,)
         factors, cells = len(self._powers), self._inside.shape[1]
         each = sum(len(table.gates) * (4 * factors + 16 + cells / 4) + 2 * table.places.size for table in tables)

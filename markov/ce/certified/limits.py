@@ -5,39 +5,48 @@ from fractions import Fraction
 from typing import Any
 
 from markov.ce.certified import finite, polynomial
-from markov.ce.certified.effort import SECOND
 from markov.ce.certified.interval import Interval
 from markov.ce.certified.search import NARROWEST, Bounds, Search
-from markov.ce.exact.absorption import REACH
 from markov.ce.model.definition import Model
+from markov.ce.results import REACH, roughly
 from markov.problems.rationals import as_fraction
 from trees.common.errors import InputError
+from trees.common.sentences import say
 from trees.common.states import StateMap, States
 from trees.common.tables import Table, jsonable
 from trees.common.text import approximate, quote
+from trees.common.values import Number, Value
 
-DEFAULT_WORK = 8 * SECOND
-WORK_FOR_A_WIDTH = 30 * SECOND
+DEFAULT_WORK = 8.0
+WORK_FOR_A_WIDTH = 30.0
+"""In estimated seconds."""
 
 _FOR_EVER = Fraction(10**9)
-_MARGIN = "Exact: the margin keeps every Q(s) away from 0, so every solution is drawn again and again."
+_MARGIN = say("Exact: the margin keeps every $Q(s)$ away from 0, so every solution is drawn again and again.")
 
 
 class FreezeProbabilities(StateMap[Interval]):
     """For each solution s, an interval around the probability that from some time on every draw is s.
 
-    `dead_end` is the probability of 0/0, which only rho = 1 can reach.
+    `dead_end` is the probability of 0/0, which only rho = 1 can reach. `sure` is whether the samples freeze with
+    probability 1, if that was proven or refuted.
     """
 
     def __init__(
-        self, solutions: States, bounds: Bounds, width: Fraction, notes: Sequence[str], dead_end: Any = Fraction(0)
+        self,
+        solutions: States,
+        bounds: Bounds,
+        width: Fraction,
+        notes: Sequence[str],
+        sure: bool | None,
+        dead_end: Value = Fraction(0),
     ) -> None:
         intervals = [
-            Interval(lower, upper, f"P(the samples freeze on {quote(solution)})", notes, upper - lower <= width)
+            Interval(lower, upper, say("P(the samples freeze on {})", quote(solution)), notes, upper - lower <= width)
             for solution, (lower, upper) in zip(solutions, bounds, strict=True)
         ]
         super().__init__(solutions, intervals.__getitem__, "probability", notes=notes)
-        self.dead_end = dead_end
+        self.sure, self.dead_end = sure, dead_end
 
     @property
     def met(self) -> bool:
@@ -58,56 +67,50 @@ class FreezeProbabilities(StateMap[Interval]):
         return dict(jsonable({"probabilities": ends, "dead_end": self.dead_end, "met": self.met, "notes": self._notes}))
 
 
-def reach_probability(ce: Model, width: object = None, budget: object = None) -> Interval:
-    """A proven interval around P(tau < inf), at most `width` wide if `budget` seconds suffice.
+def reach_probability(ce: Model, width: Number | None = None, budget: Number | None = None) -> Interval:
+    """A proven interval around P(tau < inf), at most `width` wide if `budget` seconds suffice."""
+    return reach_within(ce, *_allowance(ce, width, budget), digits=width is None)
 
-    Without a budget the work is limited instead of the time. `.met` tells whether the width was reached.
 
-    >>> from markov.ce import CrossEntropy
-    >>> ce = CrossEntropy({"00": 2, "01": 1, "10": 1, "11": 0}, samples=3, elite=1, smoothing="1/2")
-    >>> reach = reach_probability(ce)
-    >>> round(float(reach), 9), reach.width < 1e-10
-    (0.895191387, True)
-    """
-    allowance = _allowance(ce, width, budget)
+def freeze_probabilities(ce: Model, width: Number | None = None, budget: Number | None = None) -> FreezeProbabilities:
+    """A proven interval for each solution, on the same terms."""
+    return freezing_within(ce, *_allowance(ce, width, budget))
+
+
+def reach_within(
+    ce: Model, width: Fraction, work: float, seconds: float | None = None, digits: bool = True
+) -> Interval:
+    """P(tau < inf) for a constant rate or a margin, on the terms of a `Search`."""
     if ce.margin:
         return Interval(Fraction(1), Fraction(1), REACH, [_MARGIN])
     if ce.schedule.constant == 1:
-        ((lower, upper),), _, notes = finite.ends(ce, missing=True)
-        return Interval(1 - upper, 1 - lower, REACH, notes, upper - lower <= allowance[0])
-    return reach_within(ce, *allowance, digits=width is None)
+        bounds, _, notes = finite.ends(ce, missing=True)
+    else:
+        search = Search(ce, True, width, digits, work, seconds)
+        bounds, notes = search.bounds, _notes(ce, search, width)
+    ((lower, upper),) = bounds
+    return Interval(1 - upper, 1 - lower, REACH, notes, upper - lower <= width)
 
 
-def freeze_probabilities(ce: Model, width: object = None, budget: object = None) -> FreezeProbabilities:
-    """A proven interval for each solution, on the same terms as `reach_probability`."""
-    allowance = _allowance(ce, width, budget)
+def freezing_within(ce: Model, width: Fraction, work: float, seconds: float | None = None) -> FreezeProbabilities:
+    """The freezing probabilities, likewise."""
     if ce.margin:
         never = [(Fraction(0), Fraction(0))] * len(ce.solutions)
-        return FreezeProbabilities(ce.solutions, never, allowance[0], [_MARGIN])
+        return FreezeProbabilities(ce.solutions, never, width, [_MARGIN], False)
     if ce.schedule.constant == 1:
         bounds, dead_end, notes = finite.ends(ce, missing=False)
-        return FreezeProbabilities(ce.solutions, bounds, allowance[0], notes, dead_end)
-    return freezing_within(ce, *allowance)[0]
-
-
-def reach_within(ce: Model, width: Fraction, work: float, seconds: float | None, digits: bool) -> Interval:
-    """`reach_probability` for arguments that have been checked."""
-    search = Search(ce, True, width, digits, work, seconds)
-    return Interval(*search.bounds[0], notes=_notes(ce, search, width), met=search.width <= width).complement(REACH)
-
-
-def freezing_within(ce: Model, width: Fraction, work: float, seconds: float | None) -> tuple[FreezeProbabilities, bool]:
-    """`freeze_probabilities` for arguments that have been checked, and whether they were proven to sum to 1."""
+        return FreezeProbabilities(ce.solutions, bounds, width, notes, not dead_end, dead_end)
     search = Search(ce, False, width, False, work, seconds)
-    return FreezeProbabilities(ce.solutions, search.bounds, width, _notes(ce, search, width)), search.freezes
+    return FreezeProbabilities(ce.solutions, search.bounds, width, _notes(ce, search, width), search.freezes or None)
 
 
 def default_width(ce: Model) -> Fraction:
     """1e-10 for two symbols and L <= 2, 1e-8 for L = 3, and 1e-4 for all other models."""
-    return Fraction(1, 10 ** ((10 if ce.length <= 2 else 8) if polynomial.applies(ce) and ce.length <= 3 else 4))
+    digits = {1: 10, 2: 10, 3: 8}.get(ce.length, 4) if polynomial.applies(ce) else 4
+    return Fraction(1, 10**digits)
 
 
-def _allowance(ce: Model, width: object, budget: object) -> tuple[Fraction, float, float | None]:
+def _allowance(ce: Model, width: Number | None, budget: Number | None) -> tuple[Fraction, float, float | None]:
     """The checked width, work and seconds."""
     if ce.schedule.constant is None and not ce.margin:
         raise InputError(
@@ -123,18 +126,18 @@ def _allowance(ce: Model, width: object, budget: object) -> tuple[Fraction, floa
     return aim, DEFAULT_WORK if width is None else WORK_FOR_A_WIDTH, seconds
 
 
-def _amount(value: object, what: str) -> Fraction:
+def _amount(value: Number, what: str) -> Fraction:
     number = None if isinstance(value, bool) else as_fraction(value, what)[0]
     if number is None or number < 0:
         raise InputError(f"{what} must be a number that is not negative, not {quote(value)}")
     return number
 
 
-def _notes(ce: Model, search: Search, width: Fraction) -> list[str]:
+def _notes(ce: Model, search: Search, width: Fraction) -> tuple[str, ...]:
     notes = [f"Proven. Methods: {'; '.join(search.methods)}." if search.methods else "Nothing narrower was proven."]
     if not (ce.exact and ce.schedule.exact):
         notes.append("The proof is for the model with floats read as typed, and irrational weights to 60 digits.")
     if search.width > width:
         advice = search.obstacle or "A larger budget may narrow it."
-        notes.append(f"The width {approximate(width, 3)} was not met: the effort allowed ran out. {advice}")
-    return notes
+        notes.append(say("The width {} was not met: the effort allowed ran out. {}", roughly(width, 3), advice))
+    return tuple(notes)

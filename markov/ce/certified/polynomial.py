@@ -11,18 +11,17 @@ B <= U(start)/(1 - e'). That B is finite also proves that the samples freeze.
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from flint import arb
 
 from markov.ce.certified import basis
-from markov.ce.certified.balls import ends
 from markov.ce.certified.basis import Tensor
-from markov.ce.certified.effort import Effort
 from markov.ce.certified.equation import Equation
-from markov.ce.certified.gates import Gates
+from markov.ce.certified.products import Gates
 from markov.ce.model.definition import Model
+from markov.domains.balls import ends
+from markov.elimination.effort import Budget
 
 MOST_LENGTH = 6
 
@@ -37,22 +36,22 @@ def applies(ce: Model) -> bool:
 
 
 def certificates(
-    ce: Model, gates: Gates, missing: bool, effort: Effort, wanted: Callable[[], Fraction]
+    ce: Model, gates: Gates, missing: bool, budget: Budget, wanted: Callable[[], Fraction]
 ) -> Iterator[list[tuple[Fraction, Fraction]]]:
     """Ever better enclosures of P(tau = inf), or of each freezing probability. `wanted` gives the width to aim at."""
-    equation = Equation(ce, gates, missing, effort)
+    equation = Equation(ce, gates, missing, budget)
     count = len(ce.solutions)
     if not missing:
         values = np.eye(count, dtype=int)
     else:
         values = np.ones((count, 1), dtype=int)
         values[list(ce.space.levels[0])] = 0
-    fit = _Fit(equation, effort, np.zeros((count, 1), dtype=int), equation.spread())
+    fit = _Fit(equation, budget, np.zeros((count, 1), dtype=int), equation.spread())
     while not fit.errors[0] < 0.9:
         if not fit.improve(0.5):
             return
     total = equation.at_start(fit.coefficients)[0] / (1 - fit.errors[0])
-    fit = _Fit(equation, effort, values, None, fit.degree)
+    fit = _Fit(equation, budget, values, None, fit.degree)
     while fit.improve(float(wanted()) / (2 * float(total))):
         found = zip(equation.at_start(fit.coefficients), fit.errors, strict=True)
         yield [ends(value + arb(0, (error * total).upper())) for value, error in found]
@@ -62,9 +61,9 @@ class _Fit:
     """Polynomials with given `values` at the solutions' vertices, a column for each, and their numbers e."""
 
     def __init__(
-        self, equation: Equation, effort: Effort, values: Tensor, source: Tensor | None, degree: int = _FIRST_DEGREE
+        self, equation: Equation, budget: Budget, values: Tensor, source: Tensor | None, degree: int = _FIRST_DEGREE
     ) -> None:
-        self._equation, self._effort, self._source = equation, effort, source
+        self._equation, self._budget, self._source = equation, budget, source
         self._length, self._functions = len(equation.feasible), values.shape[1]
         self.degree = degree
         self.coefficients = np.zeros((3,) * self._length + (self._functions,), dtype=object)
@@ -76,9 +75,9 @@ class _Fit:
         if not self._affordable(self.degree, 0):
             return False
         while True:
-            before = self._effort.spent
+            before = self._budget.spent
             correction = self._equation.correction(self._residual, self.degree)
-            if self._is_resolved(correction, tolerance) or not self._grow(2.5 * (self._effort.spent - before)):
+            if self._is_resolved(correction, tolerance) or not self._grow(2.5 * (self._budget.spent - before)):
                 break
         grown = np.pad(self.coefficients, [(0, len(correction) - len(self.coefficients))] * self._length + [(0, 0)])
         self.coefficients = np.frompyfunc(lambda old, new: (arb(new) + old).mid(), 2, 1)(grown, correction)
@@ -89,7 +88,7 @@ class _Fit:
         return True
 
     def _affordable(self, degree: int, solving: float) -> bool:
-        return self._effort.affords(self._equation.checking_work(degree, self._functions) + solving)
+        return self._budget.affords(self._equation.checking_work(degree, self._functions) + solving)
 
     def _grow(self, solving: float) -> bool:
         for degree in self.degree + 1 + self.degree // 5, self.degree + 1 + self.degree // 10:
@@ -111,5 +110,5 @@ class _Fit:
         factors[(slice(2),) * self._length] = 1
         factors[self._equation.feasible] = 0
         sizes = np.frompyfunc(arb.abs_upper, 1, 1)(residual).reshape(-1, self._functions)
-        self.errors: list[Any] = list(factors.ravel().astype(object) @ sizes)
+        self.errors: list[arb] = list(factors.ravel().astype(object) @ sizes)
         self._residual = residual.astype(float)

@@ -1,5 +1,9 @@
 """P(tau < inf) and the freezing probabilities: the methods run in turn, and their intervals are intersected."""
 
+from __future__ import annotations
+
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -7,12 +11,10 @@ from functools import cached_property
 from typing import TypeAlias
 
 from markov.ce.certified import polynomial
-from markov.ce.certified.balls import bits_for
-from markov.ce.certified.effort import SECOND, Effort, ExhaustedError
-from markov.ce.certified.gates import Gates
-from markov.ce.certified.products import MOST_TERMS, Products
+from markov.ce.certified.products import MOST_TERMS, Gates, Products
 from markov.ce.certified.tree import Tree
 from markov.ce.model.definition import Model, most_outcomes
+from markov.elimination.effort import Budget, OverBudgetError
 from trees.common.balls import change_precision, current_precision, precision
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.progress import progress
@@ -21,12 +23,47 @@ Bounds: TypeAlias = list[tuple[Fraction, Fraction]]
 
 SMALL_DIGITS = Fraction(1, 1000)
 """Unless a width is asked for, a tiny P(tau = inf) is pursued to this relative width, with at most `SMALL_WORK`."""
-SMALL_WORK = 3 * SECOND
+SMALL_WORK = 3.0
 NARROWEST = Fraction(1, 10**250)
 """Floats steer both the tree and the certificates, so they cannot aim much lower."""
 
-_ALWAYS_ALLOWED = SECOND / 50
-_WORK_OF_A_TERM = 10_000
+_ALWAYS_ALLOWED = 0.02
+_WORK_OF_A_TERM = 1e-5
+_WORK_OF_A_PRODUCT = 3e-7
+
+
+class _Effort(Budget):
+    """`work` in estimated seconds, which the machine's load does not change; or so many `seconds` by the clock.
+
+    The running method may go on until its `share` of that is gone, and none past the `limit`.
+    """
+
+    def __init__(self, work: float, seconds: float | None, advance: Callable[[float], None]) -> None:
+        super().__init__("the proof", math.inf)
+        self._work, self._seconds, self._advance = work, seconds, advance
+        self._started, self._shown, self.share = time.monotonic(), 0.0, 1.0
+
+    def _used(self) -> float:
+        return self.spent / self._work if self._seconds is None else (time.monotonic() - self._started) / self._seconds
+
+    @property
+    def left(self) -> float:
+        used, whole = self._used(), self._work
+        if self._seconds is not None:  # At the pace seen so far.
+            whole = self.spent / used if self.spent > _ALWAYS_ALLOWED else self._seconds
+        return min((self.share - used) * whole, super().left)
+
+    def affords(self, seconds: float) -> bool:
+        """Such work is lost unless it is finished, so it needs room to spare, and more under a clock."""
+        return seconds < self.left * (0.9 if self._seconds is None else 0.5)
+
+    def spend(self, seconds: float, advice: str = "") -> None:
+        if seconds > self.left:
+            raise OverBudgetError("the effort allowed ran out")
+        self.spent += seconds
+        used = self._used()
+        self._advance(used - self._shown)
+        self._shown = used
 
 
 class Search:
@@ -46,8 +83,8 @@ class Search:
         """Why more effort would not help, if that is known."""
         self.freezes = False
         """Whether it was proven that the samples freeze almost surely."""
-        with progress("Proving bounds", 1.0) as advance, precision(bits_for(width)):
-            self._effort = Effort(work, seconds, advance)
+        with progress("Proving bounds", 1.0) as advance, precision(_bits_for(width)):
+            self._effort = _Effort(work, seconds, advance)
             self.bounds: Bounds = [(Fraction(0), Fraction(1))] * (1 if missing else len(ce.solutions))
             self._run(self._products, "infinite products", 1.0)
             if polynomial.applies(ce):
@@ -64,10 +101,10 @@ class Search:
         return max(min(self._width, self.bounds[0][1] * SMALL_DIGITS), NARROWEST) if self._digits else self._width
 
     def _run(self, method: Callable[[], Iterator[Bounds]], name: str, share: float) -> None:
-        self._effort.allow(share)
+        self._effort.share = share
         if self.width <= self._wanted():
             return
-        with suppress(ExhaustedError):
+        with suppress(TooLargeError):
             for bounds in method():
                 self._narrow(bounds, name)
                 if self.width <= self._wanted():
@@ -81,36 +118,33 @@ class Search:
             self.methods.append(name)
         self.bounds = both
         if self.width <= self._width:
-            self._effort.cap(min(SMALL_WORK, self._work))
+            self._effort.limit = min(SMALL_WORK, self._work)
 
     def _prepare_step(self) -> None:
         """Table the outcomes of a step, which cannot be interrupted, only if the effort covers it."""
         ce, count = self._ce, len(self._ce.solutions)
-        products = 0
+        work, entries = 0.0, len(ce.start) * len(ce.alphabet)
+        self.obstacle = "One step has too many outcomes to follow with this effort."
         for size in range(ce.elite + 1):
-            products += most_outcomes(ce, size) * (count if size < ce.elite else 10 * len(ce.start) * len(ce.alphabet))
-            if products > self._effort.left() / 300:
-                self.obstacle = "One step has too many outcomes to follow with this effort."
-                raise ExhaustedError
+            work += _WORK_OF_A_PRODUCT * most_outcomes(ce, size) * (count if size < ce.elite else 10 * entries)
+            if work > self._effort.left:
+                raise OverBudgetError(self.obstacle)
+        self._effort.spend(work)
+        self.obstacle = "One step has too many outcomes to follow."
+        ce.step_law(self._missing)
         self.obstacle = ""
-        self._effort.spend(300 * products)
-        try:
-            ce.step_law(self._missing)
-        except TooLargeError:
-            self.obstacle = "One step has too many outcomes to follow."
-            raise ExhaustedError from None
 
     @cached_property
     def _gates(self) -> Gates:
         ce = self._ce
         choices = len(ce.space.weights) * len(ce.alphabet)
-        work = choices * (1_000 if ce.space.unrestricted else 10_000) + len(ce.solutions) * (20_000 + 1_000 * ce.length)
+        work = choices * (1e-6 if ce.space.unrestricted else 1e-5) + len(ce.solutions) * (2e-5 + 1e-6 * ce.length)
         if work > _ALWAYS_ALLOWED:
             self._effort.spend(work)
         return Gates(ce)
 
     def _products(self) -> Iterator[Bounds]:
-        gates, work = self._gates, max(self._effort.left() / 4, _ALWAYS_ALLOWED)
+        gates, work = self._gates, max(self._effort.left / 4, _ALWAYS_ALLOWED)
         products = Products(self._ce, gates, int(min(work / _WORK_OF_A_TERM, MOST_TERMS * current_precision() / 128)))
         if self._missing:
             yield [(products.at_least(gates.missing), products.missing_at_most())]
@@ -130,8 +164,13 @@ class Search:
 
     def _aim(self) -> Fraction:
         """The width that is wanted now, with the precision raised to suit it."""
-        change_precision(bits_for(max(self._wanted(), self.width / 10**15)))
+        change_precision(_bits_for(max(self._wanted(), self.width / 10**15)))
         return self._wanted()
+
+
+def _bits_for(width: Fraction) -> int:
+    """A precision at which rounding takes no noticeable part of `width`."""
+    return max(128, width.denominator.bit_length() - width.numerator.bit_length() + 64)
 
 
 def _from_staying(lowers: Sequence[Fraction]) -> Bounds:

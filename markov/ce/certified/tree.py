@@ -15,11 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markov.ce.certified.effort import Effort, ExhaustedError
-from markov.ce.certified.gates import Gates
 from markov.ce.certified.leaves import Leaves
+from markov.ce.certified.products import Gates
 from markov.ce.model.definition import Model
-from markov.domains import Wide
+from markov.ce.model.rings import DOUBLES
+from markov.domains import WIDE, Wide
+from markov.elimination.effort import Budget, OverBudgetError
 from trees.common.arrays import Floats
 
 MOST_DEPTH = 5_000
@@ -46,14 +47,14 @@ class _Round(NamedTuple):
 class Tree:
     """With `missing`, the tree of samples without an optimum. The sums are those of `Leaves.missing` or `.staying`."""
 
-    def __init__(self, ce: Model, gates: Gates, missing: bool, effort: Effort) -> None:
+    def __init__(self, ce: Model, gates: Gates, missing: bool, budget: Budget) -> None:
         entries = len(gates.all) * len(ce.start) * len(ce.alphabet)
         constants = [min(map(min, ce.start)), ce.schedule.constant, 1 - ce.schedule.constant]
         if entries > MOST_ENTRIES or min(*constants, *(gate.floor for gate in gates.all)) < _SMALLEST_CONSTANT:
-            raise ExhaustedError
-        self._ce, self._missing, self._effort = ce, missing, effort
+            raise OverBudgetError("the tree cannot hold this model in floats")
+        self._ce, self._missing, self._budget = ce, missing, budget
         self._law = ce.step_law(missing)
-        effort.spend(10_000 * len(gates.all) + 3_000 * len(gates.paths) + 500 * len(ce.start) * len(self._law.outcomes))
+        budget.spend(1e-5 * len(gates.all) + 3e-6 * len(gates.paths) + 5e-7 * len(ce.start) * len(self._law.outcomes))
         self._leaves = Leaves(ce, gates)
         self._start = np.array(ce.start, dtype=float).reshape(-1, 1)
         self._moves = self._leaves.rho * np.array(self._law.outcomes, dtype=float).reshape(-1, len(self._start)).T
@@ -65,6 +66,7 @@ class Tree:
         self._plan(len(gates.paths))
 
     def _plan(self, solutions: int) -> None:
+        """The nanoseconds that a batch and a node take, and the size of a batch."""
         ce, outcomes = self._ce, len(self._law.outcomes)
         for_batch, for_leaf = self._leaves.work(self._missing)
         calls = ce.elite * (4 * ce.samples * len(ce.space.levels) + 5 * solutions * (ce.elite + 1) / 2)
@@ -81,11 +83,11 @@ class Tree:
         """Ever better enclosures of the sums over the leaves."""
         threshold = math.inf
         while True:
-            before = self._effort.spent
+            before = self._budget.spent
             result = self._round(threshold)
             yield self._enclose(result)
             # The work of a round grows no faster than 1/threshold, as a rule, and an unfinished round is lost.
-            stride = min(_STRIDE, 0.9 * self._effort.left() / (self._effort.spent - before))
+            stride = min(_STRIDE, 0.9 * self._budget.left / (self._budget.spent - before))
             if stride < 1.2 or result.largest <= self._underflow:
                 return
             threshold = result.largest / stride
@@ -106,15 +108,17 @@ class Tree:
                 sums, batches = sums + bounds @ (shares * ~chosen), batches + 1
                 largest = max(largest, float(np.max(gaps * ~chosen)))
                 level.append((children[:, chosen], shares[chosen]))
-                if (held := held + level[-1][0].size) > MOST_ENTRIES:
-                    raise ExhaustedError
+                held += level[-1][0].size
+                if held > MOST_ENTRIES:
+                    raise OverBudgetError("a level of the tree is too wide")
             densities, masses = (np.concatenate(parts, axis=-1) for parts in zip(*level, strict=True))
         return _Round(sums, depth, batches, largest)
 
     def _children(self, densities: Floats, masses: Floats) -> tuple[Floats, Floats]:
-        self._effort.spend(self._batch_work + self._node_work * len(masses))
-        law = self._leaves.sampling(densities)
-        chances = self._law.probabilities(Wide.of(law)).to_floats() if self._wide else self._law.probabilities(law)
+        self._budget.spend((self._batch_work + self._node_work * len(masses)) / 1e9)
+        law = (WIDE if self._wide else DOUBLES).of(self._leaves.sampling(densities))
+        found = self._law.probabilities(law)
+        chances = found.to_floats() if isinstance(found, Wide) else found.export()
         children = self._leaves.decay * densities[:, np.newaxis, :] + self._moves[:, :, np.newaxis]
         return children.reshape(len(densities), -1), (chances * masses).ravel()
 
@@ -125,6 +129,6 @@ class Tree:
         in_sum = self._batch * len(self._law.outcomes) + result.batches + 1
         slack = Fraction(result.depth * in_step + in_bound + in_sum, 2**52)
         if slack > Fraction(1, 2):
-            raise ExhaustedError
+            raise OverBudgetError("the rounding of the tree cannot be bounded")
         sums = map(Fraction, result.sums.tolist())
         return [((total - self._underflow) * (1 - slack), (total + self._underflow) * (1 + slack)) for total in sums]

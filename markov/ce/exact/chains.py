@@ -10,30 +10,31 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from markov.ce.exact.absorption import OPTIMUM, Absorption, HittingTime
-from markov.ce.exact.stepping import DEAD_END, MOST_WORK, Stepper
-from markov.ce.model.definition import Model, next_row
-from markov.ce.model.elite import Row
-from markov.ce.model.rings import concatenate, nonzero, stored
+from markov.ce.exact.absorption import Absorption, HittingTime
+from markov.ce.exact.stepping import Stepper
+from markov.ce.model.definition import Model, result_domain
 from markov.ce.model.schedules import rational_rate
-from markov.ce.results import MeanDensity
+from markov.ce.model.step import Row
+from markov.ce.results import DEAD_END, IN_FLOATS, OPTIMUM, MeanDensity
 from markov.chain import Chain
-from markov.domains import Array, Wide, narrowed
+from markov.domains import Array, Domain, Wide, concatenate, narrowed
 from markov.elimination import solve_left
-from markov.elimination.effort import require_practical
+from markov.elimination.accuracy import noting
+from markov.elimination.effort import Budget, require_practical
 from markov.elimination.exact import MOST_PAIRS
 from markov.elimination.integers import dense_seconds
-from markov.elimination.storage import Matrix, Sparse, for_scipy
+from markov.elimination.storage import Matrix, Sparse, for_scipy, submatrix
+from markov.problems.problem import SIMULATE
 from markov.problems.words import distinct_rows
-from trees.common.arrays import Indices
+from trees.common.arrays import Floats, Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
 from trees.common.progress import progress, track
-from trees.common.sentences import Remedy, say
+from trees.common.sentences import Remedy, Text, say
 from trees.common.states import States
 
 Rounding: TypeAlias = Callable[[Row], Sequence[tuple[Row, Fraction]]]
@@ -41,23 +42,25 @@ Rounding: TypeAlias = Callable[[Row], Sequence[tuple[Row, Fraction]]]
 
 MOST_STATES = 10**6
 MOST_MOVES = 3 * 10**7
-MOST_ITERATIONS = 5000
+_MOST_ITERATIONS = 5000
+_MOST_ITERATED_MOVES = 2 * 10**10
 _BYTES_PER_MOVE = 150
 _ROUNDED_AT_ONCE = 2**21
+MEAN = "Stationary mean density"
 _ENDS = (OPTIMUM, DEAD_END)
 
 
 class DensityChain(Chain):
     """A `Chain` whose states are densities, and `DEAD_END` if a draw can meet 0/0. Its first state is the `start`."""
 
-    def __init__(self, ce: Model, exact: bool, rounding: Rounding | None = None) -> None:
-        self._ce, self._exact, self._rounding = ce, exact, rounding
-        self._solve = _exactly if exact else solve_left if rounding is None else _by_iteration
+    def __init__(self, ce: Model, domain: Domain, rounding: Rounding | None = None) -> None:
+        self._ce, self._domain, self._rounding = ce, domain, rounding
+        self._solve = _by_elimination if rounding is None else _by_iteration
         self.start = ce.start
 
     @cached_property
     def _explored(self) -> _Explorer:
-        return _Explorer(Stepper(self._ce, self._exact, missing=False), self._rounding)
+        return _Explorer(Stepper(self._ce, self._domain, missing=False), self._rounding)
 
     @property
     def stored(self) -> Sparse:  # type: ignore[override]
@@ -74,7 +77,7 @@ class DensityChain(Chain):
 
     @cached_property
     def _stopped(self) -> Chain:
-        explored = _Explorer(Stepper(self._ce, self._exact, missing=True), self._rounding)
+        explored = _Explorer(Stepper(self._ce, self._domain, missing=True), self._rounding)
         return Chain.from_stored(explored.matrix, explored.states)
 
     def hitting_time(self) -> HittingTime:
@@ -84,7 +87,7 @@ class DensityChain(Chain):
     @cached_property
     def _hitting_time(self) -> HittingTime:
         self._require_solvable(missing=True)
-        return HittingTime(self._stopped, self._solve, self._trust())
+        return HittingTime(self._stopped, self._solve, self.notes)
 
     def freezing(self) -> Absorption:
         """Where the chain is absorbed, and after how long, from the start."""
@@ -95,66 +98,67 @@ class DensityChain(Chain):
     @cached_property
     def _freezing(self) -> Absorption:
         self._require_solvable(missing=False)
-        return Absorption(self, self._ce.solutions, self.frozen_on(), self._solve, self._trust())
+        return Absorption(self, self._ce.solutions, self.frozen_on(), self._solve, self.notes)
 
     def frozen_on(self) -> Indices:
         """For each closed class but the dead end, the position of the one solution that can be drawn in it."""
         densities, roots = self._explored.densities, self.structure.roots
         law = self._explored.stepper.draws(densities[roots[roots < len(densities)]]).law
-        return np.asarray(nonzero(law).argmax(axis=0))
+        return np.asarray(law.positive().argmax(axis=0))
 
     def mean_density(self) -> MeanDensity:
         """The mean density under the stationary law, which a margin makes unique."""
-        return MeanDensity(self._ce.alphabet, *self._stationary_mean, "Stationary mean density", self._trust())
+        mean, notes = self.stationary_mean
+        return MeanDensity(self._ce.alphabet, mean, self._domain.zeros(1), MEAN, notes or [self._domain.trust])
 
     @cached_property
-    def _stationary_mean(self) -> tuple[Any, Any]:
-        """The mean, and the mass of dead ends, which a margin rules out."""
+    def stationary_mean(self) -> tuple[Array, Sequence[str]]:
+        """That mean as an array, and what its solve says about rounding."""
         if not self._ce.margin:
             raise InputError("without a margin the stationary law is not unique: ask where the samples freeze")
-        law = Chain.from_stored(self.stored, self.states).stationary().stored
-        return (stored(self._entries()) * law.reshape((-1, 1, 1))).sum(0), law[:1] * 0
+        with noting() as notes:
+            law = Chain.from_stored(self.stored, self.states).stationary().stored
+        return (self.densities * law.reshape((-1, 1, 1))).sum(0), notes
+
+    @property
+    def densities(self) -> Array:
+        """The densities among the states, as an array."""
+        return self._domain.of(self._explored.stepper.entries(self._explored.densities))
 
     def _require_solvable(self, missing: bool) -> None:
         """Foresee the exact solver's refusal from the states alone, since building their moves takes long."""
-        if not self._exact:
+        if not self._domain.exact:
             return
-        ce, stepper = self._ce, Stepper(self._ce, True, missing)
-        used, places = np.unique(stepper.outcomes, return_inverse=True)
-        rows = [
-            stepper.number(next_row(stepper.rows[w], stepper.rows[w], Fraction(1), ce.margin)) for w in used.tolist()
-        ]
-        states = distinct_rows(np.array(rows)[places.reshape(stepper.outcomes.shape)])[0]
-        supports = distinct_rows(nonzero(stepper.entries(states)).reshape(len(states), -1).astype(int))[1]
+        stepper = Stepper(self._ce, self._domain, missing)
+        states = distinct_rows(stepper.updated(stepper.outcomes, stepper.outcomes, Fraction(1)))[0]
+        supports = distinct_rows(stepper.entries(states).positive().reshape(len(states), -1).astype(int))[1]
         # States of one support all lead to each other. A large group of them makes the whole solve a dense one.
         if np.bincount(supports).max() ** 2 > MOST_PAIRS:
             bits = np.mean([stepper.bits(state[np.newaxis]) for state in states[:: len(states) // 16 + 1]])
             with _naming_floats():
                 require_practical(dense_seconds(len(states), float(bits)), len(states))
 
-    def _trust(self) -> Sequence[str]:
-        return self.notes or (self.stored.domain.trust,)
-
-    def _entries(self) -> Any:
-        """The densities among the states, as an array."""
-        return self._explored.stepper.entries(self._explored.densities)
-
 
 def finite_chain(ce: Model, floats: bool) -> DensityChain:
     """The chain of a model with rho = 1."""
     if ce.schedule.constant != 1:
-        refusal = "the densities form a finite chain only for $rho = 1$, not {}: see {}"
-        raise InputError(say(refusal, ce.schedule.text, Remedy("discretize", "grid")))
-    return DensityChain(ce, ce.exact and ce.schedule.exact and not floats)
+        rate, remedy = ce.schedule.text, Remedy("discretize", "grid")
+        raise InputError(say("the densities form a finite chain only for $rho = 1$, not {}: see {}", rate, remedy))
+    return DensityChain(ce, result_domain(ce, floats))
+
+
+def carried(P: Matrix, law: Floats, task: str, steps: int = _MOST_ITERATIONS) -> Iterator[Floats]:
+    """law P, law P^2, ... in plain floats, for so many steps or as long as the work allows."""
+    moves = for_scipy(P).T
+    for _ in track(range(min(steps, _MOST_ITERATED_MOVES // max(moves.size, 1))), task):
+        law = moves @ law
+        yield law
 
 
 def _by_iteration(P: Matrix, inner: Indices, B: Array) -> Array:
     """B + B P + B P^2 + ... A grid fills in badly under elimination, but is mostly absorbed in a few hundred steps."""
-    moves = for_scipy(P)[inner][:, inner].T.tocsr()
-    term = Wide.of(B).to_floats()
-    visits = term.copy()
-    for _ in track(range(min(MOST_ITERATIONS, 10 * MOST_WORK // max(moves.nnz, 1))), "Summing visits"):
-        term = moves @ term
+    visits = Wide.of(B).to_floats()
+    for term in carried(submatrix(P, inner, inner), visits.copy(), "Summing visits"):
         visits += term
         if (term <= 1e-17 * visits).all():
             # Every state but the start is visited, so a tiny value has underflowed.
@@ -162,17 +166,20 @@ def _by_iteration(P: Matrix, inner: Indices, B: Array) -> Array:
     return solve_left(P, inner, B)
 
 
-def _exactly(P: Matrix, inner: Indices, B: Array) -> Array:
+def _by_elimination(P: Matrix, inner: Indices, B: Array) -> Array:
     with _naming_floats():
         return solve_left(P, inner, B)
 
 
 @contextmanager
 def _naming_floats() -> Iterator[None]:
+    """The solver's way to floats gives a plain chain, which knows nothing of tau."""
     try:
         yield
     except TooLargeError as error:
-        raise TooLargeError(f"{error} A CrossEntropy has chain(floats=True) and absorption(floats=True).") from None
+        ours = Remedy("chain(floats=True)", "floats")
+        parts = (ours if isinstance(part, Remedy) else part for part in error.message.parts)
+        raise TooLargeError(Text(*parts)) from None
 
 
 class _Explorer:
@@ -183,8 +190,10 @@ class _Explorer:
         self._rate = rational_rate(stepper.ce.schedule.constant)
         self._found = {tuple(stepper.start[0].tolist()): 0}
         self._rounded: dict[int, tuple[list[int], list[Fraction]]] = {}
-        self._moves: list[tuple[Indices, Indices, Any]] = []
+        self._moves: list[tuple[Indices, Indices, Array]] = []
         self._count, self._bits = 0, 0
+        smaller = say("a coarser {}", Remedy("grid", "grid")) if rounding else say("{}, a smaller elite", IN_FLOATS)
+        self._budget = Budget("the chain of densities", advice=say("Use {} or {}.", smaller, SIMULATE))
         self._search()
         self.densities = np.array(list(self._found))
         self.matrix, ends = self._assemble()
@@ -192,13 +201,12 @@ class _Explorer:
         del self._found, self._rounded, self._moves
 
     def _search(self) -> None:
-        done, spent = 0, 0.0
+        done = 0
         with progress("Exploring densities") as advance:
             while done < len(self._found):
                 frontier = np.array(list(self._found)[done:])
-                spent += self.stepper.work(frontier, moving=True)
+                self._budget.spend(self.stepper.seconds(frontier, moving=True))
                 self._bits = max(self._bits, self.stepper.bits(frontier))
-                self._require(spent <= MOST_WORK, "is too much work to build")
                 self._require_room(self._count + len(frontier) * self._count // max(done, 1) // 2)
                 for part in self.stepper.batches(frontier, moving=True):
                     self._expand(frontier[part], done + part.start)
@@ -208,7 +216,7 @@ class _Explorer:
     def _expand(self, densities: Indices, first: int) -> None:
         draws = self.stepper.draws(densities)
         for column, chances in enumerate(self.stepper.ends(draws), -2):
-            ending = np.flatnonzero(nonzero(chances))
+            ending = np.flatnonzero(chances.positive())
             self._moves.append((first + ending, np.full(len(ending), column), (chances * draws.unit)[ending]))
         sources, targets, chances = self.stepper.moves(densities, draws, self._rate)
         moves = sources, targets, chances * draws.unit[sources]
@@ -224,7 +232,9 @@ class _Explorer:
             self._count += len(sources)
             self._require_room(self._count)
 
-    def _round(self, sources: Indices, targets: Indices, chances: Any, position: int) -> tuple[Indices, Indices, Any]:
+    def _round(
+        self, sources: Indices, targets: Indices, chances: Array, position: int
+    ) -> tuple[Indices, Indices, Array]:
         """Split each move by the ways in which its row at `position` is rounded."""
         numbers, groups = np.unique(targets[:, position], return_inverse=True)
         ways = [self._ways(number) for number in numbers.tolist()]
@@ -254,18 +264,13 @@ class _Explorer:
                 columns[columns == column] = size + len(ends)
                 ends.append(end)
         loops = size + np.arange(len(ends))
-        values = narrowed(stored(concatenate([values, self.stepper.convert([Fraction(1)] * len(ends))])))
+        values = narrowed(self.stepper.domain.of(concatenate([values, values.domain.ones(len(ends))])))
         shape = (size + len(ends),) * 2
         return Sparse.from_entries(np.append(rows, loops), np.append(columns, loops), values, shape), ends
 
     def _require_room(self, moves: int) -> None:
-        self._require(len(self._found) <= MOST_STATES, f"has more than {MOST_STATES:,} states")
-        self._require(moves <= MOST_MOVES, f"has more than {MOST_MOVES:,} moves")
-        require_memory(moves * (_BYTES_PER_MOVE + self._bits // 2), "the chain of densities", self._advice())
-
-    def _require(self, condition: bool, failure: str) -> None:
-        if not condition:
-            raise TooLargeError(f"the chain of densities {failure}. {self._advice()}")
-
-    def _advice(self) -> str:
-        return f"Use {'a coarser grid' if self._rounding else 'floats=True, a smaller elite'} or simulate()."
+        what, advice = self._budget.what, self._budget.advice
+        for count, most, noun in (len(self._found), MOST_STATES, "states"), (moves, MOST_MOVES, "moves"):
+            if count > most:
+                raise TooLargeError(say("{} has more than {:,} {}. {}", what, most, noun, advice))
+        require_memory(moves * (_BYTES_PER_MOVE + self._bits // 2), what, advice)

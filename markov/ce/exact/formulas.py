@@ -8,18 +8,22 @@ last.
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import sympy
-from flint import fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from markov.ce.model.definition import Model, most_outcomes
-from markov.ce.model.drawing import sampling_law
+from markov.ce.model.rings import OBJECTS
 from markov.ce.model.schedules import MOST_ROOT
+from markov.ce.model.step import sampling_law
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
-from trees.common.arrays import objects
+from markov.domains import EXPRESSIONS, RATIONALS, Array
+from trees.common.arrays import Objects, objects
 from trees.common.numbers import public, to_fmpq, to_fraction
+from trees.common.sentences import say
+from trees.common.text import is_sympy
+from trees.common.values import Value
 
 MOST_TERMS = 5_000
 """How many terms the formulas of one result may have."""
@@ -28,13 +32,13 @@ MOST_DEGREE = 100
 MOST_PRODUCTS = 5 * 10**7
 """How many terms may be formed on the way."""
 
-_NOTES = ("Exact.",)
+_NOTES = (EXPRESSIONS.trust,)
 
 
 class Formulas:
     """The laws of `ce` after one update at each of the `rates`."""
 
-    def __init__(self, ce: Model, rates: Sequence[Any]) -> None:
+    def __init__(self, ce: Model, rates: Sequence[Value]) -> None:
         self._ce = ce
         self._parts = [_split(sympy.S.One * rate) for rate in rates]
         self._generators = list(dict.fromkeys(g for _, _, g in self._parts if g != 1))
@@ -46,7 +50,7 @@ class Formulas:
         roots = (power.exp for g in self._generators for power in g.atoms(sympy.Pow) if power.exp.is_Rational)
         if ce.margin or not ce.unrestricted or any(root.q > MOST_ROOT for root in roots):
             return False
-        degrees: dict[Any, int] = defaultdict(int)
+        degrees: dict[sympy.Expr, int] = defaultdict(int)
         for time, (_, _, generator) in enumerate(self._parts):
             degrees[generator] += ce.samples * ce.length * (steps - time)
         if sum(degrees[g] for g in self._generators) > MOST_DEGREE:
@@ -59,25 +63,28 @@ class Formulas:
         """P(tau <= t) for each t."""
         others = [s for level in self._ce.space.levels[1:] for s in level]
         hits = [
-            1 - sum(mass * sum(self._draws(density)[others]) ** self._ce.samples for density, mass in law)
+            1
+            - sum(
+                mass * self._draws(density)[others].sum().export().item() ** self._ce.samples for density, mass in law
+            )
             for law in self._laws(missing=True)
         ]
-        return HittingCdf(objects([self._value(hit) for hit in hits]), objects([0] * len(hits)), _NOTES)
+        return HittingCdf(self._values(objects(hits)), RATIONALS.zeros(len(hits)), _NOTES)
 
     def density_law(self) -> DensityLaw:
         """The law of the last density."""
         law = self._laws(missing=False)[-1]
         rows = [tuple(map(self._value, row)) for density, _ in law for row in density]
-        numbers, masses = np.arange(len(rows)).reshape(len(law), -1), objects([self._value(mass) for _, mass in law])
-        return DensityLaw.of(rows, numbers, masses, objects([0]), len(self._parts), _NOTES)
+        numbers, masses = np.arange(len(rows)).reshape(len(law), -1), self._values(objects([mass for _, mass in law]))
+        return DensityLaw.of(rows, numbers, masses, masses.domain.zeros(1), len(self._parts), _NOTES)
 
     def mean_density(self) -> MeanDensity:
         """Its mean."""
         mean = sum(density * objects([mass]) for density, mass in self._laws(missing=False)[-1])
-        values = np.frompyfunc(self._value, 1, 1)(mean)
-        return MeanDensity(self._ce.alphabet, values, objects([0]), f"Mean of Pi_{len(self._parts)}", _NOTES)
+        title = say("Mean of $Pi_{}$", len(self._parts))
+        return MeanDensity(self._ce.alphabet, self._values(mean), RATIONALS.zeros(1), title, _NOTES)
 
-    def _laws(self, missing: bool) -> list[list[tuple[Any, Any]]]:
+    def _laws(self, missing: bool) -> list[list[tuple[Objects, fmpq_mpoly]]]:
         """For each time, a density and its mass for each sequence of elites."""
         step, one = self._ce.step_law(missing), self._ring.constant(1)
         constants = np.frompyfunc(lambda value: one * to_fmpq(value), 1, 1)
@@ -90,16 +97,20 @@ class Formulas:
                 [
                     (density + (w - density) * rate, mass * chance)
                     for density, mass in laws[-1]
-                    for w, chance in zip(outcomes, step.probabilities(self._draws(density)), strict=True)
+                    for w, chance in zip(outcomes, step.probabilities(self._draws(density)).export(), strict=True)
                     if chance != 0
                 ]
             )
         return laws
 
-    def _draws(self, density: Any) -> Any:
-        return sampling_law(self._ce.space, density)[0]
+    def _draws(self, density: Objects) -> Array:
+        return sampling_law(self._ce.space, OBJECTS.wrap(density))[0]
 
-    def _value(self, polynomial: Any) -> Any:
+    def _values(self, polynomials: Objects) -> Array:
+        values = np.frompyfunc(self._value, 1, 1)(polynomials)
+        return (EXPRESSIONS if any(map(is_sympy, values.flat)) else RATIONALS).of(values)
+
+    def _value(self, polynomial: fmpq_mpoly) -> Value:
         terms = (
             sympy.Mul(to_fraction(factor), *(g ** int(k) for g, k in zip(self._generators, powers, strict=True)))
             for powers, factor in polynomial.terms()
@@ -107,7 +118,7 @@ class Formulas:
         return public(sympy.Add(*terms))
 
 
-def _split(rate: Any) -> tuple[Any, Any, Any]:
+def _split(rate: sympy.Expr) -> tuple[fmpq, fmpq, sympy.Expr]:
     """a, b and g."""
     a, rest = rate.as_coeff_Add()
     b, generator = rest.as_coeff_Mul()

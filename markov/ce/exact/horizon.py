@@ -10,34 +10,42 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from flint import fmpq, fmpz
 
-from markov.ce.exact.stepping import MOST_WORK, Draws, Stepper, integer_type
-from markov.ce.model.definition import Model
-from markov.ce.model.elite import count_terms, expected_counts
-from markov.ce.model.rings import concatenate, power, sum_by, summed
+from markov.ce.exact.stepping import Draws, Stepper, integer_type
+from markov.ce.model.definition import Model, result_domain
+from markov.ce.model.rings import OBJECTS, power
 from markov.ce.model.schedules import rational_rate
-from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
+from markov.ce.model.step import count_terms, expected_counts
+from markov.ce.results import IN_FLOATS, DensityLaw, HittingCdf, MeanDensity
+from markov.domains import Array, Elements, concatenate
+from markov.elimination.effort import Budget
+from markov.problems.problem import SIMULATE
 from markov.problems.words import distinct_rows
 from trees.common.arrays import Indices, objects
 from trees.common.errors import TooLargeError
 from trees.common.limits import require_memory
 from trees.common.numbers import as_integer
 from trees.common.progress import progress
+from trees.common.sentences import Remedy, say
 from trees.common.text import is_sympy, quote
+from trees.common.values import Value
 
 if TYPE_CHECKING:
     from markov.ce.exact.formulas import Formulas
 
 MOST_STEPS = 10_000
-_ADVICE = "Use a shorter horizon, floats=True, discretize() or simulate()."
+_ADVICE = say(
+    "Use a shorter {}, {}, {} or {}.", Remedy("horizon", "horizon"), IN_FLOATS, Remedy("discretize()", "grid"), SIMULATE
+)
+_NO_FORMULAS = "Floats, accurate in every entry, since a rate is irrational and the formulas are impractical."
 _BYTES_PER_DENSITY = 600
 
 
-def hitting_cdf(ce: Model, horizon: object, floats: bool) -> HittingCdf:
+def hitting_cdf(ce: Model, horizon: int, floats: bool) -> HittingCdf:
     """P(tau <= t) for t = 0..horizon."""
     rates = _rates(ce, horizon)
     if formulas := _formulas(ce, rates, floats):
@@ -47,10 +55,11 @@ def hitting_cdf(ce: Model, horizon: object, floats: bool) -> HittingCdf:
         walk.advance(rate)
     for _ in walk.sample(moving=False):
         pass
-    return HittingCdf(concatenate([*accumulate(walk.hits)]), concatenate([*accumulate(walk.deaths)]), walk.notes)
+    hits, deaths = (walk.domain.of(concatenate([*accumulate(stopped)])) for stopped in (walk.hits, walk.deaths))
+    return HittingCdf(hits, deaths, walk.notes)
 
 
-def density_law(ce: Model, time: object, floats: bool) -> DensityLaw:
+def density_law(ce: Model, time: int, floats: bool) -> DensityLaw:
     """The law of Pi_time."""
     rates = _rates(ce, time)
     if formulas := _formulas(ce, rates, floats, each_density=True):
@@ -58,10 +67,11 @@ def density_law(ce: Model, time: object, floats: bool) -> DensityLaw:
     walk = _Walk(ce, rates, floats, missing=False, last=0)
     for rate in walk.rates:
         walk.advance(rate)
-    return DensityLaw.of(walk.stepper.rows, walk.densities, walk.masses, walk.dead(), len(walk.rates), walk.notes)
+    masses = walk.domain.of(walk.masses)
+    return DensityLaw.of(walk.stepper.rows, walk.densities, masses, walk.dead(), len(walk.rates), walk.notes)
 
 
-def mean_density(ce: Model, time: object, floats: bool) -> MeanDensity:
+def mean_density(ce: Model, time: int, floats: bool) -> MeanDensity:
     """E Pi_time."""
     rates, linear = _rates(ce, time), ce.rule.plain and not ce.margin
     if formulas := _formulas(ce, rates, floats):
@@ -70,21 +80,21 @@ def mean_density(ce: Model, time: object, floats: bool) -> MeanDensity:
     for rate in walk.rates[: -1 if linear else None]:
         walk.advance(rate)
     mean = walk.next_mean(walk.rates[-1]) if linear and walk.rates else walk.mean(walk.densities, walk.masses)
-    return MeanDensity(ce.alphabet, mean, walk.dead(), f"Mean of Pi_{len(walk.rates)}", walk.notes)
+    return MeanDensity(ce.alphabet, walk.domain.of(mean), walk.dead(), say("Mean of $Pi_{}$", len(rates)), walk.notes)
 
 
-def _rates(ce: Model, horizon: object) -> list[Any]:
+def _rates(ce: Model, horizon: int) -> list[Value]:
     steps = as_integer(horizon, "the horizon", 0)
     if steps > MOST_STEPS:
-        raise TooLargeError(f"the horizon is {quote(steps)}, and the limit is {MOST_STEPS:,}. {_ADVICE}")
+        raise TooLargeError(say("the horizon is {}, and the limit is {:,}. {}", quote(steps), MOST_STEPS, _ADVICE))
     return [ce.schedule.rate(t) for t in range(1, steps + 1)]
 
 
-def _formulas(ce: Model, rates: list[Any], floats: bool, each_density: bool = False) -> Formulas | None:
+def _formulas(ce: Model, rates: list[Value], floats: bool, each_density: bool = False) -> Formulas | None:
     """The way to exact results under irrational rates, if they are wanted and within reach."""
     if floats or not (ce.exact and any(map(is_sympy, rates))):
         return None
-    from markov.ce.exact.formulas import Formulas
+    from markov.ce.exact.formulas import Formulas  # It loads sympy.
 
     formulas = Formulas(ce, rates)
     return formulas if formulas.is_practical(each_density) else None
@@ -96,53 +106,50 @@ class _Batch:
 
     densities: Indices
     draws: Draws
-    shares: Any
+    shares: Array
 
 
 class _Walk:
     """The law of the density, with the mass that has stopped at each step so far."""
 
     def __init__(
-        self, ce: Model, rates: list[Any], floats: bool, missing: bool, last: int = 1, spared: int = 0
+        self, ce: Model, rates: list[Value], floats: bool, missing: bool, last: int = 1, spared: int = 0
     ) -> None:
         """`last` more samples follow the last update, and the `spared` last updates are not expanded."""
         self.rates = list(map(rational_rate, rates))
         irrational = any(map(is_sympy, rates))
-        exact = ce.exact and ce.schedule.exact and not (floats or irrational)
-        self.stepper = Stepper(
-            ce, exact, missing, 2 * count_terms(len(ce.space.levels), ce.samples, ce.elite) if spared else 0
-        )
-        reason = ", since a rate is irrational and the formulas are impractical" * (
-            irrational and ce.exact and not floats
-        )
-        self.notes = ["Exact." if exact else f"Floats, accurate in every entry{reason}."]
-        self.densities, self.masses = self.stepper.start, self.stepper.convert([Fraction(1)])
-        self.hits: list[Any] = []
-        self.deaths: list[Any] = []
+        self.domain = result_domain(ce, floats or irrational)
+        extra = 2 * count_terms(len(ce.space.levels), ce.samples, ce.elite) if spared else 0
+        self.stepper = Stepper(ce, self.domain, missing, extra)
+        self.notes = [_NO_FORMULAS if irrational and ce.exact and not floats else self.domain.trust]
+        self.densities, self.masses = self.stepper.start, self.stepper.convert([1])
+        self.hits: list[Array] = []
+        self.deaths: list[Array] = []
         self._expansions, self._last = len(rates) - spared, last + spared
-        self._counts, self._spent = [1], 0.0
+        self._counts = [1]
+        self._budget = Budget(f"a horizon of {len(rates):,}", advice=_ADVICE)
 
-    def dead(self) -> Any:
+    def dead(self) -> Array:
         """The mass that has met a dead end."""
-        return sum(self.deaths, self.stepper.convert([Fraction(0)]))
+        return self.domain.of(sum(self.deaths, self.stepper.convert([0])))
 
     def sample(self, moving: bool) -> Iterator[_Batch]:
         """Draw from every density, and record the mass that stops."""
         stepper = self.stepper
-        hits, deaths = ([stepper.convert([Fraction(0)])] for _ in range(2))
+        hits, deaths = ([stepper.convert([0])] for _ in range(2))
         if len(self.densities):
             self._afford(self.densities, _bits(self.masses), len(self.hits))
-            self._spent += stepper.work(self.densities, moving, _bits(self.masses))
+            self._budget.spend(stepper.seconds(self.densities, moving, _bits(self.masses)))
             with progress(f"Step {len(self.hits)}", len(self.densities)) as advance:
                 for part in stepper.batches(self.densities, moving):
                     draws = stepper.draws(self.densities[part])
                     batch = _Batch(self.densities[part], draws, self.masses[part] * draws.unit)
                     for stopped, chances in zip((hits, deaths), stepper.ends(draws), strict=True):
-                        stopped.append(summed(batch.shares * chances))
+                        stopped.append(_summed(batch.shares * chances))
                     yield batch
                     advance(len(batch.densities))
-        self.hits.append(summed(concatenate(hits)))
-        self.deaths.append(summed(concatenate(deaths)))
+        self.hits.append(_summed(concatenate(hits)))
+        self.deaths.append(_summed(concatenate(deaths)))
 
     def advance(self, rate: Fraction) -> None:
         """Replace the law by that of the next density."""
@@ -159,37 +166,36 @@ class _Walk:
         self.densities, self.masses = _merged(parts)
         self._counts.append(len(self.densities))
 
-    def mean(self, densities: Indices, masses: Any) -> Any:
+    def mean(self, densities: Indices, masses: Array) -> Array:
         """The sum of the densities, each times its mass."""
-        return summed(self.stepper.entries(densities) * masses.reshape((-1, 1, 1)))[0]
+        return _summed(self.stepper.entries(densities) * masses.reshape((-1, 1, 1)))[0]
 
-    def next_mean(self, rate: Fraction) -> Any:
+    def next_mean(self, rate: Fraction) -> Array:
         """The mean of the next density, where the update is linear in the elite's counts."""
         ce, stepper = self.stepper.ce, self.stepper
         kept, counts = [], []
         for batch in self.sample(moving=False):
             law = batch.draws.law
-            kept.append(self.mean(batch.densities, batch.shares * power(summed(law)[0], ce.samples))[np.newaxis])
-            counts.append(summed((expected_counts(ce.space, ce.samples, ce.elite, law) * batch.shares).T))
+            kept.append(self.mean(batch.densities, batch.shares * power(law.sum(0), ce.samples))[np.newaxis])
+            counts.append(_summed((expected_counts(ce.space, ce.samples, ce.elite, law) * batch.shares).T))
         rows, size = len(ce.start), len(ce.alphabet)
         places = np.arange(ce.length) % rows * size + np.array(ce.space.words)
-        amounts = summed(concatenate(counts))[0][np.repeat(np.arange(len(places)), ce.length)]
-        laid: Any = sum_by(amounts, places.ravel(), rows * size)
+        amounts = _summed(concatenate(counts))[0][np.repeat(np.arange(len(places)), ce.length)]
+        laid = amounts.sum_by(places.ravel(), rows * size)
         keep, add = (stepper.convert([factor]) for factor in (1 - rate, rate * rows / (ce.elite * ce.length)))
-        return summed(concatenate(kept))[0] * keep + laid.reshape((rows, size)) * add
+        return _summed(concatenate(kept))[0] * keep + laid.reshape((rows, size)) * add
 
     def _afford(self, densities: Indices, bits: int, time: int) -> None:
         """Refuse if the steps from `time` on need too much, supposing that none has fewer than these `densities`."""
         stepper, ahead, growth = self.stepper, self._expansions - time, self._growth()
         factor = math.exp(min(ahead * math.log(growth), 100))
         later = bits + ahead * stepper.bits(densities) // 2  # Exact masses lengthen in every step.
-        to_do = self._last * factor * stepper.work(densities, False, later)
+        to_do = self._last * factor * stepper.seconds(densities, False, later)
         if ahead:
-            to_do += stepper.work(densities, True, later) * (ahead if growth == 1 else factor / growth)
-        if self._spent + to_do > MOST_WORK:
-            raise TooLargeError(f"a horizon of {len(self.rates):,} is too much work for this model. {_ADVICE}")
+            to_do += stepper.seconds(densities, True, later) * (ahead if growth == 1 else factor / growth)
+        self._budget.require(to_do)
         size = 3 * int(len(densities) * factor) * (_BYTES_PER_DENSITY + 24 * densities.shape[1] + later // 4)
-        require_memory(size, f"a horizon of {len(self.rates):,}", _ADVICE)
+        require_memory(size, self._budget.what, _ADVICE)
 
     def _growth(self) -> float:
         """The factor by which the number of densities will grow in each step, as far as that can be told."""
@@ -198,29 +204,38 @@ class _Walk:
             return 1
         # At a constant rate, different sequences of unanimous elites never lead to the same density.
         distinct = ce.schedule.constant is not None and not ce.margin
-        least = len(ce.solutions) - len(ce.optima) * self.stepper.missing if distinct else 1
+        drawn = len(ce.solutions) - len(ce.optima) if self.stepper.missing else len(ce.solutions)
+        least = drawn if distinct else 1
         first, second, third = [0, 0, *self._counts][-3:]
         settled = len(self._counts) > 3 and third / second >= max(1.9, 0.97 * second / first)
         return third / second if settled else least
 
 
-def _bits(masses: Any) -> int:
-    return max((mass.height_bits() for mass in masses[-50:]), default=0) if isinstance(masses, np.ndarray) else 0
+def _bits(masses: Array) -> int:
+    return max((mass.height_bits() for mass in masses.raw[-50:]), default=0) if isinstance(masses, Elements) else 0
 
 
-def _merged(parts: list[tuple[Indices, Any]]) -> tuple[Indices, Any]:
+def _summed(values: Array) -> Array:
+    """The sum along the first axis, which is kept. It goes in pairs, as a running sum of fractions would grow long."""
+    while len(values) > 1 and values.domain is OBJECTS:
+        half = len(values) // 2
+        values = concatenate([values[:half] + values[half : 2 * half], values[2 * half :]])
+    return values.sum(0)[np.newaxis]
+
+
+def _merged(parts: list[tuple[Indices, Array]]) -> tuple[Indices, Array]:
     densities, groups = distinct_rows(np.concatenate([densities for densities, _ in parts]))
-    return densities, sum_by(concatenate([masses for _, masses in parts]), groups, len(densities))
+    return densities, concatenate([masses for _, masses in parts]).sum_by(groups, len(densities))
 
 
-def _over_one_denominator(values: Any) -> tuple[Any, Any]:
+def _over_one_denominator(values: Array) -> tuple[Array, fmpq]:
     """Whole numbers and their unit, which saves a gcd in every sum; unless that would make them much longer."""
-    if not isinstance(values, np.ndarray):
+    if not isinstance(values, Elements):
         return values, 1.0
-    common, longest = fmpz(1), max(value.q.bit_length() for value in values)
-    for value in values:
+    common, longest = fmpz(1), max(value.q.bit_length() for value in values.raw)
+    for value in values.raw:
         common = common.lcm(value.q)
         if common.bit_length() > 2 * longest:
             return values, fmpq(1)
     integer = integer_type(common.bit_length() // 2)
-    return objects([integer(value.p * (common // value.q)) for value in values]), fmpq(1, common)
+    return OBJECTS.wrap(objects([integer(value.p * (common // value.q)) for value in values.raw])), fmpq(1, common)

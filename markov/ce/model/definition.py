@@ -15,9 +15,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Self, TypeAlias
 
-from markov.ce.model.elite import Density, Row, StepLaw
 from markov.ce.model.rules import UpdateRule
 from markov.ce.model.schedules import Smoothing, as_schedule
+from markov.ce.model.step import Density, Row, StepLaw
+from markov.domains import RATIONALS, WIDE, Domain
 from markov.problems.problem import Problem, Space
 from markov.problems.rationals import as_fraction, normalised
 from markov.problems.tables import BySymbol
@@ -170,6 +171,11 @@ def next_row(row: Row, frequencies: Row, rate: Fraction, margin: Fraction) -> Ro
         return mixed
     excess = normalised([max(p - margin, Fraction(0)) for p in mixed])
     return tuple(margin + share * (1 - len(row) * margin) for share in excess)
+
+
+def result_domain(ce: Model, floats: bool) -> Domain:
+    """Fractions for a rational model, unless `floats` are asked for."""
+    return RATIONALS if ce.exact and ce.schedule.exact and not floats else WIDE
 
 
 def most_outcomes(ce: Model, elite: int | None = None) -> int:

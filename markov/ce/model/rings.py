@@ -1,55 +1,61 @@
-"""Arrays over any ring: floats, `Wide`, or objects such as integers and flint's polynomials.
+"""The arithmetic of one step, which only adds and multiplies, and so needs a ring and no field."""
 
-Unlike those of `markov.domains`, these operations leave plain floats plain, and their first axis may index whole
-arrays, so that one step is taken from many densities at once.
-"""
-
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
-from markov.domains import EXPRESSIONS, RATIONALS, WIDE, Array, Wide
-from trees.common.arrays import objects
+from markov.domains import Array, ElementDomain, Elements
+from markov.domains.base import Operand, Scalar, Shape
+from trees.common.arrays import Floats, Mask, Objects
 from trees.common.numbers import public
-from trees.common.text import is_sympy
+from trees.common.values import Value
+
+A = TypeVar("A", Array, Floats)
 
 
-def gathered(values: Any) -> Any:
-    """A sequence of ring elements, or of equal arrays of them, as one array. An array is left as it is."""
-    if isinstance(values, np.ndarray | Wide):
-        return values
-    if isinstance(values[0], Wide):
-        return WIDE.concatenate([value[np.newaxis] for value in values])
-    if isinstance(values[0], np.ndarray | float):
-        return np.stack(values)
-    return objects(values)
+class Ring(ElementDomain[Scalar]):
+    """Numbers as NumPy has them, with nothing converted: whole numbers stay whole, and floats may underflow."""
+
+    def __init__(self, dtype: type) -> None:
+        self._dtype = dtype
+
+    def element(self, number: Scalar) -> Scalar:
+        return number
+
+    def value(self, element: Scalar) -> Value:
+        return public(element)
+
+    def of(self, numbers: Operand) -> Elements[Scalar]:
+        return self.wrap(np.asarray(self.operand(numbers), dtype=self._dtype))
+
+    def operand(self, numbers: Operand) -> Objects:
+        return numbers.raw if isinstance(numbers, Elements) else numbers  # type: ignore[return-value]
+
+    def zeros(self, shape: Shape) -> Elements[Scalar]:
+        return self.wrap(np.zeros(shape, dtype=self._dtype))
+
+    def indicator(self, mask: Mask) -> Elements[Scalar]:
+        return self.of(np.asarray(mask).astype(int))
+
+    def export(self, raw: Objects) -> Objects:
+        return raw
 
 
-def blank(count: int, like: Any) -> Any:
-    """`count` zeros, each shaped like an entry of the array `like`."""
-    shape = (count, *like.shape[1:])
-    return Wide.zeros(shape) if isinstance(like, Wide) else np.zeros(shape, dtype=like.dtype)
+OBJECTS = Ring(object)
+"""Whole numbers, fractions and polynomials."""
+DOUBLES = Ring(float)
+"""For the proofs, which bound rounding and underflow themselves."""
 
 
-def summed(values: Any) -> Any:
-    """The sum along the first axis, kept as an axis of length 1 so that no ring element has to act as an array."""
-    if isinstance(values, Wide):
-        return values.sum(0)[np.newaxis]
-    while len(values) > 1:  # In pairs, since a running sum of fractions would be long at every step.
-        half = len(values) // 2
-        values = np.concatenate([values[:half] + values[half : 2 * half], values[2 * half :]])
-    return values
-
-
-def power(base: Any, exponent: int) -> Any:
-    """`base ** exponent` by squaring, for rings that only add and multiply."""
+def power(base: A, exponent: int) -> A:
+    """`base ** exponent`, by squaring."""
     result = base * 0 + 1
     for bit in bin(exponent)[2:]:
         result = result * result * base if bit == "1" else result * result
     return result
 
 
-def some_of(count: int, chosen: Any, others: Any) -> Any:
+def some_of(count: int, chosen: Array, others: Array) -> Array:
     """(chosen + others)^count - others^count without subtraction: the chance that some of `count` draws are chosen."""
     some, none = chosen, others
     for bit in bin(count)[3:]:
@@ -57,34 +63,3 @@ def some_of(count: int, chosen: Any, others: Any) -> Any:
         if bit == "1":
             some, none = some * (chosen + others) + none * chosen, none * others
     return some
-
-
-def stored(values: Any) -> Array:
-    """Probabilities with their domain."""
-    if isinstance(values, Array):
-        return values
-    return (EXPRESSIONS if any(map(is_sympy, values.flat)) else RATIONALS).of(values)
-
-
-def is_exact(values: Any) -> bool:
-    return not isinstance(values, Wide)
-
-
-def item(values: Any, index: Any) -> Any:
-    return values.item(index) if isinstance(values, Array) else public(values[index])
-
-
-def nonzero(values: Any) -> Any:
-    return values.positive() if isinstance(values, Array) else values.astype(bool)
-
-
-def concatenate(parts: Any) -> Any:
-    return WIDE.concatenate(parts) if isinstance(parts[0], Wide) else np.concatenate(parts)
-
-
-def sum_by(values: Any, groups: Any, count: int) -> Any:
-    if isinstance(values, Array):
-        return values.sum_by(groups, count)
-    sums = np.zeros(count, dtype=object)
-    np.add.at(sums, groups, values)
-    return sums

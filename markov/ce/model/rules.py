@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from markov.ce.model.elite import EliteLaw, StepLaw
+from markov.ce.model.step import EliteLaw, StepLaw
 from markov.problems.problem import Problem, Space
 from markov.problems.rationals import as_fraction, logarithm
 from trees.common.arrays import Floats, Indices

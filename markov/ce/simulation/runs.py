@@ -1,4 +1,4 @@
-"""Seeded simulation, for sizes beyond exact reach. Every interval keeps its level at any number of runs.
+"""Independent runs, and the estimates from them. Every interval keeps its level at any number of runs.
 
 Freezing is a claim about all later time. With a constant rate, a run counts as *frozen* once the chance that it will
 ever draw anything else is below 1e-12. A run that is not frozen by the last step is *unsettled*, and widens the
@@ -12,19 +12,18 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, LiteralString
 
 import numpy as np
 
 from markov.ce.estimates import Estimate, FreezeEstimates
-from markov.ce.exact.absorption import REACH, RUNTIME
 from markov.ce.model.definition import Model
 from markov.ce.model.schedules import rational_rate
-from markov.ce.results import CDF
+from markov.ce.results import CDF, REACH, RUNTIME
 from markov.ce.simulation.confidence import bound_on_mean, greatest_probability, least_probability
 from markov.ce.simulation.sampling import Sampler
 from markov.problems.rationals import logarithm
-from markov.problems.words import Word
+from markov.problems.words import Solution, Word
 from trees.common.arrays import Floats, Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.limits import require_memory
@@ -32,17 +31,20 @@ from trees.common.numbers import as_integer, as_rational
 from trees.common.progress import track
 from trees.common.results import Result
 from trees.common.rows import Rows
+from trees.common.sentences import Remedy, say
 from trees.common.tables import Table, jsonable
 from trees.common.text import quote
+from trees.common.values import Number
 
 MOST_ENTRIES = 2 * 10**11
 """The work limit, in array entries touched. A hundred million take about a second."""
 THAW = 1e-12
+_FEWER = say("Use fewer {} or steps.", Remedy("runs", "runs"))
 _CALL = 20_000
 _NEGLIGIBLE = 1e-290
 
 
-def simulate(ce: Model, steps: object, runs: object, seed: object, confidence: object, paths: object) -> Simulation:
+def simulate(ce: Model, steps: int, runs: int, seed: int, confidence: Number, paths: int) -> Simulation:
     """Check the request, and run it."""
     steps, runs = as_integer(steps, "the number of steps", 0), as_integer(runs, "the number of runs", 1)
     seed, paths = as_integer(seed, "the seed", 0), min(as_integer(paths, "the number of paths", 0), runs)
@@ -53,7 +55,7 @@ def simulate(ce: Model, steps: object, runs: object, seed: object, confidence: o
     what, entries = f"a simulation of {quote(runs)} runs and {quote(steps)} steps", len(ce.start) * len(ce.alphabet)
     require_memory(8 * entries * (8 * runs + (paths + 1) * (steps + 1)), what, "Use fewer runs, steps or paths.")
     if (steps + 1) * (runs * (sampler.work + 4 * entries) + _CALL * sampler.calls) > MOST_ENTRIES:
-        raise TooLargeError(f"{what} is too much work. Use fewer runs or steps.")
+        raise TooLargeError(say("{} is too much work. {}", what, _FEWER))
     batch = _Runs(ce, sampler, runs)
     kept, means = np.empty((paths, steps + 1, *batch.logs.shape[1:])), np.empty((steps + 1, *batch.logs.shape[1:]))
     for t in track(range(steps + 1), "Simulating"):
@@ -93,7 +95,7 @@ class _Runs:
         self._frequencies = np.exp(self.logs)
         self.hits, self.deaths = np.full(count, np.inf), np.full(count, np.inf)
         self.active = np.ones(count, dtype=bool)
-        self.frozen: Counter[Any] = Counter()
+        self.frozen: Counter[Solution] = Counter()
         self.can_freeze = ce.schedule.constant is not None and not ce.margin
 
     def step(self, t: int) -> None:
@@ -141,8 +143,8 @@ class Simulation(Result):
         for array in (paths, means, runs.hits):
             array.flags.writeable = False
         self.unsettled = int(runs.active.sum())
-        level = f"{100 * confidence:.12g}%"
-        self.notes = (f"Estimates from {self.runs:,} simulated runs (seed {seed}), with {level} confidence intervals.",)
+        note: LiteralString = "Estimates from {:,} simulated runs (seed {}), with {:.12g}% confidence intervals."
+        self.notes = (say(note, self.runs, seed, 100 * confidence),)
         self._ce = ce
         self._dead = int(np.isfinite(runs.deaths).sum())
         self._searching = int((runs.active & np.isinf(runs.hits)).sum())
@@ -158,13 +160,15 @@ class Simulation(Result):
         upper = greatest_probability(count + undecided, self.runs, tail)
         notes = list(self.notes)
         if undecided:
-            notes.append(f"{undecided:,} runs were undecided at t = {self.steps}, which raises the upper end.")
+            notes.append(
+                say("{:,} runs were undecided at $t = {}$, which raises the upper end.", undecided, self.steps)
+            )
         return Estimate(count / self.runs, lower, upper, name, tuple(notes))
 
     @cached_property
     def hitting_cdf(self) -> tuple[Estimate, ...]:
         """P(tau <= t) for t = 0..steps."""
-        return tuple(self._estimate(f"P(tau <= {t})", count) for t, count in enumerate(self._hits))
+        return tuple(self._estimate(say("$P(tau <= {})$", t), count) for t, count in enumerate(self._hits))
 
     @property
     def reach_probability(self) -> Estimate:
@@ -201,21 +205,25 @@ class Simulation(Result):
             raise InputError("a simulation can tell that a run is frozen only for a constant rate and no margin")
         chosen = not self._ce.problem.is_small()
         estimates = {
-            s: self._estimate(f"P(freeze on {quote(s)})", count, self.unsettled, named_by_a_run=chosen)
+            s: self._estimate(say("P(freeze on {})", quote(s)), count, self.unsettled, named_by_a_run=chosen)
             for s, count in self._frozen.items()
         }
         can_die = self._ce.schedule.constant == 1 and self._ce.problem.constrained
         dead_end = self._estimate("P(dead end)", self._dead, self.unsettled if can_die else 0)
-        notes = [*self.notes, *[f"{self.unsettled:,} runs had not frozen at t = {self.steps}."] * bool(self.unsettled)]
+        notes = list(self.notes)
+        if self.unsettled:
+            notes.append(say("{:,} runs had not frozen at $t = {}$.", self.unsettled, self.steps))
         return FreezeEstimates(estimates, dead_end, notes)
 
     def summary(self) -> Sequence[str]:
-        dead = [f"{self._dead:,} runs met a dead end (0/0)."] * bool(self._dead)
-        return [f"{self._hits[-1]:,} of {self.runs:,} runs sampled an optimum by t = {self.steps}.", *dead]
+        hits = say("{:,} of {:,} runs sampled an optimum by $t = {}$.", self._hits[-1], self.runs, self.steps)
+        return [hits, say("{:,} runs met a dead end (0/0).", self._dead)] if self._dead else [hits]
 
     def tables(self) -> Sequence[Table]:
         rows = Rows(self.steps + 1, lambda t: (t, *self.hitting_cdf[t].rounded()))
-        table = Table("Probability that an optimum has been sampled", ("t", CDF, "lower", "upper"), rows, self.notes)
+        table = Table(
+            "Probability that an optimum has been sampled", (say("$t$"), CDF, "lower", "upper"), rows, self.notes
+        )
         return [table, *(self.freeze_probabilities.tables() if any((self._frozen or {}).values()) else ())]
 
     def to_dict(self) -> dict[str, Any]:

@@ -15,21 +15,23 @@ from markov.ce.certified import Interval
 from markov.ce.estimates import Estimate
 from markov.ce.model.definition import Model
 from markov.ce.model.schedules import Theorem6Schedule
+from markov.ce.results import REACH
 from markov.ce.theorems import runtime
-from markov.ce.theorems.blocks import BlockVerdict
+from markov.ce.theorems.blocks import BlockVerdict, block_verdict
 from markov.ce.theorems.lemmas import LemmaBounds, lemma_bounds
 from markov.ce.theorems.series import conjunction, negate
 from markov.ce.theorems.trend import MissTable
 from markov.ce.theorems.truth import Truth
-from markov.ce.theorems.verdicts import ScheduleVerdict, classify_schedule, outside_the_paper, typeset
+from markov.ce.theorems.verdicts import ScheduleVerdict, classify_schedule, outside_the_paper
 from markov.problems import LeadingOnes
 from trees.common.claims import Claim
 from trees.common.errors import InputError
 from trees.common.frozen import Frozen
 from trees.common.results import Result
+from trees.common.sentences import joined, say
 from trees.common.states import StateMap
 from trees.common.tables import Table, jsonable
-from trees.common.text import approximate, for_reading, quote
+from trees.common.text import quote
 
 _SIMULATED = 4 * 10**6
 _FEWEST_RUNS = 20
@@ -50,14 +52,13 @@ class Check(Result):
         return self.hypothesis.holds is True and self.conclusion.holds is False
 
     def summary(self) -> Sequence[str]:
-        return [f"Hypothesis. {self.hypothesis.summary()[0]}", f"Conclusion. {self.conclusion.summary()[0]}"]
+        return [say("Hypothesis. {}", *self.hypothesis.summary()), say("Conclusion. {}", *self.conclusion.summary())]
 
     def cells(self) -> tuple[str, ...]:
         """Both statements, each with its answer."""
         met = "unclassified" if self.hypothesis.holds is None else _ANSWERS[self.hypothesis.holds]
         true = "not computed" if self.conclusion.holds is None else _ANSWERS[self.conclusion.holds]
-        hypothesis, conclusion = typeset(self.hypothesis.statement), typeset(self.conclusion.statement)
-        return hypothesis, met if self.covered else "not covered", conclusion, true
+        return self.hypothesis.statement, met if self.covered else "not covered", self.conclusion.statement, true
 
     def tables(self) -> Sequence[Table]:
         return [Table("", ("hypothesis", "met", "conclusion", "true"), [self.cells()])]
@@ -68,10 +69,25 @@ class Check(Result):
 
 @dataclass(frozen=True, repr=False)
 class WuKolonkoVerdict(Result):
-    """`checks` by name, what the paper predicts for the `schedule`, and the evidence; None where there is none."""
+    """The paper's claims for one model, and the evidence. A piece of evidence is None where there is none.
+
+    Attributes:
+        findings: What was computed and what the paper predicts, in sentences.
+        checks: The `hypothesis` and `conclusion` of each claim, by its name.
+        schedule: What the paper predicts for the schedule.
+        reach: P(tau < inf).
+        freezing: The probability of freezing on each solution.
+        trend: P(tau = inf) at larger N and smaller rho.
+        lemmas: The bounds of Lemmas 7 to 10.
+        blocks: The conditions of Theorem 6.
+
+    >>> from markov.ce import CrossEntropy, OneMax
+    >>> verdict = CrossEntropy(OneMax(1), 2, 1, 1).verify()
+    >>> verdict.reaches, verdict.checks["Theorem 1b"].covered
+    (False, False)
+    """
 
     findings: tuple[str, ...]
-    """What was computed and what the paper predicts, in sentences."""
     checks: Mapping[str, Check]
     schedule: ScheduleVerdict
     reach: Interval | None
@@ -115,6 +131,9 @@ class WuKolonkoVerdict(Result):
 def check_wu_kolonko(ce: Model) -> WuKolonkoVerdict:
     """Theorems 1, 2, 5 and 6 and Lemmas 7 to 10, with little effort spent on each interval.
 
+    Args:
+        ce: A `CrossEntropy` or an `AntColony`.
+
     >>> from markov.ce import CrossEntropy
     >>> verdict = check_wu_kolonko(CrossEntropy({"0": 1, "1": 0}, samples=2, elite=1, smoothing="1/2"))
     >>> check = verdict.checks["Theorem 1c"]
@@ -137,7 +156,7 @@ class _Checker:
             self._schedule = outside_the_paper(self._schedule, f"it does not cover {self._outside}")
         self._covered = not self._outside and self._series.below_one
         self._checks: dict[str, Check] = {}
-        self._words = self._computed_words()
+        self._findings = self._computed()
 
     def verdict(self) -> WuKolonkoVerdict:
         truth = self._truth
@@ -145,9 +164,11 @@ class _Checker:
         self._theorem2()
         self._theorem5()
         blocks, lemmas = self._theorem6(), self._lemmas()
-        words = (*self._words, *self._schedule.summary())
+        findings = (*self._findings, *self._schedule.summary())
         checks = Frozen(self._checks)
-        return WuKolonkoVerdict(words, checks, self._schedule, truth.reach, truth.freezing, truth.trend, lemmas, blocks)
+        return WuKolonkoVerdict(
+            findings, checks, self._schedule, truth.reach, truth.freezing, truth.trend, lemmas, blocks
+        )
 
     def _add(self, name: str, hypothesis: str, met: bool | None, conclusion: Claim, why: str = "") -> None:
         met = conjunction(self._covered, met)
@@ -157,60 +178,70 @@ class _Checker:
             why = "This toolkit could not classify it." if met is None else "Read from the model and its schedule."
         self._checks[name] = Check(Claim(hypothesis, met, why), conclusion, self._covered is not False)
 
-    def _computed_words(self) -> list[str]:
+    def _computed(self) -> list[str]:
         reach, freezing = self._truth.reach, self._truth.freezing
-        if reach is None:
-            return [f"P(tau < inf) was not computed, so the following rests on the paper. {self._truth.obstacle}"]
+        if reach is None or freezing is None:
+            return [say("{} was not computed, so the following rests on the paper. {}", REACH, self._truth.obstacle)]
         if reach.lower == 1:
             return ["Computed with proof: an optimum is sampled with probability 1."]
         coarse = reach.complement().coarse()
-        words = [f"Computed with proof: the probability that no optimum is ever sampled is {coarse}."]
-        if freezing is not None and freezing[best := max(freezing, key=lambda s: freezing[s].lower)].lower > 0.01:
-            kind = "the optimum" if best in self._ce.optima else "the non-optimal solution"
-            words[0] += f" The samples freeze on {kind} {quote(best)} with probability {freezing[best].coarse()}."
-        return words
+        missed = say("Computed with proof: the probability that no optimum is ever sampled is {}.", coarse)
+        best = max(freezing, key=lambda s: freezing[s].lower)
+        if freezing[best].lower <= 0.01:
+            return [missed]
+        kind = "the optimum" if best in self._ce.optima else "the non-optimal solution"
+        chance = freezing[best].coarse()
+        return [say("{} The samples freeze on {} {} with probability {}.", missed, kind, quote(best), chance)]
 
     def _reach_claim(self, sure: bool) -> Claim:
         reach, found = self._truth.reach, self._truth.surely_reached
         reason = self._truth.obstacle if reach is None else reach.summary()[0]
-        return Claim(f"P(tau < inf) {'=' if sure else '<'} 1", found if sure else negate(found), reason)
+        return (
+            Claim(say("$P(tau < inf) = 1$"), found, reason)
+            if sure
+            else Claim(say("$P(tau < inf) < 1$"), negate(found), reason)
+        )
 
     def _freezing_claim(self, statement: str, holds: bool | None) -> Claim:
         reason = self._truth.obstacle
         if (freezing := self._truth.freezing) is not None:
             least = Fraction(1) if self._truth.freezes else sum(interval.lower for interval in freezing.values())
-            reason = f"The samples freeze with probability at least {approximate(math.floor(least * 10**6) / 10**6)}."
+            reason = say("The samples freeze with probability at least {}.", math.floor(least * 10**6) / 10**6)
         return Claim(statement, holds, reason)
 
     def _theorem1(self) -> None:
         missed = self._reach_claim(sure=False)
-        self._add("Theorem 1a", "sum P_t^L = inf", self._series.powers_diverge, self._reach_claim(sure=True))
-        self._add("Theorem 1b", "sum P_t < inf", negate(self._series.products_diverge), missed)
-        self._add("Theorem 1c", "rho is constant", self._ce.schedule.constant is not None, missed)
+        self._add("Theorem 1a", say("$sum P_t^L = inf$"), self._series.powers_diverge, self._reach_claim(sure=True))
+        self._add("Theorem 1b", say("$sum P_t < inf$"), negate(self._series.products_diverge), missed)
+        self._add("Theorem 1c", say("$rho$ is constant"), self._ce.schedule.constant is not None, missed)
 
     def _theorem2(self) -> None:
-        ce, statement = self._ce, "LeadingOnes, N > L^2, N_b/N < kappa"
-        limit = "P(tau < L) -> 1"
+        ce, statement = self._ce, say("LeadingOnes, $N > L^2$, $N_b/N < kappa$")
+        limit = say("$P(tau < L) -> 1$")
         if not (self._is_leading_ones() and ce.schedule.constant is not None and not self._outside):
             why = "It needs LeadingOnes, the plain update, a uniform start and a constant rate."
             self._add("Theorem 2", statement, False, Claim(limit, None, why), why)
             return
         bound = runtime.kappa(ce.schedule.constant)
         met = ce.samples > ce.length**2 and runtime.below(Fraction(ce.elite, ce.samples), bound)
-        why = f"N_b/N is {approximate(ce.elite / ce.samples, 4)}, and kappa(rho) is {bound.coarse()}."
+        why = say("$N_b/N$ is {:.4g}, and $kappa(rho)$ is {}.", ce.elite / ce.samples, bound.coarse())
         if bound.upper * ce.samples < 1:
-            why += f" With N = {ce.samples:,}, every beta below kappa(rho) makes N_b 0."
+            why = say("{} With $N = {:,}$, every $beta$ below $kappa(rho)$ makes $N_b$ 0.", why, ce.samples)
         found = self._success_in_words()
-        self._add("Theorem 2", statement, met, Claim(limit, None, f"{found} One length cannot settle a limit."), why)
-        self._words.append(f"The problem is LeadingOnes, as in Theorem 2. {found} {why}")
+        self._add(
+            "Theorem 2", statement, met, Claim(limit, None, say("{} One length cannot settle a limit.", found)), why
+        )
+        self._findings.append(say("The problem is LeadingOnes, as in Theorem 2. {} {}", found, why))
 
     def _success_in_words(self) -> str:
         length = self._ce.length
-        if (runs := min(runtime.RUNS, _SIMULATED // length**2)) < _FEWEST_RUNS:
-            return f"At L = {length:,}, P(tau < L) is left to check_theorem2."
+        runs = min(runtime.RUNS, _SIMULATED // length**2)
+        if runs < _FEWEST_RUNS:
+            return say("At $L = {:,}$, $P(tau < L)$ is left to check_theorem2.", length)
         chance = runtime.success(self._ce, runs)
-        how = f"estimated from {runs:,} runs as " if isinstance(chance, Estimate) else ""
-        return f"At L = {length}, P(tau < L) is {how}{for_reading(chance)}."
+        if isinstance(chance, Estimate):
+            return say("At $L = {}$, $P(tau < L)$ is estimated from {:,} runs as {}.", length, runs, chance)
+        return say("At $L = {}$, $P(tau < L)$ is {}.", length, chance)
 
     def _is_leading_ones(self) -> bool:
         ce, half = self._ce, Fraction(1, 2)
@@ -229,7 +260,7 @@ class _Checker:
         converge = truth.freezes if truth.freezes is not None else self._schedule.samples.holds
         single = len(self._ce.optima) == 1 if truth.listed else isinstance(self._ce.problem, LeadingOnes) or None
         why = self._schedule.samples.reason if truth.freezes is None else samples.reason
-        self._add("Theorem 5a", "inf rho_t > 0", series.bounded_below, samples)
+        self._add("Theorem 5a", say("$inf rho_t > 0$"), series.bounded_below, samples)
         missed = self._reach_claim(sure=False)
         self._add("Theorem 5b", "one optimum, samples converge", conjunction(single, converge), missed, why)
         settles = truth.freezes or None  # The proof of freezing also shows that the density tends to a vertex.
@@ -237,17 +268,17 @@ class _Checker:
             "Theorem 5c", "the samples converge", converge, self._freezing_claim("density converges", settles), why
         )
         moving = self._freezing_claim("density does not converge", negate(settles))
-        self._add("Theorem 5d", "sum rho_t < inf", negate(series.rates_diverge), moving)
+        self._add("Theorem 5d", say("$sum rho_t < inf$"), negate(series.rates_diverge), moving)
 
     def _theorem6(self) -> BlockVerdict | None:
         statement, conclusion = "its schedule, unrestricted", "its three conditions"
         if not isinstance(self._ce.schedule, Theorem6Schedule):
             self._add("Theorem 6", statement, False, Claim(conclusion, None, "The schedule is of another kind."))
             return None
-        blocks = BlockVerdict.of(self._ce.schedule, self._series)
+        blocks = block_verdict(self._ce.schedule, self._series)
         holds = conjunction(*(condition.holds for condition in blocks.conditions))
         met = conjunction(self._unrestricted, blocks.hypothesis.holds)
-        self._add("Theorem 6", statement, met, Claim(conclusion, holds, " ".join(blocks.summary()[1:])))
+        self._add("Theorem 6", statement, met, Claim(conclusion, holds, joined(blocks.summary()[1:])))
         return blocks
 
     def _lemmas(self) -> LemmaBounds | None:

@@ -13,24 +13,28 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
+from flint import arb
+
 from markov.ce.certified import Interval, reach_probability
-from markov.ce.certified.balls import ball, exp_ends
-from markov.ce.certified.gates import Gates
-from markov.ce.certified.products import Products, geometric_sum
+from markov.ce.certified.products import Gates, Products, geometric_sum
 from markov.ce.exact.horizon import hitting_cdf
 from markov.ce.model.definition import Model, most_outcomes
-from markov.ce.model.elite import Density
 from markov.ce.model.schedules import rational_rate
+from markov.ce.model.step import Density
+from markov.ce.results import REACH
+from markov.domains.balls import exp_ends, probability_ball
 from markov.problems.words import Word
 from trees.common.balls import precision
 from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer
 from trees.common.results import Result
+from trees.common.sentences import say
 from trees.common.tables import Table, jsonable
 from trees.common.text import quote
+from trees.common.values import Value
 
 HORIZON = 4
 MOST_HORIZON = 200
@@ -46,29 +50,44 @@ class Comparison(NamedTuple):
 
     lemma: str
     quantity: str
-    lower: Any
-    value: Any
-    upper: Any
+    lower: Value | Interval
+    value: Value | Interval
+    upper: Value | Interval | None
 
     @property
     def holds(self) -> bool | None:
         """None if intervals overlap."""
-        pairs = [(a, b) for a, b in ((self.lower, self.value), (self.value, self.upper)) if None not in (a, b)]
-        if any(getattr(a, "lower", a) > getattr(b, "upper", b) for a, b in pairs):
+        chain = [
+            (each.lower, each.upper) if isinstance(each, Interval) else (each, each)
+            for each in (self.lower, self.value, self.upper)
+            if each is not None
+        ]
+        if any(below[0] > above[1] for below, above in pairwise(chain)):
             return False
-        return all(getattr(a, "upper", a) <= getattr(b, "lower", b) for a, b in pairs) or None
+        return all(below[1] <= above[0] for below, above in pairwise(chain)) or None
 
 
 @dataclass(frozen=True, repr=False)
 class LemmaBounds(Result):
-    """One comparison for each bound: one that fails if any does, and else a telling one."""
+    """The lemmas for one model.
+
+    Attributes:
+        comparisons: One for each bound: one that fails if any does, and else a telling one.
+
+    >>> from markov.ce import CrossEntropy, OneMax
+    >>> row = lemma_bounds(CrossEntropy(OneMax(1), 2, 1, "1/2")).comparisons[0]
+    >>> row.lemma, row.value, row.holds
+    ('7b', Fraction(15, 16), True)
+    """
 
     comparisons: tuple[Comparison, ...]
 
     def tables(self) -> Sequence[Table]:
         rows = [(*row, "undecided" if row.holds is None else row.holds) for row in self.comparisons]
         columns = ("lemma", "quantity", "lower bound", "true value", "upper bound", "holds")
-        note = "Exact or proven, but an irrational rate is rounded to 60 digits, and P(tau <= t) is then a float."
+        note = say(
+            "Exact or proven, but an irrational rate is rounded to 60 digits, and $P(tau <= t)$ is then a float."
+        )
         return [Table("The bounds of Lemmas 7 to 10", columns, rows, [note])]
 
     def to_dict(self) -> dict[str, Any]:
@@ -78,17 +97,25 @@ class LemmaBounds(Result):
 def lemma_bounds(ce: Model, horizon: int = HORIZON, reach: Interval | None = None) -> LemmaBounds:
     """Lemmas 7 to 9 up to time `horizon`, and Lemma 10: in full for a constant rate, else up to a finite time.
 
-    `reach` is P(tau < inf), if that is at hand.
+    Args:
+        ce: A `CrossEntropy` without a margin or shared pheromone.
+        horizon: The last time that is checked.
+        reach: P(tau < inf), if that is at hand.
+
+    >>> from markov.ce import CrossEntropy, OneMax
+    >>> all(row.holds for row in lemma_bounds(CrossEntropy(OneMax(2), 2, 1, "1/(t+1)")).comparisons)
+    True
     """
     _require_paper_model(ce)
-    if (horizon := as_integer(horizon, "the horizon", 1)) > MOST_HORIZON:
+    horizon = as_integer(horizon, "the horizon", 1)
+    if horizon > MOST_HORIZON:
         raise TooLargeError(f"the lemmas are checked up to a horizon of {MOST_HORIZON}, not {horizon:,}")
     runs = _Runs(ce, horizon)
     with precision(BITS):
         groups = [[runs.identity()], runs.extremes(), runs.envelopes(), runs.symbols()]
         if _is_constant(ce):
             found = reach_probability(ce) if reach is None else reach
-            groups += [[Comparison("10a", "P(tau < inf)", reach_bound(ce), found, None)], runs.staying_for_ever()]
+            groups += [[Comparison("10a", REACH, reach_bound(ce), found, None)], runs.staying_for_ever()]
         else:
             groups += [[runs.reaching_early()], runs.staying_a_while()]
         return LemmaBounds(tuple(map(_telling, groups)))
@@ -96,6 +123,9 @@ def lemma_bounds(ce: Model, horizon: int = HORIZON, reach: Interval | None = Non
 
 def reach_bound(ce: Model) -> Interval:
     """Lemma 10a's lower bound on P(tau < inf) for a constant rate: 1 - prod_t (1 - delta P_t^L)^N.
+
+    Args:
+        ce: A `CrossEntropy` without a margin or shared pheromone.
 
     >>> from markov.ce import CrossEntropy
     >>> round(float(reach_bound(CrossEntropy({"0": 1, "1": 0}, samples=2, elite=1, smoothing="1/2"))), 6)
@@ -105,9 +135,9 @@ def reach_bound(ce: Model) -> Interval:
     if not _is_constant(ce):
         raise InputError(f"the infinite product of Lemma 10a needs a constant rate below 1, not {ce.schedule}")
     with precision(BITS):
-        delta, rho = ball(_delta(ce)), ball(ce.schedule.constant)
+        delta, rho = probability_ball(_delta(ce)), probability_ball(ce.schedule.constant)
         total = geometric_sum(lambda x: -(-delta * x**ce.length).log1p(), delta / (1 - delta), rho)
-        return Interval(*exp_ends(-ce.samples * total)).complement("Lemma 10a's bound on P(tau < inf)")
+        return Interval(*exp_ends(-ce.samples * total)).complement(say("Lemma 10a's bound on {}", REACH))
 
 
 def _require_paper_model(ce: Model) -> None:
@@ -119,7 +149,7 @@ def _is_constant(ce: Model) -> bool:
     return ce.schedule.constant not in (None, 1)
 
 
-def _delta(ce: Model) -> Any:
+def _delta(ce: Model) -> Fraction:
     """The largest p_0(s) c(s) of an optimum."""
     words = (ce.space.words[s] for s in ce.space.levels[0])
     return max(math.prod(ce.start[i][a] * ce.space.weights[w[:i]][a] for i, a in enumerate(w)) for w in words)
@@ -173,25 +203,27 @@ class _Runs:
         """Lemma 7b."""
         total = sum(rate * math.prod(1 - r for r in self._rates[m + 1 :]) for m, rate in enumerate(self._rates))
         bound = 1 - self._products[-1]
-        return Comparison("7b", f"weight of all updates in Pi_{self._horizon}", bound, total, bound)
+        return Comparison("7b", say("weight of all updates in $Pi_{}$", self._horizon), bound, total, bound)
 
     def extremes(self) -> Iterator[Comparison]:
         """Lemma 7c, (V.3)."""
         for t, density, prefix, a in self._choices():
             start, kept, i = self._ce.start[len(prefix)][a], self._products[t], len(prefix)
-            name = f"Pi_{t}({quote(self._ce.alphabet[a])}; {i + 1})"
+            name = say("$Pi_{}({}; {})$", t, quote(self._ce.alphabet[a]), i + 1)
             yield Comparison("7c", name, start * kept, density[i][a], 1 - (1 - start) * kept)
 
     def envelopes(self) -> Iterator[Comparison]:
         """Lemma 8a, and by the form of the upper bound 8c, at the points where Lemma 9 uses them."""
         for x in dict.fromkeys(self._symbol(*choice[1:], alike=True) for choice in self._choices()):
-            yield Comparison("8", "x, between l(x) and h(x)", self._l(x), x, min(self._h(x), 1 - self._l(1 - x)))
+            yield Comparison(
+                "8", say("$x$, between $l(x)$ and $h(x)$"), self._l(x), x, min(self._h(x), 1 - self._l(1 - x))
+            )
 
     def symbols(self) -> Iterator[Comparison]:
         """Lemma 9a."""
         for t, density, prefix, a in self._choices():
             x, name = self._symbol(density, prefix, a, alike=True), quote(self._ce.problem.name(prefix))
-            quantity = f"Q of {quote(self._ce.alphabet[a])} after {name} at t = {t}"
+            quantity = say("$Q$ of {} after {} at $t = {}$", quote(self._ce.alphabet[a]), name, t)
             yield Comparison("9a", quantity, self._l(x), self._symbol(density, prefix, a), self._h(x))
 
     def reaching_early(self) -> Comparison:
@@ -199,30 +231,35 @@ class _Runs:
         ce, delta = self._ce, _delta(self._ce)
         outcomes = most_outcomes(ce) * max(1, ce.samples // 10)
         time = min(self._horizon, int(math.log(MOST_DENSITIES) / math.log(outcomes)))
-        total = sum(ball(-delta * kept**ce.length).log1p() for kept in self._products[: time + 1])
+        total = sum(probability_ball(-delta * kept**ce.length).log1p() for kept in self._products[: time + 1])
         bound = Interval(*exp_ends(ce.samples * total)).complement()
         rational = all(isinstance(ce.schedule.rate(t + 1), Fraction) for t in range(time))
-        return Comparison("10a", f"P(tau <= {time})", bound, hitting_cdf(ce, time, floats=not rational)[time], None)
+        return Comparison(
+            "10a", say("$P(tau <= {})$", time), bound, hitting_cdf(ce, time, floats=not rational)[time], None
+        )
 
-    def _log_drawing(self, density: Density, word: Word) -> Any:
-        return self._ce.samples * ball(math.prod(self._symbol(density, word[:i], a) for i, a in enumerate(word))).log()
+    def _log_drawing(self, density: Density, word: Word) -> arb:
+        return (
+            self._ce.samples
+            * probability_ball(math.prod(self._symbol(density, word[:i], a) for i, a in enumerate(word))).log()
+        )
 
-    def _staying(self, s: int, until: str, log_product: Any, log_true: Any) -> Comparison:
+    def _staying(self, s: int, until: str, log_product: arb, log_true: arb) -> Comparison:
         ce = self._ce
         bound = self._log_drawing(ce.start, ce.space.words[s]) + ce.length * ce.samples * log_product
-        quantity = f"P(every draw{until} is {quote(ce.solutions[s])})"
+        quantity = say("P(every draw{} is {})", until, quote(ce.solutions[s]))
         return Comparison("10b", quantity, Interval(*exp_ends(bound)), Interval(*exp_ends(log_true)), None)
 
     def staying_for_ever(self) -> Iterator[Comparison]:
         """Lemma 10b. Each factor 1 - h(P_t) is 1/(1 + (eta/lambda) P_t/(1 - P_t))."""
-        gates, rho = Gates(self._ce), ball(self._ce.schedule.constant)
-        odds, products = ball(self._eta / self._lambda) * (1 - rho), Products(self._ce, gates)
+        gates, rho = Gates(self._ce), probability_ball(self._ce.schedule.constant)
+        odds, products = probability_ball(self._eta / self._lambda) * (1 - rho), Products(self._ce, gates)
         total = geometric_sum(lambda x: (odds * x / (1 - x + rho * x)).log1p(), odds / rho, rho)
         return (self._staying(s, "", -total, products.log_lasting(gates.paths[s])) for s in self._chosen)
 
     def staying_a_while(self) -> Iterator[Comparison]:
         """Lemma 10b with its product cut at the horizon."""
-        total = sum(ball(1 - self._h(kept)).log() for kept in self._products[1:])
+        total = sum(probability_ball(1 - self._h(kept)).log() for kept in self._products[1:])
         for s, word, run in zip(self._chosen, self._words, self._runs, strict=False):
             log_true = sum(self._log_drawing(density, word) for density in run)
-            yield self._staying(s, f" up to t = {self._horizon}", total, log_true)
+            yield self._staying(s, say(" up to $t = {}$", self._horizon), total, log_true)

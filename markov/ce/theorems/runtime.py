@@ -14,13 +14,14 @@ from typing import Any, NamedTuple
 from flint import acb, arb, fmpz
 
 from markov.ce.certified import Interval
-from markov.ce.certified.balls import ball, exp_ends, log_rest
 from markov.ce.estimates import Estimate
 from markov.ce.exact.horizon import hitting_cdf
 from markov.ce.model.definition import Model
 from markov.ce.model.rules import Elite
-from markov.ce.model.schedules import as_schedule
+from markov.ce.model.schedules import Smoothing, as_schedule
+from markov.ce.results import roughly
 from markov.ce.simulation.runs import simulate
+from markov.domains.balls import exp_ends, log_rest, probability_ball
 from markov.problems import LeadingOnes
 from markov.problems.rationals import as_fraction
 from markov.problems.words import as_length
@@ -30,8 +31,10 @@ from trees.common.errors import InputError, TooLargeError
 from trees.common.numbers import as_integer
 from trees.common.progress import track
 from trees.common.results import Result
-from trees.common.tables import Label, Table, jsonable
-from trees.common.text import approximate, for_reading, listing, quote
+from trees.common.sentences import say
+from trees.common.tables import Table, jsonable
+from trees.common.text import listing, quote
+from trees.common.values import Number, Value
 
 LENGTHS = (3, 4, 6, 8, 10, 15, 20, 30)
 RUNS = 1_000
@@ -41,8 +44,11 @@ MOST_EXACT_SAMPLES = 100
 """P(tau < L) is exact up to so many sequences of elites and so large an N, and simulated beyond."""
 
 
-def kappa(rho: object) -> Interval:
+def kappa(rho: Smoothing) -> Interval:
     """A proven interval around kappa(rho).
+
+    Args:
+        rho: A constant rate in (0, 1].
 
     >>> round(float(kappa("1/2")), 8)
     0.03541307
@@ -52,18 +58,18 @@ def kappa(rho: object) -> Interval:
         log_kappa = -1 - arb(3).log()
         if rate != 1:
             # With 1 - rho = exp(-s), the product is exp(s/24) times Dedekind's eta at i s/(2 pi).
-            s = -log_rest(ball(rate))
+            s = -log_rest(probability_ball(rate))
             log_kappa += s / 24 + _log_eta(s / (2 * arb.pi()))
         notes = ["Proven, in ball arithmetic."]
-        return Interval(*exp_ends(log_kappa), f"kappa({for_reading(rate)})", notes)
+        return Interval(*exp_ends(log_kappa), say("$kappa({})$", rate), notes)
 
 
-def _log_eta(y: Any) -> Any:
+def _log_eta(y: arb) -> arb:
     """log eta(iy). Near 0 the series is slow, and eta(iy) = eta(i/y)/sqrt(y) serves."""
     return _log_eta(1 / y) - y.log() / 2 if y < 1 else acb(0, y).modular_eta().real.log()
 
 
-def _constant(rho: object) -> Any:
+def _constant(rho: Smoothing) -> Value:
     if (rate := as_schedule(rho).constant) is None:
         raise InputError(f"Theorem 2 needs a constant smoothing rate, not {quote(rho)}")
     return rate
@@ -75,14 +81,28 @@ class Success(NamedTuple):
     length: int
     samples: int
     elite: int
-    probability: Any
+    probability: Value | Estimate | None
 
 
 @dataclass(frozen=True, repr=False)
 class RuntimeTable(Result):
-    """P(tau < L) for several L. The theorem is about the limit, which no table can prove or refute."""
+    """P(tau < L) for several L. The theorem is about the limit, which no table can prove or refute.
 
-    rho: Any
+    Attributes:
+        rho: The rate.
+        epsilon: N is L^(2 + epsilon), rounded up.
+        beta: N_b is beta N, rounded down.
+        kappa: kappa(rho).
+        hypothesis: Whether rho < 1 and beta < kappa(rho).
+        rows: For each L, its `length`, `samples`, `elite` and `probability`.
+        runs: How many runs a simulated row has.
+        seed: Their seed.
+
+    >>> check_theorem2("1/2", [3]).beta
+    Fraction(7, 200)
+    """
+
+    rho: Value
     epsilon: Fraction
     beta: Fraction
     kappa: Interval
@@ -92,42 +112,54 @@ class RuntimeTable(Result):
     seed: int
 
     def summary(self) -> Sequence[str]:
-        lines = [*self.hypothesis.summary()]
-        if empty := [row.length for row in self.rows if not row.elite]:
-            least = approximate(1 / self.beta, 3)
-            lines.append(
-                f"N_b = floor(beta N) is 0 for L = {listing(empty, 12)}, so the algorithm is not defined there."
-            )
-            lines[-1] += f" It takes N >= 1/beta = {least}."
-        return lines
+        empty = [row.length for row in self.rows if not row.elite]
+        if not empty:
+            return self.hypothesis.summary()
+        undefined = say(
+            "$N_b = floor(beta N)$ is 0 for $L = {}$, so the algorithm is not defined there. It takes "
+            "$N >= 1/beta = {}$.",
+            listing(empty, 12),
+            roughly(1 / self.beta, 3),
+        )
+        return [*self.hypothesis.summary(), undefined]
 
     def tables(self) -> Sequence[Table]:
         rows = [(*row[:3], *_cells(row.probability)) for row in self.rows]
-        chance = Label("P(tau < L)", r"P(\tau < L)")
-        columns = (Label("L", "L"), Label("N", "N"), Label("N_b", "N_b"), chance, "lower", "upper", "method")
+        columns = (say("$L$"), say("$N$"), say("$N_b$"), say("$P(tau < L)$"), "lower", "upper", "method")
         simulated = [row.probability for row in self.rows if isinstance(row.probability, Estimate)]
-        notes = [f"N is L^{float(2 + self.epsilon):g} rounded up.", *(simulated[0].notes if simulated else ())]
-        return [Table(f"Theorem 2 at rho = {for_reading(self.rho)}", columns, rows, notes)]
+        notes = [
+            say("$N$ is $L^{:g}$ rounded up.", float(2 + self.epsilon)),
+            *(simulated[0].notes if simulated else ()),
+        ]
+        return [Table(say("Theorem 2 at $rho = {}$", self.rho), columns, rows, notes)]
 
     def to_dict(self) -> dict[str, Any]:
         return dict(jsonable({**vars(self), "rows": [row._asdict() for row in self.rows]}))
 
 
-def _cells(probability: Any) -> tuple[Any, ...]:
+def _cells(probability: Value | Estimate | None) -> tuple[Value | str | None, ...]:
     if isinstance(probability, Estimate):
         return *probability.rounded(), "simulated"
     return probability, None, None, "N_b is 0" if probability is None else "exact"
 
 
 def check_theorem2(
-    rho: object,
+    rho: Smoothing,
     lengths: Iterable[int] = LENGTHS,
-    epsilon: object = Fraction(1, 2),
-    beta: object = None,
+    epsilon: Number = Fraction(1, 2),
+    beta: Number | None = None,
     runs: int = RUNS,
     seed: int = 0,
 ) -> RuntimeTable:
-    """P(tau < L) on LeadingOnes for each of `lengths`. By default beta is kappa(rho), cut to two digits.
+    """P(tau < L) on LeadingOnes at the theorem's own N and N_b: exact where that is cheap, and else simulated.
+
+    Args:
+        rho: A constant rate in (0, 1].
+        lengths: The lengths L.
+        epsilon: N is L^(2 + epsilon), rounded up.
+        beta: N_b is beta N, rounded down. By default it is kappa(rho), cut to two digits.
+        runs: How many runs a simulated row has.
+        seed: The seed of their random numbers.
 
     >>> [row.elite for row in check_theorem2("1/2", [3, 4, 30], runs=20).rows]
     [0, 1, 172]
@@ -147,9 +179,9 @@ def check_theorem2(
         elite = math.floor(share * samples)
         chance = success(Model(LeadingOnes(length), samples, Elite(elite), rate), runs, seed) if elite else None
         rows.append(Success(length, samples, elite, chance))
-    reason = f"beta = {approximate(share)}, and kappa is {bound.coarse()}."
+    reason = say("$beta = {}$, and $kappa$ is {}.", roughly(share), bound.coarse())
     hypothesis = Claim(
-        "Theorem 2's hypothesis, rho < 1 and beta < kappa(rho)", rate != 1 and below(share, bound), reason
+        say("Theorem 2's hypothesis, $rho < 1$ and $beta < kappa(rho)$"), rate != 1 and below(share, bound), reason
     )
     return RuntimeTable(rate, excess, share, bound, hypothesis, tuple(rows), runs, seed)
 
@@ -159,7 +191,7 @@ def below(value: Fraction, bound: Interval) -> bool | None:
     return None if value in bound else value < bound.lower
 
 
-def success(ce: Model, runs: int = RUNS, seed: int = 0) -> Any:
+def success(ce: Model, runs: int = RUNS, seed: int = 0) -> Value | Estimate:
     """P(tau < L) of a binary model: exact if that is cheap, and else an `Estimate`."""
     last = ce.length - 1
     if ce.samples <= MOST_EXACT_SAMPLES and ce.length * last * math.log(ce.elite + 1) <= math.log(MOST_EXACT_PATHS):
@@ -178,4 +210,4 @@ def _power_rounded_up(base: int, exponent: Fraction) -> int:
     if exponent.denominator <= base.bit_length():  # Only then can the power be a whole number.
         return int((fmpz(base) ** exponent.numerator - 1).root(exponent.denominator)) + 1
     with precision(1024):
-        return int((arb(base) ** ball(exponent)).upper().ceil().fmpq())
+        return int((arb(base) ** probability_ball(exponent)).upper().ceil().fmpq())

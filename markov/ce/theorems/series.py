@@ -6,14 +6,13 @@ bound, and whether the sums of rho_t, of P_t and of P_t^L are infinite. None mea
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import sympy
 
 from markov.ce.model.schedules import FormulaSchedule, Schedule, Theorem6Schedule, variable
 from markov.ce.theorems.growth import asymptotics, ranges
-from markov.ce.theorems.growth.effort import UnclassifiedError, size
-from markov.ce.theorems.growth.expansions import X
+from markov.ce.theorems.growth.constants import UnclassifiedError
+from markov.ce.theorems.growth.expansions import X, size
 from trees.common.errors import InputError
 from trees.common.text import quote
 
@@ -57,6 +56,8 @@ def analyse(schedule: Schedule, length: int) -> Series:
             series = _formula_series(schedule, length)
         elif isinstance(schedule, Theorem6Schedule):
             series = _block_series(schedule, length)
+        elif schedule.constant is None:
+            series = _UNKNOWN
         else:
             series = Series(1 if schedule.constant == 1 else math.inf, True, True, False, False)
     except UnclassifiedError:
@@ -64,7 +65,7 @@ def analyse(schedule: Schedule, length: int) -> Series:
     return series if series.consistent else _UNKNOWN
 
 
-def _real(formula: Any, name: str) -> Any:
+def _real(formula: sympy.Expr, name: str) -> sympy.Expr:
     """The formula in X and without hyperbolic functions, if it is small enough both before and after."""
     size(formula)
     plain = formula.rewrite([sympy.sinh, sympy.cosh, sympy.tanh], sympy.exp)
@@ -72,7 +73,7 @@ def _real(formula: Any, name: str) -> Any:
     return plain.xreplace({variable(name): X})
 
 
-def _require_positive_end(formula: Any, what: str) -> None:
+def _require_positive_end(formula: sympy.Expr, what: str) -> None:
     """The time at which a formula leaves its range may lie beyond any search."""
     if asymptotics.ends_positive(-formula):
         raise InputError(f"{what} in the long run")

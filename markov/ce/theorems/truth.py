@@ -3,18 +3,17 @@
 from contextlib import suppress
 from fractions import Fraction
 
-from markov.ce.certified import FreezeProbabilities, Interval, freeze_probabilities, reach_probability
-from markov.ce.certified.effort import SECOND
+from markov.ce.certified import FreezeProbabilities, Interval
 from markov.ce.certified.limits import freezing_within, reach_within
 from markov.ce.model.definition import Model, most_outcomes
 from markov.ce.theorems.trend import MissTable, miss
 from trees.common.errors import TooLargeError
 
 WIDTH = Fraction(1, 10**6)
-WORK = 1.5 * SECOND
+WORK = 1.5
 """For P(tau < inf), and again for the freezing probabilities: a verdict should be quick."""
 FREEZING_WIDTH = TREND_WIDTH = Fraction(1, 10**4)
-TREND_WORK = 0.4 * SECOND
+TREND_WORK = 0.4
 MOST_STATES = 300
 """The largest chain that a verdict solves exactly when rho = 1."""
 
@@ -39,17 +38,15 @@ class Truth:
 
     def _compute(self, ce: Model) -> None:
         rho = ce.schedule.constant
-        if ce.margin or rho == 1:
-            if ce.margin or most_outcomes(ce) <= MOST_STATES:
-                self.reach, self.freezing = reach_probability(ce), freeze_probabilities(ce)
-                self.freezes = not (ce.margin or self.freezing.dead_end)
+        if rho == 1 and not ce.margin and most_outcomes(ce) > MOST_STATES:
             return
-        self.reach = reach_within(ce, WIDTH, WORK, None, digits=True)
-        self.freezing, proven = freezing_within(ce, FREEZING_WIDTH, WORK, None)
-        self.freezes = proven or None
+        self.reach, self.freezing = reach_within(ce, WIDTH, WORK), freezing_within(ce, FREEZING_WIDTH, WORK)
+        self.freezes = self.freezing.sure
+        if rho is None or rho == 1 or ce.margin:
+            return
         others = [ce.replace(samples=ce.samples * factor) for factor in (2, 4)]
         others += [ce.replace(smoothing=rho / factor) for factor in (2, 4)]
-        rows = [miss(other, reach_within(other, TREND_WIDTH, TREND_WORK, None, digits=True)) for other in others]
+        rows = [miss(other, reach_within(other, TREND_WIDTH, TREND_WORK)) for other in others]
         self.trend = MissTable((miss(ce, self.reach), *rows))
 
     @property

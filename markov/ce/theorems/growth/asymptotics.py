@@ -1,7 +1,7 @@
 """Convergence of series, decided from the formula of their terms and never from partial sums.
 
 A function is *regular* if it is built from its variable by arithmetic, powers, exp and log. Such a function has a
-limit and ends with a fixed sign (Hardy), and its expansion at infinity shows both. sympy.Expr other formula is
+limit and ends with a fixed sign (Hardy), and its expansion at infinity shows both. Any other formula is
 enclosed between two regular ones for all large t, and a test counts only if the enclosure settles it. None means
 "could not tell".
 
@@ -14,8 +14,9 @@ from typing import TypeAlias
 
 import sympy
 
-from markov.ce.theorems.growth.effort import Effort, UnclassifiedError, size
-from markov.ce.theorems.growth.expansions import Expander, X
+from markov.ce.theorems.growth.constants import UnclassifiedError
+from markov.ce.theorems.growth.expansions import Expander, X, size
+from markov.elimination.effort import OverBudgetError
 
 RUNGS = 5
 
@@ -66,7 +67,7 @@ def alternates(formula: sympy.Expr) -> bool:
 
 def _monotone_test(formula: sympy.Expr, test: Callable[[Expander, sympy.Expr], bool], rising: bool) -> bool | None:
     """Apply a `test` that, once true, stays true for larger formulas (if `rising`) or for smaller ones."""
-    at = Expander(Effort())
+    at = Expander()
     try:
         size(formula)
         lower, upper = _envelope(at, formula)
@@ -74,7 +75,7 @@ def _monotone_test(formula: sympy.Expr, test: Callable[[Expander, sympy.Expr], b
         if test(at, hardest):
             return True
         return None if lower != upper and test(at, easiest) else False
-    except UnclassifiedError:
+    except OverBudgetError:
         return None
 
 

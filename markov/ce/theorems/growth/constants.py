@@ -5,7 +5,6 @@ each with a ball around its value. A constant is 0 only if its terms cancel, and
 So an identity that goes unnoticed costs an answer, and never gives a wrong one.
 """
 
-import math
 from collections.abc import Hashable
 from typing import TypeAlias
 
@@ -13,24 +12,30 @@ import sympy
 from flint import arb
 
 from markov.ce.model.schedules import MOST_ROOT
-from markov.ce.theorems.growth.effort import Effort, UnclassifiedError
-from markov.domains import balls as enclosures
+from markov.domains.balls import ball
+from markov.elimination.effort import Budget, OverBudgetError
 from trees.common.balls import precision
 from trees.common.errors import InputError
 
 Constant: TypeAlias = sympy.Expr
 
+STEP = 2.5e-5
+"""The seconds of one operation on two terms or two intervals."""
 BITS = 1024
 _PRIMES = tuple(sympy.primerange(1000))
 _MOST_EXPONENT = 1000
 _BITS_PER_STEP = 500
 
 
+class UnclassifiedError(OverBudgetError):
+    """The formula is beyond this analysis. Whoever catches that also catches the end of the budget."""
+
+
 class Constants:
     """The arithmetic of constants, with the atoms that one question has met."""
 
-    def __init__(self, effort: Effort) -> None:
-        self._effort = effort
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self._atoms: dict[Hashable, sympy.Symbol] = {}
         self._balls: dict[sympy.Symbol, arb] = {}
         self._logs: dict[Constant, Constant] = {}
@@ -42,27 +47,20 @@ class Constants:
         """A number such as pi or sin(1), of which only the value is used."""
         try:
             with precision(BITS):
-                return self._atom(number, enclosures.ball(number, {}))
+                return self._atom(number, ball(number))
         except InputError:
             raise UnclassifiedError from None
 
     def ball(self, constant: Constant) -> arb:
         """A ball around the value."""
         with precision(BITS):
-            if constant.is_Rational:
-                return arb(constant.p) / constant.q
-            if constant.is_Symbol:
-                return self._balls[constant]
-            parts = [self.ball(part) for part in constant.args]
-            if constant.is_Pow:
-                return parts[0] ** parts[1]
-            return sum(parts) if constant.is_Add else math.prod(parts)
+            return ball(constant, self._balls)
 
     def sign(self, constant: Constant) -> int:
         """-1, 0 or 1."""
         if constant.is_Rational:
             return int(constant.p > 0) - int(constant.p < 0)
-        self._effort.spend(len(constant.args))
+        self._budget.spend(STEP * len(constant.args))
         value = self.ball(constant)
         if not (value > 0 or value < 0):
             raise UnclassifiedError
@@ -70,7 +68,7 @@ class Constants:
 
     def times(self, first: Constant, second: Constant) -> Constant:
         """The product, multiplied out."""
-        self._effort.spend(_weight(first) * _weight(second))
+        self._budget.spend(STEP * _weight(first) * _weight(second))
         return sympy.Add(*(a * b for a in sympy.Add.make_args(first) for b in sympy.Add.make_args(second)))
 
     def inverse(self, constant: Constant) -> Constant:
@@ -79,7 +77,7 @@ class Constants:
 
     def log(self, constant: Constant) -> Constant:
         """log of the size of a constant that is not 0."""
-        self._effort.spend(_weight(constant))
+        self._budget.spend(STEP * _weight(constant))
         logs = []
         for factor in sympy.Mul.make_args(constant):
             base, exponent = factor.as_base_exp()

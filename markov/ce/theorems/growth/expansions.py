@@ -17,12 +17,16 @@ from typing import NamedTuple, TypeAlias
 
 import sympy
 
-from markov.ce.theorems.growth.constants import Constant, Constants
-from markov.ce.theorems.growth.effort import Effort, UnclassifiedError, size
+from markov.ce.theorems.growth.constants import STEP, Constant, Constants, UnclassifiedError
+from markov.elimination.effort import Budget
 
 X = sympy.Symbol("x", positive=True)
 """The real variable of every formula here."""
 
+MOST_SECONDS = 1.0
+"""The work on one question about a formula."""
+MOST_NODES = 400
+"""The largest formula that is looked at, in operations and operands."""
 DEPTHS = (3, 6, 12)
 """How many terms are kept, at each attempt."""
 
@@ -50,14 +54,15 @@ class _TooFewTermsError(UnclassifiedError):
 
 
 class Expander:
-    """Signs and limits at infinity, all within one `effort`. What is not proven raises `UnclassifiedError`.
+    """Signs and limits at infinity, all within one `budget`. What is not proven raises an `OverBudgetError`.
 
-    >>> Expander(Effort()).limit_sign(X * (X + 1) ** (-1 + 1 / (2 * sympy.log(X + 1))) - 1)
+    >>> Expander().limit_sign(X * (X + 1) ** (-1 + 1 / (2 * sympy.log(X + 1))) - 1)
     1
     """
 
-    def __init__(self, effort: Effort) -> None:
-        self._effort, self.constants = effort, Constants(effort)
+    def __init__(self) -> None:
+        self.budget = Budget("classifying the formula", MOST_SECONDS)
+        self.constants = Constants(self.budget)
         self._depth = DEPTHS[0]
         self._known: dict[tuple[sympy.Expr, int], Expansion] = {}
         self._growths: dict[Monomial, int] = {ONE: 0}
@@ -74,7 +79,7 @@ class Expander:
 
     def expand(self, formula: sympy.Expr, enough: Callable[[Expansion], bool]) -> Expansion:
         """The first expansion that tells `enough`."""
-        self._effort.spend(size(formula))
+        self.budget.spend(STEP * size(formula))
         for self._depth in DEPTHS:
             try:
                 found = self._expansion(formula)
@@ -137,7 +142,7 @@ class Expander:
         return self._compare(_monomial(first), _monomial(second))
 
     def _times(self, first: Monomial, second: Monomial) -> Monomial:
-        self._effort.spend()
+        self.budget.spend(STEP)
         multiples = dict(first)
         for scale, multiple in second:
             multiples[scale] = multiples[scale] + multiple if scale in multiples else multiple
@@ -224,6 +229,16 @@ class Expander:
         factor = self.constants.exp(dict(argument.terms).get(ONE, sympy.S.Zero))
         small = Expansion(tuple(term for term in argument.terms if self._vanishes(term[0])), argument.remainder)
         return self._product(Expansion(((large, factor),)), self._taylor(small, lambda n: 1 / sympy.factorial(n)))
+
+
+def size(formula: sympy.Basic) -> int:
+    """The number of operations and operands in a formula that is small enough to look at."""
+    count = 0
+    for _ in sympy.preorder_traversal(formula):
+        count += 1
+        if count > MOST_NODES:
+            raise UnclassifiedError
+    return count
 
 
 def _constant(value: Constant) -> Expansion:

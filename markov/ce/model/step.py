@@ -1,4 +1,7 @@
-"""The law of the elite's symbol frequencies w(X), without listing the |S|^N samples.
+"""One step: the law Q of a draw, and that of the elite's symbol frequencies w(X), without listing the |S|^N samples.
+
+After the prefix y, position i takes the symbol a with probability p(a; i) C(y, a) / sum_b p(b; i) C(y, b). If that is
+0/0 the draw has met a *dead end* and yields no solution.
 
 Mark each solution s by a monomial that records its symbols, and let A_j be the sum of Q(s) times that monomial over
 the level j, q_j the level's mass, A_< the sum of A over the better levels and q_> the mass of the worse ones. If the
@@ -15,11 +18,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from markov.ce.model.rings import blank, gathered, power, summed
+from markov.ce.model.rings import power
+from markov.domains import Array, concatenate
 from markov.problems.problem import SIMULATE, Space
 from markov.problems.rationals import whole_numbers
 from markov.problems.words import Word
@@ -39,6 +43,30 @@ MOST_TERMS = 10**7
 """How many binomial terms one step may sum."""
 
 
+def sampling_law(space: Space, density: Array) -> tuple[Array, Array]:
+    """Q of each solution along the first axis, and the probability of a dead end.
+
+    `density[i, a]` is p(a; i), and a single row serves all positions. Further axes hold many densities. Without
+    restrictions nothing is divided, so the entries may be polynomials.
+    """
+    rows, domain = [list(row) for row in density], density.domain
+    dead = zero = rows[0][0] * 0
+    mass: dict[Word, Array] = {(): zero + 1}
+    for prefix, weights in space.weights.items():
+        row, reached = rows[len(prefix) % len(rows)], mass.pop(prefix)
+        if space.unrestricted:
+            shares = dict(enumerate(row))
+        elif space.padding is not None and weights[space.padding]:
+            shares = {space.padding: zero + 1}
+        else:
+            shares = {a: row[a] * weight for a, weight in enumerate(whole_numbers(weights)) if weight}
+            whole = sum(shares.values(), zero)
+            stuck = domain.indicator(~whole.positive())
+            dead, reached = dead + reached * stuck, reached / (whole + stuck)
+        mass.update({(*prefix, a): reached * share for a, share in shares.items()})
+    return concatenate([mass[word][np.newaxis] for word in space.words]), dead
+
+
 class StepLaw(ABC):
     """The values that w(X) can take, and their probabilities as a function of Q."""
 
@@ -53,7 +81,7 @@ class StepLaw(ABC):
     """The most roundings that it adds to a term. The proofs in floats rest on this."""
 
     @abstractmethod
-    def probabilities(self, law: Any) -> Any:
+    def probabilities(self, law: Array) -> Array:
         """The probability of each outcome, by sums and products alone, given Q of each solution on the first axis."""
 
 
@@ -89,12 +117,11 @@ class EliteLaw(StepLaw):
         self.footprint = 2 * sum(self._sizes) + len(self.outcomes) + len(words)
         self.roundings = (samples + 1) * (3 * samples + 2 * len(words) * (elite + 1) ** 2)  # N factors, each so many.
 
-    def probabilities(self, law: Any) -> Any:
-        law = gathered(law)
+    def probabilities(self, law: Array) -> Array:
         masses, worse = _level_masses(law, self._levels)
-        better = [blank(size, law) for size in self._sizes]
+        better = [_zeros(size, law) for size in self._sizes]
         better[0] = better[0] + 1
-        result = blank(len(self.outcomes), law)
+        result = _zeros(len(self.outcomes), law)
         for level, mass, rest in zip(self._levels, masses, worse, strict=True):
             self._add(result, _boundary(self._samples, self._elite, mass, rest), better, level, law)
             if rest is not None:  # A_<^m becomes (A_< + A_j)^m.
@@ -102,14 +129,16 @@ class EliteLaw(StepLaw):
                     self._add(better[m], [math.comb(m, i) for i in range(m)], better, level, law)
         return result
 
-    def _add(self, into: Any, factors: Sequence[Any], better: Sequence[Any], level: Sequence[int], law: Any) -> None:
+    def _add(
+        self, into: Array, factors: Sequence[Array | int], better: Sequence[Array], level: Sequence[int], law: Array
+    ) -> None:
         """Add sum_m factors[m] A_<^m A_j^(n - m) by Horner's rule, where n is the number of factors."""
-        partial = blank(1, law)
+        partial = _zeros(1, law)
         for m, factor in enumerate(factors):
             term = partial + better[m] * factor
-            partial = into if m + 1 == len(factors) else blank(self._sizes[m + 1], law)
+            partial = into if m + 1 == len(factors) else _zeros(self._sizes[m + 1], law)
             for s in level:
-                _add_at(partial, self._products[m][s], term * law[s : s + 1])
+                partial[self._products[m][s]] += term * law[s : s + 1]
 
 
 def count_terms(levels: int, samples: int, elite: int) -> int:
@@ -120,11 +149,11 @@ def count_terms(levels: int, samples: int, elite: int) -> int:
     return terms
 
 
-def expected_counts(space: Space, samples: int, elite: int, law: Any) -> Any:
+def expected_counts(space: Space, samples: int, elite: int, law: Array) -> Array:
     """How often each solution is in the elite on average: the derivative of the generating function in its mark."""
     masses, worse = _level_masses(law, space.levels)
     better = [masses[0] * 0, *accumulate(masses[:-1])]
-    counts, from_worse = blank(len(law), law), masses[0] * 0
+    counts, from_worse = _zeros(len(law), law), masses[0] * 0
     for j in reversed(range(len(masses))):
         own = above = masses[j] * 0
         lower, below = own + 1, own  # q_<^m, and its derivative m q_<^(m - 1).
@@ -138,13 +167,13 @@ def expected_counts(space: Space, samples: int, elite: int, law: Any) -> Any:
     return counts
 
 
-def _level_masses(law: Any, levels: Sequence[Sequence[int]]) -> tuple[list[Any], list[Any]]:
+def _level_masses(law: Array, levels: Sequence[Sequence[int]]) -> tuple[list[Array], list[Array | None]]:
     """q_j and q_> for each level. The worst has None for q_>."""
-    masses = [summed(law[list(level)]) for level in levels]
+    masses = [law[list(level)].sum(0)[np.newaxis] for level in levels]
     return masses, [*reversed(list(accumulate(masses[:0:-1]))), None]
 
 
-def _boundary(samples: int, elite: int, mass: Any, rest: Any) -> list[Any]:
+def _boundary(samples: int, elite: int, mass: Array, rest: Array | None) -> list[Array]:
     """The factor of A_<^m A_j^(N_b - m) for each m. In each, up to N - N_b samples are worse than level j."""
     spare = samples - elite
     if rest is None:
@@ -158,8 +187,8 @@ def _boundary(samples: int, elite: int, mass: Any, rest: Any) -> list[Any]:
     return [partial * math.comb(samples, m) for m, partial in enumerate(sums)]
 
 
-def _add_at(array: Any, places: Indices, values: Any) -> None:
-    array[places] = array[places] + values
+def _zeros(count: int, law: Array) -> Array:
+    return law.domain.zeros((count, *law.shape[1:]))
 
 
 def _layers(marks: dict[int, int], elite: int, most: int) -> tuple[list[dict[int, Indices]], list[int]]:
