@@ -10,6 +10,7 @@ grids, which proves nothing.
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
@@ -79,7 +80,8 @@ class GridChain(DensityChain):
             quantity: The function of a chain that gives it. It is called for coarser grids too.
             name: What the number is.
         """
-        value, error = map(float, self._compare(quantity))
+        found, error = self._compare(quantity)
+        value = float(found)
         return Estimate(value, value - error, value + error, name, self._labels())
 
     def reach_probability(self) -> Estimate:
@@ -101,8 +103,8 @@ class GridChain(DensityChain):
         """E[tau] in steps of N samples, which is finite only with a margin."""
         if not self._ce.margin:
             return Estimate(math.inf, math.inf, math.inf, RUNTIME, ["Without a margin the optimum may be missed."])
-        value, error = map(float, self._compare(lambda chain: chain.hitting_time().mean))
-        return Estimate(value, max(value - error, 0.0), value + error, RUNTIME, self._labels())
+        estimate = self.estimate(lambda chain: chain.hitting_time().mean, RUNTIME)
+        return replace(estimate, lower=max(estimate.lower, 0.0))
 
     def mean_density(self) -> MeanDensity:
         error = self._compare(lambda chain: Wide.of(chain.stationary_mean[0]).to_floats())[1]

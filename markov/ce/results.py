@@ -11,7 +11,6 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from markov.ce.model.step import Row
 from markov.domains import Array, concatenate
 from markov.domains.base import Index
 from markov.problems.words import distinct_rows
@@ -102,7 +101,13 @@ class DensityLaw(Law):
 
     @classmethod
     def of(
-        cls, rows: Sequence[Row], densities: Indices, masses: Array, dead: Array, time: int, notes: Sequence[str]
+        cls,
+        rows: Sequence[tuple[Value, ...]],
+        densities: Indices,
+        masses: Array,
+        dead: Array,
+        time: int,
+        notes: Sequence[str],
     ) -> DensityLaw:
         """From densities given by the numbers of their `rows`."""
         used, places = np.unique(densities, return_inverse=True)

@@ -49,7 +49,7 @@ class MaxCut(WholeCostProblem):
     def whole_costs(self, words: Indices) -> Wholes:
         sides, cut = np.ascontiguousarray(words.T), np.zeros(len(words), dtype=self._weights.dtype)
         for (u, v), weight in zip(self._ends, self._weights.reshape(-1, 1), strict=True):
-            cut += (sides[u] != sides[v]) * weight
+            np.add(cut, (sides[u] != sides[v]) * weight, out=cut)
         return -cut
 
     def cost(self, word: Word) -> Cost:

@@ -122,7 +122,7 @@ class CostTable(Problem):
         return row
 
 
-def _call(function: Callable[[Solution], T], name: Solution) -> T | None:
+def _call(function: Callable[..., T | None], name: Solution) -> T | None:
     """A function that looks its argument up in a table fails as the table itself would."""
     try:
         return function(name)

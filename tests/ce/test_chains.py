@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from evochain.cli.ce import default_grid
 from markov import Chain
+from markov.analysis import stationary
 from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax
 from markov.ce.exact import chains
 from markov.ce.grid import least_grid, round_row
@@ -279,13 +280,16 @@ def test_an_absorption_keeps_the_digits_of_a_tiny_probability():
 
 
 def test_what_a_solve_says_about_rounding_reaches_the_result(monkeypatch):
-    monkeypatch.setattr(accuracy, "_STATE_ERROR", 1e-9)
+    def doubted(solve):
+        return lambda *arguments: accuracy.report_error(3e-9) or solve(*arguments)
+
+    monkeypatch.setattr(chains, "solve_left", doubted(chains.solve_left))
+    monkeypatch.setattr(stationary, "class_law", doubted(stationary.class_law))
     ce = CrossEntropy(OneMax(2), 4, 3, 1)
-    bordered = ce.replace(margin="1/8")
-    chain = bordered.chain(floats=True)
+    chain = ce.replace(margin="1/8").chain(floats=True)
     for result in ce.absorption(floats=True), chain.hitting_time(), chain.mean_density():
-        assert result.notes[0].startswith("Floats. Rounding in a dense elimination")
-    assert "dense elimination" in bordered.discretize(8).mean_density().notes[-1]
+        assert result.notes == ("Floats, each with a relative error of at most about 3e-09.",)
+    assert "3e-09" in ce.discretize(8, margin="1/8").mean_density().notes[-1]
 
 
 @pytest.mark.parametrize(

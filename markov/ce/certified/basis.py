@@ -8,14 +8,16 @@ A *tensor* has an axis for each position and a last one for the functions. It ho
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from flint import arb, arb_mat, fmpq
 from numpy.typing import NDArray
 
-Tensor: TypeAlias = NDArray[Any]
-Prepared: TypeAlias = "arb_mat | NDArray[np.float64]"
+from trees.common.arrays import Floats, Objects
+
+Tensor: TypeAlias = Floats | Objects
+Prepared: TypeAlias = "arb_mat | Tensor"
 
 
 def nodes(degree: int) -> Tensor:
@@ -53,7 +55,7 @@ def along(matrix: Prepared, tensor: Tensor, axis: int) -> Tensor:
     """Apply a `prepared` matrix to one axis."""
     moved = tensor.swapaxes(0, axis)
     flat = moved.reshape(len(moved), -1)
-    if tensor.dtype == object:
+    if isinstance(matrix, arb_mat):
         entries = (matrix * arb_mat(*flat.shape, flat.ravel().tolist())).entries()
         product = np.fromiter(entries, dtype=object, count=len(entries))
     else:

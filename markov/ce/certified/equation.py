@@ -68,7 +68,7 @@ class Equation:
         sides = [(1 - x, x) for x in ring.gens()]
 
         def linear(row: int, weights: Weights) -> fmpq_mpoly:
-            return sum(sides[row][a] * to_fmpq(weight) for a, weight in weights)
+            return sum((sides[row][a] * to_fmpq(weight) for a, weight in weights), ring.constant(0))
 
         scale = math.prod(linear(row, pair) / to_fmpq(min(weight for _, weight in pair)) for row, pair in forms)
         law = []
@@ -104,9 +104,9 @@ class Equation:
         self._budget.spend(3 * portion)
         spare = 2 * self._extra * self._length
         with extra_precision(2 * degree + spare):
-            x, rho = basis.nodes(order), probability_ball(self._ce.schedule.constant)
+            x, rho = basis.nodes(order), objects([probability_ball(self._ce.schedule.constant)])
             powers = basis.prepared(np.stack([x**k for k in range(self._extra + 1)], axis=1))
-            moved = [x * (1 - rho) + rho * probability_ball(w) for w in self._values]
+            moved = [x * (1 - rho) + rho * objects([probability_ball(w)]) for w in self._values]
             here, *shifts = (basis.evaluation(points, degree) for points in (x, *moved))
 
         def at_nodes(monomials: Tensor) -> Tensor:
@@ -139,7 +139,7 @@ class Equation:
         law = self._leaves.sampling(np.stack([1 - grid, grid], axis=1).reshape(2 * self._length, -1))
         free = np.ones(shape)
         free[tuple(degree * indices for indices in self.feasible)] = 0
-        chances = self._law.probabilities(DOUBLES.of(law)).export()[self._order].reshape(-1, *shape) * free
+        chances = DOUBLES.operand(self._law.probabilities(DOUBLES.of(law)))[self._order].reshape(-1, *shape) * free
         moved = [self._leaves.decay * x + self._leaves.rho * float(w) for w in self._values]
         shifts = [basis.evaluation(points, degree) @ inverse for points in moved]
 

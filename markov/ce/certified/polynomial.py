@@ -21,6 +21,7 @@ from markov.ce.certified.equation import Equation
 from markov.ce.certified.products import Gates
 from markov.ce.model.definition import Model
 from markov.domains.balls import ends
+from markov.domains.elements import each
 from markov.elimination.effort import Budget
 
 MOST_LENGTH = 6
@@ -109,6 +110,6 @@ class _Fit:
         factors = basis.steepness(len(residual) - 1, self._length)
         factors[(slice(2),) * self._length] = 1
         factors[self._equation.feasible] = 0
-        sizes = np.frompyfunc(arb.abs_upper, 1, 1)(residual).reshape(-1, self._functions)
+        sizes = each(arb.abs_upper, np.asarray(residual, dtype=object)).reshape(-1, self._functions)
         self.errors: list[arb] = list(factors.ravel().astype(object) @ sizes)
         self._residual = residual.astype(float)

@@ -157,7 +157,7 @@ class Products:
 
         def term(x: arb) -> arb:
             passing = {place: x * a / (x * (a + b) + (1 - x) * ceiling) for place, (a, b, ceiling) in used.items()}
-            found: arb = sum(math.prod(passing[place] for place in path) for path in optimal)
+            found = sum((math.prod((passing[place] for place in path), start=arb(1)) for path in optimal), arb(0))
             return -(1 - found).upper().log()
 
         # Only the lower end of the sum is used, and that does not rest on the slope.

@@ -19,6 +19,7 @@ from markov.ce.certified.leaves import Leaves
 from markov.ce.certified.products import Gates
 from markov.ce.model.definition import Model
 from markov.ce.model.rings import DOUBLES
+from markov.ce.model.schedules import rational_rate
 from markov.domains import WIDE, Wide
 from markov.elimination.effort import Budget, OverBudgetError
 from trees.common.arrays import Floats
@@ -49,7 +50,8 @@ class Tree:
 
     def __init__(self, ce: Model, gates: Gates, missing: bool, budget: Budget) -> None:
         entries = len(gates.all) * len(ce.start) * len(ce.alphabet)
-        constants = [min(map(min, ce.start)), ce.schedule.constant, 1 - ce.schedule.constant]
+        rho = rational_rate(ce.schedule.constant)
+        constants = [min(map(min, ce.start)), rho, 1 - rho]
         if entries > MOST_ENTRIES or min(*constants, *(gate.floor for gate in gates.all)) < _SMALLEST_CONSTANT:
             raise OverBudgetError("the tree cannot hold this model in floats")
         self._ce, self._missing, self._budget = ce, missing, budget
@@ -118,7 +120,7 @@ class Tree:
         self._budget.spend((self._batch_work + self._node_work * len(masses)) / 1e9)
         law = (WIDE if self._wide else DOUBLES).of(self._leaves.sampling(densities))
         found = self._law.probabilities(law)
-        chances = found.to_floats() if isinstance(found, Wide) else found.export()
+        chances = found.to_floats() if isinstance(found, Wide) else np.asarray(found.export(), dtype=float)
         children = self._leaves.decay * densities[:, np.newaxis, :] + self._moves[:, :, np.newaxis]
         return children.reshape(len(densities), -1), (chances * masses).ravel()
 

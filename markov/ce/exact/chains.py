@@ -147,10 +147,10 @@ def finite_chain(ce: Model, floats: bool) -> DensityChain:
     return DensityChain(ce, result_domain(ce, floats))
 
 
-def carried(P: Matrix, law: Floats, task: str, steps: int = _MOST_ITERATIONS) -> Iterator[Floats]:
-    """law P, law P^2, ... in plain floats, for so many steps or as long as the work allows."""
+def carried(P: Matrix, law: Floats, task: str, steps: int | None = None) -> Iterator[Floats]:
+    """law P, law P^2, ... in plain floats, for so many steps, or else for as long as the work allows."""
     moves = for_scipy(P).T
-    for _ in track(range(min(steps, _MOST_ITERATED_MOVES // max(moves.size, 1))), task):
+    for _ in track(range(steps or min(_MOST_ITERATIONS, _MOST_ITERATED_MOVES // max(moves.size, 1))), task):
         law = moves @ law
         yield law
 
@@ -218,12 +218,12 @@ class _Explorer:
         for column, chances in enumerate(self.stepper.ends(draws), -2):
             ending = np.flatnonzero(chances.positive())
             self._moves.append((first + ending, np.full(len(ending), column), (chances * draws.unit)[ending]))
-        sources, targets, chances = self.stepper.moves(densities, draws, self._rate)
-        moves = sources, targets, chances * draws.unit[sources]
-        branches = len(self.stepper.ce.alphabet) ** targets.shape[1] if self._rounding else 1
+        froms, tos, units = self.stepper.moves(densities, draws, self._rate)
+        branches = len(self.stepper.ce.alphabet) ** tos.shape[1] if self._rounding else 1
         size = max(1, _ROUNDED_AT_ONCE // branches)
-        for start in range(0, len(sources), size):
-            sources, targets, chances = (column[start : start + size] for column in moves)
+        for start in range(0, len(froms), size):
+            part = slice(start, start + size)
+            sources, targets, chances = froms[part], tos[part], units[part] * draws.unit[froms[part]]
             for position in range(targets.shape[1] if self._rounding else 0):
                 sources, targets, chances = self._round(sources, targets, chances, position)
             distinct, groups = distinct_rows(targets)

@@ -65,7 +65,7 @@ class Formulas:
         hits = [
             1
             - sum(
-                mass * self._draws(density)[others].sum().export().item() ** self._ce.samples for density, mass in law
+                mass * OBJECTS.operand(self._draws(density))[others].sum() ** self._ce.samples for density, mass in law
             )
             for law in self._laws(missing=True)
         ]
@@ -80,7 +80,7 @@ class Formulas:
 
     def mean_density(self) -> MeanDensity:
         """Its mean."""
-        mean = sum(density * objects([mass]) for density, mass in self._laws(missing=False)[-1])
+        mean = np.sum([density * objects([mass]) for density, mass in self._laws(missing=False)[-1]], axis=0)
         title = say("Mean of $Pi_{}$", len(self._parts))
         return MeanDensity(self._ce.alphabet, self._values(mean), RATIONALS.zeros(1), title, _NOTES)
 

@@ -228,7 +228,7 @@ def _merged(parts: list[tuple[Indices, Array]]) -> tuple[Indices, Array]:
     return densities, concatenate([masses for _, masses in parts]).sum_by(groups, len(densities))
 
 
-def _over_one_denominator(values: Array) -> tuple[Array, fmpq]:
+def _over_one_denominator(values: Array) -> tuple[Array, fmpq | float]:
     """Whole numbers and their unit, which saves a gcd in every sum; unless that would make them much longer."""
     if not isinstance(values, Elements):
         return values, 1.0

@@ -210,18 +210,19 @@ def _read_start(start: Start, alphabet: Sequence[Hashable], rows: int) -> tuple[
 def _read_row(row: BySymbol, alphabet: Sequence[Hashable], where: str) -> tuple[Row, bool]:
     if not isinstance(row, Mapping):
         raise InputError(f"{where} must be {{symbol: probability}}, not {quote(row)}")
-    if unknown := row.keys() - set(alphabet):
+    given: dict[Hashable, Number] = dict(row.items())
+    if unknown := given.keys() - set(alphabet):
         raise InputError(
             f"{where} names {listing(map(repr, unknown))}, but the alphabet is {listing(map(repr, alphabet))}"
         )
     values, exact = [], True
     for symbol in alphabet:
-        value, rational = as_fraction(row.get(symbol, 0), f"{where}, symbol {quote(symbol)}")
+        value, rational = as_fraction(given.get(symbol, 0), f"{where}, symbol {quote(symbol)}")
         if value <= 0:
             raise InputError(f"{where} gives {quote(symbol)} the probability {quote(value)}; it must be positive")
         values.append(value)
         exact &= rational
-    if abs(sum(values) - 1) > (0 if exact else _ROUNDING):
+    if abs(sum(values, Fraction(0)) - 1) > (0 if exact else _ROUNDING):
         raise InputError(f"{where} sums to {quote(sum(values) if exact else float(sum(values)))}, not 1")
     return normalised(values), exact
 

@@ -152,7 +152,7 @@ def _is_constant(ce: Model) -> bool:
 def _delta(ce: Model) -> Fraction:
     """The largest p_0(s) c(s) of an optimum."""
     words = (ce.space.words[s] for s in ce.space.levels[0])
-    return max(math.prod(ce.start[i][a] * ce.space.weights[w[:i]][a] for i, a in enumerate(w)) for w in words)
+    return Fraction(max(math.prod(ce.start[i][a] * ce.space.weights[w[:i]][a] for i, a in enumerate(w)) for w in words))
 
 
 def _telling(comparisons: Iterable[Comparison]) -> Comparison:
@@ -231,7 +231,7 @@ class _Runs:
         ce, delta = self._ce, _delta(self._ce)
         outcomes = most_outcomes(ce) * max(1, ce.samples // 10)
         time = min(self._horizon, int(math.log(MOST_DENSITIES) / math.log(outcomes)))
-        total = sum(probability_ball(-delta * kept**ce.length).log1p() for kept in self._products[: time + 1])
+        total = sum((probability_ball(-delta * kept**ce.length).log1p() for kept in self._products[: time + 1]), arb(0))
         bound = Interval(*exp_ends(ce.samples * total)).complement()
         rational = all(isinstance(ce.schedule.rate(t + 1), Fraction) for t in range(time))
         return Comparison(
@@ -259,7 +259,7 @@ class _Runs:
 
     def staying_a_while(self) -> Iterator[Comparison]:
         """Lemma 10b with its product cut at the horizon."""
-        total = sum(probability_ball(1 - self._h(kept)).log() for kept in self._products[1:])
+        total = sum((probability_ball(1 - self._h(kept)).log() for kept in self._products[1:]), arb(0))
         for s, word, run in zip(self._chosen, self._words, self._runs, strict=False):
-            log_true = sum(self._log_drawing(density, word) for density in run)
+            log_true = sum((self._log_drawing(density, word) for density in run), arb(0))
             yield self._staying(s, say(" up to $t = {}$", self._horizon), total, log_true)
