@@ -48,7 +48,7 @@ def interpolation(degree: int, dtype: type) -> Tensor:
 
 def prepared(matrix: Tensor) -> Prepared:
     """`matrix` in the form that `along` multiplies fastest."""
-    return arb_mat(matrix.tolist()) if matrix.dtype == object else np.ascontiguousarray(matrix)
+    return arb_mat(matrix.tolist()) if matrix.dtype == object else np.ascontiguousarray(matrix, dtype=float)
 
 
 def along(matrix: Prepared, tensor: Tensor, axis: int) -> Tensor:
