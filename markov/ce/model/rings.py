@@ -1,5 +1,6 @@
 """The arithmetic of one step, which only adds and multiplies, and so needs a ring and no field."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
@@ -45,6 +46,12 @@ OBJECTS = Ring(object)
 """Whole numbers, fractions and polynomials."""
 DOUBLES = Ring(float)
 """For the proofs, which bound rounding and underflow themselves."""
+
+
+def unwrapped(function: Callable[[Array], Array], values: Array) -> Array:
+    """`function(values)`, on NumPy's own array if it is a ring's. That halves the time of many short operations."""
+    ring = values.domain
+    return ring.wrap(function(ring.operand(values))) if isinstance(ring, Ring) else function(values)  # type: ignore[arg-type]
 
 
 def power(base: A, exponent: int) -> A:

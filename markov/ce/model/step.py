@@ -22,7 +22,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from markov.ce.model.rings import power
+from markov.ce.model.rings import A, power, unwrapped
 from markov.domains import Array, concatenate
 from markov.problems.problem import SIMULATE, Space
 from markov.problems.rationals import whole_numbers
@@ -49,14 +49,18 @@ def sampling_law(space: Space, density: Array) -> tuple[Array, Array]:
     `density[i, a]` is p(a; i), and a single row serves all positions. Further axes hold many densities. Without
     restrictions nothing is divided, so the entries may be polynomials.
     """
-    rows, domain = [list(row) for row in density], density.domain
-    dead = zero = rows[0][0] * 0
+    domain, batch = density.domain, density.shape[2:]
+    dead = zero = density[0, 0] * 0
+    if space.unrestricted:
+        law = (zero + 1)[np.newaxis]
+        for i in range(len(space.words[0])):
+            law = (law[:, np.newaxis] * density[i % len(density)]).reshape((-1, *batch))
+        return law, dead
+    rows = [list(row) for row in density]
     mass: dict[Word, Array] = {(): zero + 1}
     for prefix, weights in space.weights.items():
         row, reached = rows[len(prefix) % len(rows)], mass.pop(prefix)
-        if space.unrestricted:
-            shares = dict(enumerate(row))
-        elif space.padding is not None and weights[space.padding]:
+        if space.padding is not None and weights[space.padding]:
             shares = {space.padding: zero + 1}
         else:
             shares = {a: row[a] * weight for a, weight in enumerate(whole_numbers(weights)) if weight}
@@ -118,6 +122,9 @@ class EliteLaw(StepLaw):
         self.roundings = (samples + 1) * (3 * samples + 2 * len(words) * (elite + 1) ** 2)  # N factors, each so many.
 
     def probabilities(self, law: Array) -> Array:
+        return unwrapped(self._probabilities, law)
+
+    def _probabilities(self, law: A) -> A:
         masses, worse = _level_masses(law, self._levels)
         better = [_zeros(size, law) for size in self._sizes]
         better[0] = better[0] + 1
@@ -129,9 +136,7 @@ class EliteLaw(StepLaw):
                     self._add(better[m], [math.comb(m, i) for i in range(m)], better, level, law)
         return result
 
-    def _add(
-        self, into: Array, factors: Sequence[Array | int], better: Sequence[Array], level: Sequence[int], law: Array
-    ) -> None:
+    def _add(self, into: A, factors: Sequence[A | int], better: Sequence[A], level: Sequence[int], law: A) -> None:
         """Add sum_m factors[m] A_<^m A_j^(n - m) by Horner's rule, where n is the number of factors."""
         partial = _zeros(1, law)
         for m, factor in enumerate(factors):
@@ -167,13 +172,13 @@ def expected_counts(space: Space, samples: int, elite: int, law: Array) -> Array
     return counts
 
 
-def _level_masses(law: Array, levels: Sequence[Sequence[int]]) -> tuple[list[Array], list[Array | None]]:
+def _level_masses(law: A, levels: Sequence[Sequence[int]]) -> tuple[list[A], list[A | None]]:
     """q_j and q_> for each level. The worst has None for q_>."""
-    masses = [law[list(level)].sum(0)[np.newaxis] for level in levels]
+    masses: list[A] = [law[np.array([level])].sum(1) for level in levels]
     return masses, [*reversed(list(accumulate(masses[:0:-1]))), None]
 
 
-def _boundary(samples: int, elite: int, mass: Array, rest: Array | None) -> list[Array]:
+def _boundary(samples: int, elite: int, mass: A, rest: A | None) -> list[A]:
     """The factor of A_<^m A_j^(N_b - m) for each m. In each, up to N - N_b samples are worse than level j."""
     spare = samples - elite
     if rest is None:
@@ -187,8 +192,8 @@ def _boundary(samples: int, elite: int, mass: Array, rest: Array | None) -> list
     return [partial * math.comb(samples, m) for m, partial in enumerate(sums)]
 
 
-def _zeros(count: int, law: Array) -> Array:
-    return law.domain.zeros((count, *law.shape[1:]))
+def _zeros(count: int, law: A) -> A:
+    return (law[:1] * 0)[np.zeros(count, dtype=int)]
 
 
 def _layers(marks: dict[int, int], elite: int, most: int) -> tuple[list[dict[int, Indices]], list[int]]:

@@ -8,7 +8,7 @@ import sympy
 from hypothesis import given, settings
 
 from markov.ce import DEAD_END, CrossEntropy, LeadingOnes, OneMax, Theorem6Schedule
-from tests.ce.models import CASES, brute_horizon, model, models
+from tests.markov.ce.models import CASES, brute_horizon, model, models
 from tests.reference import assert_close
 from trees.common.errors import TooLargeError
 

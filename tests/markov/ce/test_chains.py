@@ -17,8 +17,8 @@ from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax
 from markov.ce.exact import chains
 from markov.ce.grid import least_grid, round_row
 from markov.elimination import accuracy
-from tests.ce import margins
-from tests.ce.models import CASES, brute_step, model, models, roads
+from tests.markov.ce import margins
+from tests.markov.ce.models import CASES, brute_step, model, models, roads
 from tests.reference import assert_close
 from trees.common.errors import InputError, TooLargeError
 

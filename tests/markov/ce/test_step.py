@@ -10,7 +10,7 @@ from markov.ce.model.rings import OBJECTS, power, some_of
 from markov.ce.model.step import sampling_law
 from markov.domains import WIDE
 from markov.problems.words import distinct_rows
-from tests.ce.models import brute_step, model, models
+from tests.markov.ce.models import brute_step, model, models
 from tests.reference import assert_close
 from trees.common.arrays import objects
 from trees.common.numbers import to_fmpq, to_fraction

@@ -10,7 +10,7 @@ import pytest
 
 from markov.ce import AntColony, CrossEntropy, OneMax
 from markov.ce.certified import Interval, limits, search
-from tests.ce.models import model
+from tests.markov.ce.models import model
 from tests.reference import cases
 from trees.common.errors import InputError
 

@@ -17,7 +17,7 @@ from markov.ce.certified.products import Gates, Products, geometric_sum
 from markov.ce.model.rings import OBJECTS
 from markov.domains.balls import ends, probability_ball
 from markov.elimination.effort import Budget
-from tests.ce.models import brute_step, draws, model
+from tests.markov.ce.models import brute_step, draws, model
 from trees.common.balls import precision
 
 

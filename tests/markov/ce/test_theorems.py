@@ -13,7 +13,7 @@ from markov.ce import AntColony, CrossEntropy, Estimate, LeadingOnes, OneMax, Th
 from markov.ce.certified import Interval
 from markov.ce.theorems import check_theorem2, kappa, lemma_bounds, lemmas, miss_probabilities, reach_bound, truth
 from markov.ce.theorems.lemmas import Comparison
-from tests.ce.models import model
+from tests.markov.ce.models import model
 from trees.common.errors import InputError
 
 

@@ -10,7 +10,7 @@ import sympy
 
 from markov.ce import STOP, AntColony, CrossEntropy, LeadingOnes, MaxCut, OneMax, Tour
 from markov.ce.theorems import check_wu_kolonko
-from tests.ce.models import CASES, draws, four_cities, model, roads
+from tests.markov.ce.models import CASES, draws, four_cities, model, roads
 from trees.common.errors import InputError
 
 COST = {"00": 2, "01": 1, "10": 1, "11": 0}

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 from markov.ce import AntColony, CrossEntropy, Estimate, LeadingOnes, MaxCut, OneMax, Tour
 from markov.ce.simulation.confidence import bound_on_mean
-from tests.ce.models import CASES, model, models, roads
+from tests.markov.ce.models import CASES, model, models, roads
 from trees.common.errors import InputError, TooLargeError
 
 SURE = 1 - 1e-6
