@@ -19,7 +19,7 @@ from trees.common.numbers import Cost, public
 from trees.common.rows import Rows
 from trees.common.sentences import say
 from trees.common.states import State, StateMap, States
-from trees.common.tables import Label, Table, jsonable
+from trees.common.tables import Table, jsonable
 from trees.common.text import listing, quote
 from trees.common.values import Value
 from trees.contraction import Contraction, contract, spans
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 TreeEdges: TypeAlias = Iterable[tuple[int, int, Cost]]
 
-RELATIVE = Label("W - W_min", r"W - W_{\min}")
+RELATIVE = say("$W - W_min$")
 
 
 class Energies(StateMap[Value]):
@@ -184,7 +184,7 @@ class Energies(StateMap[Value]):
 
         rows = Rows(len(self), row)
         notes = [accuracy_note(self.exact), *self._notes]
-        return [Table(self._title, ("state", Label("W", "W"), RELATIVE, "stable"), rows, notes)]
+        return [Table(self._title, ("state", say("$W$"), RELATIVE, "stable"), rows, notes)]
 
     def to_dict(self) -> dict[str, Any]:
         rows = self.tables()[0].rows

@@ -8,7 +8,6 @@ its fork, is as long as its exit cost.
 from __future__ import annotations
 
 import math
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
@@ -28,40 +27,6 @@ from trees.graph import Costs
 MOST_LEAVES = 20
 _STABLE: dict[str, Any] = {"color": RED, "marker": "s"}
 _OTHER: dict[str, Any] = {"color": BLUE, "marker": "o", "markerfacecolor": "white"}
-
-
-class _Tree:
-    """The heights of all cycles, by number. Each maximal cycle is measured from its own bottom."""
-
-    def __init__(self, hierarchy: CycleHierarchy) -> None:
-        self.parents: list[int] = hierarchy.parents.tolist()
-        self.exits: list[Cost] = [cycle.cost for cycle in hierarchy.cycles]
-        self.deepest: dict[int, int] = {}
-        for cycle, parent in enumerate(self.parents):
-            if parent not in self.deepest or self.exits[cycle] > self.exits[self.deepest[parent]]:
-                self.deepest[parent] = cycle
-        self.levels: list[Cost] = [Fraction(0)] * len(self.parents)
-        self.depths = list(self.exits)
-        """The exit cost of the largest cycle that a cycle is the deepest part of."""
-        for cycle, parent in reversed(list(enumerate(self.parents))):
-            if parent >= 0:
-                self.levels[cycle] = self.levels[parent] + self.exits[self.deepest[parent]] - self.exits[cycle]
-                if self.deepest[parent] == cycle:
-                    self.depths[cycle] = self.depths[parent]
-
-    def top(self, cycle: int) -> Cost:
-        """Where the cycle's branch ends."""
-        return math.inf if self.exits[cycle] == math.inf else self.levels[cycle] + self.exits[cycle]
-
-    def pruned(self, leaves: list[int]) -> dict[int, list[int]]:
-        """The children of each cycle above `leaves`, the lowest first; those of -1 are the maximal cycles."""
-        children: dict[int, list[int]] = {}
-        for cycle in leaves:
-            while cycle >= 0:
-                parent = self.parents[cycle]
-                children.setdefault(parent, []).append(cycle)
-                cycle = parent if len(children[parent]) == 1 else -1
-        return {parent: sorted(kept, key=lambda c: (self.levels[c], c)) for parent, kept in children.items()}
 
 
 class _Branch(NamedTuple):
@@ -89,12 +54,12 @@ def disconnectivity(costs: RareChain | CycleHierarchy | Costs, *, ax: Axes | Non
     (0, 'a', 0.0, Fraction(0, 1), Fraction(2, 1))
     """
     hierarchy, uniform = _hierarchy(costs)
-    states, tree = hierarchy.graph.states, _Tree(hierarchy)
+    states, depths = hierarchy.graph.states, hierarchy.bottom_depths
     kept = list(range(len(states)))
     if len(kept) > MOST_LEAVES:
-        kept = sorted((x for x in kept if tree.depths[x] > 0), key=lambda x: -tree.depths[x])[:MOST_LEAVES]
-    children = tree.pruned(kept)
-    leaves, branches = _branches(tree, children)
+        kept = sorted((x for x in kept if depths[x] > 0), key=lambda x: -depths[x])[:MOST_LEAVES]
+    children = _pruned(hierarchy, kept)
+    leaves, branches = _branches(hierarchy, children)
     labels = names((states[x],) if uniform else states[x] for x in leaves)
 
     widest, single = max(extent(text)[0] for text in labels), len(children[-1]) == 1
@@ -109,7 +74,7 @@ def disconnectivity(costs: RareChain | CycleHierarchy | Costs, *, ax: Axes | Non
     ylabel = r"$W - W_{\min}$" if single else "energy above the bottom of each tree"
     ax = prepared(ax, xlabel, ylabel, HEIGHT + (0 if upright else widest))
     stable = {states.position(x) for x in hierarchy.root.bottom} if single else set()
-    entries = _draw(ax, tree, leaves, branches, stable)
+    entries = _draw(ax, hierarchy, leaves, branches, stable)
     ax.set_xticks(range(len(labels)), labels, rotation=0 if upright else 90, **lettered())
     ax.set_xlim(-0.7, len(labels) - 0.3)
 
@@ -131,7 +96,18 @@ def _hierarchy(costs: RareChain | CycleHierarchy | Costs) -> tuple[CycleHierarch
     return costs.hierarchy() if isinstance(costs, RareChain) else cycle_hierarchy(costs), False
 
 
-def _branches(tree: _Tree, children: dict[int, list[int]]) -> tuple[list[int], list[_Branch]]:
+def _pruned(hierarchy: CycleHierarchy, leaves: list[int]) -> dict[int, list[int]]:
+    """The children of each cycle above `leaves`, the lowest first; those of -1 are the maximal cycles."""
+    children: dict[int, list[int]] = {}
+    for cycle in leaves:
+        while cycle >= 0:
+            parent = int(hierarchy.parents[cycle])
+            children.setdefault(parent, []).append(cycle)
+            cycle = parent if len(children[parent]) == 1 else -1
+    return {parent: sorted(kept, key=lambda c: (hierarchy.levels[c], c)) for parent, kept in children.items()}
+
+
+def _branches(hierarchy: CycleHierarchy, children: dict[int, list[int]]) -> tuple[list[int], list[_Branch]]:
     """The leaves from left to right, and the branches."""
     leaves, waiting = [], children[-1][::-1]
     while waiting:
@@ -140,10 +116,10 @@ def _branches(tree: _Tree, children: dict[int, list[int]]) -> tuple[list[int], l
         if cycle not in children:
             leaves.append(cycle)
     # A cycle with one child left only lengthens that child's branch.
-    growing = {x: _Branch(x, float(place), tree.levels[x], math.inf, []) for place, x in enumerate(leaves)}
+    growing = {x: _Branch(x, float(place), hierarchy.levels[x], math.inf, []) for place, x in enumerate(leaves)}
     branches = []
     for cycle in [*sorted(children)[1:], -1]:
-        below = [growing.pop(child)._replace(high=tree.top(child)) for child in children[cycle]]
+        below = [growing.pop(child)._replace(high=hierarchy.heights[child]) for child in children[cycle]]
         if len(below) == 1 and cycle >= 0:
             growing[cycle] = below[0]
             continue
@@ -153,7 +129,9 @@ def _branches(tree: _Tree, children: dict[int, list[int]]) -> tuple[list[int], l
     return leaves, branches
 
 
-def _draw(ax: Axes, tree: _Tree, leaves: list[int], branches: list[_Branch], stable: set[int]) -> list[Entry]:
+def _draw(
+    ax: Axes, hierarchy: CycleHierarchy, leaves: list[int], branches: list[_Branch], stable: set[int]
+) -> list[Entry]:
     highest = max(float(end) for branch in branches for end in (branch.low, branch.high) if end != math.inf) or 1.0
     ceiling = 1.1 * highest
     line: dict[str, Any] = {"color": "black", "linewidth": 0.8, "solid_capstyle": "projecting"}
@@ -166,8 +144,8 @@ def _draw(ax: Axes, tree: _Tree, leaves: list[int], branches: list[_Branch], sta
             [marks["closed class"]] = ax.plot(x, ceiling, "^", color="black", markersize=3.5)
     for x, leaf in enumerate(leaves):
         look = _STABLE if leaf in stable else _OTHER
-        ax.plot([x, x], [-0.05 * highest, float(tree.levels[leaf])], ":", color="0.8", linewidth=0.5, zorder=1)
-        [mark] = ax.plot(x, float(tree.levels[leaf]), linestyle="", markersize=3.6, markeredgewidth=0.8, **look)
+        ax.plot([x, x], [-0.05 * highest, float(hierarchy.levels[leaf])], ":", color="0.8", linewidth=0.5, zorder=1)
+        [mark] = ax.plot(x, float(hierarchy.levels[leaf]), linestyle="", markersize=3.6, markeredgewidth=0.8, **look)
         if leaf in stable:
             marks["stable"] = mark
     ax.set_ylim(-0.05 * highest, 1.04 * ceiling)

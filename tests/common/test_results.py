@@ -126,3 +126,8 @@ def test_a_sentence_keeps_its_parts_until_it_is_shown():
     claim = Claim(say("$mu < {}$", 1), True, "Why not.")
     assert Notation("mu < ") in claim.summary()[0].parts
     assert claim.to_dict()["statement"].parts == claim.statement.parts
+
+
+def test_a_table_writes_its_csv_as_a_result_does(tmp_path, result):
+    text = result.tables()[0].to_csv(tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes().decode() == text == result.to_csv()

@@ -53,7 +53,7 @@ class Result(ABC):
             path: A file to write it to as well.
             table: The number of the table; 0 is the main one.
         """
-        return _deliver(self.tables()[table].to_csv(), path)
+        return self.tables()[table].to_csv(path)
 
     def to_latex(self, path: str | os.PathLike[str] | None = None, *, table: int = 0) -> str:
         """One table for LaTeX's booktabs.
@@ -62,7 +62,10 @@ class Result(ABC):
             path: A file to write it to as well.
             table: The number of the table; 0 is the main one.
         """
-        return _deliver(to_latex(self.tables()[table]), path)
+        text = to_latex(self.tables()[table])
+        if path is not None:
+            write_atomically(path, text)
+        return text
 
     def to_pandas(self, *, table: int = 0) -> "pandas.DataFrame":
         """One table as a DataFrame, indexed by its first column. It needs the pandas extra.
@@ -81,9 +84,3 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return self.to_html()
-
-
-def _deliver(text: str, path: str | os.PathLike[str] | None) -> str:
-    if path is not None:
-        write_atomically(path, text)
-    return text

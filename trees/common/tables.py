@@ -8,6 +8,7 @@ import html
 import io
 import math
 import numbers
+import os
 import re
 import shutil
 import sys
@@ -17,6 +18,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
+from trees.common.atomic import write_atomically
 from trees.common.sentences import Text
 from trees.common.text import for_reading, in_full, is_rational, is_sympy, is_too_long, printable
 from trees.common.values import Value
@@ -93,9 +95,16 @@ class Table:
             f"<thead>{line(self.columns, 'th')}</thead>\n<tbody>{body}</tbody></table>{notes}</div>"
         )
 
-    def to_csv(self) -> str:
-        """Every row with every digit."""
-        return csv_rows([csv_cell(cell) for cell in row] for row in (self.columns, *self.rows))
+    def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
+        """Every row with every digit.
+
+        Args:
+            path: A file to write it to as well.
+        """
+        text = csv_rows([csv_cell(cell) for cell in row] for row in (self.columns, *self.rows))
+        if path is not None:
+            write_atomically(path, text)
+        return text
 
     def to_dict(self) -> dict[str, Any]:
         """The table as plain data for `json.dumps`."""
