@@ -112,8 +112,9 @@ def cheapest_tree(costs: RareChain | Energies | Costs, root: State = None, *, ax
 def _energies(costs: RareChain | Energies | Costs) -> Energies:
     if isinstance(costs, Energies):
         return costs
-    if isinstance(costs, RareMutation):
-        return virtual_energies(uniform_costs(costs), states=costs.ga.genotypes)
+    ga = ga_of(costs)
+    if ga and isinstance(costs, RareMutation):
+        return virtual_energies(uniform_costs(costs), states=ga.genotypes)
     return costs.energies() if isinstance(costs, RareChain) else virtual_energies(costs)
 
 

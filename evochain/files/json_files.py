@@ -200,7 +200,7 @@ def result_json(result: Result) -> str:
 def _latex(heading: str) -> str:
     """It tells the reader that the heading is notation, which is then typeset anew: no LaTeX is taken from a file."""
     is_notation = isinstance(heading, Text) and any(isinstance(part, Notation) for part in heading.parts)
-    return cell(heading) if is_notation else getattr(heading, "latex", "")
+    return cell(heading) if is_notation else ""
 
 
 def _dump(**fields: Json) -> str:

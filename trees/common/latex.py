@@ -9,7 +9,7 @@ from pylatexenc import latexencode
 
 from trees.common.notation import SYMBOLS, Kind, tokens
 from trees.common.sentences import Notation, Quantity, Text
-from trees.common.tables import Label, Table, column_widths
+from trees.common.tables import Table, column_widths
 from trees.common.text import for_reading, is_mpf, is_rational, is_sympy, is_too_long, printable
 
 ROWS_ON_A_PAGE = 40
@@ -62,8 +62,6 @@ def cell(value: object) -> str:
     >>> print(cell(2.5e-30), cell(say("at $W_min <= {}$ in {}", Fraction(26, 71), "a_b")))
     $2.5 \times 10^{-30}$ at $W_{\min} \le \frac{26}{71}$ in a\_b
     """
-    if isinstance(value, Label) and value.latex:
-        return f"${value.latex}$"
     if isinstance(value, Text):
         return _sentence(value)
     formula = _formula(value)
@@ -140,7 +138,7 @@ def _joined(pieces: Iterable[str]) -> str:
 
 def _boxed(value: object, width: int) -> str:
     """A cell that is wider than its column is set as a paragraph."""
-    if len(for_reading(value)) <= width or (isinstance(value, Label) and value.latex):
+    if len(for_reading(value)) <= width:
         return cell(value)
     return rf"\parbox[t]{{{width / 2:g}em}}{{\raggedright {cell(value)}\strut}}"
 

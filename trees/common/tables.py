@@ -29,17 +29,6 @@ _NARROWEST = 16
 _FORMULA = re.compile(r"'*\s*[-=+@]|'*[\t\r]")
 
 
-class Label(str):
-    """A heading of ours that has a mathematical form: Label("W - W_min", r"W - W_{\\min}")."""
-
-    latex: str
-
-    def __new__(cls, text: str, latex: str = "") -> "Label":
-        label = super().__new__(cls, text)
-        label.latex = latex
-        return label
-
-
 class ExactText(str):
     """An exact number spelled for JSON. It keeps its `value`, which tells it from a name with the same spelling."""
 
