@@ -66,6 +66,8 @@ def miss_probability(
         raise InputError("there is no miss probability to draw: with a margin an optimum is sampled surely")
     series: dict[Value, dict[float, Miss]] = {}
     for row in found:
+        if row.rho is None:
+            raise InputError("the rates must be constants below 1")
         key, x = (row.samples, row.rho) if against == "rho" else (row.rho, row.samples)
         series.setdefault(key, {})[float(x)] = row
     if len(series) > MOST_SERIES:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -102,12 +103,13 @@ def _limit(ce: CrossEntropy) -> tuple[Interval | None, Sequence[str]]:
     """P(tau < inf), or the reason why there is no interval."""
     if ce.schedule.constant is None and not ce.margin:
         return None, ["No limit is drawn, since a proven one needs a constant smoothing rate."]
-    try:
+    with suppress(TooLargeError):
         if ce.margin or ce.schedule.constant == 1:
             return ce.reach_probability(), ["The limit is exact."]
-        return reach_within(ce, _WIDTH, _LIMIT_WORK), ["The limit is a proven interval."]
-    except TooLargeError:
-        return None, ["No limit is drawn, since the model is too large for a proven one."]
+        limit = reach_within(ce, _WIDTH, _LIMIT_WORK)
+        if limit.width < 1:
+            return limit, ["The limit is a proven interval."]
+    return None, ["No limit is drawn, since the model is too large for a proven one."]
 
 
 def draw_estimates(ax: Axes, rows: Sequence[Sequence[float]], runs: int) -> Entry:

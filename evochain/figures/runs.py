@@ -153,9 +153,15 @@ def success_rate(
     round_ticks(ax.xaxis)
     entries: list[Entry] = []
     estimates = [(row.length, *row.probability.cells()) for row in rows if isinstance(row.probability, Estimate)]
-    if exact := [row for row in rows if row.elite and not isinstance(row.probability, Estimate)]:
-        points = [row.length for row in exact], [float(row.probability) for row in exact]
-        entries.append((ax.plot(*points, label="exact", **style(0, linestyle=""))[0], "exact"))
+    exact = {
+        row.length: float(row.probability)
+        for row in rows
+        if row.probability is not None and not isinstance(row.probability, Estimate)
+    }
+    if exact:
+        entries.append(
+            (ax.plot(list(exact), list(exact.values()), label="exact", **style(0, linestyle=""))[0], "exact")
+        )
     if estimates:
         entries.append(draw_estimates(ax, estimates, found.runs))
     if found.hypothesis.holds:
