@@ -19,7 +19,7 @@ from trees.common.floats import Rounding, narrowest
 from trees.common.limits import require_memory
 from trees.common.numbers import Cost, as_cost
 from trees.common.progress import track
-from trees.common.states import State, States
+from trees.common.states import State, States, frame_labels
 from trees.common.text import is_frame, is_instance, is_scipy, quote
 from trees.common.values import Number
 
@@ -229,9 +229,10 @@ def _read(V: Costs, names: Names) -> CostGraph:
     if isinstance(V, Mapping):
         return _from_dictionary(V, names)
     if is_frame(V):
-        if list(V.index) != list(V.columns):
+        rows, columns = frame_labels(V)
+        if rows != columns:
             raise InputError("a DataFrame of costs needs the same states, in the same order, as rows and as columns")
-        return _from_rows(V.astype(object).to_numpy().tolist(), V.index if names is None else names)
+        return _from_rows(V.astype(object).to_numpy().tolist(), rows if names is None else names)
     if isinstance(V, np.ma.MaskedArray):
         return _from_rows(np.ma.filled(V.astype(object), math.inf).tolist(), names)
     if isinstance(V, np.ndarray):

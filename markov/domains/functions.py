@@ -30,7 +30,7 @@ from trees.common.arrays import Mask, objects
 from trees.common.balls import precision
 from trees.common.errors import InputError, TooLargeError
 from trees.common.floats import as_meant
-from trees.common.numbers import as_number, exactly, public
+from trees.common.numbers import as_number, public
 from trees.common.numerals import parse_rational
 from trees.common.text import is_rational, is_sympy, listing, quote
 from trees.common.values import Number, Value
@@ -193,19 +193,17 @@ def in_lowest_terms(products: Iterable[Iterable[Value]]) -> sympy.Expr:
     >>> in_lowest_terms([(p, 1 / (1 + p)), (2, 1 / (1 + p) / 2)])
     1
     """
-    import sympy
     from sympy.core.exprtools import decompose_power
 
-    terms = [[sympy.sympify(exactly(factor), strict=True) for factor in factors] for factors in products]
+    terms = [[_exact(factor) for factor in factors] for factors in products]
     parameters = sorted({part for term in terms for factor in term for part in _parameters(factor)}, key=str)
     domain = RationalFunctions(tuple(parameters))
     generator = {base: Quotient.variable(k, len(parameters)) for k, base in enumerate(parameters)}
 
     @cache
     def function(formula: sympy.Expr) -> Quotient:
-        if formula.is_Rational or formula.is_Float:
-            number = sympy.Rational(str(formula)) if formula.is_Float else formula
-            return domain.element(number)
+        if formula.is_Rational:
+            return domain.element(formula)
         if formula.is_Add or formula.is_Mul:
             return reduce(add if formula.is_Add else mul, map(function, formula.args))
         base, exponent = decompose_power(formula)
@@ -223,6 +221,6 @@ def _parameters(formula: sympy.Expr) -> Iterator[sympy.Expr]:
     if formula.is_Add or formula.is_Mul:
         for part in formula.args:
             yield from _parameters(part)
-    elif not (formula.is_Rational or formula.is_Float):
+    elif not formula.is_Rational:
         base, exponent = decompose_power(formula)
         yield from [base] if exponent == 1 else _parameters(base)

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trees.common.errors import InputError
-from trees.common.states import States
+from trees.common.states import States, frame_labels
 from trees.common.text import is_instance, listing, quote
 
 if TYPE_CHECKING:
     import pandas
+
+_TOTALS = ("all", "total", "totals", "sum")
 
 
 def aligned(
@@ -24,8 +25,7 @@ def aligned(
 
     `names` reorders the states if it lists the frame's own, and otherwise renames the rows.
     """
-    rows, columns = (States.named(axis.tolist(), len(axis)) for axis in (frame.index, frame.columns))
-    rows, columns = _in_one_spelling(rows, columns)
+    rows, columns = frame_labels(frame)
     if len(rows) == len(columns) and set(rows).isdisjoint(columns):
         if _is_unlabelled(frame.columns):
             columns = rows
@@ -47,35 +47,14 @@ def _is_unlabelled(axis: pandas.Index) -> bool:
     return is_instance(axis, "pandas", "RangeIndex") and axis.name is None and axis.tolist() == list(range(len(axis)))
 
 
-def _in_one_spelling(rows: States, columns: States) -> tuple[States, States]:
-    """`read_csv` makes numbers of the rows' labels and leaves the columns' as text."""
-    if all(y in rows for y in columns):
-        return rows, columns
-    row_of = {_meaning(x): x for x in rows}
-    column_of = {_meaning(y): y for y in columns}
-    if len(row_of) < len(rows) or len(column_of) < len(columns):
-        return rows, columns
-    if any(isinstance(y, str) and y[:1] == "0" and y[1:].isdigit() for y in columns):  # Bit strings, such as "01".
-        return States(column_of.get(_meaning(x), x) for x in rows), columns
-    return rows, States(row_of.get(_meaning(y), y) for y in columns)
-
-
-def _meaning(label: Hashable) -> Hashable:
-    text = str(label).strip()
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(text)
-    return text
-
-
 def _require_states(frame: pandas.DataFrame, rows: States, columns: States) -> None:
     if set(rows).isdisjoint(columns):
         raise InputError(
             f"the rows and the columns of the data frame name different states: {listing(rows, 3)} against "
             f"{listing(columns, 3)}"
         )
-    if rows[-1] == "All" and frame.index.name is not None and (columns[-1] != "All" or _ends_in_totals(frame)):
-        raise InputError("the row 'All' of the data frame holds totals: make it without margins=True")
+    if _has_margins(frame, rows[-1], columns[-1]):
+        raise InputError(f"the row {quote(rows[-1])} of the data frame holds totals: make it without margins")
     if rowless := [y for y in columns if y not in rows]:
         raise InputError(
             f"the data frame has a column for {quote(rowless[0])} but no row, so it does not say where the chain goes "
@@ -84,6 +63,15 @@ def _require_states(frame: pandas.DataFrame, rows: States, columns: States) -> N
         )
 
 
-def _ends_in_totals(frame: pandas.DataFrame) -> bool:
+def _has_margins(frame: pandas.DataFrame, last_row: Hashable, last_column: Hashable) -> bool:
+    """Whether the last row holds totals. A state may have such a name too, so the name alone does not tell."""
+    if str(last_row).lower() not in _TOTALS:
+        return False
     cells = frame.to_numpy()
+    if frame.index.name is not None:  # As `crosstab` and `pivot_table` make it.
+        return last_column != last_row or _ends_in_totals(cells)
+    return len(cells) > 2 and _ends_in_totals(cells.T)
+
+
+def _ends_in_totals(cells: NDArray[np.generic]) -> bool:
     return cells.dtype.kind in "iuf" and bool(np.allclose(cells[:, :-1].sum(1), cells[:, -1], atol=0))

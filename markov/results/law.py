@@ -157,9 +157,9 @@ def _real(value: Number, state: State) -> Value:
         return value
     if isinstance(value, np.bool_):
         return Fraction(bool(value))
-    return (
-        value if type(value) is float and value == value else public(as_number(value, f"the value at {quote(state)}"))
-    )
+    if type(value) is float and not math.isnan(value):
+        return value
+    return public(as_number(value, f"the value at {quote(state)}"))
 
 
 def _is_quotient(formula: "sympy.Expr") -> bool:
@@ -176,7 +176,10 @@ def _weighted_sum(weights: Array, values: list[Value]) -> Value:
 
         pairs = [(weights.item(k), value) for k, value in enumerate(values)]
         if domain.symbolic or any(map(_is_quotient, formulas)):
-            return public(in_lowest_terms(pairs))
+            total = in_lowest_terms(pairs)
+            if total.is_number and any(isinstance(value, float) or is_mpf(value) for value in values):
+                return _weighted_sum(WIDE.ones(1), [total])  # A fraction would pass for exact.
+            return public(total)
         return public(sympy.Add(*(sympy.Mul(*pair) for pair in pairs)))
     terms = Wide.of(weights) * objects([abs(value) for value in values])
     negative = np.array([bool(value < 0) for value in values])

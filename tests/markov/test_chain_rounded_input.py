@@ -213,3 +213,16 @@ def test_a_huge_logarithm_keeps_its_digits(log):
 
 def test_a_huge_logarithm_as_a_formula():
     assert_same(Chain.from_log([[0, "log(3) - 10^11"], [-(10**11), 0]]).stationary()[0], 0.25, 1e-15)
+
+
+@pytest.mark.parametrize("name", ["Total", "Sum", "all"])
+def test_margins_under_another_name_are_no_state(name):
+    path = [3, 1, 2, 1, 1, 2, 2, 1, 2, 1]
+    by_hand = crosstab(path).rename_axis(index=None, columns=None)
+    by_hand[name] = by_hand.sum(axis=1)
+    by_hand.loc[name] = by_hand.sum()
+    for frame in (crosstab(path, margins=True, margins_name=name), by_hand):
+        with pytest.raises(InputError, match=f"'{name}' of the data frame holds totals"):
+            Chain(frame, normalize=True)
+    states = ["none", name]
+    assert Chain(pd.DataFrame([[0.5, 0.5], [0.5, 0.5]], states, states)).states == tuple(states)

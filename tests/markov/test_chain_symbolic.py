@@ -105,3 +105,16 @@ def test_expectations_are_in_lowest_terms():
     assert law.expectation({0: a, 1: -b}) == 0
     assert law.expectation(lambda x: 0.5) == Fraction(1, 2)
     assert law.expectation(lambda x: sympy.sqrt(2) * sympy.exp(-2 * a)) == sympy.sqrt(2) * sympy.exp(-2 * a)
+
+
+def test_a_float_in_an_expectation_means_its_short_fraction_as_it_does_in_the_chain():
+    law = Chain([[1 - a, a], [1, 0]]).stationary()
+    assert law.expectation(lambda x: x / 3).equals(a / (3 * a + 3))
+    assert law.expectation(lambda x: a * (1 / 3)) == a / 3
+
+
+@pytest.mark.parametrize("value", [1 / 3, -(2**0.5), 0.0])
+def test_a_constant_expectation_of_floats_does_not_pass_for_exact(value):
+    found = Chain([[1 - a, a], [1, 0]]).stationary().expectation(lambda x: value)
+    assert type(found) is float
+    assert found == pytest.approx(value, rel=1e-15, abs=0)

@@ -1,3 +1,4 @@
+import io
 import math
 from fractions import Fraction
 
@@ -8,7 +9,7 @@ import pytest
 import scipy.sparse
 import sympy
 
-from trees import cycle_hierarchy, virtual_energies
+from trees import CostGraph, cycle_hierarchy, virtual_energies
 from trees.common.errors import InputError, TooLargeError
 
 inf = math.inf
@@ -113,3 +114,10 @@ def test_too_many_states_are_refused_at_once():
 def test_padded_formats_are_read_where_no_zero_is_in_doubt(form):
     V = scipy.sparse.diags_array([[1, 5], [2, 3]], offsets=[1, -1], dtype=int).asformat(form)
     assert dict(virtual_energies(V)) == {0: 5, 1: 4, 2: 6}
+
+
+@pytest.mark.parametrize("states", [(10, 20), ("00", "01")])
+def test_costs_read_from_csv_keep_their_numbered_states(states):
+    text = pandas.DataFrame([[0, 2], [1, 0]], list(states), list(states)).to_csv()
+    graph = CostGraph.of(pandas.read_csv(io.StringIO(text), index_col=0))
+    assert (graph.states, graph.cost(0), graph.cost(1)) == (states, 2, 1)

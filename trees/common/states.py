@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,6 +15,9 @@ from trees.common.errors import InputError
 from trees.common.results import Result
 from trees.common.tables import Table
 from trees.common.text import listing, quote
+
+if TYPE_CHECKING:
+    import pandas
 
 State: TypeAlias = Hashable
 
@@ -62,6 +66,28 @@ class States(tuple[State, ...]):
             return state in self._positions
         except TypeError:
             return False
+
+
+def frame_labels(frame: pandas.DataFrame) -> tuple[States, States]:
+    """Those of the rows and of the columns, in one spelling: `read_csv` makes numbers of the first only."""
+    rows, columns = (States.named(axis.tolist(), len(axis)) for axis in (frame.index, frame.columns))
+    if all(y in rows for y in columns):
+        return rows, columns
+    row_of = {_meaning(x): x for x in rows}
+    column_of = {_meaning(y): y for y in columns}
+    if len(row_of) < len(rows) or len(column_of) < len(columns):
+        return rows, columns
+    if any(isinstance(y, str) and y[:1] == "0" and y[1:].isdigit() for y in columns):  # Bit strings, such as "01".
+        return States(column_of.get(_meaning(x), x) for x in rows), columns
+    return rows, States(row_of.get(_meaning(y), y) for y in columns)
+
+
+def _meaning(label: Hashable) -> Hashable:
+    text = str(label).strip()
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return text
 
 
 class StateMap(Result, Mapping[State, T]):
