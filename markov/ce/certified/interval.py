@@ -88,7 +88,8 @@ class Interval(Result):
         return say("in {}", self._text(6)) if self.width else say("exactly {}", self.lower)
 
     def _text(self, most: int = _DIGITS_SHOWN) -> Text:
-        return say("$[{}, {}]$", *(Quantity(end, decimal.Decimal(end)) for end in self.rounded(most)))
+        lower, upper = (Quantity(end, decimal.Decimal(end)) for end in self.rounded(most))
+        return say("$[{}, {}]$", lower, upper)
 
     def rounded(self, most: int = _DIGITS_SHOWN) -> tuple[str, str]:
         """Both ends as decimals, rounded outwards soon after the place where they part, or after `most` digits.

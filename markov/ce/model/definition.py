@@ -138,11 +138,11 @@ class Model:
 
     def summary(self) -> Sequence[str]:
         """The model in sentences."""
-        rate = say("$rho_t$") if self.schedule.constant is None else say("$rho$")
-        step = self.samples, self.rule.text, rate, self.schedule.text
+        rate = self.schedule.text
+        rate = say("$rho_t = {}$", rate) if self.schedule.constant is None else say("$rho = {}$", rate)
         sentences = [
             say("Solutions have the length $L = {:,}$ over {:,} symbols.", self.length, len(self.alphabet)),
-            say("Each step draws $N = {:,}$ and learns from {}, at the rate {}$ = ${}.", *step),
+            say("Each step draws $N = {:,}$ and learns from {}, at the rate {}.", self.samples, self.rule.text, rate),
         ]
         if self.weighted:
             sentences.append(say("The update is weighted by cost."))

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, LiteralString
+from typing import Any
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def simulate(ce: Model, steps: int, runs: int, seed: int, confidence: Number, pa
         raise InputError(f"the confidence must lie in (0, 1), such as 0.95, not {quote(confidence)}")
     sampler = Sampler(ce, np.random.default_rng(seed))
     what, entries = f"a simulation of {quote(runs)} runs and {quote(steps)} steps", len(ce.start) * len(ce.alphabet)
-    require_memory(8 * entries * (8 * runs + (paths + 1) * (steps + 1)), what, "Use fewer runs, steps or paths.")
+    require_memory(8 * entries * (8 * runs + (paths + 1) * (steps + 1)), what, _FEWER)
     if (steps + 1) * (runs * (sampler.work + 4 * entries) + _CALL * sampler.calls) > MOST_ENTRIES:
         raise TooLargeError(say("{} is too much work. {}", what, _FEWER))
     batch = _Runs(ce, sampler, runs)
@@ -143,8 +143,8 @@ class Simulation(Result):
         for array in (paths, means, runs.hits):
             array.flags.writeable = False
         self.unsettled = int(runs.active.sum())
-        note: LiteralString = "Estimates from {:,} simulated runs (seed {}), with {:.12g}% confidence intervals."
-        self.notes = (say(note, self.runs, seed, 100 * confidence),)
+        level = say("{:.12g}% confidence intervals", 100 * confidence)
+        self.notes = (say("Estimates from {:,} simulated runs (seed {}), with {}.", self.runs, seed, level),)
         self._ce = ce
         self._dead = int(np.isfinite(runs.deaths).sum())
         self._searching = int((runs.active & np.isinf(runs.hits)).sum())

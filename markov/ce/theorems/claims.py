@@ -52,7 +52,10 @@ class Check(Result):
         return self.hypothesis.holds is True and self.conclusion.holds is False
 
     def summary(self) -> Sequence[str]:
-        return [say("Hypothesis. {}", *self.hypothesis.summary()), say("Conclusion. {}", *self.conclusion.summary())]
+        return [
+            say("Hypothesis. {}", self.hypothesis.summary()[0]),
+            say("Conclusion. {}", self.conclusion.summary()[0]),
+        ]
 
     def cells(self) -> tuple[str, ...]:
         """Both statements, each with its answer."""

@@ -56,12 +56,12 @@ def runtime(case, nodes):
     return (moves @ times)[0]
 
 
-def mean_density(case, nodes):
-    """The stationary mean of the probability of "1" at each position."""
+def mean_density(case, nodes, function=lambda x: x):
+    """The stationary mean of the probability of "1" at each position, or of a function of it."""
     moves = _moves(case, nodes, stopped=False)
     system = (sparse.eye_array(moves.shape[0]) - moves).T.tolil()
     system[1] = 1
-    return splu(system.tocsc()).solve(np.eye(1, moves.shape[0], 1)[0]) @ _points(case, nodes)
+    return splu(system.tocsc()).solve(np.eye(1, moves.shape[0], 1)[0]) @ function(_points(case, nodes))
 
 
 def _points(case, nodes):

@@ -305,3 +305,14 @@ def test_a_refusal_names_its_remedies(call, settings):
     with pytest.raises(TooLargeError) as refusal:
         call()
     assert [remedy.setting for remedy in refusal.value.remedies] == settings
+
+
+@pytest.mark.parametrize("function", [np.square, np.log, lambda x: 1 / (1 - x)])
+@pytest.mark.parametrize("seed", [7002, 7008, 7143])
+def test_the_estimate_of_a_users_quantity_holds(seed, function):
+    rng = random.Random(seed)
+    case = margins.random_case(rng, 1, 6)
+    grid = case.model().discretize(least_grid(case.model()) + rng.randrange(60))
+    found = grid.estimate(lambda chain: chain.stationary().expectation(lambda p: float(function(float(p[0][1])))))
+    (mean,), doubt = margins.true_value(lambda case, nodes: margins.mean_density(case, nodes, function), case)
+    assert abs(found.value - mean) <= found.error + doubt < math.inf
