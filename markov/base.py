@@ -136,9 +136,9 @@ class BaseChain(Result):
     def _only_class(self, advice: str) -> Indices:
         closed = self.structure.closed_classes
         if len(closed) > 1:
-            shown = ", ".join(f"{{{listing(self._listed(members), 4)}}}" for members in closed[:6])
-            more = f" and {len(closed) - 6:,} more" if len(closed) > 6 else ""
-            refusal = f"the stationary law is not unique: there are {len(closed):,} closed classes, {shown}{more}."
+            classes = (f"{{{listing(self._listed(members), 4)}}}" for members in closed)
+            shown = listing(classes, count=len(closed))
+            refusal = f"the stationary law is not unique: there are {len(closed):,} closed classes, {shown}."
             raise InputError(joined([refusal, advice]))
         return closed[0]
 

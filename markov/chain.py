@@ -527,7 +527,8 @@ def law_under(schedule: Iterable[Chain | tuple[Chain, Number]], start: Start) ->
     if not isinstance(schedule, Iterable):
         raise InputError("a schedule is a list of chains or of pairs (chain, steps); for one chain, use law_after")
     budget = Budget("following the law for so many steps")
-    law, error, count, standing = None, 0.0, 0, dict[str, None]()
+    law, error, count = None, 0.0, 0
+    standing: dict[str, None] = {}  # The chains' notes, each once.
     for stage, given in enumerate(track(schedule, "Following the schedule"), 1):
         chain, steps = _stage(given)
         if law is not None and law.states != chain.states and set(law.states) != set(chain.states):

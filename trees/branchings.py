@@ -31,9 +31,9 @@ class Branchings:
         coding = encode(graph, compiled=False)
         self.scale = coding.scale
         self._codes: dict[tuple[int, int], Code] = {}
-        for *ends, code in zip(graph.indices.tolist(), graph.sources.tolist(), coding.codes(graph.labels), strict=True):
-            pair = (ends[0], ends[1])
-            if ends[0] != ends[1]:
+        pairs = zip(graph.indices.tolist(), graph.sources.tolist(), strict=True)
+        for pair, code in zip(pairs, coding.codes(graph.labels), strict=True):
+            if pair[0] != pair[1]:
                 self._codes[pair] = min(code, self._codes.get(pair, code))
         self._bonus = 2 * sum(map(abs, self._codes.values())) + 1
 

@@ -116,14 +116,10 @@ class Cycle:
         return tuple(zip(self._names(graph.sources[edges]), self._names(graph.indices[edges]), strict=True))
 
     def _brief(self, positions: Indices) -> str:
-        return _first_few(self._names(np.sort(positions[:_LISTED])), len(positions))
+        return listing(self._names(np.sort(positions[:_LISTED])), _LISTED, len(positions))
 
     def __repr__(self) -> str:
         return f"Cycle({{{self._brief(self.positions)}}}, exit cost {for_reading(self.exit_cost)})"
-
-
-def _first_few(shown: Iterable[object], count: int) -> str:
-    return listing(shown, _LISTED) + (f" and {count - _LISTED:,} more" if count > _LISTED else "")
 
 
 class CycleHierarchy(Result):
@@ -214,8 +210,9 @@ class CycleHierarchy(Result):
     def root(self) -> Cycle:
         """The one closed class, where the chain ends up: all states, if the graph is strongly connected."""
         if len(self._closed) > 1:
-            classes = (Cycle(self, number) for number in self._closed[:_LISTED])
-            shown = _first_few((f"{{{cycle._brief(cycle.positions)}}}" for cycle in classes), len(self._closed))
+            cycles = (Cycle(self, number) for number in self._closed)
+            classes = (f"{{{cycle._brief(cycle.positions)}}}" for cycle in cycles)
+            shown = listing(classes, _LISTED, len(self._closed))
             raise InputError(f"there is no one root, since there are several closed classes: {shown}. See .maximal")
         return Cycle(self, self._closed[0])
 
@@ -345,7 +342,8 @@ class CycleHierarchy(Result):
     def _row(self, place: int) -> Sequence[object]:
         cycle = Cycle(self, len(self.parents) - 1 - place)
         edges, bottom, parent = cycle.exit_edges, self._bottoms.members(cycle.number), cycle.parent
-        exits = _first_few((f"{in_full(x)} -> {in_full(y)}" for x, y in cycle._pairs(edges[:_LISTED])), len(edges))
+        arrows = (f"{in_full(x)} -> {in_full(y)}" for x, y in cycle._pairs(edges[:_LISTED]))
+        exits = listing(arrows, _LISTED, len(edges))
         members = cycle._brief(cycle.positions)
         return cycle.number, members, cycle._brief(bottom), cycle.exit_cost, exits, parent and parent.number
 

@@ -36,11 +36,6 @@ def flows(P: Matrix, q: Array) -> Sparse:
     return with_data(sparse, q[sparse.rows()] * sparse.data)
 
 
-def unbalanced_pair(flow: Sparse, tolerance: float) -> tuple[int, int] | None:
-    """Two states between which the flows differ."""
-    return first_difference(flow, flow.T, tolerance)
-
-
 def reversal(P: Matrix, q: Array) -> Matrix:
     """R[x, y] = q(y) P[y, x] / q(x), for a positive stationary q."""
     return laid_out_as(P, normalized(flows(P, q).T))

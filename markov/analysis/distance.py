@@ -62,7 +62,8 @@ def _in_floats(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> Wide:
 def _improve(found: dict[int, arb], times: Sequence[int], new: Iterable[arb]) -> list[int]:
     """Keep the narrower ball for each time, and list the times that are still in doubt."""
     for t, ball in zip(times, track(new, "Refining distances", len(times)), strict=True):
-        found[t] = ball if ball.rad() < found[t].rad() else found[t]
+        if ball.rad() < found[t].rad():
+            found[t] = ball
     return [t for t in times if not balls.right_to(found[t], TOLERANCE)]
 
 
@@ -76,8 +77,11 @@ def from_laws(laws: Wide, q: Wide, error: float) -> arb:
     laws, q = laws[:, others], q[None, others]
     gaps, mass = difference(laws, q), laws.sum(1)
     twice = gaps.sum(1) + difference(mass, q.sum())
-    middle, size = (max(balls.to_balls(part[part.exponent == part.exponent.max()])) for part in (twice, mass + q.sum()))
-    return middle / 2 + size * arb(0, error)
+    return _largest(twice) / 2 + _largest(mass + q.sum()) * arb(0, error)
+
+
+def _largest(values: Wide) -> arb:
+    return max(balls.to_balls(values[values.exponent == values.exponent.max()]))
 
 
 def _squares_are_cheap(P: Matrix, times: Sequence[int]) -> bool:

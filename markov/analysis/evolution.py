@@ -125,7 +125,8 @@ class Evolution:
     def _steps(self) -> Iterator[Array]:
         laws, wanted = self._start, set(self._times)
         for t in track(range(self._times[-1] + 1), "Following the law"):
-            laws = self._apply(laws, self._P) if t else laws
+            if t:
+                laws = self._apply(laws, self._P)
             if t in wanted:
                 yield laws
 
@@ -133,8 +134,10 @@ class Evolution:
         """From the lowest binary digit up, which keeps one square at a time."""
         laws, square = self._start, dense(self._P)
         for k in track(range(t.bit_length()), "Squaring"):
-            square = multiply(square, square) if k else square
-            laws = self._apply(laws, square) if t >> k & 1 else laws
+            if k:
+                square = multiply(square, square)
+            if t >> k & 1:
+                laws = self._apply(laws, square)
         return laws
 
 
@@ -152,7 +155,9 @@ def _costs(P: Matrix, start: Array, times: Sequence[int]) -> tuple[float, float]
         use, square, room = product_seconds(rows, size), bits * product_seconds(size, size), 16
         step = step_seconds(P, rows)
     kept = 6 + (bits * (1 + rows / size) if len(times) > 1 else 0)
-    return last * step, square + uses * use if kept * room * size**2 < memory_budget() else math.inf
+    if kept * room * size**2 >= memory_budget():
+        return last * step, math.inf
+    return last * step, square + uses * use
 
 
 def _advice(P: Matrix) -> str:

@@ -142,7 +142,8 @@ def _by_squaring(P: Wide, work: _Work) -> arb:
     for k, deviation in reversed(latest):
         radius = _spectral_radius(deviation)
         gap = 1 - radius if k == 0 and span == 1 else -(radius.log() / (span * arb((1, k)))).expm1()
-        best = gap if gap.is_finite() and gap.rad() < best.rad() else best
+        if gap.is_finite() and gap.rad() < best.rad():
+            best = gap
         if balls.right_to(best, TOLERANCE):
             break
     return best
@@ -172,13 +173,13 @@ def _from_polynomial(coefficients: list[arb]) -> arb:
     degree, best = len(coefficients) - 1, arb(0.5, 0.5)
     for k in range(current_precision()):
         with precision(96):
-            low, high = (
-                max(_root(getattr(value, side)(), degree - j) for j, value in enumerate(coefficients[:-1]))
-                for side in ("abs_lower", "abs_upper")
-            )
+            places = list(enumerate(coefficients[:-1]))
+            low = max(_root(value.abs_lower(), degree - j) for j, value in places)
+            high = max(_root(value.abs_upper(), degree - j) for j, value in places)
             least, most = (-(end.log() / 2**k).expm1() if end > 0 else arb(1) for end in (3 * high, low / (degree + 1)))
             gap = least.union(most)
-        best = gap if gap.is_finite() and gap.rad() < best.rad() else best
+        if gap.is_finite() and gap.rad() < best.rad():
+            best = gap
         if balls.right_to(best, 1e-17) or (k and not low > 0):
             break
         even, odd = arb_poly(coefficients[::2]), arb_poly(coefficients[1::2])

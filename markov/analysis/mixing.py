@@ -156,7 +156,9 @@ class _Search:
         with precision(level.bits):
             limit = arb(self._threshold)
             first, last, distance = self._passage(level, lambda distance: not distance > limit)
-            return first, last if distance <= limit else self._passage(level, lambda d: d <= limit, first)[1]
+            if not distance <= limit:
+                _, last, _ = self._passage(level, lambda distance: distance <= limit, first)
+        return first, last
 
     def _passage(
         self, level: _Powers[T], small: Callable[[arb], bool], near: int | None = None
@@ -173,7 +175,8 @@ class _Search:
             laws = level.squares.multiply(laws, level.squares[k])
             return laws, level.distance(laws)
 
-        if small(found := level.distance(level.start)):
+        found = level.distance(level.start)
+        if small(found):
             return 0, 0, found
         top = 0 if near is None else near.bit_length()
         while not small(found := later(level.start, top, squared=True)[1]):
@@ -183,7 +186,10 @@ class _Search:
         t, laws, finest = 0, level.start, max(top - level.bits, 0)
         for k in range(top - 1, finest - 1, -1):
             moved, distance = later(laws, k)
-            t, laws, found = (t, laws, distance) if small(distance) else (t + 2**k, moved, found)
+            if small(distance):
+                found = distance
+            else:
+                t, laws = t + 2**k, moved
         return t + 1, t + 2**finest, found
 
 

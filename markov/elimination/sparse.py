@@ -94,7 +94,8 @@ class SparseFactors:
                 X = _long_zeros((len(place), len(part)))
                 places = (place * len(part) + np.arange(len(part))[:, None]).ravel()
                 kernels.add_entries(X.reshape(-1), places, part.mantissa.flatten(), part.exponent.flatten())
-                for start in range(0, count, step := max(1, _CHUNK // len(part))):
+                step = max(1, _CHUNK // len(part))
+                for start in range(0, count, step):
                     kernels.run_steps(start, min(start + step, count), left, self.ends, self.values, X)
                     advance(min(step, count - start) * len(part))
                 solution[first : first + width] = Wide.scaled(X["high"] + X["low"], X["exponent"])[place].T

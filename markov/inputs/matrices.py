@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
 
 import numpy as np
 
-from markov.domains import Array
 from markov.elimination.storage import Matrix, Sparse, data_of
 from markov.inputs.entries import EPSILON, Raw, read_logarithms, read_numbers, require_non_negative
 from markov.inputs.frames import aligned
@@ -21,7 +20,7 @@ from trees.common.errors import InputError
 from trees.common.limits import require_memory
 from trees.common.numbers import as_rational
 from trees.common.states import State, States
-from trees.common.text import is_instance, is_scipy, is_sympy, quote
+from trees.common.text import is_frame, is_instance, is_scipy, is_sympy, quote
 from trees.common.values import Number
 
 if TYPE_CHECKING:
@@ -41,8 +40,6 @@ MatrixLike: TypeAlias = Union[
     "networkx.Graph",
 ]
 """The forms in which users hold a matrix."""
-
-Reader: TypeAlias = Callable[[Raw, Callable[[int], str]], tuple[Array, float]]
 
 
 class Intake(NamedTuple):
@@ -68,34 +65,37 @@ class Intake(NamedTuple):
 
 def read_matrix(P: Any, names: Iterable[Hashable] | None, logarithms: bool = False) -> Intake:
     """Any accepted form of a square matrix, or of its `logarithms`. Plain floats may yet be negative or NaN."""
-    read = read_logarithms if logarithms else read_numbers
     if is_instance(P, "networkx", "Graph"):
         graph = P if P.is_directed() else P.to_directed(as_view=True)
         _require_weights(graph)
         edges = graph.edges(data="weight", default=None if logarithms else 1)
-        return _from_edges(list(edges), P.nodes if names is None else names, read)
+        return _from_edges(list(edges), P.nodes if names is None else names, logarithms)
     if not logarithms and (source := _before_rounding(P)) is not None:
         return Intake(source, name_states(names, source.shape[0]))
     if is_scipy(P):
-        return _from_scipy(P, names, read)
+        return _from_scipy(P, names, logarithms)
     if isinstance(P, Mapping):  # After scipy, whose dok format is a mapping too.
-        return _from_mapping(P, names, read)
-    if is_instance(P, "pandas", "DataFrame"):
+        return _from_mapping(P, names, logarithms)
+    if is_frame(P):
         P, names = aligned(P, names, -math.inf if logarithms else 0)
     array = square_array(P)
     size = len(array)
     states = name_states(names, size)
+
+    def place(k: int) -> str:
+        return entry_name(states, *divmod(k, size))
+
     diagonal = np.arange(size)
-    found = _read(
-        array.ravel(), states, read, lambda k: entry_name(states, *divmod(k, size)), diagonal * (size + 1), diagonal
-    )
+    found = _read(array.ravel(), states, logarithms, place, diagonal * (size + 1), diagonal)
     return found._replace(matrix=data_of(found.matrix).reshape(array.shape))
 
 
-def _read(raw: Raw, states: States, read: Reader, place: Callable[[int], str], loops: Indices, at: Indices) -> Intake:
+def _read(
+    raw: Raw, states: States, logarithms: bool, place: Callable[[int], str], loops: Indices, at: Indices
+) -> Intake:
     """The entries, still as a vector. `raw[loops]` are those on the diagonal, in the rows `at`."""
-    if read is read_logarithms:
-        values, epsilon = read(raw, place)
+    if logarithms:
+        values, epsilon = read_logarithms(raw, place)
         return Intake(values, states, epsilon, converted=True)
     listed = raw.tolist() if raw.dtype.kind in "OU" else []
     kinds = set(map(type, listed))
@@ -106,7 +106,7 @@ def _read(raw: Raw, states: States, read: Reader, place: Callable[[int], str], l
         below_zero, raw = np.bincount(at, sizes, len(states)).astype(float), raw.copy()
         for k in loops[sizes > 0]:
             raw[k] = type(raw[k])(0) if isinstance(raw[k], float | np.floating) else 0
-    values, epsilon = read(raw, place)
+    values, epsilon = read_numbers(raw, place)
     converted = not values.domain.exact and not all(issubclass(kind, int | float | np.number) for kind in kinds)
     return Intake(values, states, epsilon, digits, below_zero, converted)
 
@@ -201,44 +201,50 @@ def _require_square(shape: tuple[int, ...]) -> None:
         raise InputError("the matrix has no states")
 
 
-def _from_scipy(P: scipy.sparse.sparray, names: Iterable[Hashable] | None, read: Reader) -> Intake:
+def _from_scipy(P: scipy.sparse.sparray, names: Iterable[Hashable] | None, logarithms: bool) -> Intake:
     _require_square(P.shape)
     require_memory(150 * P.shape[0], f"a chain of {P.shape[0]:,} states")
     states = name_states(names, P.shape[0])
     compressed = P.tocsr(copy=True)
     compressed.sum_duplicates()
-    if read is read_numbers:  # Among logarithms, a stored 0 stands for 1.
+    if not logarithms:  # Among logarithms, a stored 0 stands for 1.
         compressed.eliminate_zeros()
     elif (compressed.data == -math.inf).any():
         raise InputError("a sparse matrix of logarithms must leave out impossible moves, and store each logarithm 0")
     indptr, indices = compressed.indptr.astype(np.int64), compressed.indices.astype(np.int64)
     rows = np.repeat(np.arange(len(states)), np.diff(indptr))
+
+    def place(k: int) -> str:
+        return entry_name(states, rows[k], indices[k])
+
     loops = np.flatnonzero(rows == indices)
-    found = _read(compressed.data, states, read, lambda k: entry_name(states, rows[k], indices[k]), loops, rows[loops])
+    found = _read(compressed.data, states, logarithms, place, loops, rows[loops])
     if found.below_zero is not None:
         return found._replace(matrix=Sparse.from_entries(rows, indices, data_of(found.matrix), P.shape))
     return found._replace(matrix=Sparse(indptr, indices, data_of(found.matrix), P.shape))
 
 
-def _from_mapping(P: Mapping[Any, Any], names: Iterable[Hashable] | None, read: Reader) -> Intake:
+def _from_mapping(P: Mapping[Any, Any], names: Iterable[Hashable] | None, logarithms: bool) -> Intake:
     if all(isinstance(row, Mapping) for row in P.values()):
         edges, sources = [(x, y, p) for x, row in P.items() for y, p in row.items()], list(P)
     elif all(isinstance(key, tuple) and len(key) == 2 for key in P):
         edges, sources = [(x, y, p) for (x, y), p in P.items()], [x for x, _ in P]
     else:
         raise InputError("a mapping must have the form {x: {y: probability}} or {(x, y): probability}")
-    return _from_edges(edges, dict.fromkeys([*sources, *(y for _, y, _ in edges)]) if names is None else names, read)
+    if names is None:
+        names = dict.fromkeys([*sources, *(y for _, y, _ in edges)])
+    return _from_edges(edges, names, logarithms)
 
 
-def _from_edges(edges: Sequence[tuple[State, State, Number]], names: Iterable[Hashable], read: Reader) -> Intake:
+def _from_edges(edges: Sequence[tuple[State, State, Number]], names: Iterable[Hashable], logarithms: bool) -> Intake:
     listed = list(names)
     states = States.named(listed, len(listed))
     rows, columns = (np.array([states.position(edge[end]) for edge in edges], dtype=np.int64) for end in (0, 1))
-    return read_entries(states, rows, columns, [edge[2] for edge in edges], read)
+    return read_entries(states, rows, columns, [edge[2] for edge in edges], logarithms)
 
 
 def read_entries(
-    states: States, rows: Indices, columns: Indices, raw: Sequence[Number], read: Reader | None = None
+    states: States, rows: Indices, columns: Indices, raw: Sequence[Number], logarithms: bool = False
 ) -> Intake:
     """A sparse matrix from users' values at the given positions. Repeated entries are added."""
     _require_square((len(states), len(states)))
@@ -247,7 +253,7 @@ def read_entries(
         return entry_name(states, rows[k], columns[k])
 
     loops = np.flatnonzero(rows == columns)
-    found = _read(objects(raw), states, read or read_numbers, place, loops, rows[loops])
+    found = _read(objects(raw), states, logarithms, place, loops, rows[loops])
     values = data_of(found.matrix)
     require_non_negative(values, place)  # Before repeated entries can hide a negative one.
     return found._replace(matrix=Sparse.from_entries(rows, columns, values, (len(states), len(states))))

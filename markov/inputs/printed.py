@@ -1,18 +1,17 @@
 """What the digits of probabilities say about the rounding that they went through."""
 
-import re
 from collections.abc import Iterable
 from fractions import Fraction
 
 import numpy as np
 
 from trees.common.arrays import Floats, Indices
+from trees.common.numerals import DECIMAL
 
 FEWEST_DIGITS = 5
 """Numbers with fewer digits are taken to be meant as they stand."""
 
 _MOST_DIGITS = 14  # Beyond this, the digits of a decimal cannot be told from its float.
-_DECIMAL = re.compile(r"[-+]?(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE][-+]?[0-9]+)?")
 
 
 def spelled_digits(texts: Iterable[str]) -> int:
@@ -23,9 +22,10 @@ def spelled_digits(texts: Iterable[str]) -> int:
     """
     most = 0
     for text in texts:
-        if not (match := _DECIMAL.fullmatch(text.strip())):
+        if not (match := DECIMAL.fullmatch(text.strip())):
             return 0
-        most = max(most, len("".join(match.groups()).lstrip("0")), 1)
+        _, whole, decimals, _ = match.groups(default="")
+        most = max(most, len((whole + decimals).lstrip("0")), 1)
     return most
 
 

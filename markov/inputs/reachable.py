@@ -52,7 +52,9 @@ def explore(
     found: list[State] = []
     positions: dict[State, int] = {}
 
-    starts = start if isinstance(start, list) else sorted(start, key=repr) if isinstance(start, set) else [start]
+    if isinstance(start, set):
+        start = sorted(start, key=repr)
+    starts = start if isinstance(start, list) else [start]
     growth = _Growth(starts, limit)
 
     def position(state: State) -> int:

@@ -29,7 +29,7 @@ def reversibility(P: Matrix, structure: Structure, states: States, tolerance: fl
         x = states[structure.recurrent.argmin()]
         return Comparison(statement, False, f"The state {quote(x)} is transient.", (x,))
     flow = derived.flows(P, stationary.class_laws(P, structure))
-    pair = derived.unbalanced_pair(flow, tolerance)
+    pair = derived.first_difference(flow, flow.T, tolerance)
     if pair is None:
         reason = say("$q(x) P[x, y] = q(y) P[y, x]$ for all $x$ and $y$, {}.", _within(P.domain, tolerance))
         return Comparison(statement, True, reason)

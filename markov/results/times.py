@@ -19,7 +19,8 @@ class HittingDistribution(Result):
     """The law of a hitting time T. `pmf`, `cdf` and `survival` are keyed by time, and each has digits of its own."""
 
     def __init__(self, times: States, table: Array, title: str, notes: Sequence[str]) -> None:
-        self._times, self._table, self._title, self._notes = times, table, title, notes or (table.domain.trust,)
+        self._times, self._table, self._title = times, table, title
+        self._notes = notes or (table.domain.trust,)
 
     def _column(self, index: int, name: str, complement: Array | None = None) -> Values:
         values = self._table[:, index]

@@ -162,7 +162,4 @@ def public(value: Scalar | Rational) -> Value:
         return value._sympy_()
     if isinstance(value, fmpq | fmpz | numbers.Rational):
         return to_fraction(value)
-    if hasattr(value, "as_expr"):
-        value = value.as_expr()
-        return to_fraction(value) if value.is_Rational else value
     return value

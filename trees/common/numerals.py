@@ -12,7 +12,7 @@ MOST_DIGITS = 100_000
 """How many digits an exponent or a power may add to a number. Digits that are written out have no limit."""
 
 _FRACTION = re.compile(r"([-+]?)([0-9]+)\s*/\s*([0-9]+)")
-_DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
+DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
 
 
 def parse_rational(text: str) -> Fraction:
@@ -36,7 +36,7 @@ def plain_number(text: str) -> Fraction | None:
         if not fmpz(bottom):
             raise InputError(f"{quote(text)} divides by zero")
         value = fmpq(fmpz(top), fmpz(bottom))
-    elif match := _DECIMAL.fullmatch(spelled):
+    elif match := DECIMAL.fullmatch(spelled):
         sign, whole, decimals, exponent = match.groups(default="")
         if abs(float(exponent or 0)) > MOST_DIGITS:
             raise TooLargeError(f"the exponent of {quote(text)} is beyond {MOST_DIGITS:,}")

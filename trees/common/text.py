@@ -136,9 +136,9 @@ def quote(value: object, most: int = 60) -> str:
     return f"'{text}'" if isinstance(value, str) else text
 
 
-def listing(values: Iterable[object], most: int = 6) -> str:
-    """The first few of `values`, and how many more there are."""
+def listing(values: Iterable[object], most: int = 6, count: int | None = None) -> str:
+    """The first few of `values`, and how many more there are. A `count` of them all saves reading the rest."""
     remaining = iter(values)
     shown = ", ".join(quote(in_full(value), 200)[1:-1] for value in islice(remaining, most))
-    more = sum(1 for _ in remaining)
+    more = sum(1 for _ in remaining) if count is None else max(count - most, 0)
     return f"{shown} and {more:,} more" if more else shown
