@@ -1,16 +1,17 @@
 """The front door: study and matrix files, and the command."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from evochain.files.formats import load_result, save
     from evochain.files.saved import SavedResult
-    from evochain.loading import load
+    from evochain.loading import load, load_study
+    from evochain.models.ce.study import CEStudy
+    from evochain.models.ga import GAStudy
     from evochain.report import write_report
+    from evochain.saving import save_study
     from evochain.searching import load_search, search
-    from evochain.studies import CEStudy, GAStudy, load_study
-    from evochain.studies.writing import save_study
 
 __all__ = [
     "CEStudy",
@@ -35,14 +36,14 @@ _HOMES = {
     "write_report": "report",
     "load_search": "searching",
     "search": "searching",
-    "CEStudy": "studies",
-    "GAStudy": "studies",
-    "load_study": "studies",
-    "save_study": "studies.writing",
+    "CEStudy": "models.ce.study",
+    "GAStudy": "models.ga",
+    "load_study": "loading",
+    "save_study": "saving",
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name == "__version__":
         return import_module("importlib.metadata").version("evochain")
     if name == "figures":

@@ -1,28 +1,83 @@
-"""`load`: from a path to the object that the file describes."""
+"""From a path to what the file describes: the one place that tells studies from matrices, and models apart."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from evochain.analyses.options import options_of
+from evochain.analyses.subjects import Subject
 from evochain.files.entries import Meaning
 from evochain.files.formats import read
 from evochain.files.interpretation import Reading
 from evochain.files.text import PathLike
-from trees.common.errors import InputError
-from trees.common.text import quote
+from evochain.models import MODELS
+from evochain.models.matrices import open_matrix
+from evochain.models.specification import Specification, as_keys
+from evochain.studies.document import Document, word
+from trees.common.errors import InputError, located
+from trees.common.text import listing, quote
 
 
 def load(path: PathLike, *, entries: Meaning | None = None, normalize: bool = False) -> Any:
-    """The `GeneticAlgorithm` or `CrossEntropy` of a study, the `Chain` or `RareChain` of a matrix, or a `SavedResult`.
+    """What a file holds: the model of a study, the `Chain` or `RareChain` of a matrix, or a `SavedResult`.
 
-    `entries="costs"` reads a matrix as costs where the file does not say so itself. `normalize` divides each row of
-    probabilities by its sum.
+    Args:
+        path: The file. Its ending tells its kind.
+        entries: "costs" or "probabilities", for a matrix whose file does not say which it holds.
+        normalize: Whether to divide each row of probabilities by its sum.
+
+    >>> load("examples/weather.csv").stationary()["nice"]
+    Fraction(1, 5)
     """
     if entries not in (None, "probabilities", "costs"):
         raise InputError(f"entries must be 'probabilities' or 'costs', not {quote(entries)}")
-    if Path(path).suffix.lower() != ".toml":
+    if not _is_study(path):
         return read(Path(path), Reading(entries, normalize))
     if entries or normalize:
         raise InputError("entries and normalize apply to a matrix file, not to a study")
-    from evochain.studies import load_study
-
     return load_study(path).model
+
+
+def load_study(path: PathLike, **overrides: object) -> Any:
+    """The study in a TOML file: a `GAStudy` or a `CEStudy`, as its key `model` says.
+
+    Args:
+        path: The file.
+        **overrides: Values that replace its keys. `lam` stands for lambda, and None changes nothing.
+
+    >>> load_study("examples/counterexample.toml", population=4).model.population
+    4
+    """
+    with located(path):
+        document = Document.read(Path(path), as_keys(overrides))
+        return specification_of(document).load(document)
+
+
+def open_subject(path: Path, given: Mapping[str, object], explicit: bool = False) -> Subject:
+    """The study or the matrix in a file, with those of the `given` options that are its own."""
+    if not _is_study(path):
+        return open_matrix(path, given, explicit)
+    with located(path):
+        document = Document.read(path, {})
+        specification = specification_of(document)
+        own = {name: given[name] for name in given.keys() & options_of(specification.keys)}
+        return specification.load(document.changed(as_keys(own)))
+
+
+def specification_of(document: Document) -> Specification:
+    """That of the model which the file names. No other key is taken for a hint."""
+    model = word(document.data.get("model"))
+    for specification in MODELS:
+        if specification.name == model:
+            return specification
+    if model == "search":
+        raise InputError("this file describes a search: use 'evochain search', or load_search in Python")
+    cause = "the key 'model' is missing" if model is None else f"unknown model {quote(model)}"
+    names = listing([specification.name for specification in MODELS], len(MODELS))
+    raise InputError(f"{document.place('model')}{cause}; the models are {names}")
+
+
+def _is_study(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".toml"

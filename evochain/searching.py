@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import itertools
 import os
-import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +13,10 @@ from pydantic import Field
 
 import potentials
 from evochain.files.text import PathLike
-from evochain.studies.document import Document, Flag, Number, StudySchema, Whole, Word, word
-from evochain.studies.ga import ga_study
-from evochain.studies.writing import save_study
-from markov.ga import GeneticAlgorithm
+from evochain.models import MODELS
+from evochain.models.specification import HasSearchSpace
+from evochain.saving import study_text
+from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whole, Word, word
 from potentials import SearchReport, Space
 from potentials.counterexamples.conjectures import Predicate
 from potentials.counterexamples.report import Find
@@ -34,8 +32,17 @@ def search(
 ) -> SearchReport:
     """`potentials.search`, with each find written to the folder `output` as a study for `evochain verify`.
 
-    The checkpoint goes there too, unless `checkpoint` names another place or is None. No file is overwritten: a find
-    takes the first name find-1.toml, find-2.toml, ... that is free or already holds that very study.
+    No file is overwritten: a find takes the first name find-1.toml, find-2.toml, ... that is free or already holds
+    that very study.
+
+    Args:
+        space: The GAs to try.
+        claim: The name of a claim, or a function that says whether it holds.
+        output: The folder of the finds. The checkpoint goes there too, unless `checkpoint` is given.
+        **options: The other arguments of `potentials.search`, such as `samples`, `seed` and `checkpoint`.
+
+    >>> search(Space(1, 2, log_fitness=[0, 1]), workers=1, checkpoint=None).finds
+    ()
     """
     folder = Path(output)
     if folder.exists() and not folder.is_dir():
@@ -48,9 +55,7 @@ def search(
 
 
 def _keep(find: Find, keys: Mapping[str, str], folder: Path) -> Path:
-    with tempfile.TemporaryDirectory() as scratch:
-        save_study(find.ga, draft := Path(scratch, "find.toml"), lam=find.lam, **keys)
-        study = draft.read_bytes()
+    study = study_text(find.ga, lam=find.lam, **keys).encode()
     folder.mkdir(parents=True, exist_ok=True)
     paths = (folder / f"find-{number}.toml" for number in itertools.count(1))
     return next(path for path in paths if _store(study, path))
@@ -71,14 +76,14 @@ def _store(study: bytes, path: Path) -> bool:
 
 
 class _Keys(StudySchema):
-    length: Any = None
-    population: Any = None
-    crossover: Any = None
-    crossover_rate: Number = None
-    order: Any = None
-    log_fitness: Any = None
-    fitness: Any = None
-    lam: Number = Field(None, alias="lambda")
+    length: object = None
+    population: object = None
+    crossover: object = None
+    crossover_rate: Numeral | None = None
+    order: object = None
+    log_fitness: object = None
+    fitness: object = None
+    lam: Numeral | None = Field(None, alias="lambda")
     claim: Word | None = None
     samples: Whole | None = None
     seed: Whole | None = None
@@ -87,8 +92,12 @@ class _Keys(StudySchema):
     keep_going: Flag | None = None
 
 
-def load_search(path: PathLike | None = None, **overrides: Any) -> tuple[Space, dict[str, Any]]:
-    """The space and the other arguments of `search`, from a search file or a GA study. Keywords replace its keys.
+def load_search(path: PathLike | None = None, **overrides: object) -> tuple[Space, dict[str, Any]]:
+    """The space and the other arguments of `search`, from a search file or a GA study.
+
+    Args:
+        path: The file. Without one, the keywords say all.
+        **overrides: Values that replace its keys. `lam` stands for lambda, and None changes nothing.
 
     >>> space, options = load_search(length=3, population=3, claim="potential")
     >>> space.size(), options
@@ -104,29 +113,20 @@ def load_search(path: PathLike | None = None, **overrides: Any) -> tuple[Space, 
         return _divide(keys | given)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> dict[str, object]:
     document = Document.read(path, {})
     model = word(document.data.get("model"))
-    if model == "ga":
-        return _around(ga_study(document).model)
+    around = {
+        specification.name: specification for specification in MODELS if issubclass(specification.study, HasSearchSpace)
+    }
+    study = around[model].load(document) if isinstance(model, str) and model in around else None
+    if isinstance(study, HasSearchSpace):
+        return study.search_space()
     if model != "search":
-        raise InputError(f"{document.place('model')}a search needs model = 'search' or 'ga', not {quote(model)}")
+        choices = " or ".join(map(quote, ["search", *around]))
+        raise InputError(f"{document.place('model')}a search needs model = {choices}, not {quote(model)}")
     keys = document.keys(_Keys, "a search")
     return {key: value for key, value in keys if value is not None and key not in StudySchema.model_fields}
-
-
-def _around(ga: GeneticAlgorithm) -> dict[str, Any]:
-    """The shape of `ga`, with the range of its log-fitness if that is whole, and otherwise with its values."""
-    values = ga.log_costs
-    whole = [int(value) for value in values if isinstance(value, Fraction) and value.denominator == 1]
-    return {
-        "length": ga.length,
-        "population": ga.population,
-        "crossover": ga.crossover.masks if ga.crossover.name == "custom" else ga.crossover.name,
-        "crossover_rate": ga.crossover_rate,
-        "order": ga.order,
-        "log_fitness": range(min(whole), max(whole) + 1) if len(whole) == len(values) else values,
-    }
 
 
 def _divide(keys: Mapping[str, Any]) -> tuple[Space, dict[str, Any]]:

@@ -15,7 +15,7 @@ PIPE_CLOSED = 141
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command on `arguments`, by default those of the process, and exit."""
     try:
-        code = _run(arguments)
+        code = _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         code = INTERRUPTED
@@ -27,13 +27,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     sys.exit(code)
 
 
-def _run(arguments: Sequence[str] | None) -> int:
-    from evochain.cli.app import app
+def _run(arguments: Sequence[str]) -> int:
+    from evochain.cli.app import application
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal need not know the letters of a state's name.
     try:
-        app(arguments, prog_name="evochain")
+        application(arguments)(arguments, prog_name="evochain")
     except SystemExit as ending:
         # typer exits with 1 on a closed pipe, which would read as "contradicted".
         return PIPE_CLOSED if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)
@@ -41,13 +41,13 @@ def _run(arguments: Sequence[str] | None) -> int:
 
 
 def _report(error: Exception) -> int:
-    from evochain.cli.advice import worded
+    from evochain.analyses.options import with_options
     from trees.common.errors import EvochainError
     from trees.common.text import printable
 
     code = BAD_INPUT
     if isinstance(error, EvochainError):
-        message = worded(error)
+        message: str = with_options(error.message)
     elif isinstance(error, OSError):
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     elif isinstance(error, MemoryError):

@@ -19,13 +19,13 @@ _RULES = (
 )
 
 
-def search(
+def command(
     file: Annotated[Path | None, Argument(help="A search file or a GA study.", metavar="FILE", readable=False)] = None,
     length: Annotated[str | None, o.valued("--length", "The bits L: 3, 2,3 or 1..3.", "L")] = None,
     population: Annotated[str | None, o.valued("--population", "The population sizes M, likewise.", "M")] = None,
     crossover: Annotated[str | None, o.valued("--crossover", "none, one-point, uniform, or a list.", "KIND")] = None,
-    crossover_rate: o.CrossoverRate = None,
-    order: o.Order = None,
+    crossover_rate: Annotated[str | None, o.valued("--crossover-rate", "The probability that a pair crosses.")] = None,
+    order: Annotated[str | None, o.valued("--order", "The order of the operators, or a list.", "ORDER")] = None,
     log_fitness: Annotated[str | None, o.valued("--log-fitness", "Values of log f (default 0..20).", "VALUES")] = None,
     fitness: Annotated[str | None, o.valued("--fitness", "Values of f instead: 1..8 or 1,2,10.", "VALUES")] = None,
     lam: Annotated[str | None, o.valued("--lambda", _RULES, "RULE")] = None,
@@ -43,9 +43,9 @@ def search(
     as_json: o.Json = False,
     version: o.Version = False,
 ) -> None:
-    """Search a space of GAs for counterexamples to a claim, and write each as a study."""
+    """Search, and print what was found."""
     from evochain import searching
-    from evochain.cli.answers import deliver
+    from evochain.cli.printing import deliver
     from evochain.studies.document import word
 
     lists = {"length": length, "population": population, "crossover": crossover, "order": order}

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evochain.analyses.overview import overview
 from evochain.files.text import PathLike
-from evochain.report import ce, exports, ga, matrices
-from evochain.report.contents import Inquiry
+from evochain.loading import open_subject
+from evochain.report.drawn import drawn
+from evochain.report.exports import files, results, source
 from evochain.report.folder import PAGE, Folder
 from evochain.report.page import page
 from trees.common.progress import progress
 from trees.common.results import Result
 from trees.common.tables import Table
+from trees.common.text import in_full
 
 __all__ = ["WrittenReport", "write_report"]
-
-_AUTHORS = {"ga": ga.contents, "ce": ce.contents, "chain": matrices.of_chain, "family": matrices.of_family}
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,26 +35,48 @@ class WrittenReport(Result):
     def tables(self) -> Sequence[Table]:
         return [Table("", ("file",), [(str(file),) for file in self.files])]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {"page": str(self.page), "files": [file.name for file in self.files], **self.results}
 
 
-def write_report(path: PathLike, directory: PathLike, **options: Any) -> WrittenReport:
-    """Write the report on a study or a matrix file into `directory`, in place of any earlier report there.
+def write_report(path: PathLike, directory: PathLike, **options: object) -> WrittenReport:
+    """Write the report on a study or a matrix file, in place of any earlier report in the same folder.
 
-    The options are those of the command, with `lam` for --lambda, `targets` for --target, `floats` for --float and
-    `every_row` for --all.
     A file that the report did not write, or that was edited since, is never replaced: the call is refused instead.
+
+    Args:
+        path: The study or the matrix.
+        directory: The folder of the report, which is made if need be.
+        **options: Those of the command, with `lam` for --lambda, `targets` for --target, `floats` for --float and
+            `every_row` for --all.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_report("examples/ruin.tra", folder, targets="rich").results["results"]["hitting"]["start"]
+    {'name': 'init', 'probability': '4/13', 'mean_time': 'inf'}
     """
-    inquiry = Inquiry(Path(path), options)
-    folder = Folder(Path(directory), inquiry.files)
+    recorded = {name: _as_text(name, value) for name, value in sorted(options.items()) if _is_given(value)}
+    given = {name: value for name, value in recorded.items() if name != "every_row"}
+    subject = open_subject(Path(path), given)
+    folder = Folder(Path(directory), subject.files)
     folder.check()  # Before the work, so that none is lost.
-    sources = [exports.source(file, inquiry.path.parent) for file in inquiry.files]
+    origin = {"files": [source(file, Path(path).parent) for file in subject.files], "options": recorded}
     with progress("Writing the report"):
-        contents = _AUTHORS[inquiry.kind](inquiry)
-        if "floats" in inquiry.given:
-            contents = contents.in_floats(but=inquiry.solved_in_floats)
-        results = exports.results(inquiry, contents, sources)
-        files = exports.files(contents, results) | {PAGE: page(inquiry, contents, results).encode()}
-    folder.replace(files)
-    return WrittenReport(folder.path / PAGE, tuple(folder.path / name for name in sorted(files)), results)
+        found = overview(subject, given)
+        parts = [drawn(section) for section in found.sections]
+        record = results(subject.title or Path(path).name, found, parts, origin)
+        made = files(parts, record)
+        made[PAGE] = page(subject.heading(), found, parts, record, "every_row" in recorded).encode()
+    folder.replace(made)
+    return WrittenReport(folder.path / PAGE, tuple(folder.path / name for name in sorted(made)), record)
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False
+
+
+def _as_text(name: str, value: object) -> bool | str | list[str]:
+    """The record holds an option as text, so that Python and the command write the same report."""
+    if name == "targets":
+        return list(map(in_full, value if isinstance(value, list | set | frozenset) else [value]))
+    return True if value is True else in_full(value)

@@ -4,16 +4,16 @@ import base64
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from evochain.cli.answers import Report
+from evochain.analyses.answers import Answer
+from evochain.analyses.overview import Overview
 from evochain.files.csv_files import table_csv
 from evochain.files.json_files import result_json
 from evochain.files.text import MEGABYTE
-from evochain.report.contents import Contents, Inquiry
+from evochain.report.drawn import Part
 from evochain.report.folder import RESULTS, digest
 from trees.common.latex import ROWS_ON_A_PAGE, to_latex
 from trees.common.tables import Table
@@ -22,10 +22,10 @@ MOST_COPIED_BYTES = 10 * MEGABYTE
 _BINARY = (".npy", ".npz", ".gz")
 
 
-def source(file: Path, home: Path) -> dict[str, Any]:
+def source(file: Path, home: Path) -> dict[str, object]:
     """An input file: its name as seen from `home`, its hash, and its contents unless they are too long."""
     size = file.stat().st_size
-    record = {"name": os.path.relpath(file, home), "bytes": size, "sha256": digest(file)}
+    record: dict[str, object] = {"name": os.path.relpath(file, home), "bytes": size, "sha256": digest(file)}
     if size > MOST_COPIED_BYTES:
         return record | {"note": f"The file has more than {MOST_COPIED_BYTES // MEGABYTE} MB, so it is not copied."}
     data = file.read_bytes()
@@ -34,35 +34,34 @@ def source(file: Path, home: Path) -> dict[str, Any]:
     )
 
 
-def results(inquiry: Inquiry, contents: Contents, sources: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """What results.json holds. It is a saved result, so `evochain.load` reads it."""
-    sections = contents.sections
+def results(title: str, overview: Overview, parts: Sequence[Part], given: Mapping[str, object]) -> dict[str, object]:
+    """What results.json holds, with `given` as its input. It is a saved result, so `evochain.load` reads it."""
     fields = {
         "version": version("evochain"),
-        "title": inquiry.title or inquiry.path.name,
-        "model": contents.description,
-        "contradicted": contents.contradicted,
-        "seed": contents.seed,
-        "input": {"files": sources, "options": inquiry.options},
-        "left_out": [asdict(gap) for section in sections for gap in section.gaps],
+        "title": title,
+        "model": overview.description,
+        "contradicted": overview.contradicted,
+        "seed": overview.seed,
+        "input": given,
+        "left_out": [{"what": gap.what, "why": gap.why} for part in parts for gap in part.gaps],
         "figures": [
             {"name": figure.name, "caption": figure.data.title, "notes": figure.data.notes}
-            for section in sections
-            for figure in section.figures
+            for part in parts
+            for figure in part.figures
         ],
-        "results": {section.key: section.found for section in sections if isinstance(section.found, Report)},
+        "results": {section.key: section.found for section in overview.sections if isinstance(section.found, Answer)},
     }
-    return dict(json.loads(result_json(Report(contents.verdict, (), fields))))
+    return dict(json.loads(result_json(Answer(overview.verdict, (), fields))))
 
 
-def files(contents: Contents, record: Mapping[str, Any]) -> dict[str, bytes]:
+def files(parts: Sequence[Part], record: Mapping[str, object]) -> dict[str, bytes]:
     """Every file but the page, by name."""
     made = {RESULTS: (json.dumps(record, indent=1, allow_nan=False) + "\n").encode()}
-    for section in contents.sections:
-        for figure in section.figures:
+    for part in parts:
+        for figure in part.figures:
             made[f"{figure.name}.pdf"] = figure.pdf
             made[f"{figure.name}.csv"] = figure.data.to_csv().encode()
-        for name, table in section.tables():
+        for name, table in part.section.tables():
             made[f"{name}.tex"] = to_latex(_on_one_page(table)).encode()
             made[f"{name}.csv"] = table_csv(table).encode()
     return made

@@ -12,7 +12,7 @@ import shutil
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -31,7 +31,7 @@ _NAME = rf"^({re.escape(PAGE)}|{re.escape(RESULTS)}|(figure|table)-[a-z0-9-]{{1,
 
 
 class _Manifest(Schema):
-    format: Any
+    format: object
     files: dict[Annotated[str, Field(pattern=_NAME)], list[str]]
 
 

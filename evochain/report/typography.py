@@ -1,56 +1,48 @@
-"""The library's plain sentences, set as mathematics for the page: "lambda <= 1e-30" gets its letter, sign and power."""
+"""Sentences and values as HTML. Notation and quantities are set as mathematics, and prose and names never."""
 
-import html
 import re
-from collections.abc import Iterable
-from typing import Any
+from itertools import groupby
 
-from trees.common.text import in_full, printable
+from markupsafe import Markup, escape
 
-_LETTERS = {"beta": "β", "Delta": "Δ", "eps": "ε", "epsilon": "ε", "kappa": "κ", "lambda": "λ", "mu": "μ"}
-_LETTERS |= {"phi": "φ", "Pi": "Π", "rho": "\N{GREEK SMALL LETTER RHO}", "tau": "τ", "inf": "∞"}
-_MINUS = "\N{MINUS SIGN}"
-_SIGNS = {"<=": "≤", ">=": "≥", "->": "→", "-": _MINUS, "*": "·", "~": "≈", "V-bar": '<span class="bar">V</span>'}
+from evochain.analyses.options import with_options
+from trees.common.notation import SYMBOLS, tokens
+from trees.common.sentences import Notation, Part, Quantity, say
+from trees.common.text import printable
 
-# A word in quotes or after "--" is a key or an option, and "inf" before a word is an infimum.
-_NOTATION = re.compile(
-    rf"(?<![\w'])(?<!--)(?P<letter>{'|'.join(_LETTERS)})(?![^\W_]|(?<=inf) rho)"
-    r"|(?P<sign>(?<= )(?:<=|>=|->|-)(?= )|(?:^|(?<=\()|(?<== ))-(?!-)"
-    r"|~(?=-?\d)|(?<=[\w)])\*(?=[\w(])(?<!\*\*)|\bV-bar\b)"
-    r"|(?:(?<=\b[A-Za-z])|(?<=rho)|(?<=Pi)|(?<=beta))_(?P<below>min|[a-z]|\d+)\b"
-    r"|(?:\^|\*\*)(?P<above>[A-Za-z]\b|\d+\b(?!\.\d)|\([^()]*\))"
-    r"|(?<=\d)e(?P<power>[-+]\d+)\b"
-)
+_POWER_OF_TEN = re.compile(r"(?<=\d)e([-+])0*(\d+)")
+_ELEMENTS = {"below": "<sub>{}</sub>", "above": "<sup>{}</sup>", "bar": '<span class="bar">{}</span>'}
 
 
-def plain(text: str) -> str:
-    """`text` as it stands, safe inside an element or an attribute."""
-    return html.escape(printable(text))
+def typeset(value: object) -> Markup:
+    """A sentence or a cell.
+
+    >>> print(typeset(say("$W_min <= {}$ at the state {}", 2e30, "mu <= 1")))
+    W<sub>min</sub> ≤ 2×10<sup>30</sup> at the state mu &lt;= 1
+    """  # noqa: RUF002
+    pieces = []
+    parts = with_options(say("{}", value)).parts
+    for is_math, run in groupby(parts, key=lambda part: isinstance(part, Notation | Quantity)):
+        text = printable("".join(map(_spelled, run)))
+        pieces.append(_mathematics(text) if is_math else escape(text))
+    return Markup().join(pieces)
 
 
-def typeset(text: str) -> str:
-    """`text` as HTML, with its notation set.
-
-    >>> typeset("W_min <= 2e+30 at lambda < 1, or pass --lambda")
-    'W<sub>min</sub> ≤ 2&times;10<sup>30</sup> at λ &lt; 1, or pass --lambda'
-    """
-    pieces, end = [], 0
-    for match in _NOTATION.finditer(text):
-        pieces += [plain(text[end : match.start()]), _set(match)]
-        end = match.end()
-    return "".join(pieces) + plain(text[end:])
+def _spelled(part: Part) -> str:
+    if isinstance(part, Quantity):
+        return _POWER_OF_TEN.sub(_power, part.text)
+    return part if isinstance(part, str) else part.text
 
 
-def _set(match: re.Match[str]) -> str:
-    if match["power"]:
-        return f"&times;10<sup>{str(int(match['power'])).replace('-', _MINUS)}</sup>"
-    if match["above"]:
-        return f"<sup>{typeset(match['above'].strip('()'))}</sup>"
-    if match["below"]:
-        return f"<sub>{match['below']}</sub>"
-    return (_LETTERS | _SIGNS)[match[0]]
+def _power(match: re.Match[str]) -> str:
+    return f"\N{MULTIPLICATION SIGN}10^({'-' if match[1] == '-' else ''}{match[2]})"
 
 
-def look_like_notation(names: Iterable[Any]) -> bool:
-    """Whether `typeset` could alter one of the user's names, such as a state called "beta", inside a sentence."""
-    return any(_NOTATION.search(f"({text}) {text} ") for text in map(in_full, names))
+def _mathematics(notation: str) -> Markup:
+    pieces: list[str] = []
+    for kind, token in tokens(notation):
+        if kind in _ELEMENTS:
+            pieces.append(Markup(_ELEMENTS[kind]).format(_mathematics(token)))
+        else:
+            pieces.append(SYMBOLS[token].character if kind == "symbol" else token)
+    return Markup().join(pieces)

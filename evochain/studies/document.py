@@ -5,18 +5,24 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
 
+import tomli_w
 from pydantic import BeforeValidator, PlainValidator
 
 from evochain.files.schema import S, Schema, keys_of, require_format, validated
 from evochain.files.text import MEGABYTE, read_text
 from trees.common.errors import InputError, TooLargeError, located
-from trees.common.numbers import as_integer
-from trees.common.text import is_sympy, quote
+from trees.common.floats import Rounding
+from trees.common.numbers import as_integer, as_number, public
+from trees.common.sentences import Text
+from trees.common.text import in_full, is_sympy, quote
+from trees.common.values import Number
+
+T = TypeVar("T")
 
 MOST_BYTES = 2 * MEGABYTE
 MOST_DEPTH = 20
@@ -25,24 +31,24 @@ _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+
 _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)")
 
 
-def _number(value: Any) -> Any:
+def _number(value: T) -> T:
     if isinstance(value, bool) or not (isinstance(value, str | numbers.Real | Decimal) or is_sympy(value)):
         raise ValueError("must be a number")
     return value
 
 
-def _whole(value: Any) -> int:
+def _whole(value: object) -> int:
     try:
         return as_integer(_number(value), "", 0)
     except InputError:
         raise ValueError("must be a whole number") from None
 
 
-def _flag(value: Any) -> Any:
+def _flag(value: T) -> T | bool:
     return {"true": True, "false": False}.get(value.lower(), value) if isinstance(value, str) else value
 
 
-def word(value: Any) -> Any:
+def word(value: T) -> T | str:
     """One of our fixed words as it is spelled inside.
 
     >>> word(" One Point")
@@ -51,7 +57,10 @@ def word(value: Any) -> Any:
     return "-".join(re.split(r"[\s_-]+", value.strip().lower())) if isinstance(value, str) else value
 
 
-Number = Annotated[Any, PlainValidator(_number)]
+if TYPE_CHECKING:
+    Numeral: TypeAlias = Number
+else:
+    Numeral = Annotated[object, PlainValidator(_number)]  # pydantic would load sympy to look at `Number`.
 """An integer, a decimal, or text such as "1/3" or "2*log(3)". The model checks its range."""
 
 Whole = Annotated[int, PlainValidator(_whole)]
@@ -62,7 +71,7 @@ Word = Annotated[str, BeforeValidator(word)]
 class StudySchema(Schema):
     """The keys of every study."""
 
-    format: Any
+    format: object
     model: str
     title: str = ""
 
@@ -73,17 +82,26 @@ class Document:
 
     path: Path
     text: str
-    data: dict[str, Any]
-    overrides: Mapping[str, Any]
+    data: dict[str, object]
+    overrides: Mapping[str, object]
     opened: list[Path] = field(default_factory=list)
     """The files beside the study that have been read."""
 
     @classmethod
-    def read(cls, path: Path, overrides: Mapping[str, Any]) -> "Document":
-        text = read_text(path, MOST_BYTES)
+    def read(cls, path: Path, overrides: Mapping[str, object]) -> "Document":
+        """The file at `path`."""
+        return cls.parse(path, read_text(path, MOST_BYTES), overrides)
+
+    @classmethod
+    def parse(cls, path: Path, text: str, overrides: Mapping[str, object]) -> "Document":
+        """The file at `path` if it held `text`."""
         data = lower_keys(_parse(text))
         require_format(data)
         return cls(path, text, data, overrides)
+
+    def changed(self, overrides: Mapping[str, object]) -> "Document":
+        """With more keys replaced."""
+        return replace(self, overrides={**self.overrides, **overrides}, opened=[])
 
     def keys(self, schema: type[S], kind: str) -> S:
         """The checked keys of a study of this `kind`."""
@@ -97,7 +115,7 @@ class Document:
                     raise InputError(f"{self.place(key)}{key} stands inside [{name}]; move it above the first table")
         return validated(schema, self.data | dict(self.overrides), self.place)
 
-    def table(self, schema: type[S], name: str, table: Mapping[str, Any]) -> S:
+    def table(self, schema: type[S], name: str, table: Mapping[str, object]) -> S:
         """The checked keys of the table `name`."""
         return validated(schema, lower_keys(table), lambda key: f"{self.place(key)}in [{name}], ")
 
@@ -115,11 +133,11 @@ class Document:
         try:
             yield
         except InputError as error:
-            error.args = (f"{self.place(key)}{error}",)
+            error.args = (Text(self.place(key), error.message),)
             raise
 
     @contextmanager
-    def beside(self, name: Any) -> Iterator[Path]:
+    def beside(self, name: object) -> Iterator[Path]:
         """The file `name` in the study's folder. A refusal names it."""
         if not isinstance(name, str) or "\0" in name:
             raise InputError(f"{self.place('file')}file must be a name in quotes, not {quote(name)}")
@@ -128,9 +146,9 @@ class Document:
             yield self.opened[-1]
 
 
-def lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+def lower_keys(table: Mapping[str, object]) -> dict[str, object]:
     """`table` with keys such as Crossover-Rate spelled crossover_rate."""
-    lowered: dict[str, Any] = {}
+    lowered: dict[str, object] = {}
     for key, value in table.items():
         if (spelled := key.lower().replace("-", "_")) in lowered:
             raise InputError(f"the key {quote(spelled)} is given twice")
@@ -138,7 +156,7 @@ def lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     return lowered
 
 
-def _parse(text: str) -> dict[str, Any]:
+def _parse(text: str) -> dict[str, object]:
     too_deep = TooLargeError(f"keys or lists are nested more than {MOST_DEPTH} deep")
     if _DEEP_KEY.search(text):
         raise too_deep
@@ -180,3 +198,30 @@ def _explain(message: str, text: str) -> str:
     else:
         advice = f'not valid TOML ({cause}). Words and fractions need quotes, as in "1/3", and decimals a point: 0.5'
     return f"line {number}, {quote(line)}: {advice}"
+
+
+def as_toml(keys: Mapping[str, object]) -> str:
+    """The text of a study with these keys. Numbers keep every digit."""
+    return tomli_w.dumps({key: _toml_value(value) for key, value in keys.items()})
+
+
+def _toml_value(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {str(key): _toml_value(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_toml_value, value))
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()  # A file's name may hold what is no character.
+    return value if isinstance(value, bool) else toml_number(value)
+
+
+def toml_number(value: object) -> int | str:
+    """A short integer as it is, and any other number as text. A float is the short number that it means.
+
+    >>> toml_number(16.0), toml_number(0.1)
+    (16, '1/10')
+    """
+    number = public(as_number(value, "a value of the study"))
+    short = Rounding(subtracted=False).short(number) if isinstance(number, float) else None
+    text = in_full(short if short is not None and float(short) == number else number)
+    return int(text) if re.fullmatch("-?[0-9]{1,18}", text) else text

@@ -1,39 +1,45 @@
 """The graphs and distances of a study, inline or in a CSV file laid out as any matrix file is. Nodes are text."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 from evochain.files.delimited import read_sheet
 from evochain.files.layouts import matrix_entries
 from evochain.files.names import likeness
 from evochain.files.numerals import read_cost
 from evochain.files.schema import Schema
-from evochain.studies.document import Document, Flag, Number
+from evochain.studies.document import Document, Flag, Numeral
 from trees.common.errors import InputError
 from trees.common.numbers import public
 from trees.common.text import in_full, quote
+from trees.common.values import Number
+
+if TYPE_CHECKING:
+    import networkx
 
 
 class _Tour(Schema):
-    distances: list[list[Number]] | None = None
+    distances: list[list[Numeral]] | None = None
     cities: list[str] | None = None
     file: str | None = None
     visibility: Flag = True
 
 
 class _Graph(Schema):
-    edges: list[list[Number]] | None = None
+    edges: list[list[Numeral]] | None = None
     file: str | None = None
     directed: Flag = False
 
 
-def read_distances(document: Document, table: dict[str, Any]) -> tuple[Any, Any, bool]:
+def read_distances(document: Document, table: dict[str, object]) -> tuple[list[list[Number]], list[str] | None, bool]:
     """The distances, the cities and the visibility of [tour]."""
     keys = document.table(_Tour, "tour", table)
     if (keys.file is None) == (keys.distances is None) or (keys.file and keys.cities):
         raise InputError("[tour] needs either distances, with or without cities, or a file")
     if keys.file is None:
-        return keys.distances, keys.cities, keys.visibility
+        return keys.distances or [], keys.cities, keys.visibility
     cities, edges = _file_edges(document, keys.file)
     given = {(y, x): distance for x, y, distance in edges} | {(x, y): distance for x, y, distance in edges}
     for x, y in ((x, y) for x in cities for y in cities if x != y and (x, y) not in given):
@@ -41,7 +47,7 @@ def read_distances(document: Document, table: dict[str, Any]) -> tuple[Any, Any,
     return [[0 if x == y else given[x, y] for y in cities] for x in cities], cities, keys.visibility
 
 
-def read_graph(document: Document, name: str, table: dict[str, Any]) -> Any:
+def read_graph(document: Document, name: str, table: dict[str, object]) -> networkx.Graph:
     """The networkx graph of [graph] or [maxcut]."""
     import networkx
 
@@ -64,21 +70,22 @@ def read_graph(document: Document, name: str, table: dict[str, Any]) -> Any:
     return graph
 
 
-def _refuse_slips(graph: Any, name: str) -> None:
+def _refuse_slips(graph: networkx.Graph, name: str) -> None:
     """A node that is spelled like another and has one edge is a slip, which would silently cut a way."""
     spelled: dict[str, str] = {}
     for node in graph:
-        if (twin := spelled.setdefault(likeness(node), node)) != node and 1 in (graph.degree(node), graph.degree(twin)):
+        twin = spelled.setdefault(likeness(node), node)
+        if twin != node and 1 in (graph.degree(node), graph.degree(twin)):
             raise InputError(f"in [{name}], is {quote(node)} meant to be {quote(twin)}? Spell them alike, or apart")
 
 
-def _edge(edge: list[Any]) -> tuple[str, str, Any]:
+def _edge(edge: list[Number]) -> tuple[str, str, Number]:
     if len(edge) not in (2, 3):
         raise InputError(f'an edge is ["a", "b"] or ["a", "b", weight], not {quote(edge)}')
     return str(edge[0]), str(edge[1]), edge[2] if len(edge) == 3 else 1
 
 
-def _file_edges(document: Document, name: str) -> tuple[list[str], list[tuple[str, str, Any]]]:
+def _file_edges(document: Document, name: str) -> tuple[list[str], list[tuple[str, str, Number]]]:
     """The nodes, and the edges between different nodes. A cell that is empty or inf is no edge."""
     with document.beside(name) as path:
         entries = matrix_entries(read_sheet(path), "costs")

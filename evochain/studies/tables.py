@@ -1,9 +1,11 @@
 """A study's table of values by string: inline, in a CSV file beside the study, or a named problem."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evochain.files.delimited import Sheet, heading, is_number, read_sheet
 from evochain.files.formats import DELIMITED
@@ -12,6 +14,10 @@ from trees.common.errors import InputError, located
 from trees.common.floats import is_printed_float
 from trees.common.numbers import as_number
 from trees.common.text import quote
+from trees.common.values import Number
+
+if TYPE_CHECKING:
+    from markov.problems import Problem
 
 _KEY_HEADINGS = frozenset({"genotype", "genotypes", "solution", "string", "bits", "bit string", "individual", "x"})
 _QUANTITIES = {
@@ -26,12 +32,20 @@ _KEPT_AS_TEXT = re.compile(r"""'(.*)|="(.*)\"""")
 class ValueTable:
     """The values by key and the default, or else the name of a problem with its parameters as `values`."""
 
-    values: dict[str, Any]
-    default: Any = None
+    values: dict[str, Number]
+    default: Number | None = None
     problem: str | None = None
 
+    def named_problem(self, length: int | None) -> Problem:
+        """The problem that the table names, of the study's `length` unless it has its own."""
+        from markov.problems import named_problem
 
-def read_table(document: Document, name: str, given: Any, length: int | None) -> ValueTable:
+        parameters: dict[str, Any] = {} if length is None else {"length": length}
+        parameters.update(self.values)
+        return named_problem(str(self.problem), **parameters)
+
+
+def read_table(document: Document, name: str, given: object, length: int | None) -> ValueTable:
     """The table `name` of a study, whose keys have `length` symbols if that is known."""
     if isinstance(given, str):
         given = {"file" if given.lower().endswith(DELIMITED) else "problem": given}
@@ -63,19 +77,20 @@ def _require_key(key: str, name: str, advice: str = "") -> None:
         raise InputError(f"{quote(key)} is not a genotype such as 001{advice}")
 
 
-def _checked(value: Any, key: str | None, name: str) -> Any:
+def _checked(value: object, key: str | None, name: str) -> Number:
     """The model checks its values too, but it cannot name their lines."""
     what = f"the default {name}" if key is None else f"the {name} of {quote(key)}"
     if isinstance(value, bool):
         raise InputError(f"{what} must be a number, not {str(value).lower()}")
-    printed = name != "cost" and isinstance(value, str) and is_printed_float(value)
-    number = float(value) if printed else as_number(value, what)
+    if name != "cost" and isinstance(value, str) and is_printed_float(value):
+        value = float(value)
+    number = as_number(value, what)
     if name == "fitness" and number <= 0:
         raise InputError(f"{what} must be positive, not {quote(number)}; for its logarithm, use [log_fitness]")
     return number
 
 
-def _file_values(sheet: Sheet, name: str, length: int | None, complete: bool) -> dict[str, Any]:
+def _file_values(sheet: Sheet, name: str, length: int | None, complete: bool) -> dict[str, Number]:
     sheet = sheet.from_header(_KEY_HEADINGS) or sheet
     start, key_column, value_column = _columns(sheet, name)
     sheet.require_width(len(sheet.rows[0]))

@@ -14,7 +14,8 @@ import pytest
 
 import potentials
 from evochain import load, save_study
-from evochain.cli import main, models
+from evochain.analyses import precision
+from evochain.cli import main
 from tests.reference import assert_close, cases, published
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -108,7 +109,7 @@ def test_an_impractical_exact_solve_gives_floats_and_says_so(answer):
 
 
 def test_a_slow_exact_solve_is_done_only_on_request(answer, monkeypatch):
-    monkeypatch.setattr(models, "PATIENCE", 1e-9)
+    monkeypatch.setattr(precision, "PATIENCE", 1e-9)
     quick, exact = answer("stationary table.toml"), answer("stationary table.toml --exact")
     assert (quick["exact"], exact["exact"]) == (False, True)
     assert any("--exact" in line for line in quick["summary"])
@@ -306,3 +307,14 @@ def test_the_rounding_of_probabilities_breaks_no_tie(run):
     printed = run("energies thirds.csv --probabilities")[1]
     assert "The numbers are rounded" in printed
     assert "W is least at 0, 1, 2," in printed
+
+
+def test_the_advice_of_the_library_is_given_in_options(run):
+    Path("counts.csv").write_text("1,2\n3,4\n")
+    assert "--normalize" in run("stationary counts.csv")[2]
+    assert "--costs" in run("energies counts.csv")[2]
+
+
+def test_the_list_of_commands_loads_no_library():
+    script = "import sys, evochain.cli.app as a; a.application([]); print({'numpy', 'pydantic'} & {*sys.modules})"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

@@ -16,9 +16,11 @@ import pytest
 import evochain
 from evochain import load, write_report
 from evochain.cli import main
-from evochain.report import ga, matrices
-from evochain.report.typography import look_like_notation, typeset
+from evochain.models import ga, matrices
+from evochain.report.typography import typeset
 from markov import Chain
+from trees.common.sentences import say
+from trees.common.text import in_full
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ONE_BIT = 'format = 1\nmodel = "ce"\nsamples = 2\nelite = 1\nsmoothing = 0.5\n[cost]\n0 = 1\n1 = 0\n'
@@ -301,12 +303,13 @@ def test_bad_input_writes_nothing(run, line, message):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("P(tau < inf) and inf rho_t", "P(τ &lt; ∞) and inf \N{GREEK SMALL LETTER RHO}<sub>t</sub>"),
-        ("P_t^L", "P<sub>t</sub><sup>L</sup>"),
-        ("2**(2*k)", "2<sup>2·k</sup>"),
+        (say("$P(tau < inf)$ and $inf rho_t$"), "P(τ &lt; ∞) and inf \N{GREEK SMALL LETTER RHO}<sub>t</sub>"),
+        (say("$P_t^L$"), "P<sub>t</sub><sup>L</sup>"),
+        (say("$2**(2*k)$"), "2<sup>2·k</sup>"),
+        (say("$2^{}$ or {}", 3, -1e-30), "2<sup>3</sup> or \u22121\xd710<sup>\u221230</sup>"),
         (
             "'beta', --beta, alphabeta, mixing_time, one-point",
-            "&#x27;beta&#x27;, --beta, alphabeta, mixing_time, one-point",
+            "&#39;beta&#39;, --beta, alphabeta, mixing_time, one-point",
         ),
     ],
 )
@@ -314,9 +317,10 @@ def test_notation_is_set_and_words_are_left(text, expected):
     assert typeset(text) == expected
 
 
-def test_names_that_typesetting_would_alter_are_noticed():
-    assert not look_like_notation(["rain", 3, ("00", "01"), "left-right"])
-    assert all(look_like_notation([name]) for name in ("mu", "x_1", "1e-5", "a*b", "-", ("tau", 1)))
+@pytest.mark.parametrize("name", ["rain", "left-right", "mu", "x_1", "1e-5", "a*b", "-", ("tau", 1), ("00", "01")])
+def test_a_name_is_never_typeset_and_the_notation_beside_it_is(name):
+    assert typeset(name) == in_full(name)
+    assert typeset(say("$mu$ at {}", name)) == f"μ at {in_full(name)}"
 
 
 def test_the_report_says_that_rounded_rows_were_scaled(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from evochain import load, load_study, save_study
 from markov.ga import GeneticAlgorithm
+from tests.markov.ga.test_operators import Duel
 from tests.reference import cases
 from trees.common.errors import InputError, TooLargeError
 
@@ -223,3 +224,9 @@ def test_a_saved_study_is_the_same_ga(tmp_path, ga):
     assert (study.title, str(study.lam), study.beta, study.mu) == (title, "1/2 + 3*log(2)", F(1, 10), None)
     assert (copy.log_costs, copy.crossover, copy.order) == (ga.log_costs, ga.crossover, ga.order)
     assert (copy.population, float(copy.crossover_rate)) == (ga.population, float(ga.crossover_rate))
+
+
+def test_a_ga_with_an_operator_of_ones_own_is_not_saved_as_another(tmp_path):
+    with pytest.raises(InputError, match="cannot hold this GA"):
+        save_study(GeneticAlgorithm({"0": 1, "1": 2}, population=2, selection=Duel()), tmp_path / "s.toml")
+    assert not list(tmp_path.iterdir())

@@ -10,7 +10,7 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evochain.cli.ce import default_grid
+from evochain.models.ce.study import default_grid
 from markov import Chain
 from markov.analysis import stationary
 from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax

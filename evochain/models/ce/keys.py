@@ -1,59 +1,51 @@
-"""The studies of the cross-entropy method and of an ant colony."""
+"""The study files of the cross-entropy method and of an ant colony."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
+from evochain.analyses.options import Option
+from evochain.analyses.subjects import HasLongRun, HasRuntime
 from evochain.files.schema import Schema
-from evochain.studies.document import Document, Flag, Number, StudySchema, Whole, Word
+from evochain.models.ce.study import CEStudy
+from evochain.models.specification import Specification
+from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whole, Word
 from evochain.studies.graphs import read_distances, read_graph
 from evochain.studies.tables import read_table
 from trees.common.errors import InputError
 from trees.common.numbers import as_rational
 from trees.common.text import quote
+from trees.common.values import Number
 
 if TYPE_CHECKING:
-    from markov.ce import CrossEntropy
+    from markov.ce import CrossEntropy, Problem, Schedule
 
+T = TypeVar("T")
 
-@dataclass(frozen=True)
-class CEStudy:
-    """A cross-entropy model or an ant colony, and the settings of its analyses, None where the study gives none.
-
-    `horizon` is the last t of P(tau <= t), `grid` the steps of `discretize`, and `width` and `budget` (in seconds)
-    are those of the proven intervals. `runs` and `seed` ask for a simulation.
-    """
-
-    title: str
-    model: CrossEntropy
-    horizon: int | None
-    grid: int | None
-    width: Any
-    budget: Any
-    runs: int | None
-    seed: int | None
-    files: tuple[Path, ...] = ()
-    """The study file and the tables that it names."""
+_SOLVING = (HasRuntime, HasLongRun)
+_ELITE = Option("the size N_b of the elite.", "N")
+_RATE = Option("rho, a number or a formula in t.", "RHO")
 
 
 class _Theorem6(Schema):
-    rho: Number
-    blocks: Number = None
-    drifts: Number = None
+    rho: Numeral
+    blocks: Numeral | None = None
+    drifts: Numeral | None = None
 
 
 class _Common(StudySchema):
     start: Any = None
     weight: Any = None
-    margin: Number = None
-    horizon: Whole | None = None
-    grid: Whole | None = None
-    width: Number = None
-    budget: Number = None
-    runs: Whole | None = None
-    seed: Whole | None = None
+    margin: Annotated[Numeral | None, Option("the least probability of a symbol.")] = None
+    horizon: Annotated[Whole | None, Option("the last t of P(tau <= t), or the steps to simulate.", "T", _SOLVING)] = (
+        None
+    )
+    grid: Annotated[Whole | None, Option("approximate on densities in steps of 1/N.", "N", _SOLVING)] = None
+    width: Annotated[Numeral | None, Option("the width wanted of proven intervals.", "X", _SOLVING)] = None
+    budget: Annotated[Numeral | None, Option("the time allowed for proven intervals.", "SECONDS", _SOLVING)] = None
+    runs: Annotated[Whole | None, Option("simulate this many runs.", "N", _SOLVING)] = None
+    seed: Annotated[Whole | None, Option("the seed of the simulation.", "N", _SOLVING)] = None
 
     def study(self, model: CrossEntropy) -> CEStudy:
         width, budget = (_positive(key, getattr(self, key)) for key in ("width", "budget"))
@@ -61,47 +53,45 @@ class _Common(StudySchema):
 
 
 class _CEKeys(_Common):
-    samples: Whole
-    elite: Whole
-    smoothing: Number = None
-    theorem6: dict[str, Any] | None = None
-    length: Whole | None = None
+    samples: Annotated[Whole, Option("the sample size N.", "N")]
+    elite: Annotated[Whole, _ELITE]
+    smoothing: Annotated[Numeral | None, _RATE] = None
+    theorem6: dict[str, object] | None = None
+    length: Annotated[Whole | None, Option("with a named problem, the number of bits L.", "L")] = None
     alphabet: list[str] | None = None
-    cost: Any = None
-    feasibility: dict[str, dict[str, Number]] | None = None
-    tour: dict[str, Any] | None = None
-    maxcut: dict[str, Any] | None = None
+    cost: object = None
+    feasibility: dict[str, dict[str, Numeral]] | None = None
+    tour: dict[str, object] | None = None
+    maxcut: dict[str, object] | None = None
 
 
 class _AntKeys(_Common):
-    ants: Whole
-    evaporation: Number = None
-    theorem6: dict[str, Any] | None = None
-    elite: Whole | None = None
+    ants: Annotated[Whole, Option("their number.", "N")]
+    evaporation: Annotated[Numeral | None, _RATE] = None
+    theorem6: dict[str, object] | None = None
+    elite: Annotated[Whole | None, _ELITE] = None
     pheromone: Word = "position"
-    source: Any = None
-    target: Any = None
+    source: object = None
+    target: object = None
     tour: Flag | None = None
-    visibility: Any = None
-    graph: dict[str, Any]
+    visibility: object = None
+    graph: dict[str, object]
 
 
-def ce_study(document: Document) -> CEStudy:
-    """The study that `document` describes."""
+def _read_ce(keys: _CEKeys, document: Document) -> CEStudy:
     from markov.ce import CrossEntropy
 
-    keys = document.keys(_CEKeys, "a cross-entropy study")
     problem = _problem(document, keys)
     smoothing = _schedule(document, "smoothing", keys.smoothing, keys.theorem6, problem.length)
-    options = {"start": keys.start, "weight": keys.weight, "margin": keys.margin}
-    return keys.study(CrossEntropy(problem, keys.samples, keys.elite, smoothing, **options))
+    ce = CrossEntropy(
+        problem, keys.samples, keys.elite, smoothing, start=keys.start, weight=keys.weight, margin=keys.margin
+    )
+    return keys.study(ce)
 
 
-def ants_study(document: Document) -> CEStudy:
-    """The study that `document` describes."""
+def _read_ants(keys: _AntKeys, document: Document) -> CEStudy:
     from markov.ce import AntColony
 
-    keys = document.keys(_AntKeys, "an ant study")
     graph = read_graph(document, "graph", keys.graph)
     evaporation = _schedule(document, "evaporation", keys.evaporation, keys.theorem6, len(graph))
     given = {name: getattr(keys, name) for name in ("elite", "tour", "visibility", "weight", "start", "margin")}
@@ -110,14 +100,16 @@ def ants_study(document: Document) -> CEStudy:
     return keys.study(AntColony(graph, keys.ants, evaporation, pheromone=keys.pheromone, **options))
 
 
-def _positive(key: str, value: Any) -> Any:
+def _positive(key: str, value: Number | None) -> Fraction | float | None:
     number = None if value is None else as_rational(value, key)
     if number is not None and number <= 0:
         raise InputError(f"{key} must be positive, not {quote(value)}")
     return number
 
 
-def _schedule(document: Document, key: str, rate: Any, theorem6: dict[str, Any] | None, length: int) -> Any:
+def _schedule(
+    document: Document, key: str, rate: Number | None, theorem6: dict[str, object] | None, length: int
+) -> Schedule:
     from markov.ce import Theorem6Schedule, as_schedule
 
     if key in document.overrides or (rate is not None and theorem6 is None):
@@ -129,7 +121,7 @@ def _schedule(document: Document, key: str, rate: Any, theorem6: dict[str, Any] 
     return Theorem6Schedule(keys.rho, length if keys.blocks is None else None, keys.blocks, keys.drifts)
 
 
-def _problem(document: Document, keys: _CEKeys) -> Any:
+def _problem(document: Document, keys: _CEKeys) -> Problem:
     from markov.ce import MaxCut, Tour
 
     if sum(table is not None for table in (keys.cost, keys.tour, keys.maxcut)) != 1:
@@ -148,19 +140,19 @@ def _refuse_beside(document: Document, problem: str, *keys: str) -> None:
             raise InputError(f"{document.place(key)}{key} does not apply to {problem}")
 
 
-def _cost_problem(document: Document, keys: _CEKeys) -> Any:
-    from markov.problems import CostTable, named_problem
+def _cost_problem(document: Document, keys: _CEKeys) -> Problem:
+    from markov.problems import CostTable
 
     table = read_table(document, "cost", keys.cost, keys.length)
     if table.problem is not None:
         _refuse_beside(document, "a named problem", "alphabet", "feasibility")
         if keys.length is not None and table.values.get("length", keys.length) != keys.length:
             raise InputError(f"{table.problem} needs one length, as in length = 3, but has two")
-        return named_problem(table.problem, **({} if keys.length is None else {"length": keys.length}) | table.values)
+        return table.named_problem(keys.length)
     # Symbols longer than one character are written with spaces between them.
     spaced = any(len(symbol) != 1 for symbol in keys.alphabet or ())
 
-    def by_symbols(given: dict[str, Any]) -> dict[Any, Any]:
+    def by_symbols(given: dict[str, T]) -> dict[str | tuple[str, ...], T]:
         return {tuple(key.split()) if spaced else key: value for key, value in given.items()}
 
     costs, weights = by_symbols(table.values), None if keys.feasibility is None else by_symbols(keys.feasibility)
@@ -173,3 +165,7 @@ def _cost_problem(document: Document, keys: _CEKeys) -> Any:
     return CostTable(
         lambda solution: costs.get(solution, table.default), weights, alphabet=alphabet, length=listed.length
     )
+
+
+CROSS_ENTROPY = Specification("ce", "CE", "a cross-entropy study", _CEKeys, CEStudy, _read_ce)
+ANTS = Specification("ants", "ants", "an ant study", _AntKeys, CEStudy, _read_ants)

@@ -1,0 +1,14 @@
+"""The questions that can be asked of a subject, each answered by a plain function with a structured result.
+
+Nothing is imported here, so that the command can list the questions before any library loads.
+"""
+
+QUESTIONS = {
+    "verify": "Check the papers' claims on a study. Exit with 1 if one is contradicted.",
+    "energies": "Give the Freidlin-Wentzell energy W of every state. The states of least W survive as beta grows.",
+    "stationary": "Give the stationary law, or where cross-entropy samples freeze.",
+    "limit": "Give the limit of the stationary law as beta grows, with every prefactor.",
+    "threshold": "Find every lambda at which a GA's stable populations are optimal.",
+    "hitting": "Give the probability of reaching the targets, and the mean time.",
+}
+"""Each is a command, and the `QUESTION` of the module with its name."""

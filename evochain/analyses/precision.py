@@ -1,0 +1,53 @@
+"""The choice between exact values and floats."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated
+
+from evochain.analyses.answers import Answer
+from evochain.analyses.options import Option, setting
+from evochain.analyses.questions import Settings
+from evochain.analyses.subjects import HasChain
+from markov import Chain
+from markov.elimination.effort import time_limit
+from trees.common.errors import InputError, TooLargeError
+from trees.common.sentences import joined, say
+
+PATIENCE = 5.0
+"""The estimated seconds that an exact solve may take unasked. Beyond them, its digits are too many to read."""
+
+
+class Precision(Settings):
+    """The settings of a question that solves a chain."""
+
+    exact: Annotated[bool, Option("For a chain, wait up to two minutes for exact values.", used_by=(HasChain,))] = False
+
+
+def solved(chain: Chain, precision: Precision, analysis: Callable[[Chain], Answer], what: str = "solve") -> Answer:
+    """`analysis` of the chain if that is exact and quick or the settings insist, and otherwise of its floats."""
+    if precision.exact:
+        if precision.floats:
+            raise InputError(say("give {} or {}, not both", setting("exact"), setting("floats")))
+        if not chain.exact:
+            cause = "needs a chain whose probabilities are rational, and this one has floats"
+            raise InputError(say("{} {}", setting("exact"), cause))
+        return analysis(chain)
+    with time_limit(PATIENCE):
+        answer = exact_or_float(
+            chain.exact and not precision.floats,
+            lambda floats: analysis(chain.to_float() if floats else chain),
+            what,
+            say("With {}, the command tries for longer.", setting("exact")),
+        )
+    return replace(answer, solved_in_floats=precision.floats)
+
+
+def exact_or_float(exact: bool, analysis: Callable[[bool], Answer], what: str, advice: str = "") -> Answer:
+    """`analysis(floats)`: exact where that is wanted and practical, and otherwise in floats, and saying so."""
+    if not exact:
+        return analysis(True)
+    try:
+        return analysis(False)
+    except TooLargeError:
+        words = say("An exact {} is impractical at this size, so it is done in floats.", what)
+        return analysis(True) + Answer([joined([words, advice])])

@@ -1,0 +1,11 @@
+"""The models that a study can name. Each is one `Specification`, from which all that is done with it follows."""
+
+from evochain.models import ga
+from evochain.models.ce import keys as ce
+from evochain.models.specification import Specification
+
+MODELS: list[Specification] = [
+    ga.SPECIFICATION,
+    ce.CROSS_ENTROPY,
+    ce.ANTS,
+]

@@ -1,0 +1,375 @@
+"""The genetic algorithm: its study file, what it can answer, and its report."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from evochain.analyses.answers import Answer, Parameters
+from evochain.analyses.hitting import HittingSettings
+from evochain.analyses.options import Option
+from evochain.analyses.overview import (
+    Gap,
+    HasOverview,
+    Overview,
+    Reach,
+    Section,
+    drawing,
+    family_sections,
+    hitting_section,
+    section,
+    stationary_section,
+)
+from evochain.analyses.subjects import (
+    HasChain,
+    HasClaims,
+    HasCosts,
+    HasFamily,
+    HasMutationLimit,
+    HasThreshold,
+    Subject,
+    Use,
+)
+from evochain.analyses.threshold import ThresholdSettings, threshold
+from evochain.analyses.verify import verify
+from evochain.files.schema import Schema, validated
+from evochain.models.specification import HasSearchSpace, Specification, Written
+from evochain.studies.document import Document, Numeral, StudySchema, Whole, Word, lower_keys, toml_number, word
+from evochain.studies.tables import read_table
+from trees.common.errors import InputError
+from trees.common.floats import is_printed_float
+from trees.common.numbers import public
+from trees.common.parameters import read_parameter
+from trees.common.sentences import joined, say
+from trees.common.text import is_rational, is_sympy, quote
+from trees.common.values import Number, Value
+
+if TYPE_CHECKING:
+    from markov import Chain, Law, RareChain
+    from markov.ga import GeneticAlgorithm
+    from trees.common.results import Result
+
+MOST_STATES = 4000
+"""For a report's analysis of every lambda, and for its hitting times."""
+
+MOST_SWEPT_STATES = 1000
+
+_THEOREM = say(
+    "Suzuki's Theorem 4.1 (2010) says that only optimal populations survive as the selective pressure $beta$ grows, "
+    "if mutation dies out fast enough, at the rate $mu = epsilon*exp(-lambda*beta)$."
+)
+
+
+class Keys(StudySchema):
+    """The keys of a GA study."""
+
+    length: Annotated[Whole | None, Option("with a named problem, the number of bits L.", "L")] = None
+    population: Annotated[Whole, Option("the population size M.", "M")]
+    crossover: Annotated[object, Option("none, one-point or uniform.", "KIND")] = "none"
+    crossover_rate: Annotated[Numeral, Option("the probability that a pair crosses.")] = 1
+    order: Annotated[Word, Option("the operators, as in mutation-crossover-selection.", "ORDER")] = (
+        "mutation-crossover-selection"
+    )
+    lam: Annotated[
+        Numeral | None,
+        Option("lambda in mu = epsilon*exp(-lambda*beta).", used_by=(HasClaims, HasCosts, HasFamily, HasChain)),
+    ] = Field(None, alias="lambda")
+    epsilon: Annotated[Numeral, Option("epsilon in that formula; 1/2 by default.", used_by=(HasFamily, HasChain))] = (
+        "1/2"
+    )
+    beta: Annotated[Numeral | None, Option("the inverse temperature.", used_by=(HasChain, HasMutationLimit))] = None
+    mu: Annotated[Numeral | None, Option("the mutation rate.", used_by=(HasChain,))] = None
+    horizon: Whole | None = None
+    claim: Annotated[Word, Option("the claim to decide: theorem, proof, potential, ...", "NAME", (HasClaims,))] = (
+        "theorem"
+    )
+    fitness: object = None
+    log_fitness: object = None
+
+
+class _Mask(Schema):
+    loci: list[Whole]
+    probability: Numeral
+
+
+@dataclass(frozen=True)
+class GAStudy(HasClaims, HasFamily, HasMutationLimit, HasChain, HasThreshold, HasOverview, HasSearchSpace):
+    """A GA and the parameters at which to analyse it, None where the study gives none. `load_study` makes it.
+
+    Args:
+        title: The study's title, or "".
+        model: The `GeneticAlgorithm`.
+        lam: lambda in mu = epsilon*exp(-lambda*beta).
+        epsilon: epsilon in that formula.
+        beta: The selective pressure.
+        mu: A fixed mutation rate, in place of the formula.
+        horizon: A number of generations, for `hitting`.
+        claim: The name of the claim on which `verify` gives its verdict.
+        files: The study file and the tables that it names.
+        source: The keys as they were read, from which `changed` starts.
+
+    >>> from evochain import load_study
+    >>> study = load_study("examples/counterexample.toml")
+    >>> study.lam, study.changed(population=4).model.population
+    (Fraction(16, 1), 4)
+    """
+
+    noun = "a GA study"
+    state_noun = "population"
+    targets = ("optimum",)
+    multisets = True
+
+    model: GeneticAlgorithm
+    lam: Value | None
+    epsilon: Value
+    beta: Value | None
+    mu: Value | None
+    horizon: int | None
+    claim: str
+
+    def describe(self) -> str:
+        return joined(self.model.summary())
+
+    def heading(self) -> str:
+        return "Genetic algorithm"
+
+    def uses(self, ability: type[Subject]) -> Use:
+        if ability is HasChain and self._has_fixed_rate:
+            return Use(("mu", "beta"), "with a fixed mu")
+        when = "as mu falls to 0" if ability is HasMutationLimit else ""
+        return Use(super().uses(ability).names, when)
+
+    @property
+    def _has_fixed_rate(self) -> bool:
+        """An option decides between mu and the formula. Without one, the study's mu wins."""
+        return self.given("mu") or (self.mu is not None and not self.given("lam", "epsilon"))
+
+    def chain(self) -> tuple[Chain, Parameters]:
+        beta = self.need("beta")
+        if self._has_fixed_rate:
+            mu = self.need("mu")
+            return self.model.chain(mu, beta), {"mu": mu, "beta": beta}
+        if self.lam is None:
+            raise InputError("the mutation rate is missing: give mu or lambda, in the study or as options")
+        family, parameters = self.family()
+        return family.at(beta), {**parameters, "beta": beta}
+
+    def random_start(self) -> Law:
+        return self.model.random_start()
+
+    def default_horizon(self) -> int | None:
+        return self.horizon
+
+    def measures(self, law: Law) -> Answer:
+        ga = self.model
+        fitness = ga.mean_fitness(law, log=True)
+        fields = {
+            "optimum_held": law.mass("optimum"),
+            "optimal_uniform_mass": law.mass([ga.uniform(genotype) for genotype in ga.optima]),
+            # A sum of logarithms with the law's long fractions in front is no use to a reader.
+            "mean_log_fitness": float(fitness) if is_sympy(fitness) else fitness,
+            "diversity": ga.diversity(law),
+        }
+        words = say(
+            "The population holds an optimum with probability {}, and is uniform and optimal with probability {}. "
+            "The mean of $log f$ is {}, and two individuals differ in {} bits on average.",
+            *fields.values(),
+        )
+        return Answer([words], (), fields)
+
+    def family(self) -> tuple[RareChain, Parameters]:
+        lam = self.need("lam")
+        return self.model.family(lam, self.epsilon), {"lam": lam, "epsilon": self.epsilon}
+
+    def mutation_family(self) -> tuple[RareChain, Parameters]:
+        beta = self.need("beta")
+        return self.model.mutation_family(beta), {"beta": beta}
+
+    def propositions(self) -> Result:
+        from potentials import check_propositions
+
+        return check_propositions(self.model, self.need("beta"))
+
+    def verify(self) -> Answer:
+        from potentials import check_suzuki
+
+        lam = self.need("lam")
+        verdict = check_suzuki(self.model, lam, self.claim)
+        return replace(Answer.of(verdict), contradicted=verdict.contradicted).at({"lam": lam})
+
+    def profile(self) -> Result:
+        from potentials import lambda_profile
+
+        return lambda_profile(self.model)
+
+    def derivation(self) -> Result:
+        from potentials import derive_bounds
+
+        return derive_bounds()
+
+    def search_space(self) -> dict[str, object]:
+        """The GA's shape, with the range of its log-fitness if that is whole, and otherwise with its values."""
+        ga, values = self.model, self.model.log_costs
+        whole = [int(value) for value in values if isinstance(value, Fraction) and value.denominator == 1]
+        shape = _shape(ga)
+        if "selection" in shape:
+            raise InputError("a search tries only proportional selection, and this GA has another")
+        return shape | {"log_fitness": range(min(whole), max(whole) + 1) if len(whole) == len(values) else values}
+
+    def overview(self, settings: HittingSettings) -> Overview:
+        """Theorem 4.1 at the study's lambda and at all others, then the limit, then the chain."""
+        ga = self.model
+        size = ga.state_count
+        at_beta = self._at_beta(settings, size)  # First, as it finds a misspelt target.
+        every_lambda = section(
+            "threshold",
+            say("Every $lambda$"),
+            partial(threshold, self, ThresholdSettings()),
+            drawing("energy_profile", say("the energies against $lambda$"), ga, (size, MOST_STATES)),
+            drawing("regions", "the published regions", ga, (size, MOST_STATES)),
+            reach=Reach(size, MOST_STATES, "The command 'threshold'"),
+        )
+        check, *limits = self._at_lambda(settings)
+        verdict = [*_verdict(check), *every_lambda.sentences] or ["Theorem 4.1 was not checked for this GA."]
+        table = replace(ga.tables()[0], title="The fitness of each genotype")
+        fitness = Section("fitness", "The fitness", Answer((), [table], {"log_fitness": ga.log_fitness}))
+        return Overview(joined([self.describe(), _THEOREM]), verdict, [check, every_lambda, *limits, *at_beta, fitness])
+
+    def _at_lambda(self, settings: HittingSettings) -> list[Section]:
+        heading = "The theorem and its proof"
+        if self.lam is None and not self.given("epsilon", "claim"):
+            why = "They need 'lambda': put it in the study, or pass --lambda."
+            return [Section("verify", heading, Gap(f"{heading}, the limit law and the energies", why))]
+        self.need("lam")
+        check = section("verify", heading, partial(verify, self, settings))
+        return [replace(check, said=2), *family_sections(self, MOST_SWEPT_STATES)]
+
+    def _at_beta(self, settings: HittingSettings, size: int) -> list[Section]:
+        if self.beta is None or (self.mu is None and self.lam is None):
+            needed = "'beta'" if self.beta is None else "'mu' or 'lambda'"
+            refusal = InputError(
+                f"the stationary law and the hitting times need {needed}, in the study or as an option"
+            )
+            if self.given("beta", "mu") or settings.aimed:
+                raise refusal
+            heading = say("The chain at one $beta$")
+            return [Section("stationary", heading, Gap.of(heading, refusal))]
+        reaching = hitting_section(self, settings, Reach(size, MOST_STATES, "The command 'hitting'"))
+        return [stationary_section(self, settings), reaching]
+
+
+def _verdict(check: Section) -> list[str]:
+    """The first two sentences of `verify`. The theorem may be true at this lambda and false at another."""
+    from potentials import SuzukiVerdict
+
+    found = None if isinstance(check.found, Gap) else check.found.result
+    if not isinstance(found, SuzukiVerdict):
+        return []
+    headline = say("At $lambda = {}$, {}", found.lam, found.headline)
+    return [headline, found.grounds] if found.claim_finding is None else [found.claim_finding, headline]
+
+
+def _read(keys: Keys, document: Document) -> GAStudy:
+    from markov.ga import GeneticAlgorithm
+    from potentials.theorems.statements import read_claim
+
+    if (keys.fitness is None) == (keys.log_fitness is None):
+        raise InputError("the study needs one table, either [fitness] or [log_fitness]")
+    if keys.model_fields_set & {"crossover", "crossover_rate"} == {"crossover_rate"}:
+        raise InputError(f'{document.place("crossover_rate")}crossover_rate needs a crossover, such as "one-point"')
+    name = "log_fitness" if keys.fitness is None else "fitness"
+    table = read_table(document, name, getattr(keys, name), keys.length)
+    values: Any = table.values if table.problem is None else table.named_problem(keys.length)
+    with document.at("claim"):
+        read_claim(keys.claim)
+    with document.at("crossover"):
+        crossover = _crossover(keys.crossover)
+    given = {"lambda": keys.lam, "epsilon": keys.epsilon, "beta": keys.beta, "mu": keys.mu}
+    parameters = []
+    for key, value in given.items():
+        with document.at(key):
+            parameters.append(_parameter(key, value))
+    lam, epsilon, beta, mu = parameters
+    model = GeneticAlgorithm(
+        **{name: values},
+        default=table.default,
+        length=keys.length,
+        population=keys.population,
+        crossover=crossover,
+        crossover_rate=keys.crossover_rate,
+        order=keys.order,
+    )
+    return GAStudy(keys.title, model, lam, epsilon, beta, mu, keys.horizon, keys.claim)
+
+
+def _parameter(key: str, value: Number | None) -> Value | None:
+    """lambda, epsilon, beta or mu. A study with one out of range is refused even by a command that does not use it."""
+    if value is None:
+        return None
+    if key == "beta":
+        return read_parameter(value, key, "real", least=0).given
+    if key != "lambda":
+        return read_parameter(value, key, "real", above=0, below=1).given
+    printed = isinstance(value, str) and is_printed_float(value)
+    return read_parameter(float(value) if printed else value, key, "cost", above=0).given
+
+
+def _crossover(given: object) -> str | dict[tuple[int, ...], Number]:
+    if not isinstance(given, list):
+        if isinstance(given, str):
+            return word(given)
+        raise InputError("crossover must be a name, or a list such as [{ loci = [1, 3], probability = 1 }]")
+    masks: dict[tuple[int, ...], Number] = {}
+    for entry in given:
+        mask = validated(_Mask, lower_keys(entry) if isinstance(entry, dict) else entry, lambda _: "in crossover, ")
+        if tuple(mask.loci) in masks:
+            raise InputError(f"crossover has the loci {quote(mask.loci)} more than once")
+        masks[tuple(mask.loci)] = mask.probability
+    return masks
+
+
+def _write(ga: object) -> Written | None:
+    from markov.ga import GeneticAlgorithm
+
+    if not isinstance(ga, GeneticAlgorithm):
+        return None
+    keys = _shape(ga)
+    if ga.crossover.name == "custom":
+        keys["crossover"] = [{"loci": sorted(loci), "probability": p} for loci, p in ga.crossover.masks.items()]
+    # `ga.settings()` answers for the operators. A crossover whose rate was a float comes back exact.
+    return Written(keys | _fitness(ga), folded=("fitness", "log_fitness", "default", "crossover", "replacement"))
+
+
+def _shape(ga: GeneticAlgorithm) -> dict[str, object]:
+    """All but the fitness. Proportional selection goes without saying, and an operator with no name is refused."""
+    shape: dict[str, object] = {"length": ga.length, "population": ga.population, **ga.settings()}
+    if shape["selection"] == "proportional":
+        del shape["selection"]
+    return shape
+
+
+def _fitness(ga: GeneticAlgorithm) -> dict[str, dict[str, int | str]]:
+    """The table, as fitness where that is rational and its logarithm is not."""
+    name, values = "log_fitness", list(map(public, ga.log_costs))
+    if ga.rounding().inherited:  # Written as floats, they keep their ties.
+        values = list(ga.log_fitness.values())
+    elif not all(map(is_rational, values)):
+        import sympy
+
+        # Only short logarithms are undone: exp(10^9 log 2) is a rational too.
+        powers = [sympy.exp(value) if abs(float(value)) < 200 else None for value in values]
+        if all(map(is_rational, powers)):
+            name, values = "fitness", powers
+    table = dict(zip(ga.genotypes, map(toml_number, values), strict=True))
+    default, count = Counter(table.values()).most_common(1)[0]
+    if count >= 3:
+        table = {"default": default} | {genotype: value for genotype, value in table.items() if value != default}
+    return {name: table}
+
+
+SPECIFICATION = Specification("ga", "GA", GAStudy.noun, Keys, GAStudy, _read, _write)
