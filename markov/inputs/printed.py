@@ -5,12 +5,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from trees.common.arrays import Floats, Indices
+from trees.common.arrays import Floats, Indices, Mask
 from trees.common.numerals import DECIMAL
 
 FEWEST_DIGITS = 5
 """Numbers with fewer digits are taken to be meant as they stand."""
 
+_FLOAT32_DIGITS = 7
 _MOST_DIGITS = 14  # Beyond this, the digits of a decimal cannot be told from its float.
 
 
@@ -61,6 +62,13 @@ class Digits:
         with np.errstate(over="ignore", under="ignore"):
             off = np.abs(self._values.astype(np.float32) - self._values)
         return bool((off <= 1.001 * self._halves + 1e-15 * self._values).all())
+
+    def lone_rows(self, count: int) -> Mask:
+        """The rows that hold just one short entry. If that is 0.999999, a rare move is missing: it is no rounded 1."""
+        entries = np.bincount(self._rows, minlength=count)
+        short = np.bincount(self._rows[self._counts <= _FLOAT32_DIGITS], minlength=count)
+        lone: Mask = (entries == 1) & (short == 1)
+        return lone
 
     def are_rounded(self) -> bool:
         """Whether the text was evidently rounded, even if its rows happen to sum to 1.

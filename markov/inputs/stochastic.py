@@ -97,7 +97,8 @@ def _allowance(intake: Intake, misses: Floats, tolerance: float) -> tuple[Floats
     slack = 0.999 * digits.slack(count)  # All of it would need every entry to have been halfway between two decimals.
     if digits.most > FEWEST_DIGITS and digits.are_float32():
         arithmetic = max(arithmetic, rounding(_FLOAT32, terms))
-        slack, unit = slack + arithmetic, max(unit, _FLOAT32 if missed else 0.0)
+        slack += np.where(digits.lone_rows(count), 0.0, arithmetic)
+        unit = max(unit, _FLOAT32 if missed else 0.0)
     if missed or (intake.digits and digits.are_rounded()):
         unit = max(unit, 5 * 10.0 ** -max(digits.most, FEWEST_DIGITS))
     return np.clip(slack, allowed, _LARGEST_MISS), arithmetic, unit

@@ -226,3 +226,11 @@ def test_margins_under_another_name_are_no_state(name):
             Chain(frame, normalize=True)
     states = ["none", name]
     assert Chain(pd.DataFrame([[0.5, 0.5], [0.5, 0.5]], states, states)).states == tuple(states)
+
+
+@pytest.mark.parametrize("stay", [0.999999, 0.9999999, "0.999999"])
+def test_a_missing_rare_move_does_not_make_its_state_absorbing(stay):
+    with pytest.raises(InputError, match=r"state 0 sums to 0\.999999"):
+        Chain([[stay, 0], ["0.5", "0.5"]])
+    almost_one = float(np.nextafter(np.float32(1), np.float32(0)))
+    assert Chain([[almost_one, 0], [0.5, 0.5]]).probability(0, 0) == 1
