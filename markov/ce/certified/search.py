@@ -104,7 +104,7 @@ class Search:
         self._effort.share = share
         if self.width <= self._wanted():
             return
-        with suppress(TooLargeError):
+        with suppress(OverBudgetError):
             for bounds in method():
                 self._narrow(bounds, name)
                 if self.width <= self._wanted():
@@ -130,8 +130,11 @@ class Search:
             if work > self._effort.left:
                 raise OverBudgetError(self.obstacle)
         self._effort.spend(work)
-        self.obstacle = "One step has too many outcomes to follow."
-        ce.step_law(self._missing)
+        try:
+            ce.step_law(self._missing)
+        except TooLargeError:
+            self.obstacle = "One step has too many outcomes to follow."
+            raise OverBudgetError(self.obstacle) from None
         self.obstacle = ""
 
     @cached_property

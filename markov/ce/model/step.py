@@ -175,8 +175,9 @@ def expected_counts(space: Space, samples: int, elite: int, law: Array) -> Array
 def _level_masses(law: A, levels: Sequence[Sequence[int]]) -> tuple[list[A], list[A | None]]:
     """q_j and q_> for each level. The worst has None for q_>."""
     masses: list[A] = [law[np.array([level])].sum(1) for level in levels]
-    worse: list[A | None] = list(accumulate(masses[:0:-1]))
-    return masses, [*worse[::-1], None]
+    worse: list[A | None] = [None]
+    worse.extend(accumulate(masses[:0:-1]))
+    return masses, worse[::-1]
 
 
 def _boundary(samples: int, elite: int, mass: A, rest: A | None) -> list[A]:

@@ -12,7 +12,7 @@ from markov.ce import AntColony, CrossEntropy, OneMax
 from markov.ce.certified import Interval, limits, search
 from tests.markov.ce.models import model
 from tests.reference import cases
-from trees.common.errors import InputError
+from trees.common.errors import InputError, TooLargeError
 
 ENCLOSED = {case["name"]: case for kind in ("cases", "enclosure_cases") for case in cases("ce")[kind]}
 ENCLOSED = {name: case for name, case in ENCLOSED.items() if "enclosures" in case}
@@ -198,3 +198,10 @@ def test_results_export():
     assert freezing["0"] in Interval(*freezing.to_csv().splitlines()[1].split(",")[1:3])
     with pytest.raises(InputError, match="empty"):
         Interval(1, 0)
+
+
+def test_solutions_too_many_to_list_are_refused():
+    ce = CrossEntropy(OneMax(30), 9, 2, "1/2")
+    for call in ce.reach_probability, ce.freeze_probabilities:
+        with pytest.raises(TooLargeError, match="too many"):
+            call(budget=1)
