@@ -17,7 +17,7 @@ from evochain.models.matrices import open_matrix
 from evochain.models.specification import Specification, as_keys
 from evochain.studies.document import Document, word
 from trees.common.errors import InputError, located
-from trees.common.text import listing, quote
+from trees.common.wording.text import listing, quote
 
 
 def load(path: PathLike, *, entries: Meaning | None = None, normalize: bool = False) -> Any:

@@ -10,10 +10,10 @@ from evochain.files.text import PathLike
 from evochain.models import MODELS
 from evochain.models.specification import Specification, Written, as_keys
 from evochain.studies.document import MOST_BYTES, Document, as_toml
-from trees.common.atomic import write_atomically
 from trees.common.errors import InputError, TooLargeError
-from trees.common.text import listing
-from trees.common.values import Number
+from trees.common.machine.atomic import write_atomically
+from trees.common.wording.text import listing
+from trees.common.wording.values import Number
 
 _ABSENT = object()
 

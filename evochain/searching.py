@@ -20,9 +20,9 @@ from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whol
 from potentials import SearchReport, Space
 from potentials.counterexamples.conjectures import Predicate
 from potentials.counterexamples.report import Find
-from trees.common.atomic import write_atomically
 from trees.common.errors import InputError, located
-from trees.common.text import quote
+from trees.common.machine.atomic import write_atomically
+from trees.common.wording.text import quote
 
 _SPACE_KEYS = ("length", "population", "crossover", "crossover_rate", "order", "log_fitness", "fitness", "lam")
 

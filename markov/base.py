@@ -21,15 +21,15 @@ from markov.inputs.stochastic import Checked
 from markov.results.comparison import TOLERANCE, Comparison, reversibility
 from markov.results.law import Law, Start, read_law
 from markov.results.values import PairValues, Values
-from trees.common.arrays import Indices, Mask
+from trees.common.containers.arrays import Indices, Mask
+from trees.common.containers.frozen import Frozen
 from trees.common.errors import InputError
-from trees.common.frozen import Frozen
-from trees.common.parameters import read_parameter
-from trees.common.results import Result
-from trees.common.sentences import Remedy, joined, say
-from trees.common.states import State, States
-from trees.common.text import listing, quote
-from trees.common.values import Number
+from trees.common.showing.results import Result
+from trees.common.showing.states import State, States
+from trees.common.wording.sentences import Remedy, joined, say
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number
+from trees.numbers.parameters import read_parameter
 
 METHODS = ("gth", "spsolve")
 

@@ -34,18 +34,18 @@ from markov.results.comparison import Comparison, lumpability
 from markov.results.law import Law, Start
 from markov.results.times import HittingDistribution
 from markov.results.values import Values
-from trees.common.arrays import Floats
+from trees.common.containers.arrays import Floats
+from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
-from trees.common.limits import require_memory
-from trees.common.numbers import as_integer
-from trees.common.parameters import read_parameter
-from trees.common.progress import track
-from trees.common.rows import Rows
-from trees.common.sentences import Remedy, say
-from trees.common.states import State, States
-from trees.common.tables import Table
-from trees.common.text import is_scipy, quote
-from trees.common.values import Number, Value
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import track
+from trees.common.showing.states import State, States
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.text import is_scipy, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.parameters import read_parameter
+from trees.numbers.scalars import as_integer
 
 if TYPE_CHECKING:
     import networkx

@@ -18,18 +18,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import Code, Coding, Scale, encode
-from trees.common.arrays import Floats, Indices
-from trees.common.claims import Claim
+from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import InputError
-from trees.common.numbers import public
-from trees.common.progress import track
-from trees.common.sentences import say
-from trees.common.states import State, StateMap
-from trees.common.tables import Table, jsonable
-from trees.common.text import listing, quote
-from trees.common.values import Value
+from trees.common.machine.progress import track
+from trees.common.showing.claims import Claim
+from trees.common.showing.states import State, StateMap
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Value
 from trees.energies import accuracy_note
 from trees.graph import CostGraph, Costs, Names
+from trees.numbers.scalars import public
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

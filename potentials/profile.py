@@ -23,16 +23,16 @@ from potentials.theorems.bounds import (
 )
 from potentials.theorems.scope import THEOREM, require_ga
 from potentials.theorems.statements import CONCLUSIONS, STATEMENTS
-from trees.common.claims import Claim
 from trees.common.errors import AccuracyError, InputError
-from trees.common.parameters import Parameter, read_parameter
-from trees.common.sentences import joined, say
-from trees.common.states import State, StateMap
-from trees.common.tables import Table, jsonable
-from trees.common.text import quote
-from trees.common.values import Number, Value
+from trees.common.showing.claims import Claim
+from trees.common.showing.states import State, StateMap
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import joined, say
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, Value
 from trees.energies import RELATIVE, accuracy_note
 from trees.logsum import Exact
+from trees.numbers.parameters import Parameter, read_parameter
 
 if TYPE_CHECKING:
     import sympy

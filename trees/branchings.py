@@ -10,9 +10,9 @@ import networkx
 
 from trees.coding import Code, encode
 from trees.common.errors import TooLargeError
-from trees.common.numbers import Cost
-from trees.common.progress import track
+from trees.common.machine.progress import track
 from trees.graph import CostGraph
+from trees.numbers.scalars import Cost
 
 MOST_WORK = 10**9
 """The limit on states^2 * edges."""

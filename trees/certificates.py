@@ -13,17 +13,17 @@ from fractions import Fraction
 
 import numpy as np
 
-from trees.common.arrays import Indices
-from trees.common.claims import Claim
-from trees.common.numbers import Cost, as_cost
-from trees.common.progress import track
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.states import State
-from trees.common.tables import Table
-from trees.common.text import quote
-from trees.common.values import Value
+from trees.common.containers.arrays import Indices
+from trees.common.machine.progress import track
+from trees.common.showing.claims import Claim
+from trees.common.showing.results import Result
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value
 from trees.graph import CostGraph, Costs, Names, Palette
+from trees.numbers.scalars import Cost, as_cost
 
 
 @dataclass(frozen=True, repr=False)

@@ -18,13 +18,13 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from trees.common.arrays import Indices, Objects, objects
+from trees.common.containers.arrays import Indices, Objects, objects
 from trees.common.errors import InputError
-from trees.common.limits import GIGABYTE
-from trees.common.numbers import Cost
+from trees.common.machine.limits import GIGABYTE
 from trees.graph import CostGraph, Palette, inner
 from trees.kernels import LIMB
 from trees.logsum import Exact, LogSum, combine, coprime_base, powers_on
+from trees.numbers.scalars import Cost
 
 Code: TypeAlias = int | Cost
 """An int; or the cost itself, on the base `Scale`; or `math.inf`."""

@@ -16,12 +16,12 @@ from functools import cached_property
 import numpy as np
 
 from trees.coding import SMALL, Code, Coding, Multiples, Scale, encode, join, measure
-from trees.common.arrays import Indices
-from trees.common.floats import Rounding
-from trees.common.limits import memory_budget
-from trees.common.numbers import Cost
-from trees.common.progress import progress
+from trees.common.containers.arrays import Indices
+from trees.common.machine.limits import memory_budget
+from trees.common.machine.progress import progress
 from trees.graph import CostGraph, DenseGraph, Palette, inner
+from trees.numbers.floats import Rounding
+from trees.numbers.scalars import Cost
 
 
 @dataclass(frozen=True)

@@ -21,20 +21,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from trees.coding import Code, Coding, encode
-from trees.common.arrays import Indices, objects, read_only
+from trees.common.containers.arrays import Indices, objects, read_only
+from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, public
-from trees.common.results import Result
-from trees.common.rows import Rows
-from trees.common.sentences import say
-from trees.common.states import State
-from trees.common.tables import Table, jsonable
-from trees.common.text import for_reading, in_full, listing
-from trees.common.values import Value
+from trees.common.showing.results import Result
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.text import for_reading, in_full, listing
+from trees.common.wording.values import Value
 from trees.contraction import contract
 from trees.energies import Energies, accuracy_note, energies_of
 from trees.graph import CostGraph, Costs, Names
 from trees.nesting import Nesting, grouped, tight_edges
+from trees.numbers.scalars import Cost, public
 from trees.ties import Ties, ties_of
 
 if TYPE_CHECKING:

@@ -14,17 +14,17 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from trees.certificates import Certificate
 from trees.coding import Code, Scale, encode
+from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, public
-from trees.common.rows import Rows
-from trees.common.sentences import say
-from trees.common.states import State, StateMap, States
-from trees.common.tables import Table, jsonable
-from trees.common.text import listing, quote
-from trees.common.values import Value
+from trees.common.showing.states import State, StateMap, States
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Value
 from trees.contraction import Contraction, contract, spans
 from trees.graph import CostGraph, Costs, Names
 from trees.logsum import LogSum
+from trees.numbers.scalars import Cost, public
 from trees.ties import ties_of
 
 if TYPE_CHECKING:

@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING, TypeAlias, Union, cast
 
 import numpy as np
 
-from trees.common.arrays import Indices, Mask, Objects, objects
+from trees.common.containers.arrays import Indices, Mask, Objects, objects
 from trees.common.errors import InputError
-from trees.common.floats import Rounding, narrowest
-from trees.common.limits import require_memory
-from trees.common.numbers import Cost, as_cost
-from trees.common.progress import track
-from trees.common.states import State, States, frame_labels
-from trees.common.text import is_frame, is_instance, is_scipy, quote
-from trees.common.values import Number
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import track
+from trees.common.showing.states import State, States, frame_labels
+from trees.common.wording.text import is_frame, is_instance, is_scipy, quote
+from trees.common.wording.values import Number
+from trees.numbers.floats import Rounding, narrowest
+from trees.numbers.scalars import Cost, as_cost
 
 if TYPE_CHECKING:
     import networkx

@@ -10,8 +10,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from trees.coding import Code, Coding
-from trees.common.arrays import Indices, Mask, Objects
-from trees.common.progress import track
+from trees.common.containers.arrays import Indices, Mask, Objects
+from trees.common.machine.progress import track
 from trees.contraction import spans
 from trees.graph import CostGraph
 

@@ -10,19 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import Code, Coding, Scale, encode, join
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError
-from trees.common.floats import Rounding
-from trees.common.limits import require_memory
-from trees.common.numbers import Cost, as_cost, public
-from trees.common.progress import track
-from trees.common.results import Result
-from trees.common.states import State
-from trees.common.tables import Table
-from trees.common.text import quote
-from trees.common.threads import CORES, threaded_map
-from trees.common.values import Number
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import track
+from trees.common.machine.threads import CORES, threaded_map
+from trees.common.showing.results import Result
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number
 from trees.graph import CostGraph, Costs, Names
+from trees.numbers.floats import Rounding
+from trees.numbers.scalars import Cost, as_cost, public
 
 _EDGES_FOR_THREADS = 50_000
 

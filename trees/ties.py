@@ -16,12 +16,12 @@ from functools import cached_property
 import numpy as np
 
 from trees.coding import Code
-from trees.common.arrays import Floats, Indices, Mask, Objects, objects
+from trees.common.containers.arrays import Floats, Indices, Mask, Objects, objects
 from trees.common.errors import AccuracyError
-from trees.common.floats import Rounding
 from trees.contraction import Contraction
 from trees.graph import CostGraph, Palette
 from trees.nesting import Nesting
+from trees.numbers.floats import Rounding
 
 _MOST_LEVELLED = 10_000
 """Of more states, only those that tie with the least W are sought, which needs no sorting."""

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from trees.coding import Code, Coding, Scale, encode, join
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import TooLargeError
-from trees.common.limits import require_memory
-from trees.common.progress import track
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import track
 from trees.graph import CostGraph
 from trees.logsum import Exact
 

@@ -8,13 +8,13 @@ from typing import TypeAlias
 
 from evochain.analyses.options import spelled, with_options
 from markov.domains import Wide
-from trees.common.arrays import objects
-from trees.common.results import Result
-from trees.common.rows import Rows
-from trees.common.sentences import Notation, joined, say
-from trees.common.tables import ExactText, Table, jsonable
-from trees.common.text import is_rational, is_sympy
-from trees.common.values import Value
+from trees.common.containers.arrays import objects
+from trees.common.containers.rows import Rows
+from trees.common.showing.results import Result
+from trees.common.showing.tables import ExactText, Table, jsonable
+from trees.common.wording.sentences import Notation, joined, say
+from trees.common.wording.text import is_rational, is_sympy
+from trees.common.wording.values import Value
 
 Parameters: TypeAlias = Mapping[str, Value]
 """The values, by their names in Python, at which a model gave its chain, its family or its verdict."""

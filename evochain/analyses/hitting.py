@@ -16,14 +16,14 @@ from evochain.analyses.subjects import HasChain, HasRuntime
 from evochain.files.names import whole
 from markov import Chain, Law
 from markov.results.values import Values
+from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
-from trees.common.numbers import as_integer
-from trees.common.rows import Rows
-from trees.common.sentences import say
-from trees.common.states import State
-from trees.common.tables import Table
-from trees.common.text import in_full, listing, quote
-from trees.common.values import Value
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.text import in_full, listing, quote
+from trees.common.wording.values import Value
+from trees.numbers.scalars import as_integer
 
 _PUNCTUATION = re.compile(r"""[\s,()\[\]'"]+""")
 

@@ -8,8 +8,8 @@ from evochain.analyses.options import Option
 from evochain.analyses.questions import Question, Settings
 from evochain.analyses.subjects import HasFamily, HasMutationLimit
 from markov import RareChain
-from trees.common.sentences import joined, say
-from trees.common.text import listing
+from trees.common.wording.sentences import joined, say
+from trees.common.wording.text import listing
 
 _SHARES_SAID = 6
 

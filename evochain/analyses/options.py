@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from evochain.files.schema import Schema
-from trees.common.sentences import Remedy, Text
+from trees.common.wording.sentences import Remedy, Text
 
 _SPELLINGS = {"lam": "lambda", "targets": "target", "floats": "float", "every_row": "all", "as_json": "json"}
 

@@ -32,9 +32,9 @@ from evochain.analyses.subjects import (
 from evochain.analyses.threshold import ThresholdSettings, threshold
 from evochain.analyses.verify import verify
 from trees.common.errors import AccuracyError, EvochainError, TooLargeError
-from trees.common.sentences import Text, say
-from trees.common.tables import Table
-from trees.common.text import in_full, listing
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import Text, say
+from trees.common.wording.text import in_full, listing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,7 +11,7 @@ from evochain.analyses.subjects import HasChain
 from markov import Chain
 from markov.elimination.effort import time_limit
 from trees.common.errors import InputError, TooLargeError
-from trees.common.sentences import joined, say
+from trees.common.wording.sentences import joined, say
 
 PATIENCE = 5.0
 """The estimated seconds that an exact solve may take unasked. Beyond them, its digits are too many to read."""

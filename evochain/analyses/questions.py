@@ -13,7 +13,7 @@ from evochain.analyses.options import Option, options_of, setting
 from evochain.analyses.subjects import Subject
 from evochain.files.schema import Schema, validated
 from trees.common.errors import InputError
-from trees.common.sentences import joined, say
+from trees.common.wording.sentences import joined, say
 
 
 class Settings(Schema):

@@ -9,12 +9,12 @@ from evochain.analyses.precision import Precision, solved
 from evochain.analyses.questions import Question
 from evochain.analyses.subjects import HasChain, HasLongRun
 from markov import Chain, Law
-from trees.common.rows import Rows
-from trees.common.sentences import say
-from trees.common.states import State
-from trees.common.tables import Table
-from trees.common.text import listing
-from trees.common.values import Value
+from trees.common.containers.rows import Rows
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.text import listing
+from trees.common.wording.values import Value
 
 
 def stationary(subject: HasLongRun | HasChain, settings: Precision) -> Answer:

@@ -2,11 +2,11 @@
 
 from evochain.analyses.answers import Answer
 from markov import Chain
-from trees.common.rows import Rows
-from trees.common.sentences import say
-from trees.common.tables import Table
-from trees.common.text import listing, quote
-from trees.common.values import Value
+from trees.common.containers.rows import Rows
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Value
 
 MOST_CLASSES = 8
 

@@ -19,9 +19,9 @@ from trees.common.errors import InputError
 if TYPE_CHECKING:
     from markov import Chain, Law, RareChain
     from trees import Energies
-    from trees.common.results import Result
-    from trees.common.states import State
-    from trees.common.values import Value
+    from trees.common.showing.results import Result
+    from trees.common.showing.states import State
+    from trees.common.wording.values import Value
 
 
 class MissingParameter(InputError):

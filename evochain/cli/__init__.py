@@ -43,7 +43,7 @@ def _run(arguments: Sequence[str]) -> int:
 def _report(error: Exception) -> int:
     from evochain.analyses.options import with_options
     from trees.common.errors import EvochainError
-    from trees.common.text import printable
+    from trees.common.wording.text import printable
 
     code = BAD_INPUT
     if isinstance(error, EvochainError):

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from evochain.files.formats import save
-from trees.common.results import Result
-from trees.common.tables import ROWS_SHOWN, paragraph
+from trees.common.showing.results import Result
+from trees.common.showing.tables import ROWS_SHOWN, paragraph
 
 
 def deliver(result: Result, as_json: bool, every_row: bool = False, output: Path | None = None) -> None:

@@ -10,8 +10,8 @@ from evochain.cli import options as o
 from evochain.cli.asking import offering
 from evochain.cli.printing import deliver
 from trees.common.errors import InputError
-from trees.common.tables import paragraph
-from trees.common.text import printable
+from trees.common.showing.tables import paragraph
+from trees.common.wording.text import printable
 
 Folder = Annotated[Path | None, Option("--output", "-o", help="The folder to write into (required).", metavar="DIR")]
 

@@ -18,10 +18,10 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
 from evochain.figures.lettering import NORMAL, SMALL, extent, font, lettered
-from trees.common.atomic import write_atomically
 from trees.common.errors import InputError
-from trees.common.tables import Table
-from trees.common.text import listing, quote
+from trees.common.machine.atomic import write_atomically
+from trees.common.showing.tables import Table
+from trees.common.wording.text import listing, quote
 
 Entry: TypeAlias = tuple[Artist | Container | tuple[Artist, ...], str]
 """A legend's handle and its label."""

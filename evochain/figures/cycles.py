@@ -19,10 +19,10 @@ from evochain.figures.lettering import SMALL, extent, lettered, names
 from evochain.figures.series import BLUE, RED
 from markov.ga.family import RareMutation
 from markov.rare import RareChain
-from trees.common.numbers import Cost
-from trees.common.tables import Table
+from trees.common.showing.tables import Table
 from trees.cycles import CycleHierarchy, cycle_hierarchy
 from trees.graph import Costs
+from trees.numbers.scalars import Cost
 
 MOST_LEAVES = 20
 _STABLE: dict[str, Any] = {"color": RED, "marker": "s"}

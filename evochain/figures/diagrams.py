@@ -22,11 +22,11 @@ from markov.ga.family import RareMutation
 from markov.inputs.matrices import MatrixLike
 from markov.rare import RareChain
 from trees.common.errors import InputError, TooLargeError
-from trees.common.sentences import say
-from trees.common.states import State
-from trees.common.tables import Table
-from trees.common.text import in_full
-from trees.common.values import Value
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.text import in_full
+from trees.common.wording.values import Value
 from trees.energies import Energies, accuracy_note, virtual_energies
 from trees.graph import Costs
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from markov.ga import GeneticAlgorithm
 from markov.ga.family import RareMutation
-from trees.common.numbers import Cost, public
-from trees.common.values import Value
+from trees.common.wording.values import Value
+from trees.numbers.scalars import Cost, public
 
 
 def ga_of(family: object) -> GeneticAlgorithm | None:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from evochain.figures.lettering import extent, lettered
 from evochain.figures.series import BLUE
-from trees.common.arrays import Floats, Mask
+from trees.common.containers.arrays import Floats, Mask
 from trees.common.errors import TooLargeError
 
 Points: TypeAlias = NDArray[np.complex128]

@@ -15,10 +15,10 @@ from matplotlib.cbook import is_math_text
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
 
-from trees.common.numbers import public
-from trees.common.states import State
-from trees.common.text import approximate, in_full, is_rational, is_sympy, printable
-from trees.common.values import Value
+from trees.common.showing.states import State
+from trees.common.wording.text import approximate, in_full, is_rational, is_sympy, printable
+from trees.common.wording.values import Value
+from trees.numbers.scalars import public
 
 if TYPE_CHECKING:
     import sympy

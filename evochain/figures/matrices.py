@@ -17,12 +17,12 @@ from markov import Chain
 from markov.domains import Wide
 from markov.elimination.storage import Matrix, entries, submatrix
 from markov.inputs.matrices import MatrixLike
-from trees.common.arrays import Floats
-from trees.common.progress import track
-from trees.common.rows import Rows
-from trees.common.sentences import say
-from trees.common.states import State
-from trees.common.tables import Table
+from trees.common.containers.arrays import Floats
+from trees.common.containers.rows import Rows
+from trees.common.machine.progress import track
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
 
 MOST_CELLS = 200
 """Along one side. A larger matrix is shown in blocks, so that no entry falls between two pixels."""

@@ -20,11 +20,11 @@ from markov.ce.model.schedules import as_schedule
 from markov.ce.theorems import MissTable
 from markov.ce.theorems.trend import Miss, miss
 from trees.common.errors import InputError, TooLargeError
-from trees.common.progress import track
-from trees.common.sentences import Notation, say
-from trees.common.tables import Table
-from trees.common.text import quote
-from trees.common.values import Number, Value
+from trees.common.machine.progress import track
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import Notation, say
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, Value
 
 # Work is counted, not timed, so that a figure is the same on every machine.
 _WORK = 0.4

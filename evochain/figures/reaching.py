@@ -16,10 +16,10 @@ from markov.ce.certified import Interval
 from markov.ce.certified.limits import reach_within
 from markov.ce.results import CDF
 from trees.common.errors import TooLargeError
-from trees.common.numbers import as_integer
-from trees.common.sentences import say
-from trees.common.tables import Table
-from trees.common.values import Value
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.values import Value
+from trees.numbers.scalars import as_integer
 
 # Work is counted, not timed, so that a figure is the same on every machine.
 _EXACT_WORK = 300_000

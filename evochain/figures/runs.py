@@ -15,13 +15,13 @@ from markov.ce.estimates import Estimate
 from markov.ce.model.schedules import FormulaSchedule, Schedule, Theorem6Schedule, as_schedule
 from markov.ce.theorems import RuntimeTable, check_theorem2
 from markov.ce.theorems.runtime import LENGTHS, RUNS
+from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
-from trees.common.numbers import as_integer
-from trees.common.rows import Rows
-from trees.common.sentences import say
-from trees.common.tables import Table
-from trees.common.text import in_full, listing, quote
-from trees.common.values import Number
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.text import in_full, listing, quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import as_integer
 
 MOST_SCHEDULES = 6
 _SCHEDULES = ("1/2", "1/(t+1)", "1/(t+1)^2")

@@ -12,9 +12,9 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from evochain.figures.canvas import Entry
 from evochain.figures.lettering import scientific
-from trees.common.arrays import Floats
+from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError
-from trees.common.text import quote
+from trees.common.wording.text import quote
 
 T = TypeVar("T")
 

@@ -26,16 +26,16 @@ from markov.domains import Wide
 from markov.ga.family import MutationFamily, RareMutation
 from markov.rare import RareChain
 from markov.results.law import Law
-from trees.common.arrays import Floats, Mask
+from trees.common.containers.arrays import Floats, Mask
 from trees.common.errors import InputError
-from trees.common.numbers import as_cost
-from trees.common.progress import track
-from trees.common.sentences import say
-from trees.common.states import State
-from trees.common.tables import Table
-from trees.common.text import listing, quote
-from trees.common.values import Number
+from trees.common.machine.progress import track
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number
 from trees.energies import RELATIVE, Energies
+from trees.numbers.scalars import as_cost
 
 MOST_CURVES = 256
 MOST_BETAS = 10_000

@@ -21,13 +21,13 @@ from potentials.parametric.regions import End, Region, Span, shown
 from potentials.profile import LambdaProfile, lambda_profile
 from potentials.theorems.bounds import albuquerque_mazza_bound, cerf_region, spread, suzuki_bound
 from trees.common.errors import InputError
-from trees.common.numbers import as_integer
-from trees.common.parameters import read_parameter
-from trees.common.progress import track
-from trees.common.sentences import say
-from trees.common.tables import Table
-from trees.common.values import Number, Value
+from trees.common.machine.progress import track
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.values import Number, Value
 from trees.energies import RELATIVE
+from trees.numbers.parameters import read_parameter
+from trees.numbers.scalars import as_integer
 
 _LAMBDA = say("$lambda$")
 _TRUE = "true threshold"

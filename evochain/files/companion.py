@@ -19,8 +19,8 @@ from evochain.files.entries import Entries
 from evochain.files.schema import FORMAT, Schema, require_format, validated
 from evochain.files.text import parse_json, read_text
 from trees.common.errors import InputError, located
-from trees.common.states import State, States
-from trees.common.text import quote
+from trees.common.showing.states import State, States
+from trees.common.wording.text import quote
 
 UNFINISHED = json.dumps({"format": FORMAT, "unfinished": True}) + "\n"
 """What the companion holds while `save` exchanges the files of a chain."""

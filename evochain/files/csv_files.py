@@ -16,11 +16,11 @@ from evochain.files.writing import Files, Saving, family_moves, is_listed, label
 from markov import Chain
 from markov.elimination.storage import Sparse
 from trees.common.errors import InputError
-from trees.common.numerals import parse_rational
-from trees.common.results import Result
-from trees.common.tables import Table, csv_cell, csv_rows, csv_text
-from trees.common.text import in_full, quote
-from trees.common.values import Value
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, csv_cell, csv_rows, csv_text
+from trees.common.wording.text import in_full, quote
+from trees.common.wording.values import Value
+from trees.numbers.numerals import parse_rational
 
 _KEYS = frozenset({"state", "population", "solution", "genotype"})
 """Headings of a first column that holds names rather than values."""
@@ -112,7 +112,7 @@ def _value(cell: str) -> Value | Decimal | str | bool | None:
         # The bound of a proven interval may have more digits than a float holds.
         return Decimal(cell) if isinstance(value, float) and Decimal(repr(value)) != Decimal(cell) else value
     if re.search(r"\b(log|exp|sqrt)\(", cell):
-        from trees.common.expressions import parse_expression
+        from trees.numbers.expressions import parse_expression
 
         try:
             return parse_expression(csv_text(cell))

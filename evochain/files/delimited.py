@@ -17,7 +17,7 @@ from typing import TypeAlias
 
 from evochain.files.text import MOST_BYTES, read_text
 from trees.common.errors import InputError
-from trees.common.text import quote
+from trees.common.wording.text import quote
 
 Row: TypeAlias = tuple[str, ...]
 """A tuple, since the garbage collector would walk a million lists again and again."""

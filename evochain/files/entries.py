@@ -7,10 +7,10 @@ from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, TooLargeError, located
-from trees.common.states import State, States
-from trees.common.text import quote
+from trees.common.showing.states import State, States
+from trees.common.wording.text import quote
 
 T = TypeVar("T")
 

@@ -12,14 +12,14 @@ from evochain.files.numerals import BETAS, DECIMAL, EPSILONS, are_printed_floats
 from markov import Chain
 from markov.rare import RareChain
 from markov.rare.graph import LeadingGraph
-from trees.common.floats import is_printed_float
-from trees.common.numbers import public
-from trees.common.numerals import parse_rational
-from trees.common.sentences import say
-from trees.common.states import State
-from trees.common.tables import Table
-from trees.common.values import Number, Value
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.values import Number, Value
 from trees.graph import CostGraph, Costs
+from trees.numbers.floats import is_printed_float
+from trees.numbers.numerals import parse_rational
+from trees.numbers.scalars import public
 
 if TYPE_CHECKING:
     import sympy
@@ -100,7 +100,7 @@ def read_formula(text: str) -> sympy.Expr:
     """A probability in eps or beta."""
     import sympy
 
-    from trees.common.expressions import parse_expression
+    from trees.numbers.expressions import parse_expression
 
     eps, beta = _symbols()
     formula = parse_expression(text.lower(), dict.fromkeys(EPSILONS, eps) | dict.fromkeys(BETAS, beta))

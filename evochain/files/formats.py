@@ -13,11 +13,11 @@ from evochain.files.text import PathLike, file_size
 from evochain.files.writing import Files, Saving
 from markov import Chain
 from markov.results.values import Values
-from trees.common.atomic import write_atomically, write_together
 from trees.common.errors import InputError, located
-from trees.common.latex import to_latex
-from trees.common.results import Result
-from trees.common.text import listing
+from trees.common.machine.atomic import write_atomically, write_together
+from trees.common.showing.latex import to_latex
+from trees.common.showing.results import Result
+from trees.common.wording.text import listing
 
 
 class Format(NamedTuple):

@@ -32,14 +32,14 @@ from markov.inputs.matrices import Intake
 from markov.inputs.printed import spelled_digits
 from markov.inputs.stochastic import ROUNDING, are_one, checked
 from markov.rare import RareChain
-from trees.common.arrays import Floats, objects
 from trees.common.balls import precision
+from trees.common.containers.arrays import Floats, objects
 from trees.common.errors import InputError
-from trees.common.numerals import parse_rational
-from trees.common.sentences import Remedy, say
-from trees.common.states import State
-from trees.common.text import quote
-from trees.common.values import Value
+from trees.common.showing.states import State
+from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value
+from trees.numbers.numerals import parse_rational
 
 if TYPE_CHECKING:
     from scipy.sparse import sparray

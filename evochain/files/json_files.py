@@ -24,15 +24,15 @@ from evochain.files.writing import Files, Saving, chain_moves, family_moves, is_
 from markov import Chain
 from markov.inputs.matrices import read_entries
 from markov.inputs.stochastic import PRINTED_NOTE, Checked, checked
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, located
-from trees.common.latex import cell
-from trees.common.results import Result
-from trees.common.sentences import Notation, Text
-from trees.common.states import State, States
-from trees.common.tables import Table
-from trees.common.text import in_full, is_mpf, is_rational, is_sympy, quote
-from trees.common.values import Value
+from trees.common.showing.latex import cell
+from trees.common.showing.results import Result
+from trees.common.showing.states import State, States
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import Notation, Text
+from trees.common.wording.text import in_full, is_mpf, is_rational, is_sympy, quote
+from trees.common.wording.values import Value
 
 if TYPE_CHECKING:
     import sympy
@@ -236,7 +236,7 @@ def _from_json(data: Json, depth: int = 0) -> Value | Decimal | State:
         case {"formula": str(text), "symbols": dict(symbols)}:
             import sympy
 
-            from trees.common.expressions import parse_expression
+            from trees.numbers.expressions import parse_expression
 
             known = {
                 name: sympy.Symbol(name, **{word: True for word in _ASSUMPTIONS if word in str(assumed).split()})

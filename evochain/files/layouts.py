@@ -20,11 +20,11 @@ import numpy as np
 from evochain.files import names
 from evochain.files.delimited import Row, Sheet, heading, is_number
 from evochain.files.entries import Column, Entries, Meaning
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, located
-from trees.common.numerals import parse_rational
-from trees.common.states import States
-from trees.common.text import listing, quote
+from trees.common.showing.states import States
+from trees.common.wording.text import listing, quote
+from trees.numbers.numerals import parse_rational
 
 Numbers: TypeAlias = Meaning | Literal["counts"]
 """What the reader of a table expects in it."""

@@ -24,13 +24,13 @@ from evochain.files.saved import SavedResult
 from evochain.files.text import Json, parse_json, read_text, words_by_line
 from evochain.files.writing import Files, Saving, label_positions, numeric_moves
 from markov import Chain
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, located
-from trees.common.numerals import parse_rational
-from trees.common.results import Result
-from trees.common.states import State, States
-from trees.common.tables import Table
-from trees.common.text import is_sympy, quote
+from trees.common.showing.results import Result
+from trees.common.showing.states import State, States
+from trees.common.showing.tables import Table
+from trees.common.wording.text import is_sympy, quote
+from trees.numbers.numerals import parse_rational
 
 _BANNER = re.compile(
     r"\s*%%?MatrixMarket[ \t]+matrix[ \t]+(coordinate|array)[ \t]+"

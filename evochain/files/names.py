@@ -17,10 +17,10 @@ import numpy as np
 
 from evochain.files.text import Json
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numerals import parse_rational
-from trees.common.states import State
-from trees.common.tables import csv_text
-from trees.common.text import in_full, quote
+from trees.common.showing.states import State
+from trees.common.showing.tables import csv_text
+from trees.common.wording.text import in_full, quote
+from trees.numbers.numerals import parse_rational
 
 MOST_DEPTH = 20
 

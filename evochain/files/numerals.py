@@ -7,13 +7,13 @@ from fractions import Fraction
 
 from markov.domains import Wide
 from markov.inputs.printed import FEWEST_DIGITS, spelled_digits
-from trees.common.arrays import objects
 from trees.common.balls import mpmath_precision
+from trees.common.containers.arrays import objects
 from trees.common.errors import InputError
-from trees.common.numbers import as_cost, as_number, public
-from trees.common.numerals import parse_rational
-from trees.common.text import in_full, quote
-from trees.common.values import Value
+from trees.common.wording.text import in_full, quote
+from trees.common.wording.values import Value
+from trees.numbers.numerals import parse_rational
+from trees.numbers.scalars import as_cost, as_number, public
 
 EPSILONS = ("eps", "epsilon", "\N{GREEK SMALL LETTER EPSILON}")
 BETAS = ("beta", "\N{GREEK SMALL LETTER BETA}")

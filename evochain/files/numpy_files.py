@@ -16,9 +16,9 @@ from evochain.files.entries import require_states
 from evochain.files.interpretation import Model, Reading, from_array
 from evochain.files.text import file_size
 from trees.common.errors import InputError, TooLargeError
-from trees.common.limits import require_memory
-from trees.common.states import State
-from trees.common.text import listing, quote
+from trees.common.machine.limits import require_memory
+from trees.common.showing.states import State
+from trees.common.wording.text import listing, quote
 
 if TYPE_CHECKING:
     from scipy.sparse import sparray

@@ -14,8 +14,8 @@ from evochain.files.text import parse_json, read_text, words_by_line
 from evochain.files.writing import Files, Saving, label_positions, numeric_moves
 from markov import Chain
 from trees.common.errors import InputError, located
-from trees.common.states import State, States
-from trees.common.text import quote
+from trees.common.showing.states import State, States
+from trees.common.wording.text import quote
 
 _OTHER_MODELS = ("ctmc", "mdp", "ma", "pomdp", "smg")
 _PRISM_LABEL = re.compile(r'(\d+)="([^"]+)"')

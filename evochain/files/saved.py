@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from evochain.files.text import Json
-from trees.common.results import Result
-from trees.common.states import State, States
-from trees.common.tables import Table
+from trees.common.showing.results import Result
+from trees.common.showing.states import State, States
+from trees.common.showing.tables import Table
 
 
 class SavedResult(Result, Mapping[State, Any]):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from trees.common.errors import InputError
-from trees.common.text import listing, quote
+from trees.common.wording.text import listing, quote
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails

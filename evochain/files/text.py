@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from trees.common.errors import InputError, TooLargeError
-from trees.common.limits import require_memory
-from trees.common.text import quote
+from trees.common.machine.limits import require_memory
+from trees.common.wording.text import quote
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None

@@ -10,10 +10,10 @@ from evochain.files.numerals import float_text, read_cost, read_number
 from markov import Chain, RareChain
 from markov.elimination.storage import entries
 from trees.common.errors import InputError
-from trees.common.results import Result
-from trees.common.states import State
-from trees.common.text import in_full, is_rational, is_sympy, quote
-from trees.common.values import Value
+from trees.common.showing.results import Result
+from trees.common.showing.states import State
+from trees.common.wording.text import in_full, is_rational, is_sympy, quote
+from trees.common.wording.values import Value
 
 T = TypeVar("T")
 

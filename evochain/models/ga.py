@@ -42,17 +42,17 @@ from evochain.models.specification import HasSearchSpace, Specification, Written
 from evochain.studies.document import Document, Numeral, StudySchema, Whole, Word, lower_keys, toml_number, word
 from evochain.studies.tables import read_table
 from trees.common.errors import InputError
-from trees.common.floats import is_printed_float
-from trees.common.numbers import public
-from trees.common.parameters import read_parameter
-from trees.common.sentences import joined, say
-from trees.common.text import is_rational, is_sympy, quote
-from trees.common.values import Number, Value
+from trees.common.wording.sentences import joined, say
+from trees.common.wording.text import is_rational, is_sympy, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.floats import is_printed_float
+from trees.numbers.parameters import read_parameter
+from trees.numbers.scalars import public
 
 if TYPE_CHECKING:
     from markov import Chain, Law, RareChain
     from markov.ga import GeneticAlgorithm
-    from trees.common.results import Result
+    from trees.common.showing.results import Result
 
 MOST_STATES = 4000
 """For a report's analysis of every lambda, and for its hitting times."""

@@ -39,10 +39,10 @@ from evochain.files.schema import Schema, validated
 from evochain.studies.document import Numeral
 from markov import Chain, RareChain
 from trees.common.errors import InputError
-from trees.common.floats import Rounding
-from trees.common.numbers import as_number, public
-from trees.common.sentences import Text, joined, say
-from trees.common.text import is_sympy, quote
+from trees.common.wording.sentences import Text, joined, say
+from trees.common.wording.text import is_sympy, quote
+from trees.numbers.floats import Rounding
+from trees.numbers.scalars import as_number, public
 
 if TYPE_CHECKING:
     from trees import Energies

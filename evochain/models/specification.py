@@ -11,8 +11,8 @@ from evochain.analyses.options import Option, options_of, setting, spelled
 from evochain.analyses.subjects import MissingParameter, Subject
 from evochain.studies.document import Document, StudySchema
 from trees.common.errors import InputError, located
-from trees.common.sentences import say
-from trees.common.values import Value
+from trees.common.wording.sentences import say
+from trees.common.wording.values import Value
 
 
 class Written(NamedTuple):

@@ -12,10 +12,10 @@ from evochain.report.drawn import drawn
 from evochain.report.exports import files, results, source
 from evochain.report.folder import PAGE, Folder
 from evochain.report.page import page
-from trees.common.progress import progress
-from trees.common.results import Result
-from trees.common.tables import Table
-from trees.common.text import in_full
+from trees.common.machine.progress import progress
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table
+from trees.common.wording.text import in_full
 
 __all__ = ["WrittenReport", "write_report"]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from evochain import figures
 from evochain.analyses.overview import Drawing, Gap, Section
 from trees.common.errors import EvochainError
-from trees.common.sentences import say
-from trees.common.tables import Table
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from evochain.files.json_files import result_json
 from evochain.files.text import MEGABYTE
 from evochain.report.drawn import Part
 from evochain.report.folder import RESULTS, digest
-from trees.common.latex import ROWS_ON_A_PAGE, to_latex
-from trees.common.tables import Table
+from trees.common.showing.latex import ROWS_ON_A_PAGE, to_latex
+from trees.common.showing.tables import Table
 
 MOST_COPIED_BYTES = 10 * MEGABYTE
 _BINARY = (".npy", ".npz", ".gz")

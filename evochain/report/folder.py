@@ -18,9 +18,9 @@ from pydantic import Field
 
 from evochain.files.schema import FORMAT, Schema, require_format, validated
 from evochain.files.text import MEGABYTE, parse_json, read_text
-from trees.common.atomic import write_atomically
 from trees.common.errors import InputError, located
-from trees.common.text import listing
+from trees.common.machine.atomic import write_atomically
+from trees.common.wording.text import listing
 
 PAGE = "index.html"
 RESULTS = "results.json"

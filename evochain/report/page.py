@@ -10,8 +10,8 @@ from evochain.analyses.overview import Overview
 from evochain.report.drawn import Part
 from evochain.report.folder import RESULTS
 from evochain.report.typography import typeset
-from trees.common.tables import ROWS_SHOWN
-from trees.common.text import for_reading, printable
+from trees.common.showing.tables import ROWS_SHOWN
+from trees.common.wording.text import for_reading, printable
 
 ROWS_OF_A_LONG_TABLE = 10
 LINES_OF_INPUT = 60

@@ -6,9 +6,9 @@ from itertools import groupby
 from markupsafe import Markup, escape
 
 from evochain.analyses.options import with_options
-from trees.common.notation import SYMBOLS, tokens
-from trees.common.sentences import Notation, Part, Quantity, say
-from trees.common.text import printable
+from trees.common.showing.notation import SYMBOLS, tokens
+from trees.common.wording.sentences import Notation, Part, Quantity, say
+from trees.common.wording.text import printable
 
 _POWER_OF_TEN = re.compile(r"(?<=\d)e([-+])0*(\d+)")
 _ELEMENTS = {"below": "<sub>{}</sub>", "above": "<sup>{}</sup>", "bar": '<span class="bar">{}</span>'}

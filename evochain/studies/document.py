@@ -16,11 +16,11 @@ from pydantic import BeforeValidator, PlainValidator
 from evochain.files.schema import S, Schema, keys_of, require_format, validated
 from evochain.files.text import MEGABYTE, read_text
 from trees.common.errors import InputError, TooLargeError, located
-from trees.common.floats import Rounding
-from trees.common.numbers import as_integer, as_number, public
-from trees.common.sentences import Text
-from trees.common.text import in_full, is_sympy, quote
-from trees.common.values import Number
+from trees.common.wording.sentences import Text
+from trees.common.wording.text import in_full, is_sympy, quote
+from trees.common.wording.values import Number
+from trees.numbers.floats import Rounding
+from trees.numbers.scalars import as_integer, as_number, public
 
 T = TypeVar("T")
 

@@ -12,9 +12,9 @@ from evochain.files.numerals import read_cost
 from evochain.files.schema import Schema
 from evochain.studies.document import Document, Flag, Numeral
 from trees.common.errors import InputError
-from trees.common.numbers import public
-from trees.common.text import in_full, quote
-from trees.common.values import Number
+from trees.common.wording.text import in_full, quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import public
 
 if TYPE_CHECKING:
     import networkx

@@ -11,10 +11,10 @@ from evochain.files.delimited import Sheet, heading, is_number, read_sheet
 from evochain.files.formats import DELIMITED
 from evochain.studies.document import Document
 from trees.common.errors import InputError, located
-from trees.common.floats import is_printed_float
-from trees.common.numbers import as_number
-from trees.common.text import quote
-from trees.common.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number
+from trees.numbers.floats import is_printed_float
+from trees.numbers.scalars import as_number
 
 if TYPE_CHECKING:
     from markov.problems import Problem

@@ -16,7 +16,7 @@ from markov.elimination.storage import (
     submatrix,
     with_data,
 )
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 
 
 def first_difference(A: Sparse, B: Sparse, tolerance: float) -> tuple[int, int] | None:

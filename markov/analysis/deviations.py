@@ -16,7 +16,7 @@ from flint import arb
 from markov.analysis.evolution import LAW_ERROR, Squares, multiply
 from markov.domains import Wide
 from markov.elimination.storage import Matrix, dense, for_scipy, normalized
-from trees.common.arrays import Floats
+from trees.common.containers.arrays import Floats
 
 _UNDERFLOW = 1e-140  # Its square is still a normal float.
 

@@ -21,7 +21,7 @@ from markov.elimination.products import product_seconds
 from markov.elimination.storage import Matrix, dense, normalized
 from trees.common.balls import current_precision, precision
 from trees.common.errors import AccuracyError
-from trees.common.progress import track
+from trees.common.machine.progress import track
 
 TOLERANCE = 1e-11
 """The relative error that is aimed at."""

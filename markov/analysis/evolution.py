@@ -17,9 +17,9 @@ from markov.elimination.effort import FLOAT_ADVICE, Budget, most_seconds
 from markov.elimination.products import product, product_seconds, step_seconds
 from markov.elimination.storage import Matrix, Sparse, compact, data_of, dense, normalized
 from trees.common.errors import TooLargeError
-from trees.common.limits import memory_budget, require_memory
-from trees.common.progress import track
-from trees.common.sentences import Remedy, say
+from trees.common.machine.limits import memory_budget, require_memory
+from trees.common.machine.progress import track
+from trees.common.wording.sentences import Remedy, say
 
 T = TypeVar("T")
 

@@ -22,12 +22,12 @@ from markov.elimination import effort, product, solve, stationary_vector
 from markov.elimination.effort import SearchBudget
 from markov.elimination.products import product_seconds
 from markov.elimination.storage import Matrix, dense, entries, normalized, submatrix, widened
-from trees.common.arrays import Floats, Indices
 from trees.common.balls import current_precision, precision
+from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import AccuracyError
-from trees.common.limits import require_memory
-from trees.common.numbers import to_fraction
-from trees.common.progress import progress
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import progress
+from trees.numbers.scalars import to_fraction
 
 TOLERANCE = 1e-12
 LOOSEST = 1e-9

@@ -12,9 +12,9 @@ from markov.analysis.structure import Structure
 from markov.domains import Array, concatenate, side_by_side
 from markov.elimination import product, solve, solve_left
 from markov.elimination.storage import Matrix, Sparse, dense, entries, mass_into, merged_columns, normalized, submatrix
-from trees.common.arrays import Indices, Mask
-from trees.common.limits import require_memory
-from trees.common.sentences import Remedy, say
+from trees.common.containers.arrays import Indices, Mask
+from trees.common.machine.limits import require_memory
+from trees.common.wording.sentences import Remedy, say
 
 
 def fates(structure: Structure, targets: Mask, avoiding: Mask | None = None) -> tuple[Mask, Mask]:

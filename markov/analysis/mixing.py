@@ -22,10 +22,10 @@ from markov.elimination.products import product_seconds, step_seconds
 from markov.elimination.storage import Matrix, compact, dense, normalized, widened
 from trees.common.balls import precision
 from trees.common.errors import AccuracyError, TooLargeError
-from trees.common.limits import require_memory
-from trees.common.numbers import to_fmpq
-from trees.common.progress import progress, track
-from trees.common.sentences import Remedy, say
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import progress, track
+from trees.common.wording.sentences import Remedy, say
+from trees.numbers.scalars import to_fmpq
 
 T = TypeVar("T")
 

@@ -15,10 +15,10 @@ from markov.elimination import product, solve
 from markov.elimination.effort import FLOAT_ADVICE, Budget, most_seconds
 from markov.elimination.products import product_seconds
 from markov.elimination.storage import Matrix, dense, mass_into
-from trees.common.arrays import Indices, Mask
-from trees.common.limits import require_memory
-from trees.common.progress import progress
-from trees.common.sentences import Remedy, say
+from trees.common.containers.arrays import Indices, Mask
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import progress
+from trees.common.wording.sentences import Remedy, say
 
 
 def passage_times(matrix: Matrix, structure: Structure) -> tuple[Array, Mask]:

@@ -12,9 +12,9 @@ from markov.analysis.hitting import entrance
 from markov.analysis.structure import Structure
 from markov.domains import RATIONALS, Array, Wide, concatenate
 from markov.elimination.storage import Matrix, Sparse, entries, submatrix
-from trees.common.arrays import Indices
-from trees.common.limits import require_memory
-from trees.common.numbers import to_fraction
+from trees.common.containers.arrays import Indices
+from trees.common.machine.limits import require_memory
+from trees.numbers.scalars import to_fraction
 
 _ROUNDING = 1e-12
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from markov.domains import Array, Wide
 from markov.elimination.storage import Matrix, Sparse
-from trees.common.arrays import Indices
-from trees.common.limits import require_memory
-from trees.common.progress import track
+from trees.common.containers.arrays import Indices
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import track
 
 _CHUNK = 100_000
 

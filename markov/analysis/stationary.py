@@ -6,7 +6,7 @@ from markov.analysis.structure import Structure
 from markov.domains import Array
 from markov.elimination import solve_left, spsolve_stationary, stationary_vector
 from markov.elimination.storage import Matrix, entries, submatrix
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 
 
 def class_law(P: Matrix, members: Indices, method: str) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.elimination.storage import Matrix, Sparse
-from trees.common.arrays import Indices, Mask
+from trees.common.containers.arrays import Indices, Mask
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -14,10 +14,10 @@ from markov.domains.wide import at_most, difference
 from markov.elimination import solve
 from markov.elimination.effort import Budget
 from markov.elimination.storage import Matrix, Sparse, as_sparse, entries, row_sums, submatrix, with_data
-from trees.common.arrays import Indices, Mask
 from trees.common.balls import precision
+from trees.common.containers.arrays import Indices, Mask
 from trees.common.errors import AccuracyError
-from trees.common.limits import require_memory
+from trees.common.machine.limits import require_memory
 
 _TOLERANCE = 1e-12
 

@@ -21,8 +21,8 @@ from markov.problems.paths import Path, Paths, Visibility
 from markov.problems.tables import BySymbol, PerWord
 from markov.problems.words import in_order
 from trees.common.errors import InputError
-from trees.common.text import quote
-from trees.common.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number
 
 if TYPE_CHECKING:
     import networkx

@@ -8,10 +8,10 @@ from typing import Any
 
 from markov.ce.results import DEAD_END
 from markov.problems.words import Solution
-from trees.common.results import Result
-from trees.common.states import StateMap, States
-from trees.common.tables import Table, jsonable
-from trees.common.values import Value
+from trees.common.showing.results import Result
+from trees.common.showing.states import StateMap, States
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.values import Value
 
 
 @dataclass(frozen=True, repr=False)

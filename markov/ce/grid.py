@@ -27,12 +27,12 @@ from markov.ce.model.step import Row
 from markov.ce.results import REACH, RUNTIME, MeanDensity, dead_end_note
 from markov.domains import WIDE, Wide
 from markov.problems.rationals import logarithm
-from trees.common.arrays import Floats
+from trees.common.containers.arrays import Floats
 from trees.common.errors import AccuracyError, InputError, TooLargeError
-from trees.common.numbers import as_integer
-from trees.common.sentences import Remedy, Text, say
-from trees.common.text import quote
-from trees.common.values import Value
+from trees.common.wording.sentences import Remedy, Text, say
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value
+from trees.numbers.scalars import as_integer
 
 _MOST_STEPS_COMPARED = 1000
 _WORK_OF_A_PROOF = 3.0

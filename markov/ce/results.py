@@ -15,15 +15,15 @@ from markov.domains import Array, concatenate
 from markov.domains.base import Index
 from markov.problems.words import distinct_rows
 from markov.results.law import Law
-from trees.common.arrays import Indices
-from trees.common.frozen import Frozen
-from trees.common.results import Result
-from trees.common.rows import Rows
-from trees.common.sentences import Quantity, Remedy, say
-from trees.common.states import States
-from trees.common.tables import Table, jsonable
-from trees.common.text import approximate
-from trees.common.values import Value
+from trees.common.containers.arrays import Indices
+from trees.common.containers.frozen import Frozen
+from trees.common.containers.rows import Rows
+from trees.common.showing.results import Result
+from trees.common.showing.states import States
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import Quantity, Remedy, say
+from trees.common.wording.text import approximate
+from trees.common.wording.values import Value
 
 T = TypeVar("T")
 

@@ -16,13 +16,13 @@ from flint import arb, arb_mat, fmpq
 from markov.domains.base import Array, Operand, Scalar
 from markov.domains.elements import ElementDomain, Elements, each
 from markov.domains.wide import Wide
-from trees.common.arrays import Mask, Objects, objects
 from trees.common.balls import current_precision, extra_precision, precision
+from trees.common.containers.arrays import Mask, Objects, objects
 from trees.common.errors import AccuracyError, InputError
-from trees.common.numbers import exactly, to_fmpq, to_fraction
-from trees.common.text import is_rational, is_sympy, quote
-from trees.common.values import Value
+from trees.common.wording.text import is_rational, is_sympy, quote
+from trees.common.wording.values import Value
 from trees.logsum import LogSum
+from trees.numbers.scalars import exactly, to_fmpq, to_fraction
 
 if TYPE_CHECKING:
     import sympy

@@ -15,8 +15,8 @@ import numpy as np
 from flint import fmpq, fmpz
 from numpy.typing import ArrayLike, NDArray
 
-from trees.common.arrays import Indices, Mask
-from trees.common.values import Value
+from trees.common.containers.arrays import Indices, Mask
+from trees.common.wording.values import Value
 
 Shape: TypeAlias = int | tuple[int, ...]
 Axis: TypeAlias = int | np.integer | slice | Indices | Mask | list[int] | None

@@ -13,8 +13,8 @@ from typing import Generic, TypeVar, cast
 import numpy as np
 
 from markov.domains.base import Array, Domain, Index, Operand, Scalar, Shape
-from trees.common.arrays import Indices, Mask, Objects
-from trees.common.values import Value
+from trees.common.containers.arrays import Indices, Mask, Objects
+from trees.common.wording.values import Value
 
 E = TypeVar("E")
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from markov.domains.base import Scalar
 from markov.domains.elements import ElementDomain
-from trees.common.numbers import public
-from trees.common.values import Value
+from trees.common.wording.values import Value
+from trees.numbers.scalars import public
 
 if TYPE_CHECKING:
     import sympy

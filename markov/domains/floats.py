@@ -13,7 +13,7 @@ import numpy as np
 
 from markov.domains.base import Array, Domain, Index, Operand, Shape
 from markov.domains.wide import Wide, WideFloats
-from trees.common.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices
 
 SHORT_SUM = 4096
 """This many floats can be added one after another, with a relative error below 5e-13."""

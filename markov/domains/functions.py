@@ -26,14 +26,14 @@ from markov.domains.base import Array, Scalar
 from markov.domains.elements import ElementDomain, Elements, each
 from markov.domains.quotients import Quotient
 from markov.domains.rationals import RATIONALS
-from trees.common.arrays import Mask, objects
 from trees.common.balls import precision
+from trees.common.containers.arrays import Mask, objects
 from trees.common.errors import InputError, TooLargeError
-from trees.common.floats import as_meant
-from trees.common.numbers import as_number, public
-from trees.common.numerals import parse_rational
-from trees.common.text import is_rational, is_sympy, listing, quote
-from trees.common.values import Number, Value
+from trees.common.wording.text import is_rational, is_sympy, listing, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.floats import as_meant
+from trees.numbers.numerals import parse_rational
+from trees.numbers.scalars import as_number, public
 
 if TYPE_CHECKING:
     import sympy

@@ -22,10 +22,10 @@ import numpy as np
 from markov.domains.base import Array, Operand, Scalar
 from markov.domains.elements import ElementDomain, Elements, each
 from markov.domains.long import LONG_FLOATS
-from trees.common.arrays import Objects, objects
-from trees.common.numbers import public
-from trees.common.values import Value
+from trees.common.containers.arrays import Objects, objects
+from trees.common.wording.values import Value
 from trees.logsum import Exact
+from trees.numbers.scalars import public
 
 
 class LeadingTerm(NamedTuple):

@@ -9,7 +9,7 @@ from markov.domains.balls import BALLS
 from markov.domains.base import Scalar
 from markov.domains.elements import ElementDomain
 from markov.domains.wide import WIDE
-from trees.common.values import Value
+from trees.common.wording.values import Value
 
 
 class LongFloats(ElementDomain[arf]):

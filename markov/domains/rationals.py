@@ -5,10 +5,10 @@ from flint import fmpq, fmpq_mat, fmpz
 
 from markov.domains.base import Array, Scalar
 from markov.domains.elements import ElementDomain
-from trees.common.arrays import Objects
-from trees.common.numbers import to_fraction
-from trees.common.text import is_mpf
-from trees.common.values import Value
+from trees.common.containers.arrays import Objects
+from trees.common.wording.text import is_mpf
+from trees.common.wording.values import Value
+from trees.numbers.scalars import to_fraction
 
 
 class Rationals(ElementDomain[fmpq]):

@@ -20,11 +20,11 @@ from flint import arb, arf, fmpq
 from numpy.typing import ArrayLike, NDArray
 
 from markov.domains.base import Array, Domain, Index, Operand, Shape
-from trees.common.arrays import Floats, Indices, Mask, Objects, objects
 from trees.common.balls import precision
+from trees.common.containers.arrays import Floats, Indices, Mask, Objects, objects
 from trees.common.errors import InputError, TooLargeError
-from trees.common.text import is_mpf, is_sympy, listing
-from trees.common.values import Rational, Value
+from trees.common.wording.text import is_mpf, is_sympy, listing
+from trees.common.wording.values import Rational, Value
 
 if TYPE_CHECKING:
     import mpmath

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from trees.common.sentences import say
+from trees.common.wording.sentences import say
 
 PROMISE = 1e-12
 """The relative error that a float result keeps to, unless it says otherwise."""

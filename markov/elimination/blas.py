@@ -8,7 +8,7 @@ from ctypes import CFUNCTYPE, byref, c_double, c_int, c_void_p
 
 from numba.extending import get_cython_function_address
 
-from trees.common.arrays import Floats
+from trees.common.containers.arrays import Floats
 
 
 def _routine(name: str, arguments: int) -> Callable[..., None]:

@@ -9,8 +9,8 @@ from markov.domains import concatenate
 from markov.elimination.products import product
 from markov.elimination.storage import Matrix, Sparse, complement, dense, entries, submatrix
 from markov.elimination.systems import solve
-from trees.common.arrays import Indices
-from trees.common.limits import require_memory
+from trees.common.containers.arrays import Indices
+from trees.common.machine.limits import require_memory
 
 
 def censor(P: Matrix, keep: Indices) -> Matrix:

@@ -25,8 +25,8 @@ from markov.elimination.accuracy import report_elimination
 from markov.elimination.plain import exit_rates
 from markov.elimination.product_kernels import DEPTH, accumulate
 from markov.elimination.storage import Matrix, Sparse, complement, dense, submatrix
-from trees.common.arrays import Floats, Indices
-from trees.common.progress import progress
+from trees.common.containers.arrays import Floats, Indices
+from trees.common.machine.progress import progress
 
 Advance = Callable[[float], None]
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from markov.domains.wide import ZERO_EXPONENT
 from markov.elimination.kernel_tools import normalised, power_of_two
-from trees.common.arrays import Floats, Indices
-from trees.common.jit import helper, kernel
+from trees.common.containers.arrays import Floats, Indices
+from trees.common.machine.jit import helper, kernel
 
 TINY = 2.0**-1020
 """Smaller rates are raised to this, so that a zero in the table is a true zero."""

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 
 from markov.domains import RATIONALS, Domain
 from trees.common.errors import TooLargeError
-from trees.common.sentences import Remedy, joined, say
+from trees.common.wording.sentences import Remedy, joined, say
 
 EXACT_SECONDS = 120.0
 """The work on rationals that one call may plan, unless `time_limit` says otherwise."""

@@ -18,9 +18,9 @@ from markov.elimination import effort
 from markov.elimination.integers import dense_seconds, row_bits, solve_table
 from markov.elimination.plain import exit_rates
 from markov.elimination.storage import Matrix, Sparse, entries
-from trees.common.arrays import Indices, Objects, objects
-from trees.common.progress import progress
-from trees.common.sentences import joined
+from trees.common.containers.arrays import Indices, Objects, objects
+from trees.common.machine.progress import progress
+from trees.common.wording.sentences import joined
 
 
 class Element(Protocol):

@@ -10,9 +10,9 @@ from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 from markov.domains.rationals import operation_seconds
 from markov.elimination import flint_job
 from markov.elimination.effort import require_practical
-from trees.common.arrays import Objects
+from trees.common.containers.arrays import Objects
 from trees.common.errors import AccuracyError
-from trees.common.progress import progress
+from trees.common.machine.progress import progress
 
 LONG_SECONDS = 1.5
 """A solve that is expected to last longer runs in a process of its own, because flint does not heed Ctrl-C."""

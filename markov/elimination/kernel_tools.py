@@ -3,7 +3,7 @@
 import numpy as np
 
 from markov.domains.wide import ZERO_EXPONENT
-from trees.common.jit import helper
+from trees.common.machine.jit import helper
 
 
 @helper

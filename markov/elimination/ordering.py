@@ -12,9 +12,9 @@ from scipy.sparse import csr_array, tril
 from scipy.sparse.csgraph import connected_components
 
 from markov.elimination import ordering_kernels as kernels
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import AccuracyError, TooLargeError
-from trees.common.limits import GIGABYTE, memory_budget
+from trees.common.machine.limits import GIGABYTE, memory_budget
 
 BYTES_PER_LINK = 96
 """A factor entry in each direction, and a share of the dense table of the largest front."""

@@ -7,8 +7,8 @@ a clique, which is kept as a list of members rather than as edges. Each node is 
 
 import numpy as np
 
-from trees.common.arrays import Indices, Mask
-from trees.common.jit import helper, kernel
+from trees.common.containers.arrays import Indices, Mask
+from trees.common.machine.jit import helper, kernel
 
 BUDGET = 30_000_000
 STATE, CLIQUE, GONE = 0, 1, 2

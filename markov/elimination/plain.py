@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 from markov.domains import Array
 from markov.elimination.storage import Matrix, complement, data_of, row_sums, submatrix, with_data
-from trees.common.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices
 
 A = TypeVar("A", Array, Floats)
 

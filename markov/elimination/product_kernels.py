@@ -8,9 +8,9 @@ from numba import types
 
 from markov.domains.wide import ZERO_EXPONENT, Wide
 from markov.elimination.kernel_tools import normalised, power_of_two
-from trees.common.arrays import Floats, Indices
-from trees.common.jit import helper, kernel
-from trees.common.threads import CORES, threaded_map
+from trees.common.containers.arrays import Floats, Indices
+from trees.common.machine.jit import helper, kernel
+from trees.common.machine.threads import CORES, threaded_map
 
 DEPTH, WIDTH = 64, 256
 """The tile of B that stays in the cache."""

@@ -13,9 +13,9 @@ from markov.domains import Array, Elements, FloatArray, Wide, concatenate
 from markov.domains.floats import SHORT_SUM
 from markov.domains.wide import WideFloats
 from markov.elimination.storage import M, Matrix, Sparse, data_of, dense, entries, submatrix
-from trees.common.arrays import Indices
-from trees.common.limits import require_memory
-from trees.common.progress import progress
+from trees.common.containers.arrays import Indices
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import progress
 
 SOUND = 2.0**-900
 """Underflow cannot have bent a sum of this size."""

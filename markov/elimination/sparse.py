@@ -8,9 +8,9 @@ from markov.elimination.accuracy import report_elimination
 from markov.elimination.dense import Advance, eliminate_front
 from markov.elimination.ordering import Plan, plan
 from markov.elimination.storage import Sparse
-from trees.common.arrays import Indices
-from trees.common.limits import require_memory
-from trees.common.progress import progress
+from trees.common.containers.arrays import Indices
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import progress
 
 LARGE_FRONT = 30_000
 """A front that takes this many multiplications is worth a dense table, if it eliminates several states."""

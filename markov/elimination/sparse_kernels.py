@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from markov.domains.wide import ZERO_EXPONENT
 from markov.elimination.kernel_tools import exponent_of, normalised, power_of_two
-from trees.common.arrays import Floats, Indices
-from trees.common.jit import helper, kernel
+from trees.common.containers.arrays import Floats, Indices
+from trees.common.machine.jit import helper, kernel
 
 LONG = np.dtype([("high", np.float64), ("low", np.float64), ("exponent", np.int64)], align=True)
 Longs: TypeAlias = NDArray[np.void]

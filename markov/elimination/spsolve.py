@@ -12,9 +12,9 @@ from scipy.sparse.linalg import splu
 from markov.domains import FloatArray, Wide
 from markov.domains.wide import split_sums
 from markov.elimination.storage import Matrix, entries
-from trees.common.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import AccuracyError
-from trees.common.progress import progress
+from trees.common.machine.progress import progress
 
 TOLERANCE = 1e-12
 """The relative error that is proven for every entry."""

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 import numpy as np
 
 from markov.domains import RATIONALS, Array, Domain, FloatArray, Wide, into_field, narrowed
-from trees.common.arrays import Floats, Indices, Mask, read_only
-from trees.common.values import Value
+from trees.common.containers.arrays import Floats, Indices, Mask, read_only
+from trees.common.wording.values import Value
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -14,9 +14,9 @@ from markov.elimination import exact
 from markov.elimination.integers import stationary_table
 from markov.elimination.plain import A, PlainFactors, exit_rates
 from markov.elimination.storage import Matrix, Sparse, as_sparse, complement, dense, submatrix
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import TooLargeError
-from trees.common.limits import memory_budget, require_memory
+from trees.common.machine.limits import memory_budget, require_memory
 
 SMALL = 128
 """Up to this many states, NumPy is done before the kernels would be loaded."""

@@ -22,15 +22,15 @@ from markov.ga.reduction import LayerCache
 from markov.ga.scheme import ORDERS, Scheme
 from markov.results.law import Law
 from trees.common.errors import InputError
-from trees.common.floats import Rounding
-from trees.common.numbers import as_integer, public
-from trees.common.parameters import Formula, Parameter, read_parameter
-from trees.common.results import Result
-from trees.common.sentences import joined, say
-from trees.common.tables import Table
-from trees.common.text import listing, quote
-from trees.common.values import Number, Value
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import joined, say
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number, Value
 from trees.logsum import Exact
+from trees.numbers.floats import Rounding
+from trees.numbers.parameters import Formula, Parameter, read_parameter
+from trees.numbers.scalars import as_integer, public
 
 SELECTIONS: Mapping[str, Selection] = {"proportional": Proportional()}
 """The selections that a name stands for, in a call or in a file."""

@@ -28,18 +28,18 @@ from markov.ga.populations import multiset_count
 from markov.ga.scheme import Scheme
 from markov.rare.decay import Decay
 from markov.results.law import Law
-from trees.common.arrays import Mask
+from trees.common.containers.arrays import Mask
+from trees.common.containers.frozen import Frozen
 from trees.common.errors import AccuracyError, InputError, TooLargeError
-from trees.common.frozen import Frozen
-from trees.common.limits import memory_budget, require_memory
-from trees.common.numbers import public, to_fmpq
-from trees.common.parameters import Formula, Parameter, read_parameter
-from trees.common.progress import track
-from trees.common.sentences import Remedy, say
-from trees.common.states import State
-from trees.common.tables import paragraph
-from trees.common.text import is_sympy
-from trees.common.values import Number, Value
+from trees.common.machine.limits import memory_budget, require_memory
+from trees.common.machine.progress import track
+from trees.common.showing.states import State
+from trees.common.showing.tables import paragraph
+from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.text import is_sympy
+from trees.common.wording.values import Number, Value
+from trees.numbers.parameters import Formula, Parameter, read_parameter
+from trees.numbers.scalars import public, to_fmpq
 
 MOST_EXACT_STATES = 1000
 MOST_EXACT_BITS = 10**7

@@ -15,16 +15,16 @@ from markov.elimination.effort import Budget
 from markov.ga.layers import Layers
 from markov.ga.operators.base import FREE
 from trees.coding import encode
-from trees.common.arrays import Indices, Objects, objects
+from trees.common.containers.arrays import Indices, Objects, objects
 from trees.common.errors import TooLargeError
-from trees.common.floats import Rounding
-from trees.common.numbers import Cost, public
-from trees.common.progress import track
-from trees.common.states import State, UnknownStateError
-from trees.common.text import quote
-from trees.common.values import Value
+from trees.common.machine.progress import track
+from trees.common.showing.states import State, UnknownStateError
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value
 from trees.graph import CostGraph
 from trees.logsum import Exact
+from trees.numbers.floats import Rounding
+from trees.numbers.scalars import Cost, public
 
 _MOST_STATES = 4096
 _EDGE_SECONDS = 3e-8

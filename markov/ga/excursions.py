@@ -22,8 +22,8 @@ from markov.elimination import stationary_vector
 from markov.elimination.storage import complement
 from markov.ga.generation import Generation, on_both_cores
 from markov.ga.populations import Populations
-from trees.common.arrays import Floats, Indices
-from trees.common.progress import progress
+from trees.common.containers.arrays import Floats, Indices
+from trees.common.machine.progress import progress
 
 TOLERANCE = 2.0**-50
 """The relative size, in any entry, of the terms left out."""

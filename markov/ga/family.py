@@ -28,16 +28,16 @@ from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
 from trees.certificates import Certificate
 from trees.common.errors import InputError, TooLargeError
-from trees.common.floats import Rounding
-from trees.common.numbers import Cost, public
-from trees.common.parameters import read_parameter
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.tables import Table
-from trees.common.values import Number, Value
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.values import Number, Value
 from trees.energies import Energies, virtual_energies
 from trees.graph import CostGraph
 from trees.logsum import Exact
+from trees.numbers.floats import Rounding
+from trees.numbers.parameters import read_parameter
+from trees.numbers.scalars import Cost, public
 
 _MOST_PREFACTORS = 4 * 10**6
 _MOST_EXACT_POPULATION = 500

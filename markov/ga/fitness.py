@@ -14,14 +14,14 @@ import numpy as np
 
 from markov.domains.balls import enclose
 from markov.problems import BitProblem, Problem, named_problem
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError
-from trees.common.floats import Rounding, tied_together
-from trees.common.numbers import Scalar, as_cost, as_integer, as_number, exact_cost, public
-from trees.common.parameters import Formula
-from trees.common.text import is_sympy, listing, quote
-from trees.common.values import Number
+from trees.common.wording.text import is_sympy, listing, quote
+from trees.common.wording.values import Number
 from trees.logsum import Exact, log
+from trees.numbers.floats import Rounding, tied_together
+from trees.numbers.parameters import Formula
+from trees.numbers.scalars import Scalar, as_cost, as_integer, as_number, exact_cost, public
 
 Given: TypeAlias = "Number | Exact"
 Fitness: TypeAlias = "Mapping[str, Given] | Iterable[tuple[str, Given]] | Callable[[str], Given] | BitProblem | str"

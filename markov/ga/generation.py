@@ -11,9 +11,9 @@ from markov.domains import Array, FloatArray, Wide, narrowed
 from markov.elimination import product
 from markov.elimination.storage import Matrix, Sparse, dense
 from markov.ga.operators.patterns import expand
-from trees.common.arrays import Floats
-from trees.common.progress import track
-from trees.common.threads import threaded_map
+from trees.common.containers.arrays import Floats
+from trees.common.machine.progress import track
+from trees.common.machine.threads import threaded_map
 
 T = TypeVar("T")
 Columns = TypeVar("Columns", Floats, Wide)

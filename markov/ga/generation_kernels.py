@@ -5,8 +5,8 @@ import numpy as np
 from markov.domains.wide import ZERO_EXPONENT, Wide
 from markov.elimination.kernel_tools import normalised, power_of_two
 from markov.elimination.storage import Sparse
-from trees.common.arrays import Floats, Indices
-from trees.common.jit import kernel
+from trees.common.containers.arrays import Floats, Indices
+from trees.common.machine.jit import kernel
 
 _RUN = 64
 """Terms are added in runs of this many, so that rounding errors do not pile up along a long row."""

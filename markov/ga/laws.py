@@ -14,12 +14,12 @@ from markov.ga.fitness import Landscape
 from markov.ga.populations import Populations
 from markov.rare.decay import Decay
 from markov.results.law import Law, read_law
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import TooLargeError
-from trees.common.numbers import public
-from trees.common.states import States
-from trees.common.values import Number, Value
+from trees.common.showing.states import States
+from trees.common.wording.values import Number, Value
 from trees.logsum import Exact
+from trees.numbers.scalars import public
 
 PopulationLaw: TypeAlias = Law | Mapping[tuple[str, ...], Number]
 

@@ -15,9 +15,9 @@ from markov.ga.operators.base import Cost
 from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Populations
 from markov.ga.scheme import Scheme
-from trees.common.arrays import Indices, Mask
-from trees.common.progress import progress
-from trees.common.states import States
+from trees.common.containers.arrays import Indices, Mask
+from trees.common.machine.progress import progress
+from trees.common.showing.states import States
 from trees.graph import CostGraph
 from trees.logsum import Exact
 

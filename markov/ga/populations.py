@@ -11,11 +11,11 @@ from itertools import combinations_with_replacement, count, product, takewhile
 
 import numpy as np
 
-from trees.common.arrays import Indices, Objects
+from trees.common.containers.arrays import Indices, Objects
 from trees.common.errors import InputError, TooLargeError
-from trees.common.limits import memory_budget
-from trees.common.states import State, States
-from trees.common.text import approximate, listing, quote
+from trees.common.machine.limits import memory_budget
+from trees.common.showing.states import State, States
+from trees.common.wording.text import approximate, listing, quote
 
 MOST_POPULATION = 1000
 MOST_LENGTH = 8

@@ -20,19 +20,19 @@ from markov.ga.populations import Populations
 from markov.ga.scheme import Scheme
 from trees.certificates import Certificate
 from trees.coding import Coding, Scale, encode
-from trees.common.arrays import Indices
-from trees.common.claims import Claim
+from trees.common.containers.arrays import Indices
+from trees.common.containers.rows import Rows
 from trees.common.errors import TooLargeError
-from trees.common.floats import Rounding
-from trees.common.limits import memory_budget
-from trees.common.numbers import Cost
-from trees.common.rows import Rows
-from trees.common.sentences import say
-from trees.common.states import State, States
-from trees.common.text import in_full
+from trees.common.machine.limits import memory_budget
+from trees.common.showing.claims import Claim
+from trees.common.showing.states import State, States
+from trees.common.wording.sentences import say
+from trees.common.wording.text import in_full
 from trees.energies import Energies, TreeEdges, virtual_energies
 from trees.graph import CostGraph
 from trees.logsum import Exact
+from trees.numbers.floats import Rounding
+from trees.numbers.scalars import Cost
 from trees.paths import ShortestPaths, search_from, shortest_paths
 
 _MOST_UNCOMPILED_EDGES = 5 * 10**6

@@ -15,11 +15,11 @@ from markov.ga.operators import Operator, Rates, Replacement, Setting
 from markov.ga.operators.base import FREE, Cost
 from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Populations, populations
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import AccuracyError
-from trees.common.floats import Rounding
-from trees.common.parameters import Parameter
 from trees.logsum import Exact
+from trees.numbers.floats import Rounding
+from trees.numbers.parameters import Parameter
 
 ORDERS = ("mutation-crossover-selection", "crossover-mutation-selection", "mutation-selection-crossover")
 

@@ -7,12 +7,12 @@ from typing import TypeAlias
 import numpy as np
 
 from markov.inputs.selection import select
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_integer, as_typed
-from trees.common.states import State, States
-from trees.common.text import quote
-from trees.common.values import Number
+from trees.common.showing.states import State, States
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import as_integer, as_typed
 
 Times: TypeAlias = Number | Iterable[Number]
 """A number n, for the times 0..n, or a list of times."""

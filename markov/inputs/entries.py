@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from markov.domains import RATIONALS, Array, FloatArray, Wide, into_field, narrowed
 from markov.domains.functions import checked_formula
-from trees.common.arrays import objects
+from trees.common.containers.arrays import objects
 from trees.common.errors import InputError
-from trees.common.numbers import as_number, public
-from trees.common.text import is_mpf, is_sympy, quote
-from trees.common.values import Number, Value
+from trees.common.wording.text import is_mpf, is_sympy, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.scalars import as_number, public
 
 Raw: TypeAlias = NDArray[np.generic]
 """Users' values as they came."""

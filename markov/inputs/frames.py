@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trees.common.errors import InputError
-from trees.common.states import States, frame_labels
-from trees.common.text import is_instance, listing, quote
+from trees.common.showing.states import States, frame_labels
+from trees.common.wording.text import is_instance, listing, quote
 
 if TYPE_CHECKING:
     import pandas

@@ -15,13 +15,13 @@ from markov.elimination.storage import Matrix, Sparse, data_of
 from markov.inputs.entries import EPSILON, Raw, read_logarithms, read_numbers, require_non_negative
 from markov.inputs.frames import aligned
 from markov.inputs.printed import spelled_digits
-from trees.common.arrays import Floats, Indices, objects
+from trees.common.containers.arrays import Floats, Indices, objects
 from trees.common.errors import InputError
-from trees.common.limits import require_memory
-from trees.common.numbers import as_rational
-from trees.common.states import State, States
-from trees.common.text import is_frame, is_instance, is_scipy, is_sympy, quote
-from trees.common.values import Number
+from trees.common.machine.limits import require_memory
+from trees.common.showing.states import State, States
+from trees.common.wording.text import is_frame, is_instance, is_scipy, is_sympy, quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import as_rational
 
 if TYPE_CHECKING:
     import networkx

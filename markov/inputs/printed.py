@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from trees.common.arrays import Floats, Indices, Mask
-from trees.common.numerals import DECIMAL
+from trees.common.containers.arrays import Floats, Indices, Mask
+from trees.numbers.numerals import DECIMAL
 
 FEWEST_DIGITS = 5
 """Numbers with fewer digits are taken to be meant as they stand."""

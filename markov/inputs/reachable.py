@@ -10,14 +10,14 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
-from trees.common.limits import memory_budget
-from trees.common.numbers import as_integer
-from trees.common.progress import progress
-from trees.common.sentences import Remedy, say
-from trees.common.states import State, States
-from trees.common.text import quote
+from trees.common.machine.limits import memory_budget
+from trees.common.machine.progress import progress
+from trees.common.showing.states import State, States
+from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.text import quote
+from trees.numbers.scalars import as_integer
 
 STATE_LIMIT = 1_000_000
 _BYTES_PER_MOVE = 250

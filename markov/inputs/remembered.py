@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from markov.elimination.storage import Matrix, Sparse, for_scipy
-from trees.common.arrays import Floats
+from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError
 
 _NOTE = "Entries below the float range are rounded here: see chain.log10_matrix."

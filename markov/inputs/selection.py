@@ -5,10 +5,10 @@ from typing import TypeAlias, cast
 
 import numpy as np
 
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError
-from trees.common.states import State, States
-from trees.common.text import is_sympy, listing, quote
+from trees.common.showing.states import State, States
+from trees.common.wording.text import is_sympy, listing, quote
 
 Targets: TypeAlias = State | Iterable[State] | Callable[..., object]
 """A set of states: one state, a collection of them, a label, a predicate or a Boolean mask."""

@@ -15,11 +15,11 @@ from markov.elimination.storage import Matrix, Sparse, compact, data_of, entries
 from markov.inputs.entries import EPSILON, require_non_negative
 from markov.inputs.matrices import Intake, entry_name
 from markov.inputs.printed import FEWEST_DIGITS, Digits
-from trees.common.arrays import Floats, Mask
+from trees.common.containers.arrays import Floats, Mask
 from trees.common.errors import InputError
-from trees.common.sentences import Remedy, say
-from trees.common.text import approximate, for_reading, is_sympy, quote
-from trees.common.values import Value
+from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.text import approximate, for_reading, is_sympy, quote
+from trees.common.wording.values import Value
 
 ROUNDING = 1e-12
 """How far from 1 a sum of float64 probabilities may be."""

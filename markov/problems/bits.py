@@ -14,10 +14,10 @@ import numpy as np
 
 from markov.problems.problem import WholeCostProblem, Wholes
 from markov.problems.words import BITS, as_length
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, as_integer
-from trees.common.text import listing, quote
+from trees.common.wording.text import listing, quote
+from trees.numbers.scalars import Cost, as_integer
 
 
 @dataclass(frozen=True)

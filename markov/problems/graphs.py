@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from markov.problems.problem import WholeCostProblem, Wholes
 from markov.problems.rationals import logarithm
 from markov.problems.words import BITS, Word, as_alphabet, as_length
-from trees.common.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import InputError
-from trees.common.numbers import Cost
-from trees.common.text import quote
-from trees.common.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import Cost
 
 if TYPE_CHECKING:
     import networkx

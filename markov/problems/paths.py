@@ -17,11 +17,11 @@ from markov.problems.graphs import graph_nodes
 from markov.problems.problem import Problem, WholeCostProblem, Wholes
 from markov.problems.rationals import as_fraction, logarithm
 from markov.problems.words import Word
-from trees.common.arrays import Floats, Indices, Mask
+from trees.common.containers.arrays import Floats, Indices, Mask
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, as_cost
-from trees.common.text import listing, quote
-from trees.common.values import Number
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import Cost, as_cost
 
 if TYPE_CHECKING:
     import networkx

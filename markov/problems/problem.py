@@ -19,15 +19,15 @@ from numpy.typing import NDArray
 
 from markov.problems.rationals import as_fraction, logarithm, normalised, rounded_by_terms
 from markov.problems.words import Solution, Word, as_alphabet, as_length, distinct_rows
-from trees.common.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices
+from trees.common.containers.rows import Rows
 from trees.common.errors import InputError, TooLargeError
-from trees.common.floats import Rounding
-from trees.common.numbers import Cost, as_cost, as_number, public
-from trees.common.rows import Rows
-from trees.common.sentences import Remedy, say
-from trees.common.states import States
-from trees.common.text import is_sympy, quote
-from trees.common.values import Number
+from trees.common.showing.states import States
+from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.values import Number
+from trees.numbers.floats import Rounding
+from trees.numbers.scalars import Cost, as_cost, as_number, public
 
 T = TypeVar("T")
 Wholes: TypeAlias = NDArray[np.int64 | np.object_]

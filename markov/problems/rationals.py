@@ -6,10 +6,10 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from trees.common.errors import InputError
-from trees.common.numbers import as_number, as_typed, to_fraction
-from trees.common.numerals import parse_rational
-from trees.common.text import is_sympy, quote
-from trees.common.values import Number
+from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.values import Number
+from trees.numbers.numerals import parse_rational
+from trees.numbers.scalars import as_number, as_typed, to_fraction
 
 if TYPE_CHECKING:
     import sympy

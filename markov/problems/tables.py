@@ -9,9 +9,9 @@ from markov.problems.problem import Problem
 from markov.problems.rationals import as_fraction
 from markov.problems.words import Solution, Word, as_alphabet, as_length, in_order
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, as_cost
-from trees.common.text import listing, quote
-from trees.common.values import Number
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import Cost, as_cost
 
 T = TypeVar("T")
 PerWord: TypeAlias = Mapping[Any, T] | Callable[[Any], T | None]

@@ -9,11 +9,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_integer
-from trees.common.text import quote
-from trees.common.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import as_integer
 
 Word: TypeAlias = tuple[int, ...]
 Solution: TypeAlias = Hashable

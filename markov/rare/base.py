@@ -12,15 +12,15 @@ from types import MappingProxyType
 from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, leading_terms
 from markov.results.law import Law
-from trees.common.numbers import public
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.states import State, States
-from trees.common.tables import Table
-from trees.common.values import Value
+from trees.common.showing.results import Result
+from trees.common.showing.states import State, States
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.values import Value
 from trees.cycles import CycleHierarchy, cycle_hierarchy
 from trees.energies import Energies, virtual_energies
 from trees.graph import CostGraph
+from trees.numbers.scalars import public
 
 
 class Family(Result):

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from flint import arb, fmpq, fmpz
 
 from markov.domains.balls import ball
-from trees.common.numbers import public, to_fraction
-from trees.common.numerals import MOST_DIGITS
-from trees.common.parameters import Formula
 from trees.logsum import Exact, LogSum
+from trees.numbers.numerals import MOST_DIGITS
+from trees.numbers.parameters import Formula
+from trees.numbers.scalars import public, to_fraction
 
 if TYPE_CHECKING:
     import sympy

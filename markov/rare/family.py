@@ -21,12 +21,12 @@ from markov.rare.graph import LeadingGraph
 from markov.rare.moves import Moves
 from markov.rare.probabilities import Probabilities
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_number, public
-from trees.common.parameters import read_parameter
-from trees.common.states import State, States
-from trees.common.text import quote
-from trees.common.values import Number
+from trees.common.showing.states import State, States
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number
 from trees.graph import CostGraph, Costs
+from trees.numbers.parameters import read_parameter
+from trees.numbers.scalars import as_number, public
 
 if TYPE_CHECKING:
     import sympy

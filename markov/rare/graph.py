@@ -12,12 +12,12 @@ import numpy as np
 
 from markov.domains import RATIONALS, Array, Wide, into_field
 from markov.domains.balls import enclose
-from trees.common.arrays import Indices
-from trees.common.floats import Rounding
-from trees.common.numbers import Cost
-from trees.common.states import States
-from trees.common.values import Value
+from trees.common.containers.arrays import Indices
+from trees.common.showing.states import States
+from trees.common.wording.values import Value
 from trees.graph import CostGraph
+from trees.numbers.floats import Rounding
+from trees.numbers.scalars import Cost
 
 T = TypeVar("T")
 

@@ -18,19 +18,19 @@ from markov.elimination.storage import Sparse
 from markov.rare.graph import LeadingGraph
 from markov.results.law import Law
 from markov.results.values import plain
-from trees.common.arrays import Objects, objects
 from trees.common.balls import precision
+from trees.common.containers.arrays import Objects, objects
+from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, public
-from trees.common.progress import track
-from trees.common.rows import Rows
-from trees.common.sentences import Notation, say
-from trees.common.states import State, StateMap, States
-from trees.common.tables import Table, jsonable
-from trees.common.text import listing
-from trees.common.values import Value
+from trees.common.machine.progress import track
+from trees.common.showing.states import State, StateMap, States
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import Notation, say
+from trees.common.wording.text import listing
+from trees.common.wording.values import Value
 from trees.cycles import CycleHierarchy, cycle_hierarchy
 from trees.nesting import grouped
+from trees.numbers.scalars import Cost, public
 
 _FLOAT_BITS = 80
 

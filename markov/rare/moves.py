@@ -16,11 +16,11 @@ from markov.inputs.matrices import entry_name
 from markov.rare.decay import Decay
 from markov.rare.graph import LeadingGraph
 from trees.common.errors import InputError
-from trees.common.floats import Rounding, as_meant
-from trees.common.numbers import Cost, as_cost, as_number, exactly, public
-from trees.common.states import States
-from trees.common.text import is_sympy, quote
-from trees.common.values import Number, Value
+from trees.common.showing.states import States
+from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.floats import Rounding, as_meant
+from trees.numbers.scalars import Cost, as_cost, as_number, exactly, public
 
 _LEAST_ROUNDING = 1e-14
 

@@ -20,13 +20,13 @@ from markov.domains import RATIONALS, Array, Wide
 from markov.domains.balls import ACCURATE_BITS, ball, enclose
 from markov.elimination.storage import Matrix, Sparse
 from markov.rare.moves import Moves
-from trees.common.arrays import objects
 from trees.common.balls import precision
+from trees.common.containers.arrays import objects
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, to_fmpq
-from trees.common.sentences import Remedy, Text, say
-from trees.common.text import is_sympy, quote
-from trees.common.values import Value
+from trees.common.wording.sentences import Remedy, Text, say
+from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.values import Value
+from trees.numbers.scalars import Cost, to_fmpq
 
 Weight = TypeVar("Weight", fmpq, arb)
 

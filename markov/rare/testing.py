@@ -18,13 +18,13 @@ from markov.elimination.storage import entries
 from markov.inputs.matrices import MatrixLike
 from markov.rare.family import RareChain
 from trees.common.errors import InputError
-from trees.common.numbers import as_cost
-from trees.common.states import State
-from trees.common.tables import Table
-from trees.common.text import listing
-from trees.common.values import Number
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table
+from trees.common.wording.text import listing
+from trees.common.wording.values import Number
 from trees.energies import virtual_energies
 from trees.graph import CostGraph, Costs
+from trees.numbers.scalars import as_cost
 
 Builder: TypeAlias = Callable[[float], "Chain | MatrixLike"]
 

@@ -6,10 +6,10 @@ from markov.analysis import derived, stationary
 from markov.analysis.structure import Structure
 from markov.domains import Domain
 from markov.elimination.storage import Matrix, entry
-from trees.common.claims import Claim
-from trees.common.sentences import say
-from trees.common.states import State, States
-from trees.common.text import quote
+from trees.common.showing.claims import Claim
+from trees.common.showing.states import State, States
+from trees.common.wording.sentences import say
+from trees.common.wording.text import quote
 
 TOLERANCE = 1e-10
 """Entries given as logarithms of size 1e5 are only this accurate."""

@@ -4,7 +4,7 @@ from typing import Any, cast
 
 import mpmath
 
-from trees.common.text import in_full
+from trees.common.wording.text import in_full
 
 
 class _Labelled:

@@ -14,13 +14,13 @@ from markov.inputs.entries import Raw, read_numbers, require_non_negative
 from markov.inputs.selection import Labels, Targets, select
 from markov.inputs.stochastic import are_one, rounding, shown_sum
 from markov.results.values import Values
-from trees.common.arrays import Floats, Indices, objects
+from trees.common.containers.arrays import Floats, Indices, objects
 from trees.common.errors import InputError
-from trees.common.numbers import as_number, public
-from trees.common.states import State, States
-from trees.common.tables import ROWS_SHOWN, Table
-from trees.common.text import is_instance, is_mpf, is_sympy, quote
-from trees.common.values import Number, Value
+from trees.common.showing.states import State, States
+from trees.common.showing.tables import ROWS_SHOWN, Table
+from trees.common.wording.text import is_instance, is_mpf, is_sympy, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.scalars import as_number, public
 
 if TYPE_CHECKING:
     import pandas

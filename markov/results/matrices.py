@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from markov.domains import Elements, Wide, narrowed
 from markov.domains.elements import each
 from markov.elimination.storage import Matrix, data_of, dense, for_scipy
-from trees.common.arrays import Floats, read_only
-from trees.common.limits import require_memory
-from trees.common.sentences import Remedy, say
+from trees.common.containers.arrays import Floats, read_only
+from trees.common.machine.limits import require_memory
+from trees.common.wording.sentences import Remedy, say
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

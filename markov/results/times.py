@@ -6,11 +6,11 @@ from typing import Any
 
 from markov.domains import Array
 from markov.results.values import Values
-from trees.common.results import Result
-from trees.common.rows import Rows
-from trees.common.sentences import say
-from trees.common.states import States
-from trees.common.tables import Table, jsonable
+from trees.common.containers.rows import Rows
+from trees.common.showing.results import Result
+from trees.common.showing.states import States
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
 
 _PMF, _CDF, _SURVIVAL = say("$P(T = t)$"), say("$P(T <= t)$"), say("$P(T > t)$")
 

@@ -11,15 +11,15 @@ from numpy.typing import DTypeLike, NDArray
 
 from markov.domains import Array, Wide
 from markov.domains.base import Index
-from trees.common.arrays import Floats, Mask
+from trees.common.containers.arrays import Floats, Mask
+from trees.common.containers.rows import Rows
 from trees.common.errors import AccuracyError
-from trees.common.results import Result
-from trees.common.rows import Rows
-from trees.common.sentences import say
-from trees.common.states import State, StateMap, States, UnknownStateError
-from trees.common.tables import Table, jsonable
-from trees.common.text import is_mpf, quote
-from trees.common.values import Value
+from trees.common.showing.results import Result
+from trees.common.showing.states import State, StateMap, States, UnknownStateError
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.text import is_mpf, quote
+from trees.common.wording.values import Value
 
 
 def plain(value: Value) -> Value:

@@ -19,9 +19,9 @@ from potentials.theorems.scope import THEOREM
 from potentials.theorems.statements import CLAIMS, read_claim
 from potentials.theorems.suzuki import check_suzuki
 from trees.common.errors import InputError
-from trees.common.numbers import public
-from trees.common.values import Value
+from trees.common.wording.values import Value
 from trees.logsum import Exact
+from trees.numbers.scalars import public
 
 Predicate: TypeAlias = Callable[[GeneticAlgorithm, Value], object]
 """predicate(ga, lam) is true where the claim holds, false where it fails, and None where it says nothing."""

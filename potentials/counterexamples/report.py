@@ -9,11 +9,11 @@ from typing import Any
 
 from markov.ga import GeneticAlgorithm
 from potentials.counterexamples.space import Space
-from trees.common.results import Result
-from trees.common.sentences import joined, say
-from trees.common.tables import Table, jsonable
-from trees.common.text import approximate, for_reading
-from trees.common.values import Value
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import joined, say
+from trees.common.wording.text import approximate, for_reading
+from trees.common.wording.values import Value
 
 
 @dataclass(frozen=True, repr=False)

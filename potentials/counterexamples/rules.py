@@ -11,11 +11,11 @@ from typing import Literal
 from markov.ga import GeneticAlgorithm
 from potentials.theorems.bounds import albuquerque_mazza_bound, spread, suzuki_bound
 from trees.common.errors import InputError
-from trees.common.floats import Rounding, exact_value
-from trees.common.numbers import as_cost, exactly, public
-from trees.common.sentences import Notation, Text, say
-from trees.common.text import in_full, quote
+from trees.common.wording.sentences import Notation, Text, say
+from trees.common.wording.text import in_full, quote
 from trees.logsum import Exact
+from trees.numbers.floats import Rounding, exact_value
+from trees.numbers.scalars import as_cost, exactly, public
 
 MARGIN = Fraction(1, 1000)
 """How far "just above" a bound is."""
@@ -61,7 +61,7 @@ class Rule:
     def _validate(self) -> None:
         import sympy
 
-        from trees.common.expressions import parse_expression
+        from trees.numbers.expressions import parse_expression
 
         try:
             value = parse_expression(self.formula, {n: sympy.Symbol(n, positive=True) for n in ("M", "L", "Delta")})
@@ -95,7 +95,7 @@ class Rule:
 def _evaluate(formula: str, population: int, length: int, Delta: Exact) -> Exact:
     import sympy
 
-    from trees.common.expressions import parse_expression
+    from trees.numbers.expressions import parse_expression
 
     # Reading the text with the numbers in place keeps the reader's limits on powers in force.
     values = {"M": population, "L": length, "Delta": public(Delta)}

@@ -15,8 +15,8 @@ from potentials.counterexamples.space import Instance, Space
 from potentials.counterexamples.symmetry import representative
 from potentials.tasks import Job, Stage, fingerprint
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_integer, public
-from trees.common.text import approximate, quote
+from trees.common.wording.text import approximate, quote
+from trees.numbers.scalars import as_integer, public
 
 MOST_INSTANCES = 1_000_000
 

@@ -18,13 +18,13 @@ from markov.ga import GeneticAlgorithm
 from potentials.counterexamples.rules import Rule
 from potentials.counterexamples.symmetry import Levels, Symmetry, cube_symmetries, orbit_count, representatives
 from trees.common.errors import InputError, TooLargeError
-from trees.common.floats import Rounding, exact_value
-from trees.common.numbers import as_cost, as_integer, as_rational
-from trees.common.parameters import read_parameter
-from trees.common.sentences import Text, say
-from trees.common.text import in_full, listing, quote
-from trees.common.values import Number
+from trees.common.wording.sentences import Text, say
+from trees.common.wording.text import in_full, listing, quote
+from trees.common.wording.values import Number
 from trees.logsum import Exact
+from trees.numbers.floats import Rounding, exact_value
+from trees.numbers.parameters import read_parameter
+from trees.numbers.scalars import as_cost, as_integer, as_rational
 
 LONGEST = 8
 LONGEST_SYMMETRIC = 5

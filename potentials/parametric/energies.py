@@ -11,7 +11,7 @@ from markov.ga import GeneticAlgorithm
 from markov.ga.operators import Replacement
 from potentials.parametric.piecewise import Piecewise, line, lowest
 from trees.common.errors import AccuracyError, InputError, TooLargeError
-from trees.common.progress import progress
+from trees.common.machine.progress import progress
 from trees.graph import CostGraph
 from trees.tradeoffs import find_tradeoffs
 

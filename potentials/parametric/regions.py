@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from trees.common.numbers import public
-from trees.common.sentences import Notation, Text, joined, say
-from trees.common.values import Value
+from trees.common.wording.sentences import Notation, Text, joined, say
+from trees.common.wording.values import Value
 from trees.logsum import Exact
+from trees.numbers.scalars import public
 
 if TYPE_CHECKING:
     import sympy

@@ -15,10 +15,10 @@ from typing import Any, Generic
 
 from potentials.tasks.fingerprint import digest
 from potentials.tasks.workers import Answer, Task, in_parallel, read_workers
-from trees.common.atomic import write_atomically
 from trees.common.errors import InputError
-from trees.common.progress import progress
-from trees.common.text import quote
+from trees.common.machine.atomic import write_atomically
+from trees.common.machine.progress import progress
+from trees.common.wording.text import quote
 
 FORMAT = 1
 PAUSE = 0.5

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
-from trees.common.numbers import as_integer
-from trees.common.threads import CORES
+from trees.common.machine.threads import CORES
+from trees.numbers.scalars import as_integer
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")

@@ -13,11 +13,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from trees.common.claims import Claim
-from trees.common.frozen import Frozen
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.tables import Table, jsonable
+from trees.common.containers.frozen import Frozen
+from trees.common.showing.claims import Claim
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
 
 if TYPE_CHECKING:
     import sympy

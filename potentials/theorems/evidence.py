@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from markov.ga.reduction import Step
-from trees.common.claims import Claim
-from trees.common.states import State
-from trees.common.tables import Table, jsonable
-from trees.common.text import in_full
-from trees.common.values import Value
+from trees.common.showing.claims import Claim
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.text import in_full
+from trees.common.wording.values import Value
 
 
 @dataclass(frozen=True, repr=False)

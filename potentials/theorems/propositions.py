@@ -19,13 +19,13 @@ from markov.ga import GeneticAlgorithm
 from markov.results.law import Law
 from potentials.theorems.evidence import StateClaim
 from potentials.theorems.scope import PROPOSITIONS, require_ga
-from trees.common.claims import Claim
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.states import State
-from trees.common.tables import Table, jsonable
-from trees.common.text import listing
-from trees.common.values import Number, Value
+from trees.common.showing.claims import Claim
+from trees.common.showing.results import Result
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.text import listing
+from trees.common.wording.values import Number, Value
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from markov.ga import GeneticAlgorithm
 from markov.ga.operators import Crossover, Mutation, Proportional
-from trees.common.claims import Claim
 from trees.common.errors import InputError
+from trees.common.showing.claims import Claim
 
 
 @dataclass(frozen=True)

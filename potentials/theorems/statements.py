@@ -7,8 +7,8 @@ or only under the hypothesis of Theorem 4.1: the GA is in its scope, and lambda 
 from typing import NamedTuple
 
 from trees.common.errors import InputError
-from trees.common.sentences import say
-from trees.common.text import quote
+from trees.common.wording.sentences import say
+from trees.common.wording.text import quote
 
 STATEMENTS = {
     "conclusion": "every stable population is optimal",

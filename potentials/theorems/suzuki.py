@@ -20,16 +20,16 @@ from potentials.theorems.bounds import claimed_cost, phi_rise, spread, suzuki_bo
 from potentials.theorems.evidence import Conclusion, Hypothesis, Lemma, PathClaim, StateClaim
 from potentials.theorems.scope import THEOREM, require_ga
 from potentials.theorems.statements import STATEMENTS, read_claim
-from trees.common.claims import Claim
-from trees.common.parameters import read_parameter
-from trees.common.results import Result
-from trees.common.sentences import Text, joined, say
-from trees.common.states import State
-from trees.common.tables import Table, jsonable
-from trees.common.text import listing
-from trees.common.values import Number, Value
+from trees.common.showing.claims import Claim
+from trees.common.showing.results import Result
+from trees.common.showing.states import State
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import Text, joined, say
+from trees.common.wording.text import listing
+from trees.common.wording.values import Number, Value
 from trees.energies import RELATIVE, Energies, accuracy_note, virtual_energies
 from trees.logsum import Exact
+from trees.numbers.parameters import read_parameter
 
 _PARTS = {
     "hypothesis": "hypothesis",

@@ -12,7 +12,7 @@ from evochain.analyses.overview import REPORT
 from evochain.models import MODELS
 from evochain.models.matrices import FamilyKeys
 from trees.common.errors import InputError, TooLargeError, located
-from trees.common.sentences import Remedy, say
+from trees.common.wording.sentences import Remedy, say
 
 CALL = re.compile(r"floats=True|simulate\(\)|discretize\(\)|to_float\(\)|exact=False|--(float|runs|grid|normalize)")
 

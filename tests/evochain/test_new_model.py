@@ -20,8 +20,8 @@ from evochain.models.specification import Specification, Study, Written
 from evochain.studies.document import Numeral, StudySchema, Whole
 from markov import Chain
 from trees.common.errors import InputError
-from trees.common.parameters import read_parameter
-from trees.common.sentences import say
+from trees.common.wording.sentences import say
+from trees.numbers.parameters import read_parameter
 
 
 @dataclass(frozen=True)

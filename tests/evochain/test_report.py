@@ -19,8 +19,8 @@ from evochain.cli import main
 from evochain.models import ga, matrices
 from evochain.report.typography import typeset
 from markov import Chain
-from trees.common.sentences import say
-from trees.common.text import in_full
+from trees.common.wording.sentences import say
+from trees.common.wording.text import in_full
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ONE_BIT = 'format = 1\nmodel = "ce"\nsamples = 2\nelite = 1\nsmoothing = 0.5\n[cost]\n0 = 1\n1 = 0\n'

@@ -7,7 +7,7 @@ import numpy as np
 from markov import Chain
 from markov.base import BaseChain
 from markov.domains import RATIONALS
-from trees.common.states import States
+from trees.common.showing.states import States
 
 
 class Rates(BaseChain):

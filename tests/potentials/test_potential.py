@@ -13,8 +13,8 @@ from potentials.potential import find_potential
 from tests.trees.graphs import PALETTES, exact, random_graphs
 from trees import CostGraph, virtual_energies
 from trees.common.errors import InputError
-from trees.common.numbers import as_cost
-from trees.common.states import States
+from trees.common.showing.states import States
+from trees.numbers.scalars import as_cost
 
 KINDS = ["small integers", "negative", "fractions", "huge", "logarithms"]
 

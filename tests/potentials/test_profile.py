@@ -14,7 +14,7 @@ from tests.potentials.instances import TABLE, algorithms, counterexample, lambda
 from tests.reference import cases
 from trees import virtual_energies
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_cost, public
+from trees.numbers.scalars import as_cost, public
 
 
 @pytest.mark.parametrize("case", cases("ga")["threshold"], ids=lambda case: case["name"])

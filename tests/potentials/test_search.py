@@ -22,7 +22,7 @@ from potentials.counterexamples.symmetry import orbit_count, representative, rep
 from potentials.tasks import fingerprint
 from tests.potentials.instances import counterexample
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import public
+from trees.numbers.scalars import public
 
 SMALL = Space(2, 2, log_fitness=range(6))
 

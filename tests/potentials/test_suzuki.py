@@ -14,7 +14,7 @@ from potentials.theorems.statements import CLAIMS
 from tests.potentials.instances import TABLE, algorithms, counterexample, lambdas, of_case
 from tests.reference import assert_close, cases
 from trees.common.errors import InputError
-from trees.common.numbers import public
+from trees.numbers.scalars import public
 
 
 @pytest.mark.parametrize("case", cases("ga")["family"], ids=lambda case: case["name"])

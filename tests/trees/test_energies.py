@@ -15,10 +15,10 @@ from tests.trees.graphs import PALETTES, enumerated_energies, exact, forests, gr
 from trees import CycleHierarchy, Energies, check_certificate, cycle_hierarchy, virtual_energies
 from trees.coding import Coding, Logarithms, Scale, encode
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_cost
-from trees.common.states import States
+from trees.common.showing.states import States
 from trees.contraction import contract
 from trees.energies import energies_of
+from trees.numbers.scalars import as_cost
 
 METHODS = ["contraction", "networkx"]
 inf = math.inf

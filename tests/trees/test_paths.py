@@ -11,7 +11,7 @@ from tests.trees.graphs import PALETTES, exact, graph_of, random_graphs, tiny_lo
 from trees import CostGraph, shortest_paths
 from trees.coding import encode
 from trees.common.errors import InputError
-from trees.common.states import States
+from trees.common.showing.states import States
 from trees.logsum import log
 from trees.paths import search_from
 

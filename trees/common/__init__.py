@@ -1,4 +1,1 @@
-"""What all four packages share: errors, limits, progress, threads, arrays, reading numbers and showing results.
-
-It stands in `trees` because every other package may import from here.
-"""
+"""The base that every package stands on. It is in `trees` because all may import from there."""

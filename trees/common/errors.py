@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from trees.common.sentences import Remedy, Text, say
-from trees.common.text import printable
+from trees.common.wording.sentences import Remedy, Text, say
+from trees.common.wording.text import printable
 
 
 class EvochainError(Exception):

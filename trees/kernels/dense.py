@@ -6,8 +6,8 @@ A row is stored limb by limb, so that every loop runs along it and vectorises. T
 
 import numpy as np
 
-from trees.common.jit import kernel
-from trees.common.progress import progress
+from trees.common.machine.jit import kernel
+from trees.common.machine.progress import progress
 from trees.kernels import LIMB
 from trees.kernels.limbs import ABSENT, MASK, Ints, Longs, find, split
 

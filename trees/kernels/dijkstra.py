@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trees.common.jit import inner_kernel, kernel
+from trees.common.machine.jit import inner_kernel, kernel
 from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare
 
 _UNSEEN, _SETTLED = -1, -2

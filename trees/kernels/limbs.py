@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from trees.common.jit import inner_kernel, kernel
+from trees.common.machine.jit import inner_kernel, kernel
 from trees.kernels import LIMB
 
 Longs: TypeAlias = NDArray[np.int64]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.common.jit import inner_kernel, prefetch
-from trees.common.progress import progress
+from trees.common.machine.jit import inner_kernel, prefetch
+from trees.common.machine.progress import progress
 from trees.graph import CostGraph
 from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare, find
 

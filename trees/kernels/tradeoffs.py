@@ -6,7 +6,7 @@ Row k*n + x of `distance` is the least cost known of reaching x with a count of 
 import numpy as np
 from numpy.typing import NDArray
 
-from trees.common.jit import kernel
+from trees.common.machine.jit import kernel
 from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare
 
 UNSEEN, WAITING, IMPROVED, INHERITED = range(4)

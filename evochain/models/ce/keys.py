@@ -14,9 +14,9 @@ from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whol
 from evochain.studies.graphs import read_distances, read_graph
 from evochain.studies.tables import read_table
 from trees.common.errors import InputError
-from trees.common.numbers import as_rational
-from trees.common.text import quote
-from trees.common.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import as_rational
 
 if TYPE_CHECKING:
     from markov.ce import CrossEntropy, Problem, Schedule

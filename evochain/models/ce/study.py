@@ -19,8 +19,8 @@ from evochain.analyses.subjects import HasClaims, HasLongRun, HasRuntime, Subjec
 from evochain.analyses.verify import verify
 from evochain.models.specification import Study
 from trees.common.errors import InputError
-from trees.common.results import Result
-from trees.common.sentences import joined, say
+from trees.common.showing.results import Result
+from trees.common.wording.sentences import joined, say
 
 if TYPE_CHECKING:
     from markov.ce import CrossEntropy

@@ -14,7 +14,7 @@ import numpy as np
 from flint import arb, arb_mat, fmpq
 from numpy.typing import NDArray
 
-from trees.common.arrays import Floats, Objects
+from trees.common.containers.arrays import Floats, Objects
 
 Tensor: TypeAlias = Floats | Objects
 Prepared: TypeAlias = "arb_mat | Tensor"

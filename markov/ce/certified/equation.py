@@ -23,9 +23,9 @@ from markov.ce.model.definition import Model
 from markov.ce.model.rings import DOUBLES, OBJECTS
 from markov.domains.balls import probability_ball
 from markov.elimination.effort import Budget, OverBudgetError
-from trees.common.arrays import objects
 from trees.common.balls import current_precision, extra_precision
-from trees.common.numbers import to_fmpq
+from trees.common.containers.arrays import objects
+from trees.numbers.scalars import to_fmpq
 
 MOST_SAMPLES = 400
 """Past this the binomial coefficients of a step may leave the range of floats."""

@@ -17,10 +17,10 @@ from markov.ce.results import DEAD_END, OPTIMUM, dead_end_note
 from markov.chain import Chain
 from markov.domains import RATIONALS, WIDE
 from markov.problems.problem import SIMULATE
-from trees.common.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import TooLargeError
-from trees.common.sentences import Remedy, say
-from trees.common.values import Value
+from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.values import Value
 
 _UNDERFLOW = Fraction(1, 2**974)
 """Fewer than 2^100 operations each lose less than 2^-1074."""

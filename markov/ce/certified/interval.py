@@ -7,12 +7,12 @@ from fractions import Fraction
 from typing import Any
 
 from trees.common.errors import InputError
-from trees.common.numbers import as_number, as_rational, public
-from trees.common.results import Result
-from trees.common.sentences import Quantity, Text, say
-from trees.common.tables import Table, jsonable
-from trees.common.text import quote
-from trees.common.values import Number
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import Quantity, Text, say
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import as_number, as_rational, public
 
 _DIGITS_SHOWN = 15
 _MOST_NINES = 30

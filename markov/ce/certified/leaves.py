@@ -15,7 +15,7 @@ from markov.ce.certified.products import Event, Gates
 from markov.ce.model.definition import Model
 from markov.ce.model.rings import power
 from markov.domains.balls import log_rest, probability_ball
-from trees.common.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices
 
 MOST_FACTORS = 32
 _SAFETY = 2.0**-20

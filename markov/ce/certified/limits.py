@@ -11,11 +11,11 @@ from markov.ce.model.definition import Model
 from markov.ce.results import REACH, roughly
 from markov.problems.rationals import as_fraction
 from trees.common.errors import InputError
-from trees.common.sentences import say
-from trees.common.states import StateMap, States
-from trees.common.tables import Table, jsonable
-from trees.common.text import approximate, quote
-from trees.common.values import Number, Value
+from trees.common.showing.states import StateMap, States
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.text import approximate, quote
+from trees.common.wording.values import Number, Value
 
 DEFAULT_WORK = 8.0
 WORK_FOR_A_WIDTH = 30.0

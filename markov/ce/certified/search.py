@@ -17,7 +17,7 @@ from markov.ce.model.definition import Model, most_outcomes
 from markov.elimination.effort import Budget, OverBudgetError
 from trees.common.balls import change_precision, current_precision, precision
 from trees.common.errors import AccuracyError, TooLargeError
-from trees.common.progress import progress
+from trees.common.machine.progress import progress
 
 Bounds: TypeAlias = list[tuple[Fraction, Fraction]]
 

@@ -22,7 +22,7 @@ from markov.ce.model.rings import DOUBLES
 from markov.ce.model.schedules import rational_rate
 from markov.domains import WIDE, Wide
 from markov.elimination.effort import Budget, OverBudgetError
-from trees.common.arrays import Floats
+from trees.common.containers.arrays import Floats
 
 MOST_DEPTH = 5_000
 MOST_ENTRIES = 5 * 10**7

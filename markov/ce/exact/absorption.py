@@ -18,12 +18,12 @@ from markov.domains import Array
 from markov.elimination.accuracy import noting
 from markov.elimination.storage import Matrix, entries
 from markov.results.values import Values
-from trees.common.arrays import Indices
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.states import StateMap, States
-from trees.common.tables import Table, jsonable
-from trees.common.values import Value
+from trees.common.containers.arrays import Indices
+from trees.common.showing.results import Result
+from trees.common.showing.states import StateMap, States
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.values import Value
 
 Solver: TypeAlias = Callable[[Matrix, Indices, Array], Array]
 """B (I - P)^-1 on the given transient states."""

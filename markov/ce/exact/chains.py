@@ -30,12 +30,12 @@ from markov.elimination.integers import dense_seconds
 from markov.elimination.storage import Matrix, Sparse, for_scipy, submatrix
 from markov.problems.problem import SIMULATE
 from markov.problems.words import distinct_rows
-from trees.common.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import InputError, TooLargeError
-from trees.common.limits import require_memory
-from trees.common.progress import progress, track
-from trees.common.sentences import Remedy, Text, say
-from trees.common.states import States
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import progress, track
+from trees.common.showing.states import States
+from trees.common.wording.sentences import Remedy, Text, say
 
 Rounding: TypeAlias = Callable[[Row], Sequence[tuple[Row, Fraction]]]
 """The rows that replace a row, with their probabilities."""

@@ -19,11 +19,11 @@ from markov.ce.model.schedules import MOST_ROOT
 from markov.ce.model.step import sampling_law
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.domains import EXPRESSIONS, RATIONALS, Array
-from trees.common.arrays import Objects, objects
-from trees.common.numbers import public, to_fmpq, to_fraction
-from trees.common.sentences import say
-from trees.common.text import is_sympy
-from trees.common.values import Value
+from trees.common.containers.arrays import Objects, objects
+from trees.common.wording.sentences import say
+from trees.common.wording.text import is_sympy
+from trees.common.wording.values import Value
+from trees.numbers.scalars import public, to_fmpq, to_fraction
 
 MOST_TERMS = 5_000
 """How many terms the formulas of one result may have."""

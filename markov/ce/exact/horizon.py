@@ -25,14 +25,14 @@ from markov.domains import Array, Elements, concatenate
 from markov.elimination.effort import Budget
 from markov.problems.problem import SIMULATE
 from markov.problems.words import distinct_rows
-from trees.common.arrays import Indices, objects
+from trees.common.containers.arrays import Indices, objects
 from trees.common.errors import TooLargeError
-from trees.common.limits import require_memory
-from trees.common.numbers import as_integer
-from trees.common.progress import progress
-from trees.common.sentences import Remedy, say
-from trees.common.text import is_sympy, quote
-from trees.common.values import Value
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import progress
+from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.values import Value
+from trees.numbers.scalars import as_integer
 
 if TYPE_CHECKING:
     from markov.ce.exact.formulas import Formulas

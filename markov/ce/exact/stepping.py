@@ -20,10 +20,10 @@ from markov.domains import RATIONALS, WIDE, Array, Domain, concatenate
 from markov.problems.problem import SIMULATE
 from markov.problems.rationals import whole_numbers
 from markov.problems.words import distinct_rows
-from trees.common.arrays import Indices, objects
+from trees.common.containers.arrays import Indices, objects
 from trees.common.errors import TooLargeError
-from trees.common.sentences import say
-from trees.common.text import quote
+from trees.common.wording.sentences import say
+from trees.common.wording.text import quote
 
 MOST_SAMPLES = 10**6
 """An N-th power has N times the digits of an exact base, and N times the rounding error of a float."""

@@ -24,11 +24,11 @@ from markov.problems.rationals import as_fraction, normalised
 from markov.problems.tables import BySymbol
 from markov.problems.words import Solution
 from trees.common.errors import InputError
-from trees.common.numbers import as_integer, public
-from trees.common.sentences import say
-from trees.common.states import States
-from trees.common.text import listing, quote
-from trees.common.values import Number, Value
+from trees.common.showing.states import States
+from trees.common.wording.sentences import say
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.scalars import as_integer, public
 
 Start: TypeAlias = BySymbol | Sequence[BySymbol] | None
 

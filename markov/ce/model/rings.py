@@ -7,9 +7,9 @@ import numpy as np
 
 from markov.domains import Array, ElementDomain, Elements
 from markov.domains.base import Operand, Scalar, Shape
-from trees.common.arrays import Floats, Mask, Objects
-from trees.common.numbers import public
-from trees.common.values import Value
+from trees.common.containers.arrays import Floats, Mask, Objects
+from trees.common.wording.values import Value
+from trees.numbers.scalars import public
 
 A = TypeVar("A", Array, Floats)
 

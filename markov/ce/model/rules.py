@@ -14,12 +14,12 @@ import numpy as np
 from markov.ce.model.step import EliteLaw, StepLaw
 from markov.problems.problem import Problem, Space
 from markov.problems.rationals import as_fraction, logarithm
-from trees.common.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import InputError, located
-from trees.common.numbers import Cost, as_cost, as_integer, public
-from trees.common.sentences import Text, say
-from trees.common.text import is_sympy, quote
-from trees.common.values import Number, Value
+from trees.common.wording.sentences import Text, say
+from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.scalars import Cost, as_cost, as_integer, public
 
 Weight: TypeAlias = Number | Mapping[Number, Number] | Callable[[Value], Number] | None
 """g of the weighted update: a number, a formula in the cost (which text calls `f`), {cost: g} or a function."""
@@ -94,7 +94,7 @@ def _read_weight(weight: Weight) -> _Weight:
     if isinstance(weight, str):
         import sympy
 
-        from trees.common.expressions import parse_expression
+        from trees.numbers.expressions import parse_expression
 
         with located("the weight g"):
             return parse_expression(weight, {"f": sympy.Symbol("f")})

@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 
 from markov.problems.rationals import as_fraction
 from trees.common.errors import InputError, TooLargeError, located
-from trees.common.floats import Rounding
-from trees.common.numbers import as_integer, as_number, as_typed, public
-from trees.common.numerals import MOST_DIGITS
-from trees.common.sentences import Text, say
-from trees.common.text import is_sympy, quote
-from trees.common.values import Number, Value
+from trees.common.wording.sentences import Text, say
+from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.floats import Rounding
+from trees.numbers.numerals import MOST_DIGITS
+from trees.numbers.scalars import as_integer, as_number, as_typed, public
 
 if TYPE_CHECKING:
     import sympy
@@ -248,7 +248,7 @@ def _at(formula: sympy.Expr, name: str, number: int) -> sympy.Expr:
 
 
 def _parse(name: str, text: str, what: str) -> sympy.Expr:
-    from trees.common.expressions import parse_expression
+    from trees.numbers.expressions import parse_expression
 
     with located(what):
         return parse_expression(text, {name: variable(name)})
@@ -258,7 +258,7 @@ def _formula_in(name: str, value: Number, what: str) -> tuple[sympy.Expr, bool]:
     """`value` as a sympy expression in `variable(name)` without floats, and whether it had none to begin with."""
     import sympy
 
-    from trees.common.expressions import require_shallow
+    from trees.numbers.expressions import require_shallow
 
     formula = _parse(name, value, what) if isinstance(value, str) else value
     if not is_sympy(formula):

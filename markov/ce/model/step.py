@@ -27,9 +27,9 @@ from markov.domains import Array, concatenate
 from markov.problems.problem import SIMULATE, Space
 from markov.problems.rationals import whole_numbers
 from markov.problems.words import Word
-from trees.common.arrays import Indices
+from trees.common.containers.arrays import Indices
 from trees.common.errors import TooLargeError
-from trees.common.sentences import say
+from trees.common.wording.sentences import say
 
 Row: TypeAlias = tuple[Fraction, ...]
 Density: TypeAlias = tuple[Row, ...]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from trees.common.arrays import Floats
+from trees.common.containers.arrays import Floats
 
 _HALVINGS = 100
 

@@ -24,17 +24,17 @@ from markov.ce.simulation.confidence import bound_on_mean, greatest_probability,
 from markov.ce.simulation.sampling import Sampler
 from markov.problems.rationals import logarithm
 from markov.problems.words import Solution, Word
-from trees.common.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices
+from trees.common.containers.rows import Rows
 from trees.common.errors import InputError, TooLargeError
-from trees.common.limits import require_memory
-from trees.common.numbers import as_integer, as_rational
-from trees.common.progress import track
-from trees.common.results import Result
-from trees.common.rows import Rows
-from trees.common.sentences import Remedy, say
-from trees.common.tables import Table, jsonable
-from trees.common.text import quote
-from trees.common.values import Number
+from trees.common.machine.limits import require_memory
+from trees.common.machine.progress import track
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number
+from trees.numbers.scalars import as_integer, as_rational
 
 MOST_ENTRIES = 2 * 10**11
 """The work limit, in array entries touched. A hundred million take about a second."""

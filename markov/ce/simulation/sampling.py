@@ -13,11 +13,11 @@ import numpy as np
 from markov.ce.model.definition import Model
 from markov.problems import LeadingOnes
 from markov.problems.problem import MOST_LISTED
-from trees.common.arrays import Floats, Indices, Mask
+from trees.common.containers.arrays import Floats, Indices, Mask
 from trees.common.errors import InputError, TooLargeError
-from trees.common.limits import require_memory
-from trees.common.numbers import Cost, public
-from trees.common.text import quote
+from trees.common.machine.limits import require_memory
+from trees.common.wording.text import quote
+from trees.numbers.scalars import Cost, public
 
 _BATCH_ENTRIES = 2**20
 

@@ -10,13 +10,13 @@ from typing import Any
 
 from markov.ce.model.schedules import Theorem6Schedule
 from markov.ce.theorems.series import Series, analyse, conjunction
-from trees.common.claims import Claim
 from trees.common.errors import InputError
-from trees.common.numbers import as_integer
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.tables import Table, jsonable
-from trees.common.text import quote
+from trees.common.showing.claims import Claim
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.text import quote
+from trees.numbers.scalars import as_integer
 
 BLOCKS_SHOWN = 5
 

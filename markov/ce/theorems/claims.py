@@ -24,14 +24,14 @@ from markov.ce.theorems.trend import MissTable
 from markov.ce.theorems.truth import Truth
 from markov.ce.theorems.verdicts import ScheduleVerdict, classify_schedule, outside_the_paper
 from markov.problems import LeadingOnes
-from trees.common.claims import Claim
+from trees.common.containers.frozen import Frozen
 from trees.common.errors import InputError
-from trees.common.frozen import Frozen
-from trees.common.results import Result
-from trees.common.sentences import joined, say
-from trees.common.states import StateMap
-from trees.common.tables import Table, jsonable
-from trees.common.text import quote
+from trees.common.showing.claims import Claim
+from trees.common.showing.results import Result
+from trees.common.showing.states import StateMap
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import joined, say
+from trees.common.wording.text import quote
 
 _SIMULATED = 4 * 10**6
 _FEWEST_RUNS = 20

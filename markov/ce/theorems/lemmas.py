@@ -29,12 +29,12 @@ from markov.domains.balls import exp_ends, probability_ball
 from markov.problems.words import Word
 from trees.common.balls import precision
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_integer
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.tables import Table, jsonable
-from trees.common.text import quote
-from trees.common.values import Value
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value
+from trees.numbers.scalars import as_integer
 
 HORIZON = 4
 MOST_HORIZON = 200

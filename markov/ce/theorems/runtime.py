@@ -26,15 +26,15 @@ from markov.problems import LeadingOnes
 from markov.problems.rationals import as_fraction
 from markov.problems.words import as_length
 from trees.common.balls import precision
-from trees.common.claims import Claim
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_integer
-from trees.common.progress import track
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.tables import Table, jsonable
-from trees.common.text import listing, quote
-from trees.common.values import Number, Value
+from trees.common.machine.progress import track
+from trees.common.showing.claims import Claim
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.scalars import as_integer
 
 LENGTHS = (3, 4, 6, 8, 10, 15, 20, 30)
 RUNS = 1_000

@@ -14,7 +14,7 @@ from markov.ce.theorems.growth import asymptotics, ranges
 from markov.ce.theorems.growth.constants import UnclassifiedError
 from markov.ce.theorems.growth.expansions import X, size
 from trees.common.errors import InputError
-from trees.common.text import quote
+from trees.common.wording.text import quote
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from markov.ce.model.definition import Model
 from markov.ce.model.schedules import Smoothing
 from markov.ce.theorems.lemmas import reach_bound
 from trees.common.errors import InputError
-from trees.common.progress import track
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.tables import Table, jsonable
-from trees.common.values import Number, Value
+from trees.common.machine.progress import track
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.common.wording.values import Number, Value
 
 T = TypeVar("T")
 

@@ -20,11 +20,11 @@ from typing import Any, NamedTuple
 
 from markov.ce.model.schedules import Schedule, Smoothing, Theorem6Schedule, as_schedule
 from markov.ce.theorems.series import Series, analyse, negate
-from trees.common.claims import Claim
-from trees.common.numbers import as_integer
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.tables import Table, jsonable
+from trees.common.showing.claims import Claim
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
+from trees.numbers.scalars import as_integer
 
 
 class _Question(NamedTuple):

@@ -20,8 +20,8 @@ from markov.elimination.effort import Budget
 from markov.elimination.storage import Sparse
 from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Populations
-from trees.common.arrays import Indices, Objects
 from trees.common.balls import precision
+from trees.common.containers.arrays import Indices, Objects
 from trees.logsum import Exact
 
 _TERM_SECONDS = 7e-5

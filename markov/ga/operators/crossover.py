@@ -19,11 +19,11 @@ from markov.ga.operators.pairing import first_pair, followed_by, sit_out
 from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Multisets, Populations
 from trees.common.errors import InputError
-from trees.common.numbers import as_integer
-from trees.common.parameters import Parameter, read_parameter
-from trees.common.sentences import say
-from trees.common.text import listing, quote
-from trees.common.values import Number
+from trees.common.wording.sentences import say
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number
+from trees.numbers.parameters import Parameter, read_parameter
+from trees.numbers.scalars import as_integer
 
 CROSSOVERS = ("none", "one-point", "uniform")
 _FLOAT_SLACK = Fraction(1, 10**12)

@@ -15,7 +15,7 @@ from markov.domains import Array
 from markov.elimination.storage import Sparse
 from markov.ga.operators.base import Cost, EntryCosts, Operator, Rates, Setting
 from markov.ga.operators.patterns import MutationPattern, mutation_pattern, powers
-from trees.common.progress import track
+from trees.common.machine.progress import track
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from markov.domains import Array, Domain, concatenate
 from markov.elimination.storage import Sparse
 from markov.ga.operators.patterns import CHUNK, expand
 from markov.ga.populations import Multisets
-from trees.common.arrays import Indices, Mask
-from trees.common.progress import track
+from trees.common.containers.arrays import Indices, Mask
+from trees.common.machine.progress import track
 
 Split = tuple[Indices, Indices, Indices, Array]
 """For each way to begin: the population, the individuals that it puts aside, the rest of it, and the probability."""

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from markov.domains import Array
 from markov.elimination.storage import Sparse
 from markov.ga.populations import Multisets, Populations, runs
-from trees.common.arrays import Indices, Mask, Objects
+from trees.common.containers.arrays import Indices, Mask, Objects
 from trees.logsum import Exact, LogSum, combine
 
 CHUNK = 2**18

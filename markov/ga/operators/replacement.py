@@ -21,7 +21,7 @@ from markov.ga.operators.base import EntryCosts, Operator, Rates, Setting
 from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import require_edges
 from trees.common.errors import InputError
-from trees.common.progress import track
+from trees.common.machine.progress import track
 
 Members: TypeAlias = tuple[int, ...]
 """Individuals, each as the number that its bits spell."""

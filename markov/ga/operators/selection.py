@@ -17,9 +17,9 @@ from markov.domains import WIDE, Array, Domain, Wide
 from markov.elimination.storage import Sparse
 from markov.ga.operators.base import Operator, Rates, Setting
 from markov.ga.operators.patterns import CHUNK, SelectionPattern, powers, selection_pattern
-from trees.common.arrays import Indices, Mask
+from trees.common.containers.arrays import Indices, Mask
 from trees.common.errors import InputError
-from trees.common.progress import track
+from trees.common.machine.progress import track
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,9 @@ import sympy
 
 from markov.domains.functions import may_vanish
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numbers import as_cost
-from trees.common.text import quote
+from trees.common.wording.text import quote
 from trees.logsum import Exact
+from trees.numbers.scalars import as_cost
 
 
 class _Own(sympy.Symbol):

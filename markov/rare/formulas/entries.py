@@ -19,16 +19,16 @@ from markov.rare.formulas.floats import FloatsAsMeant, is_about, is_unsteady
 from markov.rare.formulas.symbols import Named, has_float_factor, rewriting
 from markov.rare.graph import LeadingGraph
 from markov.rare.probabilities import advice, boundary
-from trees.common.arrays import Indices
 from trees.common.balls import precision
+from trees.common.containers.arrays import Indices
 from trees.common.errors import AccuracyError, InputError, located
-from trees.common.expressions import parse_expression, require_shallow
-from trees.common.numbers import Cost, as_cost, as_number, public, to_fraction
-from trees.common.numerals import MOST_DIGITS
-from trees.common.sentences import say
-from trees.common.states import State, States
-from trees.common.text import is_sympy, listing, quote
-from trees.common.values import Number
+from trees.common.showing.states import State, States
+from trees.common.wording.sentences import say
+from trees.common.wording.text import is_sympy, listing, quote
+from trees.common.wording.values import Number
+from trees.numbers.expressions import parse_expression, require_shallow
+from trees.numbers.numerals import MOST_DIGITS
+from trees.numbers.scalars import Cost, as_cost, as_number, public, to_fraction
 
 _ROW_ROUNDING = 1e-12
 _BETAS_TRIED = [2.0 ** (k / 2) for k in range(60, -41, -1)]

@@ -1,4 +1,4 @@
-"""What the floats in a family's formulas mean, by the rule of `trees.common.floats`."""
+"""What the floats in a family's formulas mean, by the rule of `trees.numbers.floats`."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from markov.rare.formulas.asymptotics import Term
-from trees.common.floats import Rounding, leeway, tied_together
+from trees.numbers.floats import Rounding, leeway, tied_together
 
 _LOST = 2.0**-44
 """A term of a sum that is this much smaller than another may be all rounding."""

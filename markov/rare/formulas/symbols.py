@@ -7,7 +7,7 @@ import sympy
 
 from markov.rare.formulas.asymptotics import EPS, in_eps
 from trees.common.errors import InputError
-from trees.common.text import listing, quote
+from trees.common.wording.text import listing, quote
 
 Named: TypeAlias = "sympy.Symbol | str | None"
 """A symbol, its name, or None to go by the usual names."""

@@ -23,7 +23,7 @@ from markov import Chain, RareChain
 from markov.ga import GeneticAlgorithm
 from trees import virtual_energies
 from trees.common.errors import InputError
-from trees.common.tables import Table
+from trees.common.showing.tables import Table
 
 LONG = F(3**20_000 + 1, 7**12_000)
 EVERY_FORMAT = [("m.csv", False), ("m.json", False), ("m.mtx", False), ("m.tra", False), ("m.tra", True)]
@@ -278,7 +278,9 @@ def test_between_two_steps_of_a_save_the_files_are_refused(tmp_path, monkeypatch
 
 @pytest.mark.skipif(os.name != "posix", reason="only there can a dead process be told")
 def test_the_draft_of_a_killed_process_is_removed_by_the_next_save(tmp_path):
-    script = "import os, sys, trees.common.atomic as a; os.fsync = os._exit; a.write_atomically(sys.argv[1], 'text')"
+    script = (
+        "import os, sys, trees.common.machine.atomic as a; os.fsync = os._exit; a.write_atomically(sys.argv[1], 'text')"
+    )
     subprocess.run([sys.executable, "-c", script, tmp_path / "other.csv"], check=False)
     (orphan,) = tmp_path.iterdir()
     host, _, token = orphan.name.split("-")

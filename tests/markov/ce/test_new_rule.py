@@ -10,7 +10,7 @@ from markov.ce.model.rules import UpdateRule
 from markov.ce.model.step import EliteLaw
 from markov.ce.theorems import classify_schedule
 from trees.common.errors import InputError
-from trees.common.sentences import say
+from trees.common.wording.sentences import say
 
 
 class FirstDraws(UpdateRule):

@@ -12,8 +12,8 @@ from markov.domains import WIDE
 from markov.problems.words import distinct_rows
 from tests.markov.ce.models import brute_step, model, models
 from tests.reference import assert_close
-from trees.common.arrays import objects
-from trees.common.numbers import to_fmpq, to_fraction
+from trees.common.containers.arrays import objects
+from trees.numbers.scalars import to_fmpq, to_fraction
 
 
 def step(ce, density, convert, missing=False):

@@ -16,8 +16,8 @@ from potentials import find_potential
 from tests.markov.ga.definitions import crossed, descriptions, distance, from_case, masks_of, state
 from tests.reference import assert_close, cases, published
 from trees import check_certificate, cycle_hierarchy, virtual_energies
-from trees.common.numbers import public
 from trees.logsum import log
+from trees.numbers.scalars import public
 
 FAMILIES = pytest.mark.parametrize("case", cases("ga")["family"], ids=lambda case: case["name"])
 SMALL = [(2, 3), (3, 2), (2, 4), (2, 2), (1, 4)]

@@ -18,7 +18,7 @@ from markov.ce.theorems.growth.constants import STEP, UnclassifiedError
 from markov.ce.theorems.growth.expansions import Expander, X, size
 from markov.elimination.effort import Budget, OverBudgetError
 from trees.common.errors import TooLargeError
-from trees.common.values import Value
+from trees.common.wording.values import Value
 
 TAILS = (4, 64, 2**12, 2**24, 2**64)
 MOST_DERIVATIVES = 2

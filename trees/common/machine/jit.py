@@ -11,7 +11,7 @@ from numba.core.base import BaseContext
 from numba.core.typing import Context, Signature
 from numba.extending import intrinsic, register_jitable
 
-from trees.common.kernel_cache import KernelCache
+from trees.common.machine.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., object])
 

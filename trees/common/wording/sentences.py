@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from string import Formatter
 from typing import LiteralString, TypeAlias
 
-from trees.common.text import for_reading
-from trees.common.values import is_number
+from trees.common.wording.text import for_reading
+from trees.common.wording.values import is_number
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from functools import cache
 
-from trees.common.allotment import usable_memory
 from trees.common.errors import TooLargeError
-from trees.common.sentences import Text, joined
-from trees.common.text import approximate
+from trees.common.machine.allotment import usable_memory
+from trees.common.wording.sentences import Text, joined
+from trees.common.wording.text import approximate
 
 GIGABYTE = 10**9
 MOST_MEMORY = 8 * GIGABYTE

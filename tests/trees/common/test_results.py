@@ -9,16 +9,16 @@ import numpy as np
 import pytest
 import sympy
 
-from trees.common import latex
-from trees.common.atomic import write_atomically
-from trees.common.claims import Claim
 from trees.common.errors import InputError, TooLargeError
-from trees.common.limits import require_memory
-from trees.common.numerals import parse_rational
-from trees.common.sentences import Notation, Text, say
-from trees.common.states import StateMap, States
-from trees.common.tables import Table, csv_text
-from trees.common.text import for_reading, in_full
+from trees.common.machine.atomic import write_atomically
+from trees.common.machine.limits import require_memory
+from trees.common.showing import latex
+from trees.common.showing.claims import Claim
+from trees.common.showing.states import StateMap, States
+from trees.common.showing.tables import Table, csv_text
+from trees.common.wording.sentences import Notation, Text, say
+from trees.common.wording.text import for_reading, in_full
+from trees.numbers.numerals import parse_rational
 
 LONG = Fraction(3**20000, 7**20000)
 NAMES = ["<b>x</b>", "=1+1", "'=2", r"\input{a}$_", "a\x1b[2Jb"]

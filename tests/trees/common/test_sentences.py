@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from trees.common.errors import TooLargeError, located
-from trees.common.sentences import Notation, Quantity, Remedy, Text, joined, say
+from trees.common.wording.sentences import Notation, Quantity, Remedy, Text, joined, say
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 FLOATS = Remedy("chain.to_float()", "floats")
 
 

@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 from flint import fmpq, fmpz
 
 from trees.common.errors import InputError
-from trees.common.numerals import parse_rational, plain_number
-from trees.common.text import is_sympy, quote
-from trees.common.values import Rational, Value
+from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.values import Rational, Value
 from trees.logsum import Exact, LogSum, log
+from trees.numbers.numerals import parse_rational, plain_number
 
 if TYPE_CHECKING:
     import sympy
@@ -62,7 +62,7 @@ def _from_text(text: str) -> Scalar:
         return -math.inf if "-" in text else math.inf
     if text.strip().lower() == "nan":
         raise InputError("NaN is not a number")
-    from trees.common.expressions import parse_expression  # It loads sympy, which is slow.
+    from trees.numbers.expressions import parse_expression  # It loads sympy, which is slow.
 
     return _from_sympy(parse_expression(text), quote(text))
 

@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from trees.common.atomic import write_atomically
-from trees.common.latex import to_latex
-from trees.common.tables import ROWS_SHOWN, Table, paragraph
+from trees.common.machine.atomic import write_atomically
+from trees.common.showing.latex import to_latex
+from trees.common.showing.tables import ROWS_SHOWN, Table, paragraph
 
 if TYPE_CHECKING:
     import pandas

@@ -19,10 +19,10 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trees.common.arrays import Floats, Mask
+from trees.common.containers.arrays import Floats, Mask
 from trees.common.errors import InputError
-from trees.common.numbers import Cost, as_typed
 from trees.logsum import Exact
+from trees.numbers.scalars import Cost, as_typed
 
 _LAST_PLACES = 2
 _REACH, _MOST_REACH = 2.0**-42, 2.0**-34

@@ -13,9 +13,9 @@ from functools import lru_cache
 import sympy
 
 from trees.common.errors import InputError, TooLargeError
-from trees.common.numerals import MOST_DIGITS, parse_rational
-from trees.common.text import quote
+from trees.common.wording.text import quote
 from trees.logsum import sympy_rational
+from trees.numbers.numerals import MOST_DIGITS, parse_rational
 
 MOST_CHARACTERS = 10_000
 MOST_DEPTH = 100

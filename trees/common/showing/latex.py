@@ -7,10 +7,10 @@ from itertools import groupby
 
 from pylatexenc import latexencode
 
-from trees.common.notation import SYMBOLS, Kind, tokens
-from trees.common.sentences import Notation, Quantity, Text
-from trees.common.tables import Table, column_widths
-from trees.common.text import for_reading, is_mpf, is_rational, is_sympy, is_too_long, printable
+from trees.common.showing.notation import SYMBOLS, Kind, tokens
+from trees.common.showing.tables import Table, column_widths
+from trees.common.wording.sentences import Notation, Quantity, Text
+from trees.common.wording.text import for_reading, is_mpf, is_rational, is_sympy, is_too_long, printable
 
 ROWS_ON_A_PAGE = 40
 _LINE = 80  # About the characters on a line of a page.
@@ -58,7 +58,7 @@ def cell(value: object) -> str:
     r"""`value` typeset: numbers, formulas and notation as mathematics, all else as text.
 
     >>> from fractions import Fraction
-    >>> from trees.common.sentences import say
+    >>> from trees.common.wording.sentences import say
     >>> print(cell(2.5e-30), cell(say("at $W_min <= {}$ in {}", Fraction(26, 71), "a_b")))
     $2.5 \times 10^{-30}$ at $W_{\min} \le \frac{26}{71}$ in a\_b
     """

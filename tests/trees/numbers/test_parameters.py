@@ -7,8 +7,8 @@ import pytest
 import sympy
 
 from trees.common.errors import InputError
-from trees.common.parameters import read_parameter
 from trees.logsum import log
+from trees.numbers.parameters import read_parameter
 
 KINDS = ["rational", "cost", "real", "symbolic"]
 

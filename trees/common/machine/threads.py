@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from trees.common.allotment import usable_cores
+from trees.common.machine.allotment import usable_cores
 
 CORES = usable_cores()
 

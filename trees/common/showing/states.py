@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from trees.common.errors import InputError
-from trees.common.results import Result
-from trees.common.tables import Table
-from trees.common.text import listing, quote
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table
+from trees.common.wording.text import listing, quote
 
 if TYPE_CHECKING:
     import pandas

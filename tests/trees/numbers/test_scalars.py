@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trees.common.errors import InputError, TooLargeError
-from trees.common.expressions import parse_expression
-from trees.common.numbers import as_cost, as_integer, as_number, public
-from trees.common.numerals import parse_rational
-from trees.common.text import in_full
+from trees.common.wording.text import in_full
 from trees.logsum import log
+from trees.numbers.expressions import parse_expression
+from trees.numbers.numerals import parse_rational
+from trees.numbers.scalars import as_cost, as_integer, as_number, public
 
 P, Q = 2**89 - 1, 2**107 - 1
 terms = st.lists(st.tuples(st.integers(-5, 5), st.sampled_from([2, 3, 6, 10, 12, 35, P, P * Q, Q**2, 6 * P])))

@@ -6,7 +6,7 @@ from fractions import Fraction
 from flint import fmpq, fmpz
 
 from trees.common.errors import InputError, TooLargeError
-from trees.common.text import quote
+from trees.common.wording.text import quote
 
 MOST_DIGITS = 100_000
 """How many digits an exponent or a power may add to a number. Digits that are written out have no limit."""

@@ -18,10 +18,10 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from trees.common.atomic import write_atomically
-from trees.common.sentences import Text
-from trees.common.text import for_reading, in_full, is_rational, is_sympy, is_too_long, printable
-from trees.common.values import Value
+from trees.common.machine.atomic import write_atomically
+from trees.common.wording.sentences import Text
+from trees.common.wording.text import for_reading, in_full, is_rational, is_sympy, is_too_long, printable
+from trees.common.wording.values import Value
 
 ROWS_SHOWN = 40
 _WIDTH = 100

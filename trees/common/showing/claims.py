@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from trees.common.errors import InputError
-from trees.common.results import Result
-from trees.common.sentences import say
-from trees.common.tables import Table, jsonable
+from trees.common.showing.results import Result
+from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.sentences import say
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 
 from flint import fmpq, fmpz
 
-from trees.common.text import is_mpf, is_sympy
+from trees.common.wording.text import is_mpf, is_sympy
 
 if TYPE_CHECKING:
     import mpmath

@@ -8,12 +8,12 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Generic, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from trees.common.errors import InputError
-from trees.common.floats import Rounding, as_meant
-from trees.common.numbers import as_cost, as_number, exact_cost, public
-from trees.common.numerals import parse_rational
-from trees.common.text import is_sympy, quote
-from trees.common.values import Value
+from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.values import Value
 from trees.logsum import Exact
+from trees.numbers.floats import Rounding, as_meant
+from trees.numbers.numerals import parse_rational
+from trees.numbers.scalars import as_cost, as_number, exact_cost, public
 
 if TYPE_CHECKING:
     import sympy
@@ -60,7 +60,7 @@ def read_parameter(given: object, name: str, kind: Kind = "rational", **ends: Un
     """A finite real parameter, checked against its range.
 
     A float means the short decimal or small fraction that rounds to it. Ties turn on a cost, so there it may also
-    be off by the rounding that `trees.common.floats` allows.
+    be off by the rounding that `trees.numbers.floats` allows.
 
     Args:
         given: What the user gave.

@@ -7,14 +7,14 @@ import numba
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
-from trees.common.kernel_cache import _ingredients
+from trees.common.machine.kernel_cache import _ingredients
 
 SOURCES = {
     "toy_constants": "import numpy as np\nOFFSET = 1\nFACTOR = 2\nTABLE = np.arange(2000) * (np.arange(2000) != 900)",
     "toy_tools": """
 import toy_constants
 from toy_constants import OFFSET
-from trees.common.jit import helper, inner_kernel
+from trees.common.machine.jit import helper, inner_kernel
 
 @helper
 def shifted(x):
@@ -27,7 +27,7 @@ def scaled(x):
     "toy_kernels": """
 from toy_constants import TABLE
 from toy_tools import scaled
-from trees.common.jit import kernel
+from trees.common.machine.jit import kernel
 
 @kernel
 def solve(x):
@@ -115,11 +115,11 @@ def test_no_folder_can_be_written(load, tmp_path, monkeypatch):
 
 def test_no_kernel_is_described_by_an_address():
     """Its key would differ in each process, which would then compile it anew."""
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     files = [file for package in ("trees", "markov") for file in (root / package).rglob("*.py")]
     kernels = []
     for file in files:
-        if "trees.common.jit import" in file.read_text(encoding="utf-8"):
+        if "trees.common.machine.jit import" in file.read_text(encoding="utf-8"):
             module = importlib.import_module(".".join(file.relative_to(root).with_suffix("").parts))
             kernels += [value for value in vars(module).values() if hasattr(value, "py_func")]
     assert kernels

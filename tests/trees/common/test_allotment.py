@@ -8,8 +8,8 @@ import pytest
 
 from potentials import Space, search
 from potentials.tasks import workers
-from trees.common import allotment
-from trees.common.allotment import usable_cores, usable_memory
+from trees.common.machine import allotment
+from trees.common.machine.allotment import usable_cores, usable_memory
 
 GIB = 2**30
 
@@ -85,7 +85,7 @@ def test_affinity(host, monkeypatch):
 @pytest.mark.parametrize("limit", ["RLIMIT_AS", "RLIMIT_DATA"])
 def test_a_job_past_a_ulimit_is_refused(limit):
     script = (
-        "import resource; from trees.common.limits import require_memory;"
+        "import resource; from trees.common.machine.limits import require_memory;"
         f"resource.setrlimit(resource.{limit}, (4 * 10**9, 4 * 10**9));"
         "require_memory(10**8, 'a small job'); require_memory(3 * 10**9, 'a large job')"
     )

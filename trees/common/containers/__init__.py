@@ -1,0 +1,1 @@
+"""The kinds of array, mapping and sequence that every package passes around."""

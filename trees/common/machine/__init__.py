@@ -1,0 +1,1 @@
+"""What the machine gives: memory, cores, compiled kernels, a terminal and safe writes."""

@@ -1,0 +1,1 @@
+"""Results, and their tables as text, HTML, CSV and LaTeX."""

@@ -1,0 +1,1 @@
+"""Values as text, and sentences that keep their parts."""

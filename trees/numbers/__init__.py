@@ -1,0 +1,1 @@
+"""Reading what users give as numbers: numerals, formulas, floats and parameters."""
