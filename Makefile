@@ -6,8 +6,8 @@ LOWEST ?= $(VENV)/lowest
 # The docstrings' examples, and the tests that lean most on libraries.
 QUICK_TESTS := trees markov potentials evochain tests/trees/common tests/trees/numbers \
 	$(addprefix tests/evochain/,test_command.py test_frozen.py test_studies.py files figures/test_drawn.py) \
-	$(addprefix tests/markov/test_,chain_hitting.py chain_input.py elimination.py products.py) \
-	$(addprefix tests/trees/test_,paths.py reading.py) \
+	$(addprefix tests/markov/test_,chain_hitting.py chain_input.py) tests/markov/elimination \
+	$(addprefix tests/trees/test_,paths.py graph.py) \
 	tests/potentials/test_potential.py tests/markov/rare/test_formulas.py tests/markov/ce/test_certified_bounds.py
 
 .PHONY: demo test test-lowest lint bench notebooks
