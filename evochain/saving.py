@@ -18,11 +18,11 @@ from trees.common.wording.values import Number
 _ABSENT = object()
 
 
-def save_study(model: object, path: PathLike, *, title: str = "", **parameters: Number | None) -> None:
+def save_study(ga: object, path: PathLike, *, title: str = "", **parameters: Number | None) -> None:
     """Write a model and its parameters as a study, atomically. What the file could not hold is refused.
 
     Args:
-        model: A `GeneticAlgorithm`.
+        ga: A `GeneticAlgorithm`, or another model whose specification can write it.
         path: The file, which should end in .toml.
         title: The study's title.
         **parameters: Its other keys: `lam`, `epsilon`, `beta`, `mu`, `horizon` and `claim`. A float is written as the
@@ -35,7 +35,7 @@ def save_study(model: object, path: PathLike, *, title: str = "", **parameters: 
     ...     load_study(f"{folder}/mine.toml").lam
     Fraction(17, 1)
     """
-    write_atomically(path, study_text(model, title=title, **parameters))
+    write_atomically(path, study_text(ga, title=title, **parameters))
 
 
 def study_text(model: object, *, title: str = "", **parameters: Number | None) -> str:

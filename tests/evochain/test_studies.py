@@ -226,6 +226,13 @@ def test_a_saved_study_is_the_same_ga(tmp_path, ga):
     assert (copy.population, float(copy.crossover_rate)) == (ga.population, float(ga.crossover_rate))
 
 
+def test_save_study_takes_every_argument_by_keyword(tmp_path):
+    ga, path = GeneticAlgorithm({"0": 1, "1": 2}, population=2), tmp_path / "s.toml"
+    save_study(ga=ga, path=path, lam=3, epsilon=None, beta=None, mu=None, claim="proof", title="")
+    study = load_study(path)
+    assert (study.model.population, study.lam, study.beta, study.claim) == (2, 3, None, "proof")
+
+
 def test_a_ga_with_an_operator_of_ones_own_is_not_saved_as_another(tmp_path):
     with pytest.raises(InputError, match="cannot hold this GA"):
         save_study(GeneticAlgorithm({"0": 1, "1": 2}, population=2, selection=Duel()), tmp_path / "s.toml")
