@@ -44,8 +44,10 @@ class Inquiry(Generic[S]):
         uses = [subject.uses(ability) for ability in used]
         unused = given.keys() - {*own, *defining, *(name for use in uses for name in use.names)}
         if unused:
-            refusal = say("{} does not apply to '{}' on {}", setting(min(unused)), self.name, subject.noun)
-            raise InputError(joined([refusal, uses[0].when]))
+            name = min(unused)
+            refusal = say("{} does not apply to '{}' on {}", setting(name), self.name, subject.noun)
+            # No other circumstance would make an option apply that is not the subject's own.
+            raise InputError(joined([refusal, uses[0].when]) if name in subject.options() else refusal)
         return validated(self.settings, {name: given[name] for name in own if name in given})
 
 

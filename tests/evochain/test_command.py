@@ -274,6 +274,12 @@ def test_bad_input_exits_with_2_and_one_message(run, line, message):
     assert message in err
 
 
+def test_a_refusal_blames_the_method_only_for_an_option_that_another_method_takes(run):
+    assert run("hitting ce.toml --seed 1")[2].endswith("ant study that is not simulated\n")
+    for line in ("hitting ce.toml -t 11", "hitting ce.toml --exact", "report ce.toml -o out --claim proof"):
+        assert run(line)[2].endswith("on a cross-entropy or ant study\n")
+
+
 def test_usage(run):
     assert run("verify")[0] == run("verify ce.toml --nope")[0] == 2
     assert run("--version")[1] == run("limit --version")[1] != ""
