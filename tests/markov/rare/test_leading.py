@@ -124,6 +124,11 @@ def test_logarithms_and_typed_floats_tie():
         assert isinstance(family.energies()[0], float) == isinstance(costs[0], float)
 
 
+def test_rounding_breaks_no_tie_in_the_limit():
+    assert dict(RareChain([[0, 0.1 + 0.2], [0.3, 0]]).limit()) == {0: 0.5, 1: 0.5}
+    assert dict(RareChain([[0, 0.4], [0.3, 0]]).limit()) == {0: 1, 1: 0}
+
+
 def test_a_beta_at_which_a_row_overflows_is_refused():
     family = RareChain({("a", "b"): 1, ("b", "a"): 1}, {("a", "b"): 1000, ("b", "a"): 10})
     for beta in (2.0, "log(999)", 6.90775):
