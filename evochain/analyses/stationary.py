@@ -26,11 +26,10 @@ def stationary(subject: HasLongRun | HasChain, settings: Precision) -> Answer:
 
 
 def _laws(subject: HasChain, chain: Chain) -> Answer:
-    classes = chain.structure.closed_classes
-    if len(classes) == 1:
-        law = chain.stationary()
-        return ranked(law, subject.state_noun) + subject.measures(law)
     laws = chain.stationary_laws()
+    if len(laws) == 1:  # A GA knows this without its matrix, which the classes would need.
+        return ranked(laws[0], subject.state_noun) + subject.measures(laws[0])
+    classes = chain.structure.closed_classes
     rows = [
         (state, law.precise(state), number)
         for number, (law, members) in enumerate(zip(laws, classes, strict=True), 1)

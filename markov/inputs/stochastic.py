@@ -215,8 +215,8 @@ def _advice(matrix: Matrix, sums: Array) -> str:
     elif not are_one(Wide.of(sums), ROUNDING).all() and (hint := _column_hint(matrix, ROUNDING)):
         return hint
     return say(
-        " If the entries are counts, weights or rounded probabilities, and not rates, divide each row by its sum: "
-        "pass {}.",
+        " To divide each row by its sum, pass {}, but only if the entries are counts, weights or rounded "
+        "probabilities. It would turn rates into another chain.",
         Remedy("normalize=True", "normalize"),
     )
 

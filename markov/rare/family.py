@@ -98,11 +98,12 @@ class RareChain(Family):
         from markov.rare.formulas.entries import Formulas
 
         if isinstance(matrix, Mapping):
-            if not matrix or not all(isinstance(key, tuple) and len(key) == 2 for key in matrix):
+            moves = [key for key in matrix if isinstance(key, tuple) and len(key) == 2]
+            if not moves or len(moves) < len(matrix):
                 raise InputError("a mapping must have the form {(x, y): entry}")
-            listed = list(dict.fromkeys(state for key in matrix for state in key) if states is None else states)
+            listed = list(dict.fromkeys(state for move in moves for state in move) if states is None else states)
             names = States.named(listed, len(listed))
-            rows, columns = (np.array([names.position(key[end]) for key in matrix]) for end in (0, 1))
+            rows, columns = (np.array([names.position(move[end]) for move in moves]) for end in (0, 1))
             values = list(matrix.values())
         else:
             array = square_array(matrix)

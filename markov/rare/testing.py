@@ -139,7 +139,7 @@ def _relative(energies: Mapping[State, Number]) -> dict[State, float]:
 
 
 def _slopes(build: Builder, ladder: Sequence[float]) -> Iterator[_Slopes]:
-    points = ((beta, chain, np.asarray(chain.stationary().log10)) for beta, chain in _chains(build, ladder))
+    points = ((beta, chain, np.asarray(chain.stationary().log10, float)) for beta, chain in _chains(build, ladder))
     for (low, first, before), (high, second, after) in pairwise(points):
         with np.errstate(invalid="ignore"):
             slopes = (before - after) * math.log(10) / (high - low)

@@ -157,4 +157,4 @@ def _inequality(span: Span, exact: bool) -> Text:
         return say("${}{}lambda{}{}$", low, left, right, high)
     if span.low == 0:
         return say("every $lambda$")
-    return say("$lambda >= {}$" if span.low_closed else "$lambda > {}$", low)
+    return say("$lambda >= {}$", low) if span.low_closed else say("$lambda > {}$", low)

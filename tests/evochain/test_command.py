@@ -108,6 +108,12 @@ def test_an_impractical_exact_solve_gives_floats_and_says_so(answer):
     assert any("impractical" in line for line in found["summary"])
 
 
+def test_the_law_of_a_ga_does_without_its_matrix(answer, monkeypatch):
+    monkeypatch.setattr("markov.ga.chain.GeneticChain.stored", property(lambda _: pytest.fail("the matrix was built")))
+    assert answer("stationary table.toml")["exact"]
+    assert not answer("stationary table.toml --float")["exact"]
+
+
 def test_a_slow_exact_solve_is_done_only_on_request(answer, monkeypatch):
     monkeypatch.setattr(precision, "PATIENCE", 1e-9)
     quick, exact = answer("stationary table.toml"), answer("stationary table.toml --exact")

@@ -89,7 +89,12 @@ class Operator(ABC):
 
     @abstractmethod
     def entries(self, setting: Setting, rates: Rates) -> Sparse:
-        """The matrix, in the domain of `rates`."""
+        """The matrix, in the domain of `rates`.
+
+        Args:
+            setting: The populations and their fitness.
+            rates: mu, 1 - mu and the weights f^beta.
+        """
 
     @property
     def description(self) -> str:
@@ -102,23 +107,43 @@ class Operator(ABC):
         return True
 
     def repeats(self, length: int) -> int:
-        """How often the matrix is applied in a generation, to strings of `length` bits."""
+        """How often the matrix is applied in a generation.
+
+        Args:
+            length: The number of bits in a string.
+        """
         return 1
 
     def bits(self, size: int) -> int:
-        """About what it adds to the length of an exact entry for each of `size` individuals, beside the rates."""
+        """About what each individual adds to the length of an exact entry, beside the rates.
+
+        Args:
+            size: The number of individuals.
+        """
         return size.bit_length()
 
     def is_onto(self, setting: Setting) -> bool:
-        """True if every population can come out of it. False is always safe, and rules out the fastest solvers."""
+        """True if every population can come out of it. False is always safe, and rules out the fastest solvers.
+
+        Args:
+            setting: The populations and their fitness.
+        """
         return False
 
     def pattern(self, setting: Setting) -> Pattern:
-        """Where the matrix is not zero."""
+        """Where the matrix is not zero.
+
+        Args:
+            setting: The populations and their fitness.
+        """
         return Pattern.of(self.entries(setting, Rates.ones(WIDE, setting.space)))
 
     def costs(self, setting: Setting) -> EntryCosts:
-        """The cost of each entry, as mu falls and beta grows."""
+        """The cost of each entry, as mu falls and beta grows.
+
+        Args:
+            setting: The populations and their fitness.
+        """
         _, exponents = self._leading_terms(setting, Rates.ones(WIDE, setting.space))
         label = {Fraction(0): 0}
         labels = np.array([label.setdefault(exponent, len(label)) for exponent in exponents], dtype=np.int32)
@@ -127,7 +152,12 @@ class Operator(ABC):
         return EntryCosts(labels, [Cost(0, cost) for cost in label])
 
     def prefactors(self, setting: Setting, epsilon: Array) -> Sparse:
-        """The prefactor of each entry, where mu = epsilon * exp(-lam * beta)."""
+        """The prefactor of each entry, where mu = epsilon * exp(-lam * beta).
+
+        Args:
+            setting: The populations and their fitness.
+            epsilon: The prefactor of mu, in the domain that is wanted.
+        """
         rates = Rates.ones(epsilon.domain, setting.space)._replace(mu=epsilon)
         prefactors, _ = self._leading_terms(setting, rates)
         return self.pattern(setting).filled(epsilon.domain.of(prefactors))
