@@ -7,7 +7,7 @@ energies as beta grows.
 
 from markov.ga.algorithm import GeneticAlgorithm
 from markov.ga.operators import Proportional, Selection
-from markov.problems import NK, Jump, LeadingOnes, Needle, OneMax, Trap, named_problem
+from markov.problems import NK, Jump, LeadingOnes, Needle, OneMax, Plateau, Trap, named_problem
 
 __all__ = [
     "NK",
@@ -16,6 +16,7 @@ __all__ = [
     "LeadingOnes",
     "Needle",
     "OneMax",
+    "Plateau",
     "Proportional",
     "Selection",
     "Trap",

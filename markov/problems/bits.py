@@ -174,6 +174,29 @@ class Jump(BitProblem):
 
 
 @dataclass(frozen=True)
+class Plateau(BitProblem):
+    """The score is the number of ones, but at most L - `gap`; and L for the string of ones.
+
+    Args:
+        length: The number L of bits.
+        gap: How far from the optimum the score stops rising.
+
+    >>> Plateau(4, gap=2)("0011"), Plateau(4, gap=2)("0111"), Plateau(4, gap=2)("1111")
+    (2, 2, 4)
+    """
+
+    gap: int = 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("gap", 1, self.length)
+
+    def scores(self, words: Indices) -> Indices:
+        ones = _ones(words)
+        return np.where(ones == self.length, ones, np.minimum(ones, self.length - self.gap))
+
+
+@dataclass(frozen=True)
 class NK(BitProblem):
     """The score is the mean over the loci of a random number of thousandths, and the cost is 1 minus that.
 
@@ -223,6 +246,7 @@ PROBLEMS: dict[str, type[BitProblem]] = {
     "needle": Needle,
     "trap": Trap,
     "jump": Jump,
+    "plateau": Plateau,
     "nk": NK,
 }
 

@@ -6,7 +6,7 @@ import pytest
 import sympy
 
 from markov.elimination.effort import time_limit
-from markov.ga import NK, GeneticAlgorithm, Jump, LeadingOnes, Needle, OneMax, Trap, named_problem
+from markov.ga import NK, GeneticAlgorithm, Jump, LeadingOnes, Needle, OneMax, Plateau, Trap, named_problem
 from markov.ga.populations import edge_count
 from markov.ga.reduction import require_paths
 from trees.coding import encode
@@ -26,6 +26,7 @@ def make(**changes):
         (OneMax(3), [0, 1, 1, 2, 1, 2, 2, 3]),
         (LeadingOnes(3), [0, 0, 0, 0, 1, 1, 2, 3]),
         (Needle(3), [0, 0, 0, 0, 0, 0, 0, 1]),
+        (Plateau(3, 2), [0, 1, 1, 1, 1, 1, 1, 3]),
         (Trap(3), [2, 1, 1, 0, 1, 0, 0, 3]),
         (Jump(3, 2), [2, 3, 3, 1, 3, 1, 1, 5]),
     ],

@@ -13,10 +13,10 @@ import markov.ga
 from evochain import load_study
 from markov.ce import CrossEntropy
 from markov.ga import GeneticAlgorithm
-from markov.problems import NK, CostTable, Jump, LeadingOnes, MaxCut, Needle, OneMax, Tour, Trap
+from markov.problems import NK, CostTable, Jump, LeadingOnes, MaxCut, Needle, OneMax, Plateau, Tour, Trap
 from trees.common.errors import InputError
 
-PROBLEMS = [OneMax(3), LeadingOnes(3), Needle(3), Trap(3), Jump(3, 2), Jump(3, 3), NK(3, 1, seed=5)]
+PROBLEMS = [OneMax(3), LeadingOnes(3), Needle(3), Trap(3), Jump(3, 2), Jump(3, 3), Plateau(3, 2), NK(3, 1, seed=5)]
 STRINGS = ["".join(bits) for bits in itertools.product("01", repeat=3)]
 
 
