@@ -140,6 +140,8 @@ class Chain(BaseChain):
         limit: int = reachable.STATE_LIMIT,
         labels: Mapping[str, Targets] | None = None,
         normalize: bool = False,
+        *,
+        canonical: reachable.Canonical | None = None,
     ) -> Chain:
         """The sparse chain on what is reachable from `start`.
 
@@ -150,12 +152,19 @@ class Chain(BaseChain):
             limit: The most states.
             labels: {name: set of states, or predicate}. A name then stands for its set wherever a call takes one.
             normalize: Whether to divide each row by its sum.
+            canonical: From a state to the one that stands for all its images under a symmetry of `step`. The chain is
+                then on those. A second member of each class is checked to move alike.
 
+        >>> Chain.explore(0, lambda x: {x + 1: "1/2", x - 1: "1/2"} if abs(x) < 2 else {}, canonical=abs).states
+        (0, 1, 2)
         >>> Chain.explore(0, lambda x: [(0, "1/2"), (min(x + 1, 3), "1/2")]).states
         (0, 1, 2, 3)
         """
-        intake = read_entries(*reachable.explore(start, step, limit, is_zero_entry))
-        return Chain.from_checked(checked(intake, normalize), intake.states, labels)
+        intake = read_entries(*reachable.explore(start, step, limit, is_zero_entry, canonical))
+        if canonical is None:
+            return Chain.from_checked(checked(intake, normalize), intake.states, labels)
+        chain = reachable.merged(Chain.from_checked(checked(intake, normalize), intake.states).lumped, canonical)
+        return chain._derived(chain.stored, chain.states, labels or {})
 
     # The matrix
 

@@ -1,7 +1,8 @@
 """The states that a step function reaches from a start, in breadth-first order."""
 
+from __future__ import annotations
+
 import sys
-from array import array
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
@@ -24,11 +25,16 @@ _BYTES_PER_MOVE = 250
 _MOST_GROWTH = 250_000
 _GROWTH_PER_STATE = 100
 _SAMPLE = 32
+_PAIRS = (tuple, list)
 _ADVICE = say("Bound the model, or raise {}", Remedy("limit="))
 
+T = TypeVar("T")
 W = TypeVar("W")
 Step: TypeAlias = Callable[..., Mapping[State, W] | Iterable[tuple[State, W]] | None]
 """From a state to its moves, each with a weight of some kind."""
+
+Canonical: TypeAlias = Callable[..., State]
+"""From a state to the one that stands for all its images under a symmetry."""
 
 
 def explore(
@@ -36,6 +42,7 @@ def explore(
     step: Step[W],
     limit: int = STATE_LIMIT,
     absent: Callable[[W | int], bool] | None = None,
+    canonical: Canonical | None = None,
 ) -> tuple[States, Indices, Indices, list[W | int]]:
     """The states reached, and the row, the column and the raw value of every move.
 
@@ -43,48 +50,97 @@ def explore(
     repeat. A move whose value is `absent` is not followed. A state for which `step` gives nothing stays, with the
     value 1.
 
+    With `canonical`, every move leads to the representative of its target. One other member of each class is explored
+    too, so that `merged` can check the symmetry when it joins the two.
+
     >>> explore(0, lambda x: {(x + 1) % 3: 1})[0]
     (0, 1, 2)
     """
     limit = as_integer(limit, "the state limit", 1)
     if not callable(step):
         raise InputError(f"step must be a function from a state to {{next state: probability}}, not {quote(step)}")
-    found: list[State] = []
-    positions: dict[State, int] = {}
-
+    if canonical is not None and not callable(canonical):
+        raise InputError(f"canonical must be a function from a state to its representative, not {quote(canonical)}")
     if isinstance(start, set):
         start = sorted(start, key=repr)
     starts = start if isinstance(start, list) else [start]
-    growth = _Growth(starts, limit)
+    found = _Found(_Growth(starts, limit), limit, canonical)
+    position = found.__getitem__ if canonical is None else found.representative
+    counts, columns, values = list[int](), list[int](), list[W | int]()
+    most_moves = memory_budget() // _BYTES_PER_MOVE
 
-    def position(state: State) -> int:
-        try:
-            known = positions.setdefault(state, len(found))
-        except TypeError:
-            raise InputError(f"the state {quote(state)} is not hashable: use tuples in place of lists") from None
-        if known == len(found):
-            if known == limit:
-                raise TooLargeError(say("more than {:,} states are reachable. {}", limit, _ADVICE))
-            found.append(state)
-            growth.note(state, known)
-        return known
+    def follow(moves: Iterable[tuple[State, W | int]]) -> None:
+        for target, value in moves:
+            if absent is None or not absent(value):
+                try:
+                    columns.append(position(target))
+                except TypeError:
+                    _require_hashable(target)
+                    raise
+                values.append(value)
 
     for state in starts:
+        _require_hashable(state)
         position(state)
-    rows, columns, values = array("q"), array("q"), list[W | int]()
-    most_moves = memory_budget() // _BYTES_PER_MOVE
     with progress("Exploring states") as advance:
-        for row, state in enumerate(found):  # The list grows as it is read.
-            moves: Collection[tuple[State, W | int]] = _moves(step(state), state) or [(state, 1)]
-            for target, value in moves:
-                if absent is None or not absent(value):
-                    rows.append(row)
-                    columns.append(position(target))
-                    values.append(value)
+        for state in found.states:  # The list grows as it is read.
+            follow(_moves(step(state), state, most_moves) or [(state, 1)])
+            counts.append(len(values))
             if len(values) > most_moves:
-                raise TooLargeError(f"the first {row + 1:,} states have more moves than fit in memory ({most_moves:,})")
+                raise TooLargeError(
+                    f"the first {len(counts):,} states have more moves than fit in memory ({most_moves:,})"
+                )
             advance(1)
-    return States(found), np.array(rows, dtype=np.int64), np.array(columns, dtype=np.int64), values
+    rows = np.repeat(np.arange(len(counts)), np.diff(np.array([0, *counts])))
+    return States(found.states), rows, np.array(columns, dtype=np.int64), values
+
+
+def merged(lumped: Callable[[Canonical], T], canonical: Canonical) -> T:
+    """The model on the representatives, by the method `lumped` of the one that was explored with `canonical`."""
+    try:
+        return lumped(canonical)
+    except InputError as error:
+        raise InputError(f"canonical is no symmetry of step, as {error}") from None
+
+
+class _Found(dict[State, int]):
+    """The position of each state. One that is looked up for the first time joins `states`."""
+
+    def __init__(self, growth: _Growth, limit: int, canonical: Canonical | None) -> None:
+        self.states: list[State] = []
+        self._growth, self._limit, self._canonical = growth, limit, canonical
+        self._twinned: set[int] = set()
+
+    def __missing__(self, state: State) -> int:
+        position = self[state] = len(self.states)
+        if position - len(self._twinned) == self._limit:
+            raise TooLargeError(say("more than {:,} states are reachable. {}", self._limit, _ADVICE))
+        self.states.append(state)
+        self._growth.note(state, position)
+        return position
+
+    def representative(self, state: State) -> int:
+        """The position of the state that stands for this one. The first other member of a class is its twin."""
+        assert self._canonical is not None
+        chosen = self._canonical(state)
+        _require_hashable(chosen)
+        if chosen not in self and (again := self._canonical(chosen)) != chosen:
+            raise InputError(
+                f"canonical must leave a representative as it is, but it turns {quote(chosen)} into {quote(again)}"
+            )
+        position = self[chosen]
+        if position not in self._twinned and state not in self:
+            self._twinned.add(position)
+            self[state] = len(self.states)
+            self.states.append(state)
+        return position
+
+
+def _require_hashable(state: State) -> None:
+    try:
+        hash(state)
+    except TypeError:
+        raise InputError(f"the state {quote(state)} is not hashable: use tuples in place of lists") from None
 
 
 class _Growth:
@@ -121,18 +177,18 @@ def _size(state: State, most: int) -> int:
     return size
 
 
-def _moves(moves: Mapping[State, W] | Iterable[tuple[State, W]] | None, state: State) -> Collection[tuple[State, W]]:
+def _moves(
+    moves: Mapping[State, W] | Iterable[tuple[State, W]] | None, state: State, most: int
+) -> Collection[tuple[State, W]]:
+    """One move more than `most` is refused, so an endless generator ends."""
     if moves is None:
         return ()
-    if isinstance(moves, Mapping):
+    if isinstance(moves, dict | Mapping):
         return moves.items()
     if not isinstance(moves, Iterable):
         raise InputError(f"step({quote(state)}) must give {{next state: probability}}, not {quote(moves)}")
-    most = memory_budget() // _BYTES_PER_MOVE  # One more than this is refused, so an endless generator ends.
-    return [_pair(move, state) for move in islice(moves, most + 1)]
-
-
-def _pair(move: tuple[State, W], state: State) -> tuple[State, W]:
-    if not (isinstance(move, tuple | list) and len(move) == 2):
-        raise InputError(f"step({quote(state)}) must give pairs (next state, probability), not {quote(move)}")
-    return move
+    pairs = list(islice(moves, most + 1))
+    for move in pairs:
+        if not (isinstance(move, _PAIRS) and len(move) == 2):
+            raise InputError(f"step({quote(state)}) must give pairs (next state, probability), not {quote(move)}")
+    return pairs
