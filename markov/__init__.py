@@ -1,7 +1,8 @@
 """Markov chains and their solvers, rare-transition families, and the models built on them."""
 
 from markov.chain import Chain, law_under
+from markov.continuous import ContinuousChain
 from markov.rare import RareChain, assert_energies_match
 from markov.results.law import Law
 
-__all__ = ["Chain", "Law", "RareChain", "assert_energies_match", "law_under"]
+__all__ = ["Chain", "ContinuousChain", "Law", "RareChain", "assert_energies_match", "law_under"]

@@ -1,6 +1,6 @@
 """What any chain has, whether its time passes in steps or continuously.
 
-Nothing here reads the diagonal of the matrix or counts steps. The entries off the diagonal may be probabilities or
+Nothing here counts steps. The entries off the diagonal may be probabilities or
 rates: the classes, the stationary laws and the hitting quantities follow from them by the same elimination.
 
 T = min{t >= 0: X_t is a target} is the hitting time.
@@ -8,35 +8,54 @@ T = min{t >= 0: X_t is a target} is the hitting time.
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import cached_property
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
-from markov.analysis import hitting, passage, stationary
+import numpy as np
+
+from markov.analysis import derived, hitting, passage, stationary
 from markov.analysis.structure import Structure
-from markov.domains import Array
-from markov.elimination.accuracy import noting
-from markov.elimination.storage import Matrix, alike
+from markov.domains import Array, RationalFunctions, Wide
+from markov.elimination.accuracy import PROMISE, conversion_notes, noting
+from markov.elimination.storage import Matrix, alike, entries, in_floats
+from markov.inputs.arguments import Partition, read_partition
+from markov.inputs.matrices import Intake, read_entries
 from markov.inputs.selection import Labels, Targets, select
 from markov.inputs.stochastic import Checked
-from markov.results.comparison import TOLERANCE, Comparison, reversibility
+from markov.results import matrices
+from markov.results.comparison import TOLERANCE, Comparison, lumpability, reversibility
 from markov.results.law import Law, Start, read_law
 from markov.results.values import PairValues, Values
-from trees.common.containers.arrays import Indices, Mask
+from trees.common.containers.arrays import Floats, Indices, Mask
 from trees.common.containers.frozen import Frozen
+from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
 from trees.common.showing.results import Result
 from trees.common.showing.states import State, States
 from trees.common.wording.sentences import Remedy, joined, say
 from trees.common.wording.text import listing, quote
-from trees.common.wording.values import Number
+from trees.common.wording.values import Number, Value
 from trees.numbers.parameters import read_parameter
 
+if TYPE_CHECKING:
+    import networkx
+    import sympy
+
 METHODS = ("gth", "spsolve")
+ONE_CLASS = Remedy("chain.watched(a closed class)")
+
+Kind = TypeVar("Kind", covariant=True)
+"""The class of the chains that are made from a chain."""
 
 
-class BaseChain(Result):
+class BaseChain(Result, Generic[Kind]):
     """A subclass sets `states` and `stored`; it may build `stored` only when it is first read."""
 
+    continuous = False
+    """Whether time is continuous, so that the entries are rates."""
     stored: Matrix
     states: States
     labels: Labels = Frozen()
@@ -87,6 +106,37 @@ class BaseChain(Result):
 
     def _title(self, quantity: str, targets: Mask) -> str:
         return say("{} {{{}}}", quantity, listing(self._listed(targets.nonzero()[0]), 4))
+
+    # The moves
+
+    @cached_property
+    def log10_matrix(self) -> Floats:
+        """The decimal logarithms of the probabilities or rates, as a dense array with -inf for 0."""
+        return matrices.log10_matrix(self.stored)
+
+    def transitions(self) -> Sequence[tuple[State, State, Value]]:
+        """(x, y, probability or rate) for every possible move, row by row.
+
+        >>> from markov import Chain
+        >>> list(Chain([[0, 1], [0, 1]]).transitions())
+        [(0, 1, Fraction(1, 1)), (1, 1, Fraction(1, 1))]
+        """
+        rows, columns, values = entries(self.stored)
+        return Rows(len(rows), lambda k: (self.states[rows[k]], self.states[columns[k]], values.item(k)))
+
+    def to_networkx(self) -> networkx.DiGraph:
+        """A `networkx.DiGraph` with the probabilities or rates as `weight`.
+
+        >>> from markov import Chain
+        >>> list(Chain([[0, 1], [0, 1]]).to_networkx().edges)
+        [(0, 1), (1, 1)]
+        """
+        import networkx
+
+        graph = networkx.DiGraph()
+        graph.add_nodes_from(self.states)
+        graph.add_weighted_edges_from(self.transitions())
+        return graph
 
     @cached_property
     def structure(self) -> Structure:
@@ -268,6 +318,30 @@ class BaseChain(Result):
             entered = hitting.entrance(P, stop, law)
         return Law(self.states, entered, notes, title="Absorption law", labels=self.labels)
 
+    def expected_visits(self, start: Start, targets: Targets | None = None) -> Values:
+        """The mean time at each state before T: in steps, the times t < T. Without targets, in all time.
+
+        It is inf on a closed class without targets that may be entered.
+
+        Args:
+            start: A state, or anything else that `law` takes.
+            targets: A set of states, one state, a predicate or a label.
+
+        >>> from markov import Chain
+        >>> dict(Chain([["3/4", "1/4"], [0, 1]]).expected_visits(0))
+        {0: Fraction(4, 1), 1: inf}
+        """
+        goal = self.structure.nothing() if targets is None else self._mask(targets)
+        stop = hitting.stops(self.structure, goal)
+        P, law = self._started(start)
+        endless = stop & self.structure.reached(law.positive() & ~goal, goal)
+        title, name = ("Mean time in each state", "mean time") if self.continuous else ("Mean visits", "visits")
+        if targets is not None:
+            title = self._title(f"{title} before", goal)
+        with noting(self.notes) as notes:
+            visits = hitting.visits(P, stop, law)
+        return Values(self.states, visits, name, title, notes, infinite=endless)
+
     def passage_times(self) -> PairValues:
         """`result[x, y]` is the mean time from x to y: 0 if x = y, and inf if y may be missed.
 
@@ -279,3 +353,146 @@ class BaseChain(Result):
             times, infinite = passage.passage_times(self.stored, self.structure)
         headings = ("from", "to", "mean time")
         return PairValues(self.states, self.states, times, headings, "Mean passage times", notes, infinite)
+
+    # Chains made from this one
+
+    def to_float(self) -> Kind:
+        """The same chain in floats. Entries below the float range keep their digits.
+
+        >>> from markov import Chain
+        >>> Chain([["1/4", "3/4"], [1, 0]]).to_float().probability(0, 1)
+        0.75
+        """
+        if not self.exact:
+            return cast(Kind, self)
+        notes = (*self.notes, *conversion_notes(len(self.states)))
+        return self._derived(Checked(in_floats(self.stored), notes), self.states, self.labels)
+
+    @abstractmethod
+    def _derived(self, found: Checked, states: States, labels: Mapping[str, Targets]) -> Kind:
+        """A plain chain of the same kind of time."""
+
+    @abstractmethod
+    def _from_formulas(self, intake: Intake) -> Checked:
+        """The entries that `subs` has found, checked."""
+
+    def _with_matrix(self, matrix: Matrix, states: States, labels: Mapping[str, Targets]) -> Kind:
+        return self._derived(Checked(matrix, tuple(self.notes), self.rounding), states, labels)
+
+    def subs(self, values: Mapping[sympy.Symbol | str, Number]) -> Kind:
+        """A symbolic chain with values for its parameters, given by symbol or by name. Floats give a float chain.
+
+        Args:
+            values: {symbol or its name: number or formula}.
+
+        >>> import sympy
+        >>> from markov import Chain
+        >>> p = sympy.Symbol("p")
+        >>> Chain([[1 - p, p], [1, 0]]).subs({p: "1/3"}).stationary()[1]
+        Fraction(1, 4)
+        """
+        domain = self.stored.domain
+        if not isinstance(domain, RationalFunctions):
+            raise InputError("this chain has no parameters")
+        rows, columns, formulas = entries(self.stored)
+        raw, inexact = domain.substituted(formulas, values)
+        intake = read_entries(self.states, rows, columns, raw)
+        if inexact and not any(getattr(value, "free_symbols", ()) for value in raw):
+            intake = intake._replace(matrix=in_floats(intake.matrix), converted=True)
+        matrix, notes, _ = self._from_formulas(intake)
+        found = Checked(derived.laid_out_as(self.stored, matrix), (*self.notes, *notes))
+        return self._derived(found, self.states, self.labels)
+
+    def reversed(self) -> Kind:
+        """The stationary chain run backwards in time: R[x, y] = q(y) P[y, x] / q(x).
+
+        >>> from markov import Chain
+        >>> Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).reversed().probability(0, 2)
+        Fraction(1, 1)
+        """
+        if not self.structure.recurrent.all():
+            state = quote(self.states[self.structure.recurrent.argmin()])
+            refusal = f"the state {state} is transient, so the stationary chain has no past there."
+            raise InputError(say("{} Reverse {} instead.", refusal, ONE_CLASS))
+        matrix = derived.reversal(self.stored, stationary.class_laws(self.stored, self.structure), self.continuous)
+        return self._with_matrix(matrix, self.states, self.labels)
+
+    def is_lumpable(self, partition: Partition, tolerance: Number | None = None) -> Comparison:
+        """Whether the blocks form a Markov chain from every start.
+
+        Args:
+            partition: A function from a state to its block's name, {state: name}, {name: set of states}, or a list
+                of sets, which are then named 0, 1, ...
+            tolerance: The relative difference within which floats count as equal. By default it covers their rounding.
+
+        >>> from markov import Chain
+        >>> bool(Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).is_lumpable([{0, 1}, {2}]))
+        False
+        """
+        names, block = read_partition(partition, self.states)
+        lumping = derived.Lumping(self.stored, block, len(names), self.continuous)
+        return lumpability(lumping, self.states, names, self._tolerance(tolerance))
+
+    def lumped(self, partition: Partition, tolerance: Number | None = None) -> Kind:
+        """The chain on the blocks of a lumpable partition. It keeps the labels that are unions of blocks.
+
+        Args:
+            partition: As for `is_lumpable`.
+            tolerance: Likewise.
+
+        >>> from markov import Chain
+        >>> square = Chain.explore(0, lambda x: {x ^ 1: "1/2", x ^ 2: "1/2"})
+        >>> square.lumped(int.bit_count).probability(0, 1)
+        Fraction(1, 1)
+        """
+        names, block = read_partition(partition, self.states)
+        lumping = derived.Lumping(self.stored, block, len(names), self.continuous)
+        claim = lumpability(lumping, self.states, names, self._tolerance(tolerance))
+        if not claim:
+            raise InputError(f"the partition is not lumpable. {claim.reason}")
+        labels, sizes = {}, np.bincount(block)
+        for label, members in self.labels.items():
+            blocks = np.unique(block[select(self.states, set(members), {})])
+            if sizes[blocks].sum() == len(members):
+                labels[label] = {names[k] for k in blocks}
+        return self._with_matrix(lumping.matrix(), names, labels)
+
+    def watched(self, subset: Targets) -> Kind:
+        """The chain seen only at the times when it is in `subset`, to which it must be sure to return.
+
+        Args:
+            subset: A set of states, one state, a predicate or a label.
+
+        >>> from markov import Chain
+        >>> Chain([[0, 1, 0], ["1/4", 0, "3/4"], [0, 1, 0]]).watched({0, 2}).probability(0, 2)
+        Fraction(3, 4)
+        """
+        keep = self._mask(subset)
+        reached = self.structure.reached(keep)
+        if (lost := reached & ~self.structure.reaching(keep)).any():
+            raise InputError(
+                f"from the subset the chain may reach {quote(self.states[lost.argmax()])} and never return. "
+                "Add a state of each closed class that it can reach."
+            )
+        states = States(self._listed(np.flatnonzero(keep)))
+        labels = {label: set(members.intersection(states)) for label, members in self.labels.items()}
+        matrix = derived.watched(self.stored, np.flatnonzero(keep), np.flatnonzero(reached))
+        return self._with_matrix(matrix, states, labels)
+
+
+def as_reported(value: int | Fraction | Wide, error: float, exact: bool) -> int | Value:
+    """The number that users get: labelled if it has few digits, or if an `exact` chain would make it pass for exact."""
+    if not isinstance(value, Wide):
+        return value
+    if error <= PROMISE and not exact:
+        return value.item(0)
+    from markov.results.labelled import with_error  # It loads mpmath.
+
+    return with_error(value.item(0), max(error, PROMISE))
+
+
+def require_numbers(P: Matrix) -> None:
+    """Refuse formulas."""
+    if P.domain.symbolic:
+        ways = Remedy("chain.subs(...)"), Remedy("chain.to_float()", "floats")
+        raise InputError(say("this needs rationals or floats, not formulas: use {} or {}", *ways))

@@ -15,47 +15,40 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.analysis import derived, distance, gap, hitting, mixing, phases, simulation, stationary, variance
+from markov.analysis import derived, distance, gap, hitting, mixing, phases, simulation, variance
 from markov.analysis.evolution import STEP_ERROR, Evolution, report_steps, require_in_range
 from markov.analysis.structure import Structure
-from markov.base import BaseChain
-from markov.domains import Array, RationalFunctions, Wide
-from markov.elimination.accuracy import PROMISE, conversion_notes, noting
+from markov.base import ONE_CLASS, BaseChain, as_reported, require_numbers
+from markov.domains import Array
+from markov.elimination.accuracy import noting
 from markov.elimination.effort import Budget
-from markov.elimination.storage import Matrix, alike, entries, entry, in_floats, row_sums
+from markov.elimination.storage import Matrix, alike, entry, row_sums
 from markov.inputs import reachable
-from markov.inputs.arguments import Partition, Times, read_partition, read_time, read_times
+from markov.inputs.arguments import Times, read_time, read_times
 from markov.inputs.entries import is_zero_entry
-from markov.inputs.matrices import MatrixLike, read_entries, read_matrix
-from markov.inputs.selection import Targets, select
+from markov.inputs.matrices import Intake, MatrixLike, read_entries, read_matrix
+from markov.inputs.selection import Targets
 from markov.inputs.stochastic import LOG_ROUNDING, Checked, checked
 from markov.results import matrices
-from markov.results.comparison import Comparison, lumpability
 from markov.results.law import Law, Start
 from markov.results.times import HittingDistribution
 from markov.results.values import Values
-from trees.common.containers.arrays import Floats
-from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
 from trees.common.machine.limits import require_memory
 from trees.common.machine.progress import track
 from trees.common.showing.states import State, States
 from trees.common.showing.tables import Table
-from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.sentences import say
 from trees.common.wording.text import is_scipy, quote
 from trees.common.wording.values import Number, Value
 from trees.numbers.parameters import read_parameter
 from trees.numbers.scalars import as_integer
 
 if TYPE_CHECKING:
-    import networkx
-    import sympy
     from scipy.sparse import csr_array
 
-_ONE_CLASS = Remedy("chain.watched(a closed class)")
 
-
-class Chain(BaseChain):
+class Chain(BaseChain["Chain"]):
     """A Markov chain. Exact entries give exact results, and floats give floats that are accurate in every entry.
 
     Args:
@@ -130,7 +123,7 @@ class Chain(BaseChain):
                 "scipy drops the logarithm 0 without notice, and normalize=True would hide that. "
                 "Give the logarithms as {(x, y): logarithm}."
             )
-        intake = read_matrix(log_P, states, logarithms=True)
+        intake = read_matrix(log_P, states, "logarithms")
         return Chain.from_checked(checked(intake, normalize, LOG_ROUNDING), intake.states, labels)
 
     @staticmethod
@@ -164,7 +157,7 @@ class Chain(BaseChain):
         if canonical is None:
             return Chain.from_checked(checked(intake, normalize), intake.states, labels)
         chain = reachable.merged(Chain.from_checked(checked(intake, normalize), intake.states).lumped, canonical)
-        return chain._derived(chain.stored, chain.states, labels or {})
+        return chain._with_matrix(chain.stored, chain.states, labels or {})
 
     # The matrix
 
@@ -181,11 +174,6 @@ class Chain(BaseChain):
     def _exact_matrix(self) -> NDArray[np.float64 | np.object_]:
         return matrices.public_matrix(self.stored)
 
-    @cached_property
-    def log10_matrix(self) -> Floats:
-        """The decimal logarithms of P, as a dense array with -inf for 0."""
-        return matrices.log10_matrix(self.stored)
-
     def probability(self, x: State, y: State) -> Value:
         """P[x, y] with all its digits: an `mpmath.mpf` below the float range.
 
@@ -197,28 +185,6 @@ class Chain(BaseChain):
         Fraction(2, 3)
         """
         return entry(self.stored, self.states.position(x), self.states.position(y))
-
-    def transitions(self) -> Sequence[tuple[State, State, Value]]:
-        """(x, y, probability) for every possible move, row by row.
-
-        >>> list(Chain([[0, 1], [0, 1]]).transitions())
-        [(0, 1, Fraction(1, 1)), (1, 1, Fraction(1, 1))]
-        """
-        rows, columns, values = entries(self.stored)
-        return Rows(len(rows), lambda k: (self.states[rows[k]], self.states[columns[k]], values.item(k)))
-
-    def to_networkx(self) -> networkx.DiGraph:
-        """A `networkx.DiGraph` with the probabilities as `weight`.
-
-        >>> list(Chain([[0, 1], [0, 1]]).to_networkx().edges)
-        [(0, 1), (1, 1)]
-        """
-        import networkx
-
-        graph = networkx.DiGraph()
-        graph.add_nodes_from(self.states)
-        graph.add_weighted_edges_from(self.transitions())
-        return graph
 
     @property
     def periods(self) -> tuple[int, ...]:
@@ -233,118 +199,11 @@ class Chain(BaseChain):
     def tables(self) -> Sequence[Table]:
         return [Table("", ("from", "to", "probability"), self.transitions(), self.notes)]
 
-    # Chains made from this one
+    def _derived(self, found: Checked, states: States, labels: Mapping[str, Targets]) -> Chain:
+        return Chain.from_checked(found, states, labels)
 
-    def to_float(self) -> Chain:
-        """The same chain in floats. Entries below the float range keep their digits.
-
-        >>> Chain([["1/4", "3/4"], [1, 0]]).to_float().probability(0, 1)
-        0.75
-        """
-        if not self.exact:
-            return self
-        notes = (*self.notes, *conversion_notes(len(self.states)))
-        return Chain.from_stored(in_floats(self.stored), self.states, self.labels, notes)
-
-    def _derived(self, matrix: Matrix, states: States, labels: Mapping[str, Targets]) -> Chain:
-        return Chain.from_checked(Checked(matrix, tuple(self.notes), self.rounding), states, labels)
-
-    def subs(self, values: Mapping[sympy.Symbol | str, Number]) -> Chain:
-        """A symbolic chain with values for its parameters, given by symbol or by name. Floats give a float chain.
-
-        Args:
-            values: {symbol or its name: number or formula}.
-
-        >>> import sympy
-        >>> p = sympy.Symbol("p")
-        >>> Chain([[1 - p, p], [1, 0]]).subs({p: "1/3"}).stationary()[1]
-        Fraction(1, 4)
-        """
-        domain = self.stored.domain
-        if not isinstance(domain, RationalFunctions):
-            raise InputError("this chain has no parameters")
-        rows, columns, formulas = entries(self.stored)
-        raw, inexact = domain.substituted(formulas, values)
-        intake = read_entries(self.states, rows, columns, raw)
-        if inexact and not any(getattr(value, "free_symbols", ()) for value in raw):
-            intake = intake._replace(matrix=in_floats(intake.matrix), converted=True)
-        matrix, notes, _ = checked(intake, normalize=False)
-        return Chain.from_stored(
-            derived.laid_out_as(self.stored, matrix), self.states, self.labels, (*self.notes, *notes)
-        )
-
-    def reversed(self) -> Chain:
-        """The stationary chain run backwards in time: R[x, y] = q(y) P[y, x] / q(x).
-
-        >>> Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).reversed().probability(0, 2)
-        Fraction(1, 1)
-        """
-        if not self.structure.recurrent.all():
-            state = quote(self.states[self.structure.recurrent.argmin()])
-            refusal = f"the state {state} is transient, so the stationary chain has no past there."
-            raise InputError(say("{} Reverse {} instead.", refusal, _ONE_CLASS))
-        matrix = derived.reversal(self.stored, stationary.class_laws(self.stored, self.structure))
-        return self._derived(matrix, self.states, self.labels)
-
-    def is_lumpable(self, partition: Partition, tolerance: Number | None = None) -> Comparison:
-        """Whether the blocks form a Markov chain from every start.
-
-
-        Args:
-            partition: A function from a state to its block's name, {state: name}, {name: set of states}, or a list
-                of sets, which are then named 0, 1, ...
-            tolerance: The relative difference within which floats count as equal. By default it covers their rounding.
-
-        >>> bool(Chain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).is_lumpable([{0, 1}, {2}]))
-        False
-        """
-        names, block = read_partition(partition, self.states)
-        lumping = derived.Lumping(self.stored, block, len(names))
-        return lumpability(lumping, self.states, names, self._tolerance(tolerance))
-
-    def lumped(self, partition: Partition, tolerance: Number | None = None) -> Chain:
-        """The chain on the blocks of a lumpable partition. It keeps the labels that are unions of blocks.
-
-        Args:
-            partition: As for `is_lumpable`.
-            tolerance: Likewise.
-
-        >>> square = Chain.explore(0, lambda x: {x ^ 1: "1/2", x ^ 2: "1/2"})
-        >>> square.lumped(int.bit_count).probability(0, 1)
-        Fraction(1, 1)
-        """
-        names, block = read_partition(partition, self.states)
-        lumping = derived.Lumping(self.stored, block, len(names))
-        claim = lumpability(lumping, self.states, names, self._tolerance(tolerance))
-        if not claim:
-            raise InputError(f"the partition is not lumpable. {claim.reason}")
-        labels, sizes = {}, np.bincount(block)
-        for label, members in self.labels.items():
-            blocks = np.unique(block[select(self.states, set(members), {})])
-            if sizes[blocks].sum() == len(members):
-                labels[label] = {names[k] for k in blocks}
-        return self._derived(lumping.matrix(), names, labels)
-
-    def watched(self, subset: Targets) -> Chain:
-        """The chain seen only at the times when it is in `subset`, to which it must be sure to return.
-
-        Args:
-            subset: A set of states, one state, a predicate or a label.
-
-        >>> Chain([[0, 1, 0], ["1/4", 0, "3/4"], [0, 1, 0]]).watched({0, 2}).probability(0, 2)
-        Fraction(3, 4)
-        """
-        keep = self._mask(subset)
-        reached = self.structure.reached(keep)
-        if (lost := reached & ~self.structure.reaching(keep)).any():
-            raise InputError(
-                f"from the subset the chain may reach {quote(self.states[lost.argmax()])} and never return. "
-                "Add a state of each closed class that it can reach."
-            )
-        states = States(self._listed(np.flatnonzero(keep)))
-        labels = {label: set(members.intersection(states)) for label, members in self.labels.items()}
-        matrix = derived.watched(self.stored, np.flatnonzero(keep), np.flatnonzero(reached))
-        return self._derived(matrix, states, labels)
+    def _from_formulas(self, intake: Intake) -> Checked:
+        return checked(intake, normalize=False)
 
     # Hitting times, counted in steps
 
@@ -399,27 +258,6 @@ class Chain(BaseChain):
             table = hitting.distribution(P, goal, law, steps)
         return HittingDistribution(States(steps), table, self._title(say("Law of the time $T$ to reach"), goal), notes)
 
-    def expected_visits(self, start: Start, targets: Targets | None = None) -> Values:
-        """The mean number of times t < T at each state, counting the start. Without targets, in all time.
-
-        It is inf on a closed class without targets that may be entered.
-
-        Args:
-            start: A state, or anything else that `law` takes.
-            targets: A set of states, one state, a predicate or a label.
-
-        >>> dict(Chain([["3/4", "1/4"], [0, 1]]).expected_visits(0))
-        {0: Fraction(4, 1), 1: inf}
-        """
-        goal = self.structure.nothing() if targets is None else self._mask(targets)
-        stop = hitting.stops(self.structure, goal)
-        P, law = self._started(start)
-        endless = stop & self.structure.reached(law.positive() & ~goal, goal)
-        title = "Mean visits" if targets is None else self._title("Mean visits before", goal)
-        with noting(self.notes) as notes:
-            visits = hitting.visits(P, stop, law)
-        return Values(self.states, visits, "visits", title, notes, infinite=endless)
-
     # The law in time
 
     def law_after(self, steps: Number, start: Start) -> Law:
@@ -466,18 +304,18 @@ class Chain(BaseChain):
         P, q, starts = self._mixing_inputs(start)
         if limit < phases.lasting_distance(P, self.structure, None if start is None else starts[0]):
             return math.inf
-        return _number(*mixing.mixing_time(P, q, starts, limit, aperiodic=self.periods == (1,)), self.exact)
+        return as_reported(*mixing.mixing_time(P, q, starts, limit, aperiodic=self.periods == (1,)), self.exact)
 
     def _mixing_inputs(self, start: Start | None) -> tuple[Matrix, Array, Array]:
         """The matrix, its stationary law, and the start laws as rows."""
-        self._only_class(say("Ask {} instead.", _ONE_CLASS))
+        self._only_class(say("Ask {} instead.", ONE_CLASS))
         size = len(self.states)
         if start is None:
             require_memory(150 * size**2, f"the worst start among {size:,} states", "Give a start.")
             P, starts = self.stored, self.stored.domain.indicator(np.eye(size, dtype=bool))
         else:
             P, starts = self._started(start)
-        _require_numbers(P)
+        require_numbers(P)
         q = alike(P, self.stationary().stored)[1]
         if not P.domain.exact:  # Powers scale the rows to sums of 1, and a small distance would show the difference.
             q = q * row_sums(P)
@@ -496,14 +334,14 @@ class Chain(BaseChain):
         >>> f"{Chain([[1.0, 1e-30], [2e-30, 1.0]]).spectral_gap():.10g}"
         '3e-30'
         """
-        _require_numbers(self.stored)
+        require_numbers(self.stored)
         if not absolute and not (claim := self.is_reversible()):
             raise InputError(f"absolute=False needs a reversible chain, whose eigenvalues are real. {claim.reason}")
         if absolute or len(self.states) == 1:
-            return _number(*gap.spectral_gap(self.stored, self.structure), self.exact)
+            return as_reported(*gap.spectral_gap(self.stored, self.structure), self.exact)
         halved = derived.lazy(self.stored)  # Its eigenvalues (1 + z)/2 are all non-negative.
         value, error = gap.spectral_gap(halved, Structure(halved))
-        return _number(value * 2, error, self.exact)
+        return as_reported(value * 2, error, self.exact)
 
     def simulate(self, steps: Number, start: Start, *, seed: int) -> tuple[State, ...]:
         """A random path X_0, ..., X_steps. The same seed gives the same path.
@@ -562,20 +400,3 @@ def _stage(given: Chain | tuple[Chain, Number]) -> tuple[Chain, int]:
     if not isinstance(chain, Chain):
         raise InputError(f"a schedule holds chains or pairs (chain, steps), not {quote(given)}")
     return chain, read_time(steps)
-
-
-def _number(value: int | Fraction | Wide, error: float, exact: bool) -> int | Value:
-    """The number that users get: labelled if it has few digits, or if an `exact` chain would make it pass for exact."""
-    if not isinstance(value, Wide):
-        return value
-    if error <= PROMISE and not exact:
-        return value.item(0)
-    from markov.results.labelled import with_error  # It loads mpmath.
-
-    return with_error(value.item(0), max(error, PROMISE))
-
-
-def _require_numbers(P: Matrix) -> None:
-    if P.domain.symbolic:
-        ways = Remedy("chain.subs(...)"), Remedy("chain.to_float()", "floats")
-        raise InputError(say("this needs rationals or floats, not formulas: use {} or {}", *ways))

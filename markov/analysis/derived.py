@@ -13,6 +13,7 @@ from markov.elimination.storage import (
     entries,
     merged_columns,
     normalized,
+    row_sums,
     submatrix,
     with_data,
 )
@@ -36,16 +37,45 @@ def flows(P: Matrix, q: Array) -> Sparse:
     return with_data(sparse, q[sparse.rows()] * sparse.data)
 
 
-def reversal(P: Matrix, q: Array) -> Matrix:
+def reversal(P: Matrix, q: Array, rates: bool = False) -> Matrix:
     """R[x, y] = q(y) P[y, x] / q(x), for a positive stationary q."""
-    return laid_out_as(P, normalized(flows(P, q).T))
+    back = flows(P, q).T
+    return laid_out_as(P, with_data(back, back.data / q[back.rows()]) if rates else normalized(back))
+
+
+def off_diagonal(P: Matrix) -> Sparse:
+    """The moves that change the state."""
+    rows, columns, values = entries(P)
+    moving = rows != columns
+    return Sparse.from_entries(rows[moving], columns[moving], values[moving], (P.shape[0], P.shape[1]))
+
+
+def with_diagonal(P: Matrix, diagonal: Array) -> Sparse:
+    """P plus a diagonal matrix."""
+    rows, columns, values = entries(P)
+    each = np.arange(P.shape[0])
+    both = concatenate([values, diagonal])
+    return Sparse.from_entries(np.append(rows, each), np.append(columns, each), both, (len(each), len(each)))
+
+
+def jumps(rates: Matrix) -> Matrix:
+    """The chain of the states that are entered one after another. A state that is never left stays."""
+    absorbing = ~row_sums(rates).positive()
+    return laid_out_as(rates, normalized(with_diagonal(rates, rates.domain.indicator(absorbing))))
 
 
 class Lumping:
-    """A partition is (strongly) lumpable if all states of a block have the same probability of entering each block."""
+    """A partition is (strongly) lumpable if all states of a block have the same probability of entering each block.
 
-    def __init__(self, P: Matrix, block: Indices, count: int) -> None:
-        self.into = merged_columns(P, block, count)
+    Among `rates`, those within a block do not count.
+    """
+
+    def __init__(self, P: Matrix, block: Indices, count: int, rates: bool = False) -> None:
+        self.into, self.rates = merged_columns(P, block, count), rates
+        if rates:
+            rows, blocks, values = entries(self.into)
+            away = blocks != block[rows]
+            self.into = Sparse.from_entries(rows[away], blocks[away], values[away], self.into.shape)
         # The shortest row speaks for its block, so that its copies take no more room than the matrix.
         order = np.lexsort((np.diff(self.into.indptr), block))
         self.speakers = order[np.searchsorted(block[order], np.arange(count))]
@@ -69,12 +99,7 @@ def watched(P: Matrix, keep: Indices, reached: Indices) -> Matrix:
 
 def lazy(P: Matrix) -> Matrix:
     """(I + P)/2."""
-    rows, columns, values = entries(P)
-    each = np.arange(P.shape[0])
-    both = concatenate([values, P.domain.ones(len(each))])
-    return normalized(
-        Sparse.from_entries(np.append(rows, each), np.append(columns, each), both, (len(each), len(each)))
-    )
+    return normalized(with_diagonal(P, P.domain.ones(P.shape[0])))
 
 
 def laid_out_as(P: Matrix, matrix: Matrix) -> Matrix:

@@ -1,6 +1,7 @@
 """The checks on what the methods of a chain take: times and partitions."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
 from itertools import islice
 from typing import TypeAlias
 
@@ -11,7 +12,8 @@ from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.showing.states import State, States
 from trees.common.wording.text import quote
-from trees.common.wording.values import Number
+from trees.common.wording.values import Number, Value
+from trees.numbers.parameters import read_parameter
 from trees.numbers.scalars import as_integer, as_typed
 
 Times: TypeAlias = Number | Iterable[Number]
@@ -29,18 +31,40 @@ def read_times(times: Times) -> Sequence[int]:
         listed: Sequence[Number] = range(min(read_time(times), MOST_TIMES + 1) + 1)
     else:
         listed = list(islice(times, MOST_TIMES + 2))
-    if len(listed) > MOST_TIMES + 1:
+    _require_count(len(listed))
+    return listed if isinstance(listed, range) else sorted({read_time(t) for t in listed})
+
+
+def _require_count(count: int) -> None:
+    if count > MOST_TIMES + 1:
         raise TooLargeError(
             f"that is more than {MOST_TIMES:,} times: give a list of those that matter, such as [10**9]"
         )
-    if not listed:
+    if not count:
         raise InputError("the list of times is empty")
-    return listed if isinstance(listed, range) else sorted({read_time(t) for t in listed})
 
 
 def read_time(t: Number) -> int:
     """A number of steps. The float 1e30 means 10^30."""
     return as_integer(as_typed(t) if isinstance(t, float) and 2**53 < t < np.inf else t, "the number of steps", 0)
+
+
+def read_duration(t: Number) -> Fraction:
+    """A length of continuous time."""
+    return read_parameter(t, "the time", least=0).value
+
+
+def read_durations(times: Times) -> dict[Value | int, Fraction]:
+    """Times as they were given, rising, each with its meaning. One whole number n stands for 0..n, as with steps."""
+    if isinstance(times, str) or not isinstance(times, Iterable):
+        last = read_duration(times)
+        if last.denominator != 1:
+            raise InputError(f"one number n stands for the times 0, 1, ..., n: give a list, such as [{quote(times)}]")
+        times = read_times(last)
+    listed = list(islice(times, MOST_TIMES + 2))
+    _require_count(len(listed))
+    found = {time.value: time.given for time in (read_parameter(t, "the time", least=0) for t in listed)}
+    return {int(t) if t.denominator == 1 and found[t] == t < 2**53 else found[t]: t for t in sorted(found)}
 
 
 def read_partition(partition: Partition, states: States) -> tuple[States, Indices]:

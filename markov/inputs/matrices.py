@@ -7,7 +7,7 @@ import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, Union
 
 import numpy as np
 
@@ -15,13 +15,13 @@ from markov.elimination.storage import Matrix, Sparse, data_of
 from markov.inputs.entries import EPSILON, Raw, read_logarithms, read_numbers, require_non_negative
 from markov.inputs.frames import aligned
 from markov.inputs.printed import spelled_digits
-from trees.common.containers.arrays import Floats, Indices, objects
+from trees.common.containers.arrays import Floats, Indices, Mask, objects
 from trees.common.errors import InputError
 from trees.common.machine.limits import require_memory
 from trees.common.showing.states import State, States
-from trees.common.wording.text import is_frame, is_instance, is_scipy, is_sympy, quote
+from trees.common.wording.text import is_frame, is_instance, is_mpf, is_scipy, is_sympy, quote
 from trees.common.wording.values import Number
-from trees.numbers.scalars import as_rational
+from trees.numbers.scalars import as_number, as_rational, public
 
 if TYPE_CHECKING:
     import networkx
@@ -41,6 +41,9 @@ MatrixLike: TypeAlias = Union[
 ]
 """The forms in which users hold a matrix."""
 
+Entries: TypeAlias = Literal["probabilities", "logarithms", "rates"]
+"""What the entries are. Among rates, the diagonal is read with the opposite sign."""
+
 
 class Intake(NamedTuple):
     """A copy of the user's matrix, its states, and the way in which its numbers came."""
@@ -57,25 +60,28 @@ class Intake(NamedTuple):
     """Whether the floats in `matrix` were rounded from the numbers that were given."""
     lines: Indices | None = None
     """For each state, the line of a file on which its row begins, or 0."""
+    staying: Indices | None = None
+    """Among rates, the states with a positive diagonal entry, for which `matrix` holds 0."""
 
     def line_of(self, row: int) -> str:
         """The beginning of a message about this row."""
         return f"line {self.lines[row]}: " if self.lines is not None and self.lines[row] else ""
 
 
-def read_matrix(P: Any, names: Iterable[Hashable] | None, logarithms: bool = False) -> Intake:
-    """Any accepted form of a square matrix, or of its `logarithms`. Plain floats may yet be negative or NaN."""
+def read_matrix(P: Any, names: Iterable[Hashable] | None, kind: Entries = "probabilities") -> Intake:
+    """Any accepted form of a square matrix. Plain floats may yet be negative or NaN."""
+    logarithms = kind == "logarithms"
     if is_instance(P, "networkx", "Graph"):
         graph = P if P.is_directed() else P.to_directed(as_view=True)
         _require_weights(graph)
         edges = graph.edges(data="weight", default=None if logarithms else 1)
-        return _from_edges(list(edges), P.nodes if names is None else names, logarithms)
+        return _from_edges(list(edges), P.nodes if names is None else names, kind)
     if not logarithms and (source := _before_rounding(P)) is not None:
         return Intake(source, name_states(names, source.shape[0]))
     if is_scipy(P):
-        return _from_scipy(P, names, logarithms)
+        return _from_scipy(P, names, kind)
     if isinstance(P, Mapping):  # After scipy, whose dok format is a mapping too.
-        return _from_mapping(P, names, logarithms)
+        return _from_mapping(P, names, kind)
     if is_frame(P):
         P, names = aligned(P, names, -math.inf if logarithms else 0)
     array = square_array(P)
@@ -86,29 +92,40 @@ def read_matrix(P: Any, names: Iterable[Hashable] | None, logarithms: bool = Fal
         return entry_name(states, *divmod(k, size))
 
     diagonal = np.arange(size)
-    found = _read(array.ravel(), states, logarithms, place, diagonal * (size + 1), diagonal)
+    found = _read(array.ravel(), states, kind, place, diagonal * (size + 1), diagonal)
     return found._replace(matrix=data_of(found.matrix).reshape(array.shape))
 
 
-def _read(
-    raw: Raw, states: States, logarithms: bool, place: Callable[[int], str], loops: Indices, at: Indices
-) -> Intake:
+def _read(raw: Raw, states: States, kind: Entries, place: Callable[[int], str], loops: Indices, at: Indices) -> Intake:
     """The entries, still as a vector. `raw[loops]` are those on the diagonal, in the rows `at`."""
-    if logarithms:
+    if kind == "logarithms":
         values, epsilon = read_logarithms(raw, place)
         return Intake(values, states, epsilon, converted=True)
     listed = raw.tolist() if raw.dtype.kind in "OU" else []
     kinds = set(map(type, listed))
     is_text = kinds <= {str, np.str_, Decimal, int}
     digits = spelled_digits({str(value) for value in listed if type(value) is not int}) if is_text else 0
-    sizes, below_zero = _negative_parts(raw[loops]), None
-    if sizes.any():
+    below_zero = staying = None
+    if kind == "rates":
+        raw = raw.astype(object) if raw.dtype.kind == "U" else raw.copy()
+        raw[loops], positive = _outflows(raw[loops], lambda k: place(loops[k]))
+        staying = at[positive]
+    elif (sizes := _negative_parts(raw[loops])).any():
         below_zero, raw = np.bincount(at, sizes, len(states)).astype(float), raw.copy()
         for k in loops[sizes > 0]:
             raw[k] = type(raw[k])(0) if isinstance(raw[k], float | np.floating) else 0
     values, epsilon = read_numbers(raw, place)
-    converted = not values.domain.exact and not all(issubclass(kind, int | float | np.number) for kind in kinds)
-    return Intake(values, states, epsilon, digits, below_zero, converted)
+    converted = not values.domain.exact and not all(issubclass(one, int | float | np.number) for one in kinds)
+    return Intake(values, states, epsilon, digits, below_zero, converted, staying=staying)
+
+
+def _outflows(diagonal: Raw, place: Callable[[int], str]) -> tuple[Raw, Mask]:
+    """Minus the diagonal of a generator, with 0 where that is positive; and those places."""
+    if diagonal.dtype.kind in "fiub":
+        return np.where(diagonal > 0, 0, np.abs(diagonal)), diagonal > 0
+    given = [v if is_mpf(v) else public(as_number(v, place(k))) for k, v in enumerate(diagonal.tolist())]
+    positive = np.array([bool(v.is_positive if is_sympy(v) else v > 0) for v in given], dtype=bool)
+    return objects([0 if stays else -v for v, stays in zip(given, positive, strict=True)]), positive
 
 
 def _negative_parts(raw: Raw) -> Floats:
@@ -201,13 +218,13 @@ def _require_square(shape: tuple[int, ...]) -> None:
         raise InputError("the matrix has no states")
 
 
-def _from_scipy(P: scipy.sparse.sparray, names: Iterable[Hashable] | None, logarithms: bool) -> Intake:
+def _from_scipy(P: scipy.sparse.sparray, names: Iterable[Hashable] | None, kind: Entries) -> Intake:
     _require_square(P.shape)
     require_memory(150 * P.shape[0], f"a chain of {P.shape[0]:,} states")
     states = name_states(names, P.shape[0])
     compressed = P.tocsr(copy=True)
     compressed.sum_duplicates()
-    if not logarithms:  # Among logarithms, a stored 0 stands for 1.
+    if kind != "logarithms":  # Among logarithms, a stored 0 stands for 1.
         compressed.eliminate_zeros()
     elif (compressed.data == -math.inf).any():
         raise InputError("a sparse matrix of logarithms must leave out impossible moves, and store each logarithm 0")
@@ -218,13 +235,14 @@ def _from_scipy(P: scipy.sparse.sparray, names: Iterable[Hashable] | None, logar
         return entry_name(states, rows[k], indices[k])
 
     loops = np.flatnonzero(rows == indices)
-    found = _read(compressed.data, states, logarithms, place, loops, rows[loops])
-    if found.below_zero is not None:
+    found = _read(compressed.data, states, kind, place, loops, rows[loops])
+    if found.below_zero is not None or kind == "rates":
+        require_non_negative(data_of(found.matrix), place)
         return found._replace(matrix=Sparse.from_entries(rows, indices, data_of(found.matrix), P.shape))
     return found._replace(matrix=Sparse(indptr, indices, data_of(found.matrix), P.shape))
 
 
-def _from_mapping(P: Mapping[Any, Any], names: Iterable[Hashable] | None, logarithms: bool) -> Intake:
+def _from_mapping(P: Mapping[Any, Any], names: Iterable[Hashable] | None, kind: Entries) -> Intake:
     if all(isinstance(row, Mapping) for row in P.values()):
         edges, sources = [(x, y, p) for x, row in P.items() for y, p in row.items()], list(P)
     elif all(isinstance(key, tuple) and len(key) == 2 for key in P):
@@ -233,18 +251,18 @@ def _from_mapping(P: Mapping[Any, Any], names: Iterable[Hashable] | None, logari
         raise InputError("a mapping must have the form {x: {y: probability}} or {(x, y): probability}")
     if names is None:
         names = dict.fromkeys([*sources, *(y for _, y, _ in edges)])
-    return _from_edges(edges, names, logarithms)
+    return _from_edges(edges, names, kind)
 
 
-def _from_edges(edges: Sequence[tuple[State, State, Number]], names: Iterable[Hashable], logarithms: bool) -> Intake:
+def _from_edges(edges: Sequence[tuple[State, State, Number]], names: Iterable[Hashable], kind: Entries) -> Intake:
     listed = list(names)
     states = States.named(listed, len(listed))
     rows, columns = (np.array([states.position(edge[end]) for edge in edges], dtype=np.int64) for end in (0, 1))
-    return read_entries(states, rows, columns, [edge[2] for edge in edges], logarithms)
+    return read_entries(states, rows, columns, [edge[2] for edge in edges], kind)
 
 
 def read_entries(
-    states: States, rows: Indices, columns: Indices, raw: Sequence[Number], logarithms: bool = False
+    states: States, rows: Indices, columns: Indices, raw: Sequence[Number], kind: Entries = "probabilities"
 ) -> Intake:
     """A sparse matrix from users' values at the given positions. Repeated entries are added."""
     _require_square((len(states), len(states)))
@@ -253,7 +271,7 @@ def read_entries(
         return entry_name(states, rows[k], columns[k])
 
     loops = np.flatnonzero(rows == columns)
-    found = _read(objects(raw), states, logarithms, place, loops, rows[loops])
+    found = _read(objects(raw), states, kind, place, loops, rows[loops])
     values = data_of(found.matrix)
     require_non_negative(values, place)  # Before repeated entries can hide a negative one.
     return found._replace(matrix=Sparse.from_entries(rows, columns, values, (len(states), len(states))))

@@ -57,6 +57,14 @@ class Digits:
         halves = np.where(self._places >= FEWEST_DIGITS, self._halves, of_short)
         return np.bincount(self._rows, halves, count).astype(float)
 
+    def rate_slack(self, count: int) -> Floats:
+        """The same for numbers of any size. A short one is taken to have lost zeros, to `most` digits or decimals."""
+        if self.most < FEWEST_DIGITS:
+            return np.zeros(count)
+        decade = self._counts - 1 - self._places
+        places = np.minimum(self.most - 1 - decade, max(self._places.max(), FEWEST_DIGITS))
+        return np.bincount(self._rows, 0.5 * 10.0**-places, count).astype(float)
+
     def are_float32(self) -> bool:
         """Whether every entry is a float32 to all its digits."""
         with np.errstate(over="ignore", under="ignore"):

@@ -28,6 +28,7 @@ LOG_ROUNDING = 1e-10
 """The same where they are given as logarithms, which are often differences of large numbers."""
 
 PRINTED_NOTE = "The numbers were printed from floats, so the results are floats, accurate in every entry."
+ROUNDED_NOTE = "The numbers are rounded, so the results are floats that are no more accurate than those numbers."
 
 _FLOAT32 = float(np.finfo(np.float32).eps)
 _LARGEST_MISS = 4e-3
@@ -115,7 +116,7 @@ def _notes(intake: Intake, miss: float, unit: float) -> tuple[str, ...]:
             )
         )
     elif unit > ROUNDING:
-        notes.append("The numbers are rounded, so the results are floats that are no more accurate than those numbers.")
+        notes.append(ROUNDED_NOTE)
     elif intake.digits:
         notes.append(PRINTED_NOTE)
     if intake.below_zero is not None:
@@ -128,8 +129,8 @@ def _notes(intake: Intake, miss: float, unit: float) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _positive_sums(intake: Intake, tolerance: float) -> Array:
-    """The sums of the rows, unless an entry is negative or infinite, or a row is empty."""
+def require_finite(intake: Intake) -> None:
+    """Refuse an entry that is negative, NaN or infinite."""
     matrix, states = intake.matrix, intake.states
 
     def place(k: int) -> str:
@@ -139,10 +140,18 @@ def _positive_sums(intake: Intake, tolerance: float) -> Array:
 
     data = data_of(matrix)
     require_non_negative(data, place)
-    with np.errstate(over="ignore"):
-        sums = row_sums(matrix)
-    if isinstance(data, FloatArray) and np.isinf(sums.pattern()).any() and np.isinf(data.raw).any():
+    if isinstance(data, FloatArray) and np.isinf(data.raw.max(initial=0)):
         raise InputError(f"{place(int(np.argmax(data.raw)))} is infinite")
+
+
+def _positive_sums(intake: Intake, tolerance: float) -> Array:
+    """The sums of the rows, unless an entry is negative or infinite, or a row is empty."""
+    matrix, states = intake.matrix, intake.states
+    with np.errstate(over="ignore", invalid="ignore"):
+        sums = row_sums(matrix)
+    data = data_of(matrix)
+    if isinstance(data, FloatArray) and not (data.raw.min(initial=0) >= 0 and np.isfinite(sums.pattern()).all()):
+        require_finite(intake)
     if not (filled := sums.positive()).all():
         _require_diagonal(intake, sums, _LARGEST_MISS)
         x = int(np.argmin(filled))

@@ -45,16 +45,18 @@ def lumpability(lumping: derived.Lumping, states: States, names: States, toleran
     found = lumping.dissenter(tolerance)
     if found is None:
         within = _within(lumping.into.domain, tolerance)
-        reason = say("All states of a block enter each block with one probability, {}.", within)
+        alike = "other block at one rate" if lumping.rates else "block with one probability"
+        reason = say("All states of a block enter each {}, {}.", alike, within)
         return Comparison(statement, True, reason)
     row, target = found
     rows = int(lumping.speakers[lumping.block[row]]), row
     x, y = (states[position] for position in rows)
     reason = say(
-        "The states {} and {} share a block, but enter block {} with the probabilities {} and {}.",
+        "The states {} and {} share a block, but enter block {} {} {} and {}.",
         quote(x),
         quote(y),
         quote(names[target]),
+        "at the rates" if lumping.rates else "with the probabilities",
         *(entry(lumping.into, position, target) for position in rows),
     )
     return Comparison(statement, False, reason, (x, y, names[target]))

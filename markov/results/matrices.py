@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from markov.domains import Elements, Wide, narrowed
 from markov.domains.elements import each
-from markov.elimination.storage import Matrix, data_of, dense, for_scipy
+from markov.elimination.storage import Matrix, data_of, dense, for_scipy, row_sums
 from trees.common.containers.arrays import Floats, read_only
 from trees.common.machine.limits import require_memory
 from trees.common.wording.sentences import Remedy, say
@@ -42,3 +42,15 @@ def log10_matrix(matrix: Matrix) -> Floats:
     size = matrix.shape[0]
     require_memory(48 * size**2, f"the logarithms of {size:,} states as an array", _ADVICE)
     return read_only(Wide.of(dense(matrix)).log10())
+
+
+def public_generator(rates: Matrix) -> NDArray[np.float64 | np.object_] | csr_array:
+    """The same with minus the sums of the rows on the diagonal."""
+    moves, totals = public_matrix(rates), row_sums(rates)
+    if isinstance(moves, np.ndarray):
+        generator = moves.copy()
+        np.fill_diagonal(generator, -public_matrix(totals) if rates.domain.exact else -Wide.of(totals).to_floats())
+        return read_only(generator)
+    from scipy.sparse import dia_array
+
+    return moves - dia_array((Wide.of(totals).to_floats(), 0), moves.shape)

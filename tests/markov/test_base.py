@@ -4,18 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from markov import Chain
-from markov.base import BaseChain
-from markov.domains import RATIONALS
-from trees.common.showing.states import States
-
-
-class Rates(BaseChain):
-    def __init__(self, rates):
-        self.stored, self.states = RATIONALS.of(rates), States(range(len(rates)))
-
-    def tables(self):
-        return []
+from markov import Chain, ContinuousChain
 
 
 def uniformized(rates, clock):
@@ -24,7 +13,7 @@ def uniformized(rates, clock):
 
 def test_rates_give_the_answers_of_the_uniformized_chain_in_its_units_of_time():
     rates = np.array([[0, 7, 0, 2], [3, 0, 5, 0], [0, 0, 0, 0], [1, 4, 0, 0]])
-    chain, steps = Rates(rates), uniformized(rates, 20)
+    chain, steps = ContinuousChain(rates), uniformized(rates, 20)
     assert (chain.classes, chain.transient) == (steps.classes, steps.transient)
     assert chain.hitting_probabilities({3}) == steps.hitting_probabilities({3})
     assert chain.committor({0}, {2}) == steps.committor({0}, {2})
@@ -32,11 +21,10 @@ def test_rates_give_the_answers_of_the_uniformized_chain_in_its_units_of_time():
     assert (np.asarray(chain.hitting_times({2})) * 20 == np.asarray(steps.hitting_times({2}))).all()
     assert (np.asarray(chain.passage_times()) * 20 == np.asarray(steps.passage_times())).all()
     rates[2, 1] = 6
-    assert Rates(rates).stationary() == uniformized(rates, 20).stationary()
-    assert Rates([[0, 7], [3, 0]]).is_reversible()
-    assert not Rates(rates).is_reversible()
+    assert ContinuousChain(rates).stationary() == uniformized(rates, 20).stationary()
+    assert ContinuousChain([[0, 7], [3, 0]]).is_reversible()
+    assert not ContinuousChain(rates).is_reversible()
 
 
 def test_nothing_that_counts_steps_is_inherited():
-    discrete = ["probability", "periods", "law_after", "mixing_time", "hitting_variances", "expected_visits", "lumped"]
-    assert all(hasattr(Chain, name) and not hasattr(BaseChain, name) for name in discrete)
+    assert not any(hasattr(ContinuousChain, name) for name in ("periods", "probability"))

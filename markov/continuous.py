@@ -1,0 +1,226 @@
+"""A finite Markov chain in continuous time. Q[x, y] is the rate of moving from x to y.
+
+Only the rates between different states are stored. What does not depend on the kind of time, such as `stationary` and
+`hitting_times`, is in `markov.base`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markov.analysis import derived, exponential, simulation
+from markov.base import BaseChain, require_numbers
+from markov.chain import Chain
+from markov.elimination.accuracy import noting
+from markov.elimination.storage import Matrix, entry
+from markov.inputs import reachable
+from markov.inputs.arguments import read_duration
+from markov.inputs.entries import is_zero_entry
+from markov.inputs.matrices import Intake, MatrixLike, read_entries, read_matrix
+from markov.inputs.rates import checked_log_rates, checked_rates
+from markov.inputs.selection import Targets
+from markov.inputs.stochastic import Checked
+from markov.results import matrices
+from markov.results.law import Law, Start
+from trees.common.errors import InputError
+from trees.common.showing.states import State, States
+from trees.common.showing.tables import Table
+from trees.common.wording.sentences import say
+from trees.common.wording.text import is_scipy, quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.scalars import as_integer
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+class ContinuousChain(BaseChain["ContinuousChain"]):
+    """A Markov chain in continuous time. Its times are in the unit whose inverse the rates have.
+
+    Exact rates give exact results, except at a given time, where exponentials make them floats. Floats are accurate in
+    every entry.
+
+    Args:
+        Q: A generator, whose rows sum to 0, or only its rates, with 0 on the diagonal; in any form that `Chain` takes.
+        states: The names of the states, in the order of the rows. By default 0, 1, ...
+        labels: {name: set of states, or predicate}. A name then stands for its set wherever a call takes one.
+
+    >>> machine = ContinuousChain({("up", "down"): "1/100", ("down", "up"): 2})
+    >>> machine.stationary()["down"], machine.hitting_times({"down"})["up"]
+    (Fraction(1, 201), Fraction(100, 1))
+    """
+
+    continuous = True
+
+    def __init__(
+        self, Q: MatrixLike, states: Iterable[Hashable] | None = None, labels: Mapping[str, Targets] | None = None
+    ) -> None:
+        intake = read_matrix(Q, states, "rates")
+        self._fill(checked_rates(intake), intake.states, labels)
+
+    @staticmethod
+    def from_stored(
+        rates: Matrix, states: States, labels: Mapping[str, Targets] | None = None, notes: Sequence[str] = ()
+    ) -> ContinuousChain:
+        """For models that build their own matrix, which is neither checked nor copied.
+
+        Args:
+            rates: An `Array` or `Sparse` of any domain, with nothing on the diagonal.
+            states: The names of its rows.
+            labels: As for `ContinuousChain`.
+            notes: What every result is to say about its accuracy.
+        """
+        return ContinuousChain.from_checked(Checked(rates, tuple(notes)), states, labels)
+
+    @staticmethod
+    def from_checked(found: Checked, states: States, labels: Mapping[str, Targets] | None = None) -> ContinuousChain:
+        """For the readers of files.
+
+        Args:
+            found: What `markov.inputs.rates.checked_rates` returns.
+            states: The names of its rows.
+            labels: As for `ContinuousChain`.
+        """
+        chain = ContinuousChain.__new__(ContinuousChain)
+        chain._fill(found, states, labels)
+        return chain
+
+    @staticmethod
+    def from_log(
+        log_rates: MatrixLike, states: Iterable[Hashable] | None = None, labels: Mapping[str, Targets] | None = None
+    ) -> ContinuousChain:
+        """A float chain from the natural logarithms of its rates, with -inf for 0. Sparse forms leave those out.
+
+        Args:
+            log_rates: The logarithms, in any form that `Chain` takes except scipy's. The diagonal is passed over.
+            states: The names of the states, in the order of the rows. By default 0, 1, ...
+            labels: {name: set of states, or predicate}. A name then stands for its set wherever a call takes one.
+
+        >>> round(ContinuousChain.from_log({(0, 1): -800, (1, 0): -900}).stationary().log10[0], 6)
+        -43.429448
+        """
+        if is_scipy(log_rates):
+            raise InputError(
+                "scipy drops the logarithm 0 without notice, which would lose every rate of 1. "
+                "Give the logarithms as {(x, y): logarithm}."
+            )
+        intake = read_matrix(log_rates, states, "logarithms")
+        return ContinuousChain.from_checked(checked_log_rates(intake), intake.states, labels)
+
+    @staticmethod
+    def explore(
+        start: State | list[State],
+        step: reachable.Step[Number],
+        limit: int = reachable.STATE_LIMIT,
+        labels: Mapping[str, Targets] | None = None,
+        canonical: reachable.Canonical | None = None,
+    ) -> ContinuousChain:
+        """The sparse chain on what is reachable from `start`.
+
+        Args:
+            start: A state, or a list of states.
+            step: From x to {y: rate}, or to pairs (y, rate), which are added where y repeats. A move from x to x
+                changes nothing. If it gives nothing, x is absorbing.
+            limit: The most states.
+            labels: {name: set of states, or predicate}. A name then stands for its set wherever a call takes one.
+            canonical: As for `Chain.explore`.
+
+        >>> queue = ContinuousChain.explore(0, lambda n: [(min(n + 1, 3), 1), (max(n - 1, 0), 2)])
+        >>> queue.stationary()[3]
+        Fraction(1, 15)
+        """
+        states, rows, columns, raw = reachable.explore(start, step, limit, is_zero_entry, canonical)
+        moving = np.flatnonzero(rows != columns)
+        intake = read_entries(states, rows[moving], columns[moving], [raw[k] for k in moving.tolist()], "rates")
+        if canonical is None:
+            return ContinuousChain.from_checked(checked_rates(intake), states, labels)
+        chain = reachable.merged(ContinuousChain.from_checked(checked_rates(intake), states).lumped, canonical)
+        return chain._with_matrix(chain.stored, chain.states, labels or {})
+
+    # The matrix
+
+    @property
+    def rates(self) -> NDArray[np.float64 | np.object_] | csr_array:
+        """The rates, with 0 on the diagonal, in the form of `Chain.matrix`."""
+        return matrices.public_matrix(self.stored)
+
+    @property
+    def matrix(self) -> NDArray[np.float64 | np.object_] | csr_array:
+        """The generator Q, whose rows sum to 0."""
+        return matrices.public_generator(self.stored)
+
+    def rate(self, x: State, y: State) -> Value:
+        """The rate from x to y with all its digits: an `mpmath.mpf` outside the float range. It is 0 if x = y.
+
+        Args:
+            x: The state that is left.
+            y: The state that is entered.
+
+        >>> ContinuousChain([[-3, 3], [1, -1]]).rate(0, 1)
+        Fraction(3, 1)
+        """
+        return entry(self.stored, self.states.position(x), self.states.position(y))
+
+    def summary(self) -> Sequence[str]:
+        count = len(self.states)
+        noun, numbers = "states" if count > 1 else "state", "exact" if self.exact else "in floats"
+        return [say("A Markov chain in continuous time on {:,} {}, {}.", count, noun, numbers)]
+
+    def tables(self) -> Sequence[Table]:
+        return [Table("", ("from", "to", "rate"), self.transitions(), self.notes)]
+
+    # Chains made from this one
+
+    def _derived(self, found: Checked, states: States, labels: Mapping[str, Targets]) -> ContinuousChain:
+        rates = derived.laid_out_as(found.matrix, derived.off_diagonal(found.matrix))
+        return ContinuousChain.from_checked(found._replace(matrix=rates), states, labels)
+
+    def _from_formulas(self, intake: Intake) -> Checked:
+        return checked_rates(intake)
+
+    def jump_chain(self) -> Chain:
+        """The `Chain` of the states that are entered one after another. A state that is never left stays.
+
+        >>> ContinuousChain([[0, 1, 3], [1, 0, 0], [0, 0, 0]]).jump_chain().probability(0, 2)
+        Fraction(3, 4)
+        """
+        found = Checked(derived.jumps(self.stored), tuple(self.notes), self.rounding)
+        return Chain.from_checked(found, self.states, self.labels)
+
+    # The law in time
+
+    def law_after(self, t: Number, start: Start) -> Law:
+        """start exp(tQ), in floats.
+
+        Args:
+            t: A time of at least 0, which may be tiny or huge.
+            start: A state, or anything else that `law` takes.
+
+        >>> round(ContinuousChain([[0, 1e-60], [0, 0]]).law_after(1e60, start=0)[0], 9)
+        0.367879441
+        """
+        rates, law = self._started(start)
+        require_numbers(rates)
+        with noting(self.notes) as notes:
+            [after] = exponential.laws_at(rates, law[None], [read_duration(t)])
+        return Law(self.states, after[0], notes, title=say("Law at time {}", quote(t)), labels=self.labels)
+
+    def simulate(self, t: Number, start: Start, *, seed: int) -> tuple[tuple[float, State], ...]:
+        """A random path up to time t: each state that is entered, after the time of its entry. A seed fixes the path.
+
+        Args:
+            t: A time of at least 0.
+            start: A state, or anything else that `law` takes.
+            seed: A whole number of at least 0.
+
+        >>> path = ContinuousChain({("a", "b"): 5}).simulate(100, start="a", seed=1)
+        >>> path[0], path[1][1], len(path)
+        ((0.0, 'a'), 'b', 2)
+        """
+        law, end = self.law(start).stored, read_duration(t)
+        path = simulation.timed_path(self.stored, law, end, as_integer(seed, "the seed", 0))
+        return tuple((time, self.states[x]) for time, x in path)

@@ -1,0 +1,89 @@
+"""The check of a generator, or of its rates alone. Only the rates between different states are kept.
+
+The diagonal of a generator says nothing new, but it must agree: a row that sums to less than 0 describes a process
+that is killed, and columns that sum to 0 belong to the transposed matrix.
+"""
+
+import numpy as np
+
+from markov.domains import RATIONALS, Array, Wide
+from markov.domains.wide import at_most, difference
+from markov.elimination.accuracy import conversion_notes
+from markov.elimination.storage import Matrix, Sparse, compact, dense, entries, in_floats, row_sums
+from markov.inputs.entries import EPSILON
+from markov.inputs.matrices import Intake, entry_name
+from markov.inputs.printed import Digits
+from markov.inputs.stochastic import PRINTED_NOTE, ROUNDED_NOTE, Checked, require_finite, rounding
+from trees.common.containers.arrays import Mask
+from trees.common.errors import InputError
+from trees.common.wording.text import for_reading, quote
+
+_FLOAT_DIGITS = range(12, 18)
+
+
+def checked_rates(intake: Intake, loops: bool = False) -> Checked:
+    """The rates of an `intake` of the kind "rates". With `loops`, a move from a state to itself is passed over."""
+    require_finite(intake)
+    if not loops and intake.staying is not None and len(intake.staying):
+        x = intake.staying[0]
+        raise InputError(
+            f"{intake.line_of(x)}{entry_name(intake.states, x, x)} is positive, but the diagonal of a generator holds "
+            "minus the rate of leaving, and that of bare rates holds 0. Probabilities of steps make a Chain."
+        )
+    rates, outflows = _split(intake.matrix)
+    count, unit = len(intake.states), intake.epsilon if intake.epsilon > EPSILON else 0.0
+    printed = intake.digits in _FLOAT_DIGITS
+    if outflows.positive().any() and (wrong := _unbalanced(intake, rates, outflows)).any():
+        if not _is_rounded(intake, rates, outflows):
+            raise _refusal(intake, rates, outflows, int(wrong.argmax()))
+        printed, unit = True, 0.0 if printed else 5 * 10.0 ** -_digits(intake).most
+    notes = (ROUNDED_NOTE,) if unit else (PRINTED_NOTE,) if printed else ()
+    if printed or intake.converted:
+        rates, notes = in_floats(rates), (*notes, *conversion_notes(count))
+    return Checked(compact(rates), notes, unit)
+
+
+def checked_log_rates(intake: Intake) -> Checked:
+    """The rates of an `intake` of logarithms, whose diagonal is passed over."""
+    return Checked(compact(_split(intake.matrix)[0]), conversion_notes(len(intake.states)))
+
+
+def _split(matrix: Matrix) -> tuple[Matrix, Array]:
+    """The matrix without its diagonal, and the diagonal."""
+    rows, columns, values = entries(matrix)
+    size, moving = matrix.shape[0], rows != columns
+    rates = Sparse.from_entries(rows[moving], columns[moving], values[moving], (size, size))
+    return rates if isinstance(matrix, Sparse) else dense(rates), values[~moving].sum_by(rows[~moving], size)
+
+
+def _unbalanced(intake: Intake, rates: Matrix, outflows: Array) -> Mask:
+    return rates.domain.differ(row_sums(rates), outflows, rounding(intake.epsilon, len(outflows)))
+
+
+def _digits(intake: Intake) -> Digits:
+    rows, _, values = entries(intake.matrix)
+    return Digits(np.minimum(Wide.of(values).to_floats(), 1e300), rows, intake.digits)
+
+
+def _is_rounded(intake: Intake, rates: Matrix, outflows: Array) -> bool:
+    """Whether printing the numbers explains all that the rows miss."""
+    if rates.domain.exact and not (rates.domain is RATIONALS and intake.digits):
+        return False
+    sums, stated = Wide.of(row_sums(rates)), Wide.of(outflows)
+    slack = sums * rounding(intake.epsilon, len(sums)) + 0.999 * _digits(intake).rate_slack(len(sums))
+    return bool((at_most(difference(sums, stated), slack) & (sums.positive() == stated.positive())).all())
+
+
+def _refusal(intake: Intake, rates: Matrix, outflows: Array, x: int) -> InputError:
+    if not rates.domain.differ(row_sums(rates.T), outflows, 1e-4).any():
+        advice = "The columns do sum to 0: transpose the matrix, so that Q[x, y] leads from x to y."
+    else:
+        advice = (
+            "If the difference is a rate of being killed, add an absorbing state for it. If it is only rounding, "
+            "give the rates with 0 on the diagonal."
+        )
+    return InputError(
+        f"{intake.line_of(x)}the row of state {quote(intake.states[x])} does not sum to 0: its rates add up to "
+        f"{for_reading(row_sums(rates).item(x))}, and its diagonal entry is minus {for_reading(outflows.item(x))}. "
+        + advice
+    )
