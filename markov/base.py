@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
@@ -18,8 +17,8 @@ import numpy as np
 
 from markov.analysis import derived, hitting, passage, stationary
 from markov.analysis.structure import Structure
-from markov.domains import Array, RationalFunctions, Wide
-from markov.elimination.accuracy import PROMISE, conversion_notes, noting
+from markov.domains import Array, RationalFunctions
+from markov.elimination.accuracy import conversion_notes, noting
 from markov.elimination.storage import Matrix, alike, entries, in_floats
 from markov.inputs.arguments import Partition, read_partition
 from markov.inputs.matrices import Intake, read_entries
@@ -478,21 +477,3 @@ class BaseChain(Result, Generic[Kind]):
         labels = {label: set(members.intersection(states)) for label, members in self.labels.items()}
         matrix = derived.watched(self.stored, np.flatnonzero(keep), np.flatnonzero(reached))
         return self._with_matrix(matrix, states, labels)
-
-
-def as_reported(value: int | Fraction | Wide, error: float, exact: bool) -> int | Value:
-    """The number that users get: labelled if it has few digits, or if an `exact` chain would make it pass for exact."""
-    if not isinstance(value, Wide):
-        return value
-    if error <= PROMISE and not exact:
-        return value.item(0)
-    from markov.results.labelled import with_error  # It loads mpmath.
-
-    return with_error(value.item(0), max(error, PROMISE))
-
-
-def require_numbers(P: Matrix) -> None:
-    """Refuse formulas."""
-    if P.domain.symbolic:
-        ways = Remedy("chain.subs(...)"), Remedy("chain.to_float()", "floats")
-        raise InputError(say("this needs rationals or floats, not formulas: use {} or {}", *ways))

@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.analysis import derived, distance, gap, hitting, mixing, phases, simulation, variance
-from markov.analysis.evolution import STEP_ERROR, Evolution, report_steps, require_in_range
+from markov.analysis.evolution import STEP_ERROR, Evolution, report_steps, require_in_range, require_numbers
+from markov.analysis.first_passage import FirstPassage
 from markov.analysis.structure import Structure
-from markov.base import ONE_CLASS, BaseChain, as_reported, require_numbers
+from markov.base import ONE_CLASS, BaseChain
 from markov.domains import Array
 from markov.elimination.accuracy import noting
 from markov.elimination.effort import Budget
@@ -31,8 +32,8 @@ from markov.inputs.selection import Targets
 from markov.inputs.stochastic import LOG_ROUNDING, Checked, checked
 from markov.results import matrices
 from markov.results.law import Law, Start
-from markov.results.times import HittingDistribution
-from markov.results.values import Values
+from markov.results.times import HittingDistribution, StepCount
+from markov.results.values import Values, as_reported
 from trees.common.errors import InputError
 from trees.common.machine.limits import require_memory
 from trees.common.machine.progress import track
@@ -225,8 +226,24 @@ class Chain(BaseChain["Chain"]):
         title = say("{} by step {}", self._title("Probability of reaching", goal), quote(steps))
         return Values(self.states, hit, "probability", title, notes, complement=miss)
 
+    def hitting_time(self, targets: Targets, start: Start) -> StepCount:
+        """T from `start` as one result: its probability, mean, variance, quantiles and law, each found when it is read.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+            start: A state, or anything else that `law` takes.
+
+        >>> T = Chain([["3/4", "1/4"], [0, 1]]).hitting_time({1}, "uniform")
+        >>> T.mean, T.variance, T.quantile(0.9), T.cdf(2)[2]
+        (Fraction(2, 1), Fraction(10, 1), 6, Fraction(23, 32))
+        """
+        goal = self._mask(targets)
+        P, law = self._started(start)
+        title = self._title(say("The time $T$ to reach"), goal)
+        return StepCount(FirstPassage(P, self.structure, goal, law), title, self.notes)
+
     def hitting_variances(self, targets: Targets) -> Values:
-        """Var T from each state, and inf where the targets may be missed.
+        """Var T from each state, and inf where the targets may be missed. For a random start, see `hitting_time`.
 
         Args:
             targets: A set of states, one state, a predicate or a label.

@@ -10,15 +10,16 @@ from typing import Generic, TypeVar, overload
 
 import numpy as np
 
-from markov.domains import Array, RationalFunctions, Wide, narrowed
+from markov.domains import Array, RationalFunctions, Wide, concatenate, narrowed, side_by_side
 from markov.domains.rationals import denominator_bits, operation_seconds
 from markov.elimination.accuracy import PROMISE, report, report_error
 from markov.elimination.effort import FLOAT_ADVICE, Budget, most_seconds
 from markov.elimination.products import product, product_seconds, step_seconds
+from markov.elimination.scaling import is_steady, scaled_step_seconds, scaled_steps
 from markov.elimination.storage import Matrix, Sparse, compact, data_of, dense, normalized
-from trees.common.errors import TooLargeError
+from trees.common.errors import InputError, TooLargeError
 from trees.common.machine.limits import memory_budget, require_memory
-from trees.common.machine.progress import track
+from trees.common.machine.progress import progress, track
 from trees.common.wording.sentences import Remedy, say
 
 T = TypeVar("T")
@@ -33,6 +34,8 @@ SAFE_STEPS = 4000
 MOST_DIGITS = 1_000_000
 
 _SECONDS_AGAINST_DRIFT = 30
+_STEPS_OF_A_SCALING = 4
+_FEW_STEPS = 20
 _FLOOR = -(2**56)  # Exponents stop falling here, so that they cannot wrap around. See `require_in_range`.
 
 
@@ -47,6 +50,35 @@ def multiply(A: Matrix, B: Matrix) -> Array:
         return result
     result = result / result.sum(1)[:, None]
     return Wide.scaled(result.mantissa, np.maximum(result.exponent, _FLOOR))
+
+
+def single_steps(P: Matrix, law: Array) -> Iterator[Array]:
+    """The laws at the times 0, 1, 2, ... in blocks of rows. In floats a row sums to 1 only up to its drift."""
+    laws, waiting, pause = law[None], 0, 1
+    while True:
+        yield laws
+        before, laws = laws[-1:], multiply(laws[-1:], P)
+        waiting -= 1
+        if isinstance(laws, Wide) and waiting < 0 and np.array_equal(before.positive(), laws.positive()):
+            count = 0
+            for block in scaled_steps(P, laws[0]):
+                yield laws
+                laws, count = block, count + len(block)
+            # Where the law changes too fast for one scaling to pay, it is tried less and less often.
+            waiting, pause = (0, 1) if count > _STEPS_OF_A_SCALING else (pause, 2 * pause)
+
+
+def single_step_seconds(P: Matrix, law: Array) -> float:
+    """About the time of each of many `single_steps` in floats."""
+    slow = step_seconds(P, 1)
+    return scaled_step_seconds(P) + slow / 50 if is_steady(P, law) else slow
+
+
+def require_numbers(P: Matrix) -> None:
+    """Refuse a matrix of formulas, where numbers must be compared."""
+    if P.domain.symbolic:
+        ways = Remedy("chain.subs(...)"), Remedy("chain.to_float()", "floats")
+        raise InputError(say("this needs rationals or floats, not formulas: use {} or {}", *ways))
 
 
 def require_in_range(values: Array) -> None:
@@ -99,7 +131,10 @@ class Evolution:
     ) -> None:
         self._P = P if P.domain.exact else compact(normalized(P))
         self._start, self._times, self._backwards = start, times, backwards
+        self._single = len(start) == 1 and not backwards
         stepping, squaring = _costs(P, start.T if backwards else start, times)
+        if self._single and not P.domain.exact and times[-1] > _FEW_STEPS:
+            stepping = min(times[-1], 10**30) * single_step_seconds(self._P, start[0])
         drifts = not P.domain.exact and times[-1] > SAFE_STEPS
         self.squaring = squaring < stepping or (drifts and squaring < _SECONDS_AGAINST_DRIFT)
         budget = budget or Budget("following the law for so many steps", most_seconds(P.domain))
@@ -112,12 +147,33 @@ class Evolution:
         return 0.0 if self.squaring else t * STEP_ERROR
 
     def __iter__(self) -> Iterator[Array]:
+        if self._single and not self.squaring:
+            return (law[None] for block in self._blocks() for law in normalized(block))
         if not self.squaring:
             return self._steps()
         if len(self._times) == 1:
             return iter([self._one_power(self._times[0])])
         walk = Squares(dense(self._P), self._apply).walk(self._start, self._times)
         return track(walk, "Following the law", len(self._times))
+
+    def means(self, weights: Array) -> Array:
+        """For a start of one law, the mean of each column of `weights`, a row for each time."""
+        columns = side_by_side([weights, weights.domain.ones(len(weights))])
+        sums = concatenate([product(laws, columns) for laws in (self if self.squaring else self._blocks())])
+        return sums[:, :-1] if sums.domain.exact else sums[:, :-1] / sums[:, -1:]
+
+    def _blocks(self) -> Iterator[Array]:
+        """The rows of `single_steps` that are wanted."""
+        times, passed = np.array(self._times), 0
+        with progress("Following the law", self._times[-1] + 1) as advance:
+            for block in single_steps(self._P, self._start[0]):
+                first, last = np.searchsorted(times, [passed, passed + len(block)])
+                if first < last:
+                    yield block[times[first:last] - passed]
+                if last == len(times):
+                    return
+                passed += len(block)
+                advance(len(block))
 
     def _apply(self, laws: Array, power: Matrix) -> Array:
         return multiply(power, laws) if self._backwards else multiply(laws, power)

@@ -113,7 +113,7 @@ def distribution(P: Matrix, targets: Mask, start: Array, times: Sequence[int]) -
     stopped, place = _stopped(P, targets)
     laws = Evolution(stopped, start.sum_by(place, stopped.shape[0])[None], times)
     phase = np.append(np.full(stopped.shape[0] - 2, 2), [0, 1])
-    table = concatenate([law[0].sum_by(phase, 3)[None] for law in laws])
+    table = laws.means(P.domain.indicator(phase[:, None] == np.arange(3)))
     table[:, 1] = table[:, 0] + table[:, 1]
     table = table / (table[:, 1] + table[:, 2])[:, None]
     require_in_range(table)

@@ -22,20 +22,22 @@ from trees.common.machine.limits import require_memory
 _TOLERANCE = 1e-12
 
 
-def variances(P: Matrix, structure: Structure, targets: Mask) -> tuple[Array, Mask]:
-    """Var T from each state; and the states where T may be infinite instead."""
+def variances(P: Matrix, structure: Structure, targets: Mask, wanted: Mask | None = None) -> tuple[Array, Mask]:
+    """Var T from each state, with all its digits where it is `wanted`; and the states where T may be infinite."""
     means, infinite = mean_times(P, structure, targets)
     inner = np.flatnonzero(~(infinite | targets))
     if not len(inner):
         return means, infinite
     if not P.domain.subtracts:
-        return _in_floats(P, structure, targets, inner, Wide.of(means)), infinite
+        return _in_floats(P, structure, targets, inner, Wide.of(means), wanted), infinite
     m, result = means[inner], means.copy()
     result[inner] = solve(P, inner, 2 * m - 1) - m * m
     return result, infinite
 
 
-def _in_floats(P: Matrix, structure: Structure, targets: Mask, inner: Indices, means: Wide) -> Wide:
+def _in_floats(
+    P: Matrix, structure: Structure, targets: Mask, inner: Indices, means: Wide, wanted: Mask | None
+) -> Wide:
     result = means.copy()
     # Rows sum to 1 only up to rounding, which would pass for a chance of staying put if a step counted as 1.
     step = Wide.of(row_sums(P)[inner])
@@ -44,6 +46,8 @@ def _in_floats(P: Matrix, structure: Structure, targets: Mask, inner: Indices, m
     result[inner] = difference(second, m * m)
     error = _solve_error(m)
     doubtful = ~at_most(second * error, result[inner] * _TOLERANCE)
+    if wanted is not None:
+        doubtful &= wanted[inner]
     if doubtful.any():
         values, errors = _total_variance(P, inner, means, error)
         settled = doubtful & at_most(errors, values * _TOLERANCE)

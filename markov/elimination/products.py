@@ -79,7 +79,7 @@ def _float_product(A: Matrix, B: Matrix) -> Array:
     if not (isinstance(A, Sparse) or isinstance(B, Sparse)) and len(B) > 4 * SHORT_SUM:
         half = len(B) // 2  # Sums by halves keep rounding errors from piling up.
         return _float_product(A[:, :half], B[:half]) + _float_product(A[:, half:], B[half:])
-    if data_of(B).shape[0] * (height if isinstance(B, Sparse) else height * width) < _FEW_TERMS or _has_long_sums(A, B):
+    if data_of(B).shape[0] * (height if isinstance(B, Sparse) else height * width) < _FEW_TERMS or has_long_sums(A, B):
         return _without_underflow(A, B)
     right = _Operand(B, axis=0)
     step = height if isinstance(A, Sparse) else max(1, _BLOCK_WORK // max(width * B.shape[0], 2**22))
@@ -93,7 +93,7 @@ def _float_product(A: Matrix, B: Matrix) -> Array:
     return C
 
 
-def _has_long_sums(A: Matrix, B: Matrix) -> bool:
+def has_long_sums(A: Matrix, B: Matrix) -> bool:
     """Whether scipy, which adds term after term, would pile up rounding errors."""
     if B.shape[0] <= SHORT_SUM:
         return False

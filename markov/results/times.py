@@ -1,16 +1,31 @@
-"""The law of a hitting time."""
+"""A hitting time from one start law, and its distribution."""
 
-from collections.abc import Sequence
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
-from markov.domains import Array
-from markov.results.values import Values
+import numpy as np
+
+from markov.analysis import hitting, quantiles
+from markov.analysis.first_passage import FirstPassage
+from markov.domains import Array, Wide
+from markov.elimination.accuracy import noting
+from markov.inputs.arguments import Times, read_times
+from markov.results.values import Values, as_reported
 from trees.common.containers.rows import Rows
+from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.showing.results import Result
 from trees.common.showing.states import States
 from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
+from trees.common.wording.values import Number, Value
+from trees.numbers.parameters import read_parameter
+from trees.numbers.scalars import as_integer
+
+Found = TypeVar("Found")
 
 _PMF, _CDF, _SURVIVAL = say("$P(T = t)$"), say("$P(T <= t)$"), say("$P(T > t)$")
 
@@ -54,3 +69,180 @@ class HittingDistribution(Result):
     def to_dict(self) -> dict[str, Any]:
         columns = zip(("times", "pmf", "cdf", "survival"), zip(*self.tables()[0].rows, strict=True), strict=True)
         return {name: jsonable(value) for name, value in [("title", self._title), *columns, ("notes", self._notes)]}
+
+
+class HittingTime(Result):
+    """A hitting time T from one start law. Each part is computed when it is first read, and has digits of its own."""
+
+    def __init__(self, passage: FirstPassage, title: str, notes: Sequence[str] = ()) -> None:
+        self._passage, self._title, self._standing = passage, title, tuple(notes)
+        self._notes = dict.fromkeys(notes)
+
+    def _noted(self, compute: Callable[[], Found]) -> Found:
+        with noting() as notes:
+            found = compute()
+        self._notes |= dict.fromkeys(notes)
+        return found
+
+    @property
+    def exact(self) -> bool:
+        """Whether the values are exact."""
+        return self._passage.P.domain.exact
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How far the values that were read so far can be trusted."""
+        return tuple(self._notes) or (self._passage.P.domain.trust,)
+
+    @cached_property
+    def probability(self) -> Value:
+        """P(T < inf)."""
+        return self._noted(lambda: self._passage.fates).item(0)
+
+    @cached_property
+    def miss(self) -> Value:
+        """P(T = inf)."""
+        return self._noted(lambda: self._passage.fates).item(1)
+
+    @property
+    def mean(self) -> Value:
+        """E[T], which is inf if the targets may be missed."""
+        return self._finite_mean if self._passage.sure else math.inf
+
+    @property
+    def conditional_mean(self) -> Value | None:
+        """E[T | T < inf], or None if the targets cannot be reached."""
+        return self._finite_mean if self._passage.possible else None
+
+    @cached_property
+    def _finite_mean(self) -> Value:
+        return self._noted(self._conditional_mean).item()
+
+    @cached_property
+    def variance(self) -> Value:
+        """Var T, which includes what the start adds. It is inf if the targets may be missed."""
+        return self._noted(self._variance).item() if self._passage.sure else math.inf
+
+    def quantile(self, q: Number) -> int | Value:
+        """The least t with P(T <= t) >= q, or inf. A time with more digits than can be decided is a float.
+
+        Args:
+            q: A number strictly between 0 and 1.
+        """
+        return self.quantiles([q])[0]
+
+    def quantiles(self, levels: Iterable[Number]) -> tuple[int | Value, ...]:
+        """Several quantiles, for little more than the work of one.
+
+        Args:
+            levels: Numbers strictly between 0 and 1.
+        """
+        listed = [levels] if isinstance(levels, str) or not isinstance(levels, Iterable) else levels
+        read = [read_parameter(q, "the level of a quantile", above=0, below=1).value for q in listed]
+        return tuple(self._noted(lambda: self._quantiles(read)))
+
+    def cdf(self, times: Times) -> Values:
+        """P(T <= t), keyed by t.
+
+        Args:
+            times: As for `distribution`.
+        """
+        return self.distribution(times).cdf
+
+    @abstractmethod
+    def distribution(self, times: Times) -> HittingDistribution:
+        """The law of T.
+
+        Args:
+            times: A number n, for 0..n, or a list of times, which may be huge.
+        """
+
+    def _conditional_mean(self) -> Array:
+        return self._passage.conditional_mean
+
+    @abstractmethod
+    def _variance(self) -> Array: ...
+
+    @abstractmethod
+    def _quantiles(self, levels: Sequence[Fraction]) -> Sequence[int | Value]: ...
+
+    def _shown_variance(self) -> Value | None:
+        """None, with a note, if it is refused: the mean is still worth showing."""
+        try:
+            return self.variance
+        except (TooLargeError, AccuracyError) as refusal:
+            self._notes[say("No variance: {}", refusal.message)] = None
+            return None
+
+    def tables(self) -> Sequence[Table]:
+        rows: list[tuple[str, Value | None]] = [(say("$P(T < inf)$"), self.probability), ("mean", self.mean)]
+        if self._passage.sure:
+            rows.append(("variance", self._shown_variance()))
+        else:
+            rows.append((say("mean, given $T < inf$"), self.conditional_mean))
+        return [Table(self._title, ("quantity", "value"), rows, self.notes)]
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in ("probability", "miss", "mean", "conditional_mean")}
+        fields |= {"variance": self._shown_variance(), "title": self._title, "notes": self.notes}
+        return {name: jsonable(value) for name, value in fields.items()}
+
+
+class StepCount(HittingTime):
+    """The hitting time of a chain that moves in steps. It counts `offset + scale * steps`."""
+
+    def __init__(
+        self, passage: FirstPassage, title: str, notes: Sequence[str] = (), offset: int = 0, scale: int = 1
+    ) -> None:
+        super().__init__(passage, title, notes)
+        self._offset, self._scale = offset, scale
+
+    def rescaled(self, offset: Number = 0, scale: Number = 1, title: str | None = None) -> "StepCount":
+        """offset + scale * T, such as the evaluations in T generations. What was solved for T is not solved again.
+
+        Args:
+            offset: A whole number of at least 0.
+            scale: A whole number of at least 1.
+            title: What the new time is called.
+
+        >>> from markov import Chain
+        >>> Chain([["3/4", "1/4"], [0, 1]]).hitting_time({1}, 0).rescaled(offset=1, scale=10).mean
+        Fraction(41, 1)
+        """
+        first, each = as_integer(offset, "the offset", 0), as_integer(scale, "the scale", 1)
+        if title is None:
+            title = say("{}, times {} plus {}", self._title, each, first)
+        other = StepCount(self._passage, title, self._standing, first + each * self._offset, each * self._scale)
+        other._notes = self._notes  # They share their solves, and so what is to be said of those.
+        return other
+
+    def _in_unit(self, steps: Array) -> Array:
+        return steps * self._scale + self._offset
+
+    def _conditional_mean(self) -> Array:
+        return self._in_unit(self._passage.conditional_mean)
+
+    def _variance(self) -> Array:
+        return self._passage.step_variance * self._scale**2
+
+    def _quantiles(self, levels: Sequence[Fraction]) -> Sequence[int | Value]:
+        return [self._quantile(*found) for found in quantiles.quantiles(self._passage, levels)]
+
+    def _quantile(self, steps: int | Wide | None, error: float) -> int | Value:
+        if steps is None:
+            return math.inf
+        if isinstance(steps, int):
+            return self._offset + self._scale * steps
+        return as_reported(Wide.of(self._in_unit(steps)), error, self.exact)
+
+    def distribution(self, times: Times) -> HittingDistribution:
+        wanted, passage = read_times(times), self._passage
+        parts = [divmod(t - self._offset, self._scale) for t in wanted]
+        steps = sorted({max(step, 0) for step, _ in parts})
+        with noting(self._standing) as notes:
+            by_step = hitting.distribution(passage.P, passage.targets, passage.start, steps)
+        row = {step: k for k, step in enumerate(steps)}
+        table = by_step[np.array([row[max(step, 0)] for step, _ in parts])]
+        table[np.array([rest > 0 for _, rest in parts]), 0] = 0
+        table[np.array([step < 0 for step, _ in parts])] = [0, 0, 1]
+        return HittingDistribution(States(wanted), table, self._title, notes)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from markov.domains import Array, Wide
 from markov.domains.base import Index
+from markov.elimination.accuracy import PROMISE
 from trees.common.containers.arrays import Floats, Mask
 from trees.common.containers.rows import Rows
 from trees.common.errors import AccuracyError
@@ -25,6 +27,17 @@ from trees.common.wording.values import Value
 def plain(value: Value) -> Value:
     """A number too small for a float as the nearest float. One too large keeps its digits."""
     return float(value) if is_mpf(value) and value < 1 else value
+
+
+def as_reported(value: int | Fraction | Wide, error: float, exact: bool) -> int | Value:
+    """The number that users get: labelled if it has few digits, or if an `exact` chain would make it pass for exact."""
+    if not isinstance(value, Wide):
+        return value
+    if error <= PROMISE and not exact:
+        return value.item(0)
+    from markov.results.labelled import with_error  # It loads mpmath.
+
+    return with_error(value.item(0), max(error, PROMISE))
 
 
 def _as_array(values: Wide, dtype: DTypeLike | None) -> NDArray[np.float64 | np.object_]:

@@ -234,7 +234,7 @@ def test_a_gap_with_few_digits_or_of_an_exact_chain_is_labelled(monkeypatch):
 
 
 def test_a_hopeless_search_is_refused_before_it_starts(monkeypatch):
-    monkeypatch.setattr("markov.analysis.mixing._Search.bracket", None)
+    monkeypatch.setattr("markov.analysis.crossing.Search.bracket", None)
     with pytest.raises(TooLargeError, match="to_float"):
         Chain(cycle(150, "1e-300", 0)).mixing_time()
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeAlias
+from typing import TypeAlias, overload
 
 import numpy as np
 
@@ -28,8 +28,11 @@ from markov.elimination.effort import Budget, require_practical
 from markov.elimination.exact import MOST_PAIRS
 from markov.elimination.integers import dense_seconds
 from markov.elimination.storage import Matrix, Sparse, for_scipy, submatrix
+from markov.inputs.selection import Targets
 from markov.problems.problem import SIMULATE
 from markov.problems.words import distinct_rows
+from markov.results.law import Start
+from markov.results.times import StepCount
 from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.machine.limits import require_memory
@@ -80,8 +83,21 @@ class DensityChain(Chain):
         explored = _Explorer(Stepper(self._ce, self._domain, missing=True), self._rounding)
         return Chain.from_stored(explored.matrix, explored.states)
 
-    def hitting_time(self) -> HittingTime:
-        """P(tau < inf) and the mean of tau, from the start."""
+    @overload
+    def hitting_time(self) -> HittingTime: ...
+    @overload
+    def hitting_time(self, targets: Targets, start: Start | None = None) -> StepCount: ...
+    def hitting_time(self, targets: Targets | None = None, start: Start | None = None) -> HittingTime | StepCount:
+        """P(tau < inf) and the mean of tau, from the start; or, as on any chain, the time to reach some densities.
+
+        Args:
+            targets: A set of densities, one density or a predicate.
+            start: With targets, anything that `law` takes. By default, the first density.
+        """
+        if targets is not None:
+            return super().hitting_time(targets, self.start if start is None else start)
+        if start is not None:
+            raise InputError("tau is counted from the model's own start: give targets too, or no start")
         return self._hitting_time
 
     @cached_property
