@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.analysis import derived, exponential, simulation
-from markov.base import BaseChain, require_numbers
+from markov.analysis.evolution import require_numbers
+from markov.base import BaseChain
 from markov.chain import Chain
 from markov.elimination.accuracy import noting
 from markov.elimination.storage import Matrix, entry
