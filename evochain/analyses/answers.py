@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from evochain.analyses.options import spelled, with_options
 from markov.domains import Wide
+from markov.results.times import HittingTime
 from trees.common.containers.arrays import objects
 from trees.common.containers.rows import Rows
 from trees.common.showing.results import Result
@@ -35,6 +36,8 @@ class Answer(Result):
     introduction: Sequence[str] = ()
     contradicted: bool = False
     solved_in_floats: bool = False
+    runtime: HittingTime | None = None
+    """A hitting time whose distribution a report can draw."""
 
     @classmethod
     def of(cls, result: Result, name: str = "") -> Answer:
@@ -53,6 +56,7 @@ class Answer(Result):
             [*self.introduction, *other.introduction],
             self.contradicted or other.contradicted,
             self.solved_in_floats or other.solved_in_floats,
+            other.runtime if self.runtime is None else self.runtime,
         )
 
     def at(self, parameters: Parameters) -> Answer:

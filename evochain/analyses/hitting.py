@@ -10,21 +10,28 @@ from pydantic import Field
 
 from evochain.analyses.answers import Answer, records
 from evochain.analyses.options import Option, setting
-from evochain.analyses.precision import Precision, solved
+from evochain.analyses.precision import PATIENCE, Precision, solved
 from evochain.analyses.questions import Question
 from evochain.analyses.subjects import HasChain, HasRuntime
 from evochain.files.names import whole
+from evochain.studies.document import Numeral
 from markov import Chain, Law
+from markov.results.times import HittingTime
 from markov.results.values import Values
 from trees.common.containers.rows import Rows
-from trees.common.errors import InputError
+from trees.common.errors import AccuracyError, InputError, TooLargeError
 from trees.common.showing.states import State
 from trees.common.showing.tables import Table
-from trees.common.wording.sentences import say
+from trees.common.wording.sentences import joined, say
 from trees.common.wording.text import in_full, listing, quote
-from trees.common.wording.values import Value
+from trees.common.wording.values import Number, Value
+from trees.numbers.parameters import read_parameter
 from trees.numbers.scalars import as_integer
 
+MOST_UNASKED_STATES = 4000
+"""On more states, the further solves for the variance wait until a quantile is asked for."""
+
+_LEVELS = ("1/10", "1/2", "9/10")
 _PUNCTUATION = re.compile(r"""[\s,()\[\]'"]+""")
 
 
@@ -38,11 +45,14 @@ class HittingSettings(Precision):
     horizon: Annotated[
         int | str | None, Option("Also give the probability of a hit within T steps.", "T", (HasChain,))
     ] = None
+    quantile: Annotated[
+        list[Numeral], Option("A quantile of the time from the start; repeat for more.", "Q", (HasChain,), "-q")
+    ] = Field(default_factory=list)
 
     @property
     def aimed(self) -> bool:
         """Whether the caller has said what to hit, from where, or by when."""
-        return bool(self.targets) or self.start is not None or self.horizon is not None
+        return bool(self.targets or self.quantile) or self.start is not None or self.horizon is not None
 
 
 def hitting(subject: HasRuntime | HasChain, settings: HittingSettings) -> Answer:
@@ -83,10 +93,52 @@ def _of_chain(subject: HasChain, settings: HittingSettings) -> Answer:
         fields = {"steps": horizon, "probability": hit, "exact": hits.exact, "notes": found.notes, "states": states}
         return Answer(words, [found], {"horizon": fields})
 
+    def varying(chain: Chain) -> Answer:
+        return spread(chain.hitting_time(targets, start), settings.quantile)
+
+    if settings.quantile and not start:
+        raise InputError(say("a quantile needs a start: give {}", setting("start")))
     answer = solved(chain, settings, ever)
+    if start and (settings.quantile or len(chain.states) <= MOST_UNASKED_STATES):
+        try:
+            answer += solved(chain, settings, varying, "computation of the variance")
+        except (TooLargeError, AccuracyError) as refusal:
+            if settings.quantile:
+                raise
+            answer += Answer([say("No variance is given: {}", refusal.message)])
+    elif start:
+        answer += Answer([say("On so many states, the variance and quantiles come only with {}.", setting("quantile"))])
     if horizon is not None:
         answer += solved(chain, settings, within, "computation up to the horizon")
     return answer.at(parameters)
+
+
+def spread(time: HittingTime, asked: Sequence[Number] = ()) -> Answer:
+    """The variance and the quantiles of a time from a start. Unless levels are `asked` for, quantiles must be quick."""
+    levels = sorted({read_parameter(q, "a quantile's level", above=0, below=1).value for q in asked or _LEVELS})
+    if time.conditional_mean is None:
+        quantiles = dict.fromkeys(levels, math.inf)
+        return Answer(fields={"spread": {"variance": math.inf, "conditional_mean": None, "quantiles": quantiles}})
+    if time.mean == math.inf:
+        words = [say("Where it is reached, the mean time is {} {}.", time.conditional_mean, time.unit)]
+    else:
+        words = [say("The variance of that time is {}.", time.variance)]
+    fields: dict[str, object] = {"variance": time.variance, "conditional_mean": time.conditional_mean}
+    try:
+        times = time.quantiles(levels, None if asked else PATIENCE)
+    except (InputError, AccuracyError) as refusal:
+        if asked:
+            raise
+        advice = say("With {}, the command tries for longer.", setting("quantile"))
+        why = advice if isinstance(refusal, TooLargeError) else ""
+        words.append(joined(["No quantiles are given.", why or say("The reason: {}.", refusal.message)]))
+        return Answer(words, (), {"spread": fields | {"notes": time.notes}})
+    shown = [joined([say("{}", value) for value in values], ", ") for values in (levels, times)]
+    words.append(say("Quantiles of the time at {}: {} {}.", *shown, time.unit))
+    error = max(getattr(t, "error", 0.0) for t in times)
+    remarks = [say("A quantile that is no whole number has a relative error of up to {:.0e}.", error)] if error else []
+    fields |= {"quantiles": dict(zip(levels, times, strict=True)), "notes": [*time.notes, *remarks]}
+    return Answer([*words, *remarks], (), {"spread": fields}, runtime=time)
 
 
 def _named_states(chain: Chain, name: str, multisets: bool) -> list[State]:

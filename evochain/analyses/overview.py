@@ -16,6 +16,7 @@ from evochain.analyses.energies import energies
 from evochain.analyses.hitting import HittingSettings, hitting
 from evochain.analyses.limit import LimitSettings, limit
 from evochain.analyses.options import with_options
+from evochain.analyses.precision import PATIENCE
 from evochain.analyses.questions import Inquiry, Settings
 from evochain.analyses.stationary import stationary
 from evochain.analyses.subjects import (
@@ -223,8 +224,12 @@ def _by_ability(subject: Subject, settings: HittingSettings) -> Overview:
 
 
 def hitting_section(subject: HasRuntime | HasChain, settings: HittingSettings, reach: Reach | None = None) -> Section:
-    """The answer of `hitting`."""
-    return section("hitting", "Hitting times", partial(hitting, subject, settings), reach=reach)
+    """The answer of `hitting`, and the distribution of the time from the start."""
+    part = section("hitting", "Hitting times", partial(hitting, subject, settings), reach=reach)
+    if isinstance(part.found, Gap) or part.found.runtime is None:
+        return part
+    law = drawing("runtime_distribution", "the law of the hitting time", part.found.runtime, seconds=2 * PATIENCE)
+    return replace(part, drawings=[law])
 
 
 def stationary_section(subject: HasLongRun | HasChain, settings: HittingSettings) -> Section:

@@ -13,6 +13,7 @@ from evochain.figures.matrices import heat_map
 from evochain.figures.missing import miss_probability
 from evochain.figures.reaching import hitting_cdf
 from evochain.figures.runs import density_paths, success_rate
+from evochain.figures.runtimes import drift, mean_curve, runtime_distribution
 from evochain.figures.stationary import convergence, masses
 from evochain.figures.thresholds import energy_profile, regions
 
@@ -23,13 +24,16 @@ __all__ = [
     "data",
     "density_paths",
     "disconnectivity",
+    "drift",
     "energy_profile",
     "heat_map",
     "hitting_cdf",
     "masses",
+    "mean_curve",
     "miss_probability",
     "regions",
     "render",
+    "runtime_distribution",
     "save",
     "state_diagram",
     "success_rate",

@@ -12,9 +12,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from evochain.figures.canvas import Entry
 from evochain.figures.lettering import scientific
-from trees.common.containers.arrays import Floats
+from markov.domains import Wide
+from trees.common.containers.arrays import Floats, objects
 from trees.common.errors import InputError
 from trees.common.wording.text import quote
+from trees.common.wording.values import Value
 
 T = TypeVar("T")
 
@@ -110,6 +112,16 @@ def plain_ticks(axis: Axis) -> None:
     """Write each major tick in full, with no factor or offset at the end of the axis."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"${scientific(f'{value:.4g}')}$"))
     axis.set_minor_formatter(NullFormatter())
+
+
+def in_plain_range(values: Sequence[Value | int]) -> tuple[Floats, int]:
+    """Finite numbers of any size as floats in units of 10^k, and k, which is 0 unless they are large or small."""
+    logs = Wide.of(objects([abs(value) for value in values])).log10()
+    top = logs.max()
+    if top == -math.inf or -4 <= top < 6:
+        return np.array([float(value) for value in values]), 0
+    power = math.floor(top)
+    return np.array([-1 if value < 0 else 1 for value in values]) * 10 ** (logs - power), power
 
 
 def listed(values: Iterable[T], what: str, most: int) -> list[T]:

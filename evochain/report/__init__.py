@@ -77,6 +77,8 @@ def _is_given(value: object) -> bool:
 
 def _as_text(name: str, value: object) -> bool | str | list[str]:
     """The record holds an option as text, so that Python and the command write the same report."""
+    if name == "quantile":
+        return list(map(in_full, value if isinstance(value, list | tuple) else [value]))
     if name == "targets":
         return list(map(in_full, value if isinstance(value, list | set | frozenset) else [value]))
     return True if value is True else in_full(value)

@@ -10,11 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from markov.analysis.structure import Structure
-from markov.analysis.variance import variances
-from markov.domains import Array, concatenate, side_by_side
+from markov.analysis.variance import keeps_digits, variances
+from markov.domains import Array, Wide, concatenate, side_by_side
+from markov.domains.wide import difference
 from markov.elimination import product, solve_left
-from markov.elimination.storage import Matrix, Sparse, dense, entries, mass_into, submatrix
+from markov.elimination.storage import Matrix, Sparse, entries, in_floats, mass_into, submatrix
 from trees.common.containers.arrays import Mask
+from trees.common.machine.limits import require_memory
 
 
 class FirstPassage:
@@ -29,6 +31,13 @@ class FirstPassage:
         """Whether T is surely finite."""
         self.possible = bool((start.positive() & ~self.lost).any())
         """Whether T may be finite."""
+
+    @cached_property
+    def rounded(self) -> "FirstPassage":
+        """The same in floats."""
+        if not self.P.domain.exact:
+            return self
+        return FirstPassage(in_floats(self.P), self.structure, self.targets, Wide.of(self.start))
 
     @cached_property
     def _exits(self) -> Array:
@@ -83,16 +92,22 @@ class FirstPassage:
     def step_variance(self) -> Array:
         """Var T in steps, if T is `sure`.
 
-        Floats take the variance of T + 1 from a new state whose one step draws the start, since `variances` guards that
-        against cancelling.
+        Where E[T^2] - E[T]^2 cancels in floats, it is the variance of T + 1 from a new state whose one step draws the
+        start, since `variances` guards that.
         """
+        mean, whole = self.conditional_mean, self.delays.sum() * 2
         if self.P.domain.subtracts:
-            mean = self.conditional_mean
-            return self.delays.sum() * 2 - mean - mean * mean
-        size = len(self.first)
-        (rows, columns, values), drawn = entries(self.stopped), np.arange(size)
-        moves = np.append(rows, np.full(size, size)), np.append(columns, drawn), concatenate([values, self.first])
-        sparse = Sparse.from_entries(*moves, (size + 1, size + 1))
-        longer = sparse if isinstance(self.P, Sparse) else dense(sparse)
+            return whole - mean - mean * mean
+        plain = difference(Wide.of(whole), Wide.of(mean + mean * mean))
+        if keeps_digits(plain, Wide.of(whole), len(self.live)):
+            return plain
+        size, stopped = len(self.first), self.stopped
+        require_memory(100 * (len(stopped.data) if isinstance(stopped, Sparse) else size**2), "this variance")
+        if isinstance(stopped, Sparse):
+            (rows, columns, values), drawn = entries(stopped), np.arange(size)
+            moves = np.append(rows, np.full(size, size)), np.append(columns, drawn), concatenate([values, self.first])
+            longer: Matrix = Sparse.from_entries(*moves, (size + 1, size + 1))
+        else:
+            longer = side_by_side([concatenate([stopped, self.first[None]]), self.P.domain.zeros(size + 1)])
         states = np.arange(size + 1)
         return variances(longer, Structure(longer), states == size - 2, wanted=states == size)[0][size]

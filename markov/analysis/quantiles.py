@@ -30,9 +30,9 @@ from markov.analysis.first_passage import FirstPassage
 from markov.analysis.structure import Structure
 from markov.domains import RATIONALS, Wide, balls, side_by_side
 from markov.elimination import product, solve
-from markov.elimination.effort import SPARE_SECONDS, UNFORESEEN_SECONDS, Budget, SearchBudget
+from markov.elimination.effort import MOST_SECONDS, SPARE_SECONDS, UNFORESEEN_SECONDS, Budget, SearchBudget
 from markov.elimination.products import product_seconds
-from markov.elimination.storage import compact, complement, dense, entries, in_floats, mass_into, normalized
+from markov.elimination.storage import Matrix, compact, complement, dense, entries, mass_into, normalized
 from trees.common.balls import precision
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.machine.limits import memory_budget
@@ -51,13 +51,13 @@ _NEGLIGIBLE_BITS = 150
 _ADVICE = "The mean and the variance take less."
 
 
-def quantiles(passage: FirstPassage, levels: Sequence[Fraction]) -> list[Quantile]:
-    """The quantile at each level, strictly between 0 and 1."""
+def quantiles(passage: FirstPassage, levels: Sequence[Fraction], seconds: float = MOST_SECONDS) -> list[Quantile]:
+    """The quantile at each level, strictly between 0 and 1. A search that is expected to pass `seconds` is refused."""
     require_numbers(passage.P)
     if not (passage.possible and levels):
         return [(None, 0.0)] * len(levels)
     with precision(2 * FLOAT_BITS):
-        finder = _Finder(passage)
+        finder = _Finder(passage, seconds)
         found = {q: finder.without_search(q) for q in levels}
         open_levels = [q for q, time in found.items() if time is None]
         found |= zip(open_levels, finder.search(open_levels), strict=True)
@@ -100,13 +100,16 @@ class _BallPowers:
 
 
 class _Finder:
-    def __init__(self, passage: FirstPassage) -> None:
-        self._given, self._exact = passage, passage.P.domain.exact
-        if self._exact:
-            passage = FirstPassage(in_floats(passage.P), passage.structure, passage.targets, Wide.of(passage.start))
-        self._floats, self._error = passage, EXACT_MARGIN if self._exact else ROUNDING
-        self._moves, self._start = compact(normalized(passage.stopped)), Wide.of(passage.first)
-        self._size = len(self._start)
+    def __init__(self, passage: FirstPassage, seconds: float) -> None:
+        self._given, self._floats, self._exact = passage, passage.rounded, passage.P.domain.exact
+        self._error = EXACT_MARGIN if self._exact else ROUNDING
+        self._start, self._size = Wide.of(self._floats.first), len(passage.live) + 2
+        self._whole = Budget(f"a quantile of this hitting time on {self._size - 2:,} states", seconds, _ADVICE)
+        self._for_digits = Budget("the last digits of a quantile", min(seconds, UNFORESEEN_SECONDS) / 2)
+
+    @cached_property
+    def _moves(self) -> Matrix:
+        return compact(normalized(self._floats.stopped))
 
     def without_search(self, q: Fraction) -> Quantile | None:
         """The quantile if T is finite too rarely or just often enough, or if its tail is exponential there."""
@@ -179,10 +182,11 @@ class _Finder:
             return []
         size, bits = self._size, self._horizon(max(levels))
         step, square = single_step_seconds(self._moves, self._start), product_seconds(size, size)
-        what = f"a quantile of this hitting time on {size - 2:,} states"
+        what = self._whole.what
         fits = 16 * size**2 * (bits + 4) < memory_budget()
         if not fits or step * 2.0 ** min(bits - 1, 100) < square * bits:
             budget = SearchBudget(what, step)
+            self._whole.require(step * 2.0 ** min(bits - 1, 100))
             budget.foresee(step * 2.0 ** min(bits - 2, 100), step * 2.0 ** min(bits + 2, 100), _ADVICE)
             brackets = self._by_steps(levels, budget, step)
         else:
@@ -223,7 +227,8 @@ class _Finder:
             search = Search(_HALF, (1, self._size), False, budget, advance)
             search.advice = _ADVICE
             least = search.seconds(bits, FLOAT_BITS)
-            budget.foresee(least, len(levels) * least, _ADVICE)
+            self._whole.require(least)
+            budget.foresee(least, least + len(levels) * 6 * bits * product_seconds(1, self._size), _ADVICE)
             for q in levels:
                 brackets.append(search.bracket(_FloatPowers(squares, self._start[None], q, self._error)))
         return brackets
@@ -255,16 +260,18 @@ class _Finder:
         """A bracket for an exact chain, as narrow as a few seconds make it."""
         given = self._given
         with suppress(TooLargeError):  # No ball can show that F equals q.
-            laws = Evolution(given.stopped, given.first[None], [first], Budget("a tie", SPARE_SECONDS))
+            laws = Evolution(given.stopped, given.first[None], [first], self._for_digits.part(SPARE_SECONDS))
             if RATIONALS.of(next(iter(laws))).item((0, -2)) >= q:
                 return first, first
             first += 1
-        budget = SearchBudget("the last digits of a quantile", 0)
+        budget = SearchBudget(self._for_digits.what, 0)
         search = Search(_HALF, (1, self._size), True, budget, lambda _: None)
         digits = first.bit_length()
         for bits in (bits for bits in balls.precisions() if bits >= digits + SPARE_BITS):
-            if first == last or not budget.affords(search.seconds(digits + 2, bits) + UNFORESEEN_SECONDS / 2):
+            seconds = search.seconds(digits + 2, bits)
+            if first == last or not self._for_digits.affords(seconds):
                 break
+            self._for_digits.spend(seconds)
             with suppress(TooLargeError), precision(bits):
                 first, last = search.bracket(_BallPowers(given, q, bits))
         return first, last

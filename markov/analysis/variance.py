@@ -59,6 +59,11 @@ def _in_floats(
     return result
 
 
+def keeps_digits(variance: Wide, second: Wide, states: int) -> bool:
+    """Whether a difference from the `second` moment, which two solves on so many states gave, can stand."""
+    return bool(at_most(second * (4e-15 + 2e-16 * min(states, 1000)), variance * _TOLERANCE))
+
+
 def _solve_error(means: Wide) -> float:
     """The relative error of a solve. Like rates round alike, so it grows with the number of states on a path."""
     return 4e-15 + 1e-16 * min(len(means), float(means.to_floats().max()), 1000)

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     import pandas
     import sympy
 
+StateFunction: TypeAlias = Callable[..., Number] | Mapping[State, Number]
+
 
 class Law(Values):
     """`law[x]` is the probability of x, `law.log10[x]` its logarithm, and `numpy.asarray(law)` the whole vector.
@@ -125,7 +127,7 @@ class Law(Values):
         mass = self.stored[chosen].sum().item()
         return mass if self.exact else min(mass, 1.0)
 
-    def expectation(self, f: Callable[..., Number] | Mapping[State, Number]) -> Value:
+    def expectation(self, f: StateFunction) -> Value:
         """sum_x law[x] f(x). It is exact if the law and the values of f are.
 
         In floats the error is small beside the expectation of |f|.
@@ -138,18 +140,23 @@ class Law(Values):
         Fraction(3, 2)
         """
         states, weights = self._positive()
-        if isinstance(f, Mapping):
-            if missing := [state for state in states if state not in f]:
-                raise InputError(f"the mapping has no value for the state {quote(missing[0])}")
-            f = f.precise if isinstance(f, Values) else f.__getitem__
-        elif not callable(f):
-            raise InputError(f"the expectation needs a function of the state or a mapping, not {quote(f)}")
-        values = [_real(f(state), state) for state in states]
+        values = values_of(f, states)
         if infinite := {value for value in values if isinstance(value, float) and math.isinf(value)}:
             if len(infinite) > 1:
                 raise InputError("the expectation is undefined: the function takes both inf and -inf")
             return infinite.pop()
         return _weighted_sum(weights, values)
+
+
+def values_of(f: StateFunction, states: Sequence[State]) -> list[Value]:
+    """The real number, or the formula, that a function or a mapping gives each state."""
+    if isinstance(f, Mapping):
+        if missing := [state for state in states if state not in f]:
+            raise InputError(f"the mapping has no value for the state {quote(missing[0])}")
+        f = f.precise if isinstance(f, Values) else f.__getitem__
+    elif not callable(f):
+        raise InputError(f"this needs a function of the state or a mapping, not {quote(f)}")
+    return [_real(f(state), state) for state in states]
 
 
 def _real(value: Number, state: State) -> Value:

@@ -3,16 +3,18 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from markov.analysis import hitting, quantiles
 from markov.analysis.first_passage import FirstPassage
 from markov.domains import Array, Wide
-from markov.elimination.accuracy import noting
+from markov.elimination.accuracy import conversion_notes, noting
+from markov.elimination.effort import MOST_SECONDS
 from markov.inputs.arguments import Times, read_times
 from markov.results.values import Values, as_reported
 from trees.common.containers.rows import Rows
@@ -74,9 +76,40 @@ class HittingDistribution(Result):
 class HittingTime(Result):
     """A hitting time T from one start law. Each part is computed when it is first read, and has digits of its own."""
 
+    unit = "time"
+    """What T counts."""
+
     def __init__(self, passage: FirstPassage, title: str, notes: Sequence[str] = ()) -> None:
         self._passage, self._title, self._standing = passage, title, tuple(notes)
         self._notes = dict.fromkeys(notes)
+
+    def _copy(self) -> Self:
+        """The same result, with none of its values read yet."""
+        other = copy(self)
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(other, name)
+        return other
+
+    def to_float(self) -> Self:
+        """The same time, computed in floats.
+
+        >>> from markov import Chain
+        >>> Chain([["3/4", "1/4"], [0, 1]]).hitting_time({1}, 0).to_float().mean
+        4.0
+        """
+        if not self.exact:
+            return self
+        other = self._copy()
+        other._passage = self._passage.rounded
+        other._standing = (*self._standing, *conversion_notes(len(self._passage.live)))
+        other._notes = dict.fromkeys(other._standing)
+        return other
+
+    @property
+    def title(self) -> str:
+        """What T is."""
+        return self._title
 
     def _noted(self, compute: Callable[[], Found]) -> Found:
         with noting() as notes:
@@ -131,15 +164,17 @@ class HittingTime(Result):
         """
         return self.quantiles([q])[0]
 
-    def quantiles(self, levels: Iterable[Number]) -> tuple[int | Value, ...]:
+    def quantiles(self, levels: Iterable[Number], seconds: Number | None = None) -> tuple[int | Value, ...]:
         """Several quantiles, for little more than the work of one.
 
         Args:
             levels: Numbers strictly between 0 and 1.
+            seconds: The estimated work beyond which they are refused; by default about five minutes.
         """
+        most = MOST_SECONDS if seconds is None else float(read_parameter(seconds, "seconds", above=0).value)
         listed = [levels] if isinstance(levels, str) or not isinstance(levels, Iterable) else levels
         read = [read_parameter(q, "the level of a quantile", above=0, below=1).value for q in listed]
-        return tuple(self._noted(lambda: self._quantiles(read)))
+        return tuple(self._noted(lambda: self._quantiles(read, most)))
 
     def cdf(self, times: Times) -> Values:
         """P(T <= t), keyed by t.
@@ -164,7 +199,7 @@ class HittingTime(Result):
     def _variance(self) -> Array: ...
 
     @abstractmethod
-    def _quantiles(self, levels: Sequence[Fraction]) -> Sequence[int | Value]: ...
+    def _quantiles(self, levels: Sequence[Fraction], seconds: float) -> Sequence[int | Value]: ...
 
     def _shown_variance(self) -> Value | None:
         """None, with a note, if it is refused: the mean is still worth showing."""
@@ -191,29 +226,35 @@ class HittingTime(Result):
 class StepCount(HittingTime):
     """The hitting time of a chain that moves in steps. It counts `offset + scale * steps`."""
 
+    unit = "steps"
+
     def __init__(
         self, passage: FirstPassage, title: str, notes: Sequence[str] = (), offset: int = 0, scale: int = 1
     ) -> None:
         super().__init__(passage, title, notes)
         self._offset, self._scale = offset, scale
 
-    def rescaled(self, offset: Number = 0, scale: Number = 1, title: str | None = None) -> "StepCount":
+    def rescaled(
+        self, offset: Number = 0, scale: Number = 1, title: str | None = None, unit: str | None = None
+    ) -> Self:
         """offset + scale * T, such as the evaluations in T generations. What was solved for T is not solved again.
 
         Args:
             offset: A whole number of at least 0.
             scale: A whole number of at least 1.
             title: What the new time is called.
+            unit: What it counts, such as "evaluations".
 
         >>> from markov import Chain
         >>> Chain([["3/4", "1/4"], [0, 1]]).hitting_time({1}, 0).rescaled(offset=1, scale=10).mean
         Fraction(41, 1)
         """
         first, each = as_integer(offset, "the offset", 0), as_integer(scale, "the scale", 1)
-        if title is None:
-            title = say("{}, times {} plus {}", self._title, each, first)
-        other = StepCount(self._passage, title, self._standing, first + each * self._offset, each * self._scale)
-        other._notes = self._notes  # They share their solves, and so what is to be said of those.
+        other = self._copy()
+        other._offset, other._scale = first + each * self._offset, each * self._scale
+        if (first, each) != (0, 1):
+            other._title, other.unit = say("{}, times {} plus {}", self._title, each, first), "time"
+        other._title, other.unit = title or other._title, unit or other.unit
         return other
 
     def _in_unit(self, steps: Array) -> Array:
@@ -225,8 +266,8 @@ class StepCount(HittingTime):
     def _variance(self) -> Array:
         return self._passage.step_variance * self._scale**2
 
-    def _quantiles(self, levels: Sequence[Fraction]) -> Sequence[int | Value]:
-        return [self._quantile(*found) for found in quantiles.quantiles(self._passage, levels)]
+    def _quantiles(self, levels: Sequence[Fraction], seconds: float) -> Sequence[int | Value]:
+        return [self._quantile(*found) for found in quantiles.quantiles(self._passage, levels, seconds)]
 
     def _quantile(self, steps: int | Wide | None, error: float) -> int | Value:
         if steps is None:
