@@ -17,12 +17,13 @@ from evochain.models import MODELS
 from evochain.models.specification import HasSearchSpace
 from evochain.saving import study_text
 from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whole, Word, word
+from markov.ga import GeneticAlgorithm
 from potentials import SearchReport, Space
 from potentials.counterexamples.conjectures import Predicate
-from potentials.counterexamples.report import Find
 from trees.common.errors import InputError, located
 from trees.common.machine.atomic import write_atomically
 from trees.common.wording.text import quote
+from trees.common.wording.values import Value
 
 _SPACE_KEYS = ("length", "population", "crossover", "crossover_rate", "order", "log_fitness", "fitness", "lam")
 
@@ -50,12 +51,14 @@ def search(
     report = potentials.search(space, claim, **{"checkpoint": f"{folder}{os.sep}", **options})
     keys = {"title": f"A counterexample to the claim: {report.statement}"}
     if isinstance(claim, str):
-        keys["claim"] = claim
-    return replace(report, finds=tuple(replace(find, file=_keep(find, keys, folder)) for find in report.finds))
+        keys["claim"] = report.claim
+    finds = (replace(find, file=keep_study(find.ga, find.lam, keys, folder)) for find in report.finds)
+    return replace(report, finds=tuple(finds))
 
 
-def _keep(find: Find, keys: Mapping[str, str], folder: Path) -> Path:
-    study = study_text(find.ga, lam=find.lam, **keys).encode()
+def keep_study(ga: GeneticAlgorithm, lam: Value, keys: Mapping[str, str], folder: Path) -> Path:
+    """Write a counterexample under the first name in `folder` that is free or already holds it."""
+    study = study_text(ga, lam=lam, **keys).encode()
     folder.mkdir(parents=True, exist_ok=True)
     paths = (folder / f"find-{number}.toml" for number in itertools.count(1))
     return next(path for path in paths if _store(study, path))
@@ -90,6 +93,7 @@ class _Keys(StudySchema):
     exhaustive: Flag | None = None
     finds: Whole | None = None
     keep_going: Flag | None = None
+    maximise: Flag | None = None
 
 
 def load_search(path: PathLike | None = None, **overrides: object) -> tuple[Space, dict[str, Any]]:

@@ -5,13 +5,18 @@ from potentials.counterexamples.run import search
 from potentials.counterexamples.space import Space
 from potentials.potential import find_potential
 from potentials.profile import LambdaProfile, lambda_profile
+from potentials.proofs.proof import Proof
+from potentials.proofs.run import prove
+from potentials.proofs.threshold import SharpThreshold, sharp_threshold
 from potentials.theorems.derivation import derive_bounds
 from potentials.theorems.propositions import check_propositions
 from potentials.theorems.suzuki import SuzukiVerdict, check_suzuki
 
 __all__ = [
     "LambdaProfile",
+    "Proof",
     "SearchReport",
+    "SharpThreshold",
     "Space",
     "SuzukiVerdict",
     "check_propositions",
@@ -19,5 +24,7 @@ __all__ = [
     "derive_bounds",
     "find_potential",
     "lambda_profile",
+    "prove",
     "search",
+    "sharp_threshold",
 ]

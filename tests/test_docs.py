@@ -47,7 +47,7 @@ def run_evochain(words, shown=""):
     """Output shown under a command must be what it prints, with ... for what is left out."""
     done = run([sys.executable, "-m", *words])
     printed = done.stdout + done.stderr
-    allowed = (0, 1) if words[1] == "verify" else (0,)
+    allowed = (0, 1) if words[1] in ("verify", "prove") else (0,)
     assert done.returncode in allowed or (shown and done.returncode == 2), f"{words}\n{printed}"
     assert not shown or doctest.OutputChecker().check_output(shown, printed, FLAGS), f"{words}\n{printed}"
 

@@ -1,4 +1,4 @@
-"""The command. Exit codes: 0 done, 1 a claim is contradicted, 2 bad input, 3 a fault of the program itself."""
+"""The command. Exit codes: 0 done, 1 a claim is contradicted, 2 bad input, 3 a fault of the program, 4 undecided."""
 
 import io
 import os

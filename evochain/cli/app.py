@@ -10,6 +10,9 @@ from evochain.cli import options as o
 
 COMMANDS = {
     "search": "Search a space of GAs for counterexamples to a claim, and write each as a study.",
+    "prove": "Prove or refute a claim for every fitness function, and write a certificate.",
+    "sharp-threshold": "Find the least c for which lambda > c*Delta always suffices.",
+    "check": "Check the certificate of a proof, a refutation or a verdict.",
     "report": "Write a page with the verdict, the evidence and the figures.",
 }
 """The commands that are no questions. Each is the function `command` of the module with its name."""
@@ -20,7 +23,7 @@ def application(arguments: Sequence[str]) -> typer.Typer:
     app = typer.Typer(
         help="Exact Markov chains of genetic algorithms, the cross-entropy method and your own matrices.",
         epilog="FILE is a study (.toml) or a matrix. 'evochain COMMAND --help' lists the options.\n\n"
-        "Exit codes: 0 done, 1 verify found a claim contradicted, 2 bad input.",
+        "Exit codes: 0 done, 1 a claim is contradicted or a certificate rejected, 2 bad input, 4 undecided.",
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -41,7 +44,7 @@ def _start(version: o.Version = False) -> None:
 
 def _command(name: str) -> Callable[..., None]:
     if name in COMMANDS:
-        command: Callable[..., None] = import_module(f"evochain.cli.{name}").command
+        command: Callable[..., None] = import_module(f"evochain.cli.{name.replace('-', '_')}").command
         return command
     from evochain.analyses.questions import question
     from evochain.cli.asking import asking

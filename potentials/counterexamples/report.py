@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,7 @@ class SearchReport(Result):
         failed: How many of those broke it.
         finds: The distinct shrunk failures, the smallest first.
         outside: Why some of the space's GAs are outside the theorem, if they are.
+        lower_bound: With `maximise`, the highest critical lambda/Delta that was met.
 
     >>> from potentials import search
     >>> report = search(Space(length=1, population=2, log_fitness=range(3)), workers=1)
@@ -78,6 +80,7 @@ class SearchReport(Result):
     failed: int
     finds: tuple[Find, ...]
     outside: tuple[str, ...]
+    lower_bound: Fraction | None = None
 
     @property
     def complete(self) -> bool:

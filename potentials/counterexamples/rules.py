@@ -82,6 +82,23 @@ class Rule:
                 return None
             raise type(error)(f"lambda at M = {ga.population}, L = {ga.length}, Delta = {Delta}: {error}") from None
 
+    def line(self, length: int, population: int) -> tuple[Fraction, Fraction]:
+        """The fractions a and b for which lambda is at or above a*Delta + b. Any other rule is refused."""
+        import sympy
+
+        from trees.numbers.expressions import parse_expression
+
+        Delta = sympy.Symbol("Delta", positive=True)
+        formula = _NAMED[self.formula][0] if self.formula in _NAMED else self.formula
+        value = parse_expression(formula, {"M": sympy.Integer(population), "L": sympy.Integer(length), "Delta": Delta})
+        slope, offset = value.diff(Delta), value.subs(Delta, 0)
+        if not (slope.is_Rational and offset.is_Rational):
+            raise InputError(
+                f"a proof needs a rule for lambda of the form a*Delta + b in fractions, not {quote(formula)}"
+            )
+        margin = MARGIN if self.kind == "just above" else 0
+        return Fraction(slope.p, slope.q), Fraction(offset.p, offset.q) + margin
+
     def in_words(self) -> Text:
         """The rule as a report states it."""
         formula = Notation(_NAMED[self.formula][0]) if self.formula in _NAMED else self.formula

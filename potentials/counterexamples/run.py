@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import TypeAlias
 
+from potentials.counterexamples.climb import climb
 from potentials.counterexamples.conjectures import FAILS, HOLDS, SKIPPED, Conjecture, Predicate
 from potentials.counterexamples.report import Find, SearchReport
 from potentials.counterexamples.shrink import shrink, size
@@ -20,7 +21,7 @@ from trees.numbers.scalars import as_integer, public
 
 MOST_INSTANCES = 1_000_000
 
-_ANSWERS_SINCE = "0.1.0"
+ANSWERS_SINCE = "0.1.0"
 """A release that mends the answer to a claim puts its own number here, and so trusts no earlier checkpoint."""
 
 _Failure: TypeAlias = tuple[int, Instance]
@@ -37,6 +38,7 @@ def search(
     symmetric: bool | None = None,
     finds: int = 3,
     keep_going: bool = False,
+    maximise: bool = False,
     workers: int | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
 ) -> SearchReport:
@@ -53,6 +55,8 @@ def search(
             claim is taken to respect them.
         finds: The search stops at so many failures, and shrinks them.
         keep_going: Whether to go on after those, and count all failures.
+        maximise: Whether to climb instead to the tables with the highest critical lambda/Delta, in `samples` steps.
+            The report's `lower_bound` then bounds `sharp_threshold` from below.
         workers: The number of processes, on which the report does not depend. By default all usable cores, or the
             whole cluster under `joblib.parallel_config(backend="dask")`.
         checkpoint: A file or a folder in which to keep the progress, so that the same call resumes.
@@ -66,6 +70,12 @@ def search(
         raise InputError(f"the space to search must be a Space, not {quote(space)}")
     conjecture = Conjecture(claim, space.rule)
     samples, seed, finds = as_integer(samples, "samples", 1), as_integer(seed, "seed", 0), as_integer(finds, "finds", 1)
+    if maximise:
+        if claim not in ("theorem", "conclusion") or exhaustive:
+            raise InputError(
+                "maximise climbs the critical lambda of the conclusion: it is not exhaustive, and takes no other claim"
+            )
+        return climb(space, _plan(samples, samples, False)[1], seed, finds, ANSWERS_SINCE, workers, checkpoint)
     symmetric = isinstance(claim, str) if symmetric is None else bool(symmetric)
     exhaustive, planned = _plan(space.size(symmetric), samples, exhaustive)
     instances = partial(space.every, symmetric) if exhaustive else partial(space.draws, seed)
@@ -77,7 +87,7 @@ def search(
         "claim": name,
         "sampling": "exhaustive" if exhaustive else f"seed {seed}",
         "symmetry": symmetric,
-        "release": _ANSWERS_SINCE,
+        "release": ANSWERS_SINCE,
     }
     testing = Stage[str]("marks", "Searching", "".join, _read_marks)
     shrinking = Stage[_Failure]("shrunk", "Shrinking", dict, partial(_read_shrunk, space, testing))

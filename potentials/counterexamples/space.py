@@ -118,6 +118,18 @@ class Space:
         """The rule for lambda."""
         return self._rule
 
+    @property
+    def level_count(self) -> int:
+        """How many values a genotype may have."""
+        return len(self._values)
+
+    @property
+    def rational(self) -> bool:
+        """Whether each value of the log-fitness is a fraction."""
+        if self._scale == "fitness":
+            return False
+        return isinstance(self._values, range) or all(isinstance(value, Fraction) for value in self._values)
+
     def build(self, instance: Instance) -> GeneticAlgorithm:
         """The GA of an instance.
 

@@ -27,6 +27,8 @@ class Scope:
         foreign = [part.description for part in ga.operators if type(part) not in self.operators]
         if ga.order not in self.orders:
             foreign.append(f"the order {ga.order}")
+        if ga.population == 1:
+            foreign.append("a population of one")
         if not self.crossover and not ga.crossover.idle:
             foreign.append("crossover")
         if foreign:

@@ -9,17 +9,21 @@ be true although an earlier one is false.
 
 from __future__ import annotations
 
+import math
+import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import permutations
 from typing import Any, Literal, cast
 
 from markov.ga import GeneticAlgorithm
+from potentials.certificates.writing import describe, instance, numeral, write_certificate
 from potentials.parametric.regions import ZERO, shown
 from potentials.theorems.bounds import claimed_cost, phi_rise, spread, suzuki_bound
 from potentials.theorems.evidence import Conclusion, Hypothesis, Lemma, PathClaim, StateClaim
 from potentials.theorems.scope import THEOREM, require_ga
 from potentials.theorems.statements import STATEMENTS, read_claim
+from trees.common.errors import InputError
 from trees.common.showing.claims import Claim
 from trees.common.showing.results import Result
 from trees.common.showing.states import State
@@ -195,6 +199,24 @@ class SuzukiVerdict(Result):
         wrong = () if both else tuple(sorted(stable, key=str))
         return Conclusion(STATEMENTS["weak_conclusion"], bool(both), reason, wrong, stable, optimal)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the verdict as a certificate, and the checker evochain_check.py beside it.
+
+        Args:
+            path: A .json file, for `evochain check`.
+        """
+        ga = self._ga
+        head = {"ga": describe(ga), **instance(ga, self._lam)}
+        if not self._exact:
+            raise InputError("a certificate needs exact numbers: give the floats as Fractions or as text")
+        verdict = {
+            "above_bound": self._lam > suzuki_bound(ga.population, spread(ga.log_costs)),
+            **{part: bool(getattr(self, part)) for part in STATEMENTS},
+            "stable": [genotype for genotype in ga.genotypes if ga.uniform(genotype) in self.stable],
+            "energies": [numeral(gap) for _, gap, _ in self._on_uniform],
+        }
+        write_certificate(path, "verdict", head | {"verdict": verdict})
+
     @cached_property
     def _energies(self) -> Energies:
         return self._family.energies()
@@ -233,7 +255,7 @@ class SuzukiVerdict(Result):
 
     def _broken(self, claim: str, reason: str, broken: list[tuple[int, int]], i: int, j: int) -> PathClaim:
         names = self._ga.genotypes
-        steps = self._family.cheapest_path(names[i], names[j])
+        steps = [] if self._costs[i][j] == math.inf else self._family.cheapest_path(names[i], names[j])
         path = tuple(step._replace(cost=self._shown(step.cost)) for step in steps)  # type: ignore[arg-type]
         cost, claimed, back = map(self._shown, (self._costs[i][j], self._claimed(i, j), self._costs[j][i]))
         pairs = tuple((names[a], names[b]) for a, b in broken)

@@ -1,0 +1,1 @@
+"""Certificates: their writer, and a checker that imports nothing of evochain."""

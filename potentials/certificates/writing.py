@@ -1,0 +1,79 @@
+"""Writing a certificate, with a copy of the checker beside it. docs/reference/proofs.md gives the format."""
+
+import json
+import os
+from collections.abc import Mapping
+from fractions import Fraction
+from importlib.resources import files
+from pathlib import Path
+
+from markov.ga import GeneticAlgorithm
+from markov.ga.operators import Crossover, Mutation, Proportional
+from trees.common.errors import InputError, TooLargeError
+from trees.common.machine.atomic import write_together
+from trees.logsum import Exact
+
+FORMAT = 1
+CHECKER = "evochain_check.py"
+MOST_POPULATION = {1: 12, 2: 12, 3: 6, 4: 4, 5: 3}
+"""The largest M for each L."""
+MOST_DIGITS = 100
+
+
+def require_size(length: int, population: int) -> None:
+    """Refuse a GA that is too large for the checker."""
+    if population < 2:
+        raise InputError("proofs and certificates need a population of at least 2")
+    if population > MOST_POPULATION.get(length, 0):
+        sizes = ", ".join(f"M <= {most} at L = {L}" for L, most in MOST_POPULATION.items())
+        raise TooLargeError(f"proofs and certificates take {sizes}; not L = {length} with M = {population}")
+
+
+def describe(ga: GeneticAlgorithm) -> dict[str, object]:
+    """All of a GA but its fitness. A crossover whose name the checker does not know is given by its masks."""
+    require_size(ga.length, ga.population)
+    if any(type(part) not in (Mutation, Crossover, Proportional) for part in ga.operators):
+        raise InputError("a certificate holds only a GA with proportional selection and no elitism")
+    crossover: str | list[str] = ga.crossover.name
+    if crossover not in ("none", "one-point", "uniform"):
+        loci = range(1, ga.length + 1)
+        crossover = sorted("".join(str(int(locus in mask)) for locus in loci) for mask in ga.crossover.masks)
+    return {
+        "length": ga.length,
+        "population": ga.population,
+        "crossover": crossover,
+        "crossover_rate": numeral(ga.crossover.rate),
+        "order": ga.order,
+    }
+
+
+def instance(ga: GeneticAlgorithm, lam: Exact) -> dict[str, object]:
+    """One fitness function, with its lambda."""
+    return {"log_fitness": dict(zip(ga.genotypes, map(numeral, ga.log_costs), strict=True)), "lambda": numeral(lam)}
+
+
+def numeral(value: Exact) -> str:
+    """A fraction as the checker reads it."""
+    if not isinstance(value, Fraction):
+        raise InputError("a certificate holds only fractions: give log_fitness and lambda without logarithms")
+    if max(abs(value.numerator), value.denominator) >= 10**MOST_DIGITS:
+        raise TooLargeError(f"a certificate holds numbers of at most {MOST_DIGITS} digits")
+    return str(value)
+
+
+def require_name(path: str | os.PathLike[str]) -> Path:
+    """`path`, if a certificate can be written there."""
+    target = Path(path)
+    if target.suffix.lower() != ".json":
+        raise InputError(f"{target}: the name of a certificate must end in .json")
+    return target
+
+
+def write_certificate(path: str | os.PathLike[str], kind: str, body: Mapping[str, object]) -> None:
+    """Write both files or neither. Each entry of a list gets a line of its own."""
+    target, lines = require_name(path), []
+    for key, value in {"kind": f"evochain {kind}", "format": FORMAT, **body}.items():
+        text = "[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if isinstance(value, list) else json.dumps(value)
+        lines.append(f'"{key}": {text}')
+    checker = files("potentials.certificates").joinpath("checker.py").read_text(encoding="utf-8")
+    write_together([(target, "{\n" + ",\n".join(lines) + "\n}\n"), (target.with_name(CHECKER), checker)])

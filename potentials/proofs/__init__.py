@@ -1,0 +1,1 @@
+"""Deciding a claim for every real fitness function. docs/proofs/every-fitness.md gives the argument."""
