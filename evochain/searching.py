@@ -25,7 +25,18 @@ from trees.common.machine.atomic import write_atomically
 from trees.common.wording.text import quote
 from trees.common.wording.values import Value
 
-_SPACE_KEYS = ("length", "population", "crossover", "crossover_rate", "order", "log_fitness", "fitness", "lam")
+_SPACE_KEYS = (
+    "length",
+    "population",
+    "crossover",
+    "crossover_rate",
+    "order",
+    "selection",
+    "elitism",
+    "log_fitness",
+    "fitness",
+    "lam",
+)
 
 
 def search(
@@ -84,6 +95,8 @@ class _Keys(StudySchema):
     crossover: object = None
     crossover_rate: Numeral | None = None
     order: object = None
+    selection: object = None
+    elitism: Flag | list[Flag] | None = None
     log_fitness: object = None
     fitness: object = None
     lam: Numeral | None = Field(None, alias="lambda")

@@ -3,6 +3,7 @@
 from potentials.counterexamples.report import SearchReport
 from potentials.counterexamples.run import search
 from potentials.counterexamples.space import Space
+from potentials.population import CriticalPopulation, critical_population
 from potentials.potential import find_potential
 from potentials.profile import LambdaProfile, lambda_profile
 from potentials.proofs.proof import Proof
@@ -13,6 +14,7 @@ from potentials.theorems.propositions import check_propositions
 from potentials.theorems.suzuki import SuzukiVerdict, check_suzuki
 
 __all__ = [
+    "CriticalPopulation",
     "LambdaProfile",
     "Proof",
     "SearchReport",
@@ -21,6 +23,7 @@ __all__ = [
     "SuzukiVerdict",
     "check_propositions",
     "check_suzuki",
+    "critical_population",
     "derive_bounds",
     "find_potential",
     "lambda_profile",

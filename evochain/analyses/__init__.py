@@ -9,6 +9,7 @@ QUESTIONS = {
     "stationary": "Give the stationary law, or where cross-entropy samples freeze.",
     "limit": "Give the limit of the stationary law as beta grows, with every prefactor.",
     "threshold": "Find every lambda at which a GA's stable populations are optimal.",
+    "critical-population": "Find the least M from which a GA's stable populations are optimal, within reach.",
     "hitting": "Give the probability of reaching the targets, and the mean, variance and quantiles of the time.",
 }
-"""Each is a command, and the `QUESTION` of the module with its name."""
+"""Each is a command, and the `QUESTION` of the module with its name, in which a hyphen is an underscore."""

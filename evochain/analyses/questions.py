@@ -83,7 +83,7 @@ class Question(Inquiry[S]):
 
 def question(name: str) -> Question[Settings]:
     """One of `QUESTIONS`."""
-    found: Question[Settings] = import_module(f"evochain.analyses.{name}").QUESTION
+    found: Question[Settings] = import_module(f"evochain.analyses.{name.replace('-', '_')}").QUESTION
     return found
 
 

@@ -157,6 +157,18 @@ class HasThreshold(Subject):
         """The published bounds, derived in symbols."""
 
 
+class HasCriticalPopulation(Subject):
+    """Its population may have any size, which answers `critical-population`."""
+
+    @abstractmethod
+    def critical_population(self, up_to: int | None) -> Result:
+        """At which sizes only optima are stable.
+
+        Args:
+            up_to: The largest size to check; None for as many as are quick.
+        """
+
+
 class HasRuntime(Subject):
     """It answers `hitting` by methods of its own, for the optimum."""
 

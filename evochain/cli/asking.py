@@ -17,10 +17,10 @@ from evochain.files.schema import Schema
 from evochain.loading import open_subject
 from evochain.models import MODELS
 from evochain.models.matrices import FamilyFile, FamilyKeys
+from evochain.studies.document import StudySchema
 from trees.common.errors import InputError, located
 
 _REMARKS = "A model's options replace the keys of its study. Numbers are read exactly: 0.1, 1/3, '2*log(3)'."
-_ABSENT: tuple[object, ...] = (None, False, [], ())
 
 
 def offering(run: Callable[..., None], inquiry: Inquiry[S], example: str) -> Callable[..., None]:
@@ -28,8 +28,11 @@ def offering(run: Callable[..., None], inquiry: Inquiry[S], example: str) -> Cal
     file, *own, _ = inspect.signature(run).parameters.values()
     offered = _offered(inquiry)
 
+    def typed(name: str, value: object) -> bool:
+        return name not in offered or value not in (offered[name].default, [], ())
+
     def command(**values: object) -> None:
-        run(**{name: value for name, value in values.items() if name not in offered or value not in _ABSENT})
+        run(**{name: value for name, value in values.items() if typed(name, value)})
 
     keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
     signature = inspect.Signature([file, *offered.values(), *keywords])
@@ -70,12 +73,15 @@ def _parameter(name: str, keys: type[Schema], option: Option, text: str) -> insp
     declared = keys.model_fields[name].annotation
     flags = filter(None, [flag(name), option.short])
     annotation: object
-    if declared is bool:
-        annotation = Annotated[bool, typer.Option(*flags, help=text)]
+    default = None
+    if declared is bool and issubclass(keys, StudySchema):  # The file may have set it, so it turns off too.
+        switch = f"{flag(name)}/{flag(f'no_{name}')}"
+        annotation = Annotated[bool | None, typer.Option(switch, help=text, show_default=False)]
+    elif declared is bool:
+        annotation, default = Annotated[bool, typer.Option(*flags, help=text)], False
     else:
         info = typer.Option(*flags, help=text, metavar=option.metavar, show_default=False)
         annotation = Annotated[list[str] | None, info] if get_origin(declared) is list else Annotated[str | None, info]
-    default = False if declared is bool else None
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
 
 

@@ -17,7 +17,7 @@ _CLAIMS = (
 File = Annotated[Path | None, Argument(help="A search file or a GA study.", metavar="FILE", readable=False)]
 Lengths = Annotated[str | None, valued("--length", "The bits L: 3, 2,3 or 1..3.", "L")]
 Populations = Annotated[str | None, valued("--population", "The population sizes M, likewise.", "M")]
-Crossovers = Annotated[str | None, valued("--crossover", "none, one-point, uniform, or a list.", "KIND")]
+Crossovers = Annotated[str | None, valued("--crossover", "A name such as one-point or uniform, or a list.", "KIND")]
 Rate = Annotated[str | None, valued("--crossover-rate", "The probability that a pair crosses.")]
 Orders = Annotated[str | None, valued("--order", "The order of the operators, or a list.", "ORDER")]
 Claim = Annotated[str | None, valued("--claim", _CLAIMS, "NAME")]

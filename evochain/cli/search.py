@@ -8,6 +8,7 @@ from typer import Option
 from evochain.cli import jobs
 from evochain.cli import options as o
 
+_SELECTIONS = "proportional (the default), tournament(k), ranking(s), truncation(k), or a list."
 _RULES = (
     "A number; a formula in M, L and Delta; suzuki (the default) or albuquerque-mazza for just above that bound; "
     "or '>' before any of these for every lambda above it."
@@ -21,6 +22,8 @@ def command(
     crossover: jobs.Crossovers = None,
     crossover_rate: jobs.Rate = None,
     order: jobs.Orders = None,
+    selection: Annotated[str | None, o.valued("--selection", _SELECTIONS, "KIND")] = None,
+    elitism: Annotated[bool | None, o.valued("--elitism/--no-elitism", "Whether the best is kept.", "")] = None,
     log_fitness: Annotated[str | None, o.valued("--log-fitness", "Values of log f (default 0..20).", "VALUES")] = None,
     fitness: Annotated[str | None, o.valued("--fitness", "Values of f instead: 1..8 or 1,2,10.", "VALUES")] = None,
     lam: Annotated[str | None, o.valued("--lambda", _RULES, "RULE")] = None,
@@ -45,11 +48,12 @@ def command(
     from evochain.studies.document import word
 
     lists = {"length": length, "population": population, "crossover": crossover, "order": order}
-    lists |= {"log_fitness": log_fitness, "fitness": fitness}
+    lists |= {"selection": selection, "log_fitness": log_fitness, "fitness": fitness}
     space, options = searching.load_search(
         file,
         **jobs.listed(**lists),
         crossover_rate=crossover_rate,
+        elitism=elitism,
         lam=lam,
         claim=word(claim),
         samples=samples,

@@ -177,7 +177,8 @@ def _log_mass(law: Law, chosen: Mask) -> float:
 
 def _candidates(family: RareChain, energies: Energies) -> list[State]:
     """The states worth showing, from the lowest energy up; a GA's first optimum comes no later than second."""
-    if (ga := ga_of(family)) is None:
+    ga = ga_of(family)
+    if ga is None or ga.elitism:  # Elitism leaves no uniform population but those of the optima.
         if not energies.stable:
             raise InputError("the stationary law is not unique, since the family has several closed classes")
         return sorted((x for x in family.states if energies.cost(x) != math.inf), key=energies.cost)
@@ -210,8 +211,10 @@ def _curves(family: RareChain, states: Sequence[State], betas: Floats, heights: 
     ga = ga_of(family)
     if given:
         order = states
+    elif ga and not ga.elitism:
+        order = list(map(ga.uniform, by_fitness(ga)))
     else:
-        order = list(map(ga.uniform, by_fitness(ga))) if ga else sorted(states, key=family.states.position)
+        order = sorted(states, key=family.states.position)
     labels = names(state[:1] if ga and isinstance(state, tuple) and len(set(state)) == 1 else state for state in states)
     return [Curve(label, betas, y, order.index(x)) for label, x, y in zip(labels, states, heights, strict=True)]
 

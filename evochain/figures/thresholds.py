@@ -74,7 +74,7 @@ def energy_profile(ga: GeneticAlgorithm | LambdaProfile, upto: Number | None = N
     looks = by_fitness(model)
     drawn = [Curve(f"({i}), optimal" if model.optima == (i,) else f"({i})", *lines[i], looks.index(i)) for i in order]
     entries = curves(ax, drawn, corners=True)
-    failures = [span for span in (holds.complement() & conditions["Suzuki"]).spans if span.low < end]
+    failures = [span for span in (holds.complement() & conditions.get("Suzuki", Region())).spans if span.low < end]
     bands = [ax.axvspan(float(low), float(high), color=ORANGE, alpha=0.3, linewidth=0) for low, high, _, _ in failures]
     _condition_bars(ax, conditions, model.exact)
 
@@ -100,7 +100,8 @@ def _ends(region: Region) -> list[End]:
 
 def _last_lambda(profile: LambdaProfile) -> float:
     """Past every breakpoint, and past every bound that would not squeeze them into a corner."""
-    needed = max(float(lam or 0) for lam in (*profile.breakpoints, profile.critical, profile.printed_bound))
+    marked = (*profile.breakpoints, profile.critical, profile.printed_bound)
+    needed = max(float(lam or 0) for lam in marked if lam != math.inf)
     bounds = [float(end) for region in profile.published().values() for end in _ends(region)]
     return 1.15 * max([needed, *(bound for bound in bounds if bound <= 2.5 * needed)]) or 1.0
 
@@ -178,6 +179,8 @@ def regions(
     """
     profile = _profile(ga)
     model = profile.ga
+    if not profile.scope:
+        raise InputError(f"no published region is stated for this GA. {profile.scope.reason}")
     Delta = spread(model.log_costs)
     if not Delta:
         raise InputError("the fitness is flat, so every population is optimal and there is no threshold to draw")

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from evochain.analyses.answers import Answer, Parameters
 from evochain.analyses.hitting import HittingSettings
-from evochain.analyses.options import Option
+from evochain.analyses.options import Option, setting
 from evochain.analyses.overview import (
     Gap,
     HasOverview,
@@ -29,6 +29,7 @@ from evochain.analyses.subjects import (
     HasChain,
     HasClaims,
     HasCosts,
+    HasCriticalPopulation,
     HasFamily,
     HasMutationLimit,
     HasThreshold,
@@ -39,7 +40,7 @@ from evochain.analyses.threshold import ThresholdSettings, threshold
 from evochain.analyses.verify import verify
 from evochain.files.schema import Schema, validated
 from evochain.models.specification import HasSearchSpace, Specification, Written
-from evochain.studies.document import Document, Numeral, StudySchema, Whole, Word, lower_keys, toml_number, word
+from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whole, Word, lower_keys, toml_number, word
 from evochain.studies.tables import read_table
 from trees.common.errors import InputError
 from trees.common.wording.sentences import joined, say
@@ -63,6 +64,7 @@ _THEOREM = say(
     "Suzuki's Theorem 4.1 (2010) says that only optimal populations survive as the selective pressure $beta$ grows, "
     "if mutation dies out fast enough, at the rate $mu = epsilon*exp(-lambda*beta)$."
 )
+_OUTSIDE = "Theorem 4.1 does not apply: this GA is outside its scope."
 
 
 class Keys(StudySchema):
@@ -70,14 +72,21 @@ class Keys(StudySchema):
 
     length: Annotated[Whole | None, Option("with a named problem, the number of bits L.", "L")] = None
     population: Annotated[Whole, Option("the population size M.", "M")]
-    crossover: Annotated[object, Option("none, one-point or uniform.", "KIND")] = "none"
+    crossover: Annotated[object, Option("none, one-point, textbook-one-point, two-point or uniform.", "KIND")] = "none"
     crossover_rate: Annotated[Numeral, Option("the probability that a pair crosses.")] = 1
+    selection: Annotated[object, Option("proportional, tournament(k), ranking(s) or truncation(k).", "KIND")] = (
+        "proportional"
+    )
+    elitism: Annotated[Flag, Option("whether a best parent returns when the best fitness would fall.")] = False
     order: Annotated[Word, Option("the operators, as in mutation-crossover-selection.", "ORDER")] = (
         "mutation-crossover-selection"
     )
     lam: Annotated[
         Numeral | None,
-        Option("lambda in mu = epsilon*exp(-lambda*beta).", used_by=(HasClaims, HasCosts, HasFamily, HasChain)),
+        Option(
+            "lambda in mu = epsilon*exp(-lambda*beta).",
+            used_by=(HasClaims, HasCosts, HasFamily, HasChain, HasCriticalPopulation),
+        ),
     ] = Field(None, alias="lambda")
     epsilon: Annotated[Numeral, Option("epsilon in that formula; 1/2 by default.", used_by=(HasFamily, HasChain))] = (
         "1/2"
@@ -98,7 +107,9 @@ class _Mask(Schema):
 
 
 @dataclass(frozen=True)
-class GAStudy(HasClaims, HasFamily, HasMutationLimit, HasChain, HasThreshold, HasOverview, HasSearchSpace):
+class GAStudy(
+    HasClaims, HasFamily, HasMutationLimit, HasChain, HasThreshold, HasCriticalPopulation, HasOverview, HasSearchSpace
+):
     """A GA and the parameters at which to analyse it, None where the study gives none. `load_study` makes it.
 
     Args:
@@ -139,8 +150,13 @@ class GAStudy(HasClaims, HasFamily, HasMutationLimit, HasChain, HasThreshold, Ha
         return "Genetic algorithm"
 
     def uses(self, ability: type[Subject]) -> Use:
+        weighted = self.model.selection.uses_beta
         if ability is HasChain and self._has_fixed_rate:
-            return Use(("mu", "beta"), "with a fixed mu")
+            if weighted:
+                return Use(("mu", "beta"), "with a fixed mu")
+            return Use(("mu",), f"with a fixed mu and {self.model.selection}")
+        if ability is HasMutationLimit and not weighted:
+            return Use((), f"as mu falls to 0 under {self.model.selection}")
         when = "as mu falls to 0" if ability is HasMutationLimit else ""
         return Use(super().uses(ability).names, when)
 
@@ -150,14 +166,19 @@ class GAStudy(HasClaims, HasFamily, HasMutationLimit, HasChain, HasThreshold, Ha
         return self.given("mu") or (self.mu is not None and not self.given("lam", "epsilon"))
 
     def chain(self) -> tuple[Chain, Parameters]:
-        beta = self.need("beta")
+        pressure = self._pressure()
         if self._has_fixed_rate:
             mu = self.need("mu")
-            return self.model.chain(mu, beta), {"mu": mu, "beta": beta}
+            return self.model.chain(mu, pressure.get("beta")), {"mu": mu, **pressure}
         if self.lam is None:
             raise InputError("the mutation rate is missing: give mu or lambda, in the study or as options")
+        beta = self.need("beta")
         family, parameters = self.family()
         return family.at(beta), {**parameters, "beta": beta}
+
+    def _pressure(self) -> Parameters:
+        """beta, if the selection reads it."""
+        return {"beta": self.need("beta")} if self.model.selection.uses_beta else {}
 
     def random_start(self) -> Law:
         return self.model.random_start()
@@ -167,18 +188,24 @@ class GAStudy(HasClaims, HasFamily, HasMutationLimit, HasChain, HasThreshold, Ha
 
     def measures(self, law: Law) -> Answer:
         ga = self.model
-        fitness = ga.mean_fitness(law, log=True)
+        log = ga.scheme.landscape.logarithmic
+        fitness = ga.mean_fitness(law, log)
         fields = {
             "optimum_held": law.mass("optimum"),
             "optimal_uniform_mass": law.mass([ga.uniform(genotype) for genotype in ga.optima]),
             # A sum of logarithms with the law's long fractions in front is no use to a reader.
-            "mean_log_fitness": float(fitness) if is_sympy(fitness) else fitness,
+            "mean_log_fitness" if log else "mean_fitness": float(fitness) if is_sympy(fitness) else fitness,
             "diversity": ga.diversity(law),
         }
+        held, settled, mean, diversity = fields.values()
         words = say(
             "The population holds an optimum with probability {}, and is uniform and optimal with probability {}. "
-            "The mean of $log f$ is {}, and two individuals differ in {} bits on average.",
-            *fields.values(),
+            "The mean of {} is {}, and two individuals differ in {} bits on average.",
+            held,
+            settled,
+            say("$log f$" if log else "$f$"),
+            mean,
+            diversity,
         )
         return Answer([words], (), fields)
 
@@ -187,17 +214,23 @@ class GAStudy(HasClaims, HasFamily, HasMutationLimit, HasChain, HasThreshold, Ha
         return self.model.family(lam, self.epsilon), {"lam": lam, "epsilon": self.epsilon}
 
     def mutation_family(self) -> tuple[RareChain, Parameters]:
-        beta = self.need("beta")
-        return self.model.mutation_family(beta), {"beta": beta}
+        pressure = self._pressure()
+        return self.model.mutation_family(pressure.get("beta")), pressure
 
     def propositions(self) -> Result:
         from potentials import check_propositions
 
-        return check_propositions(self.model, self.need("beta"))
+        return check_propositions(self.model, **self._pressure())
 
     def verify(self) -> Answer:
         from potentials import check_suzuki
+        from potentials.theorems.scope import THEOREM
+        from potentials.theorems.statements import read_claim
 
+        scope = THEOREM.covers(self.model)
+        if self.lam is None and not scope and read_claim(self.claim).conditional:
+            words = [_OUTSIDE, scope.reason, say("With {}, its conclusion is checked all the same.", setting("lam"))]
+            return Answer(words, (), {"claim": self.claim, "contradicted": False, "outcome": "outside"})
         lam = self.need("lam")
         verdict = check_suzuki(self.model, lam, self.claim)
         return replace(Answer.of(verdict), contradicted=verdict.contradicted).at({"lam": lam})
@@ -212,33 +245,57 @@ class GAStudy(HasClaims, HasFamily, HasMutationLimit, HasChain, HasThreshold, Ha
 
         return derive_bounds()
 
+    def critical_population(self, up_to: int | None) -> Result:
+        from potentials import critical_population
+
+        if self.given("population"):
+            raise InputError(
+                say("every size is tried, so give {} in place of {}", setting("up_to"), setting("population"))
+            )
+        return critical_population(self.model, self.need("lam"), up_to)
+
     def search_space(self) -> dict[str, object]:
-        """The GA's shape, with the range of its log-fitness if that is whole, and otherwise with its values."""
-        ga, values = self.model, self.model.log_costs
+        """The GA's shape, with the range of its log-fitness if that is whole, and otherwise with its values.
+
+        A fitness of which only the order counts gives as many levels as it has.
+        """
+        ga = self.model
+        if not ga.scheme.landscape.logarithmic:
+            return _shape(ga) | {"log_fitness": range(max(ga.levels) + 1)}
+        values = ga.log_costs
         whole = [int(value) for value in values if isinstance(value, Fraction) and value.denominator == 1]
-        shape = _shape(ga)
-        if "selection" in shape:
-            raise InputError("a search tries only proportional selection, and this GA has another")
-        return shape | {"log_fitness": range(min(whole), max(whole) + 1) if len(whole) == len(values) else values}
+        return _shape(ga) | {"log_fitness": range(min(whole), max(whole) + 1) if len(whole) == len(values) else values}
 
     def overview(self, settings: HittingSettings) -> Overview:
         """Theorem 4.1 at the study's lambda and at all others, then the limit, then the chain."""
+        from potentials.theorems.scope import THEOREM
+
         ga = self.model
-        size = ga.state_count
+        size, scope = ga.state_count, THEOREM.covers(ga)
         at_beta = self._at_beta(settings, size)  # First, as it finds a misspelt target.
-        every_lambda = section(
-            "threshold",
-            say("Every $lambda$"),
-            partial(threshold, self, ThresholdSettings()),
-            drawing("energy_profile", say("the energies against $lambda$"), ga, (size, MOST_STATES)),
-            drawing("regions", "the published regions", ga, (size, MOST_STATES)),
-            reach=Reach(size, MOST_STATES, "The command 'threshold'"),
-        )
+        every_lambda = self._every_lambda(published=bool(scope))
         check, *limits = self._at_lambda(settings)
-        verdict = [*_verdict(check), *every_lambda.sentences] or ["Theorem 4.1 was not checked for this GA."]
+        verdict = [*_verdict(check), *every_lambda.sentences]
+        if not verdict:
+            verdict = ["Theorem 4.1 was not checked for this GA."] if scope else [_OUTSIDE, scope.reason]
         table = replace(ga.tables()[0], title="The fitness of each genotype")
-        fitness = Section("fitness", "The fitness", Answer((), [table], {"log_fitness": ga.log_fitness}))
+        values = {
+            "log_fitness" if ga.scheme.landscape.logarithmic else "fitness": {row[0]: row[1] for row in table.rows}
+        }
+        fitness = Section("fitness", "The fitness", Answer((), [table], values))
         return Overview(joined([self.describe(), _THEOREM]), verdict, [check, every_lambda, *limits, *at_beta, fitness])
+
+    def _every_lambda(self, published: bool) -> Section:
+        ga, heading = self.model, say("Every $lambda$")
+        if ga.elitism:
+            why = say("With elitism the energies are found at one $lambda$ at a time.")
+            return Section("threshold", heading, Gap(heading, why))
+        size = ga.state_count, MOST_STATES
+        drawings = [drawing("energy_profile", say("the energies against $lambda$"), ga, size)]
+        if published:
+            drawings.append(drawing("regions", "the published regions", ga, size))
+        analysis = partial(threshold, self, ThresholdSettings())
+        return section("threshold", heading, analysis, *drawings, reach=Reach(*size, "The command 'threshold'"))
 
     def _at_lambda(self, settings: HittingSettings) -> list[Section]:
         heading = "The theorem and its proof"
@@ -250,8 +307,10 @@ class GAStudy(HasClaims, HasFamily, HasMutationLimit, HasChain, HasThreshold, Ha
         return [replace(check, said=2), *family_sections(self, MOST_SWEPT_STATES)]
 
     def _at_beta(self, settings: HittingSettings, size: int) -> list[Section]:
-        if self.beta is None or (self.mu is None and self.lam is None):
-            needed = "'beta'" if self.beta is None else "'mu' or 'lambda'"
+        by_formula = self.lam is not None and not self._has_fixed_rate
+        lacks_beta = self.beta is None and (self.model.selection.uses_beta or by_formula)
+        if lacks_beta or (self.mu is None and self.lam is None):
+            needed = "'beta'" if lacks_beta else "'mu' or 'lambda'"
             refusal = InputError(
                 f"the stationary law and the hitting times need {needed}, in the study or as an option"
             )
@@ -276,6 +335,7 @@ def _verdict(check: Section) -> list[str]:
 
 def _read(keys: Keys, document: Document) -> GAStudy:
     from markov.ga import GeneticAlgorithm
+    from markov.ga.operators.names import read_selection
     from potentials.theorems.statements import read_claim
 
     if (keys.fitness is None) == (keys.log_fitness is None):
@@ -283,7 +343,9 @@ def _read(keys: Keys, document: Document) -> GAStudy:
     if keys.model_fields_set & {"crossover", "crossover_rate"} == {"crossover_rate"}:
         raise InputError(f'{document.place("crossover_rate")}crossover_rate needs a crossover, such as "one-point"')
     name = "log_fitness" if keys.fitness is None else "fitness"
-    table = read_table(document, name, getattr(keys, name), keys.length)
+    with document.at("selection"):
+        selection = read_selection(keys.selection)
+    table = read_table(document, name, getattr(keys, name), keys.length, name == "fitness" and selection.uses_beta)
     values: Any = table.values if table.problem is None else table.named_problem(keys.length)
     with document.at("claim"):
         read_claim(keys.claim)
@@ -302,6 +364,8 @@ def _read(keys: Keys, document: Document) -> GAStudy:
         population=keys.population,
         crossover=crossover,
         crossover_rate=keys.crossover_rate,
+        selection=selection,
+        elitism=keys.elitism,
         order=keys.order,
     )
     return GAStudy(keys.title, model, lam, epsilon, beta, mu, keys.horizon, keys.claim)
@@ -313,7 +377,9 @@ def _parameter(key: str, value: Number | None) -> Value | None:
         return None
     if key == "beta":
         return read_parameter(value, key, "real", least=0).given
-    if key != "lambda":
+    if key == "mu":
+        return read_parameter(value, key, "real", least=0, below=1).given
+    if key == "epsilon":
         return read_parameter(value, key, "real", above=0, below=1).given
     printed = isinstance(value, str) and is_printed_float(value)
     return read_parameter(float(value) if printed else value, key, "cost", above=0).given
@@ -346,19 +412,23 @@ def _write(ga: object) -> Written | None:
 
 
 def _shape(ga: GeneticAlgorithm) -> dict[str, object]:
-    """All but the fitness. Proportional selection goes without saying, and an operator with no name is refused."""
+    """All but the fitness. The defaults of selection and elitism go unsaid, and an operator with no name is refused."""
     shape: dict[str, object] = {"length": ga.length, "population": ga.population, **ga.settings()}
     if shape["selection"] == "proportional":
         del shape["selection"]
+    if not ga.elitism:
+        del shape["elitism"]
     return shape
 
 
 def _fitness(ga: GeneticAlgorithm) -> dict[str, dict[str, int | str]]:
-    """The table, as fitness where that is rational and its logarithm is not."""
-    name, values = "log_fitness", list(map(public, ga.log_costs))
-    if ga.rounding().inherited:  # Written as floats, they keep their ties.
-        values = list(ga.log_fitness.values())
-    elif not all(map(is_rational, values)):
+    """The table, as fitness where the GA takes no logarithm, or where f is rational and its logarithm is not."""
+    landscape = ga.scheme.landscape
+    name = "log_fitness" if landscape.logarithmic else "fitness"
+    values = list(map(public, landscape.values))
+    if landscape.radius:  # Written as floats, they keep their ties.
+        values = list(map(float, landscape.values))
+    elif landscape.logarithmic and not all(map(is_rational, values)):
         import sympy
 
         # Only short logarithms are undone: exp(10^9 log 2) is a rational too.

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evochain.analyses.options import options_of
 from evochain.analyses.overview import overview
 from evochain.files.text import PathLike
 from evochain.loading import open_subject
+from evochain.models import MODELS
 from evochain.report.drawn import drawn
 from evochain.report.exports import files, results, source
 from evochain.report.folder import PAGE, Folder
@@ -55,7 +57,7 @@ def write_report(path: PathLike, directory: PathLike, **options: object) -> Writ
     ...     write_report("examples/ruin.tra", folder, targets="rich").results["results"]["hitting"]["start"]
     {'name': 'init', 'probability': '4/13', 'mean_time': 'inf'}
     """
-    recorded = {name: _as_text(name, value) for name, value in sorted(options.items()) if _is_given(value)}
+    recorded = {name: _as_text(name, value) for name, value in sorted(options.items()) if _is_given(name, value)}
     given = {name: value for name, value in recorded.items() if name != "every_row"}
     subject = open_subject(Path(path), given)
     folder = Folder(Path(directory), subject.files)
@@ -71,8 +73,11 @@ def write_report(path: PathLike, directory: PathLike, **options: object) -> Writ
     return WrittenReport(folder.path / PAGE, tuple(folder.path / name for name in sorted(made)), record)
 
 
-def _is_given(value: object) -> bool:
-    return value is not None and value is not False
+def _is_given(name: str, value: object) -> bool:
+    """A flag that is off was not given, but False for a study's key overrides the file."""
+    if value is False:
+        return any(name in options_of(model.keys) for model in MODELS)
+    return value is not None
 
 
 def _as_text(name: str, value: object) -> bool | str | list[str]:
@@ -81,4 +86,4 @@ def _as_text(name: str, value: object) -> bool | str | list[str]:
         return list(map(in_full, value if isinstance(value, list | tuple) else [value]))
     if name == "targets":
         return list(map(in_full, value if isinstance(value, list | set | frozenset) else [value]))
-    return True if value is True else in_full(value)
+    return value if isinstance(value, bool) else in_full(value)

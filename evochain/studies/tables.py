@@ -45,8 +45,8 @@ class ValueTable:
         return named_problem(str(self.problem), **parameters)
 
 
-def read_table(document: Document, name: str, given: object, length: int | None) -> ValueTable:
-    """The table `name` of a study, whose keys have `length` symbols if that is known."""
+def read_table(document: Document, name: str, given: object, length: int | None, positive: bool = False) -> ValueTable:
+    """The table `name` of a study, with keys of `length` symbols if that is known, and `positive` values if asked."""
     if isinstance(given, str):
         given = {"file" if given.lower().endswith(DELIMITED) else "problem": given}
     if not isinstance(given, dict):
@@ -58,14 +58,17 @@ def read_table(document: Document, name: str, given: object, length: int | None)
             with document.at(key):
                 if key in values and "problem" not in special:
                     _require_key(key, name, ", nor default, file or problem. Other keys stand above the first table")
-                _checked(value, key if key in values else None, "value" if "problem" in special else name)
+                if "problem" in special:
+                    _checked(value, key if key in values else None, "value", positive=False)
+                else:
+                    _checked(value, key if key in values else None, name, positive)
     if "problem" in special:
         if len(special) > 1 or not isinstance(special["problem"], str):
             raise InputError(f"{document.place('problem')}problem takes a name in quotes, and no default or file")
         return ValueTable({key.lower(): value for key, value in values.items()}, problem=special["problem"].strip())
     if "file" in special:
         with document.beside(special["file"]) as path:
-            read = _file_values(read_sheet(path), name, length, complete="default" not in special)
+            read = _file_values(read_sheet(path), name, length, positive, complete="default" not in special)
             if repeated := sorted(read.keys() & values.keys()):
                 raise InputError(f"{quote(repeated[0])} is given both here and in the study")
         values |= read
@@ -77,7 +80,7 @@ def _require_key(key: str, name: str, advice: str = "") -> None:
         raise InputError(f"{quote(key)} is not a genotype such as 001{advice}")
 
 
-def _checked(value: object, key: str | None, name: str) -> Number:
+def _checked(value: object, key: str | None, name: str, positive: bool) -> Number:
     """The model checks its values too, but it cannot name their lines."""
     what = f"the default {name}" if key is None else f"the {name} of {quote(key)}"
     if isinstance(value, bool):
@@ -85,12 +88,12 @@ def _checked(value: object, key: str | None, name: str) -> Number:
     if name != "cost" and isinstance(value, str) and is_printed_float(value):
         value = float(value)
     number = as_number(value, what)
-    if name == "fitness" and number <= 0:
+    if positive and number <= 0:
         raise InputError(f"{what} must be positive, not {quote(number)}; for its logarithm, use [log_fitness]")
     return number
 
 
-def _file_values(sheet: Sheet, name: str, length: int | None, complete: bool) -> dict[str, Number]:
+def _file_values(sheet: Sheet, name: str, length: int | None, positive: bool, complete: bool) -> dict[str, Number]:
     sheet = sheet.from_header(_KEY_HEADINGS) or sheet
     start, key_column, value_column = _columns(sheet, name)
     sheet.require_width(len(sheet.rows[0]))
@@ -109,7 +112,7 @@ def _file_values(sheet: Sheet, name: str, length: int | None, complete: bool) ->
                 raise InputError(f"{quote(key)} is given twice, first on line {first_lines[key]}")
             if not key or not row[value_column]:
                 raise InputError("a cell is empty")
-            values[key] = _checked(sheet.number_text(row[value_column]), key, name)
+            values[key] = _checked(sheet.number_text(row[value_column]), key, name, positive)
     return values
 
 

@@ -10,13 +10,16 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TypedDict
 
+import numpy as np
+
 from markov.domains import RATIONALS
 from markov.ga.chain import GeneticChain, RateFormulas, read_pressure
 from markov.ga.family import GeneticFamily, MutationFamily
 from markov.ga.fitness import Fitness, FitnessSource, Given
 from markov.ga.laws import PopulationLaw, diversity, mean_fitness, on_states, random_start
-from markov.ga.operators import Crossover, Mutation, Operator, Proportional, Replacement, Selection
+from markov.ga.operators import Crossover, Elitism, Mutation, Operator, Proportional, Replacement, Selection
 from markov.ga.operators.crossover import Loci, read_crossover
+from markov.ga.operators.names import has_name, read_selection
 from markov.ga.populations import genotypes, multiset_count, require_fit, uniform_state
 from markov.ga.reduction import LayerCache
 from markov.ga.scheme import ORDERS, Scheme
@@ -32,9 +35,6 @@ from trees.numbers.floats import Rounding
 from trees.numbers.parameters import Formula, Parameter, read_parameter
 from trees.numbers.scalars import as_integer, public
 
-SELECTIONS: Mapping[str, Selection] = {"proportional": Proportional()}
-"""The selections that a name stands for, in a call or in a file."""
-
 
 class Settings(TypedDict):
     """The arguments of `GeneticAlgorithm` that choose the operators, as plain data."""
@@ -43,6 +43,7 @@ class Settings(TypedDict):
     crossover_rate: Value
     order: str
     selection: str
+    elitism: bool
 
 
 class GeneticAlgorithm(Result):
@@ -51,12 +52,15 @@ class GeneticAlgorithm(Result):
     Args:
         fitness: f, as a table by genotype, a function of the bit string, or a problem such as `OneMax(3)`. It must
             be positive if the selection uses beta.
-        population: M, at least 2.
+        population: M, at least 1.
         log_fitness: log f in the same forms, in place of `fitness`.
-        crossover: "none", "one-point", "uniform", or {set of loci: probability}.
+        crossover: "none", "one-point" (its cut is in 1..L), "textbook-one-point" (in 1..L-1), "two-point",
+            "uniform", or {set of loci: probability}.
         crossover_rate: The probability that a pair crosses.
-        selection: "proportional", or a `Selection`.
-        replacement: A `Replacement`, for a last step that needs the parents too.
+        selection: A `Selection` such as `Tournament(2)`, or as text: "proportional", "tournament(2)",
+            "ranking(3/2)", "truncation(2)".
+        elitism: Whether a best parent replaces a worst child when the best fitness would otherwise fall.
+        replacement: A `Replacement`, for another last step that needs the parents too.
         order: The operators of a generation, first to last, joined by hyphens.
         length: L. It is needed with a function, a problem's name or an empty table.
         default: The value of every genotype that a table leaves out.
@@ -77,19 +81,19 @@ class GeneticAlgorithm(Result):
         crossover: str | Mapping[Loci, Number] | Crossover | None = "none",
         crossover_rate: Number = 1,
         selection: str | Selection = "proportional",
+        elitism: bool = False,
         replacement: Replacement | None = None,
         order: str = ORDERS[0],
         length: int | None = None,
         default: Given | None = None,
     ) -> None:
         source = FitnessSource(fitness, log_fitness, length, default)
-        size = _read_size(population, source.length)
+        self._selection = read_selection(selection)
+        replacement = _read_replacement(elitism, replacement)
+        size = _read_size(population, source.length, self._selection, replacement)
         if not isinstance(order, str) or order not in ORDERS:
             raise InputError(f"order must be one of {listing(ORDERS)}, not {quote(order)}")
-        if not isinstance(replacement, Replacement | None):
-            raise InputError(f"replacement must be a Replacement, not {quote(replacement)}")
         self._crossover = read_crossover(crossover, crossover_rate, source.length)
-        self._selection = _read_selection(selection)
         self._genotypes = genotypes(source.length)
         by_role = {operator.role: operator for operator in (Mutation(), self._crossover, self._selection)}
         operators = tuple(by_role[role] for role in order.split("-"))
@@ -117,12 +121,13 @@ class GeneticAlgorithm(Result):
         """The same GA with another number of individuals.
 
         Args:
-            population: M, at least 2.
+            population: M, at least 1.
 
         >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).with_population(5).state_count
         6
         """
-        return self._with(replace(self._scheme, size=_read_size(population, self.length)))
+        size = _read_size(population, self.length, self._selection, self._scheme.replacement)
+        return self._with(replace(self._scheme, size=size))
 
     def _with(self, scheme: Scheme) -> GeneticAlgorithm:
         other = copy.copy(self)
@@ -177,6 +182,11 @@ class GeneticAlgorithm(Result):
         return self._selection
 
     @property
+    def elitism(self) -> bool:
+        """Whether a generation ends with elitism."""
+        return self._scheme.replacement == Elitism()
+
+    @property
     def order(self) -> str:
         """The operators of a generation, first to last."""
         return "-".join(operator.role for operator in self._scheme.operators)
@@ -188,11 +198,18 @@ class GeneticAlgorithm(Result):
         'proportional'
         """
         selection, crossover = self._selection, self._crossover
-        unnamed = self._scheme.replacement if SELECTIONS.get(selection.name) == selection else selection
+        replacement = None if self.elitism else self._scheme.replacement
+        unnamed = replacement if has_name(selection) else selection
         if unnamed is not None:
             raise InputError(f"a file cannot hold this GA, as {unnamed} is defined by Python code: keep that code")
         masks = crossover.masks if crossover.name == "custom" else crossover.name
-        return Settings(crossover=masks, crossover_rate=self.crossover_rate, order=self.order, selection=selection.name)
+        return Settings(
+            crossover=masks,
+            crossover_rate=self.crossover_rate,
+            order=self.order,
+            selection=selection.name,
+            elitism=self.elitism,
+        )
 
     @property
     def exact(self) -> bool:
@@ -273,7 +290,7 @@ class GeneticAlgorithm(Result):
         """The chain of the generations. It is exact if its entries are rational and no input is a float.
 
         Args:
-            mu: The probability that a bit flips, strictly between 0 and 1. It may be a sympy symbol.
+            mu: The probability that a bit flips, below 1. With 0 only drift is left. It may be a sympy symbol.
             beta: The selective pressure: a genotype's weight is f^beta. Some selections need none.
             ordered: Whether a state is a sequence of individuals rather than a multiset.
             exact: False asks for floats in any case, and True refuses rather than give them.
@@ -281,9 +298,10 @@ class GeneticAlgorithm(Result):
         >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).chain("1/10", 1).probability(("0", "0"), ("1", "1"))
         Fraction(9, 100)
         """
-        rate, pressure = read_parameter(mu, "mu", "symbolic", above=0, below=1), read_pressure(self._scheme, beta)
-        formulas = RateFormulas.of(self._scheme, rate.value, pressure.value, rate.exact and pressure.exact)
-        return GeneticChain(self._scheme, formulas, ordered, exact)
+        rate, pressure = read_parameter(mu, "mu", "symbolic", least=0, below=1), read_pressure(self._scheme, beta)
+        scheme = self._scheme.without_mutation() if rate.value == 0 else self._scheme
+        formulas = RateFormulas.of(scheme, rate.value, pressure.value, rate.exact and pressure.exact)
+        return GeneticChain(scheme, formulas, ordered, exact)
 
     def family(self, lam: Number | Exact, epsilon: Number = Fraction(1, 2), ordered: bool = False) -> GeneticFamily:
         """The chains with mu = epsilon * exp(-lam * beta), as beta grows.
@@ -343,7 +361,7 @@ class GeneticAlgorithm(Result):
         return mean_fitness(self._scheme.space, self._scheme.landscape, law, log)
 
     def diversity(self, law: PopulationLaw) -> Value:
-        """The mean Hamming distance between two different individuals of a random population.
+        """The mean Hamming distance between two different individuals of a random population; 0 if M = 1.
 
         Args:
             law: The law of the population: a `Law`, or {population: probability}.
@@ -355,15 +373,19 @@ class GeneticAlgorithm(Result):
         return diversity(self._scheme.space, law)
 
 
-def _read_size(population: int, length: int) -> int:
-    size = as_integer(population, "population (M)", 2)
-    require_fit(length, size)
+def _read_size(population: int, length: int, selection: Selection, replacement: Replacement | None) -> int:
+    size = as_integer(population, "population (M)", 1)
+    if size < selection.least_population:
+        raise InputError(f"{selection} needs a population of at least {quote(selection.least_population)}, not {size}")
+    require_fit(length, size, elitism=replacement == Elitism())
     return size
 
 
-def _read_selection(given: str | Selection) -> Selection:
-    if isinstance(given, Selection):
-        return given
-    if isinstance(given, str) and given in SELECTIONS:
-        return SELECTIONS[given]
-    raise InputError(f"selection must be {listing(SELECTIONS)} or a Selection object, not {quote(given)}")
+def _read_replacement(elitism: bool, replacement: Replacement | None) -> Replacement | None:
+    if not isinstance(elitism, bool | np.bool_):
+        raise InputError(f"elitism must be True or False, not {quote(elitism)}")
+    if not isinstance(replacement, Replacement | None):
+        raise InputError(f"replacement must be a Replacement, not {quote(replacement)}")
+    if elitism and replacement is not None:
+        raise InputError("elitism is a replacement itself: give either elitism or replacement, not both")
+    return Elitism() if elitism else replacement

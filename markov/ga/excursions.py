@@ -53,6 +53,8 @@ def most_generations(size: int) -> int:
 
 def worthwhile_generations(generation: Generation, space: Populations) -> int:
     """How many generations to try where the dense solve is possible too: none that would cost more than it."""
+    if space.size == 1:  # Every population is uniform.
+        return 0
     # In units of one sparse multiplication, in floats and in wide floats alike.
     n, edges = len(space), sum(generation.edges)
     dense = (edges - max(generation.edges)) * n + n**3 // 20

@@ -51,11 +51,11 @@ def mean_fitness(space: Populations, landscape: Landscape, law: PopulationLaw, l
 
 
 def diversity(space: Populations, law: PopulationLaw) -> Value:
-    """A locus with k ones separates k * (M - k) of the M * (M - 1) / 2 pairs of individuals."""
+    """A locus with k ones separates k * (M - k) of the M * (M - 1) / 2 pairs of individuals. One alone has 0."""
     multisets, chances = _read(space, law)
     ones = (((space.members[multisets] >> locus) & 1).sum(axis=1) for locus in range(space.length))
     separated = sum(k * (space.size - k) for k in ones)
-    return ((chances * separated).sum() / math.comb(space.size, 2)).item()
+    return ((chances * separated).sum() / max(math.comb(space.size, 2), 1)).item()
 
 
 def _read(space: Populations, law: PopulationLaw) -> tuple[Indices, Array]:

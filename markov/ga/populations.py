@@ -157,22 +157,27 @@ def edge_count(length: int, size: int) -> int:
     return length * mutation + selection
 
 
-def _fits(length: int, size: int) -> bool:
+def generation_edges(length: int, size: int, elitism: bool) -> int:
+    """The entries of a generation. Elitism repeats them for each genotype that it may have to remember."""
+    return edge_count(length, size) << length if elitism else edge_count(length, size)
+
+
+def _fits(length: int, size: int, elitism: bool) -> bool:
     """Whether strings of `length` bits in a population of `size` are within the limits."""
     if length > MOST_LENGTH or size > MOST_POPULATION:
         return False
     most = min(MOST_EDGES, MOST_SWEPT_EDGES >> length, memory_budget() // _BYTES_PER_EDGE)
-    return edge_count(length, size) <= most
+    return generation_edges(length, size, elitism) <= most
 
 
-def require_fit(length: int, size: int) -> None:
+def require_fit(length: int, size: int, elitism: bool) -> None:
     """Refuse a model that does not fit, with its state count and what would."""
-    if not _fits(length, size):
-        largest = {bits: _largest_population(bits) for bits in range(1, MOST_LENGTH + 1)}
-        shapes = ", ".join(f"L = {bits} with M <= {most}" for bits, most in largest.items() if most > 1)
+    if not _fits(length, size, elitism):
+        largest = {bits: _largest_population(bits, elitism) for bits in range(1, MOST_LENGTH + 1)}
+        shapes = ", ".join(f"L = {bits} with M <= {most}" for bits, most in largest.items() if most)
         raise TooLargeError(
             f"the GA with L = {quote(length)} and M = {quote(size)} is too large: it has {_state_count(length, size)} "
-            f"states. These would fit: {shapes}"
+            f"states. These would fit{' with elitism' if elitism else ''}: {shapes}"
         )
 
 
@@ -193,10 +198,10 @@ def require_ordered_fit(length: int, size: int) -> None:
         )
 
 
-def _largest_population(length: int) -> int:
-    if _fits(length, MOST_POPULATION):
+def _largest_population(length: int, elitism: bool) -> int:
+    if _fits(length, MOST_POPULATION, elitism):
         return MOST_POPULATION
-    return max(takewhile(lambda size: _fits(length, size), count(2)), default=1)
+    return max(takewhile(lambda size: _fits(length, size, elitism), count(1)), default=0)
 
 
 def _state_count(length: int, size: int) -> str:

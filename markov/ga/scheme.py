@@ -1,10 +1,10 @@
 """One generation as a sequence of sparse stages, each made by an operator. Everything else works on the stages."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -21,7 +21,13 @@ from trees.logsum import Exact
 from trees.numbers.floats import Rounding
 from trees.numbers.parameters import Parameter
 
-ORDERS = ("mutation-crossover-selection", "crossover-mutation-selection", "mutation-selection-crossover")
+ORDERS = (
+    "mutation-crossover-selection",
+    "crossover-mutation-selection",
+    "mutation-selection-crossover",
+    "selection-crossover-mutation",
+)
+"""The first is Suzuki's, and the last that of Nix and Vose."""
 
 T = TypeVar("T")
 
@@ -74,9 +80,13 @@ class Scheme:
 
     @cached_property
     def is_positive(self) -> bool:
-        """True if every entry of Q is surely positive: mutation leads anywhere, and no stage rules a result out."""
-        mutates = any(stage.uses_mu for stage in self.stages)
-        return mutates and all(stage.is_onto(self.setting) for stage in self.stages)
+        """True if every entry of Q is surely positive: mutation leads anywhere, and nothing later rules it out."""
+        from_mutation = list(dropwhile(lambda stage: not stage.uses_mu, self.stages))
+        return bool(from_mutation) and all(stage.is_onto(self.setting) for stage in from_mutation)
+
+    def without_mutation(self) -> "Scheme":
+        """The scheme at mu = 0, where the entries of mutation would be zeros that its pattern does not know of."""
+        return replace(self, operators=[operator for operator in self.operators if not operator.uses_mu])
 
     @cached_property
     def patterns(self) -> tuple[Pattern, ...]:

@@ -1,4 +1,4 @@
-"""A space of GAs: some shapes (L, M, crossover, order), the values that fitness may take, and a rule for lambda.
+"""A space of GAs: some shapes (L, M and the operators), the values that fitness may take, and a rule for lambda.
 
 An *instance* is a shape with a table that gives each genotype a *level*: the position of its value among the
 space's rising values.
@@ -14,7 +14,8 @@ from fractions import Fraction
 from itertools import cycle, islice, product
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from markov.ga import GeneticAlgorithm
+from markov.ga import GeneticAlgorithm, Proportional, Selection
+from markov.ga.operators.names import has_name, read_selection
 from potentials.counterexamples.rules import Rule
 from potentials.counterexamples.symmetry import Levels, Symmetry, cube_symmetries, orbit_count, representatives
 from trees.common.errors import InputError, TooLargeError
@@ -46,6 +47,8 @@ class Shape(NamedTuple):
     population: int
     crossover: CrossoverLaw
     order: str
+    selection: str
+    elitism: bool
 
 
 class Instance(NamedTuple):
@@ -56,14 +59,16 @@ class Instance(NamedTuple):
 
 
 class Space:
-    """The GAs to search. Each of `length`, `population`, `crossover` and `order` is one value or a list of them.
+    """The GAs to search. The sizes and the operators are each one value or a list of them.
 
     Args:
         length: L, up to 8.
         population: M.
-        crossover: "none", "one-point", "uniform" or {set of loci: probability}.
+        crossover: A name that `GeneticAlgorithm` takes, or {set of loci: probability}.
         crossover_rate: The probability that a pair crosses.
         order: The operators of a generation, as `GeneticAlgorithm` takes them.
+        selection: A built-in selection, as an object or as text such as "tournament(2)".
+        elitism: Whether a generation ends with elitism.
         log_fitness: The values that a genotype may have: a range, a list, or text such as "0..20", the default.
         fitness: The same for f itself, in place of `log_fitness`.
         lam: A number or a formula in M, L and Delta; "suzuki" or "albuquerque-mazza", for just above that bound; or
@@ -82,6 +87,8 @@ class Space:
         *,
         crossover_rate: Number = 1,
         order: str | Iterable[str] = "mutation-crossover-selection",
+        selection: str | Selection | Iterable[str | Selection] = "proportional",
+        elitism: bool | Iterable[bool] = False,
         log_fitness: Values | None = None,
         fitness: Values | None = None,
         lam: Number = "suzuki",
@@ -100,17 +107,19 @@ class Space:
             sorted({as_integer(value, "population", 2) for value in _several(population, "population")}),
             _distinct([dict(kind) if isinstance(kind, Mapping) else kind for kind in _several(crossover, "crossover")]),
             _distinct(_several(order, "order")),
+            _distinct([_selection_name(kind) for kind in _several(selection, "selection")]),
+            _distinct(_several(elitism, "elitism")),
         )
         if self._choices[0][-1] > LONGEST:
             raise TooLargeError(f"a search takes a length of at most {LONGEST}, not {quote(self._choices[0][-1])}")
         if math.prod(map(len, self._choices)) > MOST_SHAPES:
-            raise TooLargeError(f"a search takes at most {MOST_SHAPES:,} combinations of L, M, crossover and order")
+            raise TooLargeError(f"a search takes at most {MOST_SHAPES:,} combinations of L, M and the operators")
         self._shapes = tuple(Shape(*choice) for choice in product(*self._choices))
         self._masks = [dict(ga.crossover.masks) for ga in self.examples()]
 
     @property
     def shapes(self) -> tuple[Shape, ...]:
-        """Every combination of L, M, crossover and order, the smallest first."""
+        """Every combination of L, M and the operators, the smallest first."""
         return self._shapes
 
     @property
@@ -136,12 +145,10 @@ class Space:
         Args:
             instance: One that `every` or `draws` gave.
         """
-        length, population, crossover, order = self._shapes[instance.shape]
-        table = {f"{genotype:0{length}b}": self._values[level] for genotype, level in enumerate(instance.levels)}
+        shape = self._shapes[instance.shape]
+        table = {f"{genotype:0{shape.length}b}": self._values[level] for genotype, level in enumerate(instance.levels)}
         values: dict[str, Any] = {self._scale: table}
-        return GeneticAlgorithm(
-            **values, population=population, crossover=crossover, crossover_rate=self._rate, order=order
-        )
+        return GeneticAlgorithm(**values, **shape._asdict(), crossover_rate=self._rate)
 
     def examples(self) -> Iterator[GeneticAlgorithm]:
         """A GA of each shape, with flat fitness."""
@@ -202,15 +209,24 @@ class Space:
             yield Instance(shape, _random_table(stream, 2 ** self._shapes[shape].length, len(self._values)))
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything that defines the space, as plain data."""
-        lengths, populations, crossovers, orders = self._choices
+        """Everything that defines the space, as plain data.
+
+        The default selection and no elitism are left out, since stored checkpoints know their space by these fields.
+        """
+        lengths, populations, crossovers, orders, selections, elitisms = self._choices
         values = self._values
+        operators: dict[str, list[str] | list[bool]] = {}
+        if selections != [Proportional().name]:
+            operators["selection"] = list(selections)
+        if any(elitisms):
+            operators["elitism"] = list(map(bool, elitisms))
         return {
             "length": list(lengths),
             "population": list(populations),
             "crossover": [_crossover_text(crossover) for crossover in crossovers],
             "crossover_rate": in_full(self._rate),
             "order": list(orders),
+            **operators,
             self._scale: f"{values[0]}..{values[-1]}" if _consecutive(values) else list(map(in_full, values)),
             "lambda": str(self._rule),
         }
@@ -222,6 +238,11 @@ class Space:
             " or ".join(map(str, fields[name])) for name in ("length", "population", "crossover", "order")
         )
         crossing = "no crossover" if crossover == "none" else f"crossover {crossover} at rate {self._rate}"
+        operators = [crossing]
+        if "selection" in fields:
+            operators.append(f"{' or '.join(fields['selection'])} selection")
+        if "elitism" in fields:
+            operators.append("elitism" if all(fields["elitism"]) else "with or without elitism")
         values = fields[self._scale]
         values = values if isinstance(values, str) else f"{{{listing(values, 12)}}}"
         scale = self._scale.replace("_", "-")
@@ -229,7 +250,7 @@ class Space:
             "$L = {}$, $M = {}$, {}, order {}, {} in {}, {}",
             L,
             M,
-            crossing,
+            ", ".join(operators),
             order,
             scale,
             values,
@@ -275,6 +296,13 @@ def _several(given: object, what: str, most: int = MOST_SHAPES) -> list[object]:
     if len(values) > most:
         raise TooLargeError(f"{what} lists more than {most:,} values")
     return values
+
+
+def _selection_name(given: object) -> str:
+    selection = read_selection(given)
+    if not has_name(selection):
+        raise InputError(f"a search stores its space and its finds, and no file can hold {selection}")
+    return selection.name
 
 
 def _distinct(values: list[T]) -> list[T]:

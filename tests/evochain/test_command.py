@@ -256,7 +256,7 @@ def test_output_files_and_all_rows(run):
         ("stationary table.toml --normalize", "--normalize does not apply"),
         ("stationary table.toml --exact --float", "not both"),
         ("stationary counterexample.toml --exact", "this one has floats"),
-        ("stationary table.toml --mu 0", "mu must lie"),
+        ("stationary table.toml --mu 1", "mu must lie"),
         ("stationary weather.csv --beta 0", "--beta does not apply"),
         ("stationary weather.csv --population 3", "--population does not apply"),
         ("stationary wells.csv", "--beta or --eps"),

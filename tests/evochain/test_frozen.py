@@ -7,8 +7,9 @@ import pytest
 import sympy
 
 from evochain import load, load_study
+from evochain.searching import load_search
 from markov.ce import CrossEntropy
-from markov.ga import Jump
+from markov.ga import Jump, Ranking
 
 FROZEN = Path(__file__).parent / "frozen"
 
@@ -78,3 +79,18 @@ def test_chain_with_a_companion(name):
 @pytest.mark.parametrize("name", ["decimals.mtx", "decimals.tra"])
 def test_exact_decimals_that_look_rounded(name):
     assert load(FROZEN / name).probability("a", "a") == F(33333, 10**5)
+
+
+def test_canonical_ga():
+    study = load_study(FROZEN / "canonical.toml")
+    ga = study.model
+    assert (ga.selection, ga.elitism, ga.order, study.mu) == (Ranking("3/2"), True, "selection-crossover-mutation", 0)
+    assert (ga.crossover.masks, ga.crossover_rate) == ({frozenset({2}): 1}, F(7, 10))
+    assert ga.mean_fitness(ga.random_start()) == F(-7, 8)
+
+
+def test_search_of_canonical_gas():
+    space, options = load_search(FROZEN / "canonical-search.toml")
+    fields = space.to_dict()
+    assert (fields["selection"], fields["elitism"]) == (["tournament(2)", "truncation(1)"], [False, True])
+    assert (space.size(), options) == (8 * 3**4, {"claim": "conclusion"})

@@ -116,7 +116,7 @@ def test_bad_tables(study, table, message):
         (GA + 'fitness = "gone.csv"\n', "gone.csv: cannot be read"),
         (GA + 'length = 2\nfitness = "twomax"\n', "no problem called"),
         (GA + "crossover = [{ loci = [1] }]\n" + TABLE, "'probability' is missing"),
-        (GA.replace("= 2", "= 1") + TABLE, "at least 2"),
+        (GA.replace("= 2", "= 0") + TABLE, "at least 1"),
         (GA.replace("= 2", "= 2.5") + TABLE, "line 3: 'population' must be a whole number"),
         (GA, "fitness"),
         (CE, r"\[cost\], \[tour\]"),

@@ -254,7 +254,7 @@ def test_an_error_in_a_predicate_names_the_instance():
         ({"length": []}, "no values"),
         ({"length": 10**9}, "at most 8"),
         ({"population": range(2, 10**12)}, "more than"),
-        ({"crossover": "two-point"}, "crossover must be"),
+        ({"crossover": "three-point"}, "crossover must be"),
         ({"log_fitness": "5..1"}, "no values"),
         ({"log_fitness": 20}, "must be a range"),
         ({"log_fitness": range(10**30)}, "more than"),

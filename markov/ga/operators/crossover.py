@@ -1,6 +1,11 @@
 """Crossover: the individuals pair off at random, and with a given rate a pair swaps a random set of loci, its mask.
 
-If M is odd, one individual sits out. Locus 1 is the leftmost bit.
+If M is odd, one individual sits out. Locus 1 is the leftmost bit, and the cut k lies after locus k.
+
+- "one-point" is Suzuki's. Its cut is uniform on 1..L, and the last one changes nothing.
+- "textbook-one-point" has its cut uniform on 1..L-1.
+- "two-point" swaps what lies between two different cuts from 1..L-1. At L = 2 it takes the only cut there is.
+- "uniform" swaps each locus with probability 1/2.
 """
 
 from collections.abc import Iterable, Mapping
@@ -25,7 +30,7 @@ from trees.common.wording.values import Number
 from trees.numbers.parameters import Parameter, read_parameter
 from trees.numbers.scalars import as_integer
 
-CROSSOVERS = ("none", "one-point", "uniform")
+CROSSOVERS = ("none", "one-point", "textbook-one-point", "two-point", "uniform")
 _FLOAT_SLACK = Fraction(1, 10**12)
 
 Loci = TypeVar("Loci", bound=Iterable[int])
@@ -148,6 +153,10 @@ def _named_law(name: str, length: int) -> MaskLaw:
     masks: list[Iterable[int]] = [()]
     if name == "one-point":
         masks = [loci[:cut] for cut in loci]
+    elif name == "two-point" and length > 2:
+        masks = [loci[first:second] for first, second in combinations(loci[:-1], 2)]
+    elif name in ("textbook-one-point", "two-point") and length > 1:
+        masks = [loci[:cut] for cut in loci[:-1]]
     elif name == "uniform":
         masks = [mask for size in range(length + 1) for mask in combinations(loci, size)]
     return tuple((frozenset(mask), Fraction(1, len(masks))) for mask in masks)

@@ -76,6 +76,11 @@ class Selection(Operator):
         """What summaries call it."""
         return type(self).__name__
 
+    @property
+    def least_population(self) -> int:
+        """The fewest individuals for which it is defined."""
+        return 1
+
     def entries(self, setting: Setting, rates: Rates) -> Sparse:
         odds = self._odds_of_all(setting, rates)
         return multinomial(self.pattern(setting), odds / odds.sum(axis=1)[:, None], setting.space.size)

@@ -23,6 +23,11 @@ def masks_of(crossover, length):
         return {(): Fraction(1)}
     if crossover == "one-point":
         return {tuple(range(1, cut + 1)): Fraction(1, length) for cut in loci}
+    if crossover == "textbook-one-point":
+        return {tuple(range(cut + 1, length + 1)): Fraction(1, length - 1) for cut in range(1, length)}
+    if crossover == "two-point":
+        cuts = list(itertools.combinations(range(1, length), 2))
+        return {tuple(locus for locus in loci if a < locus <= b): Fraction(1, len(cuts)) for a, b in cuts}
     if crossover == "uniform":
         return {
             mask: Fraction(1, 2**length) for size in range(length + 1) for mask in itertools.combinations(loci, size)
@@ -48,7 +53,7 @@ def crossed(x, masks, rate):
             y = list(x)
             for i, j, (mask, _) in zip(places[::2], places[1::2], chosen, strict=False):
                 y[i], y[j] = swap(x[i], x[j], mask)
-            outcomes[tuple(y)] += math.prod(chance for _, chance in chosen) / math.factorial(len(x))
+            outcomes[tuple(y)] += Fraction(math.prod(chance for _, chance in chosen), math.factorial(len(x)))
     return {y: chance for y, chance in outcomes.items() if chance}
 
 

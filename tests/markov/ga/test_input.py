@@ -7,6 +7,7 @@ import sympy
 
 from markov.elimination.effort import time_limit
 from markov.ga import NK, GeneticAlgorithm, Jump, LeadingOnes, Needle, OneMax, Plateau, Trap, named_problem
+from markov.ga.operators import Elitism
 from markov.ga.populations import edge_count
 from markov.ga.reduction import require_paths
 from trees.coding import encode
@@ -97,9 +98,9 @@ def test_later_changes_leave_a_ga_alone():
         ({"fitness": "twomax", "length": 2}, "no problem called 'twomax'"),
         ({"log_fitness": TABLE}, "not both"),
         ({"default": 0}, "default fitness must be positive"),
-        ({"population": 1}, "must be at least 2"),
+        ({"population": 0}, "must be at least 1"),
         ({"population": 2.5}, "whole number"),
-        ({"crossover": "two-point"}, "not 'two-point'"),
+        ({"crossover": "three-point"}, "not 'three-point'"),
         ({"crossover": {(3,): 1}}, "outside the loci 1 to 2"),
         ({"crossover": {(0,): 1}}, "must be at least 1"),
         ({"crossover": {"1": 1}}, "a key is a set of loci"),
@@ -107,7 +108,15 @@ def test_later_changes_leave_a_ga_alone():
         ({"crossover": {(1,): 2, (2,): -1}}, "negative"),
         ({"crossover": {(1, 2): 0.5, (2, 1): 0.5}}, "more than once"),
         ({"crossover_rate": 2}, "between 0 and 1"),
-        ({"selection": "roulette"}, "selection must be proportional or a Selection object"),
+        ({"selection": "roulette"}, "selection must be proportional, tournament"),
+        ({"selection": "ranking"}, "needs its number"),
+        ({"selection": "proportional(2)"}, "takes no number"),
+        ({"selection": "ranking(5/2)"}, "between 1 and 2"),
+        ({"selection": "tournament(0)"}, "at least 1"),
+        ({"selection": "tournament(1.5)"}, "whole number"),
+        ({"selection": "truncation(3)"}, "a population of at least 3, not 2"),
+        ({"elitism": "no"}, "True or False"),
+        ({"elitism": True, "replacement": Elitism()}, "not both"),
         ({"replacement": True}, "must be a Replacement"),
         ({"order": "selection"}, "order must be one of"),
     ],
@@ -120,8 +129,8 @@ def test_a_bad_description_is_named(changes, message):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda ga: ga.chain(0, 1), "mu must lie strictly between 0 and 1"),
-        (lambda ga: ga.chain(1.0, 1), "mu must lie strictly between 0 and 1"),
+        (lambda ga: ga.chain(-0.1, 1), r"mu must lie in \[0, 1\)"),
+        (lambda ga: ga.chain(1.0, 1), r"mu must lie in \[0, 1\)"),
         (lambda ga: ga.chain(0.1), "needs a selective pressure"),
         (lambda ga: ga.mutation_family(), "needs a selective pressure"),
         (lambda ga: ga.chain(0.1, -1), "beta must be finite and at least 0"),
