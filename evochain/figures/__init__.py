@@ -9,6 +9,7 @@
 from evochain.figures.canvas import column, data, render, save
 from evochain.figures.cycles import disconnectivity
 from evochain.figures.diagrams import cheapest_tree, state_diagram
+from evochain.figures.failing import failure_probability
 from evochain.figures.matrices import heat_map
 from evochain.figures.missing import miss_probability
 from evochain.figures.reaching import hitting_cdf
@@ -26,6 +27,7 @@ __all__ = [
     "disconnectivity",
     "drift",
     "energy_profile",
+    "failure_probability",
     "heat_map",
     "hitting_cdf",
     "masses",

@@ -1,6 +1,5 @@
 """The probability P(tau = inf) that the cross-entropy method never samples an optimum, beside Lemma 10a's bound."""
 
-import math
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
@@ -12,7 +11,17 @@ from matplotlib.transforms import offset_copy
 
 from evochain.figures.canvas import Entry, finished, prepared
 from evochain.figures.lettering import equation
-from evochain.figures.series import GREY, MOST_SERIES, decades, listed, require, round_ticks, style, whole_decades
+from evochain.figures.series import (
+    GREY,
+    MOST_SERIES,
+    decades,
+    decimal_logarithm,
+    listed,
+    require,
+    round_ticks,
+    style,
+    whole_decades,
+)
 from markov.ce import CrossEntropy
 from markov.ce.certified import Interval
 from markov.ce.certified.limits import reach_within
@@ -126,9 +135,4 @@ def _draw_misses(ax: Axes, index: int, rows: dict[float, Miss], shift: float, bo
 
 
 def _log_ends(interval: Interval) -> tuple[float, float]:
-    """The decimal logarithms of the ends, which may lie far below the float range."""
-    lower, upper = (
-        math.log10(end.numerator) - math.log10(end.denominator) if end > 0 else -math.inf
-        for end in (interval.lower, interval.upper)
-    )
-    return lower, upper
+    return decimal_logarithm(interval.lower), decimal_logarithm(interval.upper)

@@ -14,6 +14,7 @@ from evochain.figures.series import RED, require, round_ticks, style
 from markov.ce import CrossEntropy
 from markov.ce.certified import Interval
 from markov.ce.certified.limits import reach_within
+from markov.ce.model.definition import most_outcomes
 from markov.ce.results import CDF
 from trees.common.errors import TooLargeError
 from trees.common.showing.tables import Table
@@ -53,7 +54,8 @@ def hitting_cdf(
     """
     rho = require(ce, CrossEntropy, "hitting_cdf").schedule.constant
     usual = 30 if rho is None else math.ceil(min(5 / max(float(rho), 0.01), 100))
-    last = max(usual, 8) + min(ce.length, 100) if horizon is None else as_integer(horizon, "the horizon", 0)
+    settled = ce.schedule.within(max(usual, 8) + min(ce.length, 100))
+    last = settled if horizon is None else as_integer(horizon, "the horizon", 0)
     known, (limit, remarks) = _computed(ce, last), _limit(ce)
     if horizon is None and len(known) > 1 and limit is not None and float(limit.upper) - known[-1] < _NOISE:
         last = len(known) - 1
@@ -85,10 +87,7 @@ def _computed(ce: CrossEntropy, horizon: int) -> Sequence[Value]:
     """P(tau <= t) for as long as the densities, which multiply by the number of elites in each step, stay few."""
     if not ce.problem.is_small():
         return []
-    solutions = len(ce.solutions)
-    elites = math.comb(solutions + ce.elite - 1, min(ce.elite, solutions - 1))
-    if not ce.weighted:
-        elites = min(elites, (ce.elite + 1) ** (ce.length * (len(ce.alphabet) - 1)))
+    solutions, elites = len(ce.solutions), most_outcomes(ce)
     if ce.schedule.constant == 1 and not ce.margin and elites**2 * horizon <= _EXACT_WORK:
         steps = horizon
     else:

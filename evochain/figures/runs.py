@@ -10,9 +10,17 @@ from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
 from evochain.figures.lettering import SMALL, equation, extent, label, lettered, names
 from evochain.figures.reaching import draw_estimates, probability_scale
 from evochain.figures.series import PALE, listed, require, round_ticks, style
-from markov.ce import CrossEntropy
+from markov.ce import CrossEntropy, Interval
 from markov.ce.estimates import Estimate
-from markov.ce.model.schedules import FormulaSchedule, Schedule, Theorem6Schedule, as_schedule
+from markov.ce.model.schedules import (
+    FormulaSchedule,
+    FunctionSchedule,
+    ListSchedule,
+    Schedule,
+    Smoothing,
+    Theorem6Schedule,
+    as_schedule,
+)
 from markov.ce.theorems import RuntimeTable, check_theorem2
 from markov.ce.theorems.runtime import LENGTHS, RUNS
 from trees.common.containers.rows import Rows
@@ -25,14 +33,15 @@ from trees.numbers.scalars import as_integer
 
 MOST_SCHEDULES = 6
 _SCHEDULES = ("1/2", "1/(t+1)", "1/(t+1)^2")
+_STEPS = 60
 _PANEL, _HEADING, _AXIS = 48, 15, 30
 """The least height of a panel with its heading, that of the heading, and that of the time axis, in points."""
 
 
 def density_paths(
     ce: CrossEntropy,
-    schedules: Iterable[Number | Schedule] | None = None,
-    steps: int = 60,
+    schedules: Iterable[Smoothing] | None = None,
+    steps: int | None = None,
     *,
     position: int = 1,
     symbol: Hashable = None,
@@ -44,8 +53,8 @@ def density_paths(
 
     Args:
         ce: The model.
-        schedules: Up to 6 rates or formulas in t; by default the model's own above three usual ones.
-        steps: The length of each run.
+        schedules: Up to 6 schedules in any form; by default the model's own above three usual ones.
+        steps: The length of each run; by default 60, or that of a shorter list of rates.
         position: The position in the string, counted from 1.
         symbol: The symbol whose probability is shown; by default that of an optimum.
         runs: How many runs each panel shows.
@@ -60,7 +69,8 @@ def density_paths(
     """
     require(ce, CrossEntropy, "density_paths")
     given = (ce.schedule, *_SCHEDULES) if schedules is None else listed(schedules, "schedules", MOST_SCHEDULES)
-    rules = {str(schedule): schedule for schedule in map(as_schedule, given)}
+    rules = _by_name(map(as_schedule, given))
+    steps = min(rule.within(_STEPS) for rule in rules.values()) if steps is None else steps
     steps, (row, column) = as_integer(steps, "the number of steps", 1), _entry(ce, position, symbol)
     simulations = [ce.replace(smoothing=rule).simulate(steps, runs, seed, paths=runs) for rule in rules.values()]
     paths = [simulation.paths[:, :, row, column] for simulation in simulations]
@@ -99,6 +109,15 @@ def density_paths(
     return finished(ax, Table(title, columns, Rows(len(rules) * count * (steps + 1), cells), notes))
 
 
+def _by_name(schedules: Iterable[Schedule]) -> dict[str, Schedule]:
+    """A formula that is repeated counts once. Lists and functions may differ although their texts agree."""
+    named: dict[str, Schedule] = {}
+    for number, schedule in enumerate(schedules, 1):
+        clashes = str(schedule) in named and isinstance(schedule, ListSchedule | FunctionSchedule)
+        named[f"{schedule}, schedule {number}" if clashes else str(schedule)] = schedule
+    return named
+
+
 def _entry(ce: CrossEntropy, position: int, symbol: Hashable) -> tuple[int, int]:
     """The row and the column of the density."""
     place = as_integer(position, "the position", 1) - 1
@@ -115,8 +134,10 @@ def _entry(ce: CrossEntropy, position: int, symbol: Hashable) -> tuple[int, int]
 def _heading(schedule: Schedule, index: int) -> str:
     if isinstance(schedule, Theorem6Schedule):
         return "Theorem 6, " + equation(r"\rho", schedule.rho)
-    if not isinstance(schedule, FormulaSchedule):
+    if schedule.constant is not None:
         return equation(r"\rho_t", schedule.constant)
+    if not isinstance(schedule, FormulaSchedule):
+        return names([str(schedule)], 36)[0]
     rate = label(schedule.formula)
     width, height = extent(rate)
     return rf"$\rho_t =${rate}" if width < 170 and height < 2 * SMALL else f"schedule {index + 1}"
@@ -134,7 +155,7 @@ def success_rate(
 
     Args:
         rho: The constant smoothing rate, or a result of `check_theorem2`.
-        lengths: The values of L; by default those of `check_theorem2`.
+        lengths: The values of L; by default 3 to 30.
         runs: How many runs are simulated where the probability cannot be computed.
         seed: The seed of the simulation.
         ax: The Axes to draw on; by default a new figure, one journal column wide.
@@ -156,14 +177,18 @@ def success_rate(
     exact = {
         row.length: float(row.probability)
         for row in rows
-        if row.probability is not None and not isinstance(row.probability, Estimate)
+        if row.probability is not None and not isinstance(row.probability, Estimate | Interval)
     }
+    proven = {row.length: float(row.probability.lower) for row in rows if isinstance(row.probability, Interval)}
     if exact:
         entries.append(
             (ax.plot(list(exact), list(exact.values()), label="exact", **style(0, linestyle=""))[0], "exact")
         )
     if estimates:
         entries.append(draw_estimates(ax, estimates, found.runs))
+    if proven:
+        [line] = ax.plot(list(proven), list(proven.values()), label="proven", **style(2, linestyle=""))
+        entries.append((line, "proven lower bound"))
     if found.hypothesis.holds:
         entries.append((ax.axhline(1, color="black", linewidth=0.6, zorder=1), "the limit in Theorem 2"))
     probability_scale(ax)

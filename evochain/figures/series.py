@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -93,6 +94,11 @@ def decades(axis: Axis) -> None:
     """Label an axis that holds decimal logarithms with the powers of ten, which may lie far outside the float range."""
     round_ticks(axis)
     axis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{round(power)}}}$" if round(power) else "$1$"))
+
+
+def decimal_logarithm(value: Fraction) -> float:
+    """log10 of a probability that may lie far below the float range."""
+    return math.log10(value.numerator) - math.log10(value.denominator) if value > 0 else -math.inf
 
 
 def whole_decades(least: float) -> float:

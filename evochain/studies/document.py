@@ -37,6 +37,12 @@ def _number(value: T) -> T:
     return value
 
 
+def _numbers(value: T) -> T:
+    for each in value if isinstance(value, list | tuple) else [value]:
+        _number(each)
+    return value
+
+
 def _whole(value: object) -> int:
     try:
         return as_integer(_number(value), "", 0)
@@ -62,6 +68,12 @@ if TYPE_CHECKING:
 else:
     Numeral = Annotated[object, PlainValidator(_number)]  # pydantic would load sympy to look at `Number`.
 """An integer, a decimal, or text such as "1/3" or "2*log(3)". The model checks its range."""
+
+if TYPE_CHECKING:
+    Numerals: TypeAlias = Number | list[Number]
+else:
+    Numerals = Annotated[object, PlainValidator(_numbers)]
+"""One `Numeral`, or a list of them."""
 
 Whole = Annotated[int, PlainValidator(_whole)]
 Flag = Annotated[bool, BeforeValidator(_flag)]

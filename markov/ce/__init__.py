@@ -7,7 +7,7 @@ sets the paper's claims beside what they find, and `algorithm` has the classes t
 from markov.ce.algorithm import AntColony, CrossEntropy
 from markov.ce.certified import Interval
 from markov.ce.estimates import Estimate
-from markov.ce.model.schedules import Schedule, Theorem6Schedule, as_schedule
+from markov.ce.model.schedules import AlternatingSchedule, Schedule, Theorem6Schedule, as_schedule
 from markov.ce.results import DEAD_END, OPTIMUM
 from markov.problems import CostTable, LeadingOnes, MaxCut, OneMax, Problem, Tour
 from markov.problems.paths import STOP
@@ -16,6 +16,7 @@ __all__ = [
     "DEAD_END",
     "OPTIMUM",
     "STOP",
+    "AlternatingSchedule",
     "AntColony",
     "CostTable",
     "CrossEntropy",

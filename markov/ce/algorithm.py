@@ -11,10 +11,12 @@ from markov.ce.exact import horizon as finite
 from markov.ce.exact.absorption import Absorption
 from markov.ce.exact.chains import DensityChain, finite_chain
 from markov.ce.grid import GridChain, discretize
+from markov.ce.model.custom import CustomUpdate, UpdateFunction
 from markov.ce.model.definition import Model, Start
-from markov.ce.model.rules import Elite, UpdateRule, Weight
+from markov.ce.model.rules import SUBSETS, UpdateRule, Weight
 from markov.ce.model.schedules import Smoothing
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
+from markov.ce.simulation.beside import freezing_with_estimates, reach_with_estimate
 from markov.ce.simulation.runs import Simulation, simulate
 from markov.problems import BitProblem, CostTable, Problem
 from markov.problems.paths import Path, Paths, Visibility
@@ -23,6 +25,7 @@ from markov.problems.words import in_order
 from trees.common.errors import InputError
 from trees.common.wording.text import quote
 from trees.common.wording.values import Number
+from trees.numbers.scalars import as_integer
 
 if TYPE_CHECKING:
     import networkx
@@ -36,10 +39,12 @@ class CrossEntropy(Model):
     Args:
         cost: {solution: cost}, a function of the solution, or a ready `Problem`. It is minimised.
         samples: N, the number of solutions that a step draws.
-        elite: N_b, the number of the cheapest that it learns from; or another `UpdateRule`.
-        smoothing: A rate in (0, 1], a formula in t, or a `Schedule`.
+        elite: N_b, the number of the cheapest that it learns from. Or a function that takes the solutions of a sample
+            and their costs, and gives a {symbol: frequency} for each position; or an `UpdateRule`.
+        smoothing: A rate in (0, 1], a formula in t, a list of rates, a function of t, or a `Schedule`.
         start: A {symbol: probability} for each position, or one for all; uniform by default.
         feasibility: {prefix: {symbol: weight}}, or a function of the prefix.
+        subset: "best", or "random" to learn from N_b solutions at random, whatever they cost.
         weight: g, if an elite solution s is to count g(f(s)) times: a function, {cost: g} or a formula in `f`.
         margin: The least probability of any symbol.
         shared: Whether all positions share one density, as the ants of an `AntColony` can.
@@ -56,11 +61,12 @@ class CrossEntropy(Model):
         self,
         cost: Problem | PerWord[Number],
         samples: int,
-        elite: int | UpdateRule,
+        elite: int | UpdateFunction | UpdateRule,
         smoothing: Smoothing,
         start: Start = None,
         feasibility: PerWord[BySymbol] | None = None,
         *,
+        subset: str = "best",
         weight: Weight = None,
         margin: Number | None = None,
         shared: bool = False,
@@ -68,9 +74,6 @@ class CrossEntropy(Model):
         length: int | None = None,
         optimum: Number | None = None,
     ) -> None:
-        if isinstance(elite, UpdateRule) and weight is not None:
-            raise InputError("an update rule brings its own weights: pass weight=None")
-        rule = elite if isinstance(elite, UpdateRule) else Elite(elite, weight)
         if not isinstance(cost, Problem):
             alphabet, length = _shape(cost, feasibility, start, alphabet, length)
             cost = CostTable(cost, feasibility, alphabet=alphabet, length=length, optimum=optimum)
@@ -80,6 +83,9 @@ class CrossEntropy(Model):
             cost = CostTable(cost, feasibility, alphabet=alphabet, length=length, optimum=optimum)
         else:
             cost.require_shape(alphabet, length)
+        if shared and callable(elite):
+            raise InputError("an update function gives a row for each position, so they cannot share their pheromone")
+        rule = _rule(elite, subset, weight, cost, samples)
         super().__init__(cost, samples, rule, smoothing, start, margin, shared)
 
     def hitting_cdf(self, horizon: int, *, floats: bool = False) -> HittingCdf:
@@ -155,6 +161,8 @@ class CrossEntropy(Model):
     def reach_probability(self, width: Number | None = None, budget: Number | None = None) -> Interval:
         """A proven interval around P(tau < inf), for a constant rate. Its `met` tells whether it is as narrow as asked.
 
+        If it stays wider than 0.01, its `estimate` is the simulator's.
+
         Args:
             width: The width to aim at; 1e-10 to 1e-4 by default, by the size of the model.
             budget: The seconds that it may take. By default the work is limited, and not the time.
@@ -162,7 +170,7 @@ class CrossEntropy(Model):
         >>> CrossEntropy({"0": 1, "1": 0}, 2, 1, "1/2").reach_probability().coarse()
         'in [0.9166014, 0.9166015]'
         """
-        return certified.reach_probability(self, width, budget)
+        return reach_with_estimate(self, certified.reach_probability(self, width, budget), budget)
 
     def freeze_probabilities(self, width: Number | None = None, budget: Number | None = None) -> FreezeProbabilities:
         """For each solution, a proven interval around the probability that the samples freeze on it.
@@ -174,7 +182,7 @@ class CrossEntropy(Model):
         >>> CrossEntropy({"0": 1, "1": 0}, 2, 1, 1).freeze_probabilities()["1"].coarse()
         'exactly 3/4'
         """
-        return certified.freeze_probabilities(self, width, budget)
+        return freezing_with_estimates(self, certified.freeze_probabilities(self, width, budget), budget)
 
     def simulate(
         self, steps: int, runs: int = 1000, seed: int = 0, *, confidence: Number = 0.95, paths: int = 10
@@ -212,8 +220,9 @@ class AntColony(CrossEntropy):
     Args:
         graph: A networkx graph. The length of an arc is its `weight`, or 1.
         ants: How many ants walk in each step.
-        evaporation: A rate in (0, 1], a formula in t, or a `Schedule`.
-        elite: How many of the best lay pheromone; all by default.
+        evaporation: The smoothing rate, in any form that `CrossEntropy` takes.
+        elite: How many of the best lay pheromone; all by default. Or a function, as for `CrossEntropy`.
+        subset: "best", or "random" if so many ants at random lay pheromone.
         source: Where they start; the first node by default.
         target: Where they walk to. Without one they make a round trip through all nodes.
         tour: False, without a target, lets them walk until no unvisited node is in reach.
@@ -239,7 +248,8 @@ class AntColony(CrossEntropy):
         ants: int,
         evaporation: Smoothing,
         *,
-        elite: int | UpdateRule | None = None,
+        elite: int | UpdateFunction | UpdateRule | None = None,
+        subset: str = "best",
         source: Hashable = None,
         target: Hashable = None,
         tour: bool | None = None,
@@ -255,7 +265,25 @@ class AntColony(CrossEntropy):
             raise InputError(f"the pheromone must be 'position' or 'shared', not {quote(pheromone)}")
         paths = Paths(graph, source, target, tour, visibility, cost, optimum)
         elite, shared = ants if elite is None else elite, pheromone == "shared"
-        super().__init__(paths, ants, elite, evaporation, start, weight=weight, margin=margin, shared=shared)
+        super().__init__(
+            paths, ants, elite, evaporation, start, subset=subset, weight=weight, margin=margin, shared=shared
+        )
+
+
+def _rule(
+    elite: int | UpdateFunction | UpdateRule, subset: str, weight: Weight, problem: Problem, samples: int
+) -> UpdateRule:
+    if subset not in tuple(SUBSETS):
+        raise InputError(f"the subset must be {' or '.join(map(repr, SUBSETS))}, not {quote(subset)}")
+    if not (isinstance(elite, UpdateRule) or callable(elite)):
+        return SUBSETS[subset](elite, weight)
+    if weight is not None:
+        raise InputError("an update rule or function brings its own weights: pass weight=None")
+    if subset != "best":
+        raise InputError("an update rule or function makes its own choice: leave out subset=")
+    if isinstance(elite, UpdateRule):
+        return elite
+    return CustomUpdate(elite, problem, as_integer(samples, "samples (N)", 1))
 
 
 def _shape(

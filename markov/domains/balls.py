@@ -22,7 +22,8 @@ from trees.common.errors import AccuracyError, InputError
 from trees.common.wording.text import is_rational, is_sympy, quote
 from trees.common.wording.values import Value
 from trees.logsum import LogSum
-from trees.numbers.scalars import exactly, to_fmpq, to_fraction
+from trees.numbers.floats import as_meant
+from trees.numbers.scalars import to_fmpq, to_fraction
 
 if TYPE_CHECKING:
     import sympy
@@ -177,9 +178,9 @@ def _formula_ball(value: sympy.Expr, symbols: Point) -> arb:
 
 
 def probability_ball(value: Value | int) -> arb:
-    """A ball around a number, or a float as it was typed, from which 1 - value has all its digits too."""
+    """A ball around a number, or what a float means, from which 1 - value has all its digits too."""
     if isinstance(value, int | float | Fraction):
-        exact = to_fmpq(exactly(value))
+        exact = to_fmpq(as_meant(value) if isinstance(value, float) else value)
         with extra_precision(0 if exact < fmpq(1, 2) else exact.q.bit_length()):
             return arb(exact)
     wanted = current_precision()

@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING
 from trees.common.errors import InputError
 from trees.common.wording.text import is_sympy, quote
 from trees.common.wording.values import Number
+from trees.numbers.floats import as_meant
 from trees.numbers.numerals import parse_rational
-from trees.numbers.scalars import as_number, as_typed, to_fraction
+from trees.numbers.scalars import as_number, to_fraction
 
 if TYPE_CHECKING:
     import sympy
+
+ROUNDING_OF_A_SUM = Fraction(1, 10**12)
+"""How far from 1 the probabilities of a law may sum if floats are among them."""
 
 _DIGITS = 60
 _TRIAL_DIVISORS = 2**12
@@ -21,14 +25,15 @@ _TRIAL_DIVISORS = 2**12
 def as_fraction(value: Number, what: str) -> tuple[Fraction, bool]:
     """A finite real number as a Fraction, and whether that is exact.
 
-    A float is read as it was typed, and an irrational number is rounded to 60 digits.
+    A float is read as the short decimal or small fraction that it means, and an irrational number is rounded to
+    60 digits.
     """
     number = as_number(value, what)
     if isinstance(number, Fraction):
         return number, True
     if isinstance(number, float):
         if math.isfinite(number):
-            return as_typed(number), False
+            return as_meant(number), False
     elif (expression := number if is_sympy(number) else number._sympy_()).is_number:
         return parse_rational(str(expression.evalf(_DIGITS, maxn=10_000))), False
     raise InputError(f"{what} must be a finite number, not {quote(value)}")

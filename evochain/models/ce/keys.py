@@ -10,7 +10,7 @@ from evochain.analyses.subjects import HasLongRun, HasRuntime
 from evochain.files.schema import Schema
 from evochain.models.ce.study import CEStudy
 from evochain.models.specification import Specification
-from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whole, Word
+from evochain.studies.document import Document, Flag, Numeral, Numerals, StudySchema, Whole, Word
 from evochain.studies.graphs import read_distances, read_graph
 from evochain.studies.tables import read_table
 from trees.common.errors import InputError
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 _SOLVING = (HasRuntime, HasLongRun)
 _ELITE = Option("the size N_b of the elite.", "N")
-_RATE = Option("rho, a number or a formula in t.", "RHO")
+_RATE = Option("rho: a number, a formula in t, alternate(A, B) or a list [A, B, C].", "RHO")
 
 
 class _Theorem6(Schema):
@@ -36,6 +36,7 @@ class _Theorem6(Schema):
 
 class _Common(StudySchema):
     start: Any = None
+    subset: Annotated[Word | None, Option("best or random: the solutions that a step learns from.", "KIND")] = None
     weight: Any = None
     margin: Annotated[Numeral | None, Option("the least probability of a symbol.")] = None
     horizon: Annotated[Whole | None, Option("the last t of P(tau <= t), or the steps to simulate.", "T", _SOLVING)] = (
@@ -55,7 +56,7 @@ class _Common(StudySchema):
 class _CEKeys(_Common):
     samples: Annotated[Whole, Option("the sample size N.", "N")]
     elite: Annotated[Whole, _ELITE]
-    smoothing: Annotated[Numeral | None, _RATE] = None
+    smoothing: Annotated[Numerals | None, _RATE] = None
     theorem6: dict[str, object] | None = None
     length: Annotated[Whole | None, Option("with a named problem, the number of bits L.", "L")] = None
     alphabet: list[str] | None = None
@@ -67,7 +68,7 @@ class _CEKeys(_Common):
 
 class _AntKeys(_Common):
     ants: Annotated[Whole, Option("their number.", "N")]
-    evaporation: Annotated[Numeral | None, _RATE] = None
+    evaporation: Annotated[Numerals | None, _RATE] = None
     theorem6: dict[str, object] | None = None
     elite: Annotated[Whole | None, _ELITE] = None
     pheromone: Word = "position"
@@ -83,8 +84,9 @@ def _read_ce(keys: _CEKeys, document: Document) -> CEStudy:
 
     problem = _problem(document, keys)
     smoothing = _schedule(document, "smoothing", keys.smoothing, keys.theorem6, problem.length)
+    subset = "best" if keys.subset is None else keys.subset
     ce = CrossEntropy(
-        problem, keys.samples, keys.elite, smoothing, start=keys.start, weight=keys.weight, margin=keys.margin
+        problem, keys.samples, keys.elite, smoothing, keys.start, subset=subset, weight=keys.weight, margin=keys.margin
     )
     return keys.study(ce)
 
@@ -94,7 +96,8 @@ def _read_ants(keys: _AntKeys, document: Document) -> CEStudy:
 
     graph = read_graph(document, "graph", keys.graph)
     evaporation = _schedule(document, "evaporation", keys.evaporation, keys.theorem6, len(graph))
-    given = {name: getattr(keys, name) for name in ("elite", "tour", "visibility", "weight", "start", "margin")}
+    passed_on = "elite", "subset", "tour", "visibility", "weight", "start", "margin"
+    given = {name: getattr(keys, name) for name in passed_on}
     given |= {name: str(node) for name, node in (("source", keys.source), ("target", keys.target)) if node is not None}
     options = {name: value for name, value in given.items() if value is not None}
     return keys.study(AntColony(graph, keys.ants, evaporation, pheromone=keys.pheromone, **options))
@@ -108,7 +111,7 @@ def _positive(key: str, value: Number | None) -> Fraction | float | None:
 
 
 def _schedule(
-    document: Document, key: str, rate: Number | None, theorem6: dict[str, object] | None, length: int
+    document: Document, key: str, rate: Numerals | None, theorem6: dict[str, object] | None, length: int
 ) -> Schedule:
     from markov.ce import Theorem6Schedule, as_schedule
 

@@ -151,12 +151,12 @@ class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, Study):
         return frozen + Answer.of(ce.freeze_probabilities(self.width, self.budget), "freeze")
 
     def _first_steps(self, horizon: int | None, floats: bool, name: str = "") -> Answer:
-        steps = DEFAULT_HORIZON if horizon is None else horizon
+        steps = self.model.schedule.within(DEFAULT_HORIZON) if horizon is None else horizon
         what = say("computation of {}", _CDF)
         return _solved(floats, lambda floats: self.model.hitting_cdf(steps, floats=floats), name, what)
 
     def _simulation(self, runs: int) -> Answer:
-        steps = SIMULATED_STEPS if self.horizon is None else self.horizon
+        steps = self.model.schedule.within(SIMULATED_STEPS) if self.horizon is None else self.horizon
         return Answer.of(self.model.simulate(steps, runs, self.seed or 0), "simulation")
 
     def overview(self, settings: HittingSettings) -> Overview:
@@ -168,6 +168,7 @@ class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, Study):
         drawings = [drawing("miss_probability", "the miss probability", ce)]
         if isinstance(ce.problem, LeadingOnes) and ce.schedule.constant is not None:
             drawings.append(drawing("success_rate", "Theorem 2", ce.schedule.constant, seed=seed))
+            drawings.append(drawing("failure_probability", "Theorem 2's bounds", ce.schedule.constant))
         check = section("verify", "Wu and Kolonko's theorems", partial(verify, self, settings), *drawings)
         # The horizon of a study with runs is that of the simulation, and far beyond what is exact.
         first_steps = partial(self._first_steps, self.horizon if self.runs is None else None, settings.floats)

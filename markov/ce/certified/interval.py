@@ -1,11 +1,12 @@
 """A proven interval: two fractions between which a number lies."""
 
 import decimal
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
+from markov.ce.estimates import Estimate
 from trees.common.errors import InputError
 from trees.common.showing.results import Result
 from trees.common.showing.tables import Table, jsonable
@@ -13,6 +14,8 @@ from trees.common.wording.sentences import Quantity, Text, say
 from trees.common.wording.text import quote
 from trees.common.wording.values import Number
 from trees.numbers.scalars import as_number, as_rational, public
+
+Name = TypeVar("Name", bound=Hashable)
 
 _DIGITS_SHOWN = 15
 _MOST_NINES = 30
@@ -28,6 +31,7 @@ class Interval(Result):
         name: What is enclosed.
         notes: How it was proven.
         met: False if a narrower interval was asked for.
+        estimate: A simulated value beside a wide interval. It is not proven.
 
     >>> third = Interval("0.3333331", "0.3333338")
     >>> print(third)
@@ -41,6 +45,7 @@ class Interval(Result):
     name: str = field(default="value", compare=False)
     notes: Sequence[str] = field(default=(), compare=False)
     met: bool = field(default=True, compare=False)
+    estimate: Estimate | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         for end in ("lower", "upper"):
@@ -81,7 +86,10 @@ class Interval(Result):
         Args:
             name: What that is.
         """
-        return Interval(1 - self.upper, 1 - self.lower, name, self.notes, self.met)
+        other = self.estimate
+        if other is not None:
+            other = Estimate(1 - other.value, 1 - other.upper, 1 - other.lower, name, other.notes)
+        return Interval(1 - self.upper, 1 - self.lower, name, self.notes, self.met, other)
 
     def coarse(self) -> str:
         """For a sentence: "in [lower, upper]", rounded outwards to six digits, or "exactly" the value."""
@@ -111,10 +119,13 @@ class Interval(Result):
         return self._text()
 
     def summary(self) -> Sequence[str]:
-        return [say("{} lies in {}.", self.name, self._text())]
+        proven = say("{} lies in {}.", self.name, self._text())
+        if self.estimate is None:
+            return [proven]
+        return [proven, say("A simulation estimates it as {}, which is not proven.", str(self.estimate))]
 
     def tables(self) -> Sequence[Table]:
-        return [Table("", ("quantity", "lower", "upper", "width"), [(self.name, *self.cells())], self.notes)]
+        return [interval_table("", "quantity", {self.name: self}, self.notes)]
 
     def cells(self) -> tuple[decimal.Decimal, decimal.Decimal, float]:
         """The lower end, the upper end and the width for a table: decimals, so that no later rounding moves them in."""
@@ -123,7 +134,23 @@ class Interval(Result):
 
     def to_dict(self) -> dict[str, Any]:
         ends = {"lower": self.lower, "upper": self.upper, "rounded": self.rounded(), "width": self.cells()[2]}
-        return dict(jsonable({"name": self.name, **ends, "met": self.met, "notes": self.notes}))
+        return dict(jsonable({"name": self.name, **ends, "met": self.met, "notes": self.notes, **self.estimated()}))
+
+    def estimated(self) -> dict[str, Estimate]:
+        """The entry of the estimate in an export, if there is one."""
+        return {} if self.estimate is None else {"estimate": self.estimate}
+
+
+def interval_table(title: str, column: str, intervals: Mapping[Name, Interval], notes: Sequence[str]) -> Table:
+    """A row for each interval, with its estimate if they all have one."""
+    columns = (column, "lower", "upper", "width")
+    rows = [(name, *interval.cells()) for name, interval in intervals.items()]
+    estimates = [interval.estimate for interval in intervals.values() if interval.estimate is not None]
+    if len(estimates) < len(rows):
+        return Table(title, columns, rows, notes)
+    both = [(*row, *estimate.rounded()) for row, estimate in zip(rows, estimates, strict=True)]
+    unproven = "The last three columns are simulated, and not proven."
+    return Table(title, (*columns, "estimate", "from", "to"), both, [*notes, unproven, *estimates[0].notes])
 
 
 def _magnitude(value: Fraction) -> int:

@@ -1,15 +1,18 @@
 """The public calls: P(tau < inf) and the freezing probabilities under a constant rate, as proven intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from markov.ce.certified import finite, polynomial
-from markov.ce.certified.interval import Interval
-from markov.ce.certified.search import NARROWEST, Bounds, Search
+from markov.ce.certified.interval import Interval, interval_table
+from markov.ce.certified.search import NARROWEST, Search
+from markov.ce.estimates import Estimate
 from markov.ce.model.definition import Model
 from markov.ce.results import REACH, roughly
 from markov.problems.rationals import as_fraction
+from markov.problems.words import Solution
 from trees.common.errors import InputError
 from trees.common.showing.states import StateMap, States
 from trees.common.showing.tables import Table, jsonable
@@ -22,6 +25,10 @@ WORK_FOR_A_WIDTH = 30.0
 """In estimated seconds."""
 
 _FOR_EVER = Fraction(10**9)
+_ROUNDED = (
+    "The proof is for the model with each float read as the short decimal or fraction that it means, and irrational "
+    "weights to 60 digits."
+)
 _MARGIN = say("Exact: the margin keeps every $Q(s)$ away from 0, so every solution is drawn again and again.")
 
 
@@ -29,24 +36,23 @@ class FreezeProbabilities(StateMap[Interval]):
     """For each solution s, an interval around the probability that from some time on every draw is s.
 
     `dead_end` is the probability of 0/0, which only rho = 1 can reach. `sure` is whether the samples freeze with
-    probability 1, if that was proven or refuted.
+    probability 1.
     """
 
     def __init__(
-        self,
-        solutions: States,
-        bounds: Bounds,
-        width: Fraction,
-        notes: Sequence[str],
-        sure: bool | None,
-        dead_end: Value = Fraction(0),
+        self, intervals: Mapping[Solution, Interval], notes: Sequence[str], sure: bool, dead_end: Value = Fraction(0)
     ) -> None:
-        intervals = [
-            Interval(lower, upper, say("P(the samples freeze on {})", quote(solution)), notes, upper - lower <= width)
-            for solution, (lower, upper) in zip(solutions, bounds, strict=True)
-        ]
-        super().__init__(solutions, intervals.__getitem__, "probability", notes=notes)
+        super().__init__(States(intervals), list(intervals.values()).__getitem__, "probability", notes=notes)
         self.sure, self.dead_end = sure, dead_end
+
+    def beside(self, estimates: Mapping[Solution, Estimate]) -> "FreezeProbabilities":
+        """The same intervals, each with its `estimate`.
+
+        Args:
+            estimates: One for each solution.
+        """
+        intervals = {s: replace(self[s], estimate=estimate) for s, estimate in estimates.items()}
+        return FreezeProbabilities(intervals, self._notes, self.sure, self.dead_end)
 
     @property
     def met(self) -> bool:
@@ -59,11 +65,13 @@ class FreezeProbabilities(StateMap[Interval]):
         return self._notes
 
     def tables(self) -> Sequence[Table]:
-        rows = [(solution, *interval.cells()) for solution, interval in self.items()]
-        return [Table("Where the samples freeze", ("solution", "lower", "upper", "width"), rows, self._notes)]
+        return [interval_table("Where the samples freeze", "solution", self, self._notes)]
 
     def to_dict(self) -> dict[str, Any]:
-        ends = {s: {"lower": each.lower, "upper": each.upper, "rounded": each.rounded()} for s, each in self.items()}
+        ends = {
+            s: {"lower": each.lower, "upper": each.upper, "rounded": each.rounded(), **each.estimated()}
+            for s, each in self.items()
+        }
         return dict(jsonable({"probabilities": ends, "dead_end": self.dead_end, "met": self.met, "notes": self._notes}))
 
 
@@ -94,14 +102,20 @@ def reach_within(
 
 def freezing_within(ce: Model, width: Fraction, work: float, seconds: float | None = None) -> FreezeProbabilities:
     """The freezing probabilities, likewise."""
+    dead_end: Value = Fraction(0)
+    notes: Sequence[str]
     if ce.margin:
-        never = [(Fraction(0), Fraction(0))] * len(ce.solutions)
-        return FreezeProbabilities(ce.solutions, never, width, [_MARGIN], False)
-    if ce.schedule.constant == 1:
+        bounds, notes = [(Fraction(0), Fraction(0))] * len(ce.solutions), (_MARGIN,)
+    elif ce.schedule.constant == 1:
         bounds, dead_end, notes = finite.ends(ce, missing=False)
-        return FreezeProbabilities(ce.solutions, bounds, width, notes, not dead_end, dead_end)
-    search = Search(ce, False, width, False, work, seconds)
-    return FreezeProbabilities(ce.solutions, search.bounds, width, _notes(ce, search, width), search.freezes or None)
+    else:
+        search = Search(ce, False, width, False, work, seconds)
+        bounds, notes = search.bounds, _notes(ce, search, width)
+    intervals = {
+        s: Interval(lower, upper, say("P(the samples freeze on {})", quote(s)), notes, upper - lower <= width)
+        for s, (lower, upper) in zip(ce.solutions, bounds, strict=True)
+    }
+    return FreezeProbabilities(intervals, notes, not (ce.margin or dead_end), dead_end)
 
 
 def default_width(ce: Model) -> Fraction:
@@ -136,7 +150,7 @@ def _amount(value: Number, what: str) -> Fraction:
 def _notes(ce: Model, search: Search, width: Fraction) -> tuple[str, ...]:
     notes = [f"Proven. Methods: {'; '.join(search.methods)}." if search.methods else "Nothing narrower was proven."]
     if not (ce.exact and ce.schedule.exact):
-        notes.append("The proof is for the model with floats read as typed, and irrational weights to 60 digits.")
+        notes.append(_ROUNDED)
     if search.width > width:
         advice = search.obstacle or "A larger budget may narrow it."
         notes.append(say("The width {} was not met: the effort allowed ran out. {}", roughly(width, 3), advice))

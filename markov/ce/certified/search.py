@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeAlias
 
-from markov.ce.certified import polynomial
+from markov.ce.certified import polynomial, reductions, selection
 from markov.ce.certified.products import MOST_TERMS, Gates, Products
 from markov.ce.certified.tree import Tree
 from markov.ce.model.definition import Model, most_outcomes
@@ -27,6 +27,8 @@ SMALL_WORK = 3.0
 NARROWEST = Fraction(1, 10**250)
 """Floats steer both the tree and the certificates, so they cannot aim much lower."""
 
+_COARSE = Fraction(1, 10**4)
+_CERTIFICATE, _BARRIERS = "a polynomial certificate", "exponential barriers"
 _ALWAYS_ALLOWED = 0.02
 _WORK_OF_A_TERM = 1e-5
 _WORK_OF_A_PRODUCT = 3e-7
@@ -81,15 +83,23 @@ class Search:
         """Those that narrowed the bounds."""
         self.obstacle = ""
         """Why more effort would not help, if that is known."""
-        self.freezes = False
-        """Whether it was proven that the samples freeze almost surely."""
+        self._selection: selection.Selection | None = None
         with progress("Proving bounds", 1.0) as advance, precision(_bits_for(width)):
             self._effort = _Effort(work, seconds, advance)
             self.bounds: Bounds = [(Fraction(0), Fraction(1))] * (1 if missing else len(ce.solutions))
+            pushed = not missing and selection.applies(ce)
+            if not missing and reductions.is_neutral(ce):
+                self._run(partial(reductions.neutral, ce), "the martingale of a density without selection", 1.0)
             self._run(self._products, "infinite products", 1.0)
+            if not missing and reductions.is_one_letter(ce):
+                self._run(partial(reductions.by_levels, ce, self._effort, self._aim), _CERTIFICATE, 0.85)
+            if pushed:  # A certificate that can meet a fine width needs the effort more.
+                self._run(self._barriers, _BARRIERS, 0.02 if polynomial.applies(ce) and width < _COARSE else 0.6)
             if polynomial.applies(ce):
                 self._run(self._tree, "the tree of densities", 0.02)
-                self._run(self._polynomials, "a polynomial certificate", 0.85)
+                self._run(self._polynomials, _CERTIFICATE, 0.85)
+                if pushed:
+                    self._run(self._barriers, _BARRIERS, 0.95)
             self._run(self._tree, "the tree of densities", 1.0)
 
     @property
@@ -154,16 +164,20 @@ class Search:
         else:
             yield _from_staying([products.at_least([path]) for path in gates.paths])
 
+    def _barriers(self) -> Iterator[Bounds]:
+        if self._selection is None:
+            self._selection = selection.Selection(self._ce, self._effort)
+        yield from map(_from_staying, self._selection.rounds())
+
     def _tree(self) -> Iterator[Bounds]:
         self._prepare_step()
-        for sums in Tree(self._ce, self._gates, self._missing, self._effort).rounds():
+        barriers = () if self._selection is None else self._selection.barriers
+        for sums in Tree(self._ce, self._gates, self._missing, self._effort, barriers).rounds():
             yield [(sums[0][0], sums[1][1])] if self._missing else _from_staying([lower for lower, _ in sums])
 
     def _polynomials(self) -> Iterator[Bounds]:
         self._prepare_step()
-        for bounds in polynomial.certificates(self._ce, self._gates, self._missing, self._effort, self._aim):
-            self.freezes = not self._missing
-            yield bounds
+        yield from polynomial.certificates(self._ce, self._gates, self._missing, self._effort, self._aim)
 
     def _aim(self) -> Fraction:
         """The width that is wanted now, with the precision raised to suit it."""

@@ -9,7 +9,7 @@ factor within 1 +- k 2^-52. Underflow adds an absolute error, which is bounded a
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ import numpy as np
 
 from markov.ce.certified.leaves import Leaves
 from markov.ce.certified.products import Gates
+from markov.ce.certified.selection import Barrier
 from markov.ce.model.definition import Model
 from markov.ce.model.rings import DOUBLES
 from markov.ce.model.schedules import rational_rate
@@ -46,9 +47,11 @@ class _Round(NamedTuple):
 
 
 class Tree:
-    """With `missing`, the tree of samples without an optimum. The sums are those of `Leaves.missing` or `.staying`."""
+    """With `missing`, the tree of samples without an optimum. The sums are those of `Leaves.missing` or `_freezing`."""
 
-    def __init__(self, ce: Model, gates: Gates, missing: bool, budget: Budget) -> None:
+    def __init__(
+        self, ce: Model, gates: Gates, missing: bool, budget: Budget, barriers: Sequence[Barrier] = ()
+    ) -> None:
         entries = len(gates.all) * len(ce.start) * len(ce.alphabet)
         rho = rational_rate(ce.schedule.constant)
         constants = [min(map(min, ce.start)), rho, 1 - rho]
@@ -60,17 +63,27 @@ class Tree:
         self._leaves = Leaves(ce, gates)
         self._start = np.array(ce.start, dtype=float).reshape(-1, 1)
         self._moves = self._leaves.rho * np.array(self._law.outcomes, dtype=float).reshape(-1, len(self._start)).T
-        self._bounds = self._leaves.missing if missing else self._leaves.staying
+        self._bounds = self._leaves.missing if missing else self._freezing
+        self._barriers = barriers
         growth = math.ceil(ce.samples * math.log2(len(gates.paths)))
         self._wide = growth > _FLOAT_BITS
         # Fewer than 2^100 operations each lose less than 2^-1074 to underflow.
         self._underflow = Fraction(1, 2 ** (974 - (0 if self._wide else growth)))
         self._plan(len(gates.paths))
 
+    def _freezing(self, densities: Floats) -> Floats:
+        """A lower bound on the probability of freezing on s, a row for each solution."""
+        bounds = self._leaves.staying(densities)
+        for barrier in self._barriers:
+            bounds[barrier.solution] = np.maximum(bounds[barrier.solution], 1 - barrier.at(densities))
+        return bounds
+
     def _plan(self, solutions: int) -> None:
         """The nanoseconds that a batch and a node take, and the size of a batch."""
         ce, outcomes = self._ce, len(self._law.outcomes)
         for_batch, for_leaf = self._leaves.work(self._missing)
+        for_batch += 20_000 * len(self._barriers)
+        for_leaf += (12 * ce.length + 8) * len(self._barriers)
         calls = ce.elite * (4 * ce.samples * len(ce.space.levels) + 5 * solutions * (ce.elite + 1) / 2)
         slowness = 12 if self._wide else 1
         self._batch_work = for_batch + 2_000 * calls * slowness

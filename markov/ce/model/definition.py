@@ -20,7 +20,7 @@ from markov.ce.model.schedules import Smoothing, as_schedule
 from markov.ce.model.step import Density, Row, StepLaw
 from markov.domains import RATIONALS, WIDE, Domain
 from markov.problems.problem import Problem, Space
-from markov.problems.rationals import as_fraction, normalised
+from markov.problems.rationals import ROUNDING_OF_A_SUM, as_fraction, normalised
 from markov.problems.tables import BySymbol
 from markov.problems.words import Solution
 from trees.common.errors import InputError
@@ -31,8 +31,6 @@ from trees.common.wording.values import Number, Value
 from trees.numbers.scalars import as_integer, public
 
 Start: TypeAlias = BySymbol | Sequence[BySymbol] | None
-
-_ROUNDING = Fraction(1, 10**12)
 
 
 class Model:
@@ -76,7 +74,8 @@ class Model:
         other = copy.copy(self)
         fields = vars(other)
         if samples is not None:
-            fields.update(samples=_read_samples(samples, self.rule), _step_laws={})
+            rule = self.rule.for_samples(as_integer(samples, "samples (N)", 1))
+            fields.update(samples=_read_samples(samples, rule), rule=rule, elite=rule.size, _step_laws={})
         if smoothing is not None:
             fields["schedule"] = as_schedule(smoothing)
         if margin is not None:
@@ -180,6 +179,8 @@ def result_domain(ce: Model, floats: bool) -> Domain:
 
 def most_outcomes(ce: Model, elite: int | None = None) -> int:
     """How many different frequencies the model's elite, or one of another size, can have at most."""
+    if (known := ce.rule.most_outcomes()) is not None:
+        return known
     size = ce.elite if elite is None else elite
     multisets = math.comb(len(ce.solutions) + size - 1, size)
     if ce.weighted or ce.shared:
@@ -222,7 +223,7 @@ def _read_row(row: BySymbol, alphabet: Sequence[Hashable], where: str) -> tuple[
             raise InputError(f"{where} gives {quote(symbol)} the probability {quote(value)}; it must be positive")
         values.append(value)
         exact &= rational
-    if abs(sum(values, Fraction(0)) - 1) > (0 if exact else _ROUNDING):
+    if abs(sum(values, Fraction(0)) - 1) > (0 if exact else ROUNDING_OF_A_SUM):
         raise InputError(f"{where} sums to {quote(sum(values) if exact else float(sum(values)))}, not 1")
     return normalised(values), exact
 

@@ -8,12 +8,17 @@ from __future__ import annotations
 
 import bisect
 import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING, TypeAlias, Union
 
+import numpy as np
+
 from markov.problems.rationals import as_fraction
+from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError, TooLargeError, located
 from trees.common.wording.sentences import Text, say
 from trees.common.wording.text import is_sympy, quote
@@ -25,14 +30,20 @@ from trees.numbers.scalars import as_integer, as_number, as_typed, public
 if TYPE_CHECKING:
     import sympy
 
-Smoothing: TypeAlias = Union[Number, "Schedule"]
-"""What users give for a schedule: a rate, a formula in t, or a `Schedule`."""
+Smoothing: TypeAlias = Union[Number, Sequence[Number], Floats, Callable[[int], Number], "Schedule"]
+"""What users give for a schedule: a rate, a formula in t, a list of rates, a function of t, or a `Schedule`."""
 
 MOST_BLOCKS = 100_000
 """How many blocks of Theorem 6's schedule are added up to find the one that holds a given time."""
 MOST_ROOT = 64
 """Higher roots are left as they are, since sympy raises integers to that power in search of a simpler form."""
+MOST_PERIOD = 12
+"""How many rates may alternate."""
 
+_PROBED = 16
+_SHOWN = 6
+_LISTED = re.compile(r"\s*\[(.*)\]\s*", re.DOTALL)
+_ALTERNATING = re.compile(r"\s*alternate\s*\((.*)\)\s*", re.DOTALL | re.IGNORECASE)
 _MOST_POWER_DIGITS = 10 * MOST_DIGITS
 _MOST_GROWING_ARGUMENT = MOST_DIGITS
 
@@ -48,6 +59,16 @@ class Schedule(ABC):
     """The rate if it never changes."""
     exact: bool
     """Whether the schedule was given without floats."""
+    last: float = math.inf
+    """The last t that has a rate."""
+
+    def within(self, steps: int) -> int:
+        """That many steps, or as many as the schedule has rates for.
+
+        Args:
+            steps: The number of updates wanted.
+        """
+        return int(min(steps, self.last))
 
     @property
     @abstractmethod
@@ -102,6 +123,80 @@ class FormulaSchedule(Schedule):
 
     def _rate(self, t: int) -> Value:
         return _at(self.formula, "t", t)
+
+
+class AlternatingSchedule(Schedule):
+    """Several rates or formulas in t, which take turns from t = 1 on. As text it is "alternate(1/2, 1/(t+1)^2)".
+
+    Args:
+        *rates: Up to 12 numbers or formulas in t.
+
+    >>> [str(AlternatingSchedule("1/2", "1/(t+1)^2").rate(t)) for t in (1, 2, 3, 4)]
+    ['1/2', '1/9', '1/2', '1/25']
+    """
+
+    def __init__(self, *rates: Number) -> None:
+        if not 1 <= len(rates) <= MOST_PERIOD:
+            raise InputError(f"1 to {MOST_PERIOD} rates can alternate, not {len(rates):,}")
+        read = [_formula_in("t", rate, "the smoothing rate") for rate in rates]
+        self.formulas, self.exact = tuple(formula for formula, _ in read), all(exact for _, exact in read)
+        for t in range(1, len(rates) + 1):
+            self.rate(t)
+
+    @property
+    def text(self) -> Text:
+        return say(f"alternate({', '.join(['{}'] * len(self.formulas))})", *self.formulas)
+
+    def _rate(self, t: int) -> Value:
+        return _at(self.formulas[(t - 1) % len(self.formulas)], "t", t)
+
+
+class ListSchedule(Schedule):
+    """The rates rho_1 to rho_last, and none after them."""
+
+    def __init__(self, rates: Sequence[Number]) -> None:
+        if not rates:
+            raise InputError("the list of smoothing rates is empty")
+        self.rates = tuple(_in_unit_interval(rate, f"the smoothing rate at t = {t}") for t, rate in enumerate(rates, 1))
+        self.last, self.exact = len(rates), not any(isinstance(rate, float) for rate in self.rates)
+
+    @property
+    def text(self) -> Text:
+        shown = self.rates[:_SHOWN]
+        rest = f", ... ({len(self.rates):,} rates)" if len(self.rates) > _SHOWN else ""
+        return say(f"[{', '.join(['{}'] * len(shown))}{rest}]", *shown)
+
+    def _rate(self, t: int) -> Value:
+        if t > self.last:
+            raise InputError(f"the list of smoothing rates ends at t = {self.last:,}, and rho_{t} is needed")
+        return self.rates[t - 1]
+
+
+class FunctionSchedule(Schedule):
+    """rho_t is `function(t)`. It counts as exact if none of its first values is a float."""
+
+    def __init__(self, function: Callable[[int], Number]) -> None:
+        self._function, self.exact = function, True
+        with suppress(LookupError):  # It may read a short list.
+            self.exact = not any(isinstance(self._value(t), float) for t in range(1, _PROBED + 1))
+        self.rate(1)
+
+    @property
+    def text(self) -> Text:
+        name = getattr(self._function, "__name__", "")
+        return say("{}(t)", name if name.isidentifier() else "f")
+
+    def _value(self, t: int) -> Value:
+        return public(as_number(self._function(t), f"the smoothing rate at t = {t}"))
+
+    def _rate(self, t: int) -> Value:
+        value = self._value(t)
+        if self.exact and isinstance(value, float):
+            raise InputError(
+                f"the smoothing rates began as exact numbers, but that at t = {t} is the float {value}: "
+                "give floats throughout, or none"
+            )
+        return value
 
 
 class Theorem6Schedule(Schedule):
@@ -201,18 +296,42 @@ def as_schedule(smoothing: Smoothing) -> Schedule:
     """The schedule that `smoothing` describes.
 
     Args:
-        smoothing: A number in (0, 1], a sympy expression in t, the text of either, or a `Schedule`.
+        smoothing: A number in (0, 1], a sympy expression in t, a list of rates, or the text of one of these; the text
+            "alternate(a, b, ...)" for rates or formulas that take turns; a function of t; or a `Schedule`.
 
     >>> as_schedule("1/(t+1)").rate(3), as_schedule("0.5").constant
     (Fraction(1, 4), Fraction(1, 2))
+    >>> as_schedule(["1/2", "1/3"]), as_schedule(lambda t: Fraction(1, 2**t)).rate(3)
+    (rho_t = [1/2, 1/3], Fraction(1, 8))
     """
     if isinstance(smoothing, Schedule):
         return smoothing
+    if isinstance(smoothing, np.ndarray):
+        return as_schedule(smoothing.tolist())
+    if isinstance(smoothing, list | tuple):
+        return ListSchedule(smoothing)
+    if callable(smoothing) and not is_sympy(smoothing):
+        return FunctionSchedule(smoothing)
+    if isinstance(smoothing, str) and (listed := _LISTED.fullmatch(smoothing)):
+        return ListSchedule(_items(listed[1]))
+    if isinstance(smoothing, str) and (turns := _ALTERNATING.fullmatch(smoothing)):
+        return AlternatingSchedule(*_items(turns[1]))
     if isinstance(smoothing, str) and any(map(str.isalpha, smoothing)):
         smoothing = _parse("t", smoothing, "the smoothing rate")
     if is_sympy(smoothing) and getattr(smoothing, "free_symbols", None):
         return FormulaSchedule(smoothing)
     return ConstantSchedule(smoothing)
+
+
+def _items(text: str) -> list[str]:
+    """The parts of `text` between the commas that stand in no parentheses."""
+    items, start, depth = [], 0, 0
+    for mark in re.finditer("[(),]", text):
+        depth += {"(": 1, ")": -1, ",": 0}[mark[0]]
+        if mark[0] == "," and not depth:
+            items.append(text[start : mark.start()])
+            start = mark.end()
+    return [*items, text[start:]] if text[start:].strip() else items
 
 
 def rational_rate(rate: Value | None) -> Fraction:

@@ -15,7 +15,7 @@ of degree m is stored as an array over *layer* m, the monomials that m solutions
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import accumulate
 from typing import TypeAlias
@@ -115,11 +115,12 @@ class EliteLaw(StepLaw):
         self._products, monomials = _layers(marks, elite, MOST_FREQUENCIES // (rows * size))
         self._sizes = [len(next(iter(products.values()))) for products in self._products]
         self.outcomes, merged = _frequencies(monomials, shape, bits)
-        self._products[-1] = {s: merged[targets] for s, targets in self._products[-1].items()}
+        self._monomials, self._merges = len(monomials), _merges(merged)
         self.work = terms + len(marks) * sum(size * (elite - m) for m, size in enumerate(self._sizes))
         self.calls = terms + len(marks) * elite**2
-        self.footprint = 2 * sum(self._sizes) + len(self.outcomes) + len(words)
+        self.footprint = 2 * sum(self._sizes) + len(monomials) + len(self.outcomes) + len(words)
         self.roundings = (samples + 1) * (3 * samples + 2 * len(words) * (elite + 1) ** 2)  # N factors, each so many.
+        self.roundings += len(self._merges)
 
     def probabilities(self, law: Array) -> Array:
         return unwrapped(self._probabilities, law)
@@ -128,13 +129,18 @@ class EliteLaw(StepLaw):
         masses, worse = _level_masses(law, self._levels)
         better = [_zeros(size, law) for size in self._sizes]
         better[0] = better[0] + 1
-        result = _zeros(len(self.outcomes), law)
+        result = _zeros(self._monomials, law)
         for level, mass, rest in zip(self._levels, masses, worse, strict=True):
             self._add(result, _boundary(self._samples, self._elite, mass, rest), better, level, law)
             if rest is not None:  # A_<^m becomes (A_< + A_j)^m.
                 for m in range(self._elite - 1, 0, -1):
                     self._add(better[m], [math.comb(m, i) for i in range(m)], better, level, law)
-        return result
+        if len(self.outcomes) == self._monomials:
+            return result
+        merged = _zeros(len(self.outcomes), law)
+        for monomials, outcomes in self._merges:
+            merged[outcomes] += result[monomials]
+        return merged
 
     def _add(self, into: A, factors: Sequence[A | int], better: Sequence[A], level: Sequence[int], law: A) -> None:
         """Add sum_m factors[m] A_<^m A_j^(n - m) by Horner's rule, where n is the number of factors."""
@@ -144,6 +150,26 @@ class EliteLaw(StepLaw):
             partial = into if m + 1 == len(factors) else _zeros(self._sizes[m + 1], law)
             for s in level:
                 partial[self._products[m][s]] += term * law[s : s + 1]
+
+
+class ListedLaw(StepLaw):
+    """`counts[w, multiset]` says in how many orders a multiset of N solutions gives the frequencies w."""
+
+    def __init__(self, counts: Mapping[tuple[Density, tuple[int, ...]], int], samples: int) -> None:
+        terms: dict[Density, list[int]] = {}
+        for place, (w, _) in enumerate(counts):
+            terms.setdefault(w, []).append(place)
+        self.outcomes, self._terms = tuple(terms), [np.array([places]) for places in terms.values()]
+        self._multisets = np.array([multiset for _, multiset in counts], dtype=int).reshape(-1, samples)
+        self._counts = np.array(list(counts.values()), dtype=int)
+        self.work, self.calls = (samples + 1) * len(counts), 2 * (samples + len(terms))
+        self.footprint, self.roundings = 3 * len(counts), samples + 2 + len(counts)
+
+    def probabilities(self, law: Array) -> Array:
+        products = law[self._multisets[:, 0]] * self._counts.reshape(-1, *[1] * (len(law.shape) - 1))
+        for solutions in self._multisets.T[1:]:
+            products = products * law[solutions]
+        return concatenate([law[:0], *(products[places].sum(1) for places in self._terms)])
 
 
 def count_terms(levels: int, samples: int, elite: int) -> int:
@@ -214,6 +240,16 @@ def _layers(marks: dict[int, int], elite: int, most: int) -> tuple[list[dict[int
         tables.append(table)
         layer = list(places)
     return tables, layer
+
+
+def _merges(outcomes: Indices) -> list[tuple[Indices, Indices]]:
+    """The monomials and their outcomes in rounds. None occurs twice in a round, as `+=` would count it once."""
+    rounds, left = [], np.arange(len(outcomes))
+    while len(left):
+        distinct, firsts = np.unique(outcomes[left], return_index=True)
+        rounds.append((left[firsts], distinct))
+        left = np.delete(left, firsts)
+    return rounds
 
 
 def _frequencies(monomials: Sequence[int], shape: tuple[int, int], bits: int) -> tuple[tuple[Density, ...], Indices]:

@@ -44,17 +44,22 @@ _CALL = 20_000
 _NEGLIGIBLE = 1e-290
 
 
-def simulate(ce: Model, steps: int, runs: int, seed: int, confidence: Number, paths: int) -> Simulation:
-    """Check the request, and run it."""
+def simulate(
+    ce: Model, steps: int, runs: int, seed: int, confidence: Number, paths: int, until_frozen: bool = False
+) -> Simulation:
+    """Check the request, and run it. With `until_frozen` it ends as soon as every run has."""
     steps, runs = as_integer(steps, "the number of steps", 0), as_integer(runs, "the number of runs", 1)
     seed, paths = as_integer(seed, "the seed", 0), min(as_integer(paths, "the number of paths", 0), runs)
     level = float(as_rational(confidence, "the confidence"))
     if not 0 < level < 1:
         raise InputError(f"the confidence must lie in (0, 1), such as 0.95, not {quote(confidence)}")
+    if steps > ce.schedule.last:
+        ce.schedule.rate(steps)  # It refuses, before any work is done.
     sampler = Sampler(ce, np.random.default_rng(seed))
     what, entries = f"a simulation of {quote(runs)} runs and {quote(steps)} steps", len(ce.start) * len(ce.alphabet)
     require_memory(8 * entries * (8 * runs + (paths + 1) * (steps + 1)), what, _FEWER)
-    if (steps + 1) * (runs * (sampler.work + 4 * entries) + _CALL * sampler.calls) > MOST_ENTRIES:
+    for_all, for_each = step_entries(ce, sampler)
+    if (steps + 1) * (for_all + runs * for_each) > MOST_ENTRIES:
         raise TooLargeError(say("{} is too much work. {}", what, _FEWER))
     batch = _Runs(ce, sampler, runs)
     kept, means = np.empty((paths, steps + 1, *batch.logs.shape[1:])), np.empty((steps + 1, *batch.logs.shape[1:]))
@@ -62,8 +67,16 @@ def simulate(ce: Model, steps: int, runs: int, seed: int, confidence: Number, pa
         densities, dead = np.exp(batch.logs), np.isfinite(batch.deaths)
         densities[dead] = 0
         kept[:, t], means[t] = np.where(dead[:paths, None, None], np.nan, densities[:paths]), densities.mean(axis=0)
-        batch.step(t)
+        batch.step(t, last=t == steps)
+        if until_frozen and not batch.active.any():
+            kept, means = kept[:, : t + 1], means[: t + 1]
+            break
     return Simulation(ce, batch, kept, means, seed, level)
+
+
+def step_entries(ce: Model, sampler: Sampler) -> tuple[int, int]:
+    """The work of a step in array entries: for all runs together, and for each."""
+    return _CALL * sampler.calls, sampler.work + 4 * len(ce.start) * len(ce.alphabet)
 
 
 def _least_chance_of_a_hit(ce: Model) -> float:
@@ -98,8 +111,8 @@ class _Runs:
         self.frozen: Counter[Solution] = Counter()
         self.can_freeze = ce.schedule.constant is not None and not ce.margin
 
-    def step(self, t: int) -> None:
-        """Draw X_t, and form Pi_{t+1}."""
+    def step(self, t: int, last: bool) -> None:
+        """Draw X_t, and form Pi_{t+1} if anything depends on it."""
         repeated = np.zeros(len(self.active), dtype=bool)
         active = np.flatnonzero(self.active)
         for first in range(0, len(active), self._sampler.batch):
@@ -109,6 +122,8 @@ class _Runs:
             self.deaths[runs[sample.dead]], self.active[runs[sample.dead]] = t, False
             repeated[runs] = (sample.frequencies == self._frequencies[runs]).all(axis=(1, 2))
             self._frequencies[runs] = sample.frequencies
+        if last and not self.can_freeze:
+            return
         rate = rational_rate(self._ce.schedule.rate(t + 1))
         self._update(rate)
         if self.can_freeze and (repeated & self.active).any():
@@ -198,15 +213,27 @@ class Simulation(Result):
         mean, lower = float(times.mean()), bound_on_mean(times, 0, tail)
         return Estimate(mean, lower, max(mean, upper), RUNTIME, self.notes)
 
+    def _frozen_counts(self) -> dict[Solution, int]:
+        if self._frozen is None:
+            raise InputError("a simulation can tell that a run is frozen only for a constant rate and no margin")
+        return self._frozen
+
+    def freezing_on(self, solution: Solution) -> Estimate:
+        """The probability of freezing on one solution, which was named without a look at the runs.
+
+        Args:
+            solution: Any solution.
+        """
+        count = self._frozen_counts().get(solution, 0)
+        return self._estimate(say("P(freeze on {})", quote(solution)), count, self.unsettled)
+
     @cached_property
     def freeze_probabilities(self) -> FreezeEstimates:
         """For each solution (of a large problem: each that occurred), the probability of freezing on it."""
-        if self._frozen is None:
-            raise InputError("a simulation can tell that a run is frozen only for a constant rate and no margin")
         chosen = not self._ce.problem.is_small()
         estimates = {
             s: self._estimate(say("P(freeze on {})", quote(s)), count, self.unsettled, named_by_a_run=chosen)
-            for s, count in self._frozen.items()
+            for s, count in self._frozen_counts().items()
         }
         can_die = self._ce.schedule.constant == 1 and self._ce.problem.constrained
         dead_end = self._estimate("P(dead end)", self._dead, self.unsettled if can_die else 0)

@@ -11,6 +11,7 @@ from itertools import takewhile
 import numpy as np
 
 from markov.ce.model.definition import Model
+from markov.ce.model.rules import Draws
 from markov.problems import LeadingOnes
 from markov.problems.problem import MOST_LISTED
 from trees.common.containers.arrays import Floats, Indices, Mask
@@ -40,7 +41,7 @@ class Sampler:
         self._by_counts = isinstance(ce.problem, LeadingOnes) and ce.rule.plain
         size = len(ce.alphabet)
         draws = 8 if self._by_counts else ce.samples
-        self.work = draws * ce.length * (size + ce.length // 8 if self._constrained else size // 2 + 1)
+        self.work = draws * ce.length * (size + ce.length // 8 if self._constrained else size // 2 + 1) + ce.rule.work
         """About how many array entries one step of one run touches."""
         self.calls = ce.length if self._constrained or self._by_counts else 1
         """About how many rounds of array operations it takes."""
@@ -65,9 +66,8 @@ class Sampler:
         words, dead = self._draw_in_turn(logs) if self._constrained else self._draw_at_once(np.exp(logs))
         ranks, costs = self._problem.ranked_costs(words.reshape(-1, ce.length))
         ranks = ranks.reshape(runs, ce.samples)
-        chosen, shares = ce.rule.choose(ranks, costs, self._random)
         hit = ((ranks < self._optimal_ranks(costs)) & ~dead).any(axis=1)
-        frequencies = self._frequencies(words[np.arange(runs)[:, None], chosen], shares)
+        frequencies = ce.rule.frequencies(Draws(words, ranks, costs), (len(ce.start), len(ce.alphabet)), self._random)
         return Sample(frequencies, np.asarray(hit), np.asarray(dead.any(axis=1)))
 
     def _optimal_ranks(self, costs: Sequence[Cost]) -> int:
@@ -127,13 +127,6 @@ class Sampler:
             bounds = np.exp(scores - scores.max(axis=1, keepdims=True)).cumsum(axis=1)
             words[:, i] = (bounds / bounds[:, -1:] <= self._random.random((len(words), 1))).sum(axis=1)
         return words.reshape(runs, samples, -1), dead.reshape(runs, samples)
-
-    def _frequencies(self, elite: Indices, shares: Floats) -> Floats:
-        runs, rows, size = len(elite), len(self._ce.start), len(self._ce.alphabet)
-        places = (np.arange(runs)[:, None, None] * rows + np.arange(self._ce.length) % rows) * size + elite
-        amounts = np.bincount(places.ravel(), np.repeat(shares.ravel(), self._ce.length), runs * rows * size)
-        amounts = amounts.reshape(runs, rows, size)
-        return np.asarray(amounts / amounts.sum(axis=2, keepdims=True))
 
     def _leading_ones(self, ones: Floats) -> Sample:
         """The same law without the draws, from the number of samples that begin with 1, 2, ... ones.

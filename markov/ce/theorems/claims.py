@@ -13,11 +13,13 @@ from typing import Any
 
 from markov.ce.certified import Interval
 from markov.ce.estimates import Estimate
+from markov.ce.model.custom import CustomUpdate
 from markov.ce.model.definition import Model
 from markov.ce.model.schedules import Theorem6Schedule
 from markov.ce.results import REACH
 from markov.ce.theorems import runtime
 from markov.ce.theorems.blocks import BlockVerdict, block_verdict
+from markov.ce.theorems.failure import FAILURE, failure_bound
 from markov.ce.theorems.lemmas import LemmaBounds, lemma_bounds
 from markov.ce.theorems.series import conjunction, negate
 from markov.ce.theorems.trend import MissTable
@@ -35,6 +37,14 @@ from trees.common.wording.text import quote
 
 _SIMULATED = 4 * 10**6
 _FEWEST_RUNS = 20
+_PROPERTIES: dict[bool | None, str] = {
+    True: "The update function has the properties (i) to (iii) of Section IV on every sample.",
+    None: "The samples are too many to check the update function for the properties (i) to (iii) of Section IV on all.",
+}
+_BEYOND_REACH = (
+    "No finite computation can check the conclusions of Lemmas 12 and 13, or of Theorems 1, 5 and 6, under a changing "
+    "rate: they speak of all later time, and any finite run can still go on either way."
+)
 _ANSWERS = {True: "yes", False: "no"}
 
 
@@ -81,7 +91,7 @@ class WuKolonkoVerdict(Result):
         reach: P(tau < inf).
         freezing: The probability of freezing on each solution.
         trend: P(tau = inf) at larger N and smaller rho.
-        lemmas: The bounds of Lemmas 7 to 10.
+        lemmas: The bounds of Lemmas 7 to 11.
         blocks: The conditions of Theorem 6.
 
     >>> from markov.ce import CrossEntropy, OneMax
@@ -121,8 +131,12 @@ class WuKolonkoVerdict(Result):
 
     def tables(self) -> Sequence[Table]:
         rows = [(name, *check.cells()) for name, check in self.checks.items()]
-        note = "Each hypothesis includes the paper's own model: rates below 1, a density for each position, no margin."
-        claims = Table("The claims", ("claim", "hypothesis", "met", "conclusion", "true"), rows, [note])
+        notes = [
+            "Each hypothesis includes the paper's own model: rates below 1, a density for each position, no margin."
+        ]
+        if self.schedule.schedule.constant is None and self.checks["Lemma 12"].conclusion.holds is None:
+            notes.append(_BEYOND_REACH)
+        claims = Table("The claims", ("claim", "hypothesis", "met", "conclusion", "true"), rows, notes)
         evidence = self.schedule, self.blocks, self.reach, self.freezing, self.trend, self.lemmas
         return [claims, *(table for part in evidence if part is not None for table in part.tables())]
 
@@ -132,7 +146,7 @@ class WuKolonkoVerdict(Result):
 
 
 def check_wu_kolonko(ce: Model) -> WuKolonkoVerdict:
-    """Theorems 1, 2, 5 and 6 and Lemmas 7 to 10, with little effort spent on each interval.
+    """Theorems 1, 2, 5 and 6 and Lemmas 7 to 13, with little effort spent on each interval.
 
     Args:
         ce: A `CrossEntropy` or an `AntColony`.
@@ -157,9 +171,11 @@ class _Checker:
         self._outside = "a margin" if ce.margin else "shared pheromone" if ce.shared else ""
         if self._outside:
             self._schedule = outside_the_paper(self._schedule, f"it does not cover {self._outside}")
-        self._covered = not self._outside and self._series.below_one
+        self._covered = conjunction(not self._outside, self._series.below_one, ce.rule.has_properties)
         self._checks: dict[str, Check] = {}
         self._findings = self._computed()
+        if isinstance(ce.rule, CustomUpdate):
+            self._findings.append(_PROPERTIES[ce.rule.has_properties])
 
     def verdict(self) -> WuKolonkoVerdict:
         truth = self._truth
@@ -167,6 +183,7 @@ class _Checker:
         self._theorem2()
         self._theorem5()
         blocks, lemmas = self._theorem6(), self._lemmas()
+        self._limit_lemmas()
         findings = (*self._findings, *self._schedule.summary())
         checks = Frozen(self._checks)
         return WuKolonkoVerdict(
@@ -237,13 +254,15 @@ class _Checker:
         self._findings.append(say("The problem is LeadingOnes, as in Theorem 2. {} {}", found, why))
 
     def _success_in_words(self) -> str:
-        length = self._ce.length
+        ce, length = self._ce, self._ce.length
         runs = min(runtime.RUNS, _SIMULATED // length**2)
-        if runs < _FEWEST_RUNS:
-            return say("At $L = {:,}$, $P(tau < L)$ is left to check_theorem2.", length)
-        chance = runtime.success(self._ce, runs)
+        failure = failure_bound(length, ce.samples, ce.elite, ce.schedule.constant)
+        chance = runtime.success(ce, failure, runs if runs >= _FEWEST_RUNS else 0)
+        proven = say("{} is proven to be {}.", FAILURE, failure.coarse())
+        if isinstance(chance, Interval):
+            return say("At $L = {:,}$, {}", length, proven)
         if isinstance(chance, Estimate):
-            return say("At $L = {}$, $P(tau < L)$ is estimated from {:,} runs as {}.", length, runs, chance)
+            return say("At $L = {}$, $P(tau < L)$ is estimated from {:,} runs as {}. {}", length, runs, chance, proven)
         return say("At $L = {}$, $P(tau < L)$ is {}.", length, chance)
 
     def _is_leading_ones(self) -> bool:
@@ -285,11 +304,20 @@ class _Checker:
         return blocks
 
     def _lemmas(self) -> LemmaBounds | None:
-        checked = self._truth.listed and self._covered is not False
+        checked = self._truth.listed and self._covered is not False and self._ce.rule.has_properties
         lemmas = lemma_bounds(self._ce, reach=self._truth.reach) if checked else None
-        for number in "7", "8", "9", "10":
+        for number in "7", "8", "9", "10", "11":
             rows = [row for row in lemmas.comparisons if row.lemma.startswith(number)] if lemmas else []
             holds = conjunction(*(row.holds for row in rows)) if rows else None
             reason = "See the table of bounds." if rows else "Not checked for this model."
             self._add(f"Lemma {number}", "the paper's model", True, Claim("its bounds hold", holds, reason))
         return lemmas
+
+    def _limit_lemmas(self) -> None:
+        """Lemma 12 for all positions together says that the samples freeze."""
+        freezes, series = self._truth.freezes, self._series
+        follows = self._freezing_claim("the next position freezes", freezes)
+        self._add("Lemma 12", say("$inf rho_t > 0$, a prefix freezes"), series.bounded_below, follows)
+        met = conjunction(self._unrestricted, series.spaced)
+        settles = self._freezing_claim("density converges", freezes or None)
+        self._add("Lemma 13", say("$sum beta_k < inf$, unrestricted"), met, settles)

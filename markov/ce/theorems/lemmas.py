@@ -1,4 +1,4 @@
-"""The bounds of Lemmas 7 to 10, each beside the value that it bounds.
+"""The bounds of Lemmas 7 to 11, each beside the value that it bounds.
 
 P_t = (1 - rho_1) ... (1 - rho_t). With eta and lambda the largest and the least positive weight C(y, a),
 
@@ -6,15 +6,16 @@ P_t = (1 - rho_1) ... (1 - rho_t). With eta and lambda the largest and the least
 
 and Q' is the probability of a symbol when all feasible ones have the same weight. Lemmas 7 to 9 are checked in
 fractions, on the densities of a few runs: those in which every draw is one solution, which attain the extremes of
-(V.3), and one that takes those solutions in turn. Lemma 10 is checked by proven intervals.
+(V.3), and one that takes those solutions in turn. Lemma 10 is checked by proven intervals, and Lemma 11 in
+`prefixes`.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from itertools import accumulate, chain
+from typing import Any
 
 from flint import arb
 
@@ -25,6 +26,8 @@ from markov.ce.model.definition import Model, most_outcomes
 from markov.ce.model.schedules import rational_rate
 from markov.ce.model.step import Density
 from markov.ce.results import REACH
+from markov.ce.theorems.comparisons import Comparison, telling
+from markov.ce.theorems.prefixes import MISPRINT, shared_prefixes
 from markov.domains.balls import exp_ends, probability_ball
 from markov.problems.words import Word
 from trees.common.balls import precision
@@ -33,7 +36,6 @@ from trees.common.showing.results import Result
 from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
 from trees.common.wording.text import quote
-from trees.common.wording.values import Value
 from trees.numbers.scalars import as_integer
 
 HORIZON = 4
@@ -45,34 +47,13 @@ MOST_DENSITIES = 2_000
 BITS = 128
 
 
-class Comparison(NamedTuple):
-    """A `value` and a lemma's bounds on it. Each is a Fraction or an `Interval`; a missing bound is None."""
-
-    lemma: str
-    quantity: str
-    lower: Value | Interval
-    value: Value | Interval
-    upper: Value | Interval | None
-
-    @property
-    def holds(self) -> bool | None:
-        """None if intervals overlap."""
-        chain = [
-            (each.lower, each.upper) if isinstance(each, Interval) else (each, each)
-            for each in (self.lower, self.value, self.upper)
-            if each is not None
-        ]
-        if any(below[0] > above[1] for below, above in pairwise(chain)):
-            return False
-        return all(below[1] <= above[0] for below, above in pairwise(chain)) or None
-
-
 @dataclass(frozen=True, repr=False)
 class LemmaBounds(Result):
     """The lemmas for one model.
 
     Attributes:
         comparisons: One for each bound: one that fails if any does, and else a telling one.
+        misprint: A case in which the inequality (V.35) of Lemma 11d fails for w < Q', if there is one.
 
     >>> from markov.ce import CrossEntropy, OneMax
     >>> row = lemma_bounds(CrossEntropy(OneMax(1), 2, 1, "1/2")).comparisons[0]
@@ -81,25 +62,34 @@ class LemmaBounds(Result):
     """
 
     comparisons: tuple[Comparison, ...]
+    misprint: Comparison | None = None
 
     def tables(self) -> Sequence[Table]:
-        rows = [(*row, "undecided" if row.holds is None else row.holds) for row in self.comparisons]
+        rows = [(*row[:5], "undecided" if row.holds is None else row.holds) for row in self.comparisons]
         columns = ("lemma", "quantity", "lower bound", "true value", "upper bound", "holds")
         note = say(
             "Exact or proven, but an irrational rate is rounded to 60 digits, and $P(tau <= t)$ is then a float."
         )
-        return [Table("The bounds of Lemmas 7 to 10", columns, rows, [note])]
+        notes = [note]
+        if self.misprint is not None:
+            words = (
+                "The inequality (V.35) of Lemma 11d is checked for $w >= Q'$, as the paper uses it. For a smaller "
+                "$w$ it is false under constraints: {} is {}, below the printed bound {}."
+            )
+            notes.append(say(words, self.misprint.quantity, self.misprint.value, self.misprint.lower))
+        return [Table("The bounds of Lemmas 7 to 11", columns, rows, notes)]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"comparisons": [jsonable({**row._asdict(), "holds": row.holds}) for row in self.comparisons]}
+        rows = [{**row._asdict(), "holds": row.holds} for row in self.comparisons]
+        return dict(jsonable({"comparisons": rows, "misprint": self.misprint and self.misprint._asdict()}))
 
 
 def lemma_bounds(ce: Model, horizon: int = HORIZON, reach: Interval | None = None) -> LemmaBounds:
-    """Lemmas 7 to 9 up to time `horizon`, and Lemma 10: in full for a constant rate, else up to a finite time.
+    """Lemmas 7 to 9 and 11 up to time `horizon`, and Lemma 10: in full for a constant rate, else up to a finite time.
 
     Args:
         ce: A `CrossEntropy` without a margin or shared pheromone.
-        horizon: The last time that is checked.
+        horizon: The last time that is checked, if the schedule has so many rates.
         reach: P(tau < inf), if that is at hand.
 
     >>> from markov.ce import CrossEntropy, OneMax
@@ -110,15 +100,17 @@ def lemma_bounds(ce: Model, horizon: int = HORIZON, reach: Interval | None = Non
     horizon = as_integer(horizon, "the horizon", 1)
     if horizon > MOST_HORIZON:
         raise TooLargeError(f"the lemmas are checked up to a horizon of {MOST_HORIZON}, not {horizon:,}")
-    runs = _Runs(ce, horizon)
+    runs = _Runs(ce, ce.schedule.within(horizon))
     with precision(BITS):
-        groups = [[runs.identity()], runs.extremes(), runs.envelopes(), runs.symbols()]
+        groups = [[runs.identity()], runs.extremes(), runs.envelopes(), runs.symbols(), runs.interior()]
         if _is_constant(ce):
             found = reach_probability(ce) if reach is None else reach
             groups += [[Comparison("10a", REACH, reach_bound(ce), found, None)], runs.staying_for_ever()]
         else:
             groups += [[runs.reaching_early()], runs.staying_a_while()]
-        return LemmaBounds(tuple(map(_telling, groups)))
+        rows = {row.lemma: row for row in telling(chain(*groups, runs.prefixes()))}
+    misprint = rows.pop(MISPRINT, None)
+    return LemmaBounds(tuple(rows.values()), None if misprint is None or misprint.holds else misprint)
 
 
 def reach_bound(ce: Model) -> Interval:
@@ -153,11 +145,6 @@ def _delta(ce: Model) -> Fraction:
     """The largest p_0(s) c(s) of an optimum."""
     words = (ce.space.words[s] for s in ce.space.levels[0])
     return Fraction(max(math.prod(ce.start[i][a] * ce.space.weights[w[:i]][a] for i, a in enumerate(w)) for w in words))
-
-
-def _telling(comparisons: Iterable[Comparison]) -> Comparison:
-    """The first of the comparisons with the worst answer."""
-    return min(comparisons, key=lambda comparison: (False, None, True).index(comparison.holds))
 
 
 class _Runs:
@@ -226,11 +213,27 @@ class _Runs:
             quantity = say("$Q$ of {} after {} at $t = {}$", quote(self._ce.alphabet[a]), name, t)
             yield Comparison("9a", quantity, self._l(x), self._symbol(density, prefix, a), self._h(x))
 
+    def interior(self) -> Iterator[Comparison]:
+        """Lemma 9b, which a rate of 1 breaks."""
+        if 1 in self._rates:
+            return
+        for t, density, prefix, a in self._choices():
+            free, name = sum(map(bool, self._ce.space.weights[prefix])) > 1, quote(self._ce.problem.name(prefix))
+            for alike, letter in (False, say("$Q$")), (True, say("$Q'$")):
+                quantity = say("{} of {} after {} at $t = {}$", letter, quote(self._ce.alphabet[a]), name, t)
+                value = self._symbol(density, prefix, a, alike)
+                yield Comparison("9b", quantity, Fraction(0 if free else 1), value, Fraction(1), strict=free)
+
+    def prefixes(self) -> Iterator[Comparison]:
+        """Lemma 11, likewise."""
+        if 1 not in self._rates:
+            yield from shared_prefixes(self._ce, self._words, self._rates)
+
     def reaching_early(self) -> Comparison:
         """Lemma 10a with its product cut at a time T, where its proof bounds P(tau <= T)."""
         ce, delta = self._ce, _delta(self._ce)
         outcomes = most_outcomes(ce) * max(1, ce.samples // 10)
-        time = min(self._horizon, int(math.log(MOST_DENSITIES) / math.log(outcomes)))
+        time = min(self._horizon, int(math.log(MOST_DENSITIES) / math.log(max(outcomes, 2))))
         total = sum((probability_ball(-delta * kept**ce.length).log1p() for kept in self._products[: time + 1]), arb(0))
         bound = Interval(*exp_ends(ce.samples * total)).complement()
         rational = all(isinstance(ce.schedule.rate(t + 1), Fraction) for t in range(time))

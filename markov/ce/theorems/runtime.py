@@ -8,6 +8,7 @@ It takes a constant rate, a uniform start, N = L^(2 + epsilon) and N_b = floor(b
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from markov.ce.model.rules import Elite
 from markov.ce.model.schedules import Smoothing, as_schedule
 from markov.ce.results import roughly
 from markov.ce.simulation.runs import simulate
+from markov.ce.theorems.failure import FAILURE, failure_bound, papers_bound
 from markov.domains.balls import exp_ends, log_rest, probability_ball
 from markov.problems import LeadingOnes
 from markov.problems.rationals import as_fraction
@@ -37,11 +39,15 @@ from trees.common.wording.values import Number, Value
 from trees.numbers.scalars import as_integer
 
 LENGTHS = (3, 4, 6, 8, 10, 15, 20, 30)
+LONG_LENGTHS = (50, 100, 200, 500, 1000)
+"""The default table also has these, and never simulates them."""
 RUNS = 1_000
 MOST_EPSILON = 10
 MOST_EXACT_PATHS = 5_000
 MOST_EXACT_SAMPLES = 100
 """P(tau < L) is exact up to so many sequences of elites and so large an N, and simulated beyond."""
+SETTLED = Fraction(1, 10**9)
+"""A proven bound on P(tau >= L) below this leaves a simulation nothing to show."""
 
 
 def kappa(rho: Smoothing) -> Interval:
@@ -76,12 +82,18 @@ def _constant(rho: Smoothing) -> Value:
 
 
 class Success(NamedTuple):
-    """P(tau < L) at one length: exact, an `Estimate`, or None because N_b is 0."""
+    """One length. The `probability` P(tau < L) is exact, an `Estimate` or an `Interval`.
+
+    `failure` is a proven interval around P(tau >= L), and `papers_bound` the upper bound on it from (V.20). All three
+    are None if N_b is 0, and the last also if the theorem's hypothesis fails.
+    """
 
     length: int
     samples: int
     elite: int
-    probability: Value | Estimate | None
+    probability: Value | Estimate | Interval | None = None
+    failure: Interval | None = None
+    papers_bound: Fraction | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,7 +106,7 @@ class RuntimeTable(Result):
         beta: N_b is beta N, rounded down.
         kappa: kappa(rho).
         hypothesis: Whether rho < 1 and beta < kappa(rho).
-        rows: For each L, its `length`, `samples`, `elite` and `probability`.
+        rows: For each L, its `length`, `samples`, `elite`, `probability`, `failure` and `papers_bound`.
         runs: How many runs a simulated row has.
         seed: Their seed.
 
@@ -131,13 +143,25 @@ class RuntimeTable(Result):
             say("$N$ is $L^{:g}$ rounded up.", float(2 + self.epsilon)),
             *(simulated[0].notes if simulated else ()),
         ]
-        return [Table(say("Theorem 2 at $rho = {}$", self.rho), columns, rows, notes)]
+        return [Table(say("Theorem 2 at $rho = {}$", self.rho), columns, rows, notes), self._bounds()]
+
+    def _bounds(self) -> Table:
+        rows = [(*row[:3], _up(row.failure.upper), _up(row.papers_bound)) for row in self.rows if row.failure]
+        columns = (say("$L$"), say("$N$"), say("$N_b$"), "proven bound", "the paper's (V.20)")
+        note = "Both are evaluated in ball arithmetic and rounded up. A bound of 1 says nothing."
+        return Table(say("Upper bounds on {}", FAILURE), columns, rows, [note])
 
     def to_dict(self) -> dict[str, Any]:
         return dict(jsonable({**vars(self), "rows": [row._asdict() for row in self.rows]}))
 
 
-def _cells(probability: Value | Estimate | None) -> tuple[Value | str | None, ...]:
+def _up(bound: Fraction | None) -> Decimal | None:
+    return None if bound is None else Decimal(Interval(Fraction(0), bound).rounded(3)[1])
+
+
+def _cells(probability: Value | Estimate | Interval | None) -> tuple[Value | Decimal | str | None, ...]:
+    if isinstance(probability, Interval):
+        return None, *probability.cells()[:2], "proven"
     if isinstance(probability, Estimate):
         return *probability.rounded(), "simulated"
     return probability, None, None, "N_b is 0" if probability is None else "exact"
@@ -145,24 +169,28 @@ def _cells(probability: Value | Estimate | None) -> tuple[Value | str | None, ..
 
 def check_theorem2(
     rho: Smoothing,
-    lengths: Iterable[int] = LENGTHS,
+    lengths: Iterable[int] | None = None,
     epsilon: Number = Fraction(1, 2),
     beta: Number | None = None,
-    runs: int = RUNS,
+    runs: int | None = RUNS,
     seed: int = 0,
 ) -> RuntimeTable:
-    """P(tau < L) on LeadingOnes at the theorem's own N and N_b: exact where that is cheap, and else simulated.
+    """P(tau < L) on LeadingOnes at the theorem's own N and N_b, with a proven bound on P(tau >= L) and the paper's.
+
+    The probability is exact where that is cheap, proven where the bound is below 1e-9, and else simulated.
 
     Args:
         rho: A constant rate in (0, 1].
-        lengths: The lengths L.
+        lengths: The lengths L; by default 3 to 1,000, of which none above 30 is simulated.
         epsilon: N is L^(2 + epsilon), rounded up.
         beta: N_b is beta N, rounded down. By default it is kappa(rho), cut to two digits.
-        runs: How many runs a simulated row has.
+        runs: How many runs a simulated row has. With None every such row has its proven interval instead.
         seed: The seed of their random numbers.
 
     >>> [row.elite for row in check_theorem2("1/2", [3, 4, 30], runs=20).rows]
     [0, 1, 172]
+    >>> check_theorem2("1/2", [100]).rows[0].failure.upper < 1e-17
+    True
     """
     rate, bound = _constant(rho), kappa(rho)
     excess = as_fraction(epsilon, "epsilon")[0]
@@ -171,18 +199,25 @@ def check_theorem2(
     share = _two_digits(bound.lower) if beta is None else as_fraction(beta, "beta")[0]
     if not 0 < share <= 1:
         raise InputError(f"beta must lie in (0, 1], not {quote(beta)}")
-    if not isinstance(lengths, Iterable):
+    if lengths is not None and not isinstance(lengths, Iterable):
         raise InputError(f"the lengths must be a list, not {quote(lengths)}")
-    runs, seed, rows = as_integer(runs, "the number of runs", 1), as_integer(seed, "the seed", 0), []
-    for length in track(list(map(as_length, lengths)), "Theorem 2"):
-        samples = _power_rounded_up(length, 2 + excess)
-        elite = math.floor(share * samples)
-        chance = success(Model(LeadingOnes(length), samples, Elite(elite), rate), runs, seed) if elite else None
-        rows.append(Success(length, samples, elite, chance))
+    runs = 0 if runs is None else as_integer(runs, "the number of runs", 1)
+    seed, rows = as_integer(seed, "the seed", 0), []
     reason = say("$beta = {}$, and $kappa$ is {}.", roughly(share), bound.coarse())
     hypothesis = Claim(
         say("Theorem 2's hypothesis, $rho < 1$ and $beta < kappa(rho)$"), rate != 1 and below(share, bound), reason
     )
+    for length in track(LENGTHS + LONG_LENGTHS if lengths is None else list(map(as_length, lengths)), "Theorem 2"):
+        samples = _power_rounded_up(length, 2 + excess)
+        elite = math.floor(share * samples)
+        if not elite:
+            rows.append(Success(length, samples, elite))
+            continue
+        failure = failure_bound(length, samples, elite, rate)
+        allowed = 0 if lengths is None and length in LONG_LENGTHS else runs
+        chance = success(Model(LeadingOnes(length), samples, Elite(elite), rate), failure, allowed, seed)
+        papers = papers_bound(length, samples, share, bound) if hypothesis.holds else None
+        rows.append(Success(length, samples, elite, chance, failure, papers))
     return RuntimeTable(rate, excess, share, bound, hypothesis, tuple(rows), runs, seed)
 
 
@@ -191,11 +226,13 @@ def below(value: Fraction, bound: Interval) -> bool | None:
     return None if value in bound else value < bound.lower
 
 
-def success(ce: Model, runs: int = RUNS, seed: int = 0) -> Value | Estimate:
-    """P(tau < L) of a binary model: exact if that is cheap, and else an `Estimate`."""
+def success(ce: Model, failure: Interval, runs: int, seed: int = 0) -> Value | Estimate | Interval:
+    """P(tau < L) of a binary model: exact if that is cheap, and else an `Estimate` if it can add to the proof."""
     last = ce.length - 1
     if ce.samples <= MOST_EXACT_SAMPLES and ce.length * last * math.log(ce.elite + 1) <= math.log(MOST_EXACT_PATHS):
         return hitting_cdf(ce, last, floats=False)[last]
+    if not runs or failure.upper < SETTLED:
+        return failure.complement(say("$P(tau < L)$"))
     return simulate(ce, last, runs, seed, confidence=0.95, paths=0).hitting_cdf[last]
 
 

@@ -7,7 +7,7 @@ With P_t = (1 - rho_1) ... (1 - rho_t) and every rate below 1:
     inf rho_t > 0         samples and density converge      Theorem 5a, 5c
     sum P_t = inf         the samples do not converge       (V.60), in the proof of Theorem 5b
     sum rho_t < inf       the density does not converge     Theorem 5d
-    sum x_k < inf         the density converges             Lemma 13, for Theorem 6's schedule without restrictions
+    sum beta_k < inf      the density converges             Lemma 13, without restrictions
 
 A question that no line answers is *undecided*. If a line might answer it but the toolkit could not settle its series,
 the question is *unclassified*.
@@ -18,7 +18,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from markov.ce.model.schedules import Schedule, Smoothing, Theorem6Schedule, as_schedule
+from markov.ce.model.schedules import Schedule, Smoothing, as_schedule
 from markov.ce.theorems.series import Series, analyse, negate
 from trees.common.showing.claims import Claim
 from trees.common.showing.results import Result
@@ -42,6 +42,8 @@ REACHED = _Question(
 )
 SAMPLES = _Question("The samples converge", "The samples do not converge", "the samples converge")
 DENSITY = _Question("The density converges", "The density does not converge", "the density converges")
+
+SPACED = "infinitely many rates reach some positive bound, and the others have a finite sum"
 
 _UNCLASSIFIED = "This toolkit could not classify the schedule, so the paper may or may not decide this."
 
@@ -90,9 +92,10 @@ class ScheduleVerdict(Result):
 
     def tables(self) -> Sequence[Table]:
         series = self.series
-        facts = {
+        facts: dict[str, bool | None] = {
             say("every $rho_t$ is below 1"): series.below_one,
             say("$rho_t$ has a positive lower bound"): series.bounded_below,
+            SPACED: series.spaced,
             say("the sum of $rho_t$ is infinite"): series.rates_diverge,
             say("the sum of $P_t$ is infinite"): series.products_diverge,
             say("the sum of $P_t^L$ is infinite, $L = {}$", self.length): series.powers_diverge,
@@ -113,9 +116,9 @@ def classify_schedule(smoothing: Smoothing, length: int, unrestricted: bool = Tr
     """The paper's answers for a schedule.
 
     Args:
-        smoothing: A rate in (0, 1], a formula in t, or a `Schedule`.
+        smoothing: A schedule in any form. A list or a function tells nothing of the long run, and is unclassified.
         length: The length L of a solution.
-        unrestricted: Whether all symbols are equally desirable after every prefix, as Theorem 6 needs.
+        unrestricted: Whether all symbols are equally desirable after every prefix, as Lemma 13 needs.
 
     >>> verdict = classify_schedule("1/(t+1)", length=3)
     >>> verdict.reach.answer, verdict.samples.answer, verdict.density.answer
@@ -128,8 +131,7 @@ def classify_schedule(smoothing: Smoothing, length: int, unrestricted: bool = Tr
         stuck = "Until then every draw may be the same non-optimal solution, and afterwards no other can be drawn"
         reach = _finding(REACHED, False, say("The paper does not cover this: {}. {}.", excluded, stuck))
         return ScheduleVerdict(schedule, length, series, reach, *_open(excluded, SAMPLES, DENSITY))
-    in_blocks = isinstance(schedule, Theorem6Schedule) and unrestricted
-    return ScheduleVerdict(schedule, length, series, _reach(series), _samples(series), _density(series, in_blocks))
+    return ScheduleVerdict(schedule, length, series, _reach(series), _samples(series), _density(series, unrestricted))
 
 
 def outside_the_paper(verdict: ScheduleVerdict, why: str) -> ScheduleVerdict:
@@ -176,14 +178,14 @@ def _samples(series: Series) -> Finding:
     return _decide(SAMPLES, rules, say("the rates have no positive lower bound, and the sum of $P_t$ is finite"))
 
 
-def _density(series: Series, in_blocks: bool) -> Finding:
+def _density(series: Series, unrestricted: bool) -> Finding:
     rules = [
         (series.bounded_below, True, "By Theorem 5a and 5c: the rates have a positive lower bound."),
-        (in_blocks and series.drifts_converge, True, say("By Lemma 13, for Theorem 6: the sum of $x_k$ is finite.")),
+        (unrestricted and series.spaced, True, f"By Lemma 13: {SPACED}."),
         (negate(series.rates_diverge), False, "By Theorem 5d: the sum of the rates is finite."),
     ]
     rules = [(applies and series.below_one, answer, reason) for applies, answer, reason in rules]
     gap = "the rates have an infinite sum and no positive lower bound"
-    if series.drifts_converge:
-        gap += ", and Theorem 6 needs the unrestricted case"
+    if series.spaced:
+        gap += ", and Lemma 13 needs the unrestricted case"
     return _decide(DENSITY, rules, gap)

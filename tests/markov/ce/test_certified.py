@@ -205,3 +205,8 @@ def test_solutions_too_many_to_list_are_refused():
     for call in ce.reach_probability, ce.freeze_probabilities:
         with pytest.raises(TooLargeError, match="too many"):
             call(budget=1)
+
+
+def test_a_float_means_the_same_fraction_as_everywhere():
+    floats = CrossEntropy(OneMax(1), 2, 1, 1 / 3, {"0": 6 / 7, "1": 1 / 7}).reach_probability("1e-30")
+    assert floats == CrossEntropy(OneMax(1), 2, 1, "1/3", {"0": "6/7", "1": "1/7"}).reach_probability("1e-30")

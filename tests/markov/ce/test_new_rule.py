@@ -27,9 +27,8 @@ class FirstDraws(UpdateRule):
         allowed = [s for level in space.levels[1 if missing else 0 :] for s in level]
         return EliteLaw(space.words, [allowed], shape, samples, self.size)
 
-    def choose(self, ranks, costs, random):
-        first = np.tile(np.arange(self.size), (len(ranks), 1))
-        return first, np.ones(first.shape)
+    def frequencies(self, draws, shape, random):
+        return np.eye(shape[1])[draws.words[:, : self.size]].mean(axis=1)
 
 
 class Alternating(Schedule):

@@ -4,6 +4,7 @@ from fractions import Fraction
 import pytest
 import sympy
 
+from markov.ce import CrossEntropy, OneMax
 from markov.ce.model.schedules import Theorem6Schedule, as_schedule
 from trees.common.errors import InputError
 
@@ -97,3 +98,36 @@ def test_a_late_rate_of_theorem_6_keeps_its_digits():
 def test_bad_arguments_of_theorem_6_are_refused(arguments):
     with pytest.raises(InputError):
         Theorem6Schedule(**{"rho": "1/2"} | arguments)
+
+
+@pytest.mark.parametrize(
+    "schedule", [["1/2", "1/3", "1/4"], "[1/2, 1/3, 1/4]", lambda t: Fraction(1, t + 1), "alternate(1/(t+1), 1/3)"]
+)
+def test_a_list_or_a_function_serves_every_finite_analysis(schedule):
+    given, formula = (CrossEntropy(OneMax(2), 2, 1, rates) for rates in (schedule, "1/(t+1)"))
+    assert given.hitting_cdf(3) == formula.hitting_cdf(3)
+    assert given.mean_density(3) == formula.mean_density(3)
+    assert (given.simulate(3, 50).paths == formula.simulate(3, 50).paths).all()
+    assert given.verify().checks["Lemma 11"].conclusion.holds
+
+
+def test_a_list_has_no_rate_past_its_end():
+    ce = CrossEntropy(OneMax(2), 2, 1, [0.5, 0.25])
+    assert not ce.hitting_cdf(2).exact
+    for call in ce.hitting_cdf, ce.simulate:
+        with pytest.raises(InputError, match="ends at t = 2"):
+            call(3)
+
+
+@pytest.mark.parametrize(
+    "schedule", [[], "[]", [0.5, 2], "[1/2,,1/3]", "alternate()", "alternate(1/2, 2)", lambda t: 0]
+)
+def test_bad_lists_and_functions_are_refused(schedule):
+    with pytest.raises(InputError):
+        as_schedule(schedule)
+
+
+def test_a_function_with_a_float_among_its_rates_is_not_exact():
+    assert not as_schedule(lambda t: Fraction(1, 2) if t % 2 else 1 / (t + 1) ** 2).exact
+    with pytest.raises(InputError, match="floats throughout"):
+        as_schedule(lambda t: Fraction(1, 2) if t < 99 else 0.1).rate(99)

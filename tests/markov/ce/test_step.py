@@ -10,7 +10,7 @@ from markov.ce.model.rings import OBJECTS, power, some_of
 from markov.ce.model.step import sampling_law
 from markov.domains import WIDE
 from markov.problems.words import distinct_rows
-from tests.markov.ce.models import brute_step, model, models
+from tests.markov.ce.models import brute_horizon, brute_step, model, models
 from tests.reference import assert_close
 from trees.common.containers.arrays import objects
 from trees.numbers.scalars import to_fmpq, to_fraction
@@ -74,3 +74,9 @@ def test_distinct_rows_survive_codes_beyond_64_bits():
     distinct, groups = distinct_rows(rows)
     assert np.array_equal(distinct, np.unique(rows, axis=0))
     assert np.array_equal(distinct[groups], rows)
+
+
+def test_elites_of_different_weight_with_the_same_frequencies_both_count():
+    """{01, 10, 01, 10} and {01, 10, 00, 11} both give 1/2 at each position."""
+    ce = CrossEntropy({"00": 0, "11": 0, "01": 1, "10": 1}, 4, 4, "1/2", weight="1/(1+f)")
+    assert dict(ce.density_law(1)) == brute_horizon(ce, 1)[2]

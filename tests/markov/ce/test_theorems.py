@@ -98,7 +98,7 @@ def test_a_false_lemma_would_be_reported(monkeypatch):
 @pytest.mark.parametrize("name", ["atsp4", "ternary_L2", "onemax_L1", "onemax_L1_harmonic"])
 def test_the_lemmas_hold(name):
     rows = lemma_bounds(model(name), horizon=6).comparisons
-    assert [row.lemma for row in rows] == ["7b", "7c", "8", "9a", "10a", "10b"]
+    assert [row.lemma for row in rows] == ["7b", "7c", "8", "9a", "9b", "10a", "10b", "11a", "11b", "11c", "11d"]
     assert all(row.holds for row in rows)
 
 
@@ -117,7 +117,7 @@ def test_lemma_10_on_the_tour():
         factors = mpmath.fprod(1 - x / (x + (1 - x) / 7) for x in (mpmath.mpf(2) ** -t for t in range(1, 250)))
         stay = (mpmath.mpf(4) / 35) ** 2 * factors**6
         assert Fraction(str(reach)) in reach_bound(ce)
-        assert Fraction(str(stay)) in lemma_bounds(ce, reach=Interval("0.8", "0.9")).comparisons[-1].lower
+        assert Fraction(str(stay)) in lemma_bounds(ce, reach=Interval("0.8", "0.9")).comparisons[6].lower
     assert round(float(reach), 2) == 0.03
 
 
@@ -170,3 +170,18 @@ def test_theorem_2_in_a_verdict():
 def test_bad_arguments_of_theorem_2_are_refused(arguments):
     with pytest.raises(InputError):
         check_theorem2(**{"rho": "1/2", "lengths": [2]} | arguments)
+
+
+def test_lemma_11_holds_under_constraints_but_for_its_misprint():
+    found = lemma_bounds(model("atsp4"))
+    rows = {row.lemma: row.holds for row in found.comparisons}
+    assert [rows[part] for part in ("9b", "11a", "11b", "11c", "11d")] == [True] * 5
+    assert found.misprint.value < found.misprint.lower
+    assert "(V.35)" in found.tables()[0].notes[-1]
+    assert lemma_bounds(model("onemax_L2")).misprint is None
+
+
+def test_the_table_says_why_lemmas_12_and_13_are_not_computed():
+    verdict = CrossEntropy(OneMax(1), 2, 1, "alternate(1/2, 1/(t+1)^2)").verify()
+    assert [verdict.checks[f"Lemma {number}"].hypothesis.holds for number in (12, 13)] == [False, True]
+    assert "No finite computation" in verdict.tables()[0].notes[-1]

@@ -77,10 +77,11 @@ def test_finer_scales_and_irregular_formulas(smoothing, expected):
 
 
 def test_what_the_toolkit_cannot_classify_is_not_blamed_on_the_paper():
-    every_other = sympy.Piecewise((sympy.S.Half, sympy.Eq(sympy.Mod(t, 2), 0)), (1 / (t + 1) ** 2, True))
-    assert answers(every_other) == (UNKNOWN,) * 3
-    assert answers((2 + (-1) ** t) / (5 * (t + 1))) == (UNKNOWN, NO, OPEN)
-    assert "could not classify" in classify_schedule(every_other, 3).reach.reason
+    rarely = sympy.Piecewise((sympy.S.Half, sympy.Eq(sympy.Mod(t, 101), 0)), (1 / (t + 1) ** 2, True))
+    assert answers(rarely) == (UNKNOWN,) * 3
+    assert answers((2 + sympy.sin(t)) / (5 * (t + 1))) == (UNKNOWN, NO, OPEN)
+    assert answers((2 + (-1) ** t) / (5 * (t + 1))) == (OPEN, NO, OPEN)  # P_t is about t^(-2/5).
+    assert "could not classify" in classify_schedule(rarely, 3).reach.reason
     assert "paper does not decide this" in classify_schedule("1/(t+1)", 3).reach.reason
     with pytest.raises(InputError, match="undecided"):
         bool(classify_schedule("1/(t+1)", 3).reach)
@@ -182,3 +183,37 @@ def test_a_long_continued_fraction_is_refused_as_text_and_as_a_formula():
 def test_a_float_on_the_border_of_theorem_1a_is_read_as_meant(factor, length):
     assert classify_schedule(factor / (t + 1), length).reach.holds is True
     assert classify_schedule((factor + 1e-9) / (t + 1), length).reach.holds is None
+
+
+ALTERNATING = [
+    "alternate(1/2, 1/(t+1)^2)",
+    "(1 - (-1)^t)/4 + (1 + (-1)^t)/(2*(t+1)^2)",
+    sympy.Piecewise((sympy.S.Half, sympy.Eq(sympy.Symbol("t") % 2, 1)), ((sympy.Symbol("t") + 1) ** -2, True)),
+]
+
+
+@pytest.mark.parametrize("schedule", ALTERNATING)
+def test_lemma_13_decides_rates_that_alternate(schedule):
+    found = classify_schedule(schedule, 3)
+    assert [str(found.schedule.rate(t)) for t in (1, 2, 3, 4)] == ["1/2", "1/9", "1/2", "1/25"]
+    assert (found.reach.answer, found.samples.answer, found.density.answer) == ("fails", "undecided", "holds")
+    assert "Lemma 13" in found.density.reason
+    assert classify_schedule(schedule, 3, unrestricted=False).density.answer == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("turns", "answers"),
+    [
+        ("1/2, 1/(t+1)", ("fails", "undecided", "undecided")),
+        ("1/2, 1/3", ("fails", "holds", "holds")),
+        ("2^-t, 1/(t+1)^2, 1/3", ("fails", "undecided", "holds")),
+        ("2^-t, 1/(t+1)^2", ("holds", "fails", "fails")),
+        ("1/(t+1), 1/(t+1)^2", ("holds", "fails", "undecided")),  # P_t is about t^(-1/2), and L = 2.
+        ("3/(t+3), 1/(t+1)^2", ("fails", "undecided", "undecided")),
+        ("1/2, 1", ("fails", "undecided", "undecided")),
+        ("1/2, 4/t^2", ("fails", "undecided", "undecided")),
+    ],
+)
+def test_other_rates_that_take_turns(turns, answers):
+    found = classify_schedule(f"alternate({turns})", 2)
+    assert (found.reach.answer, found.samples.answer, found.density.answer) == answers
