@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from evochain.files.saved import SavedResult
     from evochain.loading import load, load_study
     from evochain.models.ce.study import CEStudy
+    from evochain.models.ea.study import EAStudy
     from evochain.models.ga import GAStudy
     from evochain.report import write_report
     from evochain.saving import save_study
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CEStudy",
+    "EAStudy",
     "GAStudy",
     "SavedResult",
     "load",
@@ -37,6 +39,7 @@ _HOMES = {
     "load_search": "searching",
     "search": "searching",
     "CEStudy": "models.ce.study",
+    "EAStudy": "models.ea.study",
     "GAStudy": "models.ga",
     "load_study": "loading",
     "save_study": "saving",

@@ -41,7 +41,7 @@ def load(path: PathLike, *, entries: Meaning | None = None, normalize: bool = Fa
 
 
 def load_study(path: PathLike, **overrides: object) -> Any:
-    """The study in a TOML file: a `GAStudy` or a `CEStudy`, as its key `model` says.
+    """The study in a TOML file: a `GAStudy`, an `EAStudy` or a `CEStudy`, as its key `model` says.
 
     Args:
         path: The file.

@@ -65,7 +65,7 @@ def hitting(subject: HasRuntime | HasChain, settings: HittingSettings) -> Answer
 
 def _of_chain(subject: HasChain, settings: HittingSettings) -> Answer:
     """The probability of a hit and its mean time, from the start and from every state."""
-    chain, parameters = subject.chain()
+    chain, parameters = subject.exact_chain() if settings.exact else subject.chain()
     names = settings.targets or list(subject.targets)
     if not names:
         raise InputError(say("name the targets with {}: {}", setting("targets"), _choices(chain)))

@@ -21,7 +21,7 @@ def stationary(subject: HasLongRun | HasChain, settings: Precision) -> Answer:
     """The model's own answer, or else the stationary law of its chain, or one for each closed class."""
     if isinstance(subject, HasLongRun) and not (settings.exact and isinstance(subject, HasChain)):
         return subject.long_run(settings.floats)
-    chain, parameters = subject.chain()
+    chain, parameters = subject.exact_chain() if settings.exact else subject.chain()
     return solved(chain, settings, partial(_laws, subject)).at(parameters)
 
 

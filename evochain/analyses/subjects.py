@@ -84,6 +84,10 @@ class HasChain(Subject):
     def chain(self) -> tuple[Chain, Parameters]:
         """The chain, and the parameters that chose it."""
 
+    def exact_chain(self) -> tuple[Chain, Parameters]:
+        """The same for a caller who waits for exact values, if `chain` may choose floats to save time."""
+        return self.chain()
+
     def random_start(self) -> Mapping[State, Value] | None:
         """The law from which the algorithm starts, if it has one."""
         return None

@@ -12,6 +12,7 @@ from evochain.figures.diagrams import cheapest_tree, state_diagram
 from evochain.figures.failing import failure_probability
 from evochain.figures.matrices import heat_map
 from evochain.figures.missing import miss_probability
+from evochain.figures.rates import runtime_by_rate
 from evochain.figures.reaching import hitting_cdf
 from evochain.figures.runs import density_paths, success_rate
 from evochain.figures.runtimes import drift, mean_curve, runtime_distribution
@@ -35,6 +36,7 @@ __all__ = [
     "miss_probability",
     "regions",
     "render",
+    "runtime_by_rate",
     "runtime_distribution",
     "save",
     "state_diagram",

@@ -2,10 +2,12 @@
 
 from evochain.models import ga
 from evochain.models.ce import keys as ce
+from evochain.models.ea import keys as ea
 from evochain.models.specification import Specification
 
 MODELS: list[Specification] = [
     ga.SPECIFICATION,
     ce.CROSS_ENTROPY,
     ce.ANTS,
+    ea.SPECIFICATION,
 ]

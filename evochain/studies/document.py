@@ -123,7 +123,7 @@ class Document:
                 raise InputError(f"{key.replace('_', '-')} does not apply to {kind}")
         for name, table in self.data.items():
             for key in set(known) & table.keys() if isinstance(table, dict) and name in known else ():
-                if key not in ("length", "visibility"):
+                if key not in ("length", "gap", "visibility"):
                     raise InputError(f"{self.place(key)}{key} stands inside [{name}]; move it above the first table")
         return validated(schema, self.data | dict(self.overrides), self.place)
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import copy
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from markov.analysis.first_passage import FirstPassage
 from markov.chain import Chain
-from markov.domains import RATIONALS, WIDE, Domain, Wide
+from markov.domains import RATIONALS, WIDE, Domain
 from markov.ea import reach, tuning
 from markov.ea.landscape import Objective, read_landscape
 from markov.ea.lumpings import LUMPINGS, Lumping
@@ -21,11 +22,13 @@ from markov.ea.mutation import Mutation, Standard
 from markov.ea.results import OptimalRate, Runtime
 from markov.ea.scheme import Scheme
 from markov.elimination.accuracy import PROMISE, conversion_notes
-from markov.elimination.effort import OverBudgetError, most_seconds
+from markov.elimination.effort import OverBudgetError, most_seconds, time_limit
 from markov.elimination.storage import alike, compact
-from markov.problems import BitProblem
-from markov.results.law import Law
-from trees.common.containers.arrays import objects
+from markov.inputs.arguments import Times, read_time, read_times
+from markov.problems import BitProblem, named_problem
+from markov.results.law import Law, StateFunction
+from markov.results.means import MeanCurve, Means
+from trees.common.containers.frozen import Frozen
 from trees.common.errors import InputError, TooLargeError
 from trees.common.showing.results import Result
 from trees.common.showing.states import State, StateMap, States
@@ -35,6 +38,8 @@ from trees.common.wording.text import is_sympy, listing, quote
 from trees.common.wording.values import Number, Value
 from trees.numbers.parameters import read_parameter
 from trees.numbers.scalars import as_integer
+
+Found = TypeVar("Found")
 
 MOST_PARENTS = 1000
 MOST_OFFSPRING = 10**6
@@ -81,6 +86,8 @@ class EA(Result):
         default: Number | None = None,
         lumping: str | None = None,
     ) -> None:
+        if isinstance(problem, str):
+            problem = named_problem(problem, **({} if length is None else {"length": length}))
         self.problem, self.landscape = problem, read_landscape(problem, length, default)
         self.length = self.landscape.length
         self.parents = _count(parents, "the number of parents", MOST_PARENTS)
@@ -95,6 +102,7 @@ class EA(Result):
         plus = self.selection == "plus"
         scheme = Scheme(self.length, self.parents, self.offspring, plus, crossing, self.mutation.flips())
         self._lumping = _chosen([kind(self.landscape, scheme) for kind in LUMPINGS], lumping)
+        self.lumping_given = lumping is not None
         self._chains: dict[Domain, Chain] = {}
 
     @property
@@ -112,7 +120,7 @@ class EA(Result):
         return f"({scheme.parents}{sign}{scheme.offspring}) {noun}"
 
     def summary(self) -> Sequence[str]:
-        named = isinstance(self.problem, BitProblem | str)
+        named = isinstance(self.problem, BitProblem)
         problem = str(self.problem) if named else say("a fitness on {:,} bits", self.length)
         operators = [self.mutation.describe(self.length)]
         if self._lumping.scheme.crossover_rate:
@@ -127,18 +135,23 @@ class EA(Result):
 
     # The chain
 
+    @property
+    def has_exact_rates(self) -> bool:
+        """Whether the transition probabilities are rational, and no float has entered them."""
+        crossing = self._crossover.exact or not self._lumping.scheme.crossover_rate
+        return crossing and self.mutation.domain(self.length) is RATIONALS
+
     def _domain(self, exact: bool | None) -> Domain:
         own = self.mutation.domain(self.length)
         if own.symbolic and exact is False:
             raise InputError("floats need a mutation rate that is a number, not a formula")
         if own.symbolic:
             return own
-        possible = own is RATIONALS and (self._crossover.exact or not self._lumping.scheme.crossover_rate)
-        if exact and not possible:
+        if exact and not self.has_exact_rates:
             raise InputError(
                 'exact values need rational rates, given as fractions or as text such as "1/10", and a whole exponent'
             )
-        if exact is None and possible:
+        if exact is None and self.has_exact_rates:
             seconds = reach.seconds(self._lumping, self.mutation, RATIONALS, self.length)
             exact = seconds <= min(reach.PATIENCE, most_seconds())
         return RATIONALS if exact else WIDE
@@ -213,8 +226,12 @@ class EA(Result):
 
     # What a runtime analysis reports
 
-    def _clock(self, unit: str) -> tuple[int, int]:
-        """The time at the start, and that of a generation."""
+    def clock(self, unit: str) -> tuple[int, int]:
+        """The time at the start, and that of a generation.
+
+        Args:
+            unit: "generations" or "evaluations".
+        """
         return (0, 1) if _one_of(unit, UNITS, "the unit") == "generations" else (self.parents, self.offspring)
 
     def runtime(self, unit: str = "generations", *, exact: bool | None = None) -> Runtime:
@@ -228,7 +245,7 @@ class EA(Result):
         >>> T.mean, T.variance, T.quantile(0.9)
         (Fraction(2, 1), Fraction(1, 1), 3)
         """
-        clock, chain = self._clock(unit), self.chain(exact)
+        clock, chain = self.clock(unit), self.chain(exact)
         matrix, start = alike(chain.stored, self.random_start().stored)
         passage = FirstPassage(matrix, chain.structure, chain.structure.mask(chain.positions("optimum")), start)
         found = Runtime(passage, chain.notes, clock, unit.strip().lower(), self.lumping, self.summary())
@@ -238,6 +255,56 @@ class EA(Result):
             except OverBudgetError:
                 return self.runtime(unit, exact=False)
         return found
+
+    def fixed_budget(self, times: Times, unit: str = "generations", *, exact: bool | None = None) -> MeanCurve:
+        """The mean fitness of the best parent at each time. Under plus-selection that is the best fitness so far.
+
+        Args:
+            times: A list of times, which may be huge, or a number, for the end of each generation up to then.
+            unit: "generations", or "evaluations", of which only whole generations count.
+            exact: As for `chain`.
+
+        >>> dict(EA("onemax", length=2).fixed_budget(2, "evaluations"))
+        {1: Fraction(1, 1), 2: Fraction(11, 8)}
+        """
+        (first, each), listed = self.clock(unit), isinstance(times, Iterable) and not isinstance(times, str)
+        wanted = read_times(times) if listed else [read_time(times)]
+        if wanted[0] < first:
+            raise InputError(f"the first parents take {first} evaluations, so the budget cannot be {wanted[0]}")
+        steps = [(time - first) // each for time in wanted]
+        if not listed:
+            steps = list(read_times(steps[0]))
+            wanted = [first + each * step for step in steps]
+        fitness, start = self.best_fitness(), self.random_start()
+        curve = self._if_quick(lambda chain: chain.mean_curve(fitness, sorted(set(steps)), start), exact)
+        headings, title = (unit.strip().lower(), "mean best fitness"), "The mean fitness of the best parent"
+        return MeanCurve(States(wanted), [curve[step] for step in steps], headings, title, curve.tables()[0].notes)
+
+    def drift(self, potential: StateFunction | None = None, *, exact: bool | None = None) -> Means:
+        """The mean fall of a potential in one generation, from each state.
+
+        Args:
+            potential: A function of the state, or a mapping. By default, what the best parent lacks to the optimum.
+            exact: As for `chain`.
+
+        >>> EA("onemax", length=2).drift()[1]
+        Fraction(1, 4)
+        """
+        if potential is not None:
+            return self.chain(exact).drift(potential)
+        # The optimum itself would only add rounding to each difference.
+        fall = self.chain(exact).drift({state: -fitness for state, fitness in self.best_fitness().items()})
+        title = "Drift: the mean gain of the best fitness in one generation"
+        return Means(self.states, list(fall.values()), ("state", "drift"), title, fall.tables()[0].notes)
+
+    def _if_quick(self, analysis: Callable[[Chain], Found], exact: bool | None) -> Found:
+        """Unless told, exact values give way to floats where they would be slow."""
+        chain = self.chain(exact)
+        if exact is None and chain.stored.domain is RATIONALS:
+            with suppress(TooLargeError), time_limit(min(reach.PATIENCE, most_seconds())):
+                return analysis(chain)
+            chain = self.chain(exact=False)
+        return analysis(chain)
 
     def with_mutation(self, mutation: Mutation) -> EA:
         """The same EA with another mutation.
@@ -253,13 +320,14 @@ class EA(Result):
         other._lumping = replace(self._lumping, scheme=replace(self._lumping.scheme, flips=mutation.flips()))
         return other
 
-    def optimal_rate(self, unit: str = "generations") -> OptimalRate:
+    def optimal_rate(self, unit: str = "generations", *, seconds: Number | None = None) -> OptimalRate:
         """The rate p at which `Standard(p)`, in place of this EA's mutation, gives the least mean runtime.
 
         For short strings that is proven. Otherwise it is the best that a search of (0, 1] finds, and is so labelled.
 
         Args:
             unit: That of the result's `runtime`.
+            seconds: The estimated work beyond which it is refused; by default five minutes.
 
         >>> best = EA("leadingones", length=4).optimal_rate()
         >>> round(best.rate, 6), best.proven
@@ -267,24 +335,23 @@ class EA(Result):
         """
         import sympy
 
-        self._clock(unit)
+        first, each = self.clock(unit)
         if len(self.landscape.values) == 1:
             raise InputError("every string is optimal, so every rate has the runtime 0")
+        limit = None if seconds is None else float(read_parameter(seconds, "seconds", above=0).value)
         formula = self.with_mutation(Standard(sympy.Symbol("p")))
-        proven = reach.seconds(formula._lumping, formula.mutation, formula._domain(None), self.length) <= _PROOF_SECONDS
-        mean = formula.runtime().mean if proven else None
-        rate, scanned = (tuning.proven_minimum(mean), []) if is_sympy(mean) else self._searched_rate()
-        runtime = self.with_mutation(Standard(rate)).runtime(unit, exact=False)
-        return OptimalRate(rate, runtime, proven, self.length, scanned)
+        reach.require_fit(formula._lumping, formula.mutation, WIDE, tuning.trials(self.length), limit)
 
-    def _searched_rate(self) -> tuple[float, list[float]]:
-        def log_mean(rate: float) -> float:
-            mean = self.with_mutation(Standard(rate)).runtime().mean
-            return math.inf if mean == math.inf else float(Wide.of(objects([mean])).log10()[0])
+        def mean_at(rate: float) -> Value:
+            return self.with_mutation(Standard(rate)).runtime().mean
 
-        standard = self.with_mutation(Standard())
-        reach.require_fit(standard._lumping, standard.mutation, WIDE, len(tuning.scan(self.length)) + tuning.REFINING)
-        return tuning.searched_minimum(log_mean, self.length)
+        scan = tuning.scan(mean_at, self.length)
+        quick = reach.seconds(formula._lumping, formula.mutation, formula._domain(None), self.length) <= _PROOF_SECONDS
+        mean = formula.runtime().mean if quick else None
+        rate = tuning.proven_minimum(mean) if is_sympy(mean) else tuning.searched_minimum(mean_at, scan)
+        runtime = self.with_mutation(Standard(rate)).runtime(unit)
+        means = Frozen((tried, first + each * generations) for tried, generations in scan.items())
+        return OptimalRate(rate, runtime, is_sympy(mean), self.length, means)
 
 
 def _count(given: int, what: str, most: int) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 
 from markov.ga.fitness import Fitness, FitnessSource
 from markov.ga.populations import genotypes
-from markov.problems import BitProblem, Jump, LeadingOnes, Needle, OneMax, Plateau, Trap, named_problem
+from markov.problems import BitProblem, Jump, LeadingOnes, Needle, OneMax, Plateau, Trap
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.wording.text import quote
@@ -103,8 +103,6 @@ def _words(length: int) -> Indices:
 
 def read_landscape(problem: Objective, length: int | None, default: Number | None) -> Landscape:
     """The landscape of a named problem, of a function of the number of ones, or of a table or function of strings."""
-    if isinstance(problem, str):
-        problem = named_problem(problem, **({} if length is None else {"length": length}))
     if not isinstance(problem, BitProblem | Unitation):
         return _tabulated(FitnessSource(problem, None, length, default))
     if length is not None and _checked_length(length) != problem.length:

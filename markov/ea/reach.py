@@ -16,7 +16,7 @@ from trees.common.errors import TooLargeError
 from trees.common.machine.limits import GIGABYTE, memory_budget
 from trees.common.wording.sentences import Remedy, joined, say
 
-PATIENCE = 10.0
+PATIENCE = 5.0
 """The seconds that exact numbers, or a coarser lumping, may cost unasked."""
 
 
@@ -58,9 +58,11 @@ def seconds(lumping: Lumping, mutation: Mutation, domain: Domain, length: int) -
     return size.operations * (2e-5 + 1e-6 * degree) + solving
 
 
-def require_fit(lumping: Lumping, mutation: Mutation, domain: Domain, chains: int = 1) -> None:
+def require_fit(
+    lumping: Lumping, mutation: Mutation, domain: Domain, chains: int = 1, most: float | None = None
+) -> None:
     """Refuse so many chains if they are out of reach, and name the length that would fit."""
-    length, limit = lumping.scheme.length, most_seconds(domain) / chains
+    length, limit = lumping.scheme.length, (most or most_seconds(domain)) / chains
     if seconds(lumping, mutation, domain, length) <= limit:
         return
     lengths = range(lumping.scheme.flips or 2, length)

@@ -1,6 +1,6 @@
 """What an EA's questions return."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from markov.analysis.first_passage import FirstPassage
@@ -8,6 +8,7 @@ from markov.results.times import StepCount
 from trees.common.showing.results import Result
 from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
+from trees.common.wording.values import Value
 
 
 class Runtime(StepCount):
@@ -45,8 +46,8 @@ class OptimalRate(Result):
     proven: bool
     """Whether no rate in (0, 1] is better. Otherwise `rate` is the best that a search found."""
     length: int
-    scanned: Sequence[float]
-    """The rates that were tried before the search narrowed, rising."""
+    scan: Mapping[float, Value]
+    """The mean runtime at rates across (0, 1], rising."""
 
     def summary(self) -> Sequence[str]:
         digits = ".12g" if self.proven else ".5g"
@@ -63,8 +64,8 @@ class OptimalRate(Result):
         grounds = say(
             "This is an estimate: {:,} rates from {:.2g} to 1 were scanned, and each dip among them was refined. The "
             "runtime at this rate is accurate, and so bounds the least from above; a narrower dip is not ruled out.",
-            len(self.scanned),
-            self.scanned[0],
+            len(self.scan),
+            min(self.scan),
         )
         return [say("The best rate of standard bit mutation that was found is {}.", found), grounds]
 

@@ -129,7 +129,7 @@ def test_what_it_cannot_do_is_refused(run, line, message):
     assert message in text
 
 
-@pytest.mark.parametrize("line", ["", 'model = "ea"\n', "model = [1]\n"])
+@pytest.mark.parametrize("line", ["", 'model = "es"\n', "model = [1]\n"])
 def test_a_study_is_never_taken_for_another_model(run, line):
     Path("s.toml").write_text(f"format = 1\n{line}samples = 2\nelite = 1\nsmoothing = 1\n[cost]\n0 = 0\n1 = 1\n")
     with pytest.raises(InputError, match=r"the models are ga, .*one-plus-one"):

@@ -179,3 +179,38 @@ def test_a_refusal_names_a_length_that_fits(make):
 def test_refusals(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_needle_by_its_eigenvalues():
+    """The parent walks freely, with the eigenvalues (1 - 2p)^k. So does that of the (1,1) EA, whatever the fitness."""
+    n = 1100
+    with mpmath.workdps(30):
+        right = sum(math.comb(n, k) / (1 - (1 - mpmath.mpf(2) / n) ** k) for k in range(1, n + 1))
+        for ea in (EA(Needle(n)), EA(Jump(n, 7), selection="comma")):
+            assert abs(ea.runtime().mean / right - 1) < 1e-12
+
+
+def test_the_fixed_budget_curve_of_rls():
+    """Each zero is still there after t steps with the chance (1 - 1/n)^t."""
+    rls = EA(OneMax(20), mutation=Flip(1))
+    assert dict(rls.fixed_budget(5)) == {t: 20 - 10 * Fraction(19, 20) ** t for t in range(6)}
+    assert rls.fixed_budget([4], "evaluations")[4] == rls.fixed_budget([3])[3]
+    assert_close(rls.fixed_budget([10**9])[10**9], 20)
+
+
+def test_a_budget_counts_whole_generations():
+    ea = EA(Unitation([-2, 0, -1, 3]), 2, 3, "comma")
+    curve = ea.fixed_budget(3)
+    assert dict(ea.fixed_budget(9, "evaluations")) == {2: curve[0], 5: curve[1], 8: curve[2]}
+    assert dict(ea.fixed_budget([4, 5, 7], "evaluations")) == {4: curve[0], 5: curve[1], 7: curve[1]}
+    assert curve[0] == Fraction(-2 * 1 - 1 * 15 + 3 * 15, 64)
+    with pytest.raises(InputError, match="take 2 evaluations"):
+        ea.fixed_budget([1], "evaluations")
+
+
+def test_the_drift():
+    assert dict(EA(OneMax(5), mutation=Flip(1)).drift()) == {k: Fraction(5 - k, 5) for k in range(6)}
+    ea = EA(Jump(6), 2, crossover_rate="1/2")
+    falls = ea.drift(ea.chain().hitting_times("optimum"))
+    assert all(fall == (state not in ea.chain().labels["optimum"]) for state, fall in falls.items())
+    assert_close(EA(Trap(200)).drift()[0], Fraction(1, 200**200))

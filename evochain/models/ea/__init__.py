@@ -1,0 +1,1 @@
+"""Evolutionary algorithms: `keys` reads and writes their study files, and `study` answers for them."""
