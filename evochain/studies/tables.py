@@ -17,7 +17,7 @@ from trees.numbers.floats import is_printed_float
 from trees.numbers.scalars import as_number
 
 if TYPE_CHECKING:
-    from markov.problems import Problem
+    from markov.problems import BitProblem
 
 _KEY_HEADINGS = frozenset({"genotype", "genotypes", "solution", "string", "bits", "bit string", "individual", "x"})
 _QUANTITIES = {
@@ -36,7 +36,7 @@ class ValueTable:
     default: Number | None = None
     problem: str | None = None
 
-    def named_problem(self, length: int | None) -> Problem:
+    def named_problem(self, length: int | None) -> BitProblem:
         """The problem that the table names, of the study's `length` unless it has its own."""
         from markov.problems import named_problem
 

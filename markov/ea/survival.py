@@ -118,7 +118,7 @@ def _rows(scheme: Scheme, breeding: Breeding, states: Indices) -> Sparse:
     top, everyone = breeding.offspring.shape[1], np.arange(len(states))
     rivals = _Rivals(submatrix(breeding.offspring, states, np.arange(top)))
     parents = breeding.parents[states] if scheme.plus else np.zeros_like(breeding.parents[states])
-    found = []
+    found: list[tuple[Indices, Indices, Array]] = []
     for newcomers in scheme.newcomers:
         best_dropped = parents[:, max(newcomers - 1, 0)]
         worst_kept = parents[:, newcomers] if newcomers < scheme.parents else np.full(len(states), top)

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from flint import arb, fmpz_poly
+from flint import acb, arb, fmpz_poly
 
 from markov.domains import Wide
 from trees.common.balls import precision
@@ -37,7 +37,8 @@ def proven_minimum(mean: sympy.Expr) -> float:
     while (poles := slope.gcd(bottom)).degree() > 0:
         slope //= poles
     with precision(_BITS + slope.height_bits()):
-        roots = [root.real for root, _ in slope.complex_roots() if root.imag.is_zero()]
+        isolated = cast("list[tuple[acb, int]]", slope.complex_roots())  # Its stub omits the multiplicities.
+        roots = [root.real for root, _ in isolated if root.imag.is_zero()]
         points = [root for root in roots if not (root < 0 or root > 1)] + ([arb(1)] if bottom(1) else [])
         values = [top(point) / bottom(point) for point in points]
         if any(value.rel_accuracy_bits() < 110 for value in values):

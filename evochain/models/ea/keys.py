@@ -93,7 +93,9 @@ def _mutation(keys: Keys, document: Document) -> Mutation:
     key = _PARAMETER_OF[kind]
     parameters = [getattr(keys, key)] if key in given else []
     with document.at(key):
-        return {"standard": Standard, "flip": Flip, "heavy-tailed": HeavyTailed}[kind](*parameters)
+        if kind == "flip":
+            return Flip(*parameters)
+        return Standard(*parameters) if kind == "standard" else HeavyTailed(*parameters)
 
 
 def _write(ea: object) -> Written | None:

@@ -166,7 +166,8 @@ class Columns(Lumping):
             if not len(chosen):
                 continue
             places, counts, chances = self._crossed(names[chosen], kept, h, coins)
-            rows, reached = chosen[places], tables.number(counts)
+            rows: Indices = chosen[places]
+            reached = tables.number(counts)
             chances = chances * shares[rows]
             for newcomer in reversed(range(parents - h, parents)):
                 if newcomer < parents - 1:
@@ -208,10 +209,10 @@ class Columns(Lumping):
                 sources, lines = np.unique(by_table.indices[stored], return_inverse=True)
                 before = chances.domain.zeros((len(sources), len(block)))
                 before[lines, places] = by_table.data[stored]
-                lines, places, after = entries(product(before, mutation.matrix(sizes)))
-                found.append((sources[lines], block[places], after))
-        origins, ends, weights = zip(*found, strict=True)
-        return np.concatenate(origins), np.concatenate(ends), concatenate(weights)
+                moved, ends, after = entries(product(before, mutation.matrix(sizes)))
+                found.append((sources[moved], block[ends], after))
+        origins, tables, weights = zip(*found, strict=True)
+        return np.concatenate(origins), np.concatenate(tables), concatenate(weights)
 
 
 def _tossed(

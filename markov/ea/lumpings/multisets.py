@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import accumulate, combinations_with_replacement
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from markov.elimination.storage import Matrix, Sparse, as_sparse, dense, merged_
 from markov.ga.populations import Multisets, SortedStates, genotypes, multiset_count
 from trees.common.containers.arrays import Indices
 from trees.common.showing.states import State, States
+
+Kind = TypeVar("Kind", int, str)
 
 COMPILED_KINDS = 128
 """If mutation leads from one kind to more than this many, floats take the compiled loops."""
@@ -47,7 +50,7 @@ class OfKinds(Lumping):
     def _named(self, kinds: Sequence[State]) -> States:
         return States(kinds if self.scheme.parents == 1 else combinations_with_replacement(kinds, self.scheme.parents))
 
-    def _state(self, kinds: Sequence[int] | Sequence[str]) -> State:
+    def _state(self, kinds: Sequence[Kind]) -> State:
         return kinds[0] if len(kinds) == 1 else tuple(sorted(kinds))
 
     @cached_property
