@@ -160,6 +160,6 @@ def test_the_map_lists_every_page():
 
 def test_the_api_page_lists_every_public_name():
     listed = api_names()
-    assert len(listed) == 9
+    assert len(listed) == 10
     for package, names in listed.items():
         assert names == set(importlib.import_module(package).__all__), package
