@@ -53,7 +53,9 @@ def race(model, count: int | None) -> Race:
         near = np.sort(1 - eigenvalues.real)[1 : len(rates) + 1]
         return np.allclose(list(map(float, rates)), near, atol=1e-6) and 0.5 < rates[0] * 10.0**longest < 100
 
-    return Race(chain.spectral_gap if count is None else partial(chain.slow_rates, count), lambda: np.linalg.eigvals(P), agree)
+    return Race(
+        chain.spectral_gap if count is None else partial(chain.slow_rates, count), lambda: np.linalg.eigvals(P), agree
+    )
 
 
 CASES = [

@@ -1,7 +1,7 @@
 """What any chain has, whether its time passes in steps or continuously.
 
-Nothing here counts steps. The entries off the diagonal may be probabilities or
-rates: the classes, the stationary laws and the hitting quantities follow from them by the same elimination.
+Nothing here counts steps. The entries off the diagonal may be probabilities or rates: the classes, the stationary laws
+and the hitting quantities follow from them by the same elimination. For rates, -Q stands where I - P is written.
 
 T = min{t >= 0: X_t is a target} is the hitting time.
 """
@@ -10,34 +10,39 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 import numpy as np
 
-from markov.analysis import derived, hitting, passage, stationary
+from markov.analysis import costs, derived, hitting, passage, quasi_stationary, sensitivity, spectrum, stationary
+from markov.analysis.evolution import require_numbers
 from markov.analysis.structure import Structure
-from markov.domains import Array, RationalFunctions
-from markov.elimination.accuracy import conversion_notes, noting
-from markov.elimination.storage import Matrix, alike, entries, in_floats
+from markov.domains import RATIONALS, WIDE, Array, RationalFunctions, Wide
+from markov.elimination.accuracy import conversion_notes, noting, report_error
+from markov.elimination.storage import Matrix, alike, entries, entry, in_floats, row_sums
 from markov.inputs.arguments import Partition, read_partition
+from markov.inputs.costs import Costs, read_costs
 from markov.inputs.matrices import Intake, read_entries
 from markov.inputs.selection import Labels, Targets, select
 from markov.inputs.stochastic import Checked
 from markov.results import matrices
 from markov.results.comparison import TOLERANCE, Comparison, lumpability, reversibility
-from markov.results.law import Law, Start, read_law
-from markov.results.values import PairValues, Values
+from markov.results.law import Law, QuasiStationaryLaw, Start, read_law
+from markov.results.values import PairValues, Values, as_reported
 from trees.common.containers.arrays import Floats, Indices, Mask
 from trees.common.containers.frozen import Frozen
 from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
+from trees.common.machine.limits import require_memory
 from trees.common.showing.results import Result
-from trees.common.showing.states import State, States
+from trees.common.showing.states import State, StateMap, States
 from trees.common.wording.sentences import Remedy, joined, say
 from trees.common.wording.text import listing, quote
 from trees.common.wording.values import Number, Value
 from trees.numbers.parameters import read_parameter
+from trees.numbers.scalars import as_integer
 
 if TYPE_CHECKING:
     import networkx
@@ -182,11 +187,13 @@ class BaseChain(Result, Generic[Kind]):
         """The matrix and the start law, in one number system."""
         return alike(self.stored, self.law(start).stored)
 
+    def _shown(self, classes: Sequence[Indices]) -> str:
+        return listing((f"{{{listing(self._listed(members), 4)}}}" for members in classes), count=len(classes))
+
     def _only_class(self, advice: str) -> Indices:
         closed = self.structure.closed_classes
         if len(closed) > 1:
-            classes = (f"{{{listing(self._listed(members), 4)}}}" for members in closed)
-            shown = listing(classes, count=len(closed))
+            shown = self._shown(closed)
             refusal = f"the stationary law is not unique: there are {len(closed):,} closed classes, {shown}."
             raise InputError(joined([refusal, advice]))
         return closed[0]
@@ -220,6 +227,129 @@ class BaseChain(Result, Generic[Kind]):
             values = stationary.class_laws(self.stored, self.structure)
         closed = self.structure.closed_classes
         return tuple(Law(self.states, values[at], notes, at=at, labels=self.labels) for at in closed)
+
+    def long_run(self, start: Start) -> Law:
+        """The mean share of time in each state over a long run. Every chain has one, whatever its classes and periods.
+
+        Args:
+            start: A state, or anything else that `law` takes.
+
+        >>> from markov import Chain
+        >>> Chain([[1, 0, 0], ["1/4", "1/4", "1/2"], [0, 0, 1]]).long_run(1)[2]
+        Fraction(2, 3)
+        """
+        P, law = self._started(start)
+        with noting(self.notes) as notes:
+            shares = stationary.long_run(P, self.structure, law)
+        return Law(self.states, shares, notes, title="Long-run law", labels=self.labels)
+
+    def stationary_derivative(
+        self, parameter: sympy.Symbol | str, at: Mapping[sympy.Symbol | str, Number] | None = None
+    ) -> StateMap[Value]:
+        """The derivative of the stationary law of a symbolic chain in one of its parameters.
+
+        Args:
+            parameter: A symbol, or its name.
+            at: A value for every parameter. The law is then never found as a formula, so larger chains are in reach.
+                By default the result holds formulas.
+
+        >>> import sympy
+        >>> from markov import Chain
+        >>> p = sympy.Symbol("p")
+        >>> Chain([[1 - p, p], [1, 0]]).stationary_derivative(p, at={p: "1/2"})[1]
+        Fraction(4, 9)
+        """
+        domain = self._field()
+        [symbol], _ = domain.point({parameter: 0})
+        if at is None:
+            law = self.stationary()
+            slopes, notes = [sensitivity.slope(law[x], symbol) for x in self.states], list(law.tables()[0].notes)
+        else:
+            point, inexact = domain.point(at)
+            if missing := domain.parameters - point.keys():
+                raise InputError(f"at needs a value for {listing(sorted(map(str, missing)))} too")
+            root = cast("BaseChain[Kind]", self.subs(at))._only_class("It has no derivative there.")[0]
+            with noting(self.notes) as notes:
+                slopes = sensitivity.stationary_derivative(self.stored, symbol, point, root, not inexact)
+            notes = notes or [RATIONALS.trust if isinstance(slopes[0], Fraction) else WIDE.trust]
+        title = say("Derivative of the stationary law in {}", str(symbol))
+        return StateMap(self.states, slopes.__getitem__, "derivative", title, notes)
+
+    def quasi_stationary(self, subset: Targets) -> QuasiStationaryLaw:
+        """The law given that the chain has stayed in `subset` for a long time, with its `rate` of leaving.
+
+        The rate is the least eigenvalue of I - P on the subset, and the law is its left eigenvector. An exact chain
+        gives fractions if the rate is rational and the subset small, and otherwise floats.
+
+        Args:
+            subset: A set of states, a predicate or a label.
+
+        >>> from markov import Chain
+        >>> law = Chain([["1/2", "1/2", 0], ["1/8", "1/2", "3/8"], [0, 0, 1]]).quasi_stationary({0, 1})
+        >>> law[0], law.rate
+        (Fraction(1, 3), Fraction(1, 4))
+        """
+        require_numbers(self.stored)
+        inside, steps = self._mask(subset), not self.continuous
+        with noting(self.notes) as notes:
+            classes = quasi_stationary.slowest_classes(self.stored, np.flatnonzero(inside), steps)
+            if steps and len(classes[0]) == 1 and not entry(self.stored, *classes[0].repeat(2)):
+                raise InputError("no run stays in this subset for long, as no state in it can be visited twice")
+            if len(classes) > 1:
+                raise InputError(
+                    f"the quasi-stationary law is not determined: the classes {self._shown(classes)} of the subset "
+                    "are left equally slowly, to 11 digits or more. Choose a subset that holds one of them."
+                )
+            found = quasi_stationary.quasi_stationary(self.stored, self.structure, inside, classes[0], steps)
+            report_error(found.error)
+        title = self._title("Quasi-stationary law on", inside)
+        law = QuasiStationaryLaw(self.states, found.law, notes, title=title, at=found.support, labels=self.labels)
+        law.rate = found.rate.item(0) if law.exact else as_reported(Wide.of(found.rate), found.error, self.exact)
+        return law
+
+    # Relaxation
+
+    def slow_rates(self, k: Number) -> tuple[Value, ...]:
+        """The k least non-zero eigenvalues of I - P, for a reversible chain: rising, and as often as each occurs.
+
+        Each has its digits however small it is. Those of a small exact chain are fractions if all its eigenvalues are.
+
+        Args:
+            k: How many, at most the number of states less that of the classes.
+
+        >>> from markov import Chain
+        >>> [f"{rate:.10g}" for rate in Chain([[1, 1e-60, 0], [0.5, 0, 0.5], [0, 1e-60, 1]]).slow_rates(2)]
+        ['1e-60', '1']
+        """
+        require_numbers(self.stored)
+        count, most = as_integer(k, "the number of rates", 1), len(self.states) - len(self.structure.roots)
+        flows = spectrum.stationary_flows(self.stored, self.structure)
+        if flows is None or flows.skew > self._tolerance(None):
+            reason = self.is_reversible().reason
+            raise InputError(f"slow_rates needs a reversible chain, whose eigenvalues are real. {reason}")
+        if count > most:
+            raise InputError(f"this chain has {most:,} non-zero rates, not {quote(count)}")
+        if rational := spectrum.rational_rates(self.stored):
+            return tuple(rational[:count])
+        rates, error = spectrum.slow_rates(flows, count)
+        return tuple(as_reported(rates[j : j + 1], error, self.exact) for j in range(count))
+
+    def _mixing_inputs(self, start: Start | None) -> tuple[Matrix, Array, Array]:
+        """The matrix, its stationary law, and the start laws as rows."""
+        self._only_class(say("Ask {} instead.", ONE_CLASS))
+        size = len(self.states)
+        if start is None:
+            require_memory(150 * size**2, f"the worst start among {size:,} states", "Give a start.")
+            P, starts = self.stored, self.stored.domain.indicator(np.eye(size, dtype=bool))
+        else:
+            P, starts = self._started(start)
+        require_numbers(P)
+        q = alike(P, self.stationary().stored)[1]
+        if not (P.domain.exact or self.continuous):
+            # Powers scale the rows to sums of 1, and a small distance would show the difference.
+            q = q * row_sums(P)
+            q = q / q.sum()
+        return P, q, starts.reshape((-1, size))
 
     def is_reversible(self, tolerance: Number | None = None) -> Comparison:
         """Whether a positive law q has q(x) P[x, y] = q(y) P[y, x].
@@ -269,6 +399,53 @@ class BaseChain(Result, Generic[Kind]):
         title = self._title("Mean time to reach", goal)
         return Values(self.states, times, "mean time", title, notes, infinite=infinite)
 
+    def conditional_hitting_times(self, targets: Targets, avoiding: Targets | None = None) -> Values:
+        """The mean time until the chain is in `targets`, given that it gets there; inf where it cannot.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+            avoiding: Likewise. Only the runs that are in the targets before they are in this set then count.
+
+        >>> from markov import Chain
+        >>> Chain([[1, 0, 0], ["1/4", "1/4", "1/2"], [0, 0, 1]]).conditional_hitting_times({2})[1]
+        Fraction(4, 3)
+        """
+        if avoiding is None:
+            avoided, goal = self.structure.nothing(), self._mask(targets)
+        else:
+            avoided, goal = self._apart(avoiding, targets, "the targets and the avoided set")
+        with noting(self.notes) as notes:
+            times, impossible = costs.conditional_times(self.stored, self.structure, goal, avoided)
+        title = self._title("Mean time of the runs that reach", goal)
+        if avoiding is not None:
+            title = self._title(title + " before", avoided)
+        return Values(self.states, times, "mean time", title, notes, infinite=impossible)
+
+    def hitting_costs(self, targets: Targets, cost: Costs | None = None, move_cost: Costs | None = None) -> Values:
+        """The mean cost that accumulates until the chain is in `targets`; inf where a run may pay for ever.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+            cost: What a step from x, or a unit of time in x, costs: a function of x, or {x: cost} with 0 for the
+                others. No cost is negative.
+            move_cost: What a move from x to y costs besides: a function of x and y, or {(x, y): cost}.
+
+        >>> from markov import Chain
+        >>> Chain([["3/4", "1/4"], [0, 1]]).hitting_costs({1}, {0: 10}, move_cost={(0, 1): 2})[0]
+        Fraction(42, 1)
+        """
+        goal = self._mask(targets)
+        P, each = alike(self.stored, read_costs(self.stored, self.states, goal, cost, move_cost))
+        with noting(self.notes) as notes:
+            means, endless = costs.mean_costs(P, self.structure, goal, each)
+        return Values(self.states, means, "mean cost", self._title("Mean cost to reach", goal), notes, infinite=endless)
+
+    def _apart(self, first: Targets, second: Targets, names: str) -> tuple[Mask, Mask]:
+        masks = self._mask(first), self._mask(second)
+        if (shared := masks[0] & masks[1]).any():
+            raise InputError(f"the state {quote(self.states[shared.argmax()])} is in both {names}")
+        return masks
+
     def committor(self, source: Targets, target: Targets) -> Values:
         """The probability of being in `target` before being in `source`, from each state.
 
@@ -280,9 +457,7 @@ class BaseChain(Result, Generic[Kind]):
         >>> Chain([[0, 1, 0], ["1/4", 0, "3/4"], [0, 1, 0]]).committor({0}, {2})[1]
         Fraction(3, 4)
         """
-        avoided, goal = self._mask(source), self._mask(target)
-        if (shared := avoided & goal).any():
-            raise InputError(f"the state {quote(self.states[shared.argmax()])} is in both the source and the target")
+        avoided, goal = self._apart(source, target, "the source and the target")
         with noting(self.notes) as notes:
             hit, miss = hitting.probabilities(self.stored, self.structure, goal, avoided)
         title = self._title(self._title("Probability of reaching", goal) + " before", avoided)
@@ -378,6 +553,12 @@ class BaseChain(Result, Generic[Kind]):
     def _with_matrix(self, matrix: Matrix, states: States, labels: Mapping[str, Targets]) -> Kind:
         return self._derived(Checked(matrix, tuple(self.notes), self.rounding), states, labels)
 
+    def _field(self) -> RationalFunctions:
+        domain = self.stored.domain
+        if not isinstance(domain, RationalFunctions):
+            raise InputError("this chain has no parameters")
+        return domain
+
     def subs(self, values: Mapping[sympy.Symbol | str, Number]) -> Kind:
         """A symbolic chain with values for its parameters, given by symbol or by name. Floats give a float chain.
 
@@ -390,9 +571,7 @@ class BaseChain(Result, Generic[Kind]):
         >>> Chain([[1 - p, p], [1, 0]]).subs({p: "1/3"}).stationary()[1]
         Fraction(1, 4)
         """
-        domain = self.stored.domain
-        if not isinstance(domain, RationalFunctions):
-            raise InputError("this chain has no parameters")
+        domain = self._field()
         rows, columns, formulas = entries(self.stored)
         raw, inexact = domain.substituted(formulas, values)
         intake = read_entries(self.states, rows, columns, raw)

@@ -19,11 +19,11 @@ from markov.analysis import derived, distance, gap, hitting, means, mixing, phas
 from markov.analysis.evolution import STEP_ERROR, Evolution, report_steps, require_in_range, require_numbers
 from markov.analysis.first_passage import FirstPassage
 from markov.analysis.structure import Structure
-from markov.base import ONE_CLASS, BaseChain
-from markov.domains import RATIONALS, WIDE, Array
+from markov.base import BaseChain
+from markov.domains import RATIONALS, WIDE
 from markov.elimination.accuracy import noting
 from markov.elimination.effort import Budget
-from markov.elimination.storage import Matrix, alike, entry, row_sums
+from markov.elimination.storage import Matrix, entry
 from markov.inputs import reachable
 from markov.inputs.arguments import Times, read_time, read_times
 from markov.inputs.entries import is_zero_entry
@@ -36,7 +36,6 @@ from markov.results.means import MeanCurve, Means
 from markov.results.times import HittingDistribution, StepCount
 from markov.results.values import Values, as_reported
 from trees.common.errors import InputError
-from trees.common.machine.limits import require_memory
 from trees.common.machine.progress import track
 from trees.common.showing.states import State, States
 from trees.common.showing.tables import Table
@@ -361,22 +360,6 @@ class Chain(BaseChain["Chain"]):
         if limit < phases.lasting_distance(P, self.structure, None if start is None else starts[0]):
             return math.inf
         return as_reported(*mixing.mixing_time(P, q, starts, limit, aperiodic=self.periods == (1,)), self.exact)
-
-    def _mixing_inputs(self, start: Start | None) -> tuple[Matrix, Array, Array]:
-        """The matrix, its stationary law, and the start laws as rows."""
-        self._only_class(say("Ask {} instead.", ONE_CLASS))
-        size = len(self.states)
-        if start is None:
-            require_memory(150 * size**2, f"the worst start among {size:,} states", "Give a start.")
-            P, starts = self.stored, self.stored.domain.indicator(np.eye(size, dtype=bool))
-        else:
-            P, starts = self._started(start)
-        require_numbers(P)
-        q = alike(P, self.stationary().stored)[1]
-        if not P.domain.exact:  # Powers scale the rows to sums of 1, and a small distance would show the difference.
-            q = q * row_sums(P)
-            q = q / q.sum()
-        return P, q, starts.reshape((-1, size))
 
     def spectral_gap(self, absolute: bool = True) -> Value:
         """1 - max |z| over the eigenvalues z other than one 1; so 0 if the chain is periodic or has two closed classes.

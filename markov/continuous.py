@@ -6,33 +6,39 @@ Only the rates between different states are stored. What does not depend on the 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.analysis import derived, exponential, simulation
+from markov.analysis import derived, durations, exponential, gap, relaxation, simulation
 from markov.analysis.evolution import require_numbers
+from markov.analysis.first_passage import FirstPassage
 from markov.base import BaseChain
 from markov.chain import Chain
 from markov.elimination.accuracy import noting
 from markov.elimination.storage import Matrix, entry
 from markov.inputs import reachable
-from markov.inputs.arguments import read_duration
+from markov.inputs.arguments import Times, read_duration, read_durations
 from markov.inputs.entries import is_zero_entry
 from markov.inputs.matrices import Intake, MatrixLike, read_entries, read_matrix
 from markov.inputs.rates import checked_log_rates, checked_rates
 from markov.inputs.selection import Targets
 from markov.inputs.stochastic import Checked
 from markov.results import matrices
+from markov.results.durations import Duration, HittingDensity
 from markov.results.law import Law, Start
+from markov.results.values import Values, as_reported
 from trees.common.errors import InputError
 from trees.common.showing.states import State, States
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
 from trees.common.wording.text import is_scipy, quote
 from trees.common.wording.values import Number, Value
+from trees.numbers.parameters import read_parameter
 from trees.numbers.scalars import as_integer
 
 if TYPE_CHECKING:
@@ -192,6 +198,71 @@ class ContinuousChain(BaseChain["ContinuousChain"]):
         found = Checked(derived.jumps(self.stored), tuple(self.notes), self.rounding)
         return Chain.from_checked(found, self.states, self.labels)
 
+    # The law of a hitting time
+
+    def hitting_probabilities(self, targets: Targets, within: Number | None = None) -> Values:
+        """The probability from each state of being in `targets` at some time, or `within` so much time.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+            within: A time of at least 0. The result is then in floats.
+
+        >>> round(ContinuousChain([[0, 2], [0, 0]]).hitting_probabilities({1}, within="1/2")[0], 9)
+        0.632120559
+        """
+        if within is None:
+            return super().hitting_probabilities(targets)
+        goal = self._mask(targets)
+        with noting(self.notes) as notes:
+            hit, miss = durations.within(self.stored, goal, read_duration(within))
+        title = say("{} by time {}", self._title("Probability of reaching", goal), quote(within))
+        return Values(self.states, hit, "probability", title, notes, complement=miss)
+
+    def hitting_variances(self, targets: Targets) -> Values:
+        """Var T from each state, and inf where the targets may be missed.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+
+        >>> ContinuousChain([[0, 2], [0, 0]]).hitting_variances({1})[0]
+        Fraction(1, 4)
+        """
+        goal = self._mask(targets)
+        with noting(self.notes) as notes:
+            values, infinite = durations.variances(self.stored, self.structure, goal)
+        title = self._title("Variance of the time to reach", goal)
+        return Values(self.states, values, "variance", title, notes, infinite=infinite)
+
+    def hitting_time(self, targets: Targets, start: Start) -> Duration:
+        """The time T until the chain is in `targets`, with its probability, mean, variance, quantiles and law.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+            start: A state, or anything else that `law` takes.
+
+        >>> T = ContinuousChain([[0, 2], [0, 0]]).hitting_time({1}, start=0)
+        >>> T.mean, round(T.quantile("1/2"), 9)
+        (Fraction(1, 2), 0.34657359)
+        """
+        goal = self._mask(targets)
+        rates, law = self._started(start)
+        title = self._title(say("Time $T$ to reach"), goal)
+        return Duration(FirstPassage(rates, self.structure, goal, law), title, self.notes)
+
+    def hitting_distribution(self, targets: Targets, times: Times, start: Start) -> HittingDensity:
+        """The law of T from `start`, in floats.
+
+        Args:
+            targets: A set of states, one state, a predicate or a label.
+            times: A list of times, or a whole number n for 0, 1, ..., n.
+            start: A state, or anything else that `law` takes.
+
+        >>> found = ContinuousChain([[0, 2], [0, 0]]).hitting_distribution({1}, [0.5], start=0)
+        >>> round(found.density[0.5], 9), round(found.survival[0.5], 9)
+        (0.735758882, 0.367879441)
+        """
+        return self.hitting_time(targets, start).distribution(times)
+
     # The law in time
 
     def law_after(self, t: Number, start: Start) -> Law:
@@ -209,6 +280,48 @@ class ContinuousChain(BaseChain["ContinuousChain"]):
         with noting(self.notes) as notes:
             [after] = exponential.laws_at(rates, law[None], [read_duration(t)])
         return Law(self.states, after[0], notes, title=say("Law at time {}", quote(t)), labels=self.labels)
+
+    def total_variation(self, times: Times, start: Start | None = None) -> Values:
+        """The distance d(t) between the law at time t and the stationary law, in floats.
+
+        Args:
+            times: A list of times, or a whole number n for 0, 1, ..., n.
+            start: Anything that `law` takes. By default d is the largest over all starting states.
+
+        >>> round(ContinuousChain([[0, 1], [1, 0]]).total_variation([0.5])[0.5], 9)
+        0.183939721
+        """
+        wanted = read_durations(times)
+        with noting(self.notes) as notes:
+            distances = relaxation.distances(*self._mixing_inputs(start), list(wanted.values()))
+        title = "Total-variation distance to stationarity"
+        return Values(States(wanted), distances, "distance", title, notes, key="t")
+
+    def mixing_time(self, threshold: Number = Fraction(1, 4), start: Start | None = None) -> Value:
+        """The first t with d(t) <= threshold: a float, labelled if it has fewer than 12 digits or the chain is exact.
+
+        Args:
+            threshold: A number strictly between 0 and 1.
+            start: As for `total_variation`.
+
+        >>> round(ContinuousChain([[0, 1], [1, 0]]).mixing_time(), 9)
+        0.34657359
+        """
+        limit = read_parameter(threshold, "the threshold", above=0, below=1).value
+        return as_reported(*relaxation.mixing_time(*self._mixing_inputs(start), limit), self.exact)
+
+    def spectral_gap(self) -> Value:
+        """The least -Re z over the eigenvalues z of Q other than one 0; so 0 if there are two closed classes.
+
+        It has its digits however small it is, and is labelled as that of a `Chain` is. One state has the gap inf.
+
+        >>> ContinuousChain([[0, "1e-60"], ["2e-60", 0]]).spectral_gap() == Fraction(3, 10**60)
+        True
+        """
+        require_numbers(self.stored)
+        if len(self.states) == 1:
+            return math.inf
+        return as_reported(*gap.spectral_gap(self.stored, self.structure, rates=True), self.exact)
 
     def simulate(self, t: Number, start: Start, *, seed: int) -> tuple[tuple[float, State], ...]:
         """A random path up to time t: each state that is entered, after the time of its entry. A seed fixes the path.

@@ -17,7 +17,7 @@ from markov.elimination.storage import (
     submatrix,
     with_data,
 )
-from trees.common.containers.arrays import Indices
+from trees.common.containers.arrays import Indices, Mask
 
 
 def first_difference(A: Sparse, B: Sparse, tolerance: float) -> tuple[int, int] | None:
@@ -56,6 +56,13 @@ def with_diagonal(P: Matrix, diagonal: Array) -> Sparse:
     each = np.arange(P.shape[0])
     both = concatenate([values, diagonal])
     return Sparse.from_entries(np.append(rows, each), np.append(columns, each), both, (len(each), len(each)))
+
+
+def stopped_at(rates: Matrix, targets: Mask) -> Matrix:
+    """The rates without those that leave the targets."""
+    rows, columns, values = entries(rates)
+    kept, size = ~targets[rows], len(targets)
+    return laid_out_as(rates, Sparse.from_entries(rows[kept], columns[kept], values[kept], (size, size)))
 
 
 def jumps(rates: Matrix) -> Matrix:

@@ -5,7 +5,9 @@ from products of deviations, (p - q)(P - 1q)^t, which have no large part to canc
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, arb_mat
@@ -22,6 +24,7 @@ from markov.elimination.storage import Matrix, dense, normalized
 from trees.common.balls import current_precision, precision
 from trees.common.errors import AccuracyError
 from trees.common.machine.progress import track
+from trees.common.wording.text import approximate
 
 TOLERANCE = 1e-11
 """The relative error that is aimed at."""
@@ -30,15 +33,24 @@ LOOSEST = 1e-6
 """The relative error that is accepted where balls would take long."""
 
 
-def distances(P: Matrix, q: Array, starts: Array, times: Sequence[int]) -> Array:
+class Origin(NamedTuple):
+    """What a P in floats was rounded from, if it is the skeleton of a chain in continuous time."""
+
+    duration: Fraction
+    step: Callable[[], arb_mat]
+    """P in balls, at the current precision."""
+    starts: Array
+
+
+def distances(P: Matrix, q: Array, starts: Array, times: Sequence[int], origin: Origin | None = None) -> Array:
     """d(t), in rationals or in floats."""
     if P.domain.exact:
         gaps = (RATIONALS.operand(laws - q) for laws in Evolution(P, starts, times))
         return RATIONALS.of([max(np.abs(gap).sum(1)) / 2 for gap in gaps])
-    return _in_floats(P, Wide.of(q), Wide.of(starts), times)
+    return _in_floats(P, Wide.of(q), Wide.of(starts), times, origin)
 
 
-def _in_floats(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> Wide:
+def _in_floats(P: Matrix, q: Wide, starts: Wide, times: Sequence[int], origin: Origin | None) -> Wide:
     laws = Evolution(P, starts, times)
     found = {t: from_laws(Wide.of(law), q, LAW_ERROR + laws.drift(t)) for t, law in zip(times, laws, strict=True)}
     doubtful = _improve(found, times, found.values())
@@ -46,11 +58,13 @@ def _in_floats(P: Matrix, q: Wide, starts: Wide, times: Sequence[int]) -> Wide:
         walk = deviations.by_squares if laws.squaring or _squares_are_cheap(P, doubtful) else deviations.by_steps
         doubtful = _improve(found, doubtful, walk(P, q, starts, doubtful))
     will_do = all(balls.right_to(found[t], LOOSEST) for t in doubtful)
-    doubtful = _certify(P, starts, found, doubtful, effort.SPARE_SECONDS if will_do else effort.UNFORESEEN_SECONDS)
+    allowance = effort.SPARE_SECONDS if will_do else effort.UNFORESEEN_SECONDS
+    doubtful = _certify(P, starts, found, doubtful, allowance, origin)
     for t in doubtful:
         if not balls.right_to(found[t], LOOSEST):
+            when = f"after {t:,} steps" if origin is None else f"at time {approximate(t * origin.duration)}"
             raise AccuracyError(
-                f"the distance after {t:,} steps is below {found[t].upper().str(2, radius=False)}, and its digits "
+                f"the distance {when} is below {found[t].upper().str(2, radius=False)}, and its digits "
                 "are lost to rounding: certifying them would pass the work limit. Ask for earlier times."
             )
     result = balls.to_wide(found.values())
@@ -91,9 +105,10 @@ def _squares_are_cheap(P: Matrix, times: Sequence[int]) -> bool:
 class BallPowers:
     """The powers of P - 1q, and the start laws less q, in balls at the current precision."""
 
-    def __init__(self, P: Matrix, starts: Array) -> None:
+    def __init__(self, P: Matrix, starts: Array, origin: Origin | None = None) -> None:
         size = P.shape[0]
-        moves, ones = balls.stochastic_balls(dense(P)), arb_mat(size, 1, [1] * size)
+        moves, starts = (balls.stochastic_balls(dense(P)), starts) if origin is None else (origin.step(), origin.starts)
+        ones = arb_mat(size, 1, [1] * size)
         # q (I - P + 11') = 1'. Too few bits give a ball of infinite radius.
         q = (ones * ones.transpose() + moves**0 - moves).transpose().solve(ones, nonstop=True).transpose()
         self.squares = Squares(moves - ones * q, arb_mat.__mul__, (64 + current_precision() // 8) * size**2)
@@ -107,21 +122,23 @@ class BallPowers:
         return max(value.lower() for value in sums).union(max(value.upper() for value in sums))
 
 
-def _certify(P: Matrix, starts: Wide, found: dict[int, arb], doubtful: list[int], allowance: float) -> list[int]:
+def _certify(
+    P: Matrix, starts: Wide, found: dict[int, arb], doubtful: list[int], allowance: float, origin: Origin | None
+) -> list[int]:
     rows, size = starts.shape
     for bits in balls.precisions():
         if not doubtful:
             break
         squarings = doubtful[-1].bit_length()
         uses = min(len(doubtful) * squarings, doubtful[-1] - doubtful[0] + squarings)
-        allowance -= (squarings + 5) * balls.product_seconds(size, size, bits)
+        allowance -= (squarings + (5 if origin is None else 40)) * balls.product_seconds(size, size, bits)
         allowance -= uses * balls.product_seconds(rows, size, bits)
         if allowance < 0:
             break
         with precision(bits):
-            level = BallPowers(P, starts)
+            level = BallPowers(P, starts, origin)
             doubtful = _improve(found, doubtful, map(level.distance, level.squares.walk(level.start, doubtful)))
-        if bits == 256 and any(found[t].contains(0) for t in doubtful):
+        if bits == 256 and origin is None and any(found[t].contains(0) for t in doubtful):
             settled = _stationary_from(P, starts)
             found |= {t: arb(0) for t in doubtful if t >= settled}
             doubtful = [t for t in doubtful if t < settled]

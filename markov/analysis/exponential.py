@@ -34,6 +34,7 @@ The chance of more than `_TERMS` moves in it is then below 1e-21.
 """
 
 _TIME_BITS = 64
+_SEARCH_BITS = 50
 _LOST = -(2**55)
 _SECONDS_AGAINST_DRIFT = 30
 
@@ -57,6 +58,10 @@ class Uniformized:
     def steps(self, t: Fraction) -> Wide:
         """That number."""
         return Wide.of(objects([t])) * Wide.scaled(1.0, self.bits)
+
+    def resolution(self, change: Fraction) -> Fraction:
+        """A time that is below the last digit of the time in which a probability can `change` by so much."""
+        return change * Fraction(2) ** (-self.bits - _SEARCH_BITS)
 
     def halvings(self, h: Fraction) -> int:
         """How often `skeleton` squares."""
@@ -115,6 +120,11 @@ def grid(times: Sequence[Fraction]) -> tuple[Fraction, list[int]]:
             h = finest
             break
     return h, [round(t / h) for t in times]
+
+
+def in_time(steps: int | Wide, h: Fraction) -> Wide:
+    """So many steps of a skeleton as a time."""
+    return (steps if isinstance(steps, Wide) else Wide.of(objects([steps]))) * Wide.of(objects([h]))
 
 
 def laws_at(rates: Matrix, start: Array, times: Sequence[Fraction], backwards: bool = False) -> Iterator[Wide]:

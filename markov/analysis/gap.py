@@ -1,7 +1,10 @@
 """The absolute spectral gap: 1 - max |z| over the eigenvalues z of P, with one eigenvalue 1 left out.
 
 It is 0 if there are several closed classes or the closed class is periodic. The spectrum is the union of the classes'
-spectra, so each class is taken alone. 1 - |z| is never formed from a z near 1.
+spectra, so each class is taken alone. 1 - |z| is never formed from a z near 1. A reversible class has the gap
+from its slow rates, and any other from its powers.
+
+For rates the gap is the least -Re z over the eigenvalues z of Q, with one eigenvalue 0 left out.
 """
 
 import math
@@ -11,17 +14,20 @@ from fractions import Fraction
 from itertools import count
 
 import numpy as np
-from flint import arb, arb_poly, fmpq, fmpq_mat, fmpq_poly
+from flint import arb, arb_mat, arb_poly, fmpq, fmpq_mat, fmpq_poly
 
+from markov.analysis import spectrum
 from markov.analysis.evolution import multiply
+from markov.analysis.exponential import Uniformized
 from markov.analysis.leap import leap, squarings
 from markov.analysis.structure import Structure
-from markov.domains import RATIONALS, Array, Wide, balls
+from markov.domains import RATIONALS, Array, Wide, balls, concatenate
 from markov.domains.rationals import denominator_bits
+from markov.domains.wide import square_root
 from markov.elimination import effort, product, solve, stationary_vector
-from markov.elimination.effort import SearchBudget
+from markov.elimination.effort import Budget, SearchBudget
 from markov.elimination.products import product_seconds
-from markov.elimination.storage import Matrix, dense, entries, normalized, submatrix, widened
+from markov.elimination.storage import Matrix, Sparse, dense, entries, normalized, submatrix, widened
 from trees.common.balls import current_precision, precision
 from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import AccuracyError
@@ -34,11 +40,12 @@ LOOSEST = 1e-9
 """The relative error that is accepted, and stated, where the characteristic polynomial would take too long."""
 
 _MOST_EXACT_STATES = 60
+_MOST_SKEW = 1e-10
 
 
-def spectral_gap(P: Matrix, structure: Structure) -> tuple[Fraction | Wide, float]:
+def spectral_gap(P: Matrix, structure: Structure, rates: bool = False) -> tuple[Fraction | Wide, float]:
     """The gap and its relative error. It is a Fraction if P is small and exact, and a rational eigenvalue sets it."""
-    if structure.periods != [1]:
+    if len(structure.roots) > 1 or not (rates or structure.periods == [1]):
         return Fraction(0) if P.domain.exact else Wide.zeros(1), 0.0
     sizes = [len(members) for members in structure.classes if len(members) > 1]
     largest = max(sizes, default=1)
@@ -49,15 +56,17 @@ def spectral_gap(P: Matrix, structure: Structure) -> tuple[Fraction | Wide, floa
     budget.spend(spectra)
     floats = widened(P)
     with progress("Spectral gap") as advance:
-        gaps = [_lone_states(floats, structure)]
+        gaps = _lone_states(floats if rates else normalized(floats), structure)
         for members, closed in zip(structure.classes, structure.closed, strict=True):
             if len(members) > 1:
                 work = _Work(budget, advance, len(members))
-                gaps.append(_closed(P, members, work) if closed else _transient(floats, members, work))
+                gaps.append(_closed(P, members, work, rates) if closed else _transient(floats, members, work))
+    gaps = gaps or [arb(1)]
     gap = min(ball.mid() for ball in gaps)
-    rational = _rational_gap(dense(P), gap) if P.domain.exact and structure.size <= _MOST_EXACT_STATES else None
-    if rational is not None:
-        return rational, 0.0
+    if P.domain.exact and structure.size <= _MOST_EXACT_STATES:
+        rational = min(spectrum.rational_rates(P), default=None) if rates else _rational_gap(dense(P), gap)
+        if rational is not None:
+            return rational, 0.0
     return balls.to_wide([gap]), max(balls.relative_error(ball) for ball in gaps if not ball > gap)
 
 
@@ -73,14 +82,21 @@ class _Work:
         self._advance(1)
 
 
-def _lone_states(P: Matrix, structure: Structure) -> arb:
+def _lone_states(P: Matrix, structure: Structure) -> list[arb]:
     """A transient class of one state has the eigenvalue P[x, x], so its gap is the probability of leaving."""
     lone = (np.bincount(structure.component) == 1)[structure.component] & ~structure.recurrent
     if not lone.any():
-        return arb(1)
-    rows, columns, values = entries(normalized(P))
+        return []
+    rows, columns, values = entries(P)
     leaving = Wide.of(values[rows != columns].sum_by(rows[rows != columns], structure.size)[lone])
-    return min(balls.to_balls(leaving[leaving.exponent == leaving.exponent.min()]))
+    return [min(balls.to_balls(leaving[leaving.exponent == leaving.exponent.min()]))]
+
+
+def decay_rate(P: Matrix, members: Indices) -> arb:
+    """The least eigenvalue of I - P, or of -Q, on a class that can be left. P is in floats."""
+    size, what = len(members), f"the rate of leaving a class of {len(members):,} states"
+    require_memory(100 * size**2, what)
+    return _transient(P, members, _Work(SearchBudget(what, product_seconds(size, size)), lambda _: None, size))
 
 
 def _transient(P: Matrix, members: Indices, work: _Work) -> arb:
@@ -101,22 +117,68 @@ def _transient(P: Matrix, members: Indices, work: _Work) -> arb:
         power = power / power.sum()
 
 
-def _closed(P: Matrix, members: Indices, work: _Work) -> arb:
+def _closed(P: Matrix, members: Indices, work: _Work, rates: bool) -> arb:
     block = submatrix(P, members, members)
-    gap = _by_squaring(Wide.of(dense(normalized(block))), work)
+    if not rates:
+        floats = normalized(widened(block))
+        gap = _reversible(floats)
+        if gap is not None:
+            return _with_both_signs(floats, gap)
+        return _from_powers(Wide.of(dense(floats)), lambda: balls.stochastic_balls(dense(block)), work)
+    if (gap := _reversible(block)) is not None:
+        return gap
+    chain = Uniformized(block)
+    h = Fraction(2) ** -chain.bits
+    gap = _from_powers(chain.skeleton(h, Budget(work.budget.what)), lambda: chain.in_balls(h), work)
+    return -(-gap).log1p() * arb((1, chain.bits))
+
+
+def _reversible(P: Matrix) -> arb | None:
+    """The slowest rate of an irreducible chain, if it is reversible up to the rounding of its entries."""
+    flows = spectrum.stationary_flows(P, Structure(P))
+    if flows is None or flows.skew > _MOST_SKEW:
+        return None
+    rates, error = spectrum.slow_rates(flows, 1)
+    return balls.to_balls(rates)[0] * arb(1, max(error, TOLERANCE / 10))
+
+
+def _with_both_signs(P: Matrix, slowest: arb) -> arb:
+    """The lesser of the `slowest` rate of a reversible P and 1 + z, for its least eigenvalue z.
+
+    Where floats lose 1 + z, it is a slow rate of the chain that also counts whether time is odd, which has both z and
+    -z as eigenvalues.
+    """
+    floats = Wide.of(dense(P))
+    if slowest < 2 * floats.to_floats().diagonal().min():
+        return slowest
+    least = np.linalg.eigvalsh(square_root(floats * floats.T).to_floats())[0]
+    negative = arb(1 + float(least), _rounding(len(floats)))
+    if slowest < negative or balls.right_to(negative, TOLERANCE / 2):
+        return slowest.min(negative)
+    (rows, columns, values), size = entries(P), P.shape[0]
+    sources, targets = np.append(rows, rows + size), np.append(columns + size, columns)
+    gap = _reversible(Sparse.from_entries(sources, targets, concatenate([values, values]), (2 * size, 2 * size)))
+    if gap is None:
+        raise AccuracyError("the chain is almost reversible and almost of period 2, and floats lose its gap")
+    return gap
+
+
+def _from_powers(P: Wide, in_balls: Callable[[], arb_mat], work: _Work) -> arb:
+    """The gap of an irreducible P: from its squares, or else from the characteristic polynomial of P `in_balls`."""
+    gap = _by_squaring(P, work)
     allowance = effort.SPARE_SECONDS if balls.right_to(gap, LOOSEST) else effort.UNFORESEEN_SECONDS
     for bits in balls.precisions():
-        cost = 1e-3 * bits + len(members) * balls.product_seconds(len(members), len(members), bits) / 2
+        cost = 1e-3 * bits + len(P) * balls.product_seconds(len(P), len(P), bits) / 2
         allowance -= cost
         if balls.right_to(gap, TOLERANCE) or allowance < 0:
             break
         with precision(bits):
-            coefficients = balls.stochastic_balls(dense(block)).charpoly().coeffs()
+            coefficients = in_balls().charpoly().coeffs()
             without_one = np.cumsum(np.array(coefficients[:0:-1], dtype=object))[::-1].tolist()
             gap = min(gap, _from_polynomial(without_one), key=lambda ball: ball.rad())
     if not balls.right_to(gap, LOOSEST):
         raise AccuracyError(
-            f"the eigenvalues of this class of {len(members):,} states are too sensitive for floats, and certifying "
+            f"the eigenvalues of this class of {len(P):,} states are too sensitive for floats, and certifying "
             "them would pass the work limit. mixing_time does not depend on them."
         )
     return gap
@@ -130,7 +192,7 @@ def _by_squaring(P: Wide, work: _Work) -> arb:
     q = Wide.of(stationary_vector(P))
     P, span = leap(P, q, work.budget)
     work.foresee(*squarings(P, q))
-    root = Wide.scaled(np.sqrt(np.ldexp(q.mantissa, (q.exponent % 2).astype(np.int32))), q.exponent // 2)
+    root = square_root(q)
     latest: deque[tuple[int, Floats]] = deque(maxlen=6)
     for k in count():
         work.one_product()
@@ -149,9 +211,14 @@ def _by_squaring(P: Wide, work: _Work) -> arb:
     return best
 
 
+def _rounding(size: int) -> float:
+    """What LAPACK adds to a matrix of norm 1."""
+    return 2.3e-16 * (20 + math.sqrt(size))
+
+
 def _spectral_radius(A: Floats) -> arb:
     """max |z| for a matrix of norm at most 1. An eigenvalue moves by its condition number times the rounding."""
-    rounding = 2.3e-16 * (20 + math.sqrt(len(A)))
+    rounding = _rounding(len(A))
     skew = float(np.linalg.norm(A - A.T)) / 2
     if skew < 10 * rounding:
         return arb(float(np.abs(np.linalg.eigvalsh((A + A.T) / 2)).max()), rounding + skew)

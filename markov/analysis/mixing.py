@@ -10,7 +10,7 @@ from itertools import count
 from flint import arb
 
 from markov.analysis.crossing import EXACT_MARGIN, FLOAT_BITS, SPARE_BITS, Search, are_close, middle
-from markov.analysis.distance import BallPowers, distances, from_laws, in_rationals
+from markov.analysis.distance import BallPowers, Origin, distances, from_laws, in_rationals
 from markov.analysis.evolution import LAW_ERROR, STEP_ERROR, Squares, multiply
 from markov.analysis.leap import leap, slowest, squarings
 from markov.analysis.stationary import class_laws
@@ -42,10 +42,12 @@ class _FloatPowers:
         return from_laws(laws, self._q, self._error)
 
 
-def mixing_time(P: Matrix, q: Array, starts: Array, threshold: Fraction, aperiodic: bool) -> tuple[int | Wide, float]:
+def mixing_time(
+    P: Matrix, q: Array, starts: Array, threshold: Fraction, aperiodic: bool, origin: Origin | None = None
+) -> tuple[int | Wide, float]:
     """The time and its relative error. It is an int, unless P is in floats and they cannot decide all its digits."""
     size, what = len(q), f"the mixing time of {len(q):,} states"
-    if len(starts) == 1 and size > _MOST_SQUARED:
+    if len(starts) == 1 and size > _MOST_SQUARED and origin is None:
         return _by_steps(P, Wide.of(q), Wide.of(starts), threshold, what), 0.0
     require_memory(200 * size**2, what, "Give a start.")
     budget = SearchBudget(what, product_seconds(size, size))
@@ -74,7 +76,7 @@ def mixing_time(P: Matrix, q: Array, starts: Array, threshold: Fraction, aperiod
                 budget.foresee(seconds, seconds, search.advice)
             budget.spend(5 * balls.product_seconds(size, size, bits), search.advice)
             with precision(bits):
-                first, last = search.bracket(BallPowers(P, starts))
+                first, last = search.bracket(BallPowers(P, starts, origin))
     raise AccuracyError("the distance stays too near the threshold to tell when it passes: move the threshold a little")
 
 

@@ -19,8 +19,8 @@ from markov.domains.rationals import denominator_bits
 from markov.domains.wide import difference
 from markov.elimination.effort import Budget
 from markov.elimination.pivoted import pivoted_factors, pivoted_seconds
-from markov.elimination.storage import Matrix, dense, row_sums, widened
-from trees.common.containers.arrays import Floats
+from markov.elimination.storage import Matrix, dense, row_sums, submatrix, widened
+from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import AccuracyError
 from trees.common.machine.limits import require_memory
 from trees.numbers.scalars import to_fraction
@@ -44,7 +44,7 @@ class Flows(NamedTuple):
     q: Wide
     symmetric: Wide
     skew: float
-    """The largest relative difference between the two. No eigenvalue is off by much more."""
+    """The largest relative difference between the two."""
 
 
 def stationary_flows(P: Matrix, structure: Structure) -> Flows | None:
@@ -70,8 +70,18 @@ def _seconds(size: int) -> float:
     return pivoted_seconds(size) + 4e-10 * size**3
 
 
-def slow_rates(flows: Flows, count: int) -> Wide:
-    """The `count` least, rising, each as often as its multiplicity."""
+def slow_rates(flows: Flows, count: int) -> tuple[Wide, float]:
+    """The `count` least, rising, each as often as its multiplicity; and the relative error that the skew leaves.
+
+    The skew moves an eigenvalue in the second order, unless another is very near.
+    """
+    rates = _least(flows, count + 1)
+    nearest = float((rates[1:] / rates[:-1]).to_floats().min(initial=2)) - 1
+    second_order = (len(flows.q) * flows.skew) ** 2
+    return rates[:count], flows.skew if second_order >= flows.skew * nearest else second_order / nearest
+
+
+def _least(flows: Flows, count: int) -> Wide:
     from scipy.linalg import qr
 
     budget = _budget(len(flows.q))
@@ -79,7 +89,7 @@ def slow_rates(flows: Flows, count: int) -> Wide:
     L, pivots = pivoted_factors(flows.symmetric.copy(), flows.q)
     [R] = qr(L, mode="r", overwrite_a=True)
     scales = np.minimum.accumulate(pivots.exponent)
-    rates, end, first = Wide.zeros(len(pivots)), len(pivots), len(pivots) - count
+    rates, end, first = Wide.zeros(len(pivots)), len(pivots), max(len(pivots) - count, 0)
     while end > first:
         unit = scales[end - 1]
         start = max(int((scales > unit + _WINDOW_BITS).sum()), first)
@@ -105,15 +115,19 @@ def _singular_values(triangle: Floats, skipped: int, budget: Budget) -> Floats:
     return np.asarray(np.sort(values)[::-1][skipped:])
 
 
-def exact_generator(P: Matrix) -> Array:
-    """I - P, or -Q, of a rational chain."""
-    moves = dense(derived.off_diagonal(P))
-    return RATIONALS.indicator(np.eye(len(moves), dtype=bool)) * row_sums(moves) - moves
+def exact_generator(P: Matrix, members: Indices) -> Array:
+    """I - P, or -Q, of a rational chain, on some of its states."""
+    moves = derived.off_diagonal(P)
+    diagonal = RATIONALS.indicator(np.eye(len(members), dtype=bool)) * row_sums(moves)[members]
+    return diagonal - dense(submatrix(moves, members, members))
 
 
-def rational_eigenvalues(A: Array) -> list[Fraction]:
-    """Those of a rational matrix, rising, with their multiplicities; none if the matrix is too large to look."""
-    if len(A) > _MOST_EXACT_STATES or len(A) * denominator_bits(A) > _MOST_EXACT_BITS:
+def rational_eigenvalues(P: Matrix, members: Indices) -> list[Fraction]:
+    """Those of `exact_generator`, rising, with their multiplicities; none if it is too large to look."""
+    if len(members) > _MOST_EXACT_STATES:
+        return []
+    A = exact_generator(P, members)
+    if len(A) * denominator_bits(A) > _MOST_EXACT_BITS:
         return []
     roots = fmpq_mat(RATIONALS.operand(A).tolist()).charpoly().roots()
     return sorted(to_fraction(root) for root, times in roots for _ in range(times))
@@ -121,7 +135,5 @@ def rational_eigenvalues(A: Array) -> list[Fraction]:
 
 def rational_rates(P: Matrix) -> list[Fraction]:
     """All the non-zero eigenvalues, if P is rational and small and they are all rational; and else none."""
-    if P.domain is not RATIONALS or P.shape[0] > _MOST_EXACT_STATES:
-        return []
-    roots = rational_eigenvalues(exact_generator(P))
+    roots = rational_eigenvalues(P, np.arange(P.shape[0])) if P.domain is RATIONALS else []
     return [root for root in roots if root] if len(roots) == P.shape[0] else []

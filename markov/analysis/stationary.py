@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from markov.analysis.hitting import entrance
 from markov.analysis.structure import Structure
 from markov.domains import Array
 from markov.elimination import solve_left, spsolve_stationary, stationary_vector
@@ -36,3 +37,12 @@ def class_laws(P: Matrix, structure: Structure) -> Array:
         classes = structure.component[recurrent]
         weights[recurrent] = weights[recurrent] / weights[recurrent].sum_by(classes, len(structure.closed))[classes]
     return weights
+
+
+def long_run(P: Matrix, structure: Structure, start: Array) -> Array:
+    """The share of time in each state: each closed class has its stationary law, times the chance of ending in it."""
+    laws = class_laws(P, structure)
+    if len(structure.roots) == 1:
+        return laws
+    chances = entrance(P, structure.recurrent, start).sum_by(structure.component, len(structure.closed))
+    return laws * chances[structure.component]

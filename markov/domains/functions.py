@@ -79,8 +79,8 @@ class RationalFunctions(ElementDomain[Quotient]):
         denominators = {str(q.bottom): q.bottom.total_degree() for q in quotients}
         return int(max(sum(denominators.values()), *(q.top.total_degree() for q in quotients)))
 
-    def substituted(self, vector: Array, values: Mapping[sympy.Symbol | str, Number]) -> tuple[list[sympy.Expr], bool]:
-        """The entries as formulas with `values` for their parameters, exactly; and whether a value was a float."""
+    def point(self, values: Mapping[sympy.Symbol | str, Number]) -> tuple[dict[sympy.Symbol, sympy.Expr], bool]:
+        """The exact value of each parameter that `values` names; and whether one was a float."""
         by_name = {str(parameter): parameter for parameter in self.parameters}
         if not isinstance(values, Mapping):
             raise InputError(f"subs needs {{parameter: value}}, not {quote(values)}")
@@ -93,11 +93,15 @@ class RationalFunctions(ElementDomain[Quotient]):
             if number in (math.inf, -math.inf):
                 raise InputError(f"the value of {quote(name)} must be finite")
         rule = {by_name[name]: _exact(number) for name, number in numbers.items()}
+        return rule, any(isinstance(number, float) for number in numbers.values())
+
+    def substituted(self, vector: Array, values: Mapping[sympy.Symbol | str, Number]) -> tuple[list[sympy.Expr], bool]:
+        """The entries as formulas with `values` for their parameters, exactly; and whether a value was a float."""
+        rule, inexact = self.point(values)
         quotients = self.operand(vector).tolist()
         spellings = [str(quotient) for quotient in quotients]
         distinct = dict(zip(spellings, quotients, strict=True))
         formulas = {spelling: self._formula(quotient).xreplace(rule) for spelling, quotient in distinct.items()}
-        inexact = any(isinstance(number, float) for number in numbers.values())
         return [formulas[spelling] for spelling in spellings], inexact
 
     def _formula(self, element: Quotient) -> sympy.Expr:

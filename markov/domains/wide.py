@@ -216,6 +216,11 @@ def at_most(a: Wide, b: Wide) -> Mask:
     return a.to_floats(top) <= b.to_floats(top)
 
 
+def square_root(values: Wide) -> Wide:
+    """The root of each entry."""
+    return Wide.scaled(np.sqrt(np.ldexp(values.mantissa, (values.exponent % 2).astype(np.int32))), values.exponent // 2)
+
+
 def split_sums(terms: Floats, groups: Indices, count: int) -> tuple[Floats, Floats]:
     """The sums by group of terms in [-1, 1], each as an exact main part and a small rounded rest.
 

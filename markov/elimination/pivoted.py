@@ -8,6 +8,7 @@ and D is accurate. As the fastest state always goes next, L is well conditioned,
 import numpy as np
 
 from markov.domains import Wide
+from markov.domains.wide import square_root
 from markov.elimination.accuracy import report_elimination
 from markov.elimination.products import product
 from markov.elimination.systems import SMALL
@@ -81,8 +82,3 @@ def _plus_product(C: Wide, A: Wide, B: Wide, size: int) -> Wide:
 
     accumulate(C, A, B)
     return C
-
-
-def square_root(values: Wide) -> Wide:
-    """Of each entry."""
-    return Wide.scaled(np.sqrt(np.ldexp(values.mantissa, (values.exponent % 2).astype(np.int32))), values.exponent // 2)

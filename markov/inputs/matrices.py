@@ -122,7 +122,8 @@ def _read(raw: Raw, states: States, kind: Entries, place: Callable[[int], str], 
 def _outflows(diagonal: Raw, place: Callable[[int], str]) -> tuple[Raw, Mask]:
     """Minus the diagonal of a generator, with 0 where that is positive; and those places."""
     if diagonal.dtype.kind in "fiub":
-        return np.where(diagonal > 0, 0, np.abs(diagonal)), diagonal > 0
+        above = np.greater(diagonal, 0)
+        return np.where(above, 0, np.abs(diagonal)), above
     given = [v if is_mpf(v) else public(as_number(v, place(k))) for k, v in enumerate(diagonal.tolist())]
     positive = np.array([bool(v.is_positive if is_sympy(v) else v > 0) for v in given], dtype=bool)
     return objects([0 if stays else -v for v, stays in zip(given, positive, strict=True)]), positive

@@ -37,7 +37,7 @@ def checked_rates(intake: Intake, loops: bool = False) -> Checked:
         if not _is_rounded(intake, rates, outflows):
             raise _refusal(intake, rates, outflows, int(wrong.argmax()))
         printed, unit = True, 0.0 if printed else 5 * 10.0 ** -_digits(intake).most
-    notes = (ROUNDED_NOTE,) if unit else (PRINTED_NOTE,) if printed else ()
+    notes: tuple[str, ...] = (ROUNDED_NOTE,) if unit else (PRINTED_NOTE,) if printed else ()
     if printed or intake.converted:
         rates, notes = in_floats(rates), (*notes, *conversion_notes(count))
     return Checked(compact(rates), notes, unit)

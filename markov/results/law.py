@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence, Set
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from markov.results.values import Values
 from trees.common.containers.arrays import Floats, Indices, objects
 from trees.common.errors import InputError
 from trees.common.showing.states import State, States
-from trees.common.showing.tables import ROWS_SHOWN, Table
+from trees.common.showing.tables import ROWS_SHOWN, Table, jsonable
+from trees.common.wording.sentences import say
 from trees.common.wording.text import is_instance, is_mpf, is_sympy, quote
 from trees.common.wording.values import Number, Value
 from trees.numbers.scalars import as_number, public
@@ -157,6 +158,19 @@ def values_of(f: StateFunction, states: Sequence[State]) -> list[Value]:
     elif not callable(f):
         raise InputError(f"this needs a function of the state or a mapping, not {quote(f)}")
     return [_real(f(state), state) for state in states]
+
+
+class QuasiStationaryLaw(Law):
+    """The law of a chain that has stayed in a subset for a long time. `Chain.quasi_stationary` makes it."""
+
+    rate: Value
+    """The probability in each step, or the rate, with which the chain leaves the subset under this law."""
+
+    def summary(self) -> Sequence[str]:
+        return [say("Under this law the subset is left at the rate {}.", self.rate)]
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"rate": jsonable(self.rate)}
 
 
 def _real(value: Number, state: State) -> Value:

@@ -32,8 +32,11 @@ Found = TypeVar("Found")
 _PMF, _CDF, _SURVIVAL = say("$P(T = t)$"), say("$P(T <= t)$"), say("$P(T > t)$")
 
 
-class HittingDistribution(Result):
-    """The law of a hitting time T. `pmf`, `cdf` and `survival` are keyed by time, and each has digits of its own."""
+class TimeTable(Result):
+    """The law of a hitting time T. `cdf` and `survival` are keyed by time, and each has digits of its own."""
+
+    _first: tuple[str, str]
+    """The key and the heading of the column before those two."""
 
     def __init__(self, times: States, table: Array, title: str, notes: Sequence[str]) -> None:
         self._times, self._table, self._title = times, table, title
@@ -49,11 +52,6 @@ class HittingDistribution(Result):
         return self._times
 
     @cached_property
-    def pmf(self) -> Values:
-        """P(T = t)."""
-        return self._column(0, _PMF)
-
-    @cached_property
     def cdf(self) -> Values:
         """P(T <= t)."""
         return self._column(1, _CDF, self._table[:, 2])
@@ -64,13 +62,26 @@ class HittingDistribution(Result):
         return self._column(2, _SURVIVAL, self._table[:, 1])
 
     def tables(self) -> Sequence[Table]:
-        columns = say("$t$"), _PMF, _CDF, _SURVIVAL
+        columns = say("$t$"), self._first[1], _CDF, _SURVIVAL
         rows = Rows(len(self._times), lambda k: (self._times[k], *(self._table.item((k, c)) for c in range(3))))
         return [Table(self._title, columns, rows, self._notes)]
 
     def to_dict(self) -> dict[str, Any]:
-        columns = zip(("times", "pmf", "cdf", "survival"), zip(*self.tables()[0].rows, strict=True), strict=True)
+        columns = zip(
+            ("times", self._first[0], "cdf", "survival"), zip(*self.tables()[0].rows, strict=True), strict=True
+        )
         return {name: jsonable(value) for name, value in [("title", self._title), *columns, ("notes", self._notes)]}
+
+
+class HittingDistribution(TimeTable):
+    """The law of a hitting time T in steps, with its `pmf` too."""
+
+    _first = "pmf", _PMF
+
+    @cached_property
+    def pmf(self) -> Values:
+        """P(T = t)."""
+        return self._column(0, _PMF)
 
 
 class HittingTime(Result):
@@ -185,7 +196,7 @@ class HittingTime(Result):
         return self.distribution(times).cdf
 
     @abstractmethod
-    def distribution(self, times: Times) -> HittingDistribution:
+    def distribution(self, times: Times) -> TimeTable:
         """The law of T.
 
         Args:

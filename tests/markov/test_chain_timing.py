@@ -230,7 +230,7 @@ def test_a_gap_with_few_digits_or_of_an_exact_chain_is_labelled(monkeypatch):
     assert type(build(cycle(5, "1/4", "1/4"), "float dense").spectral_gap()) is float
     monkeypatch.setattr("markov.analysis.gap._by_squaring", lambda *_: arb(0.5, 1e-10))
     monkeypatch.setattr("markov.elimination.effort.SPARE_SECONDS", 0)
-    assert Chain([[0.75, 0.25], [0.25, 0.75]]).spectral_gap().error == pytest.approx(2e-10, rel=1e-6)
+    assert build(cycle(3, "1/2", 0), "float dense").spectral_gap().error == pytest.approx(2e-10, rel=1e-6)
 
 
 def test_a_hopeless_search_is_refused_before_it_starts(monkeypatch):
