@@ -8,18 +8,18 @@ T = min{t >= 0: X_t is a target} is the hitting time.
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 import numpy as np
 
-from markov.analysis import costs, derived, hitting, passage, quasi_stationary, sensitivity, spectrum, stationary
+from markov.analysis import costs, derived, hitting, means, passage, quasi_stationary, sensitivity, spectrum, stationary
 from markov.analysis.evolution import require_numbers
 from markov.analysis.structure import Structure
-from markov.domains import RATIONALS, WIDE, Array, RationalFunctions, Wide
+from markov.domains import Array, RationalFunctions, Wide
 from markov.elimination.accuracy import conversion_notes, noting, report_error
 from markov.elimination.storage import Matrix, alike, entries, entry, in_floats, row_sums
 from markov.inputs.arguments import Partition, read_partition
@@ -29,7 +29,8 @@ from markov.inputs.selection import Labels, Targets, select
 from markov.inputs.stochastic import Checked
 from markov.results import matrices
 from markov.results.comparison import TOLERANCE, Comparison, lumpability, reversibility
-from markov.results.law import Law, QuasiStationaryLaw, Start, read_law
+from markov.results.law import Law, QuasiStationaryLaw, Start, StateFunction, read_law, values_of
+from markov.results.means import Means
 from markov.results.values import PairValues, Values, as_reported
 from trees.common.containers.arrays import Floats, Indices, Mask
 from trees.common.containers.frozen import Frozen
@@ -37,7 +38,7 @@ from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
 from trees.common.machine.limits import require_memory
 from trees.common.showing.results import Result
-from trees.common.showing.states import State, StateMap, States
+from trees.common.showing.states import State, States
 from trees.common.wording.sentences import Remedy, joined, say
 from trees.common.wording.text import listing, quote
 from trees.common.wording.values import Number, Value
@@ -245,7 +246,7 @@ class BaseChain(Result, Generic[Kind]):
 
     def stationary_derivative(
         self, parameter: sympy.Symbol | str, at: Mapping[sympy.Symbol | str, Number] | None = None
-    ) -> StateMap[Value]:
+    ) -> Means:
         """The derivative of the stationary law of a symbolic chain in one of its parameters.
 
         Args:
@@ -271,9 +272,8 @@ class BaseChain(Result, Generic[Kind]):
             root = cast("BaseChain[Kind]", self.subs(at))._only_class("It has no derivative there.")[0]
             with noting(self.notes) as notes:
                 slopes = sensitivity.stationary_derivative(self.stored, symbol, point, root, not inexact)
-            notes = notes or [RATIONALS.trust if isinstance(slopes[0], Fraction) else WIDE.trust]
         title = say("Derivative of the stationary law in {}", str(symbol))
-        return StateMap(self.states, slopes.__getitem__, "derivative", title, notes)
+        return Means(self.states, slopes, ("state", "derivative"), title, notes)
 
     def quasi_stationary(self, subset: Targets) -> QuasiStationaryLaw:
         """The law given that the chain has stayed in `subset` for a long time, with its `rate` of leaving.
@@ -306,6 +306,31 @@ class BaseChain(Result, Generic[Kind]):
         law = QuasiStationaryLaw(self.states, found.law, notes, title=title, at=found.support, labels=self.labels)
         law.rate = found.rate.item(0) if law.exact else as_reported(Wide.of(found.rate), found.error, self.exact)
         return law
+
+    def drift(self, potential: StateFunction) -> Means:
+        """E[g(X_t) - g(X_(t+1)) | X_t = x] for each state x. As in drift theorems, it is positive where g falls.
+
+        In continuous time it is the rate of that fall, -Q g.
+
+        Args:
+            potential: g, a function of the state, or a mapping with a value for each state.
+
+        >>> from markov import Chain
+        >>> Chain([[1, 0, 0], ["1/2", "1/4", "1/4"], [0, 1, 0]]).drift(lambda x: x)[1]
+        Fraction(1, 4)
+        """
+        values = self._finite_values(potential)
+        with noting(self.notes) as notes:
+            found = means.drift(self.stored, values)
+        title = "Drift: the mean fall of the potential " + ("per unit of time" if self.continuous else "in one step")
+        return Means(self.states, found, ("state", "drift"), title, notes)
+
+    def _finite_values(self, f: StateFunction) -> list[Value]:
+        values = values_of(f, self.states)
+        for state, value in zip(self.states, values, strict=True):
+            if isinstance(value, float) and math.isinf(value):
+                raise InputError(f"the function must be finite, but is {value} at the state {quote(state)}")
+        return values
 
     # Relaxation
 
@@ -437,8 +462,8 @@ class BaseChain(Result, Generic[Kind]):
         goal = self._mask(targets)
         P, each = alike(self.stored, read_costs(self.stored, self.states, goal, cost, move_cost))
         with noting(self.notes) as notes:
-            means, endless = costs.mean_costs(P, self.structure, goal, each)
-        return Values(self.states, means, "mean cost", self._title("Mean cost to reach", goal), notes, infinite=endless)
+            paid, endless = costs.mean_costs(P, self.structure, goal, each)
+        return Values(self.states, paid, "mean cost", self._title("Mean cost to reach", goal), notes, infinite=endless)
 
     def _apart(self, first: Targets, second: Targets, names: str) -> tuple[Mask, Mask]:
         masks = self._mask(first), self._mask(second)

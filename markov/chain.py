@@ -20,7 +20,6 @@ from markov.analysis.evolution import STEP_ERROR, Evolution, report_steps, requi
 from markov.analysis.first_passage import FirstPassage
 from markov.analysis.structure import Structure
 from markov.base import BaseChain
-from markov.domains import RATIONALS, WIDE
 from markov.elimination.accuracy import noting
 from markov.elimination.effort import Budget
 from markov.elimination.storage import Matrix, entry
@@ -31,8 +30,8 @@ from markov.inputs.matrices import Intake, MatrixLike, read_entries, read_matrix
 from markov.inputs.selection import Targets
 from markov.inputs.stochastic import LOG_ROUNDING, Checked, checked
 from markov.results import matrices
-from markov.results.law import Law, Start, StateFunction, values_of
-from markov.results.means import MeanCurve, Means
+from markov.results.law import Law, Start, StateFunction
+from markov.results.means import MeanCurve
 from markov.results.times import HittingDistribution, StepCount
 from markov.results.values import Values, as_reported
 from trees.common.errors import InputError
@@ -40,7 +39,7 @@ from trees.common.machine.progress import track
 from trees.common.showing.states import State, States
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
-from trees.common.wording.text import is_mpf, is_scipy, quote
+from trees.common.wording.text import is_scipy, quote
 from trees.common.wording.values import Number, Value
 from trees.numbers.parameters import read_parameter
 from trees.numbers.scalars import as_integer
@@ -303,29 +302,7 @@ class Chain(BaseChain["Chain"]):
         steps, values = read_times(times), self._finite_values(f)
         with noting(self.notes) as notes:
             found = means.curve(*self._started(start), values, steps)
-        return MeanCurve(States(steps), found, ("step", "mean"), "The mean at each time", notes or _trust(found))
-
-    def drift(self, potential: StateFunction) -> Means:
-        """E[g(X_t) - g(X_(t+1)) | X_t = x] for each state x. As in drift theorems, it is positive where g falls.
-
-        Args:
-            potential: g, a function of the state, or a mapping with a value for each state.
-
-        >>> Chain([[1, 0, 0], ["1/2", "1/4", "1/4"], [0, 1, 0]]).drift(lambda x: x)[1]
-        Fraction(1, 4)
-        """
-        values = self._finite_values(potential)
-        with noting(self.notes) as notes:
-            found = means.drift(self.stored, values)
-        title = "Drift: the mean fall of the potential in one step"
-        return Means(self.states, found, ("state", "drift"), title, notes or _trust(found))
-
-    def _finite_values(self, f: StateFunction) -> list[Value]:
-        values = values_of(f, self.states)
-        for state, value in zip(self.states, values, strict=True):
-            if isinstance(value, float) and math.isinf(value):
-                raise InputError(f"the function must be finite, but is {value} at the state {quote(state)}")
-        return values
+        return MeanCurve(States(steps), found, ("step", "mean"), "The mean at each time", notes)
 
     def total_variation(self, times: Times, start: Start | None = None) -> Values:
         """The distance d(t) between the law at time t and the stationary law.
@@ -439,7 +416,3 @@ def _stage(given: Chain | tuple[Chain, Number]) -> tuple[Chain, int]:
     if not isinstance(chain, Chain):
         raise InputError(f"a schedule holds chains or pairs (chain, steps), not {quote(given)}")
     return chain, read_time(steps)
-
-
-def _trust(values: Sequence[Value]) -> list[str]:
-    return [(WIDE if isinstance(values[0], float) or is_mpf(values[0]) else RATIONALS).trust]

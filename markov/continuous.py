@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.analysis import derived, durations, exponential, gap, relaxation, simulation
+from markov.analysis import derived, durations, exponential, gap, means, relaxation, simulation
 from markov.analysis.evolution import require_numbers
 from markov.analysis.first_passage import FirstPassage
 from markov.base import BaseChain
@@ -30,7 +30,8 @@ from markov.inputs.selection import Targets
 from markov.inputs.stochastic import Checked
 from markov.results import matrices
 from markov.results.durations import Duration, HittingDensity
-from markov.results.law import Law, Start
+from markov.results.law import Law, Start, StateFunction
+from markov.results.means import MeanCurve
 from markov.results.values import Values, as_reported
 from trees.common.errors import InputError
 from trees.common.showing.states import State, States
@@ -280,6 +281,23 @@ class ContinuousChain(BaseChain["ContinuousChain"]):
         with noting(self.notes) as notes:
             [after] = exponential.laws_at(rates, law[None], [read_duration(t)])
         return Law(self.states, after[0], notes, title=say("Law at time {}", quote(t)), labels=self.labels)
+
+    def mean_curve(self, f: StateFunction, times: Times, start: Start) -> MeanCurve:
+        """E f(X_t) at each time, in floats.
+
+        Args:
+            f: A function of the state, or a mapping with a value for each state.
+            times: A list of times, or a whole number n for 0, 1, ..., n.
+            start: A state, or anything else that `law` takes.
+
+        >>> round(ContinuousChain([[0, 2], [0, 0]]).mean_curve({0: -1, 1: 9}, [0.5], start=0)[0.5], 8)
+        5.32120559
+        """
+        wanted, (rates, law) = read_durations(times), self._started(start)
+        require_numbers(rates)
+        with noting(self.notes) as notes:
+            found = means.curve_of_rates(rates, law, self._finite_values(f), list(wanted.values()))
+        return MeanCurve(States(wanted), found, ("time", "mean"), "The mean at each time", notes)
 
     def total_variation(self, times: Times, start: Start | None = None) -> Values:
         """The distance d(t) between the law at time t and the stationary law, in floats.

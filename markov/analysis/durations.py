@@ -72,7 +72,9 @@ def distribution(passage: FirstPassage, times: Sequence[Fraction]) -> Array:
     return concatenate([product(laws, weights) for laws in laws_at(rates, passage.first[None], times)])
 
 
-def quantiles(passage: FirstPassage, levels: Sequence[Fraction]) -> list[tuple[Fraction | Wide | None, float]]:
+def quantiles(
+    passage: FirstPassage, levels: Sequence[Fraction], seconds: float
+) -> list[tuple[Fraction | Wide | None, float]]:
     """The least t with P(T <= t) >= q for each level q, or None for inf; and its relative error."""
     chain, exact = Uniformized(_stopped(passage)), passage.P.domain.exact
     margin = 1 if exact else 1 + Fraction(in_steps.ROUNDING)
@@ -85,9 +87,9 @@ def quantiles(passage: FirstPassage, levels: Sequence[Fraction]) -> list[tuple[F
             found[q] = None, 0.0
     if rest := [q for q in levels if q not in found]:
         h = chain.resolution(min(rest) - at_once)
-        P = compact(chain.skeleton(h, Budget("a quantile of this hitting time")))
+        P = compact(chain.skeleton(h, Budget("a quantile of this hitting time", seconds)))
         seen = FirstPassage(P, Structure(P), np.arange(len(P)) == len(P) - 2, Wide.of(passage.first))
-        for q, (steps, error) in zip(rest, in_steps.quantiles(seen, rest), strict=True):
+        for q, (steps, error) in zip(rest, in_steps.quantiles(seen, rest, seconds), strict=True):
             if steps is None and exact:
                 raise AccuracyError(f"the level {q} is within rounding of P(T < inf): lower it a little")
             found[q] = None if steps is None else in_time(steps, h), error

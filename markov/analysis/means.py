@@ -9,11 +9,12 @@ from fractions import Fraction
 import numpy as np
 
 from markov.analysis.evolution import STEP_ERROR, Evolution, report_steps, require_in_range
-from markov.domains import RATIONALS, Array, Wide, into_field, side_by_side
+from markov.analysis.exponential import laws_at
+from markov.domains import RATIONALS, Array, Wide, concatenate, into_field, side_by_side
 from markov.domains.wide import at_most, difference
 from markov.elimination import product
 from markov.elimination.accuracy import PROMISE, report
-from markov.elimination.storage import Matrix, alike, entries
+from markov.elimination.storage import Matrix, alike, entries, row_sums
 from trees.common.containers.arrays import Indices, Mask, objects
 from trees.common.machine.limits import require_memory
 from trees.common.wording.text import is_mpf, is_sympy
@@ -39,11 +40,19 @@ def curve(P: Matrix, start: Array, f: Sequence[Value], times: Sequence[int]) -> 
     return _net(sums[:, 0], sums[:, 1], "the mean of |f|")
 
 
+def curve_of_rates(rates: Matrix, start: Array, f: Sequence[Value], times: Sequence[Fraction]) -> list[Value]:
+    """The same in continuous time, in floats."""
+    sizes, negative = _split(f)
+    parts = side_by_side([sizes * ~negative, sizes * negative])
+    sums = Wide.of(concatenate([product(laws, parts) for laws in laws_at(rates, start[None], times)]))
+    return _net(sums[:, 0], sums[:, 1], "the mean of |f|")
+
+
 def drift(P: Matrix, f: Sequence[Value]) -> list[Value]:
-    """The mean fall of f in one step from each state."""
+    """The mean fall of f in one step from each state; for rates, in a unit of time."""
     if P.domain.exact and (exact := _exactly(P, f)) is not None:
         P, values = exact
-        return list(map((values - product(P, values)).item, range(len(f))))
+        return list(map((values * row_sums(P) - product(P, values)).item, range(len(f))))
     require_memory(120 * int(P.positive().sum() if isinstance(P, Array) else len(P.data)), "the drift")
     rows, columns, chances = entries(P)
     sizes, rises = _changes(f, rows, columns)

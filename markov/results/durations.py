@@ -29,11 +29,13 @@ class HittingDensity(TimeTable):
 class Duration(HittingTime):
     """The hitting time of a chain in continuous time."""
 
+    unit = "units of time"
+
     def _variance(self) -> Array:
         return durations.variance(self._passage)
 
-    def _quantiles(self, levels: Sequence[Fraction]) -> Sequence[int | Value]:
-        found = durations.quantiles(self._passage, levels)
+    def _quantiles(self, levels: Sequence[Fraction], seconds: float) -> Sequence[int | Value]:
+        found = durations.quantiles(self._passage, levels, seconds)
         return [math.inf if time is None else as_reported(time, error, self.exact) for time, error in found]
 
     def distribution(self, times: Times) -> HittingDensity:

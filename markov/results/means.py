@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Self
 
+from markov.domains import RATIONALS, WIDE
 from trees.common.showing.states import StateMap, States
 from trees.common.showing.tables import Table, jsonable
+from trees.common.wording.text import is_mpf
 from trees.common.wording.values import Number, Value
 from trees.numbers.scalars import as_integer
 
@@ -15,7 +17,7 @@ class Means(StateMap[Value]):
     def __init__(
         self, keys: States, values: Sequence[Value], headings: tuple[str, str], title: str, notes: Sequence[str]
     ) -> None:
-        super().__init__(keys, values.__getitem__, headings[1], title, notes)
+        super().__init__(keys, values.__getitem__, headings[1], title, notes or _trust(values))
         self._values, self._headings = values, headings
 
     def tables(self) -> Sequence[Table]:
@@ -40,3 +42,7 @@ class MeanCurve(Means):
         first, each = as_integer(offset, "the offset", 0), as_integer(scale, "the scale", 1)
         times = States(first + each * as_integer(t, "a time", 0) for t in self.states)
         return type(self)(times, self._values, (unit, self._name), self._title, self._notes)
+
+
+def _trust(values: Sequence[Value]) -> list[str]:
+    return [(WIDE if isinstance(values[0], float) or is_mpf(values[0]) else RATIONALS).trust]

@@ -181,6 +181,15 @@ def test_a_hitting_time_that_may_be_zero_or_infinite(form):
     assert (lost.quantile(0.1), lost.cdf([3])[3]) == (math.inf, 0)
 
 
+@every_form
+def test_drift_and_mean_curves(form):
+    chain, f = build(RATES, form), [3, -1, 0, 10]
+    Q, column = generator(RATES), mpmath.matrix(f)
+    assert list(chain.drift(f.__getitem__).values()) == list(-Q * column)
+    for t, mean in chain.mean_curve(f.__getitem__, [0, 0.125, 3], start=1).items():
+        assert_same(mean, (mpmath.expm(Q * t) * column)[1])
+
+
 def test_erlang_quantiles():
     T = ContinuousChain({(x, x + 1): 2.0 for x in range(30)}).hitting_time({30}, 0)
     assert_same(T.variance, 7.5)

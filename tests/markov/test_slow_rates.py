@@ -15,7 +15,7 @@ from trees.common.errors import InputError
 
 @pytest.fixture(autouse=True)
 def many_digits():
-    with mpmath.workdps(1100):
+    with mpmath.workdps(750):
         yield
 
 
@@ -94,7 +94,7 @@ def true_law(P, subset):
     values, vectors = mpmath.eig(A.T)
     k = min(range(len(subset)), key=lambda k: values[k].real)
     law = dict(zip(subset, vectors[:, k] / sum(vectors[:, k]), strict=True))
-    return values[k].real, [mpmath.chop(mpmath.mpc(law.get(x, 0)).real, "1e-900") for x in range(len(P))]
+    return values[k].real, [law[x].real if abs(law.get(x, 0)) > mpmath.mpf("1e-500") else 0 for x in range(len(P))]
 
 
 @pytest.mark.parametrize("seed", [0, 1, 3, 4, 5, 6, 7, 8, 9, 10, 11])
