@@ -2,7 +2,7 @@
 
 from markov.chain import Chain, law_under
 from markov.continuous import ContinuousChain
-from markov.rare import RareChain, assert_energies_match
+from markov.rare import RareChain, RareRates, assert_energies_match
 from markov.results.law import Law
 
-__all__ = ["Chain", "ContinuousChain", "Law", "RareChain", "assert_energies_match", "law_under"]
+__all__ = ["Chain", "ContinuousChain", "Law", "RareChain", "RareRates", "assert_energies_match", "law_under"]

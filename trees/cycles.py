@@ -15,7 +15,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -207,6 +207,14 @@ class CycleHierarchy(Result):
         return tuple(Cycle(self, number) for number in self._children(-1).tolist())
 
     @property
+    def tops(self) -> Indices:
+        """For each state, the number of the maximal cycle that holds it."""
+        above = np.where(self.parents < 0, np.arange(len(self.parents)), self.parents)
+        for _ in range(len(above).bit_length()):
+            above = above[above]
+        return above[: len(self.graph.states)]
+
+    @property
     def root(self) -> Cycle:
         """The one closed class, where the chain ends up: all states, if the graph is strongly connected."""
         if len(self._closed) > 1:
@@ -229,7 +237,7 @@ class CycleHierarchy(Result):
         >>> hierarchy.levels, hierarchy.heights, hierarchy.bottom_depths
         ([1.0, 0.0, 2.0, 0.0, 0.0], [2.0, 2.0, 5.0, 5.0, inf], [1.0, inf, 3.0, inf, inf])
         """
-        return [self._scale.cost(level) for level in self._levels]
+        return self._costs(self._levels)
 
     @cached_property
     def heights(self) -> list[Cost]:
@@ -238,7 +246,7 @@ class CycleHierarchy(Result):
             depth if depth == math.inf else level + depth
             for level, depth in zip(self._levels, self._depths, strict=True)
         )
-        return [self._scale.cost(top) for top in tops]
+        return self._costs(tops)
 
     @cached_property
     def bottom_depths(self) -> list[Cost]:
@@ -246,7 +254,18 @@ class CycleHierarchy(Result):
         depths = list(self._depths)
         for parent, child in sorted(self._deepest_children.items(), reverse=True):
             depths[child] = depths[parent]
-        return [self._scale.cost(depth) for depth in depths]
+        return self._costs(depths)
+
+    @cached_property
+    def stability_levels(self) -> list[Cost]:
+        """For each state, the exit cost of the largest cycle in whose bottom it lies."""
+        depths = list(self._depths)
+        for number in reversed(np.flatnonzero(self._deepest).tolist()):
+            depths[number] = depths[self.parents[number]]
+        return self._costs(depths[: len(self.graph.states)])
+
+    def _costs(self, codes: Iterable[Code]) -> list[Cost]:
+        return list(map(cache(self._scale.cost), codes))
 
     @cached_property
     def _deepest_children(self) -> dict[int, int]:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias, Union, cast
+from typing import TYPE_CHECKING, Protocol, TypeAlias, Union, cast, runtime_checkable
 
 import numpy as np
 
@@ -29,8 +29,18 @@ if TYPE_CHECKING:
     import scipy.sparse
     import sympy
 
+
+@runtime_checkable
+class HasCostGraph(Protocol):
+    """A model that knows its costs, such as a family of chains."""
+
+    def cost_graph(self) -> CostGraph: ...
+
+
 Costs: TypeAlias = Union[
     "CostGraph",
+    HasCostGraph,
+    Mapping[State, Mapping[State, Number]],
     Sequence[Sequence[Number]],
     Mapping[tuple[State, State], Number],
     np.ndarray,
@@ -45,7 +55,7 @@ Names: TypeAlias = Iterable[State] | None
 Palette: TypeAlias = np.ndarray
 """Costs as int64, as float64 or as `Cost` objects."""
 
-_FORMS = "a square matrix, a dictionary {(x, y): cost} or a networkx graph"
+_FORMS = "a square matrix, a dictionary {(x, y): cost}, a networkx graph or a family"
 _BYTES_PER_STATE, _BYTES_PER_EDGE = 600, 100
 _MOST_ENTRIES_READ, _MOST_VALUES_READ = 10_000, 1_000
 """Beyond these, floats keep their binary values, and their rounding alone makes the ties."""
@@ -83,17 +93,17 @@ class CostGraph:
 
         Args:
             V: A square matrix (nested lists, numpy, pandas or sympy) with inf for no edge; a scipy sparse matrix,
-                whose stored entries are the edges; a dictionary {(x, y): cost}; or a networkx graph with `weight`.
-                A cost is a number of any library, or text such as "1/3" or "2*log(3)".
+                whose stored entries are the edges; a dictionary {(x, y): cost} or {x: {y: cost}}; a networkx graph
+                with `weight`; or a family. A cost is a number of any library, or text such as "1/3" or "2*log(3)".
             states: The names of a matrix's rows, or all the states of a dictionary or a graph, in order.
 
         >>> CostGraph.of([[0, 2], [1, 0]], states=["low", "high"]).states
         ('low', 'high')
         """
-        if isinstance(V, CostGraph):
+        if isinstance(V, CostGraph | HasCostGraph):
             if states is not None:
-                raise InputError("a CostGraph has its states already: leave out states=")
-            return V
+                raise InputError(f"a {type(V).__name__} has its states already: leave out states=")
+            return V if isinstance(V, CostGraph) else V.cost_graph()
         graph = _read(V, states)
         kinds = V.dtypes if is_frame(V) else [getattr(V, "dtype", None)]
         if not graph.exact and graph.given.kind is np.float64:
@@ -227,17 +237,18 @@ def _read(V: Costs, names: Names) -> CostGraph:
     if is_scipy(V):
         return _from_sparse(V, names)
     if isinstance(V, Mapping):
-        return _from_dictionary(V, names)
+        return _from_dictionary(*by_pairs(V, names))
     if is_frame(V):
         rows, columns = frame_labels(V)
-        if rows != columns:
-            raise InputError("a DataFrame of costs needs the same states, in the same order, as rows and as columns")
-        return _from_rows(V.astype(object).to_numpy().tolist(), rows if names is None else names)
+        if set(rows) != set(columns):
+            raise InputError("a DataFrame of costs needs the same states as rows and as columns")
+        cells = V.astype(object).to_numpy()[:, [columns.position(state) for state in rows]]
+        return _from_rows(cells.tolist(), rows if names is None else names)
     if isinstance(V, np.ma.MaskedArray):
         return _from_rows(np.ma.filled(V.astype(object), math.inf).tolist(), names)
     if isinstance(V, np.ndarray):
         return _from_array(np.asarray(V), names)
-    if is_instance(V, "sympy", "MatrixBase"):
+    if is_instance(V, "sympy", "MatrixBase") or is_instance(V, "flint", "fmpq_mat"):
         return _from_rows(cast("sympy.MatrixBase", V).tolist(), names)
     return _from_rows(V, names)
 
@@ -317,6 +328,15 @@ def _from_rows(V: object, names: Names) -> CostGraph:
     states = _states(names, count)
     rows, columns = np.divmod(np.arange(count * count), count)
     return _from_entries(states, rows, columns, [entry for row in V for entry in row])
+
+
+def by_pairs(given: object, names: Names = None) -> tuple[Mapping[tuple[State, State], Number], Names]:
+    """A mapping as {(x, y): value}, and its states. Only {x: {y: value}} has states of its own, if none are named."""
+    assert isinstance(given, Mapping)
+    if not given or not all(isinstance(row, Mapping) for row in given.values()):
+        return given, names
+    pairs = {(x, y): value for x, row in given.items() for y, value in row.items()}
+    return pairs, dict.fromkeys([*given, *(y for _, y in pairs)]) if names is None else names
 
 
 def _from_dictionary(V: Mapping[tuple[State, State], Number], names: Names) -> CostGraph:

@@ -9,13 +9,11 @@ from typing import TYPE_CHECKING
 
 from evochain.files.entries import Column, Entries
 from evochain.files.numerals import BETAS, DECIMAL, EPSILONS, are_printed_floats, read_cost, read_number
-from markov import Chain
-from markov.rare import RareChain
-from markov.rare.graph import LeadingGraph
+from markov.rare import RareChain, moves
 from trees.common.showing.states import State
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
-from trees.common.wording.values import Number, Value
+from trees.common.wording.values import Value
 from trees.graph import CostGraph, Costs
 from trees.numbers.floats import is_printed_float
 from trees.numbers.numerals import parse_rational
@@ -38,22 +36,16 @@ class CostsOnly(RareChain):
     @cached_property
     def _costs(self) -> dict[tuple[State, State], Value]:
         graph, name = self._graph, self.states
-        moves = enumerate(zip(graph.sources.tolist(), graph.indices.tolist(), strict=True))
-        return {(name[x], name[y]): public(graph.cost(e)) for e, (x, y) in moves if x != y}
+        edges = enumerate(zip(graph.sources.tolist(), graph.indices.tolist(), strict=True))
+        return {(name[x], name[y]): public(graph.cost(e)) for e, (x, y) in edges if x != y}
 
     @cached_property
-    def _family(self) -> RareChain:
-        return RareChain(self._graph)
-
-    def leading_graph(self) -> LeadingGraph:
-        return self._family.leading_graph()
+    def _entries(self) -> moves.Entries:  # type: ignore[override]
+        return RareChain(self._graph)._entries
 
     @property
-    def least_beta(self) -> float:
-        return self._family.least_beta
-
-    def at(self, beta: Number) -> Chain:
-        return self._family.at(beta)
+    def formulas(self) -> None:
+        return None
 
     def tables(self) -> Sequence[Table]:
         return [Table("Moves", ("from", "to", say("$V$")), [(*move, V) for move, V in self.costs.items()])]

@@ -22,7 +22,8 @@ import numpy as np
 from markov.domains.base import Array, Operand, Scalar
 from markov.domains.elements import ElementDomain, Elements, each
 from markov.domains.long import LONG_FLOATS
-from trees.common.containers.arrays import Objects, objects
+from markov.domains.wide import WIDE
+from trees.common.containers.arrays import Mask, Objects, objects
 from trees.common.wording.values import Value
 from trees.logsum import Exact
 from trees.numbers.scalars import public
@@ -98,6 +99,10 @@ class Leading(ElementDomain[Term]):
 
     def value(self, element: Term) -> LeadingTerm:
         return LeadingTerm(self.prefactors.value(element.c), public(_cost(element)))
+
+    def differ(self, a: Array, b: Array, tolerance: float) -> Mask:
+        (c, v), (other_c, other_v) = self.parts(a), self.parts(b)
+        return np.asarray(v != other_v) | (self.prefactors if self.exact else WIDE).differ(c, other_c, tolerance)
 
     def seconds(self, a: Term, b: Term) -> float:
         return 4e-6 + self.prefactors.seconds(a.c, b.c)

@@ -22,10 +22,10 @@ from markov.ga.operators import Rates
 from markov.ga.populations import uniform_state
 from markov.ga.reduction import LayerCache, ReducedEnergies, Reduction, Step, UniformPaths
 from markov.ga.scheme import Scheme
+from markov.inputs.selection import Labels
 from markov.rare import RareChain
-from markov.rare.decay import Decay
+from markov.rare.decay import Decay, read_beta
 from markov.rare.graph import LeadingGraph
-from markov.rare.leading import LeadingTerms, leading_terms
 from trees.certificates import Certificate
 from trees.common.errors import InputError, TooLargeError
 from trees.common.showing.results import Result
@@ -59,6 +59,17 @@ class RareMutation(RareChain):
     @property
     def least_beta(self) -> float:
         return 0.0
+
+    @property
+    def formulas(self) -> None:
+        return None
+
+    @cached_property
+    def labels(self) -> Labels:
+        return self.at(1).labels
+
+    def _rows(self) -> None:
+        return None
 
     @cached_property
     def rounding(self) -> Rounding:
@@ -171,18 +182,6 @@ class RareMutation(RareChain):
         return self._plain_energies.certificate(self.states[root])
 
     @cached_property
-    def _leading(self) -> LeadingTerms:
-        # Costs are rounded only now, as the limit jumps at a tie.
-        graph = self.leading_graph()
-        try:
-            c, v = leading_terms(graph, len(self.states))
-        except TooLargeError as error:  # The solver's own advice is about a chain.
-            if not graph.prefactors.domain.exact:
-                raise
-            raise self._impractical() from error
-        return LeadingTerms(self.states, c, v if self._exact_costs else [*map(float, v)], self.scale)
-
-    @cached_property
     def _plain_energies(self) -> Energies:
         return virtual_energies(self.cost_graph())
 
@@ -221,18 +220,21 @@ class GeneticFamily(RareMutation):
         """mu at beta = 0."""
         return self._epsilon.given
 
-    def at(self, beta: Number, *, exact: bool | None = None) -> GeneticChain:
+    def at(
+        self, beta: Number | Cost | None = None, *, eps: Number | None = None, exact: bool | None = None
+    ) -> GeneticChain:
         """The chain at one beta.
 
         Args:
             beta: A number of at least 0.
+            eps: exp(-beta), in place of `beta`.
             exact: As in `GeneticAlgorithm.chain`.
 
         >>> from markov.ga import GeneticAlgorithm
         >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).family(lam="log(5)").at(1).stationary()["1", "1"]
         Fraction(421, 644)
         """
-        t = read_parameter(beta, "beta", "real", least=0)
+        t = read_beta(beta, eps, "real")
         given_exactly = t.exact and self._epsilon.exact and self._lambda.exact
         decay = Decay(self._lam, t.value)
         formulas = RateFormulas.of(self._scheme, self._epsilon.value, t.value, given_exactly, decay)
@@ -273,18 +275,21 @@ class MutationFamily(RareMutation):
         """The selective pressure; 0 if none was needed or given."""
         return self._beta.given
 
-    def at(self, beta: Number, *, exact: bool | None = None) -> GeneticChain:
+    def at(
+        self, beta: Number | Cost | None = None, *, eps: Number | None = None, exact: bool | None = None
+    ) -> GeneticChain:
         """The chain with mu = exp(-beta).
 
         Args:
             beta: The family's own parameter t, which is positive. It is not the selective pressure.
+            eps: exp(-beta), in place of `beta`.
             exact: As in `GeneticAlgorithm.chain`.
 
         >>> from markov.ga import GeneticAlgorithm
         >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).mutation_family(1).at("log(10)").stationary()["1", "1"]
         Fraction(421, 644)
         """
-        t = read_parameter(beta, "beta", "real", least=0)
+        t = read_beta(beta, eps, "real")
         if t.value == 0:
             raise InputError("mu = exp(-beta) must be below 1, so beta must be positive")
         decay = Decay(Fraction(1), t.value)

@@ -25,7 +25,6 @@ _BYTES_PER_MOVE = 250
 _MOST_GROWTH = 250_000
 _GROWTH_PER_STATE = 100
 _SAMPLE = 32
-_PAIRS = (tuple, list)
 _ADVICE = say("Bound the model, or raise {}", Remedy("limit="))
 
 T = TypeVar("T")
@@ -188,7 +187,8 @@ def _moves(
     if not isinstance(moves, Iterable):
         raise InputError(f"step({quote(state)}) must give {{next state: probability}}, not {quote(moves)}")
     pairs = list(islice(moves, most + 1))
-    for move in pairs:
-        if not (isinstance(move, _PAIRS) and len(move) == 2):
-            raise InputError(f"step({quote(state)}) must give pairs (next state, probability), not {quote(move)}")
+    if set(map(type, pairs)) != {tuple} or set(map(len, pairs)) != {2}:
+        for move in pairs:
+            if not (isinstance(move, tuple | list) and len(move) == 2):
+                raise InputError(f"step({quote(state)}) must give pairs (next state, probability), not {quote(move)}")
     return pairs

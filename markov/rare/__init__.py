@@ -2,8 +2,8 @@
 
 from markov.domains import LeadingTerm
 from markov.rare.base import Family
-from markov.rare.family import RareChain
-from markov.rare.leading import LeadingTerms
+from markov.rare.family import RareChain, RareRates
+from markov.rare.leading import LeadingTerms, LeadingValues
 from markov.rare.testing import assert_energies_match
 
-__all__ = ["Family", "LeadingTerm", "LeadingTerms", "RareChain", "assert_energies_match"]
+__all__ = ["Family", "LeadingTerm", "LeadingTerms", "LeadingValues", "RareChain", "RareRates", "assert_energies_match"]

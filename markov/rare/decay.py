@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 from flint import arb, fmpq, fmpz
 
 from markov.domains.balls import ball
-from trees.logsum import Exact, LogSum
+from trees.common.errors import InputError
+from trees.common.wording.values import Number
+from trees.logsum import Exact, LogSum, log
 from trees.numbers.numerals import MOST_DIGITS
-from trees.numbers.parameters import Formula
-from trees.numbers.scalars import public, to_fraction
+from trees.numbers.parameters import Formula, Kind, Parameter, read_parameter
+from trees.numbers.scalars import Cost, public, to_fraction
 
 if TYPE_CHECKING:
     import sympy
@@ -70,6 +72,21 @@ class Decay:
 
     def exponent(self) -> arb:
         return ball(self.cost) * ball(self.beta)
+
+
+def read_beta(beta: Number | Cost | None, eps: Number | None, kind: Kind) -> Parameter[Formula]:
+    """beta, or -log(eps) with no rounding. It is not `exact` if either was a float."""
+    if (beta is None) == (eps is None):
+        raise InputError("give either beta or eps, which is exp(-beta)")
+    if eps is None:
+        return read_parameter(beta, "beta", kind, least=0)
+    read = read_parameter(eps, "eps", "real", above=0, most=1)
+    if isinstance(read.value, Fraction):
+        exponent = -log(read.value)
+        return Parameter(exponent, public(exponent), read.exact)
+    import sympy
+
+    return read_parameter(-sympy.log(public(read.value)), "-log(eps)", kind, least=0)
 
 
 def _root(base: int, degree: int) -> int:

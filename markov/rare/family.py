@@ -1,91 +1,100 @@
-"""A family of chains in discrete time with rare transitions: as beta grows, Q_beta(x, y) ~ a*exp(-beta*V(x, y))."""
+"""The ways to make a family with rare transitions, in which a move has the weight ~ a*exp(-beta*V(x, y)).
+
+The weights are probabilities in a `RareChain`, and rates in `RareRates`.
+"""
 
 from __future__ import annotations
 
-import math
+from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from markov.chain import Chain
+from markov.continuous import ContinuousChain
 from markov.elimination.accuracy import conversion_notes
-from markov.elimination.storage import compact, dense, entries
-from markov.inputs.entries import is_zero_entry
-from markov.inputs.matrices import MatrixLike, name_states, square_array
-from markov.inputs.reachable import STATE_LIMIT, Step, explore
+from markov.elimination.storage import Matrix, compact, dense, entries, in_floats
+from markov.inputs import reachable
+from markov.inputs.arguments import Partition
+from markov.inputs.matrices import MatrixLike
 from markov.rare.base import Family
-from markov.rare.graph import LeadingGraph
-from markov.rare.moves import Moves
+from markov.rare.decay import read_beta
+from markov.rare.graph import Column, LeadingGraph, distinct
+from markov.rare.lumping import Lumped
+from markov.rare.metropolis import Energy, Neighbours, proposals
+from markov.rare.moves import Entries, Moves, Rates
 from markov.rare.probabilities import Probabilities
-from trees.common.errors import InputError, TooLargeError
+from markov.rare.reading import as_terms, is_absent, read_costs, read_formulas, read_prefactors
+from trees.common.errors import TooLargeError
 from trees.common.showing.states import State, States
 from trees.common.wording.text import quote
 from trees.common.wording.values import Number
 from trees.graph import CostGraph, Costs
-from trees.numbers.parameters import read_parameter
-from trees.numbers.scalars import as_number, public
+from trees.numbers.scalars import Cost
 
 if TYPE_CHECKING:
     import sympy
 
-    from markov.rare.formulas.entries import Formulas
-
 MOST_BETA = 1e300
 
 
-class RareChain(Family):
-    """A chain for every large beta, in which the move from x to y has the probability a(x, y)*exp(-beta*V(x, y)).
+class ListedFamily(Family):
+    """A family whose moves are listed one by one. A subclass says what their weights mean."""
 
-    Args:
-        costs: V, in any form that `virtual_energies` takes.
-        prefactors: a, as one number, a matrix or {(x, y): a}. By default every move gets 1/d, where d is the most
-            moves that a state has.
-        states: The names of a matrix's states, by default 0, 1, ...
-
-    >>> family = RareChain({(0, 1): 2, (1, 0): 2, (1, 2): 3, (2, 1): 1}, {(0, 1): 1, (1, 0): 3, (1, 2): 1, (2, 1): 1})
-    >>> family.limit()[0], family.leading()[2]
-    (Fraction(3, 4), LeadingTerm(c=Fraction(1, 4), v=Fraction(2, 1)))
-    """
-
-    _entries: Probabilities | Formulas
-    _formulas: Formulas | None = None
+    _entries: Entries
 
     def __init__(
         self, costs: Costs, prefactors: Number | MatrixLike | None = None, states: Iterable[Hashable] | None = None
     ) -> None:
         graph = CostGraph.of(costs, states)
-        pairs = list(zip(graph.sources.tolist(), graph.indices.tolist(), strict=True))
-        if isinstance(costs, Mapping) and isinstance(prefactors, Mapping):
-            for pair, prefactor in prefactors.items():
-                if pair not in costs and not is_zero_entry(prefactor):
-                    raise InputError(f"the move {quote(pair)} has a prefactor but no cost")
-        factors = _prefactors(prefactors, graph.states, pairs)
-        self.states = graph.states
-        moves = ((x, y, factors[e], graph.cost(e)) for e, (x, y) in enumerate(pairs))
-        self._entries = Probabilities(Moves(self.states, moves, graph.given))
+        if isinstance(costs, Family) and prefactors is None:
+            leading = Lumped(costs, lambda state: state).graph
+            graph, self._ground = leading.costs, costs._ground
+            factors = distinct([leading.prefactors.item(edge) for edge in range(len(graph.indices))])
+        elif prefactors is None:
+            moving = graph.sources[graph.sources != graph.indices]
+            factors = self._even(len(graph.indices), int(np.bincount(moving, minlength=1).max()))
+        else:
+            factors = read_prefactors(prefactors, graph, costs)
+        self.states, ends = graph.states, (graph.sources, graph.indices)
+        self._entries = self._weighed(Moves(self.states, ends, factors, read_costs(graph), graph.given))
 
-    @staticmethod
-    def _of(states: States, given: Probabilities | Formulas) -> RareChain:
-        family = RareChain.__new__(RareChain)
+    @classmethod
+    def _of(cls, states: States, given: Entries, canonical: reachable.Canonical | None = None) -> Self:
+        family = cls.__new__(cls)
         family.states, family._entries = states, given
-        family._formulas = None if isinstance(given, Probabilities) else given
+        if canonical is not None:
+            lumped = reachable.merged(partial(Lumped, family), canonical)
+            return cls._of(lumped.states, lumped)
         return family
 
     @staticmethod
+    @abstractmethod
+    def _weighed(moves: Moves) -> Entries: ...
+
+    @classmethod
+    def _even(cls, count: int, most: int) -> Column[Number]:
+        """The prefactors by default, where a state has at `most` so many moves."""
+        return Column(np.zeros(count, dtype=np.int64), [Fraction(1, 1 if cls.continuous else max(most, 1))])
+
+    @classmethod
     def from_sympy(
+        cls,
         matrix: MatrixLike,
         eps: sympy.Symbol | str | None = None,
         states: Iterable[Hashable] | None = None,
         *,
         beta: sympy.Symbol | str | None = None,
-    ) -> RareChain:
+    ) -> Self:
         """The family whose entries are formulas. A symbol that is neither `eps` nor `beta` is a constant.
 
         Args:
-            matrix: A stochastic matrix or {(x, y): entry}, of sympy expressions, numbers or text.
+            matrix: A stochastic matrix, or for `RareRates` a generator or its rates, in any form that `Chain` takes.
+                An entry is a sympy expression, a number or text.
             eps: The symbol for exp(-beta). By default one named eps or epsilon, or else the only one.
             states: The names of a matrix's states, by default 0, 1, ...
             beta: The symbol for beta itself. By default one named beta.
@@ -97,65 +106,138 @@ class RareChain(Family):
         """
         from markov.rare.formulas.entries import Formulas
 
-        if isinstance(matrix, Mapping):
-            moves = [key for key in matrix if isinstance(key, tuple) and len(key) == 2]
-            if not moves or len(moves) < len(matrix):
-                raise InputError("a mapping must have the form {(x, y): entry}")
-            listed = list(dict.fromkeys(state for move in moves for state in move) if states is None else states)
-            names = States.named(listed, len(listed))
-            rows, columns = (np.array([names.position(move[end]) for move in moves]) for end in (0, 1))
-            values = list(matrix.values())
-        else:
-            array = square_array(matrix)
-            names = name_states(states, len(array))
-            rows, columns = np.nonzero(array != 0)
-            values = array[rows, columns].tolist()
-        return RareChain._of(names, Formulas(names, rows, columns, values, eps, beta))
+        names, rows, columns, values = read_formulas(matrix, states)
+        return cls._of(names, Formulas(names, rows, columns, values, eps, beta, cls.continuous))
 
-    @staticmethod
+    @classmethod
     def explore(
+        cls,
         start: State,
-        step: Step[Number | tuple[Number, Number]],
+        step: reachable.Step[Number | tuple[Number, Number]],
         eps: sympy.Symbol | str | None = None,
         *,
         beta: sympy.Symbol | str | None = None,
-        limit: int = STATE_LIMIT,
-    ) -> RareChain:
+        limit: int = reachable.STATE_LIMIT,
+        canonical: reachable.Canonical | None = None,
+    ) -> Self:
         """The family on the states that `step` reaches from `start`.
 
         Args:
             start: A state, or a list or set of them.
-            step: `step(x)` gives {y: (prefactor, cost)}, or {y: probability} with formulas as in `from_sympy`.
+            step: `step(x)` gives {y: (prefactor, cost)}, or {y: formula} as in `from_sympy`.
             eps: The symbol for exp(-beta) in those formulas.
             beta: The symbol for beta itself.
             limit: The most states to visit before giving up.
+            canonical: From a state to the one that stands for all its images under a symmetry of `step`. The family is
+                then on those. A second member of each class is checked to move alike.
 
         >>> walk = RareChain.explore(0, lambda x: {min(x + 1, 3): ("1/2", 2), max(x - 1, 0): ("1/2", 0)})
         >>> walk.energies().relative[3]
         Fraction(6, 1)
         """
-        names, rows, columns, values = explore(start, step, limit, absent=_is_absent)
-        if any(isinstance(value, tuple | list) for value in values):
-            moves = zip(rows.tolist(), columns.tolist(), map(_as_term, values), strict=True)
-            return RareChain._of(names, Probabilities(Moves(names, ((x, y, *term) for x, y, term in moves))))
+        names, rows, columns, values = reachable.explore(start, step, limit, is_absent, canonical)
+        if (terms := as_terms(values)) is not None:
+            return cls._of(names, cls._weighed(Moves(names, (rows, columns), *terms)), canonical)
         from markov.rare.formulas.entries import Formulas
 
-        return RareChain._of(names, Formulas(names, rows, columns, values, eps, beta))
+        if cls.continuous:  # As in a chain, a move from x to x changes nothing.
+            moving = np.flatnonzero(rows != columns)
+            rows, columns, values = rows[moving], columns[moving], [values[k] for k in moving]
+        return cls._of(names, Formulas(names, rows, columns, values, eps, beta, cls.continuous), canonical)
+
+    @classmethod
+    def metropolis(
+        cls,
+        energy: Energy,
+        neighbours: Neighbours,
+        start: State = None,
+        *,
+        limit: int = reachable.STATE_LIMIT,
+        canonical: reachable.Canonical | None = None,
+    ) -> Self:
+        """Metropolis' rule: a move to a neighbour costs the rise in energy, if any. Differences are formed exactly.
+
+        Each neighbour is proposed with the probability 1/d, where d is the most that a state has, or at the rate 1.
+
+        Args:
+            energy: A function of the state, {state: energy}, or a list for the states 0, 1, ...
+            neighbours: A function of the state, {state: its neighbours}, or a networkx graph. They must be mutual.
+            start: A state, or a list or set of them, from which the others are found. By default, all that are listed.
+            limit: The most states to visit before giving up.
+            canonical: As for `explore`.
+
+        >>> ring = RareChain.metropolis([0, 3, 1, 5], lambda x: [(x - 1) % 4, (x + 1) % 4])
+        >>> ring.hitting_times({0})[2]
+        LeadingTerm(c=Fraction(4, 1), v=Fraction(-2, 1))
+        """
+        found = proposals(energy, neighbours, start, limit, canonical)
+        moves = Moves(found.states, found.ends, cls._even(len(found.ends[0]), found.most), found.costs)
+        family = cls._of(found.states, cls._weighed(moves), canonical)
+        family._ground = found.ground
+        return family
 
     def leading_graph(self) -> LeadingGraph:
         return self._entries.graph
 
     @property
     def formulas(self) -> Mapping[tuple[State, State], sympy.Expr] | None:
-        """Each entry in the sympy symbol eps, floats made rational; None unless the family was made from formulas."""
-        return None if self._formulas is None else MappingProxyType(self._formulas.in_eps())
+        found = self._entries.in_eps()
+        return None if found is None else MappingProxyType(found)
 
     @property
     def least_beta(self) -> float:
-        """From here on every beta gives a chain. It is rounded up to six digits."""
         return self._entries.least_beta
 
-    def at(self, beta: Number) -> Chain:
+    def _matrix(self, beta: Number | Cost | None, eps: Number | None) -> tuple[Matrix, States, None, Sequence[str]]:
+        """What makes the chain at one beta."""
+        read = read_beta(beta, eps, "cost")
+        value = max(read.given, 0.0) if isinstance(read.given, float) else read.value
+        if value > MOST_BETA:
+            raise TooLargeError(f"beta may be at most {MOST_BETA:g}, not {quote(beta)}: leading() gives the limit")
+        matrix = (compact if read.exact else in_floats)(self._entries.matrix(value))
+        is_full = 4 * len(entries(matrix)[0]) >= len(self.states) ** 2 or len(self.states) <= 100
+        notes = () if matrix.domain.exact else conversion_notes(len(self.states))
+        return dense(matrix) if is_full else matrix, self.states, None, notes
+
+    def lumped(self, partition: Partition) -> RareChain | RareRates:
+        """The family on the blocks. All states of a block must enter each other block with one leading term.
+
+        Args:
+            partition: A function from a state to its block's name, {state: name}, {name: set of states}, or a list
+                of sets, which are then named 0, 1, ...
+
+        >>> square = RareChain.metropolis(int.bit_count, lambda x: [x ^ 1, x ^ 2], start=0)
+        >>> square.lumped(int.bit_count).leading()[1]
+        LeadingTerm(c=Fraction(2, 1), v=Fraction(1, 1))
+        """
+        blocks = Lumped(self, partition)
+        family = RareRates._of(blocks.states, blocks) if self.continuous else RareChain._of(blocks.states, blocks)
+        family._ground = self._ground
+        return family
+
+
+class RareChain(ListedFamily):
+    """A chain for every large beta, in which the move from x to y has the probability a(x, y)*exp(-beta*V(x, y)).
+
+    Args:
+        costs: V, in any form that `virtual_energies` takes. A family brings its prefactors, unless others are given.
+        prefactors: a, as one number or in any form that `Chain` takes. They may hold sympy symbols. By default every
+            move gets 1/d, where d is the most moves that a state has.
+        states: The names of a matrix's states, by default 0, 1, ...
+
+    >>> family = RareChain({(0, 1): 2, (1, 0): 2, (1, 2): 3, (2, 1): 1}, {(0, 1): 1, (1, 0): 3, (1, 2): 1, (2, 1): 1})
+    >>> family.limit()[0], family.leading()[2]
+    (Fraction(3, 4), LeadingTerm(c=Fraction(1, 4), v=Fraction(2, 1)))
+    """
+
+    @staticmethod
+    def _weighed(moves: Moves) -> Entries:
+        return Probabilities(moves)
+
+    def _rows(self) -> Probabilities | None:
+        return self._entries if isinstance(self._entries, Probabilities) else None
+
+    def at(self, beta: Number | Cost | None = None, *, eps: Number | None = None) -> Chain:
         """The chain at one beta: exact if every entry is rational and no input is a float.
 
         With costs and prefactors, the chain stays put with what its moves leave of a row. Where the moves of cost 0
@@ -163,48 +245,34 @@ class RareChain(Family):
 
         Args:
             beta: A number or text such as "log(10)", no less than `least_beta`.
+            eps: exp(-beta), in place of `beta`.
 
-        >>> RareChain({(0, 1): 1, (1, 0): 2}).at("log(10)").probability(1, 0)
+        >>> RareChain({(0, 1): 1, (1, 0): 2}).at(eps="1/10").probability(1, 0)
         Fraction(1, 100)
         >>> RareChain({(0, 1): 0, (0, 2): 1, (1, 0): 0, (2, 0): 0}, 1).at("log(10)").probability(0, 1)
         Fraction(9, 10)
         """
-        read = read_parameter(beta, "beta", "cost", least=0)
-        value = read.value if read.exact else max(float(read.given), 0.0)
-        if value > MOST_BETA:
-            raise TooLargeError(f"beta may be at most {MOST_BETA:g}, not {quote(beta)}: leading() gives the limit")
-        matrix = compact(self._entries.matrix(value))
-        is_full = 4 * len(entries(matrix)[0]) >= len(self.states) ** 2 or len(self.states) <= 100
-        notes = () if matrix.domain.exact else conversion_notes(len(self.states))
-        return Chain.from_stored(dense(matrix) if is_full else matrix, self.states, notes=notes)
+        return Chain.from_stored(*self._matrix(beta, eps))
 
 
-def _prefactors(given: Number | MatrixLike | None, states: States, pairs: list[tuple[int, int]]) -> Sequence[Number]:
-    """The prefactor of each of `pairs`."""
-    if given is None:
-        most_moves = np.bincount([x for x, y in pairs if x != y], minlength=1).max()
-        return [Fraction(1, max(int(most_moves), 1))] * len(pairs)
-    if isinstance(given, Mapping):
-        named = [(states[x], states[y]) for x, y in pairs]
-        if missing := [pair for pair in named if pair not in given and pair[0] != pair[1]]:
-            raise InputError(f"the move {quote(missing[0])} has a cost but no prefactor")
-        return [given.get(pair, 0) for pair in named]
-    if isinstance(given, str) or not ((hasattr(given, "shape") and len(given.shape)) or isinstance(given, Sequence)):
-        return [given if isinstance(given, np.floating) else public(as_number(given, "the prefactor"))] * len(pairs)
-    array = given.tocsr().todok() if hasattr(given, "tocsr") else square_array(given)
-    if array.shape != (len(states), len(states)):
-        raise InputError(f"the prefactors have the shape {array.shape}, but there are {len(states)} states")
-    return [array[pair] for pair in pairs]
+class RareRates(ListedFamily):
+    """A chain in continuous time for every beta, in which the move from x to y has the rate a(x, y)*exp(-beta*V(x, y)).
 
+    Args:
+        costs: V, in any form that `RareChain` takes.
+        prefactors: a, as for `RareChain`, but of any size. By default 1.
+        states: The names of a matrix's states, by default 0, 1, ...
 
-def _as_term(value: Number | tuple[Number, Number]) -> tuple[Number, Number]:
-    if not isinstance(value, tuple | list):
-        return value, 0
-    if len(value) != 2:
-        raise InputError(f"a move must be a probability or a pair (prefactor, cost), not {quote(value)}")
-    return value[0], value[1]
+    >>> reaction = RareRates({("A", "B"): 3, ("B", "A"): 5}, 10**13)
+    >>> reaction.hitting_times({"B"})["A"], reaction.at(eps="1/10").rate("A", "B")
+    (LeadingTerm(c=Fraction(1, 10000000000000), v=Fraction(-3, 1)), Fraction(10000000000, 1))
+    """
 
+    continuous = True
 
-def _is_absent(value: Number | tuple[Number, Number]) -> bool:
-    prefactor, cost = _as_term(value)
-    return is_zero_entry(prefactor) or cost == math.inf
+    @staticmethod
+    def _weighed(moves: Moves) -> Entries:
+        return Rates(moves)
+
+    def at(self, beta: Number | Cost | None = None, *, eps: Number | None = None) -> ContinuousChain:
+        return ContinuousChain.from_stored(*self._matrix(beta, eps))

@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 
 from markov.domains import RATIONALS, Array, Wide, into_field
 from markov.domains.balls import enclose
-from trees.common.containers.arrays import Indices
+from markov.elimination.storage import Sparse
+from trees.common.containers.arrays import Indices, Mask
 from trees.common.showing.states import States
+from trees.common.wording.text import is_sympy
 from trees.common.wording.values import Value
 from trees.graph import CostGraph
+from trees.logsum import LogSum
 from trees.numbers.floats import Rounding
 from trees.numbers.scalars import Cost
+from trees.sums import distinct_pairs
 
-T = TypeVar("T")
+T = TypeVar("T", covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Column(Generic[T]):
+    """Entry k is `values[labels[k]]`. A large family has many moves of a few kinds, and each kind is read once."""
+
+    labels: Indices
+    values: Sequence[T]
+
+    def __getitem__(self, index: Indices | Mask) -> Column[T]:
+        """Some entries, and only the values that they have."""
+        pairs, labels = distinct_pairs(self.labels[index], np.zeros(1, dtype=np.int64))
+        return Column(labels, [self.values[label] for label, _ in pairs])
+
+
+Terms: TypeAlias = Column[tuple[Value, Cost]]
+"""The prefactor and the cost of each of some moves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,29 +65,50 @@ class LeadingGraph:
         graph.given = self.rounding
         return graph
 
+    @property
+    def matrix(self) -> Sparse:
+        """The prefactors alone."""
+        return Sparse(self.indptr, self.indices, self.prefactors, (len(self.states), len(self.states)))
+
     @staticmethod
     def of(
-        states: States, terms: Mapping[tuple[int, int], tuple[Value, Cost]], floats: bool, rounding: Rounding
+        states: States, rows: Indices, columns: Indices, terms: Terms, floats: bool, rounding: Rounding
     ) -> LeadingGraph:
-        """From {(row, column): (prefactor, cost)}. `floats` rounds the prefactors, and `rounding` is the costs'."""
-        edges = sorted(terms)
-        rows, columns = np.array(edges, dtype=np.int64).reshape(-1, 2).T
+        """From distinct edges in rising order. `floats` rounds the prefactors, and `rounding` is the costs'."""
         indptr = np.searchsorted(rows, np.arange(len(states) + 1))
-        palette, labels = _distinct([terms[edge][1] for edge in edges])
-        prefactors, chosen = _distinct([terms[edge][0] for edge in edges])
-        return LeadingGraph(
-            states, indptr, columns, labels, palette, _in_one_domain(prefactors, floats)[chosen], rounding
-        )
+        terms = terms[np.arange(len(rows))]
+        prefactors, costs = distinct([a for a, _ in terms.values]), distinct([cost for _, cost in terms.values])
+        labels = terms.labels
+        chosen = _in_one_domain(prefactors.values, floats)[prefactors.labels[labels]]
+        return LeadingGraph(states, indptr, columns, costs.labels[labels], costs.values, chosen, rounding)
 
 
-def _distinct(values: list[T]) -> tuple[list[T], Indices]:
-    """The different values, and the place of each of `values` among them."""
-    places: dict[T, int] = {}
-    labels = np.array([places.setdefault(value, len(places)) for value in values], dtype=np.int64)
-    return list(places), labels
+def distinct(values: Sequence[T]) -> Column[T]:
+    """`values` with each different one listed once. The type keeps 1 apart from 1.0, which makes results floats."""
+    addresses = np.fromiter(map(id, values), dtype=np.int64, count=len(values))
+    _, firsts, same = np.unique(addresses, return_index=True, return_inverse=True)
+    places: dict[Hashable, int] = {}
+    found, labels = list[T](), np.empty(len(firsts), dtype=np.int64)
+    order = np.argsort(firsts)
+    listed = []
+    for position in firsts[order].tolist():
+        value = values[position]
+        listed.append(places.setdefault(_key(value), len(places)))
+        if len(found) < len(places):
+            found.append(value)
+    labels[order] = listed
+    return Column(labels[same], found)
 
 
-def _in_one_domain(values: list[Value], floats: bool) -> Array:
+def _key(value: object) -> Hashable:
+    if type(value) is Fraction:
+        return value.as_integer_ratio()  # Its own hash is slow.
+    if isinstance(value, LogSum):
+        return value.rational, value.logs
+    return (type(value), value) if isinstance(value, float | int | str | np.number) or is_sympy(value) else id(value)
+
+
+def _in_one_domain(values: Sequence[Value], floats: bool) -> Array:
     if floats:
         return Wide.from_balls(enclose(value) for value in values)
     return RATIONALS.of(values) if all(isinstance(value, Fraction) for value in values) else into_field(values)

@@ -4,73 +4,122 @@ Nothing here says whether a weight is a probability or a rate.
 """
 
 import math
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from flint import arb
 
+from markov.domains import RATIONALS, Array, Wide
 from markov.domains.balls import ball, enclose
+from markov.elimination.storage import Matrix, Sparse
 from markov.inputs.matrices import entry_name
 from markov.rare.decay import Decay
-from markov.rare.graph import LeadingGraph
+from markov.rare.graph import Column, LeadingGraph, Terms
+from trees.common.balls import precision
+from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError
-from trees.common.showing.states import States
-from trees.common.wording.text import is_sympy, quote
+from trees.common.showing.states import State, States
+from trees.common.wording.text import is_sympy, listing, quote
 from trees.common.wording.values import Number, Value
 from trees.numbers.floats import Rounding, as_meant
 from trees.numbers.scalars import Cost, as_cost, as_number, exactly, public
+from trees.sums import distinct_pairs
+
+if TYPE_CHECKING:
+    import sympy
+
+T = TypeVar("T")
+
+BETA_NAMES = {"beta", "\N{GREEK SMALL LETTER BETA}"}
+EPS_NAMES = {"eps", "epsilon", "\N{GREEK SMALL LETTER EPSILON}"}
 
 _LEAST_ROUNDING = 1e-14
+_RATE_BITS = 256
 
 
-class Move(NamedTuple):
-    """Between the positions of two states."""
+class Entries(ABC):
+    """What a family was made from."""
 
-    source: int
-    target: int
-    prefactor: Value
-    cost: Cost
+    graph: LeadingGraph
+
+    @property
+    def least_beta(self) -> float:
+        """From here on every beta gives a chain."""
+        return 0.0
+
+    @abstractmethod
+    def matrix(self, beta: Cost) -> Matrix:
+        """The entries at `beta`."""
+
+    def in_eps(self) -> "dict[tuple[State, State], sympy.Expr] | None":
+        """The formulas, if there are any."""
+        return None
 
 
 class Moves:
-    """The checked moves to other states, from (source, target, prefactor, cost). Those with the same ends add up.
+    """The checked moves to other states, in rising order of their `sources` and `targets`. Like ones add up.
 
-    `floats` says that a prefactor was a float; in `moves` it is a Fraction. `rounding` is then how far that can take a
-    sum of prefactors from 1.
+    `floats` says that a prefactor was a float; in `terms` it is a Fraction. `rounding` is then how far that can take a
+    sum of prefactors from 1. `parameters` are the symbols in the prefactors.
     """
 
     def __init__(
         self,
         states: States,
-        given: Iterable[tuple[int, int, Number, Number | Cost]],
+        ends: tuple[Indices, Indices],
+        prefactors: Column[Number],
+        costs: Column[Number | Cost],
         cost_rounding: Rounding | None = None,
     ) -> None:
-        listed = [(x, y, prefactor, cost) for x, y, prefactor, cost in given if x != y]
-        cost_rounding = cost_rounding or Rounding.of(cost for _, _, _, cost in listed)
-        checked = [_checked(move, states, cost_rounding) for move in listed]
-        checked, cost_rounding = _with_costs_as_meant(checked, cost_rounding)
-        meant = {a: as_meant(a) for a in {move.prefactor for move in checked if isinstance(move.prefactor, float)}}
-        kind = Rounding.of(prefactor for _, _, prefactor, _ in listed).kind
-        self.states = states
-        self.floats = bool(meant)
+        moving = np.flatnonzero(ends[0] != ends[1])
+        moving = moving[np.argsort(ends[0][moving].astype(np.int64) * len(states) + ends[1][moving], kind="stable")]
+        self.states, self.sources, self.targets = states, ends[0][moving], ends[1][moving]
+        prefactors, costs = prefactors[moving], costs[moving]
+        factors = self._read(prefactors, _prefactor, "prefactor")
+        rounding = cost_rounding or Rounding.of(costs.values)
+        read = self._read(costs, lambda cost, what: _cost(cost, what, rounding), "cost")
+        read, cost_rounding = _as_meant(read, rounding)
+
+        self.floats = any(isinstance(a, float) for a in factors)
+        kind = Rounding.of(prefactors.values).kind
         self.rounding = max(_LEAST_ROUNDING, 2 * float(np.finfo(kind).eps)) if self.floats else 0.0
-        self.moves = [
-            move._replace(prefactor=meant[move.prefactor]) if isinstance(move.prefactor, float) else move
-            for move in checked
-            if move.prefactor != 0 and move.cost != math.inf
-        ]
-        self.graph = LeadingGraph.of(states, _lowest_terms(self.moves, cost_rounding), self.floats, cost_rounding)
+        self.parameters = sorted({str(symbol) for a in factors if is_sympy(a) for symbol in a.free_symbols})
+        factors = [as_meant(a) if isinstance(a, float) else a for a in factors]
+        pairs, labels = distinct_pairs(prefactors.labels, costs.labels)
+        terms = Column(labels, [(factors[a], read[v]) for a, v in pairs])
+        possible = np.array([a != 0 and v != math.inf for a, v in terms.values], dtype=bool)[labels]
+        self.sources, self.targets, self.terms = self.sources[possible], self.targets[possible], terms[possible]
+        lowest = _lowest_terms(self.sources, self.targets, self.terms, cost_rounding)
+        self.graph = LeadingGraph.of(states, *lowest, self.floats and not self.parameters, cost_rounding)
+
+    def _read(self, column: Column[Number | Cost], read: Callable[[object, str], T], name: str) -> list[T]:
+        """Each value. Spelling the place takes longer than reading a good number, so it waits for a bad one."""
+        found = []
+        for label, value in enumerate(column.values):
+            try:
+                found.append(read(value, ""))
+            except InputError:
+                move = np.argmax(column.labels == label)
+                read(value, f"the {name} of {entry_name(self.states, self.sources[move], self.targets[move])}")
+                raise
+        return found
+
+    def require_numbers(self) -> None:
+        """Refuse what needs a value for every prefactor."""
+        if self.parameters:
+            raise InputError(f"the family has no numbers until values are substituted for {listing(self.parameters)}")
 
     def exact_weights(self, beta: Cost) -> list[Fraction] | None:
-        """The weight of each move, if no input is a float and all are rational and short enough to write down."""
-        if self.floats or isinstance(beta, float) or any(isinstance(move.cost, float) for move in self.moves):
+        """The weight of each term, if no input is a float and all are rational and short enough to write down."""
+        costs = {cost for _, cost in self.terms.values}
+        if self.floats or any(isinstance(number, float) for number in (beta, *costs)):
             return None
-        costs = {move.cost for move in self.moves}
         decays: dict[Cost, Fraction | None] = {cost: Decay(exactly(cost), beta).short_fraction() for cost in costs}
         weights = []
-        for _, _, prefactor, cost in self.moves:
+        for prefactor, cost in self.terms.values:
             decay = decays[cost]
             if decay is None or not isinstance(prefactor, Fraction):
                 return None
@@ -78,42 +127,76 @@ class Moves:
         return weights
 
     def weight_balls(self, beta: Cost) -> list[arb]:
-        """The weight of each move, at the current precision."""
-        decays = {cost: (-ball(beta) * ball(cost)).exp() for cost in {move.cost for move in self.moves}}
-        return [ball(move.prefactor) * decays[move.cost] for move in self.moves]
+        """The weight of each term, at the current precision."""
+        return [ball(prefactor) * (-ball(beta) * ball(cost)).exp() for prefactor, cost in self.terms.values]
 
 
-def _lowest_terms(moves: Iterable[Move], rounding: Rounding) -> dict[tuple[int, int], tuple[Value, Cost]]:
+class Rates(Entries):
+    """The weights as they are, for continuous time."""
+
+    def __init__(self, moves: Moves) -> None:
+        self._moves, self.graph = moves, moves.graph
+
+    def matrix(self, beta: Cost) -> Matrix:
+        """The rates at `beta`."""
+        moves = self._moves
+        moves.require_numbers()
+        exact = moves.exact_weights(beta)
+        with precision(_RATE_BITS):
+            weights: Array = Wide.from_balls(moves.weight_balls(beta)) if exact is None else RATIONALS.of(exact)
+        size = len(moves.states)
+        return Sparse.from_entries(moves.sources, moves.targets, weights[moves.terms.labels], (size, size))
+
+
+def _lowest_terms(rows: Indices, columns: Indices, terms: Terms, rounding: Rounding) -> tuple[Indices, Indices, Terms]:
     """The leading term of all the moves between each two states."""
-    terms: dict[tuple[int, int], tuple[Value, Cost]] = {}
-    for x, y, prefactor, cost in moves:
-        known, lowest = terms.get((x, y), (0, math.inf))
-        if lowest != math.inf and rounding.are_tied(cost, lowest):
-            terms[x, y] = prefactor + known, lowest
-        elif cost < lowest:
-            terms[x, y] = prefactor, cost
-    return terms
+    starts = np.flatnonzero(np.diff(rows, prepend=-1) | np.diff(columns, prepend=-1))
+    counts = np.diff(starts, append=len(rows))
+    labels, values = terms.labels[starts], list(terms.values)
+    for rank in range(1, int(counts.max(initial=0))):
+        longer = np.flatnonzero(counts > rank)
+        pairs, places = distinct_pairs(labels[longer], terms.labels[starts[longer] + rank])
+        labels[longer] = len(values) + places
+        values += [_sum(values[first], values[second], rounding) for first, second in pairs]
+    return rows[starts], columns[starts], Column(labels, values)
 
 
-def _with_costs_as_meant(moves: list[Move], rounding: Rounding) -> tuple[list[Move], Rounding]:
+def _sum(first: tuple[Value, Cost], second: tuple[Value, Cost], rounding: Rounding) -> tuple[Value, Cost]:
+    if rounding.are_tied(first[1], second[1]):
+        return first[0] + second[0], first[1]
+    return first if first[1] < second[1] else second
+
+
+def _as_meant(costs: Sequence[Cost], rounding: Rounding) -> tuple[list[Cost], Rounding]:
     """If all float costs are short, each as the double nearest to its meaning; and the rounding that they then have."""
-    floats = list({move.cost for move in moves if isinstance(move.cost, float) and move.cost < math.inf})
+    floats = list({cost for cost in costs if isinstance(cost, float) and cost < math.inf})
     numbers = rounding.read_all(floats)
     if numbers is None:
-        return moves, rounding
+        return list(costs), rounding
     meant = dict(zip(floats, map(float, numbers), strict=True)) | {math.inf: math.inf}
-    return [m._replace(cost=meant[m.cost]) if isinstance(m.cost, float) else m for m in moves], Rounding()
+    return [meant[cost] if isinstance(cost, float) else cost for cost in costs], Rounding()
 
 
-def _checked(move: tuple[int, int, Number, Number | Cost], states: States, rounding: Rounding) -> Move:
-    source, target, given_prefactor, given_cost = move
-    place = entry_name(states, source, target)
-    cost = as_cost(given_cost, f"the cost of {place}")
-    prefactor = public(as_number(given_prefactor, f"the prefactor of {place}"))
+def _cost(given: object, what: str, rounding: Rounding) -> Cost:
+    cost = as_cost(given, what)
     if isinstance(cost, float) and 0 < abs(cost) < 1e-2 and rounding.are_tied(cost, 0.0):
-        cost = 0.0
+        return 0.0
     if cost < 0:
-        raise InputError(f"the cost of {place} is negative: {quote(given_cost)}")
-    if prefactor == math.inf or (enclose(prefactor) if is_sympy(prefactor) else prefactor) < 0:
-        raise InputError(f"the prefactor of {place} must be positive and finite, not {quote(given_prefactor)}")
-    return Move(source, target, prefactor, cost)
+        raise InputError(f"{what} is negative: {quote(given)}")
+    return cost
+
+
+def _prefactor(given: object, what: str) -> Value:
+    prefactor = public(as_number(given, what))
+    if is_sympy(prefactor) and prefactor.free_symbols:
+        if own := {str(symbol).lower() for symbol in prefactor.free_symbols} & (BETA_NAMES | EPS_NAMES):
+            raise InputError(
+                f"{what} holds {min(own)}, but a prefactor is constant: give whole formulas in place of prefactors and "
+                "costs, or rename the symbol"
+            )
+        wrong = prefactor.is_negative
+    else:
+        wrong = prefactor == math.inf or (enclose(prefactor) if is_sympy(prefactor) else prefactor) < 0
+    if wrong:
+        raise InputError(f"{what} must be positive and finite, not {quote(given)}")
+    return prefactor

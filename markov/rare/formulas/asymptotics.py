@@ -5,16 +5,18 @@ Only then is anything expanded. Nested functions are taken one at a time.
 """
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 
 import sympy
 
 from markov.domains.functions import may_vanish
+from markov.rare.formulas.powers import OtherFormError, lowest_term
 from trees.common.errors import InputError, TooLargeError
 from trees.common.wording.text import quote
 from trees.logsum import Exact
-from trees.numbers.scalars import as_cost
+from trees.numbers.scalars import as_cost, to_fraction
 
 
 class _Own(sympy.Symbol):
@@ -26,6 +28,7 @@ MOST_TERMS = 20_000
 MOST_SERIES_DEPTH = 3
 BRANCHING = (sympy.Min, sympy.Max, sympy.Abs)
 
+_HYPERBOLIC = (sympy.sinh, sympy.cosh, sympy.tanh)
 _SYMPY_GIVES_UP = (ValueError, TypeError, NotImplementedError, sympy.PoleError)
 
 Term = tuple[sympy.Expr, Exact]
@@ -36,6 +39,9 @@ def in_eps(expression: sympy.Expr, beta: sympy.Expr) -> sympy.Expr:
 
     def as_power(node: sympy.Expr) -> sympy.Expr:
         base, exponent = node.as_base_exp()
+        factor, rest = exponent.as_coeff_Mul()
+        if base is sympy.E and rest == beta:
+            return EPS**-factor
         constant, rest = sympy.expand_mul(exponent).as_independent(beta, as_Add=True)
         slope = sympy.expand_mul(rest / beta)
         return node if slope.has(beta) else base**constant * EPS ** (-slope * sympy.log(base))
@@ -43,8 +49,10 @@ def in_eps(expression: sympy.Expr, beta: sympy.Expr) -> sympy.Expr:
     def is_exponential(node: sympy.Expr) -> bool:
         return bool((node.is_Pow or isinstance(node, sympy.exp)) and node.as_base_exp()[1].has(beta))
 
-    expression = expression.rewrite([sympy.sinh, sympy.cosh, sympy.tanh], sympy.exp)
-    return expression.replace(is_exponential, as_power).subs(beta, -sympy.log(EPS))
+    if expression.has(*_HYPERBOLIC):
+        expression = expression.rewrite(list(_HYPERBOLIC), sympy.exp)
+    expression = expression.replace(is_exponential, as_power)
+    return expression.subs(beta, -sympy.log(EPS)) if expression.has(beta) else expression
 
 
 @lru_cache(maxsize=2**14)
@@ -54,10 +62,10 @@ def leading_term(expression: sympy.Expr) -> Term | None:
     >>> leading_term(1 - (1 - EPS / 2) ** 3)
     (3/2, Fraction(1, 1))
     """
+    with suppress(OtherFormError):
+        return lowest_term(expression, EPS)
     if not expression.has(EPS):
         return None if is_zero(expression) else (expression, Fraction(0))
-    if expression == EPS:
-        return sympy.S.One, Fraction(1)
     if branching := [node for node in expression.atoms(*BRANCHING) if node.has(EPS)]:
         return leading_term(expression.xreplace({node: _branch(node) for node in branching}))
     if composed := _composed(expression):
@@ -143,6 +151,8 @@ def _sum(expression: sympy.Expr) -> Term | None:
 
 def is_zero(expression: sympy.Expr) -> bool:
     """Whether `expression` can be shown to vanish identically."""
+    with suppress(OtherFormError):
+        return lowest_term(expression, EPS) is None
     if expression.is_zero is not None:
         return bool(expression.is_zero)
     if numerator(expression) == 0:
@@ -200,6 +210,8 @@ def _power(expression: sympy.Expr) -> Term | None:
 
 
 def _order(exponent: sympy.Expr, expression: sympy.Expr) -> Exact:
+    if exponent.is_Rational:
+        return to_fraction(exponent)
     cost = as_cost(exponent, f"the order of {quote(expression)}")
     if isinstance(cost, float):
         raise _no_power(expression)
@@ -222,7 +234,9 @@ def _after_cancellation(expression: sympy.Expr) -> Term | None:
     powers = [(c, sympy.powsimp(rest).as_base_exp()) for c, rest in monomials]
     if any((c and base not in (EPS, 1)) or exponent.has(EPS) for c, (base, exponent) in powers):
         return _by_series(expression)
-    top = _lowest([(c, _order(exponent if base == EPS else 0, expression)) for c, (base, exponent) in powers])
+    top = _lowest(
+        [(c, _order(exponent if base == EPS else sympy.S.Zero, expression)) for c, (base, exponent) in powers]
+    )
     bottom = leading_term(sympy.together(expression).as_numer_denom()[1])
     if bottom is None:
         raise InputError(f"{quote(expression)} divides by zero")

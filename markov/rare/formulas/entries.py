@@ -17,7 +17,8 @@ from markov.rare.decay import Decay
 from markov.rare.formulas.asymptotics import BRANCHING, EPS, is_zero, leading_term, numerator
 from markov.rare.formulas.floats import FloatsAsMeant, is_about, is_unsteady
 from markov.rare.formulas.symbols import Named, has_float_factor, rewriting
-from markov.rare.graph import LeadingGraph
+from markov.rare.graph import Column, LeadingGraph
+from markov.rare.moves import Entries
 from markov.rare.probabilities import advice, boundary
 from trees.common.balls import precision
 from trees.common.containers.arrays import Indices
@@ -34,11 +35,18 @@ _ROW_ROUNDING = 1e-12
 _BETAS_TRIED = [2.0 ** (k / 2) for k in range(60, -41, -1)]
 
 
-class Formulas:
-    """Checked entries: each is positive for small eps, and each row sums to 1."""
+class Formulas(Entries):
+    """Checked entries: each is positive for small eps, and each row sums to 1 unless they are `rates`."""
 
     def __init__(
-        self, states: States, rows: Indices, columns: Indices, raw: Sequence[Number], eps: Named, beta: Named
+        self,
+        states: States,
+        rows: Indices,
+        columns: Indices,
+        raw: Sequence[Number],
+        eps: Named,
+        beta: Named,
+        rates: bool,
     ) -> None:
         self._states = states
         given = [
@@ -54,15 +62,23 @@ class Formulas:
         kinds = {(formula, x == y) for (x, y), formulas in parts.items() for formula in formulas}
         rewritten = {kind: rewrite(meant.of(*kind)) for kind in kinds}
         self._entries = {(x, y): sympy.Add(*(rewritten[f, x == y] for f in fs)) for (x, y), fs in parts.items()}
+        if rates:
+            self._drop_diagonal()
         found = {edge: self._leading(edge) for edge in self._entries}
         terms = {edge: term for edge, term in found.items() if term is not None}
         # An entry with branches may be 0 for small eps only.
         self._entries = {edge: f for edge, f in self._entries.items() if edge in terms or f.has(*BRANCHING)}
-        self._require_stochastic()
+        if not rates:
+            self._require_stochastic()
         self._parameters = sorted({s for f in self._entries.values() for s in f.free_symbols} - {EPS}, key=str)
         moves = {(x, y): term for (x, y), term in terms.items() if x != y}
         steady = {edge: self._steady(edge, term, parts[edge], meant, rewrite) for edge, term in moves.items()}
-        self.graph = LeadingGraph.of(states, steady, self._floats and not self._parameters, meant.rounding)
+        edges = sorted(steady)
+        rows, columns = np.array(edges, dtype=np.int64).reshape(-1, 2).T
+        listed = Column(np.arange(len(edges)), [steady[edge] for edge in edges])
+        self.graph = LeadingGraph.of(
+            states, rows, columns, listed, self._floats and not self._parameters, meant.rounding
+        )
 
     def _steady(
         self,
@@ -117,6 +133,15 @@ class Formulas:
                 hint = ". The columns sum to 1: transpose the matrix" if transposed else ""
                 raise InputError(f"the row of {quote(self._states[x])} sums to {quote(total)}, not 1{hint}")
 
+    def _drop_diagonal(self) -> None:
+        """That of a generator says nothing new, once its rows are known to sum to 0."""
+        totals = self._sums(0)
+        for x, total in enumerate(totals):
+            if self._entries.pop((x, x), 0) != 0 and not self._is_one(total + 1):
+                raise InputError(
+                    f"the row of {quote(self._states[x])} has a diagonal, but sums to {quote(total)}, not 0"
+                )
+
     def _sums(self, axis: int) -> list[sympy.Expr]:
         lines: list[list[sympy.Expr]] = [[] for _ in self._states]
         for edge, formula in self._entries.items():
@@ -153,8 +178,8 @@ class Formulas:
             self._require_non_negative(distinct, balls, beta)
             values = Wide.from_balls(balls)
         position = {formula: index for index, formula in enumerate(distinct)}
-        rows, columns = np.array(list(self._entries)).T
-        chosen = values[np.array([position[formula] for formula in self._entries.values()])]
+        rows, columns = np.array(list(self._entries), dtype=np.int64).reshape(-1, 2).T
+        chosen = values[np.array([position[formula] for formula in self._entries.values()], dtype=np.int64)]
         return Sparse.from_entries(rows, columns, chosen, (len(self._states),) * 2)
 
     def _exactly(self, formulas: list[sympy.Expr], beta: Cost) -> list[Fraction] | None:

@@ -6,14 +6,14 @@ from typing import TypeAlias
 import sympy
 
 from markov.rare.formulas.asymptotics import EPS, in_eps
+from markov.rare.moves import BETA_NAMES, EPS_NAMES
 from trees.common.errors import InputError
 from trees.common.wording.text import listing, quote
 
 Named: TypeAlias = "sympy.Symbol | str | None"
 """A symbol, its name, or None to go by the usual names."""
 
-_BETA_NAMES = {"beta", "\N{GREEK SMALL LETTER BETA}"}
-_EPS_NAMES = {"eps", "epsilon", "\N{GREEK SMALL LETTER EPSILON}", "mu", "\N{GREEK SMALL LETTER MU}"}
+_EPS_NAMES = EPS_NAMES | {"mu", "\N{GREEK SMALL LETTER MU}"}
 
 
 def rewriting(formulas: set[sympy.Expr], eps: Named, beta: Named) -> Callable[[sympy.Expr], sympy.Expr]:
@@ -23,7 +23,7 @@ def rewriting(formulas: set[sympy.Expr], eps: Named, beta: Named) -> Callable[[s
             raise InputError(f"the family's parameter must be a sympy symbol, not {quote(symbol)}")
     symbols = {symbol for formula in formulas for symbol in formula.free_symbols}
     names = {symbol.name for symbol in symbols}
-    large = {name for name in names if name.lower() in _BETA_NAMES} if beta is None else {str(beta)}
+    large = {name for name in names if name.lower() in BETA_NAMES} if beta is None else {str(beta)}
     if eps is not None:
         small = {str(eps)} - large
         large = large if str(eps) in large or beta is not None else large & _inside_functions(formulas)
