@@ -69,7 +69,7 @@ class CostArray:
         """The two arrays end to end."""
         return CostArray(np.append(self.labels, other.labels + len(self.palette)), [*self.palette, *other.palette])
 
-    def item(self, position: int) -> Exact:
+    def item(self, position: int | np.integer) -> Exact:
         return self.palette[self.labels[position]]
 
     def least(self) -> Exact:

@@ -138,7 +138,7 @@ class Run:
             with suppress(FloatingPointError), np.errstate(under="raise"):
                 plain = law.to_floats()
                 for step in entries:
-                    plain = np.bincount(columns, plain[rows] * step)
+                    plain = np.bincount(columns, plain[rows] * step).astype(float, copy=False)
                 return Wide.of(plain / plain.sum())
         for step in entries:
             law = (law[rows] * step).sum_by(columns, len(law))
@@ -148,14 +148,16 @@ class Run:
         """The same with beta held, at its value in the middle of each stage."""
         length = math.log(math.ceil(times[-1]) + 1)
         seconds = self._seconds + (10 + 2 * length) * product_seconds(len(law), len(law))
-        stages = min(float(min(times[-1], 10**30)) * (1 / hold if continuous else 1), (1 + 2 * length) / hold)
+        stages = (1 + 2 * length) / hold
+        if not continuous and times[-1] < stages:
+            stages = float(times[-1])
         Budget("annealing for so long").require((stages + len(times)) * seconds, "Give a larger hold.")
         now = Fraction(0)
         with progress("Annealing") as advance:
             for time in times:
                 while now < time:
-                    span = Fraction(float(hold * max(now, 1))) if continuous else max(math.floor(hold * now), 1)
-                    end = min(now + span, time)
+                    span = max(float(hold * now), float(hold)) if continuous else max(math.floor(hold * now), 1)
+                    end = min(now + Fraction(span), time)
                     middle = (now + end) / 2 if continuous else (now + end + 1) / 2
                     chain = self.at(self.beta_at(float(middle))).to_float()
                     law, now = Wide.of(chain.law_after(end - now, Law(self.states, law)).stored), end

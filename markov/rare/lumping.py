@@ -4,12 +4,12 @@ Every leading term that is found without subtraction is a function of the leadin
 times of a family lump as soon as the states of a block enter each other block with one leading term.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from markov.analysis.derived import Lumping
-from markov.domains import Leading, Wide, concatenate
+from markov.domains import Leading, LeadingTerm, Wide, concatenate
 from markov.elimination import product
 from markov.elimination.effort import Budget
 from markov.elimination.storage import Matrix, Sparse, as_sparse, entries, entry, submatrix
@@ -52,10 +52,11 @@ class Lumped(Entries):
         if found := lumping.dissenter(TOLERANCE):
             rows, target = (int(self._speakers[self._block[found[0]]]), found[0]), found[1]
             x, y = (quote(whole.states[row]) for row in rows)
-            first, second = (", ".join(map(quote, entry(lumping.into, row, target))) for row in rows)
+            first, second = (cast(LeadingTerm, entry(lumping.into, row, target)) for row in rows)
             raise InputError(
                 f"the partition is not lumpable. The states {x} and {y} share a block, but enter block "
-                f"{quote(names[target])} with the prefactors and costs ({first}) and ({second})."
+                f"{quote(names[target])} with the prefactors {quote(first.c)} and {quote(second.c)}, at the costs "
+                f"{quote(first.v)} and {quote(second.v)}."
             )
         moves = as_sparse(submatrix(lumping.into, self._speakers, np.arange(len(names))))
         c, v = domain.parts(moves.data)

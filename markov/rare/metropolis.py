@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import repeat
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, Union
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, Union, cast
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from trees.sums import CostArray
 
 if TYPE_CHECKING:
     import networkx
+    import pandas
 
 T = TypeVar("T")
 
@@ -49,12 +50,12 @@ def proposals(
     energy: Energy, neighbours: Neighbours, start: State, limit: int, canonical: reachable.Canonical | None
 ) -> Proposals:
     """The moves between the states that `start` reaches. By default it is all that the arguments list."""
-    if is_instance(energy, "pandas", "Series") or isinstance(energy, Mapping):
-        energy = dict(energy)  # type: ignore[arg-type]
-    elif isinstance(energy, list | tuple | range | np.ndarray):
+    if is_instance(energy, "pandas", "Series"):
+        energy = cast("pandas.Series", energy).to_dict()
+    if isinstance(energy, Sequence | np.ndarray):
         energy = dict(enumerate(energy))
     if is_instance(neighbours, "networkx", "Graph"):
-        neighbours = neighbours.adj  # type: ignore[union-attr]
+        neighbours = cast("networkx.Graph", neighbours).adj
     if start is None:
         tables = [list(table) for table in (energy, neighbours) if isinstance(table, Mapping)]
         if not tables or not tables[0]:

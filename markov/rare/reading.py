@@ -4,8 +4,7 @@ import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from operator import itemgetter
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 
@@ -21,6 +20,9 @@ from trees.common.wording.text import is_frame, is_instance, is_scipy, is_sympy,
 from trees.common.wording.values import Number
 from trees.graph import CostGraph, Costs, Names, by_pairs, inner
 from trees.numbers.scalars import Cost
+
+if TYPE_CHECKING:
+    import networkx
 
 Weight: TypeAlias = Number | tuple[Number, Number]
 """What a step function gives for a move: a formula, or a pair (prefactor, cost)."""
@@ -49,7 +51,7 @@ def read_prefactors(given: Number | MatrixLike, graph: CostGraph, costs: Costs) 
         if missing := [move for move in moves if move not in listed and move[0] != move[1]]:
             raise InputError(f"the move {quote(missing[0])} has a cost but no prefactor")
         return distinct([listed.get(move, 0) for move in moves])
-    if isinstance(given, str) or not (np.ndim(given) if hasattr(given, "shape") else isinstance(given, Sequence)):
+    if isinstance(given, str) or not (getattr(given, "shape", ()) or isinstance(given, Sequence)):
         return Column(np.zeros(len(pairs), dtype=np.int64), [given])
     if is_frame(given):
         given = aligned(given, states, 0)[0]
@@ -81,10 +83,11 @@ def read_formulas(
 def _by_name(given: Number | MatrixLike, names: Names) -> tuple[Mapping[tuple[State, State], Number], Names] | None:
     """A mapping or a networkx graph as {(x, y): value}, with its states; None for any other form."""
     if is_instance(given, "networkx", "Graph"):
-        if given.is_multigraph():
+        graph = cast("networkx.Graph", given)
+        if graph.is_multigraph():
             raise InputError("a family takes no parallel edges: give a networkx DiGraph")
-        edges = given.to_directed(as_view=True).edges(data="weight")
-        return {(x, y): weight for x, y, weight in edges}, given.nodes if names is None else names
+        edges = graph.to_directed(as_view=True).edges(data="weight")
+        return {(x, y): weight for x, y, weight in edges}, graph.nodes if names is None else names
     return by_pairs(given, names) if isinstance(given, Mapping) and not is_scipy(given) else None
 
 
@@ -109,8 +112,7 @@ def _is_surely_not_zero(value: Number) -> bool:
 
 def as_terms(values: Sequence[Weight]) -> tuple[Column[Number], Column[Number]] | None:
     """The prefactors and the costs, if any move is a pair. Beside pairs, a plain number has the cost 0."""
-    paired = [issubclass(kind, _PAIRS) for kind in set(map(type, values))]
-    if not any(paired):
+    if not any(isinstance(value, _PAIRS) for value in values):
         return None
-    pairs = values if all(paired) else [value if isinstance(value, _PAIRS) else (value, 0) for value in values]
-    return distinct(list(map(itemgetter(0), pairs))), distinct(list(map(itemgetter(1), pairs)))
+    pairs = [value if isinstance(value, _PAIRS) else (value, 0) for value in values]
+    return distinct([pair[0] for pair in pairs]), distinct([pair[1] for pair in pairs])

@@ -78,7 +78,7 @@ def test_a_symmetry_changes_no_time(kind):
     with pytest.raises(InputError, match="no symmetry"):
         kind.metropolis(abs, flips, 0, canonical=packed)
     with pytest.raises(InputError, match="no symmetry"):
-        kind.explore(0, lambda x: {y: ("1/4", x) for y in flips(x)}, canonical=packed)
+        kind.explore(0, lambda x: dict.fromkeys(flips(x), ("1/4", x)), canonical=packed)
 
 
 def test_lumped_formulas_and_a_lumped_ga():
