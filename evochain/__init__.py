@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from evochain.files.formats import load_result, save
     from evochain.files.saved import SavedResult
+    from evochain.grids import Sweep
     from evochain.loading import load, load_study
     from evochain.models.ce.study import CEStudy
     from evochain.models.ea.study import EAStudy
@@ -13,12 +14,14 @@ if TYPE_CHECKING:
     from evochain.report import write_report
     from evochain.saving import save_study
     from evochain.searching import load_search, search
+    from evochain.sweeping import sweep
 
 __all__ = [
     "CEStudy",
     "EAStudy",
     "GAStudy",
     "SavedResult",
+    "Sweep",
     "load",
     "load_result",
     "load_search",
@@ -26,12 +29,15 @@ __all__ = [
     "save",
     "save_study",
     "search",
+    "sweep",
     "write_report",
 ]
 
 # Each name is imported at its first use, so that the command can catch Ctrl-C before the libraries load.
 _HOMES = {
     "load": "loading",
+    "sweep": "sweeping",
+    "Sweep": "grids",
     "load_result": "files.formats",
     "SavedResult": "files.saved",
     "save": "files.formats",

@@ -33,7 +33,7 @@ def load(path: PathLike, *, entries: Meaning | None = None, normalize: bool = Fa
     """
     if entries not in (None, "probabilities", "costs"):
         raise InputError(f"entries must be 'probabilities' or 'costs', not {quote(entries)}")
-    if not _is_study(path):
+    if not is_study(path):
         return read(Path(path), Reading(entries, normalize))
     if entries or normalize:
         raise InputError("entries and normalize apply to a matrix file, not to a study")
@@ -57,7 +57,7 @@ def load_study(path: PathLike, **overrides: object) -> Any:
 
 def open_subject(path: Path, given: Mapping[str, object], explicit: bool = False) -> Subject:
     """The study or the matrix in a file, with those of the `given` options that are its own."""
-    if not _is_study(path):
+    if not is_study(path):
         return open_matrix(path, given, explicit)
     with located(path):
         document = Document.read(path, {})
@@ -79,5 +79,6 @@ def specification_of(document: Document) -> Specification:
     raise InputError(f"{document.place('model')}{cause}; the models are {names}")
 
 
-def _is_study(path: PathLike) -> bool:
+def is_study(path: PathLike) -> bool:
+    """Whether the ending is that of a study."""
     return Path(path).suffix.lower() == ".toml"

@@ -38,6 +38,16 @@ def spelled(name: str) -> str:
     return _SPELLINGS.get(name, name)
 
 
+def python_name(word: str) -> str:
+    """The name in Python of a key or an option as users type it.
+
+    >>> python_name("Crossover-Rate"), python_name("lambda")
+    ('crossover_rate', 'lam')
+    """
+    plain = word.strip().lstrip("-").lower().replace("-", "_")
+    return next((name for name, other in _SPELLINGS.items() if other == plain), plain)
+
+
 def flag(name: str) -> str:
     """The command's option for a key or a setting."""
     return "--" + spelled(name).replace("_", "-")

@@ -60,7 +60,7 @@ class Question(Inquiry[S]):
 
     def ask(self, subject: Subject, given: Mapping[str, object]) -> Answer:
         """The answer, introduced by what it is an answer to. `given` has all options, those of the subject too."""
-        settings = self.settle(subject, given, [self._ability(subject, given)])
+        settings = self.read_settings(subject, given)
         answer = self.analysis(subject, settings)
         introduction: list[str] = []
         if answer.parameters or not self.explicit:
@@ -70,6 +70,10 @@ class Question(Inquiry[S]):
             answer = Answer(fields={"title": subject.title}) + answer
         answer = replace(answer, introduction=introduction)
         return answer.rounded() if settings.floats else answer
+
+    def read_settings(self, subject: Subject, given: Mapping[str, object]) -> S:
+        """The settings among the `given` options, if the subject can answer and every option has an effect."""
+        return self.settle(subject, given, [self._ability(subject, given)])
 
     def _ability(self, subject: Subject, given: Collection[str]) -> type[Subject]:
         """The first that the subject has, unless a given setting belongs to another."""

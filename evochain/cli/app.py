@@ -9,6 +9,7 @@ from evochain.analyses import QUESTIONS
 from evochain.cli import options as o
 
 COMMANDS = {
+    "sweep": "Give the answer of another command over a grid of parameters, as one table and one figure.",
     "search": "Search a space of GAs for counterexamples to a claim, and write each as a study.",
     "prove": "Prove or refute a claim for every fitness function, and write a certificate.",
     "sharp-threshold": "Find the least c for which lambda > c*Delta always suffices.",

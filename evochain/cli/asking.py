@@ -1,7 +1,7 @@
 """Commands on a study or a matrix, with the options that the models and the question declare."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, get_origin
 
@@ -107,10 +107,10 @@ def asking(question: Question[S]) -> Callable[..., None]:
     return offering(run, question, question.example)
 
 
-def check_output(output: Path, subject: Subject) -> None:
+def check_output(output: Path, subject: Subject, formats: Sequence[str] = RESULT_FORMATS) -> None:
     """Refuse a place where a result cannot be saved: before the work, so that none is lost."""
     with located(output):
-        require_format(output, RESULT_FORMATS)
+        require_format(output, formats)
         if not output.parent.is_dir() or output.is_dir():
             raise InputError("the output must be a file in a folder that exists")
         if output.exists() and any(map(output.samefile, subject.files)):

@@ -1,4 +1,4 @@
-"""What the long jobs on spaces of GAs share: their options, and the way to a cluster."""
+"""What the long jobs share: their options, and the way to a cluster."""
 
 import sys
 from collections.abc import Iterator
@@ -32,13 +32,14 @@ def listed(**options: str | None) -> dict[str, str | list[str] | None]:
 
 
 @contextmanager
-def running(job: str, scheduler: str | None) -> Iterator[None]:
-    """Run a job that keeps a checkpoint, here or on a cluster."""
+def running(job: str, scheduler: str | None, resumes: bool = True) -> Iterator[None]:
+    """Run a job here or on a cluster. It `resumes` if it keeps a checkpoint."""
     try:
         with _cluster(scheduler):
             yield
     except KeyboardInterrupt:
-        print(f"evochain: stopped. The same command resumes the {job}.", file=sys.stderr)
+        if resumes:
+            print(f"evochain: stopped. The same command resumes the {job}.", file=sys.stderr)
         raise
 
 

@@ -17,6 +17,7 @@ from evochain.figures.reaching import hitting_cdf
 from evochain.figures.runs import density_paths, success_rate
 from evochain.figures.runtimes import drift, mean_curve, runtime_distribution
 from evochain.figures.stationary import convergence, masses
+from evochain.figures.sweeps import sweep
 from evochain.figures.thresholds import energy_profile, regions
 
 __all__ = [
@@ -41,4 +42,5 @@ __all__ = [
     "save",
     "state_diagram",
     "success_rate",
+    "sweep",
 ]

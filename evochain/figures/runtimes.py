@@ -56,7 +56,8 @@ def runtime_distribution(time: HittingTime, *, seconds: Number | None = None, ax
     (last,) = time.quantiles([_LEVELS[-1] * reach], seconds)
     rows: list[tuple[int | Value, Value]]
     if isinstance(last, int) and last <= _MOST_FOLLOWED:
-        cdf = time.cdf(range(0, last + last // _POINTS + 2, last // _POINTS + 1))
+        stride = 2 ** (last // _POINTS).bit_length()  # From one time to the next is then one square of the matrix.
+        cdf = time.cdf(range(0, last + stride + 1, stride))
         rows = [(t, chance) for t, chance in cdf.tables()[0].rows]
     else:
         levels = [level * reach for level in _LEVELS]

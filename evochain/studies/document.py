@@ -116,8 +116,9 @@ class Document:
         return replace(self, overrides={**self.overrides, **overrides}, opened=[])
 
     def keys(self, schema: type[S], kind: str) -> S:
-        """The checked keys of a study of this `kind`."""
+        """The checked keys of a study of this `kind`. Its table [sweep] is no part of the model."""
         known = keys_of(schema)
+        data = {key: value for key, value in self.data.items() if key != "sweep"}
         for key in self.overrides:
             if key not in known:
                 raise InputError(f"{key.replace('_', '-')} does not apply to {kind}")
@@ -125,7 +126,7 @@ class Document:
             for key in set(known) & table.keys() if isinstance(table, dict) and name in known else ():
                 if key not in ("length", "gap", "visibility"):
                     raise InputError(f"{self.place(key)}{key} stands inside [{name}]; move it above the first table")
-        return validated(schema, self.data | dict(self.overrides), self.place)
+        return validated(schema, data | dict(self.overrides), self.place)
 
     def table(self, schema: type[S], name: str, table: Mapping[str, object]) -> S:
         """The checked keys of the table `name`."""

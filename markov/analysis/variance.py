@@ -12,14 +12,17 @@ from markov.analysis.structure import Structure
 from markov.domains import LONG_FLOATS, Array, Wide, balls, side_by_side
 from markov.domains.wide import at_most, difference
 from markov.elimination import solve
-from markov.elimination.effort import Budget
+from markov.elimination.accuracy import report_error
+from markov.elimination.effort import SPARE_SECONDS, Budget
 from markov.elimination.storage import Matrix, Sparse, as_sparse, entries, row_sums, submatrix, with_data
 from trees.common.balls import precision
-from trees.common.containers.arrays import Indices, Mask
+from trees.common.containers.arrays import Floats, Indices, Mask
 from trees.common.errors import AccuracyError
 from trees.common.machine.limits import require_memory
 
 _TOLERANCE = 1e-12
+_LOOSEST = 1e-9  # This error is stated, where longer mantissas would take long.
+_NETTING_ERROR = 4e-16
 
 
 def variances(P: Matrix, structure: Structure, targets: Mask, wanted: Mask | None = None) -> tuple[Array, Mask]:
@@ -50,7 +53,10 @@ def _in_floats(
         doubtful &= wanted[inner]
     if doubtful.any():
         values, errors = _total_variance(P, inner, means, error)
-        settled = doubtful & at_most(errors, values * _TOLERANCE)
+        slow = _seconds(P, inner, next(balls.precisions())) > SPARE_SECONDS
+        settled = doubtful & at_most(errors, values * (_LOOSEST if slow else _TOLERANCE))
+        stated = settled & values.positive()
+        report_error((errors[stated] / values[stated]).to_floats().max(initial=0))
         result[inner[settled]] = values[settled]
         doubtful &= ~settled
     if doubtful.any():
@@ -73,7 +79,8 @@ def _total_variance(P: Matrix, inner: Indices, means: Wide, error: float) -> tup
     """V = r + P V with r(x) = sum_y P[x, y] (1 + m(y) - m(x))^2; and a bound on its error.
 
     m is split into the nearest whole number g, whose differences are exact, and the rest. The rest is the mean of a sum
-    of rewards 1 + g(y) - g(x), found as gains and losses apart, and both are as small as departures from g are rare.
+    of rewards 1 + g(y) - g(x), netted at each state and then summed as gains and losses apart. Both are as small as
+    departures from g are rare.
     """
     rows, columns, values = entries(submatrix(P, inner, np.arange(len(means))))
     require_memory(200 * len(rows), "the variance of a nearly deterministic time")
@@ -82,29 +89,39 @@ def _total_variance(P: Matrix, inner: Indices, means: Wide, error: float) -> tup
     reward = 1 + whole[columns] - whole[sources]
     up, down = np.maximum(reward, 0), np.maximum(-reward, 0)
 
-    def accumulated(first: Wide, second: Wide) -> Wide:
-        rewards = [(p * part).sum_by(rows, len(inner)) for part in (first, second)]
+    def by_state(values: Wide | Floats) -> Wide:
+        return (p * values).sum_by(rows, len(inner))
+
+    def accumulated(*rewards: Wide) -> Wide:
         return Wide.of(solve(P, inner, side_by_side(rewards)))
 
-    rest = Wide.zeros((len(means), 2))
-    rest[inner] = accumulated(Wide.of(up), Wide.of(down))
+    gains, losses = by_state(up), by_state(down)
+    net, gaining = difference(gains, losses), at_most(losses, gains)
+    rest = Wide.zeros((len(means), 3))
+    rest[inner] = accumulated(net * gaining, net * ~gaining, (gains + losses) * _NETTING_ERROR)
     moved = sources != columns  # On staying put, the rests cancel exactly.
-    plus = (rest[columns, 0] + rest[sources, 1]) * moved + up
-    minus = (rest[columns, 1] + rest[sources, 0]) * moved + down
-    gap, doubt = difference(plus, minus), (plus + minus) * error
-    both = accumulated(gap * gap, (gap * 2.0 + doubt) * doubt)
+    plus = (rest[columns, 0] + rest[sources, 1]) * moved
+    minus = (rest[columns, 1] + rest[sources, 0]) * moved
+    gap = difference(plus + up, minus + down)
+    doubt = (plus + minus) * error + (rest[columns, 2] + rest[sources, 2]) * moved + (up + down) * _NETTING_ERROR
+    both = accumulated(by_state(gap * gap), by_state((gap * 2.0 + doubt) * doubt))
     return both[:, 0], both[:, 1]
+
+
+def _seconds(P: Matrix, inner: Indices, bits: int) -> float:
+    """About the time of the solves in longer mantissas."""
+    moves = int(np.diff(P.indptr)[inner].sum() if isinstance(P, Sparse) else P.positive()[inner].sum())
+    operations = 50 * moves + (moves / len(inner)) ** 2 * len(inner) * (1 if isinstance(P, Sparse) else 2)
+    return float(operations * 5e-7 * (1 + bits / 1024) ** 1.5)
 
 
 def _with_more_bits(P: Matrix, region: Mask, wanted: Mask) -> Wide:
     """s - m^2 by the same elimination in longer mantissas. `region` holds what `wanted` reaches before the targets."""
     sparse, inner = as_sparse(P), np.flatnonzero(region)
-    moves = int(np.diff(sparse.indptr)[inner].sum())
-    operations = 50 * moves + (moves / len(inner)) ** 2 * len(inner) * (1 if isinstance(P, Sparse) else 2)
     budget = Budget("the variance of this nearly deterministic time")
     mantissas = with_data(sparse, LONG_FLOATS.of(sparse.data))
     for bits in balls.precisions():
-        budget.spend(operations * 5e-7 * (1 + bits / 1024) ** 1.5)
+        budget.spend(_seconds(P, inner, bits))
         with precision(bits):
             step = row_sums(mantissas)[inner]
             m = LONG_FLOATS.operand(solve(mantissas, inner, step))

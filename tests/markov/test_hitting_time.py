@@ -159,3 +159,13 @@ def test_it_prints_and_exports():
     assert json.loads(json.dumps(T.to_dict()))["mean"] == "inf"
     with pytest.raises(InputError, match="strictly between 0 and 1"):
         T.quantile(50)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-230])
+def test_the_variance_of_a_sum_of_many_waits_on_a_full_matrix(unit):
+    size = 600
+    chances = unit * np.arange(size, 0, -1) / (3 * size)
+    P = np.triu(np.full((size + 1, size + 1), 1e-300), 2) + np.diag(chances, 1) + np.diag([*(1 - chances), 1])
+    T = Chain(P).hitting_time({size}, 0)
+    assert T.variance / sum((1 - p) / p**2 for p in map(mpmath.mpf, chances)) == near(1)
+    assert unit < 1 or T.notes == ("Floats, accurate in every entry.",)
