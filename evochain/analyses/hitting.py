@@ -132,7 +132,7 @@ def spread(time: HittingTime, asked: Sequence[Number] = ()) -> Answer:
         advice = say("With {}, the command tries for longer.", setting("quantile"))
         why = advice if isinstance(refusal, TooLargeError) else ""
         words.append(joined(["No quantiles are given.", why or say("The reason: {}.", refusal.message)]))
-        return Answer(words, (), {"spread": fields | {"notes": time.notes}})
+        return Answer(words, (), {"spread": fields | {"notes": [*time.notes, words[-1]]}})
     shown = [joined([say("{}", value) for value in values], ", ") for values in (levels, times)]
     words.append(say("Quantiles of the time at {}: {} {}.", *shown, time.unit))
     error = max(getattr(t, "error", 0.0) for t in times)

@@ -49,7 +49,7 @@ def runtime_distribution(time: HittingTime, *, seconds: Number | None = None, ax
     >>> figures.data(runtime_distribution(T, ax=figures.column())).rows[2]
     (2, 0.75)
     """
-    time = require(time, HittingTime, "runtime_distribution").to_float()
+    time = require(time, HittingTime, "runtime_distribution").to_float()  # type: ignore[type-abstract]
     reach = Fraction(float(time.probability))
     if not reach:
         raise InputError("the targets are never reached, or too rarely to draw")

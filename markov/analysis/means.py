@@ -33,7 +33,7 @@ def curve(P: Matrix, start: Array, f: Sequence[Value], times: Sequence[int]) -> 
     (P, start), (sizes, negative) = alike(P, Wide.of(start)), _split(f)
     laws = Evolution(P, start[None], times)
     parts, sums = side_by_side([sizes * ~negative, sizes * negative]), Wide.zeros((len(times), 2))
-    used = parts.positive().any(axis=0)  # A sum of 0 would be checked for underflow at each time.
+    used = np.flatnonzero(parts.positive().any(axis=0))  # A sum of 0 would be checked for underflow at each time.
     sums[:, used] = laws.means(parts[:, used])
     require_in_range(sums)
     report_steps(sums, times[-1], laws.error)

@@ -6,6 +6,7 @@ an exact chain is settled in rationals or in balls. Where one state holds the ch
 there, T is exponential, which costs one more solve however large the time is.
 """
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -30,7 +31,14 @@ from markov.analysis.first_passage import FirstPassage
 from markov.analysis.structure import Structure
 from markov.domains import RATIONALS, Wide, balls, side_by_side
 from markov.elimination import product, solve
-from markov.elimination.effort import MOST_SECONDS, SPARE_SECONDS, UNFORESEEN_SECONDS, Budget, SearchBudget
+from markov.elimination.effort import (
+    MOST_SECONDS,
+    SPARE_SECONDS,
+    UNFORESEEN_SECONDS,
+    Budget,
+    OverBudgetError,
+    SearchBudget,
+)
 from markov.elimination.products import product_seconds
 from markov.elimination.storage import Matrix, compact, complement, dense, entries, mass_into, normalized
 from trees.common.balls import precision
@@ -48,6 +56,7 @@ ROUNDING = 1e-13
 _HALF = Fraction(1, 2)
 _CLEAR_STEP = 1e-6  # After a step of d that is this large, being near 1/2 is a tie and no slow approach.
 _NEGLIGIBLE_BITS = 150
+_GLANCE_SECONDS = 1.0
 _ADVICE = "The mean and the variance take less."
 
 
@@ -123,7 +132,7 @@ class _Finder:
         time = self._exponential(q)
         if time is None or not time > 1 / TOLERANCE or not balls.right_to(time, TOLERANCE):
             return None
-        first, last = (int(end.floor().unique_fmpz()) for end in (time.lower(), time.upper()))
+        first, last = map(math.floor, balls.ends(time))
         return self._settled(q, first, last + 1)
 
     def _last_arrival(self) -> int | None:
@@ -173,6 +182,8 @@ class _Finder:
         """About the binary digits of the quantile, if the tail of T is exponential."""
         mean = balls.to_balls(Wide.of(self._floats.conditional_mean))[0]
         spare = self._spare(q)
+        if self._trap is not None and self._trap[0] > to_fmpq(q):  # Enough runs arrive without being trapped.
+            mean, spare = self._trap[2], self._trap[0] - to_fmpq(q)
         factor = 1 + (to_fmpq(q) / spare).log1p() if spare > 0 else arb(100)
         return int(balls.to_wide([mean * factor + 1]).exponent[0])
 
@@ -180,17 +191,22 @@ class _Finder:
         """By single steps or by squares, whichever is expected to be cheaper."""
         if not levels:
             return []
-        size, bits = self._size, self._horizon(max(levels))
+        size, bits, what = self._size, max(map(self._horizon, levels)), self._whole.what
         step, square = single_step_seconds(self._moves, self._start), product_seconds(size, size)
-        what = self._whole.what
-        fits = 16 * size**2 * (bits + 4) < memory_budget()
-        if not fits or step * 2.0 ** min(bits - 1, 100) < square * bits:
-            budget = SearchBudget(what, step)
-            self._whole.require(step * 2.0 ** min(bits - 1, 100))
-            budget.foresee(step * 2.0 ** min(bits - 2, 100), step * 2.0 ** min(bits + 2, 100), _ADVICE)
-            brackets = self._by_steps(levels, budget, step)
-        else:
-            brackets = self._by_squares(levels, SearchBudget(what, square), bits)
+        stepping = step * 2.0 ** min(bits - 1, 100)
+        try:
+            if square * bits < stepping and 16 * size**2 * (bits + 4) < memory_budget():
+                brackets = self._by_squares(levels, SearchBudget(what, square), bits)
+            else:
+                budget = SearchBudget(what, step)
+                self._whole.require(stepping)
+                budget.foresee(stepping / 2, stepping * 8, _ADVICE)
+                brackets = self._by_steps(levels, budget, step)
+        except OverBudgetError as refusal:
+            try:  # The forecast rests on the mean, which a few long runs may have made far larger than the quantile.
+                brackets = self._by_steps(levels, Budget(what, _GLANCE_SECONDS), step)
+            except OverBudgetError:
+                raise refusal from None
         return [self._settled(q, *bracket) for q, bracket in zip(levels, brackets, strict=True)]
 
     def _by_steps(self, levels: Sequence[Fraction], budget: Budget, step: float) -> list[tuple[int, int | None]]:

@@ -31,7 +31,7 @@ def is_steady(P: Matrix, law: Array) -> bool:
     stays = for_scipy(P).diagonal()
     if has_long_sums(law[None], P) or ((stays > 0) & (stays < _LEAST_STAY)).any():
         return False
-    possible, support = for_scipy(with_data(P, FloatArray(data_of(P).pattern()))).T, law.positive()
+    possible, support = for_scipy(with_data(P, FloatArray(data_of(P).positive().astype(float)))).T, law.positive()
     for _ in range(_SETTLING_STEPS):
         before, support = support, possible @ support > 0
         if np.array_equal(before, support):

@@ -169,3 +169,12 @@ def test_the_variance_of_a_sum_of_many_waits_on_a_full_matrix(unit):
     T = Chain(P).hitting_time({size}, 0)
     assert T.variance / sum((1 - p) / p**2 for p in map(mpmath.mpf, chances)) == near(1)
     assert unit < 1 or T.notes == ("Floats, accurate in every entry.",)
+
+
+@pytest.mark.parametrize("traps", [1, 2])
+def test_a_rare_trap_does_not_put_the_median_out_of_reach(traps):
+    size = 3000
+    moves = {x: {x: 0.5, x + 1: 0.5} for x in range(size)} | {size: {size: 1}}
+    moves |= {-k: {-k: 1.0, 0: 1e-230} for k in range(1, traps + 1)}
+    start = {size - 1: 0.75} | {-k: 0.25 / traps for k in range(1, traps + 1)}
+    assert Chain(moves).hitting_time({size}, start).quantile(0.5) == 2
