@@ -21,18 +21,18 @@ from trees.common.wording.text import listing, quote
 
 
 def load(path: PathLike, *, entries: Meaning | None = None, normalize: bool = False) -> Any:
-    """What a file holds: the model of a study, the `Chain` or `RareChain` of a matrix, or a `SavedResult`.
+    """What a file holds: the model of a study, the chain or the family of a matrix, or a `SavedResult`.
 
     Args:
         path: The file. Its ending tells its kind.
-        entries: "costs" or "probabilities", for a matrix whose file does not say which it holds.
+        entries: "probabilities", "rates" or "costs", for a matrix whose file does not say which it holds.
         normalize: Whether to divide each row of probabilities by its sum.
 
     >>> load("examples/weather.csv").stationary()["nice"]
     Fraction(1, 5)
     """
-    if entries not in (None, "probabilities", "costs"):
-        raise InputError(f"entries must be 'probabilities' or 'costs', not {quote(entries)}")
+    if entries not in (None, "probabilities", "rates", "costs"):
+        raise InputError(f"entries must be 'probabilities', 'rates' or 'costs', not {quote(entries)}")
     if not is_study(path):
         return read(Path(path), Reading(entries, normalize))
     if entries or normalize:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -356,3 +356,7 @@ class ContinuousChain(BaseChain["ContinuousChain"]):
         law, end = self.law(start).stored, read_duration(t)
         path = simulation.timed_path(self.stored, law, end, as_integer(seed, "the seed", 0))
         return tuple((time, self.states[x]) for time, x in path)
+
+
+AnyChain: TypeAlias = Chain | ContinuousChain
+"""A chain in either kind of time."""

@@ -6,10 +6,11 @@ Nothing is imported here, so that the command can list the questions before any 
 QUESTIONS = {
     "verify": "Check the papers' claims on a study. Exit with 1 if one is contradicted.",
     "energies": "Give the Freidlin-Wentzell energy W of every state. The states of least W survive as beta grows.",
-    "stationary": "Give the stationary law, or where cross-entropy samples freeze.",
+    "stationary": "Give the stationary, long-run or quasi-stationary law, or where cross-entropy samples freeze.",
     "limit": "Give the limit of the stationary law as beta grows, with every prefactor.",
     "threshold": "Find every lambda at which a GA's stable populations are optimal.",
     "critical-population": "Find the least M from which a GA's stable populations are optimal, within reach.",
     "hitting": "Give the probability of reaching the targets, and the mean, variance and quantiles of the time.",
+    "mixing": "Give the mixing time and the spectral gap of a chain, or its slowest rates.",
 }
 """Each is a command, and the `QUESTION` of the module with its name, in which a hyphen is an underscore."""

@@ -95,6 +95,19 @@ class Answer(Result):
         return {**fields, **jsonable(self.fields), "summary": list(self.summary())}
 
 
+def labelled(value: Value, unit: str = "") -> str:
+    """A number in a sentence, with the error that the library has attached to it, if any."""
+    text = say("{}{}", value, unit)
+    return say("about {} (relative error up to {:.0e})", text, value.error) if hasattr(value, "error") else text
+
+
+def duration(time: Value, continuous: bool) -> str:
+    """The same for a time, with its unit."""
+    if continuous:
+        return labelled(time, " unit of time" if time == 1 else " units of time")
+    return labelled(time, " step" if time == 1 else " steps")
+
+
 def records(keys: Sequence[str], rows: Sequence[Sequence[object]]) -> Sequence[Mapping[str, object]]:
     """Rows as JSON objects, each made only if it is asked for."""
     return Rows(len(rows), lambda position: dict(zip(keys, rows[position], strict=True)))

@@ -8,7 +8,7 @@ from evochain.analyses.answers import Answer
 from evochain.analyses.options import Option, setting
 from evochain.analyses.questions import Settings
 from evochain.analyses.subjects import HasChain
-from markov import Chain
+from markov.continuous import AnyChain
 from markov.elimination.effort import time_limit
 from trees.common.errors import InputError, TooLargeError
 from trees.common.wording.sentences import joined, say
@@ -23,13 +23,15 @@ class Precision(Settings):
     exact: Annotated[bool, Option("For a chain, wait up to two minutes for exact values.", used_by=(HasChain,))] = False
 
 
-def solved(chain: Chain, precision: Precision, analysis: Callable[[Chain], Answer], what: str = "solve") -> Answer:
+def solved(
+    chain: AnyChain, precision: Precision, analysis: Callable[[AnyChain], Answer], what: str = "solve"
+) -> Answer:
     """`analysis` of the chain if that is exact and quick or the settings insist, and otherwise of its floats."""
     if precision.exact:
         if precision.floats:
             raise InputError(say("give {} or {}, not both", setting("exact"), setting("floats")))
         if not chain.exact:
-            cause = "needs a chain whose probabilities are rational, and this one has floats"
+            cause = "needs a chain whose entries are rational, and this one has floats"
             raise InputError(say("{} {}", setting("exact"), cause))
         return analysis(chain)
     with time_limit(PATIENCE):

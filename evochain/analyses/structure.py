@@ -1,19 +1,24 @@
-"""How a chain is built: its closed classes, the time to enter one, and the time to forget the start."""
+"""How a chain is built: its closed classes, and the time to enter one."""
 
-from evochain.analyses.answers import Answer
+from evochain.analyses.answers import Answer, duration
 from markov import Chain
+from markov.continuous import AnyChain
 from trees.common.containers.rows import Rows
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
 from trees.common.wording.text import listing, quote
-from trees.common.wording.values import Value
 
 MOST_CLASSES = 8
 
 
-def classes(chain: Chain) -> Answer:
+def periods_of(chain: AnyChain) -> tuple[int, ...]:
+    """Of each closed class. Nothing cycles in continuous time."""
+    return chain.periods if isinstance(chain, Chain) else (1,) * len(chain.structure.roots)
+
+
+def classes(chain: AnyChain) -> Answer:
     """The closed classes with their periods, and what they mean for the long run."""
-    closed, periods, transient = chain.structure.closed_classes, chain.periods, len(chain.transient)
+    closed, periods, transient = chain.structure.closed_classes, periods_of(chain), len(chain.transient)
     if len(closed) > 1:
         words = (
             f"Where the chain ends depends on its start: it has {len(closed):,} closed classes, which it never leaves."
@@ -29,20 +34,22 @@ def classes(chain: Chain) -> Answer:
     elif chain.irreducible:
         sentences.append("Every state can reach every other.")
 
-    def row(k: int) -> tuple[int, int, int, str]:
-        return k + 1, len(closed[k]), periods[k], listing(map(chain.states.__getitem__, closed[k].tolist()))
+    def row(k: int) -> tuple[int | str, ...]:
+        period = () if chain.continuous else (periods[k],)
+        return k + 1, len(closed[k]), *period, listing(map(chain.states.__getitem__, closed[k].tolist()))
 
-    table = Table("The closed classes", ("class", "size", "period", "states"), Rows(len(closed), row))
+    columns = ("class", "size", "states") if chain.continuous else ("class", "size", "period", "states")
+    table = Table("The closed classes", columns, Rows(len(closed), row))
     fields = {
         "irreducible": chain.irreducible,
         "closed_classes": len(closed),
-        "periods": periods,
+        **({} if chain.continuous else {"periods": periods}),
         "transient": transient,
     }
     return Answer(sentences, [table], fields)
 
 
-def absorption(chain: Chain) -> Answer:
+def absorption(chain: AnyChain) -> Answer:
     """From each transient state, the mean time to a closed class and, if there are several, the chance of each."""
     recurrent = chain.structure.recurrent
     transient = [chain.states[position] for position in (~recurrent).nonzero()[0].tolist()]
@@ -62,29 +69,9 @@ def absorption(chain: Chain) -> Answer:
         return Answer((), [table], table.to_dict())
     state = max(transient, key=times.precise)
     longest = times.precise(state)
-    words = say("The mean time to a closed class is longest from the state {}, at {}.", quote(state), _steps(longest))
-    return Answer([words], [table], table.to_dict())
-
-
-def mixing(chain: Chain) -> Answer:
-    """The mixing time and the spectral gap of an aperiodic chain with one closed class."""
-    time, gap = chain.mixing_time(), chain.spectral_gap()
     words = say(
-        "From any start, the law is within 1/4 of the stationary one in total variation after {}. "
-        "The absolute spectral gap is {}.",
-        _steps(time),
-        _labelled(gap),
+        "The mean time to a closed class is longest from the state {}, at {}.",
+        quote(state),
+        duration(longest, chain.continuous),
     )
-    fields = {"mixing_time": time, "spectral_gap": gap}
-    errors = {name: value.error for name, value in fields.items() if hasattr(value, "error")}
-    return Answer([words], (), {**fields, "relative_errors": errors})
-
-
-def _steps(count: Value) -> str:
-    return _labelled(count, " step" if count == 1 else " steps")
-
-
-def _labelled(value: Value, unit: str = "") -> str:
-    """A number in a sentence, with the error that the library has attached to it, if any."""
-    text = say("{}{}", value, unit)
-    return say("about {} (relative error up to {:.0e})", text, value.error) if hasattr(value, "error") else text
+    return Answer([words], [table], table.to_dict())

@@ -17,7 +17,8 @@ from evochain.analyses.options import Option
 from trees.common.errors import InputError
 
 if TYPE_CHECKING:
-    from markov import Chain, Law, RareChain
+    from markov import Law, RareChain
+    from markov.continuous import AnyChain
     from trees import Energies
     from trees.common.showing.results import Result
     from trees.common.showing.states import State
@@ -81,10 +82,10 @@ class HasChain(Subject):
     """Whether a state is a sorted tuple of strings, which users may write in any order."""
 
     @abstractmethod
-    def chain(self) -> tuple[Chain, Parameters]:
+    def chain(self) -> tuple[AnyChain, Parameters]:
         """The chain, and the parameters that chose it."""
 
-    def exact_chain(self) -> tuple[Chain, Parameters]:
+    def exact_chain(self) -> tuple[AnyChain, Parameters]:
         """The same for a caller who waits for exact values, if `chain` may choose floats to save time."""
         return self.chain()
 

@@ -18,6 +18,7 @@ from evochain.figures.graphs import LOOP, NODE_PAD, arrange, frame_of, stretched
 from evochain.figures.lettering import equation, extent, label, names
 from evochain.figures.series import BLUE, PALE
 from markov import Chain
+from markov.continuous import AnyChain
 from markov.ga.family import RareMutation
 from markov.inputs.matrices import MatrixLike
 from markov.rare import RareChain
@@ -155,18 +156,18 @@ def _arrow() -> Line2D:
     return Line2D([], [], color=BLUE, linewidth=0.8, marker=">", markersize=3)
 
 
-def state_diagram(chain: Chain | RareChain | MatrixLike, *, ax: Axes | None = None) -> Axes:
-    """The states of a small chain around a ring, with the probability of each move; for a family, with its cost.
+def state_diagram(chain: AnyChain | RareChain | MatrixLike, *, ax: Axes | None = None) -> Axes:
+    """The states of a small chain around a ring, with the probability or rate of each move; for a family, its cost.
 
     Args:
-        chain: A `Chain`, a `RareChain`, or anything that `Chain` takes, with at most 12 states and 42 moves.
+        chain: A chain, a family, or anything that `Chain` takes, with at most 12 states and 42 moves.
         ax: The Axes to draw on; by default a new figure, one journal column wide.
 
     >>> from evochain import figures
     >>> figures.data(state_diagram([[0, 1], [1, 0]], ax=figures.column())).rows
     [(0, 1, Fraction(1, 1)), (1, 0, Fraction(1, 1))]
     """
-    model = chain if isinstance(chain, Chain | RareChain) else Chain(chain)
+    model = chain if isinstance(chain, AnyChain | RareChain) else Chain(chain)
     states, rare = model.states, isinstance(model, RareChain)
     refusal = f"the diagram of these {len(states):,} states does not fit the figure: heat_map shows a chain of any size"
     if len(states) > MOST_DIAGRAM_STATES:
@@ -189,13 +190,15 @@ def state_diagram(chain: Chain | RareChain | MatrixLike, *, ax: Axes | None = No
 
     ax = bare(ax, width, 2 * frame.half_height)
     drawing.draw(ax, [_PLAIN] * len(states))
+    noun, nouns = ("rate", "rates") if getattr(model, "continuous", False) else ("probability", "probabilities")
     table = Table(
-        f"The moves of the chain, with their {'costs' if rare else 'probabilities'}",
-        ("from", "to", say("$V$") if rare else "probability"),
+        f"The moves of the chain, with their {'costs' if rare else nouns}",
+        ("from", "to", say("$V$") if rare else noun),
         moves,
         ["The figure rounds long numbers to three digits."],
     )
-    return finished(ax, table, [(_arrow(), "cost $V$")] if rare else [])
+    key = "cost $V$" if rare else "rate" if noun == "rate" else ""
+    return finished(ax, table, [(_arrow(), key)] if key else [])
 
 
 def _ring(count: int, edges: Iterable[tuple[int, int]]) -> list[complex]:

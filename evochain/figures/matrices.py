@@ -14,6 +14,7 @@ from evochain.figures.canvas import WIDTH, finished, prepared, style_frame
 from evochain.figures.lettering import NORMAL, SMALL, extent, lettered, names
 from evochain.figures.series import decades, round_ticks, whole_decades
 from markov import Chain
+from markov.continuous import AnyChain
 from markov.domains import Wide
 from markov.elimination.storage import Matrix, entries, submatrix
 from markov.inputs.matrices import MatrixLike
@@ -30,18 +31,18 @@ MOST_CELLS = 200
 MOST_NAMED = 16
 
 
-def heat_map(chain: Chain | MatrixLike, *, ax: Axes | None = None) -> Axes:
-    """The transition probabilities on a logarithmic scale. Only a true 0 is white.
+def heat_map(chain: AnyChain | MatrixLike, *, ax: Axes | None = None) -> Axes:
+    """The transition probabilities, or rates, on a logarithmic scale. Only a true 0 is white.
 
     Args:
-        chain: A `Chain` of any size, or anything that `Chain` takes.
+        chain: A chain of either kind and any size, or anything that `Chain` takes.
         ax: The Axes to draw on; by default a new figure, one journal column wide.
 
     >>> from evochain import figures
     >>> figures.data(heat_map([["9/10", "1/10"], [1, 0]], ax=figures.column())).rows[1]
     (0, 1, -1.0)
     """
-    model = chain if isinstance(chain, Chain) else Chain(chain)
+    model = chain if isinstance(chain, AnyChain) else Chain(chain)
     states, block = model.states, -(-len(model.states) // MOST_CELLS)
     logs = _block_maxima(model.stored, block)
     rows, columns = np.nonzero(np.isfinite(logs))
@@ -50,9 +51,10 @@ def heat_map(chain: Chain | MatrixLike, *, ax: Axes | None = None) -> Axes:
     ax = prepared(ax, "to" if named else "to (state number)", "from" if named else "from (state number)", 0.8 * WIDTH)
     # Lightness falls steadily, from a yellow that is still well short of white.
     colours = ListedColormap(colormaps["viridis"](np.linspace(0.92, 0, 256))).with_extremes(bad="white")
-    edge, least = len(logs) * block - 0.5, whole_decades(logs[rows, columns].min())
+    edge, least = len(logs) * block - 0.5, whole_decades(logs[rows, columns].min(initial=0))
+    letter, most = ("Q", max(np.ceil(logs.max()), least + 1)) if model.continuous else ("P", 0)
     picture = np.ma.masked_invalid(logs)
-    look: dict[str, Any] = {"interpolation": "none", "origin": "upper", "aspect": "auto", "vmin": least, "vmax": 0}
+    look: dict[str, Any] = {"interpolation": "none", "origin": "upper", "aspect": "auto", "vmin": least, "vmax": most}
     image = ax.imshow(picture, colours, extent=(-0.5, edge, edge, -0.5), **look)
     ax.set(xlim=(-0.5, len(states) - 0.5), ylim=(len(states) - 0.5, -0.5))
     ax.spines[:].set_visible(True)
@@ -61,7 +63,9 @@ def heat_map(chain: Chain | MatrixLike, *, ax: Axes | None = None) -> Axes:
     bar = ax.figure.colorbar(image, ax=ax, fraction=0.05, pad=0.03, aspect=25)
     style_frame(bar.ax)
     decades(bar.ax.yaxis)
-    bar.set_label("$P(x, y)$" if block == 1 else f"largest $P(x, y)$ in a block of {block:,}", **lettered(NORMAL))
+    bar.set_label(
+        f"${letter}(x, y)$" if block == 1 else f"largest ${letter}(x, y)$ in a block of {block:,}", **lettered(NORMAL)
+    )
 
     def row(k: int) -> tuple[State, State, float]:
         return states[rows[k] * block], states[columns[k] * block], float(logs[rows[k], columns[k]])
@@ -69,8 +73,13 @@ def heat_map(chain: Chain | MatrixLike, *, ax: Axes | None = None) -> Axes:
     notes = ["Entries that are not listed are exactly 0.", *model.notes]
     if block > 1:
         notes.append(f"Each row gives the largest entry of the {block:,} by {block:,} block that starts there.")
-    headings = ("from", "to", say("$log10 P$"))
-    table = Table("The transition matrix on a logarithmic scale", headings, Rows(len(rows), row), notes)
+    headings = ("from", "to", say("$log10 Q$") if model.continuous else say("$log10 P$"))
+    table = Table(
+        f"The {'rates' if model.continuous else 'transition matrix'} on a logarithmic scale",
+        headings,
+        Rows(len(rows), row),
+        notes,
+    )
     zero = Patch(facecolor="white", edgecolor="black", linewidth=0.5)
     return finished(ax, table, [(zero, "exactly 0")] if len(rows) < logs.size else [])
 

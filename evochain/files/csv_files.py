@@ -12,8 +12,16 @@ from evochain.files.interpretation import Model, Reading, from_entries
 from evochain.files.layouts import RESERVED, matrix_entries
 from evochain.files.numerals import FLOAT, read_float
 from evochain.files.saved import SavedResult
-from evochain.files.writing import Files, Saving, family_moves, is_listed, label_positions, numeric_moves
-from markov import Chain
+from evochain.files.writing import (
+    Files,
+    Saving,
+    family_moves,
+    is_listed,
+    label_positions,
+    numeric_moves,
+    with_every_state,
+)
+from markov.continuous import AnyChain
 from markov.elimination.storage import Sparse
 from trees.common.errors import InputError
 from trees.common.showing.results import Result
@@ -40,7 +48,7 @@ def read(path: Path, reading: Reading) -> Model | SavedResult:
 
 def write(thing: Result, saving: Saving) -> Files:
     """The file, and the companion that holds a chain's labels."""
-    if isinstance(thing, Chain):
+    if isinstance(thing, AnyChain):
         labels = {name: [thing.states[x] for x in members] for name, members in label_positions(thing).items()}
         return {saving.path: _chain_csv(thing), companion_path(saving.path): companion_text(labels)}
     if is_listed(thing):
@@ -54,15 +62,17 @@ def write(thing: Result, saving: Saving) -> Files:
     return {saving.path: table_csv(tables[saving.table])}
 
 
-def _chain_csv(chain: Chain) -> str:
+def _chain_csv(chain: AnyChain) -> str:
     """A list of edges if the chain is sparse, and else a square with the names on both sides."""
     moves, shown = numeric_moves(chain, in_full), names.to_cells(chain.states, RESERVED)
+    noun = "rate" if chain.continuous else "probability"
     if isinstance(chain.stored, Sparse):
-        return csv_rows([("from", "to", "probability"), *((shown[x], shown[y], p) for x, y, p in moves)])
+        edges = ((shown[x], shown[y], text) for x, y, text in with_every_state(chain, moves, "0"))
+        return csv_rows([("from", "to", noun), *edges])
     rows = [[name, *["0"] * len(shown)] for name in shown]
     for row, column, text in moves:
         rows[row][column + 1] = text
-    return csv_rows([["probability", *shown], *rows])
+    return csv_rows([[noun, *shown], *rows])
 
 
 def table_csv(table: Table) -> str:

@@ -50,6 +50,8 @@ class Entries:
     labels: Mapping[str, Sequence[State]] = field(default_factory=dict)
     additive: bool = False
     """Whether the format adds up entries that stand at one place."""
+    lists_moves: bool = False
+    """Whether the entries are listed as moves, so that among rates one from a state to itself just has no effect."""
     only_decimals: bool = False
     """Whether the format has no fractions, so that `save` writes exact values as long decimals."""
     is_ours: bool = False

@@ -11,7 +11,7 @@ from evochain.files.interpretation import Model, Reading
 from evochain.files.saved import SavedResult
 from evochain.files.text import PathLike, file_size
 from evochain.files.writing import Files, Saving
-from markov import Chain
+from markov import Chain, ContinuousChain
 from markov.results.values import Values
 from trees.common.errors import InputError, located
 from trees.common.machine.atomic import write_atomically, write_together
@@ -37,11 +37,11 @@ FORMATS = {
     **dict.fromkeys(DELIMITED, Format(csv_files.read)),
     ".csv": Format(csv_files.read, csv_files.write, (Result,)),
     ".json": Format(json_files.read, json_files.write, (Result,)),
-    ".mtx": Format(matrix_market.read, matrix_market.write, (Chain, Values)),
+    ".mtx": Format(matrix_market.read, matrix_market.write, (Chain, ContinuousChain, Values)),
     ".mtx.gz": Format(matrix_market.read),
     ".npy": Format(numpy_files.read),
     ".npz": Format(numpy_files.read),
-    ".tra": Format(prism.read, prism.write, (Chain,)),
+    ".tra": Format(prism.read, prism.write, (Chain, ContinuousChain)),
     ".tex": Format(None, _write_latex, (Result,)),
 }
 RESULT_FORMATS = tuple(ending for ending, format in FORMATS.items() if Result in format.holds)
@@ -101,7 +101,7 @@ def save(thing: Result, path: PathLike, *, storm: bool = False, table: int = 0) 
     that `load` refuses. What a .csv or .tra file has no place for goes into a companion, `path` + ".evochain".
 
     Args:
-        thing: A `Chain`, a `RareChain` or any result.
+        thing: A `Chain`, a `ContinuousChain`, a `RareChain` or any result.
         path: The file, whose ending names the format: .csv, .json or .tex; for a chain also .mtx or .tra, and for a
             result by state .mtx.
         storm: Whether a .tra and its .lab are written for Storm rather than PRISM.

@@ -1,4 +1,4 @@
-"""What the entries of a file mean, and the model that each meaning gives: a `Chain`, or a `RareChain`.
+"""What the entries of a file mean, and the model that each meaning gives: a chain of either kind, or a family.
 
 Decimals are exact numbers, unless a program has evidently printed them from floats. `markov.inputs.stochastic` has the
 rule for probabilities, and this module tells it how they were spelled.
@@ -7,8 +7,8 @@ rule for probabilities, and this module tells it how they were spelled.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import TYPE_CHECKING, NoReturn, TypeAlias
+from functools import cache, partial
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from flint import arb
@@ -24,38 +24,36 @@ from evochain.files.numerals import (
     is_cut_fraction,
     read_number,
 )
-from markov import Chain
+from markov import Chain, ContinuousChain
+from markov.continuous import AnyChain
 from markov.domains import Array, FloatArray, Wide, narrowed
-from markov.elimination.storage import Sparse, dense
+from markov.elimination.storage import Matrix, Sparse, dense
 from markov.inputs.entries import read_numbers
 from markov.inputs.matrices import Intake
 from markov.inputs.printed import spelled_digits
+from markov.inputs.rates import checked_rates, is_generator
 from markov.inputs.stochastic import ROUNDING, are_one, checked
 from markov.rare import RareChain
 from trees.common.balls import precision
-from trees.common.containers.arrays import Floats, objects
+from trees.common.containers.arrays import Floats, Indices, objects
 from trees.common.errors import InputError
 from trees.common.showing.states import State
 from trees.common.wording.sentences import Remedy, say
-from trees.common.wording.text import quote
+from trees.common.wording.text import in_full, quote
 from trees.common.wording.values import Value
 from trees.numbers.numerals import parse_rational
 
 if TYPE_CHECKING:
     from scipy.sparse import sparray
 
-Model: TypeAlias = Chain | RareChain
+Model: TypeAlias = AnyChain | RareChain
 
 _TYPED_DIGITS = 10  # Up to here, a row that misses 1 is summed exactly for the message.
 _FAR_MISS = 0.02  # No rounding of probabilities explains more.
 _DENSE_SHARE = 4  # From a quarter full on, a dense array is the smaller.
 _AS_COSTS = Remedy("entries='costs'", "costs")
 _AS_PROBABILITIES = Remedy("entries='probabilities'", "probabilities")
-_CONTINUOUS = (
-    "rates describe a chain in continuous time, and normalizing them would change its law. For a chain with the same "
-    "stationary law, divide all rates by the largest total that leaves a state, and put the rest of each row on the "
-    "diagonal"
-)
+_AS_RATES = Remedy("entries='rates'", "rates")
 
 
 @dataclass(frozen=True)
@@ -76,20 +74,44 @@ class Reading:
             raise InputError(say("{}. Pass {}, or {} for the costs $-log P$", question, _AS_COSTS, _AS_PROBABILITIES))
         if meaning == "costs" and self.normalize:
             raise InputError("costs cannot be normalized")
+        if meaning == "rates" and self.normalize:
+            raise InputError("rates are not normalized: that would change the stationary law and every time")
         return meaning or "probabilities"
 
 
 def from_entries(entries: Entries, reading: Reading) -> Model:
     """The model in a text file."""
     declared = entries.meaning or ("probabilities" if has_parameter(entries.values.texts) else None)
+    if not (declared or reading.meaning or reading.explicit) and _holds_generator(entries):
+        declared = "rates"
     return _BUILDERS[reading.settle(declared)](entries, reading)
 
 
 def from_array(matrix: "NDArray[np.generic] | sparray", names: Sequence[State] | None, reading: Reading) -> Model:
     """The model in an array. In a sparse array of costs, a stored 0 is an edge."""
-    if reading.settle(None) == "probabilities":
+    diagonal = matrix.diagonal().astype(float)
+    undeclared = not (reading.meaning or reading.explicit) and diagonal.min(initial=0) < 0
+    generator = undeclared and is_generator(diagonal, np.array([matrix.sum() - diagonal.sum()]))
+    meaning = reading.settle("rates" if generator else None)
+    if meaning == "probabilities":
         return Chain(matrix, names, normalize=reading.normalize)
-    return CostsOnly(matrix, states=names)
+    return ContinuousChain(matrix, names) if meaning == "rates" else CostsOnly(matrix, states=names)
+
+
+def _holds_generator(entries: Entries) -> bool:
+    """A negative diagonal that balances the other entries needs no heading to say what it is."""
+    loops, codes = entries.rows == entries.columns, entries.values.codes
+    if not any(_is_negative(entries.values.texts[code]) for code in np.unique(codes[loops])):
+        return False
+    try:
+        values = np.array(entries.read(entries.values, lambda text: float(read_number(text))))[codes]
+    except (InputError, OverflowError):
+        return False
+    return is_generator(values[loops], values[~loops])
+
+
+def _is_negative(text: str) -> bool:
+    return text.startswith(("-", "\N{MINUS SIGN}"))
 
 
 def _from_probabilities(entries: Entries, reading: Reading) -> Model:
@@ -108,8 +130,55 @@ def _from_costs(entries: Entries, reading: Reading) -> Model:
     return cost_family(entries)
 
 
-def _from_rates(entries: Entries, reading: Reading) -> NoReturn:
-    raise InputError(_CONTINUOUS)
+def _from_rates(entries: Entries, reading: Reading) -> Model:
+    if entries.prefactors is not None:
+        raise InputError("a column of prefactors belongs beside a column of costs, not of rates")
+    if not entries.additive:
+        entries.refuse_repeats()
+    entries, staying = _with_outflows(entries)
+    texts = entries.values.texts
+    digits = spelled_digits(texts) if all(map(DECIMAL.fullmatch, texts)) else 0
+    if are_printed_floats(texts):
+        palette = _floats(entries, texts, "rate")
+    else:
+        palette, _ = read_numbers(objects(entries.read(entries.values, partial(_entry, "rate"))), str)
+        digits = 0 if entries.is_ours and entries.only_decimals else digits
+    intake = Intake(
+        _matrix(entries, palette), entries.states, digits=digits, lines=entries.row_lines(), staying=staying
+    )
+    return ContinuousChain.from_checked(checked_rates(intake, entries.lists_moves), entries.states, _labels(entries))
+
+
+def _with_outflows(entries: Entries) -> tuple[Entries, Indices]:
+    """With minus the diagonal in its place, or 0 where it is positive; and those states."""
+    texts, loops = entries.read(entries.values, str), np.flatnonzero(entries.rows == entries.columns)
+    own = Column.of(texts[code] for code in entries.values.codes[loops].tolist())
+    diagonal = replace(entries, rows=entries.rows[loops], columns=entries.rows[loops], respell=str, lines=None)
+    outflows = diagonal.read(own, _outflow)
+    codes = entries.values.codes.copy()
+    codes[loops] = len(texts) + own.codes
+    spelled = [*texts, *(text or "0" for text in outflows)]
+    used, codes = np.unique(codes, return_inverse=True)
+    staying = diagonal.rows[np.array([text is None for text in outflows], dtype=bool)[own.codes]]
+    return replace(entries, values=Column(codes, [spelled[code] for code in used]), respell=str), staying
+
+
+def _outflow(text: str) -> str | None:
+    """Minus a diagonal entry, or None if that is positive."""
+    if DECIMAL.fullmatch(text):
+        return text.lstrip("-") if _is_negative(text) or ZERO.fullmatch(text) else None
+    value = read_number(text)
+    return None if value > 0 else in_full(-value)
+
+
+def _matrix(entries: Entries, palette: Array) -> Matrix:
+    count = len(entries.states)
+    matrix = Sparse.from_entries(entries.rows, entries.columns, palette[entries.values.codes], (count, count))
+    return dense(matrix) if _DENSE_SHARE * len(matrix.indices) >= count**2 else matrix
+
+
+def _labels(entries: Entries) -> dict[str, list[State]]:
+    return {name: list(members) for name, members in entries.labels.items()}
 
 
 _BUILDERS: dict[Meaning, Callable[[Entries, Reading], Model]] = {
@@ -124,16 +193,14 @@ def _chain(entries: Entries, normalize: bool) -> Chain:
     texts = entries.read(entries.values, str)
     digits = spelled_digits(texts) if all(map(DECIMAL.fullmatch, texts)) else 0
     if digits and _are_floats(entries, texts, normalize):
-        palette = _floats(entries, texts)
+        palette = _floats(entries, texts, "probability")
     else:
-        palette, _ = read_numbers(objects(entries.read(entries.values, _probability)), str)
+        palette, _ = read_numbers(objects(entries.read(entries.values, partial(_entry, "probability"))), str)
         if digits and entries.only_decimals and _are_saved_fractions(entries, texts, digits):
             digits = 0
     if entries.may_be_rates:
         _refuse_rates(entries, palette)
-    count = len(entries.states)
-    matrix = Sparse.from_entries(entries.rows, entries.columns, palette[entries.values.codes], (count, count))
-    stored = dense(matrix) if _DENSE_SHARE * len(matrix.indices) >= count**2 else matrix
+    stored = _matrix(entries, palette)
     intake = Intake(stored, entries.states, digits=digits, below_zero=below_zero, lines=entries.row_lines())
     try:
         found = checked(intake, normalize)
@@ -141,7 +208,7 @@ def _chain(entries: Entries, normalize: bool) -> Chain:
         if entries.meaning:
             raise
         raise InputError(say("{} (If the numbers are costs, pass {}.)", error.message, _AS_COSTS)) from None
-    return Chain.from_checked(found, entries.states, {name: list(of) for name, of in entries.labels.items()})
+    return Chain.from_checked(found, entries.states, _labels(entries))
 
 
 def _without_negative_diagonal(entries: Entries) -> tuple[Entries, Floats | None]:
@@ -177,7 +244,8 @@ def _refuse_rates(entries: Entries, palette: Array) -> None:
     wrong = ~are_one(Wide.of(sums), _FAR_MISS)[entries.rows]
     if wrong.any():
         place = entries.place(int(wrong.argmax()))
-        raise InputError(f"{place}: this row does not sum to 1, so the model may be a CTMC. Its {_CONTINUOUS}")
+        cause = f"{place}: this row does not sum to 1, and the file does not say what kind of model it holds"
+        raise InputError(say("{}. If it is a CTMC, pass {}; normalizing would change its law", cause, _AS_RATES))
 
 
 def _rows_sum_to_one(entries: Entries, texts: list[str]) -> bool:
@@ -190,16 +258,16 @@ def _rows_sum_to_one(entries: Entries, texts: list[str]) -> bool:
     return all(total(tuple(codes[start:end])) == 1 for start, end in zip([0, *ends], ends, strict=False))
 
 
-def _probability(text: str) -> Value:
+def _entry(noun: str, text: str) -> Value:
     value = read_number(text)
     if value == math.inf:
-        raise InputError(say("a probability cannot be infinite. If the file holds costs, pass {}", _AS_COSTS))
+        raise InputError(say("a {} cannot be infinite. If the file holds costs, pass {}", noun, _AS_COSTS))
     if value < 0:
-        raise InputError(f"the probability {quote(text)} is negative")
+        raise InputError(f"the {noun} {quote(text)} is negative")
     return value
 
 
-def _floats(entries: Entries, texts: list[str]) -> Array:
+def _floats(entries: Entries, texts: list[str], noun: str) -> Array:
     """The nearest floats to decimals, with a wide exponent where one is outside the range."""
     floats: NDArray[np.float64] = np.array([float(text) for text in texts])
     doubtful = np.flatnonzero(~((floats > 1e-300) & (floats < 1e300))).tolist()
@@ -207,7 +275,7 @@ def _floats(entries: Entries, texts: list[str]) -> Array:
     for code in extreme:
         if texts[code].startswith("-"):
             place = entries.place(int(np.argmax(entries.values.codes == code)))
-            raise InputError(f"{place}: the probability {quote(texts[code])} is negative")
+            raise InputError(f"{place}: the {noun} {quote(texts[code])} is negative")
     if not extreme:
         return FloatArray(np.abs(floats))
     floats[doubtful] = 0

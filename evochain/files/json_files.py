@@ -21,8 +21,10 @@ from evochain.files.saved import SavedResult
 from evochain.files.schema import FORMAT, Schema, require_format, validated
 from evochain.files.text import Json, parse_json, read_text
 from evochain.files.writing import Files, Saving, chain_moves, family_moves, is_listed, label_positions
-from markov import Chain
+from markov import Chain, ContinuousChain
+from markov.continuous import AnyChain
 from markov.inputs.matrices import read_entries
+from markov.inputs.rates import checked_rates
 from markov.inputs.stochastic import PRINTED_NOTE, Checked, checked
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, located
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
     import sympy
 
 _ASSUMPTIONS = ("positive", "nonnegative", "integer", "real")
+_CONTINUOUS = "continuous chain"
 _Position = Annotated[int, Field(ge=0, lt=2**62)]
 
 
@@ -77,8 +80,10 @@ def read(path: Path, reading: Reading) -> Model | SavedResult:
     if not isinstance(data, dict):
         raise InputError("this JSON was not written by evochain.save; give a matrix as CSV")
     require_format(data)
-    if data.get("kind") not in ("chain", "family", "result"):
-        raise InputError(f"'kind' must be 'chain', 'family' or 'result', not {quote(data.get('kind'))}")
+    if data.get("kind") not in ("chain", _CONTINUOUS, "family", "result"):
+        raise InputError(
+            f"'kind' must be 'chain', '{_CONTINUOUS}', 'family' or 'result', not {quote(data.get('kind'))}"
+        )
     if data["kind"] == "result":
         return _result(data)
     if data["kind"] == "family":
@@ -106,22 +111,30 @@ def _family(document: _FamilyDocument, reading: Reading) -> Model:
     return from_entries(Entries(states, rows, columns, values, None, meaning, next(iter(prefactors), None)), reading)
 
 
-def _chain(document: _ChainDocument, reading: Reading) -> Chain:
+def _chain(document: _ChainDocument, reading: Reading) -> AnyChain:
     labelled = (max(members, default=0) for members in document.labels.values())
     states, rows, columns = _places(document.states, document.transitions, *labelled)
     labels = {name: [states[position] for position in members] for name, members in document.labels.items()}
     values = [entry[2] for entry in document.transitions]
-    reading.settle("probabilities")
-    found = Entries(states, rows, columns, Column.of(map(_text, values)), None, "probabilities", labels=labels)
+    meaning = reading.settle("rates" if document.kind == _CONTINUOUS else "probabilities")
+    kind = ContinuousChain if meaning == "rates" else Chain
+    found = Entries(states, rows, columns, Column.of(map(_text, values)), None, meaning, labels=labels)
     if any(isinstance(value, dict) and "formula" in value for value in values):
         found.refuse_repeats()
-        intake = read_entries(states, rows, columns, [_from_json(value) for value in values])
-        return Chain.from_stored(checked(intake, reading.normalize).matrix, states, labels, document.notes)
+        intake = read_entries(
+            states,
+            rows,
+            columns,
+            [_from_json(value) for value in values],
+            "rates" if meaning == "rates" else "probabilities",
+        )
+        matrix, _, _ = checked_rates(intake) if meaning == "rates" else checked(intake, reading.normalize)
+        return kind.from_stored(matrix, states, labels, document.notes)
     chain = from_entries(found, reading)
-    if not isinstance(chain, Chain):
+    if not isinstance(chain, AnyChain):
         raise InputError("the entries of a chain cannot hold eps or beta; the kind of a family is 'family'")
     notes = document.notes or [note for note in chain.notes if note != PRINTED_NOTE]
-    return Chain.from_checked(Checked(chain.stored, tuple(notes), chain.rounding), states, labels)
+    return kind.from_checked(Checked(chain.stored, tuple(notes), chain.rounding), states, labels)
 
 
 def _text(value: Json) -> str:
@@ -152,9 +165,9 @@ def _table(table: _Table) -> Table:
 
 def write(thing: Result, saving: Saving) -> Files:
     """In a chain, exact entries are text, and floats are numbers."""
-    if isinstance(thing, Chain):
+    if isinstance(thing, AnyChain):
         text = _dump(
-            kind="chain",
+            kind=_CONTINUOUS if thing.continuous else "chain",
             states=list(map(names.to_json, thing.states)),
             labels=label_positions(thing),
             notes=[note for note in thing.notes if note != PRINTED_NOTE],

@@ -42,7 +42,7 @@ _NEUTRAL = frozenset({"p", "weight", "value", "entry", "count", "distance", "len
 _RATES = frozenset({"rate", "rates", "transition rate", "intensity", "generator"})
 _VALUES = frozenset({*MEANINGS, *_NEUTRAL, *_RATES})
 _REMARKS = frozenset({"remark", "remarks", "note", "notes", "comment", "comments"})
-_EDGE_HEADER = "To give a list of edges, put the header from,to,probability or from,to,cost above it."
+_EDGE_HEADER = "To give a list of edges, put the header from,to,probability (or rate, or cost) above it."
 _TO_FROM = re.compile(r"to ?[\\/] ?from")
 _RESULT = " If this is a saved result, load_result reads it."
 _FORMULA = re.compile(r"(?i)(eps(ilon)?|beta|exp|log|ln|sqrt|oo|infinity|[\u03b5\u03f5\u03b2\d\s.+\-\u2212*/^()])+")
@@ -120,7 +120,8 @@ def _with_empty_columns(sheet: Sheet, numbers: Numbers) -> Iterator[Entries]:
 
 def _chosen(layouts: dict[str, Entries], sheet: Sheet, numbers: Numbers) -> Entries:
     """The one of two layouts that the numbers bear out."""
-    stochastic = [entries for entries in layouts.values() if numbers != "costs" and _is_stochastic(entries, sheet)]
+    by_rows = numbers not in ("costs", "rates")
+    stochastic = [entries for entries in layouts.values() if by_rows and _is_stochastic(entries, sheet)]
     by_chance = numbers == "counts" and any(entries.values.texts == ["1"] for entries in stochastic)
     if len(stochastic) == 1 and not by_chance:
         return stochastic[0]
@@ -326,7 +327,8 @@ def _unnamed_rows(sheet: Sheet, header: Sequence[str] | None, numbers: Numbers) 
     if len(moves) < 3 or None in ends or (len(ends) > 3 and ends not in ({0, 1, 2, 3}, {1, 2, 3, 4})):
         return entries
     exits = [[cell for (x, _), cell in moves.items() if x == state] for state in ends]
-    if numbers == "costs" or _sum_to_one(exits, sheet):
+    rates = numbers == "rates" and not any(cell.startswith("-") for row in square for cell in row)
+    if numbers == "costs" or rates or _sum_to_one(exits, sheet):
         raise InputError(
             f"lines {sheet.lines[-3]} to {sheet.lines[-1]} may be a matrix or three edges. "
             f"For a matrix, name its rows and columns. {_EDGE_HEADER}"
@@ -390,7 +392,9 @@ def _headed_edges(sheet: Sheet) -> Entries:
     source, target = sheet.column(SOURCES), sheet.column(TARGETS)
     value = next((k for k in map(sheet.column, (MEANINGS, _NEUTRAL, _RATES)) if k is not None), None)
     if source is None or target is None or value is None:
-        raise InputError(f"line {sheet.lines[0]}: a list of edges needs a column called probability or cost.{_RESULT}")
+        raise InputError(
+            f"line {sheet.lines[0]}: a list of edges needs a column called probability, rate or cost.{_RESULT}"
+        )
     prefactor = sheet.column({"prefactor", "prefactors"})
     columns = (source, target, value) if prefactor is None else (source, target, value, prefactor)
     return _edges(sheet, 1, columns, _meaning(sheet.rows[0][value]))
@@ -412,7 +416,8 @@ def _edges(sheet: Sheet, start: int, columns: Sequence[int], meaning: Meaning | 
     sources, targets = ends.codes.reshape(2, -1)
     _refuse_slips(ends.texts, sources, targets, lines)
     prefactors = others[0] if others else None
-    return Entries(states, sources, targets, values, np.array(lines), meaning, prefactors, respell=sheet.number_text)
+    entries = Entries(states, sources, targets, values, np.array(lines), meaning, prefactors)
+    return replace(entries, lists_moves=True, respell=sheet.number_text)
 
 
 def _refuse_slips(cells: list[str], sources: Indices, targets: Indices, lines: list[int]) -> None:

@@ -12,6 +12,7 @@ from evochain.files import names
 from evochain.files.entries import (
     Column,
     Entries,
+    Meaning,
     numbered_states,
     read_triples,
     require_count,
@@ -23,7 +24,7 @@ from evochain.files.numerals import Decimals, read_float
 from evochain.files.saved import SavedResult
 from evochain.files.text import Json, parse_json, read_text, words_by_line
 from evochain.files.writing import Files, Saving, label_positions, numeric_moves
-from markov import Chain
+from markov.continuous import AnyChain
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, located
 from trees.common.showing.results import Result
@@ -39,7 +40,7 @@ _BANNER = re.compile(
 )
 _HUGE = re.compile(r"^([-+]?)1(\.[0-9]*)?[eE]\+?308$")
 """How R's writeMM and SuiteSparse spell infinity."""
-_OUR_COMMENT = re.compile(r"^% evochain (state|label|exact|result) (.*)$", re.MULTILINE)
+_OUR_COMMENT = re.compile(r"^% evochain (state|label|exact|result|entries) (.*)$", re.MULTILINE)
 
 
 def read(path: Path, reading: Reading) -> Model | SavedResult:
@@ -105,7 +106,9 @@ def _with_comments(entries: Entries, comments: Sequence[tuple[str, str]]) -> Ent
                 labels.setdefault(name, []).extend(map(names.from_json, members))
             case _:
                 raise InputError(f"{quote(text)} is not a label followed by states")
-    return replace(entries, states=states, labels=labels, is_ours=bool(comments)).with_exact(_exact(comments))
+    meaning: Meaning | None = "rates" if any(kind == "entries" and "rates" in text for kind, text in comments) else None
+    entries = replace(entries, states=states, labels=labels, meaning=meaning, is_ours=bool(comments))
+    return entries.with_exact(_exact(comments))
 
 
 def _exact(comments: Sequence[tuple[str, str]]) -> dict[str, str]:
@@ -117,9 +120,11 @@ def _exact(comments: Sequence[tuple[str, str]]) -> dict[str, str]:
 def write(thing: Result, saving: Saving) -> Files:
     """A chain, or a result by state as one column. A comment names one state, as lines must be short."""
     decimals = Decimals()
-    if isinstance(thing, Chain):
+    if isinstance(thing, AnyChain):
         layout, count, written = "coordinate", len(thing.states), list(map(names.to_json, thing.states))
         comments = [] if names.are_numbered(thing.states) else [_comment("state", name) for name in written]
+        if thing.continuous:
+            comments.insert(0, _comment("entries", "rates"))
         for label, members in label_positions(thing).items():
             comments += [_comment("label", [label, written[x]]) for x in members] or [_comment("label", [label])]
         values = [f"{x + 1} {y + 1} {text}" for x, y, text in numeric_moves(thing, decimals)]

@@ -7,17 +7,26 @@ from pathlib import Path
 
 from evochain.files import names
 from evochain.files.companion import checksum, companion_path, companion_text, with_companion
-from evochain.files.entries import Entries, numbered_states, read_triples, require_count, require_range, whole_number
+from evochain.files.entries import (
+    Entries,
+    Meaning,
+    numbered_states,
+    read_triples,
+    require_count,
+    require_range,
+    whole_number,
+)
 from evochain.files.interpretation import Model, Reading, from_entries
 from evochain.files.numerals import Decimals
 from evochain.files.text import parse_json, read_text, words_by_line
-from evochain.files.writing import Files, Saving, label_positions, numeric_moves
-from markov import Chain
+from evochain.files.writing import Files, Saving, label_positions, numeric_moves, with_every_state
+from markov.continuous import AnyChain
 from trees.common.errors import InputError, located
 from trees.common.showing.states import State, States
 from trees.common.wording.text import quote
 
-_OTHER_MODELS = ("ctmc", "mdp", "ma", "pomdp", "smg")
+_MEANINGS: dict[str, Meaning] = {"dtmc": "probabilities", "ctmc": "rates"}
+_OTHER_MODELS = ("mdp", "ma", "pomdp", "smg")
 _PRISM_LABEL = re.compile(r'(\d+)="([^"]+)"')
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _VALUATION = re.compile(r"(\d+):\(([-+.,\w]*)\)")
@@ -27,7 +36,7 @@ _NO_START = "evochain_default_init"
 
 def read(path: Path, reading: Reading) -> Model:
     """The chain in a .tra file, with the labels and the names in the files beside it."""
-    entries = _transitions(read_text(path))
+    entries = _transitions(read_text(path), reading.meaning)
     labels, states = beside(path, ".lab"), beside(path, ".sta")
     if labels.exists():
         entries = _with_labels(entries, labels)
@@ -68,20 +77,22 @@ def _with_states(entries: Entries, path: Path) -> Entries:
         return entries.renamed(States.named(found, len(entries.states)))
 
 
-def _transitions(text: str) -> Entries:
-    if other := re.match(r"#\s*Transitions \((?!DTMC)(\w+)\)", text):
-        raise InputError(f"line 1: the model is of type {other[1]}; only discrete-time chains (DTMC) are read")
+def _transitions(text: str, asked: Meaning | None) -> Entries:
+    """Where PRISM does not name the kind of model, it is a DTMC unless rates are `asked` for."""
+    comment = re.match(r"#\s*Transitions \((\w+)\)", text)
+    if comment and comment[1].lower() not in _MEANINGS:
+        raise InputError(f"line 1: the model is of type {comment[1]}; only Markov chains (DTMC and CTMC) are read")
     lines = words_by_line(text, "#")
     top, header = next(lines, (1, [""]))
     kind = header[0].lower()
     if kind in _OTHER_MODELS:
-        raise InputError(f"line {top}: the model is of type {kind}; only discrete-time chains (dtmc) are read")
-    if kind != "dtmc" and len(header) != 2:
+        raise InputError(f"line {top}: the model is of type {kind}; only Markov chains (dtmc and ctmc) are read")
+    if kind not in _MEANINGS and len(header) != 2:
         raise InputError(
-            f"line {top}: expected the word dtmc (Storm) or the numbers of states and transitions (PRISM), "
+            f"line {top}: expected the word dtmc or ctmc (Storm) or the numbers of states and transitions (PRISM), "
             f"not {quote(' '.join(header))}. PRISM writes three numbers for an MDP, which is not a Markov chain"
         )
-    counts = [] if kind == "dtmc" else [whole_number(word, top, "a count") for word in header]
+    counts = [] if kind in _MEANINGS else [whole_number(word, top, "a count") for word in header]
     # PRISM may add the name of an action.
     triples, values = read_triples(_one_move_each(lines), (3, 4)) if counts else read_triples(lines, (3,))
     if counts:
@@ -89,9 +100,10 @@ def _transitions(text: str) -> Entries:
     states = numbered_states(counts[0] if counts else int(triples[:, 1:].max(initial=-1)) + 1, len(triples))
     require_range(triples, 0, len(states) - 1)
     numbers, sources, targets = triples.T
-    rates = kind != "dtmc" and not text.startswith("# Transitions (DTMC)")
-    entries = Entries(states, sources, targets, values, numbers, "probabilities")
-    return replace(entries, additive=True, only_decimals=True, may_be_rates=rates)
+    stated = _MEANINGS.get(comment[1].lower() if comment else kind)
+    meaning = stated or ("rates" if asked == "rates" else "probabilities")
+    entries = Entries(states, sources, targets, values, numbers, meaning)
+    return replace(entries, additive=True, lists_moves=True, only_decimals=True, may_be_rates=not stated)
 
 
 def _one_move_each(lines: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
@@ -139,11 +151,18 @@ def _prism_declarations(lines: Iterator[tuple[int, list[str]]]) -> dict[str, str
     return dict(_PRISM_LABEL.findall(text))
 
 
-def write(chain: Chain, saving: Saving) -> Files:
+def write(chain: AnyChain, saving: Saving) -> Files:
     """The .tra, the .lab, and the companion that holds the names and the fractions."""
     path, decimals, labels = saving.path, Decimals(), label_positions(chain)
     moves = numeric_moves(chain, decimals)
-    header = "dtmc" if saving.storm else f"{len(chain.states)} {len(moves)}"
+    if chain.continuous:  # Both tools give a state that is never left a move to itself.
+        moves = with_every_state(chain, moves, "1")
+        if chain.exact:  # A long decimal would pass for a printed float.
+            decimals.exact |= {text: text for _, _, text in moves if len(text) > 10 and text not in decimals.exact}
+    if saving.storm:
+        header = "ctmc" if chain.continuous else "dtmc"
+    else:
+        header = ("# Transitions (CTMC)\n" if chain.continuous else "") + f"{len(chain.states)} {len(moves)}"
     # Names in the companion also keep the .sta of an earlier chain from being read.
     unnamed = names.are_numbered(chain.states) and not beside(path, ".sta").exists()
     empty: dict[str, list[State]] = {"init": []} if labels.get("init") == [] else {}

@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 from evochain.files.families import CostsOnly, read_formula
 from evochain.files.numerals import float_text, read_cost, read_number
-from markov import Chain, RareChain
+from markov import RareChain
+from markov.continuous import AnyChain
 from markov.elimination.storage import entries
 from trees.common.errors import InputError
 from trees.common.showing.results import Result
@@ -29,21 +30,27 @@ class Saving(NamedTuple):
     table: int = 0
 
 
-def chain_moves(chain: Chain, spell: Callable[[Value], T]) -> list[tuple[int, int, T]]:
+def chain_moves(chain: AnyChain, spell: Callable[[Value], T]) -> list[tuple[int, int, T]]:
     """(row, column, spelled value) of each entry that is not zero."""
     rows, columns, values = entries(chain.stored)
     places = enumerate(zip(rows.tolist(), columns.tolist(), strict=True))
     return [(x, y, spell(values.item(k))) for k, (x, y) in places]
 
 
-def numeric_moves(chain: Chain, exact: Callable[[Value], str]) -> list[tuple[int, int, str]]:
+def numeric_moves(chain: AnyChain, exact: Callable[[Value], str]) -> list[tuple[int, int, str]]:
     """The same for a format that holds no formulas. `exact` spells each distinct fraction."""
     if chain.stored.domain.symbolic:
         raise InputError("this format cannot hold a chain whose entries are formulas; use .json")
     return chain_moves(chain, cache(exact) if chain.exact else float_text)
 
 
-def label_positions(chain: Chain) -> dict[str, list[int]]:
+def with_every_state(chain: AnyChain, moves: list[tuple[int, int, str]], text: str) -> list[tuple[int, int, str]]:
+    """With a move to itself for each state that has no rate, or it would lose its place among the states."""
+    stuck = set(range(len(chain.states))) - {move[0] for move in moves}
+    return sorted([*moves, *((x, x, text) for x in stuck)]) if stuck else moves
+
+
+def label_positions(chain: AnyChain) -> dict[str, list[int]]:
     """The members of each label, by position."""
     return {name: sorted(map(chain.states.position, members)) for name, members in chain.labels.items()}
 

@@ -14,6 +14,7 @@ from evochain.analyses import structure
 from evochain.analyses.answers import Answer, Parameters
 from evochain.analyses.energies import energies
 from evochain.analyses.hitting import HittingSettings
+from evochain.analyses.mixing import mixing, slow_rates
 from evochain.analyses.options import Option, options_of, setting
 from evochain.analyses.overview import (
     CYCLES,
@@ -31,13 +32,16 @@ from evochain.analyses.overview import (
     stationary_section,
 )
 from evochain.analyses.precision import Precision, solved
+from evochain.analyses.stationary import long_run, quasi_stationary
 from evochain.analyses.subjects import HasChain, HasCosts, HasFamily, Subject
+from evochain.files.entries import Meaning
 from evochain.files.formats import files_of, read
 from evochain.files.interpretation import Reading
 from evochain.files.saved import SavedResult
 from evochain.files.schema import Schema, validated
 from evochain.studies.document import Numeral
-from markov import Chain, RareChain
+from markov import RareChain
+from markov.continuous import AnyChain
 from trees.common.errors import InputError
 from trees.common.wording.sentences import Text, joined, say
 from trees.common.wording.text import is_sympy, quote
@@ -48,6 +52,7 @@ if TYPE_CHECKING:
     from trees import Energies
 
 MOST_MIXING_STATES = 500
+SLOW_RATES = 5
 MOST_SWEPT_STATES = 5000
 MOST_EXACT_STATES = 2000
 
@@ -57,6 +62,7 @@ class ChainKeys(Schema):
 
     costs: Annotated[bool, Option("its numbers are costs.")] = False
     probabilities: Annotated[bool, Option("its numbers are probabilities.")] = False
+    rates: Annotated[bool, Option("its numbers are rates in continuous time.")] = False
     normalize: Annotated[bool, Option("divide each row by its sum.")] = False
 
 
@@ -70,11 +76,11 @@ class FamilyKeys(ChainKeys):
 def open_matrix(path: Path, given: Mapping[str, object], explicit: bool) -> Subject:
     """The subject in a matrix file. With `explicit`, plain numbers must be declared costs or probabilities."""
     keys = validated(FamilyKeys, {name: given[name] for name in given.keys() & options_of(FamilyKeys)})
-    if keys.costs and keys.probabilities:
-        raise InputError(say("give {} or {}, not both", setting("costs"), setting("probabilities")))
-    reading = Reading(normalize=keys.normalize, explicit=explicit)
-    if keys.costs or keys.probabilities:
-        reading = replace(reading, meaning="costs" if keys.costs else "probabilities")
+    meanings: list[Meaning] = ["costs", "probabilities", "rates"]
+    stated = [meaning for meaning in meanings if getattr(keys, meaning)]
+    if len(stated) > 1:
+        raise InputError(say("give {} or {}, not both", *map(setting, stated[:2])))
+    reading = Reading(stated[0] if stated else None, keys.normalize, explicit)
     found, files = read(path, reading), tuple(files_of(path))
     if isinstance(found, SavedResult):
         raise InputError(
@@ -83,28 +89,28 @@ def open_matrix(path: Path, given: Mapping[str, object], explicit: bool) -> Subj
         )
     if isinstance(found, RareChain):
         return FamilyFile("", found, keys, files=files)
-    return (DeclaredChainFile if explicit else ChainFile)("", found, files=files)
+    return (DeclaredChainFile if explicit and not found.continuous else ChainFile)("", found, files=files)
 
 
 @dataclass(frozen=True)
 class ChainFile(HasChain, HasOverview):
-    """A matrix of probabilities."""
+    """A matrix of probabilities or of rates."""
 
     noun = "a chain"
     hint = say("limit needs entries in eps or beta, or {}", setting("costs"))
 
-    model: Chain
+    model: AnyChain
 
     def describe(self) -> str:
         return joined(self.model.summary())
 
     def heading(self) -> str:
-        return "Markov chain"
+        return "Markov chain in continuous time" if self.model.continuous else "Markov chain"
 
     def options(self) -> Mapping[str, Option]:
         return options_of(ChainKeys)
 
-    def chain(self) -> tuple[Chain, Parameters]:
+    def chain(self) -> tuple[AnyChain, Parameters]:
         return self.model, {}
 
     def overview(self, settings: HittingSettings) -> Overview:
@@ -115,25 +121,36 @@ class ChainFile(HasChain, HasOverview):
         drawings = drawing("state_diagram", "the states", chain), drawing("heat_map", "the matrix", chain)
         classes = section("classes", "The moves and the classes", partial(structure.classes, chain), *drawings)
         sections = [replace(classes, said=len(classes.sentences)), stationary_section(self, settings), *reaching]
+        if settings.start is not None and len(chain.structure.roots) > 1:
+            sections.append(section("long-run", "The long run", partial(long_run, self, settings, settings.start)))
         if chain.transient:
             sections.append(section("absorption", "Absorption", partial(solved, chain, settings, structure.absorption)))
-        if list(chain.periods) == [1]:
+        if structure.periods_of(chain) == (1,):
             sections.append(self._mixing(settings))
         verdict = list(dict.fromkeys(sentence for part in sections for sentence in part.sentences))
-        return Overview(joined([self.describe(), remark]), verdict, sections)
+        return Overview(joined([self.describe(), remark]), verdict, [*sections, *self._before_absorption(settings)])
+
+    def _before_absorption(self, precision: Precision) -> list[Section]:
+        """The quasi-stationary law, if the transient states are one class."""
+        chain, graph = self.model, self.model.structure
+        if (~graph.closed).sum() != 1 or len(chain.transient) < 2 or chain.stored.domain.symbolic:
+            return []
+        analysis = partial(solved, chain, precision, partial(quasi_stationary, list(chain.transient), "state"))
+        reach = Reach(len(chain.transient), MOST_MIXING_STATES, "The command 'stationary --within transient'")
+        return [section("quasi-stationary", "Before absorption", analysis, reach=reach)]
 
     def _mixing(self, precision: Precision) -> Section:
         chain = self.model
 
         def analysis() -> Answer:
-            if not chain.stored.domain.symbolic:
-                return solved(chain, precision, structure.mixing, "computation")
-            remark = Answer(["Both are computed in floats, as the entries are irrational."])
-            return solved(chain, Precision(floats=True), structure.mixing) + remark
+            found, count = mixing(chain, precision), min(SLOW_RATES, len(chain.states) - 1)
+            if count and chain.to_float().is_reversible():
+                return found + slow_rates(chain, precision, count)
+            return found
 
         if chain.stored.domain.symbolic and any(getattr(p, "free_symbols", ()) for _, _, p in chain.transitions()):
             return Section("mixing", "Mixing", Gap("Mixing", "It needs numbers, and the entries have symbols."))
-        reach = Reach(len(chain.states), MOST_MIXING_STATES, "In Python, mixing_time")
+        reach = Reach(len(chain.states), MOST_MIXING_STATES, "The command 'mixing'")
         return section("mixing", "Mixing", analysis, reach=reach)
 
 
@@ -184,7 +201,7 @@ class FamilyFile(HasFamily, HasChain, HasOverview):
     def family(self) -> tuple[RareChain, Parameters]:
         return self.model, {}
 
-    def chain(self) -> tuple[Chain, Parameters]:
+    def chain(self) -> tuple[AnyChain, Parameters]:
         if (self.keys.beta is None) == (self.keys.eps is None):
             advice = say("choose one with either {} or {}, or use limit or energies", setting("beta"), setting("eps"))
             raise InputError(Text(f"{self.files[0]} holds a family of chains: ", advice))

@@ -7,18 +7,20 @@ that is killed, and columns that sum to 0 belong to the transposed matrix.
 import numpy as np
 
 from markov.domains import RATIONALS, Array, Wide
+from markov.domains.rationals import denominator_bits
 from markov.domains.wide import at_most, difference
 from markov.elimination.accuracy import conversion_notes
-from markov.elimination.storage import Matrix, Sparse, compact, dense, entries, in_floats, row_sums
+from markov.elimination.storage import Matrix, Sparse, compact, data_of, dense, entries, in_floats, row_sums
 from markov.inputs.entries import EPSILON
 from markov.inputs.matrices import Intake, entry_name
 from markov.inputs.printed import Digits
 from markov.inputs.stochastic import PRINTED_NOTE, ROUNDED_NOTE, Checked, require_finite, rounding
-from trees.common.containers.arrays import Mask
+from trees.common.containers.arrays import Floats, Mask
 from trees.common.errors import InputError
 from trees.common.wording.text import for_reading, quote
 
-_FLOAT_DIGITS = range(12, 18)
+_FLOAT_DIGITS = range(12, 20)
+_SHORT_BITS = 20
 
 
 def checked_rates(intake: Intake, loops: bool = False) -> Checked:
@@ -32,7 +34,9 @@ def checked_rates(intake: Intake, loops: bool = False) -> Checked:
         )
     rates, outflows = _split(intake.matrix)
     count, unit = len(intake.states), intake.epsilon if intake.epsilon > EPSILON else 0.0
-    printed = intake.digits in _FLOAT_DIGITS
+    printed = intake.digits in _FLOAT_DIGITS and (
+        not rates.domain.exact or denominator_bits(data_of(rates)) > _SHORT_BITS
+    )
     if outflows.positive().any() and (wrong := _unbalanced(intake, rates, outflows)).any():
         if not _is_rounded(intake, rates, outflows):
             raise _refusal(intake, rates, outflows, int(wrong.argmax()))
@@ -41,6 +45,13 @@ def checked_rates(intake: Intake, loops: bool = False) -> Checked:
     if printed or intake.converted:
         rates, notes = in_floats(rates), (*notes, *conversion_notes(count))
     return Checked(compact(rates), notes, unit)
+
+
+def is_generator(diagonal: Floats, others: Floats) -> bool:
+    """Whether entries, on and off the diagonal, can only be meant as a generator: roughly, they add up to 0."""
+    with np.errstate(all="ignore"):
+        balance = np.isclose(others.sum(), -diagonal.sum(), 1e-3, 0)
+    return bool(balance and diagonal.min(initial=0) < 0 and diagonal.max() <= 0)
 
 
 def checked_log_rates(intake: Intake) -> Checked:

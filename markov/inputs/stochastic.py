@@ -32,10 +32,7 @@ ROUNDED_NOTE = "The numbers are rounded, so the results are floats that are no m
 
 _FLOAT32 = float(np.finfo(np.float32).eps)
 _LARGEST_MISS = 4e-3
-_UNIFORMIZE = (
-    "For rates in continuous time, divide all of them by one number r above every state's total, and put the rest "
-    "of each row on the diagonal: that keeps the stationary law, and a step lasts 1/r."
-)
+_AS_RATES = say("For rates in continuous time, use {}.", Remedy("ContinuousChain(rates)", "rates"))
 
 
 class Checked(NamedTuple):
@@ -155,10 +152,9 @@ def _positive_sums(intake: Intake, tolerance: float) -> Array:
     if not (filled := sums.positive()).all():
         _require_diagonal(intake, sums, _LARGEST_MISS)
         x = int(np.argmin(filled))
-        raise InputError(
-            f"{intake.line_of(x)}the row of state {quote(states[x])} sums to 0, not 1. "
-            "An absorbing state needs probability 1 of staying." + _column_hint(matrix, tolerance)
-        )
+        cause = f"{intake.line_of(x)}the row of state {quote(states[x])} sums to 0, not 1."
+        hint = _column_hint(matrix, tolerance) or (say(" {}", _AS_RATES) if _may_be_rates(matrix) else "")
+        raise InputError(say("{} An absorbing state needs probability 1 of staying.{}", cause, hint))
     return sums
 
 
@@ -193,11 +189,10 @@ def _require_diagonal(intake: Intake, sums: Array, share: float) -> None:
     rest: Floats = np.zeros(len(sums)) if sums.domain.symbolic else Wide.of(sums).to_floats()
     if (wrong := intake.below_zero > share * np.minimum(rest, 1e300)).any():
         x = int(wrong.argmax())
-        hint = f". The rows sum to 0, as those of a generator do. {_UNIFORMIZE}"
-        raise InputError(
-            f"{intake.line_of(x)}{entry_name(intake.states, x, x)} is negative: {-intake.below_zero[x]:.15g}"
-            + (hint if np.allclose(intake.below_zero, rest, 1e-3, 0) else "")
-        )
+        cause = f"{intake.line_of(x)}{entry_name(intake.states, x, x)} is negative: {-intake.below_zero[x]:.15g}"
+        if np.allclose(intake.below_zero, rest, 1e-3, 0):
+            raise InputError(say("{}. The rows sum to 0, as those of a generator do. {}", cause, _AS_RATES))
+        raise InputError(cause)
 
 
 def _require_unit_rows(intake: Intake, sums: Array, right: Mask) -> None:
@@ -214,12 +209,11 @@ def _advice(matrix: Matrix, sums: Array) -> str:
     if sums.domain.symbolic or not are_one(Wide.of(sums), 0.02).all():
         if hint := _column_hint(matrix, _LARGEST_MISS):
             return hint
-        rows, columns, _ = entries(matrix)
-        moving = np.bincount(rows[rows != columns], minlength=len(sums)) > 0
-        if moving.any() and not moving[rows[rows == columns]].any():
-            return (
-                f" The diagonal is empty, as in a matrix of rates. {_UNIFORMIZE} Divide each row by its own sum only "
-                "if the entries are counts or weights of steps."
+        if _may_be_rates(matrix):
+            return say(
+                " The diagonal is empty, as in a matrix of rates. {} Divide each row by its own sum only if the "
+                "entries are counts or weights of steps.",
+                _AS_RATES,
             )
     elif not are_one(Wide.of(sums), ROUNDING).all() and (hint := _column_hint(matrix, ROUNDING)):
         return hint
@@ -228,6 +222,13 @@ def _advice(matrix: Matrix, sums: Array) -> str:
         "probabilities. It would turn rates into another chain.",
         Remedy("normalize=True", "normalize"),
     )
+
+
+def _may_be_rates(matrix: Matrix) -> bool:
+    """Whether no state that can be left has an entry on the diagonal."""
+    rows, columns, _ = entries(matrix)
+    moving = np.bincount(rows[rows != columns], minlength=matrix.shape[0]) > 0
+    return bool(moving.any() and not moving[rows[rows == columns]].any())
 
 
 def _column_hint(matrix: Matrix, tolerance: float) -> str:
