@@ -7,7 +7,7 @@ from evochain.analyses.answers import Answer, records
 from evochain.analyses.options import Option
 from evochain.analyses.questions import Question, Settings
 from evochain.analyses.subjects import HasFamily, HasMutationLimit
-from markov import RareChain
+from markov import RareChain, RareRates
 from trees.common.wording.sentences import joined, say
 from trees.common.wording.text import listing
 
@@ -36,7 +36,7 @@ def limit(subject: HasFamily | HasMutationLimit, settings: LimitSettings) -> Ans
     return answer.at(parameters)
 
 
-def _leading(family: RareChain, when: str) -> Answer:
+def _leading(family: RareChain | RareRates, when: str) -> Answer:
     terms = family.leading().tables()[0]
     law = family.limit()
     rows = [(state, law.precise(state), c, v) for state, c, v in terms.rows]

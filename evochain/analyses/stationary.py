@@ -31,9 +31,7 @@ class StationarySettings(Precision):
     ] = None
     within: Annotated[
         list[str],
-        Option(
-            "Give the quasi-stationary law on a label, a state or 'transient'; repeat for more.", "NAME", (HasChain,)
-        ),
+        Option("The quasi-stationary law on a label, states or 'transient'.", "NAME", (HasChain,)),
     ] = Field(default_factory=list)
 
 
@@ -73,7 +71,7 @@ def long_run(subject: HasChain, settings: Precision, start: str) -> Answer:
 def quasi_stationary(subset: list[State], noun: str, chain: AnyChain) -> Answer:
     """The law of a chain that has long stayed in the subset, and its rate of leaving."""
     law = chain.quasi_stationary(subset)
-    words = say("Given a long stay in these states, they are left at the rate {}.", labelled(law.rate))
+    words = say("Given a long stay in these states, the rate of leaving them is {}.", labelled(law.rate))
     return Answer([words], fields={"rate": law.rate}) + ranked(law, noun)
 
 

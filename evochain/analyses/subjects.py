@@ -17,7 +17,7 @@ from evochain.analyses.options import Option
 from trees.common.errors import InputError
 
 if TYPE_CHECKING:
-    from markov import Law, RareChain
+    from markov import Law, RareChain, RareRates
     from markov.continuous import AnyChain
     from trees import Energies
     from trees.common.showing.results import Result
@@ -122,7 +122,7 @@ class HasFamily(HasCosts):
     """It gives a family of chains with rare transitions, which answers `limit` and has costs."""
 
     @abstractmethod
-    def family(self) -> tuple[RareChain, Parameters]:
+    def family(self) -> tuple[RareChain | RareRates, Parameters]:
         """The family in beta, and the parameters that chose it."""
 
     def energies(self) -> tuple[Energies, Parameters]:

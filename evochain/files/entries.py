@@ -47,6 +47,8 @@ class Entries:
     meaning: Meaning | None = None
     """What the file itself says that its numbers are."""
     prefactors: Column | None = None
+    rate_prefactors: bool = False
+    """Whether the prefactors are those of rates in continuous time."""
     labels: Mapping[str, Sequence[State]] = field(default_factory=dict)
     additive: bool = False
     """Whether the format adds up entries that stand at one place."""

@@ -1,4 +1,4 @@
-"""Matrix files that describe a family of chains: costs, or probabilities that are formulas in eps or beta."""
+"""Matrix files that describe a family of chains: costs, or probabilities or rates that are formulas in eps or beta."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from evochain.files.entries import Column, Entries
 from evochain.files.numerals import BETAS, DECIMAL, EPSILONS, are_printed_floats, read_cost, read_number
-from markov.rare import RareChain, moves
+from markov.rare import RareChain, RareRates, moves
 from trees.common.showing.states import State
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
@@ -54,12 +54,13 @@ class CostsOnly(RareChain):
         return [*super().summary(), "The file gives only costs, so all moves are taken to have the same prefactor."]
 
 
-def cost_family(entries: Entries) -> RareChain:
+def cost_family(entries: Entries) -> RareChain | RareRates:
     """The family of a file of costs, with or without a column of prefactors."""
     costs = _exact_or_floats(entries, entries.values, read_cost)
     if entries.prefactors is None:
         return CostsOnly(costs, states=entries.states)
-    return RareChain(costs, _exact_or_floats(entries, entries.prefactors, read_number), entries.states)
+    kind = RareRates if entries.rate_prefactors else RareChain
+    return kind(costs, _exact_or_floats(entries, entries.prefactors, read_number), entries.states)
 
 
 def _exact_or_floats(
@@ -76,10 +77,10 @@ def _read_float(text: str) -> Value:
     return value if 1e-300 < abs(value) < math.inf else read_cost(text)
 
 
-def formula_family(entries: Entries) -> RareChain:
-    """The family of a stochastic matrix in eps = exp(-beta)."""
+def formula_family(entries: Entries, kind: type[RareChain | RareRates] = RareChain) -> RareChain | RareRates:
+    """The family of a stochastic matrix, or of rates, in eps = exp(-beta)."""
     eps, beta = _symbols()
-    return RareChain.from_sympy(entries.by_edge(entries.values, read_formula), eps, entries.states, beta=beta)
+    return kind.from_sympy(entries.by_edge(entries.values, read_formula), eps, entries.states, beta=beta)
 
 
 def _symbols() -> tuple[sympy.Symbol, sympy.Symbol]:

@@ -33,7 +33,7 @@ from markov.inputs.matrices import Intake
 from markov.inputs.printed import spelled_digits
 from markov.inputs.rates import checked_rates, is_generator
 from markov.inputs.stochastic import ROUNDING, are_one, checked
-from markov.rare import RareChain
+from markov.rare import RareChain, RareRates
 from trees.common.balls import precision
 from trees.common.containers.arrays import Floats, Indices, objects
 from trees.common.errors import InputError
@@ -46,7 +46,7 @@ from trees.numbers.numerals import parse_rational
 if TYPE_CHECKING:
     from scipy.sparse import sparray
 
-Model: TypeAlias = AnyChain | RareChain
+Model: TypeAlias = AnyChain | RareChain | RareRates
 
 _TYPED_DIGITS = 10  # Up to here, a row that misses 1 is summed exactly for the message.
 _FAR_MISS = 0.02  # No rounding of probabilities explains more.
@@ -81,7 +81,9 @@ class Reading:
 
 def from_entries(entries: Entries, reading: Reading) -> Model:
     """The model in a text file."""
-    declared = entries.meaning or ("probabilities" if has_parameter(entries.values.texts) else None)
+    declared = entries.meaning
+    if declared is None and reading.meaning != "rates" and has_parameter(entries.values.texts):
+        declared = "probabilities"
     if not (declared or reading.meaning or reading.explicit) and _holds_generator(entries):
         declared = "rates"
     return _BUILDERS[reading.settle(declared)](entries, reading)
@@ -133,8 +135,11 @@ def _from_costs(entries: Entries, reading: Reading) -> Model:
 def _from_rates(entries: Entries, reading: Reading) -> Model:
     if entries.prefactors is not None:
         raise InputError("a column of prefactors belongs beside a column of costs, not of rates")
-    if not entries.additive:
+    formulas = has_parameter(entries.values.texts)
+    if formulas or not entries.additive:
         entries.refuse_repeats()
+    if formulas:
+        return formula_family(entries, RareRates)
     entries, staying = _with_outflows(entries)
     texts = entries.values.texts
     digits = spelled_digits(texts) if all(map(DECIMAL.fullmatch, texts)) else 0

@@ -6,6 +6,7 @@ import json
 import math
 import numbers
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
@@ -57,7 +58,7 @@ class _FamilyDocument(Schema):
     format: object
     kind: str
     states: list[Any]
-    values: Literal["probability", "cost", "cost, prefactor"]
+    values: Literal["probability", "rate", "cost", "cost, prefactor", "cost, rate prefactor"]
     moves: list[Annotated[tuple[_Position, _Position, list[str]], Field(strict=False)]]
 
 
@@ -81,9 +82,8 @@ def read(path: Path, reading: Reading) -> Model | SavedResult:
         raise InputError("this JSON was not written by evochain.save; give a matrix as CSV")
     require_format(data)
     if data.get("kind") not in ("chain", _CONTINUOUS, "family", "result"):
-        raise InputError(
-            f"'kind' must be 'chain', '{_CONTINUOUS}', 'family' or 'result', not {quote(data.get('kind'))}"
-        )
+        kinds = f"'chain', '{_CONTINUOUS}', 'family' or 'result'"
+        raise InputError(f"'kind' must be {kinds}, not {quote(data.get('kind'))}")
     if data["kind"] == "result":
         return _result(data)
     if data["kind"] == "family":
@@ -106,9 +106,11 @@ def _family(document: _FamilyDocument, reading: Reading) -> Model:
     if any(len(texts) != width for _, _, texts in document.moves):
         raise InputError(f"each move needs these values and no others: {document.values}")
     values, *prefactors = (Column.of(move[2][k] for move in document.moves) for k in range(width))
-    meaning: Meaning = "probabilities" if document.values == "probability" else "costs"
+    meanings: dict[str, Meaning] = {"probability": "probabilities", "rate": "rates"}
     states, rows, columns = _places(document.states, document.moves)
-    return from_entries(Entries(states, rows, columns, values, None, meaning, next(iter(prefactors), None)), reading)
+    found = Entries(states, rows, columns, values, None, meanings.get(document.values, "costs"))
+    of_rates = document.values.endswith("rate prefactor")
+    return from_entries(replace(found, prefactors=next(iter(prefactors), None), rate_prefactors=of_rates), reading)
 
 
 def _chain(document: _ChainDocument, reading: Reading) -> AnyChain:

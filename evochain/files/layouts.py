@@ -392,12 +392,12 @@ def _headed_edges(sheet: Sheet) -> Entries:
     source, target = sheet.column(SOURCES), sheet.column(TARGETS)
     value = next((k for k in map(sheet.column, (MEANINGS, _NEUTRAL, _RATES)) if k is not None), None)
     if source is None or target is None or value is None:
-        raise InputError(
-            f"line {sheet.lines[0]}: a list of edges needs a column called probability, rate or cost.{_RESULT}"
-        )
-    prefactor = sheet.column({"prefactor", "prefactors"})
+        cause = "a list of edges needs a column called probability, rate or cost"
+        raise InputError(f"line {sheet.lines[0]}: {cause}.{_RESULT}")
+    of_rates = sheet.column({"rate prefactor", "rate prefactors"})
+    prefactor = sheet.column({"prefactor", "prefactors"}) if of_rates is None else of_rates
     columns = (source, target, value) if prefactor is None else (source, target, value, prefactor)
-    return _edges(sheet, 1, columns, _meaning(sheet.rows[0][value]))
+    return replace(_edges(sheet, 1, columns, _meaning(sheet.rows[0][value])), rate_prefactors=of_rates is not None)
 
 
 def _edges(sheet: Sheet, start: int, columns: Sequence[int], meaning: Meaning | None) -> Entries:

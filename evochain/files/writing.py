@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 from evochain.files.families import CostsOnly, read_formula
 from evochain.files.numerals import float_text, read_cost, read_number
-from markov import RareChain
+from markov import RareChain, RareRates
 from markov.continuous import AnyChain
 from markov.elimination.storage import entries
 from trees.common.errors import InputError
@@ -55,12 +55,12 @@ def label_positions(chain: AnyChain) -> dict[str, list[int]]:
     return {name: sorted(map(chain.states.position, members)) for name, members in chain.labels.items()}
 
 
-def is_listed(thing: Result) -> TypeGuard[RareChain]:
+def is_listed(thing: Result) -> TypeGuard[RareChain | RareRates]:
     """Whether `thing` is a family that its moves describe in full. That of a GA is described by its study."""
-    return type(thing) in (RareChain, CostsOnly)
+    return type(thing) in (RareChain, RareRates, CostsOnly)
 
 
-def family_moves(family: RareChain) -> tuple[list[str], list[tuple[int, int, list[str]]]]:
+def family_moves(family: RareChain | RareRates) -> tuple[list[str], list[tuple[int, int, list[str]]]]:
     """The headings of a family's values, and (row, column, texts) of each move."""
     readers: dict[str, Callable[[str], Value]]
     rows: Sequence[tuple[State, State, Sequence[Value]]]
@@ -68,16 +68,16 @@ def family_moves(family: RareChain) -> tuple[list[str], list[tuple[int, int, lis
         readers = {"cost": read_cost}
         rows = [(x, y, [cost]) for (x, y), cost in family.costs.items()]
     elif family.formulas is None:
-        readers = {"cost": read_cost, "prefactor": read_number}
+        readers = {"cost": read_cost, "rate prefactor" if family.continuous else "prefactor": read_number}
         rows = [(x, y, [cost, prefactor]) for x, y, prefactor, cost in family.tables()[0].rows]
     else:
-        readers = {"probability": read_formula}
+        readers = {"rate" if family.continuous else "probability": read_formula}
         rows = [(x, y, [entry]) for (x, y), entry in family.formulas.items()]
     spell, position = lru_cache(None, typed=True)(_spelled), family.states.position
     moves = [(position(x), position(y), list(map(spell, values, readers.values()))) for x, y, values in rows]
     # A state that nothing leaves gets a line too, or it would lose its place among the states.
     stuck = set(range(len(family.states))) - {move[0] for move in moves}
-    moves += [(x, x, ["inf", "0"][: len(readers)]) for x in stuck]
+    moves += [(x, x, ["inf" if heading == "cost" else "0" for heading in readers]) for x in stuck]
     return list(readers), sorted(moves)
 
 

@@ -40,7 +40,7 @@ from evochain.files.interpretation import Reading
 from evochain.files.saved import SavedResult
 from evochain.files.schema import Schema, validated
 from evochain.studies.document import Numeral
-from markov import RareChain
+from markov import RareChain, RareRates
 from markov.continuous import AnyChain
 from trees.common.errors import InputError
 from trees.common.wording.sentences import Text, joined, say
@@ -87,7 +87,7 @@ def open_matrix(path: Path, given: Mapping[str, object], explicit: bool) -> Subj
             f"{path}: this is a table of values, not a model. A study names a fitness table as its file, "
             "and evochain.load reads a saved result in Python"
         )
-    if isinstance(found, RareChain):
+    if isinstance(found, RareChain | RareRates):
         return FamilyFile("", found, keys, files=files)
     return (DeclaredChainFile if explicit and not found.continuous else ChainFile)("", found, files=files)
 
@@ -186,7 +186,7 @@ class FamilyFile(HasFamily, HasChain, HasOverview):
     noun = "a family of chains"
     hint = say("stationary and hitting need {}", setting("beta"))
 
-    model: RareChain
+    model: RareChain | RareRates
     keys: FamilyKeys
 
     def describe(self) -> str:
@@ -198,7 +198,7 @@ class FamilyFile(HasFamily, HasChain, HasOverview):
     def options(self) -> Mapping[str, Option]:
         return options_of(FamilyKeys)
 
-    def family(self) -> tuple[RareChain, Parameters]:
+    def family(self) -> tuple[RareChain | RareRates, Parameters]:
         return self.model, {}
 
     def chain(self) -> tuple[AnyChain, Parameters]:

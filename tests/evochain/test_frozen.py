@@ -94,3 +94,15 @@ def test_search_of_canonical_gas():
     fields = space.to_dict()
     assert (fields["selection"], fields["elitism"]) == (["tournament(2)", "truncation(1)"], [False, True])
     assert (space.size(), options) == (8 * 3**4, {"claim": "conclusion"})
+
+
+@pytest.mark.parametrize("name", ["rates.csv", "rates.json", "rates.mtx", "rates-prism.tra", "rates-storm.tra"])
+def test_chain_in_continuous_time(name):
+    chain = load(FROZEN / name)
+    assert list(chain.transitions()) == [("a", ("b", 1), F(7, 3)), ("a", "end", F(1, 4)), (("b", 1), "a", 1000)]
+    assert (chain.continuous, chain.labels) == (True, {"goal": {"end"}})
+
+
+@pytest.mark.parametrize("name", ["rare-rates.csv", "rare-rates.json", "rates-in-eps.json"])
+def test_family_of_rates(name):
+    assert load(FROZEN / name).at(eps="1/10").rate("b", "a") == F(3, 10)

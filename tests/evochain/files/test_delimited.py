@@ -163,7 +163,7 @@ def test_three_digits_are_refused_with_the_sum_and_normalized_on_request(read):
         ("from,to,p\na,b,1\n", "'b' sums to 0"),
         ("from,to,p\na,b,0,5\n", "line 2: .*decimal comma"),
         ("from,to,p\na,,1\n", "line 2: .*empty"),
-        ("from,to\na,b\n", "line 1: .*probability or cost"),
+        ("from,to\na,b\n", "line 1: .*probability, rate or cost"),
         ("from,to,cost\n", "no edges"),
         ("from;to;cost\na;b;1,234\nb;a;2\n", "line 2, .*1234 or 1.2340"),
         ("from;to;cost\na;b;1.234\nb;a;2,5\n", "line 2, .*1234 or 1.2340"),
@@ -358,7 +358,7 @@ def test_an_empty_column_holds_zeros_if_the_square_needs_it(read, text, matrix):
 
 @pytest.mark.parametrize("text", ["from,to,rate\na,b,3\nb,a,1\n", "rate,a,b\na,0,3\nb,1,0\n"])
 def test_rates_are_never_normalized(read, text):
-    with pytest.raises(InputError, match="continuous time"):
+    with pytest.raises(InputError, match="rates are not normalized"):
         read(text, normalize=True)
 
 
@@ -382,7 +382,7 @@ def test_a_diagonal_that_rounding_made_negative_is_zero(read, diagonal):
     assert chain.matrix[0].tolist() == [0, 0.9, 0.1]
 
 
-@pytest.mark.parametrize("text", ["-3,3\n1,-1\n", "0,3\n1,0\n"])
+@pytest.mark.parametrize("text", ["probability,a,b\na,-3,3\nb,1,-1\n", "0,3\n1,0\n"])
 def test_a_matrix_of_rates_gets_no_advice_to_normalize(read, text):
     with pytest.raises(InputError, match="continuous time") as refusal:
         read(text)
@@ -419,7 +419,7 @@ def test_a_trailing_comma_is_no_state_where_zeros_are_written_out(read):
     ("text", "options", "message"),
     [
         ("i,j,rate\n0,1,3\n1,2,1\n2,0,5\n", {"normalize": True}, "call the first two columns"),
-        ("# from to rate\n0 1 3\n1 2 1\n2 0 5\n", {"normalize": True}, "continuous time"),
+        ("# from to rate\n0 1 3\n1 2 1\n2 0 5\n", {"normalize": True}, "not normalized"),
         ("10,20,30\n9,10,20\n10,9,30\n20,9,9\n", {"entries": "costs"}, "names the states or a list of 4 edges"),
         ("0,a,b,1\n1,b,a,2\n", {"entries": "costs"}, "2 rows of 4 cells"),
     ],

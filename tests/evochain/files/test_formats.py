@@ -143,7 +143,7 @@ def test_prism_and_storm_with_labels_as_targets(tmp_path, transitions, labels):
     ("name", "contents", "message"),
     [
         ("m.tra", "mdp\n0 0 0 1\n", "line 1: .*mdp"),
-        ("m.tra", "# Transitions (CTMC)\n1 1\n0 0 1\n", "CTMC"),
+        ("m.tra", "# Transitions (MDP)\n1 1\n0 0 1\n", "MDP"),
         ("m.tra", "1 1 1\n0 0 0 1\n", "line 1: .*MDP"),
         ("m.tra", "2 3\n0 1 1\n1 0 1\n", "declares 3 entries, but the file holds 2"),
         ("m.tra", "2 2\n0 1 1\n1 2 1\n", "line 3: .*outside"),
@@ -216,7 +216,7 @@ def test_prism_by_rows_with_its_states(tmp_path):
 @pytest.mark.parametrize("normalize", [False, True])
 def test_rates_of_prism_are_never_normalized(tmp_path, normalize):
     (tmp_path / "m.tra").write_text("2 3\n0 1 1\n1 0 3\n1 1 2\n")
-    with pytest.raises(InputError, match=r"line 3, .* may be a CTMC"):
+    with pytest.raises(InputError, match=r"line 3, .* If it is a CTMC"):
         load(tmp_path / "m.tra", normalize=normalize)
 
 
