@@ -14,7 +14,7 @@ from matplotlib.typing import LineStyleType
 from evochain.figures.canvas import HEIGHT, INCH, Entry, finished, prepared, size
 from evochain.figures.families import by_fitness
 from evochain.figures.lettering import equation, extent, lettered, shortened
-from evochain.figures.series import BLUE, GREEN, ORANGE, RED, SKY, Curve, curves, listed, logarithmic, plain_ticks
+from evochain.figures.series import BLUE, GREEN, ORANGE, RED, Curve, curves, listed, logarithmic, plain_ticks
 from markov.ga import GeneticAlgorithm
 from markov.ga.populations import multiset_count
 from potentials.parametric.regions import End, Region, Span, shown
@@ -32,6 +32,11 @@ from trees.numbers.scalars import as_integer
 _LAMBDA = say("$lambda$")
 _TRUE = "true threshold"
 _SCOPE = "The conditions of Albuquerque-Mazza and Cerf are stated for GAs without crossover."
+_REPAIRED = say(
+    "Albuquerque and Mazza's $lambda > M*Delta$ suffices for every fitness function, with crossover too, by an argument "
+    "that is not refereed. Suzuki's smaller bound does not: with crossover, at $L = 3$ and $M$ from 3 to 5, some fitness "
+    "function fails within $Delta/100$ of $M*Delta$."
+)
 _ROW = 10.0
 _CHEAP_STATES, _CHEAP_POPULATION = 400, 6
 
@@ -165,7 +170,7 @@ def _inequality(span: Span, low: str, high: str) -> str:
 def regions(
     ga: GeneticAlgorithm | LambdaProfile, populations: Iterable[int] | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """The regions of the (M, lambda) plane that each paper admits for this fitness, and the true threshold.
+    """In the (M, lambda) plane: lambda > M*Delta, which always suffices, the papers' regions, and the true threshold.
 
     Args:
         ga: A GA, or its `lambda_profile`. Its own M is always marked.
@@ -195,9 +200,11 @@ def regions(
     ax = prepared(ax, "population size $M$", r"$\lambda$")
     logarithmic(ax, "x", 1.85, sizes[-1])
     logarithmic(ax, "y", bottom, top)
+    safe, mazza_title = _region(ax, "Albuquerque-Mazza", sizes, mazza, [max(2 * top, float(lam)) for lam in mazza], "")
+    printed, suzuki_title = _region(ax, "Suzuki", sizes, suzuki, [2 * top] * len(sizes), "////")
     entries = [
-        _region(ax, "Suzuki", sizes, suzuki, [2 * top] * len(sizes), ""),
-        _region(ax, "Albuquerque-Mazza", sizes, mazza, [max(2 * top, float(lam)) for lam in mazza], "////"),
+        (safe, r"$\lambda > M\Delta$: always suffices" if profile.scope else mazza_title),
+        (printed, "Suzuki: unsafe with crossover" if profile.scope else suzuki_title),
         _region(
             ax,
             "Cerf",
@@ -215,6 +222,8 @@ def regions(
         for M, *bounds in zip(sizes, suzuki, mazza, strict=True)
     ]
     notes = [*profile.summary(), "A true threshold above Suzuki's curve contradicts Theorem 4.1.", _SCOPE]
+    if profile.scope:
+        notes.insert(0, _REPAIRED)
     title = say("The values of $M$ and $lambda$ that each paper admits, and the true threshold")
     return finished(ax, Table(title, columns, rows, notes), entries)
 
@@ -253,7 +262,7 @@ def _sizes(ga: GeneticAlgorithm, marked: Iterable[int]) -> list[int]:
 def _region(ax: Axes, name: str, sizes: Iterable[int], low: Iterable[End], high: Iterable[End], hatch: str) -> Entry:
     title, colour, _ = _LOOKS[name]
     x, lower, upper = ([float(value) for value in values] for values in (sizes, low, high))
-    look: dict[str, Any] = {"facecolor": "none" if hatch else (SKY, 0.3), "edgecolor": (colour, 0.55), "hatch": hatch}
+    look: dict[str, Any] = {"facecolor": "none" if hatch else (colour, 0.2), "edgecolor": (colour, 0.55), "hatch": hatch}
     area = ax.fill_between(x, lower, upper, linewidth=0, **look)
     ax.plot([*x[::-1], math.nan, *x], [*upper[::-1], math.nan, *lower], color=colour, linewidth=1, label=name)
     return area, title
