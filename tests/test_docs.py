@@ -22,7 +22,7 @@ from tests.manual import DOCS, PAGES, ROOT, anchors, api_names, blocks, links, p
 
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 # The benchmarks take minutes, so one quick row of each stands for the rest.
-QUICK_ROWS = {"benchmarks": "exact law", "benchmarks.reach": "symbolic mu"}
+QUICK_ROWS = {"benchmarks": "exact law", "benchmarks.reach": "symbolic mu", "benchmarks.proofs": "M = 2"}
 SHORT_SEARCH = ["--random", "--samples", "10"]
 
 
@@ -61,7 +61,9 @@ def run_console(block):
 
 
 def shortened(words):
-    """A search that asks for its own coverage takes minutes. It runs on a few draws of the same space."""
+    """A search that asks for its own coverage takes minutes. It runs on a few draws, and thresholds at L = 2."""
+    if "sharp-threshold" in words:
+        return [*words, "--length", "2"]
     if "--exhaustive" in words or "--samples" in words:
         return [word for word in words if word != "--exhaustive"] + SHORT_SEARCH
     return words

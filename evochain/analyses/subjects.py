@@ -149,6 +149,14 @@ class HasClaims(Subject):
     def verify(self) -> Answer:
         """The verdict, which says whether a claim is `contradicted`."""
 
+    def certify(self, path: str) -> None:
+        """Write the verdict as a certificate for `evochain check`.
+
+        Args:
+            path: A .json file.
+        """
+        raise InputError(f"the verdict on {self.noun} has no certificate")
+
 
 class HasThreshold(Subject):
     """A claim holds from some value of a parameter on, which answers `threshold`."""

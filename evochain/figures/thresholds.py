@@ -33,9 +33,9 @@ _LAMBDA = say("$lambda$")
 _TRUE = "true threshold"
 _SCOPE = "The conditions of Albuquerque-Mazza and Cerf are stated for GAs without crossover."
 _REPAIRED = say(
-    "Albuquerque and Mazza's $lambda > M*Delta$ suffices for every fitness function, with crossover too, by an argument "
-    "that is not refereed. Suzuki's smaller bound does not: with crossover, at $L = 3$ and $M$ from 3 to 5, some fitness "
-    "function fails within $Delta/100$ of $M*Delta$."
+    "Albuquerque and Mazza's $lambda > M*Delta$ suffices for every fitness function, with crossover too, by an "
+    "argument that is not refereed. Suzuki's smaller bound does not: with crossover, at $L = 3$ and $M$ from 3 to 5, "
+    "some fitness function fails within $Delta/100$ of $M*Delta$."
 )
 _ROW = 10.0
 _CHEAP_STATES, _CHEAP_POPULATION = 400, 6
@@ -200,8 +200,8 @@ def regions(
     ax = prepared(ax, "population size $M$", r"$\lambda$")
     logarithmic(ax, "x", 1.85, sizes[-1])
     logarithmic(ax, "y", bottom, top)
+    printed, suzuki_title = _region(ax, "Suzuki", sizes, suzuki, mazza, "////")
     safe, mazza_title = _region(ax, "Albuquerque-Mazza", sizes, mazza, [max(2 * top, float(lam)) for lam in mazza], "")
-    printed, suzuki_title = _region(ax, "Suzuki", sizes, suzuki, [2 * top] * len(sizes), "////")
     entries = [
         (safe, r"$\lambda > M\Delta$: always suffices" if profile.scope else mazza_title),
         (printed, "Suzuki: unsafe with crossover" if profile.scope else suzuki_title),
@@ -262,7 +262,11 @@ def _sizes(ga: GeneticAlgorithm, marked: Iterable[int]) -> list[int]:
 def _region(ax: Axes, name: str, sizes: Iterable[int], low: Iterable[End], high: Iterable[End], hatch: str) -> Entry:
     title, colour, _ = _LOOKS[name]
     x, lower, upper = ([float(value) for value in values] for values in (sizes, low, high))
-    look: dict[str, Any] = {"facecolor": "none" if hatch else (colour, 0.2), "edgecolor": (colour, 0.55), "hatch": hatch}
+    look: dict[str, Any] = {
+        "facecolor": "none" if hatch else (colour, 0.2),
+        "edgecolor": (colour, 0.55),
+        "hatch": hatch,
+    }
     area = ax.fill_between(x, lower, upper, linewidth=0, **look)
     ax.plot([*x[::-1], math.nan, *x], [*upper[::-1], math.nan, *lower], color=colour, linewidth=1, label=name)
     return area, title

@@ -235,6 +235,11 @@ class GAStudy(
         verdict = check_suzuki(self.model, lam, self.claim)
         return replace(Answer.of(verdict), contradicted=verdict.contradicted).at({"lam": lam})
 
+    def certify(self, path: str) -> None:
+        from potentials import check_suzuki
+
+        check_suzuki(self.model, self.need("lam")).save(path)
+
     def profile(self) -> Result:
         from potentials import lambda_profile
 
@@ -293,7 +298,7 @@ class GAStudy(
         size = ga.state_count, MOST_STATES
         drawings = [drawing("energy_profile", say("the energies against $lambda$"), ga, size)]
         if published:
-            drawings.append(drawing("regions", "the published regions", ga, size))
+            drawings.insert(0, drawing("regions", "the published regions", ga, size))
         analysis = partial(threshold, self, ThresholdSettings())
         return section("threshold", heading, analysis, *drawings, reach=Reach(*size, "The command 'threshold'"))
 

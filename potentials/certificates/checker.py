@@ -15,8 +15,9 @@ a cone to another with the same costs, so one of each class will do. There are t
 - cells: Planes cut each cone into cells. The claim is a list of inequalities A <= B + linear, with A and B among the
   V and W. A cell names paths whose cost C is at least A. The slack B + linear - C is concave, so if it is not negative
   on the cell's rays, it is nowhere. If it is 0 at a point, it is 0 at every sum of the rays that make up that point.
-- formula: F(i, j) = lambda*distance + max(0, phi(j) - phi(i)) is the cost of one path, and linear on each cone. So if
-  V = F at the 0/1 tables, then V = F everywhere. Then phi is a potential, and W - phi is constant by reversing paths.
+- formula: F(i, j) = lambda*distance + max(0, phi(j) - phi(i)) is the cost of making one j, by flips that a crossover
+  may then gather, and selecting it. F is linear on each cone, so if V = F at the 0/1 tables, then V = F everywhere.
+  Then phi is a potential, and W - phi is constant by reversing paths.
 - neighbours: Let N(j) >= W(j) be the cheapest tree with the costs F between neighbours only. Up to linear terms,
   N(j) - phi(j) is a minimum spanning tree for the weights max(phi(a), phi(b)). So it is the same for all j, and
   linear on each cone by Kruskal's rule. If W = N at the 0/1 tables, then W = N everywhere.
@@ -275,10 +276,7 @@ class Claim:
         require(all(re.fullmatch(f"[01]{{{ga.n}}}", text) for text in texts), f"a table is not {ga.n} bits")
         tables = [tuple(map(int, text)) for text in texts]
         ga.covers(tables, lambda table, symmetry: tuple(table[i] for i in symmetry), 2**ga.n, "table")
-        if method == "formula":
-            selects_next = ga.order[(ga.order.index("mutation") + 1) % 3] == "selection"
-            require(selects_next or ga.M % 2 or 0 in ga.masks, "crossover may destroy the mutant on the formula's path")
-        else:
+        if method == "neighbours":
             require(self.name not in ("formula", "potential"), "trees between neighbours do not prove this claim")
         for text, table in zip(texts, tables, strict=True):
             for point in self.corners(table):

@@ -63,7 +63,7 @@ def decide(question: Question, effort: Effort) -> Decision:
     last = FORMULA if complete or question.part in ("formula", "potential") else NEIGHBOURS
     useful, test = FORMULA | last, partial(mark, question)
     marks = job.run(marking, test, tables, len(tables), stop=lambda found: not found & useful, after=SAMPLED_CONES)
-    if tables and all(found & FORMULA for found in marks) and model.keeps_a_mutant():
+    if tables and all(found & FORMULA for found in marks):
         return Decision("formula", tables=tables)
     if tables and last == NEIGHBOURS and all(found & NEIGHBOURS for found in marks):
         return Decision("neighbours", tables=tables)

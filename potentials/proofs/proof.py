@@ -122,7 +122,7 @@ class Proof(Result):
     def _coverage(self) -> str:
         proved, planned = len(self.decision.cones), self.decision.planned
         if not planned:
-            return "No table of 0 and 1 that was tried breaks the formula, but they do not settle it for this GA."
+            return "The tables of 0 and 1 are too many to list, and none of those sampled breaks the formula."
         if self.ga.length <= LONGEST_BY_CONES:
             return (
                 f"It is proved on {proved:,} of the {planned:,} orders of the fitness values, up to symmetry. The "

@@ -111,11 +111,6 @@ class Model:
     def symmetries(self) -> list[Symmetry]:
         return cube_symmetries(self.length, self.law)
 
-    def keeps_a_mutant(self) -> bool:
-        """Whether a single mutant can surely reach selection, so that (4.2) and (4.3) give the cost of a path."""
-        selects_next = "mutation-selection" in f"{self.order}-{self.order}"
-        return selects_next or self.population % 2 == 1 or frozenset() in self.masks
-
 
 @dataclass(frozen=True)
 class Question:

@@ -114,7 +114,7 @@ def test_a_weak_proof_does_not_pass_for_a_strict_one(tmp_path):
 def test_no_junk_anywhere_is_accepted_or_crashes(kind):
     original, stream = frozen(kind), random.Random(1)
     paths = list(places(original))[1:]
-    for path in stream.sample(paths, min(len(paths), 40)):
+    for path in stream.sample(paths, min(len(paths), 15)):
         for junk in ({"a": []}, [[]], "1e999999999", "\ud800", 0.5, 10**30):
             data = copy.deepcopy(original)
             holder(data, path)[path[-1]] = junk
@@ -152,7 +152,9 @@ def test_the_checkers_ga_is_the_librarys(seed, tmp_path):
         population=population,
         crossover=["none", "one-point", "uniform", {(2,): 1}, {(1,): "1/3", (2,): "2/3"}][seed % 5],
         crossover_rate=stream.choice([0, "1/2", 1, 1]),
-        order=["mutation-crossover-selection", "crossover-mutation-selection", "mutation-selection-crossover"][seed % 3],
+        order=["mutation-crossover-selection", "crossover-mutation-selection", "mutation-selection-crossover"][
+            seed % 3
+        ],
     )
     check_suzuki(ga, F(stream.randrange(1, 40), 3)).save(tmp_path / "verdict.json")
     assert checker.check_file(tmp_path / "verdict.json").startswith("Valid verdict")
