@@ -34,6 +34,10 @@ from trees.sums import CostArray, Gauge
 Move: TypeAlias = tuple[State, State]
 
 
+class ReducibleError(InputError):
+    """Some state cannot reach another, so W is infinite there."""
+
+
 @dataclass(frozen=True, repr=False)
 class Gate(Result):
     """Saddles of which every optimal path passes one, and of which none can be spared: those nearest to the source.
@@ -75,7 +79,7 @@ class Landscape:
             closed = next(cycle for cycle in maximal if cycle.cost == math.inf)
             other = next(cycle for cycle in maximal if cycle != closed)
             x, y = (quote(graph.states[cycle.positions.min()]) for cycle in (closed, other))
-            raise InputError(f"heights need a path between any two states, and there is none from {x} to {y}")
+            raise ReducibleError(f"heights need a path between any two states, and there is none from {x} to {y}")
 
     def _shown(self, cost: Exact) -> Value:
         return public(self._gauge.rounded(cost))

@@ -8,6 +8,8 @@ QUESTIONS = {
     "energies": "Give the Freidlin-Wentzell energy W of every state. The states of least W survive as beta grows.",
     "stationary": "Give the stationary, long-run or quasi-stationary law, or where cross-entropy samples freeze.",
     "limit": "Give the limit of the stationary law as beta grows, with every prefactor.",
+    "times": "Give the mean time to reach the targets as beta grows, with its prefactor.",
+    "metastability": "Give the stability levels, the gate, the resistances, and Ellison's radius and coradius.",
     "threshold": "Find every lambda at which a GA's stable populations are optimal.",
     "critical-population": "Find the least M from which a GA's stable populations are optimal, within reach.",
     "hitting": "Give the probability of reaching the targets, and the mean, variance and quantiles of the time.",

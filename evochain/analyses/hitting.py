@@ -48,9 +48,14 @@ class HittingSettings(Precision):
     ] = Field(default_factory=list)
 
     @property
+    def needs_chain(self) -> bool:
+        """Whether the caller asks for what the limit of a family cannot tell."""
+        return bool(self.quantile) or self.horizon is not None
+
+    @property
     def aimed(self) -> bool:
         """Whether the caller has said what to hit, from where, or by when."""
-        return bool(self.targets or self.quantile) or self.start is not None or self.horizon is not None
+        return bool(self.targets) or self.start is not None or self.needs_chain
 
 
 def hitting(subject: HasRuntime | HasChain, settings: HittingSettings) -> Answer:

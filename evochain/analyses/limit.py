@@ -3,40 +3,49 @@
 from dataclasses import replace
 from typing import Annotated
 
-from evochain.analyses.answers import Answer, records
+from evochain.analyses.answers import Answer, Parameters, records
 from evochain.analyses.options import Option
 from evochain.analyses.questions import Question, Settings
 from evochain.analyses.subjects import HasFamily, HasMutationLimit
-from markov import RareChain, RareRates
+from markov.rare import Family
 from trees.common.wording.sentences import joined, say
 from trees.common.wording.text import listing
 
 _SHARES_SAID = 6
 
 
-class LimitSettings(Settings):
+class MutationSettings(Settings):
+    """Which family of a GA is meant."""
+
+    mutation: Annotated[bool, Option("GA: let mu fall to 0 at a fixed beta.", used_by=(HasMutationLimit,))] = False
+
+
+class LimitSettings(MutationSettings):
     """The settings of `limit`."""
 
     cycles: Annotated[bool, Option("Also give the cycle hierarchy.")] = False
-    mutation: Annotated[
-        bool, Option("GA: let mu fall to 0 at a fixed beta (Propositions 2.1, 2.2).", used_by=(HasMutationLimit,))
-    ] = False
+
+
+def chosen_family(subject: HasFamily | HasMutationLimit, settings: MutationSettings) -> tuple[Family, Parameters, str]:
+    """The family, the parameters that chose it, and what happens along it."""
+    if isinstance(subject, HasFamily) and not settings.mutation:
+        return *subject.family(), say("$beta$ grows")
+    assert isinstance(subject, HasMutationLimit)
+    return *subject.mutation_family(), say("$mu$ falls to 0")
 
 
 def limit(subject: HasFamily | HasMutationLimit, settings: LimitSettings) -> Answer:
     """The limit law and the leading term of every state, and on request the cycles."""
+    family, parameters, when = chosen_family(subject, settings)
+    answer = _leading(family, when)
     if isinstance(subject, HasMutationLimit) and (settings.mutation or not isinstance(subject, HasFamily)):
-        family, parameters = subject.mutation_family()
-        answer = _leading(family, say("$mu$ falls to 0")) + Answer.of(subject.propositions(), "propositions")
-    else:
-        family, parameters = subject.family()
-        answer = _leading(family, say("$beta$ grows"))
+        answer += Answer.of(subject.propositions(), "propositions")
     if settings.cycles:
         answer += Answer.of(family.hierarchy(), "hierarchy")
     return answer.at(parameters)
 
 
-def _leading(family: RareChain | RareRates, when: str) -> Answer:
+def _leading(family: Family, when: str) -> Answer:
     terms = family.leading().tables()[0]
     law = family.limit()
     rows = [(state, law.precise(state), c, v) for state, c, v in terms.rows]

@@ -8,6 +8,7 @@ from evochain.analyses.options import setting
 from evochain.analyses.subjects import HasChain
 from evochain.files.names import whole
 from markov.continuous import AnyChain
+from markov.rare import Family
 from trees.common.errors import InputError
 from trees.common.showing.states import State
 from trees.common.wording.sentences import say
@@ -17,7 +18,7 @@ from trees.common.wording.values import Value
 _PUNCTUATION = re.compile(r"""[\s,()\[\]'"]+""")
 
 
-def named_states(chain: AnyChain, name: str, multisets: bool, option: str = "targets") -> list[State]:
+def named_states(chain: AnyChain | Family, name: str, multisets: bool, option: str = "targets") -> list[State]:
     """The states that a word means: a label, or one state, with "a,b" for the tuple (a, b)."""
     forced, _, rest = name.partition(":")
     kinds, name = ((forced,), rest) if forced in ("label", "state") and rest else (("label", "state"), name)
@@ -35,13 +36,13 @@ def named_states(chain: AnyChain, name: str, multisets: bool, option: str = "tar
     return states or sorted(label or (), key=chain.states.position)
 
 
-def choices(chain: AnyChain) -> str:
+def choices(chain: AnyChain | Family) -> str:
     """The labels and the states, for a message."""
     labels = f"the labels are {listing(chain.labels, 12)}, and " if chain.labels else ""
     return f"{labels}the states are {listing(chain.states)}"
 
 
-def _states_called(chain: AnyChain, name: str, multisets: bool) -> list[State]:
+def _states_called(chain: AnyChain | Family, name: str, multisets: bool) -> list[State]:
     parts = _parts(name)
     if multisets:
         return [population for population in [tuple(sorted(parts))] if population in chain.states]
@@ -57,9 +58,11 @@ def _parts(name: str) -> list[str]:
     return [part for part in _PUNCTUATION.split(name) if part]
 
 
-def start_law(subject: HasChain, chain: AnyChain, name: str | None) -> tuple[str, Mapping[State, Value]]:
+def start_law(
+    subject: HasChain | None, chain: AnyChain | Family, name: str | None
+) -> tuple[str, Mapping[State, Value]]:
     """The name and the law of the start, both empty if there is none. The law is even on the named states."""
-    own = subject.random_start() if name in (None, "random") else None
+    own = subject.random_start() if subject and name in (None, "random") else None
     if own is not None:
         return "random", own
     if name is None and not chain.labels.get("init"):
@@ -68,5 +71,5 @@ def start_law(subject: HasChain, chain: AnyChain, name: str | None) -> tuple[str
     if name == "random" and name not in chain.states and name not in chain.labels:
         states: Sequence[State] = chain.states
     else:
-        states = named_states(chain, name, subject.multisets)
+        states = named_states(chain, name, subject is not None and subject.multisets)
     return name, dict.fromkeys(states, Fraction(1, len(states)))

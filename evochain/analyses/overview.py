@@ -5,6 +5,7 @@ A part that is out of reach becomes a `Gap`, which says why. Bad input is no gap
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,8 +15,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from evochain.analyses.answers import Answer
 from evochain.analyses.energies import energies
 from evochain.analyses.hitting import HittingSettings, hitting
-from evochain.analyses.limit import LimitSettings, limit
-from evochain.analyses.options import with_options
+from evochain.analyses.limit import LimitSettings, MutationSettings, limit
+from evochain.analyses.metastability import metastability
+from evochain.analyses.options import setting, with_options
 from evochain.analyses.precision import PATIENCE
 from evochain.analyses.questions import Inquiry, Settings
 from evochain.analyses.stationary import stationary
@@ -31,6 +33,7 @@ from evochain.analyses.subjects import (
     Subject,
 )
 from evochain.analyses.threshold import ThresholdSettings, threshold
+from evochain.analyses.times import TimesSettings, aim, times
 from evochain.analyses.verify import verify
 from trees.common.errors import AccuracyError, EvochainError, TooLargeError
 from trees.common.showing.tables import Table
@@ -217,6 +220,7 @@ def _by_ability(subject: Subject, settings: HittingSettings) -> Overview:
         sections.append(stationary_section(subject, settings))
     if isinstance(subject, HasFamily):
         sections += family_sections(subject, MOST_SWEPT_STATES)
+        sections += time_sections(subject, settings, MOST_SWEPT_STATES)
     verdict = [sentence for part in sections for sentence in part.sentences[:1]]
     if isinstance(subject, HasFigures):
         sections.append(Section("figures", "Figures", Answer(), subject.figures()))
@@ -263,6 +267,32 @@ def family_sections(subject: HasFamily, most_swept: int) -> list[Section]:
         section("energies", ENERGIES, partial(energies, subject, Settings()), convergence, tree),
         section("cycles", CYCLES, cycles, valleys, reach=Reach(size, MOST_STATES, "The command 'limit --cycles'")),
     ]
+
+
+def time_sections(subject: HasFamily, settings: HittingSettings, most_swept: int) -> list[Section]:
+    """The times in the limit, with the targets and the start of `settings`, and where the family gets stuck."""
+    try:
+        family, _ = subject.family()
+    except MissingParameter:  # The section on the limit law says so.
+        return []
+    size, asked = len(family.states), TimesSettings(targets=settings.targets, start=settings.start)
+
+    def limit_times() -> Answer:
+        if not (asked.targets or family.energies().stable):
+            raise NoAnswer(say("no state is stable, so the targets must be named with {}", setting("targets")))
+        return times(subject, asked)
+
+    timed = section("times", "Times in the limit", limit_times, reach=Reach(size, MOST_STATES, "The command 'times'"))
+    if isinstance(timed.found, Answer):
+        _, targets, _, start = aim(subject, family, asked)
+        found = family.hitting_times(targets)
+        law = start or found.tables()[0].rows[0][0]
+        if abs(found.average(law).v) != math.inf:
+            line = drawing("arrhenius", "the mean time", family, (size, most_swept), start=law, targets=targets)
+            timed = replace(timed, drawings=[line])
+    reach = Reach(size, MOST_SWEPT_STATES, "The command 'metastability'")
+    stuck = section("metastability", "Metastability", partial(metastability, subject, MutationSettings()), reach=reach)
+    return [timed, stuck]
 
 
 def _valleys(hierarchy: CycleHierarchy) -> Table:

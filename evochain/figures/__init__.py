@@ -6,6 +6,7 @@
 ((1, 0, Fraction(1, 1)), b'%PDF')
 """
 
+from evochain.figures.arrhenius import arrhenius
 from evochain.figures.canvas import column, data, render, save
 from evochain.figures.cycles import disconnectivity
 from evochain.figures.diagrams import cheapest_tree, state_diagram
@@ -21,6 +22,7 @@ from evochain.figures.sweeps import sweep
 from evochain.figures.thresholds import energy_profile, regions
 
 __all__ = [
+    "arrhenius",
     "cheapest_tree",
     "column",
     "convergence",

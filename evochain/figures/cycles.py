@@ -18,7 +18,7 @@ from evochain.figures.families import number_form, uniform_costs
 from evochain.figures.lettering import SMALL, extent, lettered, names
 from evochain.figures.series import BLUE, RED
 from markov.ga.family import RareMutation
-from markov.rare import RareChain
+from markov.rare import Family
 from trees.common.showing.tables import Table
 from trees.cycles import CycleHierarchy, cycle_hierarchy
 from trees.graph import Costs
@@ -39,7 +39,7 @@ class _Branch(NamedTuple):
     fork: list[float]
 
 
-def disconnectivity(costs: RareChain | CycleHierarchy | Costs, *, ax: Axes | None = None) -> Axes:
+def disconnectivity(costs: Family | CycleHierarchy | Costs, *, ax: Axes | None = None) -> Axes:
     """The hierarchy of cycles as a tree, in which a branch is as long as its exit cost.
 
     Of many states, those at the bottom of the deepest cycles are shown. For a GA they are uniform populations.
@@ -49,6 +49,7 @@ def disconnectivity(costs: RareChain | CycleHierarchy | Costs, *, ax: Axes | Non
         ax: The Axes to draw on; by default a new figure, one journal column wide.
 
     >>> from evochain import figures
+    >>> from markov import RareChain
     >>> family = RareChain({("a", "b"): 2, ("b", "a"): 1})
     >>> figures.data(disconnectivity(family, ax=figures.column())).rows[0]
     (0, 'a', 0.0, Fraction(0, 1), Fraction(2, 1))
@@ -87,13 +88,13 @@ def disconnectivity(costs: RareChain | CycleHierarchy | Costs, *, ax: Axes | Non
     return finished(ax, table, entries)
 
 
-def _hierarchy(costs: RareChain | CycleHierarchy | Costs) -> tuple[CycleHierarchy, bool]:
+def _hierarchy(costs: Family | CycleHierarchy | Costs) -> tuple[CycleHierarchy, bool]:
     """The hierarchy, and whether it is that of a GA's uniform populations."""
     if isinstance(costs, CycleHierarchy):
         return costs, False
     if isinstance(costs, RareMutation) and costs.reduction():
         return cycle_hierarchy(uniform_costs(costs)), True
-    return costs.hierarchy() if isinstance(costs, RareChain) else cycle_hierarchy(costs), False
+    return costs.hierarchy() if isinstance(costs, Family) else cycle_hierarchy(costs), False
 
 
 def _pruned(hierarchy: CycleHierarchy, leaves: list[int]) -> dict[int, list[int]]:

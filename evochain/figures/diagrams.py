@@ -21,7 +21,7 @@ from markov import Chain
 from markov.continuous import AnyChain
 from markov.ga.family import RareMutation
 from markov.inputs.matrices import MatrixLike
-from markov.rare import RareChain
+from markov.rare import Family
 from trees.common.errors import InputError, TooLargeError
 from trees.common.showing.states import State
 from trees.common.showing.tables import Table
@@ -51,7 +51,7 @@ _CUBES: dict[int, list[complex]] = {
 _CUBE_HEIGHTS = {1: 30.0, 2: 130.0, 3: 180.0, 4: 230.0}
 
 
-def cheapest_tree(costs: RareChain | Energies | Costs, root: State = None, *, ax: Axes | None = None) -> Axes:
+def cheapest_tree(costs: Family | Energies | Costs, root: State = None, *, ax: Axes | None = None) -> Axes:
     """A cheapest tree to a state, with the cost of each edge.
 
     For a GA's family the tree joins the uniform populations, its costs are V-bar, and up to L = 4 it is drawn on the
@@ -63,6 +63,7 @@ def cheapest_tree(costs: RareChain | Energies | Costs, root: State = None, *, ax
         ax: The Axes to draw on; by default a new figure, one journal column wide.
 
     >>> from evochain import figures
+    >>> from markov import RareChain
     >>> family = RareChain({("a", "b"): 2, ("b", "a"): 1})
     >>> figures.data(cheapest_tree(family, ax=figures.column())).title
     'A cheapest tree to a, of cost 1'
@@ -110,13 +111,13 @@ def cheapest_tree(costs: RareChain | Energies | Costs, root: State = None, *, ax
     return finished(ax, Table(title, columns, rows, notes), entries)
 
 
-def _energies(costs: RareChain | Energies | Costs) -> Energies:
+def _energies(costs: Family | Energies | Costs) -> Energies:
     if isinstance(costs, Energies):
         return costs
     ga = ga_of(costs)
     if ga and isinstance(costs, RareMutation):
         return virtual_energies(uniform_costs(costs), states=ga.genotypes)
-    return costs.energies() if isinstance(costs, RareChain) else virtual_energies(costs)
+    return costs.energies() if isinstance(costs, Family) else virtual_energies(costs)
 
 
 def _root(energies: Energies, root: State) -> State:
@@ -156,7 +157,7 @@ def _arrow() -> Line2D:
     return Line2D([], [], color=BLUE, linewidth=0.8, marker=">", markersize=3)
 
 
-def state_diagram(chain: AnyChain | RareChain | MatrixLike, *, ax: Axes | None = None) -> Axes:
+def state_diagram(chain: AnyChain | Family | MatrixLike, *, ax: Axes | None = None) -> Axes:
     """The states of a small chain around a ring, with the probability or rate of each move; for a family, its cost.
 
     Args:
@@ -167,12 +168,12 @@ def state_diagram(chain: AnyChain | RareChain | MatrixLike, *, ax: Axes | None =
     >>> figures.data(state_diagram([[0, 1], [1, 0]], ax=figures.column())).rows
     [(0, 1, Fraction(1, 1)), (1, 0, Fraction(1, 1))]
     """
-    model = chain if isinstance(chain, AnyChain | RareChain) else Chain(chain)
-    states, rare = model.states, isinstance(model, RareChain)
+    model = chain if isinstance(chain, AnyChain | Family) else Chain(chain)
+    states, rare = model.states, isinstance(model, Family)
     refusal = f"the diagram of these {len(states):,} states does not fit the figure: heat_map shows a chain of any size"
     if len(states) > MOST_DIAGRAM_STATES:
         raise TooLargeError(refusal)
-    if isinstance(model, RareChain):
+    if isinstance(model, Family):
         moves: Sequence[tuple[State, State, Value]] = [(x, y, cost) for (x, y), cost in model.costs.items() if x != y]
     else:
         moves = list(model.transitions())

@@ -1,11 +1,21 @@
 """What the figures read from costs. Of a GA's family they show the uniform populations only."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 
+import numpy as np
+
+from evochain.figures.series import listed
 from markov.ga import GeneticAlgorithm
 from markov.ga.family import RareMutation
-from trees.common.wording.values import Value
-from trees.numbers.scalars import Cost, public
+from markov.rare import Family
+from trees.common.containers.arrays import Floats
+from trees.common.errors import InputError
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, Value
+from trees.numbers.scalars import Cost, as_cost, public
+
+MOST_BETAS = 10_000
 
 
 def ga_of(family: object) -> GeneticAlgorithm | None:
@@ -29,3 +39,16 @@ def uniform_costs(family: RareMutation) -> dict[tuple[str, str], Value]:
 def number_form(family: object) -> Callable[[Cost | Value], Value]:
     """How users get a cost: as a float if they gave a GA floats, although it was worked out exactly."""
     return float if isinstance(family, RareMutation) and not family.energies().exact else public
+
+
+def read_betas(betas: Iterable[Number]) -> Floats:
+    """A user's values of beta, rising."""
+    values = np.unique([float(as_cost(beta, "beta")) for beta in listed(betas, "betas", MOST_BETAS)])
+    if len(values) < 2 or values[0] < 0 or values[-1] == math.inf:
+        raise InputError(f"betas must hold two or more finite numbers, none negative, not {quote(values.tolist())}")
+    return values
+
+
+def first_beta(family: Family) -> float:
+    """The least beta that has a chain. If none has, any will do: `at` then tells why."""
+    return family.least_beta if family.least_beta < math.inf else 0.0

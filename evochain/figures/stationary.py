@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from evochain.figures.canvas import finished, prepared
-from evochain.figures.families import by_fitness, ga_of
+from evochain.figures.families import by_fitness, first_beta, ga_of, read_betas
 from evochain.figures.lettering import names
 from evochain.figures.series import (
     GREY,
@@ -24,21 +24,19 @@ from evochain.figures.series import (
 )
 from markov.domains import Wide
 from markov.ga.family import MutationFamily, RareMutation
-from markov.rare import RareChain
+from markov.rare import Family
 from markov.results.law import Law
 from trees.common.containers.arrays import Floats, Mask
-from trees.common.errors import InputError
+from trees.common.errors import AccuracyError, InputError
 from trees.common.machine.progress import track
 from trees.common.showing.states import State
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
-from trees.common.wording.text import listing, quote
+from trees.common.wording.text import listing
 from trees.common.wording.values import Number
 from trees.energies import RELATIVE, Energies
-from trees.numbers.scalars import as_cost
 
 MOST_CURVES = 256
-MOST_BETAS = 10_000
 _LEVELS = 6
 _CHEAP_STATES = 300
 _MOST_DOUBLINGS = 10
@@ -50,7 +48,7 @@ _LOG_MASS = say("$log10 q$")
 
 
 def convergence(
-    family: RareChain,
+    family: Family,
     betas: Iterable[Number] | None = None,
     states: Iterable[State] | None = None,
     *,
@@ -59,23 +57,25 @@ def convergence(
     """-log q_beta(x)/beta against beta, closing on W(x) - W_min.
 
     Args:
-        family: A `RareChain`, such as that of a GA.
+        family: A `RareChain` or `RareRates`, such as the family of a GA.
         betas: Two or more values of beta; by default a range in which the curves come close to their limits.
-        states: The states to show; by default a few at different energies, or uniform populations of a GA.
+        states: The states to show; by default one of each recurrent class, such as the conventions of a game or the
+            uniform populations of a GA, and a few at other energies.
         ax: The Axes to draw on; by default a new figure, one journal column wide.
 
     >>> from evochain import figures
+    >>> from markov import RareChain
     >>> family = RareChain({("a", "b"): 2, ("b", "a"): 1})
     >>> state, beta, _, rate, energy = figures.data(convergence(family, [1, 50], ax=figures.column())).rows[-1]
     >>> state, beta, round(rate, 6), energy
     ('b', 50.0, 1.0, Fraction(1, 1))
     """
-    energies = require(family, RareChain, "convergence").energies()
-    chosen = _spread(_candidates(family, energies), energies) if states is None else _given(states, energies)
+    energies = require(family, Family, "convergence").energies()
+    chosen = _spread(family, energies) if states is None else _given(states, energies)
     if transient := [state for state in chosen if energies.cost(state) == math.inf]:
         raise InputError(f"{listing(transient)} has no stationary mass at any beta")
     limits = np.array([float(energies.relative_cost(state)) for state in chosen])
-    grid = _closing_betas(family, chosen, limits) if betas is None else _read_betas(betas)
+    grid = _closing_betas(family, chosen, limits) if betas is None else read_betas(betas)
     if not grid[0]:
         raise InputError("-log q/beta needs every beta to be positive")
     logs = np.array([[law.log10[state] for state in chosen] for law in _laws(family, grid)]).T
@@ -100,7 +100,7 @@ def convergence(
 
 
 def masses(
-    family: RareChain,
+    family: Family,
     betas: Iterable[Number] | None = None,
     states: Iterable[State] | None = None,
     *,
@@ -112,23 +112,24 @@ def masses(
     One more curve holds the mass of all other states.
 
     Args:
-        family: A `RareChain`, such as that of a GA.
+        family: A `RareChain` or `RareRates`, such as the family of a GA.
         betas: Two or more values of beta; by default a range in which the masses move and settle.
         states: The states to show; by default those of least W, or a GA's uniform populations.
         log: Whether the vertical scale is logarithmic.
         ax: The Axes to draw on; by default a new figure, one journal column wide.
 
     >>> from evochain import figures
+    >>> from markov import RareChain
     >>> family = RareChain({("a", "b"): 2, ("b", "a"): 1})
     >>> figures.data(masses(family, [0, 1], ax=figures.column())).rows[0][:3]
     ('a', 0.0, 0.5)
     """
-    energies = require(family, RareChain, "masses").energies()
+    energies = require(family, Family, "masses").energies()
     uniform = states is None and isinstance(family, RareMutation)
     chosen = _candidates(family, energies) if states is None else _given(states, energies)
     if states is None and not uniform:
         chosen = chosen[: MOST_SERIES - 1]
-    grid = _settling_betas(family, chosen, energies, log) if betas is None else _read_betas(betas)
+    grid = _settling_betas(family, chosen, energies, log) if betas is None else read_betas(betas)
     others = np.ones(len(family.states), dtype=bool)
     others[[family.states.position(state) for state in chosen]] = False
     rest = ["mixed populations" if uniform else "all other states"] if others.any() else []
@@ -160,7 +161,7 @@ def masses(
     return finished(ax, Table(title, ("state", _BETA, say("$q$"), _LOG_MASS), rows, notes), entries)
 
 
-def _notes(family: RareChain) -> list[str]:
+def _notes(family: Family) -> list[str]:
     notes = ["The stationary laws are floats, accurate in every entry."]
     if isinstance(family, MutationFamily):
         notes.append(say("Here $beta$ stands for $t = -log mu$; the selective pressure is fixed."))
@@ -175,7 +176,7 @@ def _log_mass(law: Law, chosen: Mask) -> float:
     return min(float(Wide.of(law.stored)[chosen].sum().log10()), 0.0)
 
 
-def _candidates(family: RareChain, energies: Energies) -> list[State]:
+def _candidates(family: Family, energies: Energies) -> list[State]:
     """The states worth showing, from the lowest energy up; a GA's first optimum comes no later than second."""
     ga = ga_of(family)
     if ga is None or ga.elitism:  # Elitism leaves no uniform population but those of the optima.
@@ -186,16 +187,33 @@ def _candidates(family: RareChain, energies: Energies) -> list[State]:
     return [lowest, *sorted(others, key=lambda state: state != ga.uniform(ga.optima[0]))]
 
 
-def _spread(states: list[State], energies: Energies) -> list[State]:
-    """The first two, and one at each of several other energies."""
+def _spread(family: Family, energies: Energies) -> list[State]:
+    """The lowest conventions or the first two states, and one at each of several other energies."""
+    states = _candidates(family, energies)
     if len(states) <= _LEVELS:
         return states
+    first = _conventions(family, states)[:_LEVELS]
+    first = first if len(first) > 1 else states[:2]
     levels: dict[float, State] = {}
     for state in states:
         levels.setdefault(float(energies.relative_cost(state)), state)
-    others = [state for state in levels.values() if state not in states[:2]]
-    places = np.linspace(0, len(others) - 1, min(_LEVELS - 2, len(others))).round().astype(int)
-    return [*states[:2], *(others[place] for place in places)]
+    others = [state for state in levels.values() if state not in first]
+    places = np.linspace(0, len(others) - 1, min(_LEVELS - len(first), len(others))).round().astype(int)
+    return [*first, *(others[place] for place in places)]
+
+
+def _conventions(family: Family, states: list[State]) -> list[State]:
+    """The first of `states` in each recurrent class. A GA's candidates are those already."""
+    if ga_of(family):
+        return []
+    try:
+        home = {state: members for members in family.resistances().classes for state in members}
+    except AccuracyError:  # Rounding hides which moves cost nothing.
+        return []
+    firsts: dict[frozenset[State], State] = {}
+    for state in filter(home.__contains__, states):
+        firsts.setdefault(home[state], state)
+    return list(firsts.values())
 
 
 def _given(states: Iterable[State], energies: Energies) -> list[State]:
@@ -203,7 +221,7 @@ def _given(states: Iterable[State], energies: Energies) -> list[State]:
     return list(dict.fromkeys(known[known.position(state)] for state in listed(states, "states", MOST_CURVES)))
 
 
-def _curves(family: RareChain, states: Sequence[State], betas: Floats, heights: Floats, given: bool) -> list[Curve]:
+def _curves(family: Family, states: Sequence[State], betas: Floats, heights: Floats, given: bool) -> list[Curve]:
     """A style follows the state and not its energy, so that two figures which say the opposite do not look alike.
 
     A uniform population is written (i), as in Suzuki's paper.
@@ -219,48 +237,36 @@ def _curves(family: RareChain, states: Sequence[State], betas: Floats, heights: 
     return [Curve(label, betas, y, order.index(x)) for label, x, y in zip(labels, states, heights, strict=True)]
 
 
-def _read_betas(betas: Iterable[Number]) -> Floats:
-    values = np.unique([float(as_cost(beta, "beta")) for beta in listed(betas, "betas", MOST_BETAS)])
-    if len(values) < 2 or values[0] < 0 or values[-1] == math.inf:
-        raise InputError(f"betas must hold two or more finite numbers, none negative, not {quote(values.tolist())}")
-    return values
-
-
-def _first_beta(family: RareChain) -> float:
-    """The least beta that has a chain. If none has, any will do: `at` then tells why."""
-    return family.least_beta if family.least_beta < math.inf else 0.0
-
-
-def _closing_betas(family: RareChain, states: Sequence[State], limits: Floats) -> Floats:
+def _closing_betas(family: Family, states: Sequence[State], limits: Floats) -> Floats:
     """A curve is about |log c|/beta from its limit, where c is the prefactor. One solve at a large beta tells c."""
     scale = limits.max() or 1.0
-    beta = max(float(100 / scale), _first_beta(family))
+    beta = max(float(100 / scale), first_beta(family))
     law = family.at(beta).stationary()
     logs = np.array([law.log10[state] for state in states]) * math.log(10)
     last = max(np.abs(logs + beta * limits).max(), 1) / (_CLOSE * scale)
-    first = max(last / 30, _first_beta(family))
+    first = max(last / 30, first_beta(family))
     return _grid(family, first, max(last, 3 * first))
 
 
-def _settling_betas(family: RareChain, states: Sequence[State], energies: Energies, log: bool) -> Floats:
+def _settling_betas(family: Family, states: Sequence[State], energies: Energies, log: bool) -> Floats:
     """From where the masses begin to move to where the smallest has done its work."""
     gaps = [float(energies.relative_cost(state)) for state in states]
     gaps = [gap for gap in gaps if 0 < gap < math.inf]
     if isinstance(family, RareMutation):
         gaps.append(float(getattr(family, "lam", 1)))
-    last = max(15 / min(gaps, default=1), 3 * _first_beta(family))
+    last = max(15 / min(gaps, default=1), 3 * first_beta(family))
     if len(family.states) <= _CHEAP_STATES:  # Extreme prefactors delay the limit.
         limit = np.asarray(family.limit(), dtype=float)
         for _ in range(_MOST_DOUBLINGS):
             if np.abs(np.asarray(family.at(last).stationary(), dtype=float) - limit).max() < _CLOSE / 4:
                 break
             last *= 2
-    first = max(0.3 / max(gaps, default=1), _first_beta(family))
+    first = max(0.3 / max(gaps, default=1), first_beta(family))
     # A GA's masses move from the start, and its solves are the dearest.
     return _grid(family, first if log or ga_of(family) else _end_of_calm(family, states, first, last / 20), last)
 
 
-def _end_of_calm(family: RareChain, states: Sequence[State], first: float, most: float) -> float:
+def _end_of_calm(family: Family, states: Sequence[State], first: float, most: float) -> float:
     """The last doubling of `first`, up to `most`, at which the masses of `states` have not visibly changed."""
 
     def masses_at(beta: float) -> Floats:
@@ -272,7 +278,7 @@ def _end_of_calm(family: RareChain, states: Sequence[State], first: float, most:
     return first
 
 
-def _grid(family: RareChain, first: float, last: float) -> Floats:
+def _grid(family: Family, first: float, last: float) -> Floats:
     """Fewer points for a larger family, since each is a solve."""
     count = len(family.states)
     if count <= _CHEAP_STATES:
@@ -280,11 +286,11 @@ def _grid(family: RareChain, first: float, last: float) -> Floats:
     return np.geomspace(first, last, 25 if count <= 2000 else 13)
 
 
-def _laws(family: RareChain, betas: Floats) -> Iterable[Law]:
+def _laws(family: Family, betas: Floats) -> Iterable[Law]:
     return (family.at(beta).stationary() for beta in track(betas.tolist(), "Stationary laws"))
 
 
-def _against_beta(ax: Axes | None, family: RareChain, betas: Floats, ylabel: str) -> Axes:
+def _against_beta(ax: Axes | None, family: Family, betas: Floats, ylabel: str) -> Axes:
     """`ylabel` has {0} for the family's parameter."""
     if isinstance(family, MutationFamily):  # Its parameter is not the selective pressure.
         ax = prepared(ax, r"$t = -\log\,\mu$", ylabel.format("t"))

@@ -24,6 +24,7 @@ from evochain.analyses.overview import (
     hitting_section,
     section,
     stationary_section,
+    time_sections,
 )
 from evochain.analyses.subjects import (
     HasChain,
@@ -309,7 +310,8 @@ class GAStudy(
             return [Section("verify", heading, Gap(f"{heading}, the limit law and the energies", why))]
         self.need("lam")
         check = section("verify", heading, partial(verify, self, settings))
-        return [replace(check, said=2), *family_sections(self, MOST_SWEPT_STATES)]
+        timed = time_sections(self, settings, MOST_SWEPT_STATES)
+        return [replace(check, said=2), *family_sections(self, MOST_SWEPT_STATES), *timed]
 
     def _at_beta(self, settings: HittingSettings, size: int) -> list[Section]:
         by_formula = self.lam is not None and not self._has_fixed_rate
@@ -319,7 +321,7 @@ class GAStudy(
             refusal = InputError(
                 f"the stationary law and the hitting times need {needed}, in the study or as an option"
             )
-            if self.given("beta", "mu") or settings.aimed:
+            if self.given("beta", "mu") or (settings.aimed if self.lam is None else settings.needs_chain):
                 raise refusal
             heading = say("The chain at one $beta$")
             return [Section("stationary", heading, Gap.of(heading, refusal))]

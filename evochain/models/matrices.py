@@ -30,6 +30,7 @@ from evochain.analyses.overview import (
     hitting_section,
     section,
     stationary_section,
+    time_sections,
 )
 from evochain.analyses.precision import Precision, solved
 from evochain.analyses.stationary import long_run, quasi_stationary
@@ -203,32 +204,36 @@ class FamilyFile(HasFamily, HasChain, HasOverview):
 
     def chain(self) -> tuple[AnyChain, Parameters]:
         if (self.keys.beta is None) == (self.keys.eps is None):
-            advice = say("choose one with either {} or {}, or use limit or energies", setting("beta"), setting("eps"))
+            advice = say(
+                "choose one with either {} or {}, or use limit, times or energies", setting("beta"), setting("eps")
+            )
             raise InputError(Text(f"{self.files[0]} holds a family of chains: ", advice))
         if self.keys.beta is not None:
             beta = public(as_number(self.keys.beta, "beta"))
             return self.model.at(beta), {"beta": beta}
-        import sympy
-
         eps = public(as_number(self.keys.eps, "eps"))
         if not 0 < eps <= 1:
             raise InputError(say("{} must lie in (0, 1], not {}", setting("eps"), quote(self.keys.eps)))
-        return self.model.at(sympy.log(sympy.S.One / eps)), {"eps": eps}
+        return self.model.at(eps=eps), {"eps": eps}
 
     def overview(self, settings: HittingSettings) -> Overview:
         """The verdict says which states keep their probability as beta grows, and how slowly the chain finds them."""
         family = self.model
         chosen = self.keys.beta is not None or self.keys.eps is not None
         settings, remark = _affordable(settings, len(family.states) if chosen else 0)
-        member = [hitting_section(self, settings)] if settings.aimed else []  # First, as it finds a misspelt target.
+        aimed = settings.aimed if chosen else settings.needs_chain
+        member = [hitting_section(self, settings)] if aimed else []  # First, as it finds a misspelt target.
         if chosen:
             member.insert(0, stationary_section(self, settings))
         if any(cost < 0 for cost in family.costs.values()):
+            if settings.aimed:
+                raise InputError("a negative cost belongs to no chain, so there are no times to reach a target")
             why = "A negative cost belongs to no chain, so there are only energies."
             tree = drawing("cheapest_tree", "a cheapest tree", family)
             limit, cycles = Section("limit", LIMIT, Gap(LIMIT, why)), Section("cycles", CYCLES, Gap(CYCLES, why))
             least = section("energies", ENERGIES, partial(energies, self, settings), tree)
         else:
+            member = [*time_sections(self, settings, MOST_SWEPT_STATES), *member]
             limit, least, cycles = family_sections(self, MOST_SWEPT_STATES)
         diagram = drawing("state_diagram", "the states", family)
         moves = section("moves", "The moves", lambda: Answer((), family.tables()), diagram)

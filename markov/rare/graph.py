@@ -105,9 +105,9 @@ def _key(value: object) -> Hashable:
         return value.as_integer_ratio()  # Its own hash is slow.
     if isinstance(value, LogSum):
         return value.rational, value.logs
-    return (
-        (id(type(value)), value) if isinstance(value, float | int | str | np.number) or is_sympy(value) else id(value)
-    )
+    if isinstance(value, float | int | str | np.number) or is_sympy(value):
+        return id(type(value)), value
+    return id(value)
 
 
 def _in_one_domain(values: Sequence[Value], floats: bool) -> Array:

@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.chain import Chain
+from markov.continuous import ContinuousChain
 from markov.domains import FloatArray, Wide
 from markov.elimination.storage import entries
 from markov.inputs.matrices import MatrixLike
-from markov.rare.family import RareChain
+from markov.rare.base import Family
 from trees.common.errors import InputError
 from trees.common.showing.states import State
 from trees.common.showing.tables import Table
@@ -26,7 +27,7 @@ from trees.energies import virtual_energies
 from trees.graph import CostGraph, Costs
 from trees.numbers.scalars import as_cost
 
-Builder: TypeAlias = Callable[[float], "Chain | MatrixLike"]
+Builder: TypeAlias = Callable[[float], "Chain | ContinuousChain | MatrixLike"]
 
 _DOUBLINGS = 24
 _SHOWN = 8
@@ -37,12 +38,12 @@ class _Slopes(NamedTuple):
     """The slope of -log q for each state, between two chains."""
 
     betas: tuple[float, float]
-    chains: tuple[Chain, Chain]
+    chains: tuple[Chain | ContinuousChain, Chain | ContinuousChain]
     values: NDArray[np.float64]
 
 
 def assert_energies_match(
-    family: RareChain | Builder,
+    family: Family | Builder,
     costs: Costs | None = None,
     *,
     energies: Mapping[State, Number] | None = None,
@@ -54,7 +55,7 @@ def assert_energies_match(
     Where the slopes of the law have not settled, W is taken from the slopes of the moves.
 
     Args:
-        family: A `RareChain`, or a function from beta to a `Chain` or a matrix.
+        family: A `RareChain` or `RareRates`, or a function from beta to a `Chain` or a matrix.
         costs: The costs that W comes from, in any form that `virtual_energies` takes. By default the family's own.
         energies: W itself by state, up to a constant, in place of `costs`.
         betas: Two or more values to compare. By default beta doubles until the slopes settle.
@@ -72,7 +73,7 @@ def assert_energies_match(
     if energies is None:
         if costs is not None:
             energies = virtual_energies(costs)
-        elif isinstance(family, RareChain):
+        elif isinstance(family, Family):
             energies = family.energies()
         else:
             raise InputError("a function of beta needs costs= or energies= to be compared with")
@@ -81,7 +82,7 @@ def assert_energies_match(
     if betas is not None and (len(betas) < 2 or len(set(betas)) < len(betas)):
         raise InputError("betas must hold at least two values, all different")
     ladder = _ladder(family, scale) if betas is None else sorted(betas)
-    history = list(_slopes(family.at if isinstance(family, RareChain) else family, ladder))
+    history = list(_slopes(family.at if isinstance(family, Family) else family, ladder))
     slack = tolerance * scale
     settled = [new for old, new in pairwise(history) if np.allclose(old.values, new.values, rtol=0, atol=slack)]
     if not history:
@@ -101,9 +102,9 @@ def assert_energies_match(
         raise AssertionError(_explanation(rows, slopes, bool(settled), costs, slack))
 
 
-def _ladder(family: RareChain | Builder, scale: float) -> list[float]:
-    """Doubling values of beta. A `RareChain` cannot underflow, so it needs only the last few, far above its least."""
-    if not isinstance(family, RareChain):
+def _ladder(family: Family | Builder, scale: float) -> list[float]:
+    """Doubling values of beta. A family cannot underflow, so it needs only the last few, far above its least."""
+    if not isinstance(family, Family):
         return [2.0**power / scale for power in range(_DOUBLINGS)]
     top = max(2.0**_DOUBLINGS / scale, 2**10 * family.least_beta)
     return [top / 8, top / 4, top / 2]
@@ -146,13 +147,13 @@ def _slopes(build: Builder, ladder: Sequence[float]) -> Iterator[_Slopes]:
         yield _Slopes((low, high), (first, second), np.where(np.isinf(after), math.inf, slopes))
 
 
-def _chains(build: Builder, ladder: Sequence[float]) -> Iterator[tuple[float, Chain]]:
+def _chains(build: Builder, ladder: Sequence[float]) -> Iterator[tuple[float, Chain | ContinuousChain]]:
     """The chains up the ladder, until floats lose a move. Those at a beta too small to be valid are passed over."""
     moves, refusal = -1, None
     for beta in ladder:
         try:
             built = build(beta)
-            chain = built if isinstance(built, Chain) else Chain(built)
+            chain = built if isinstance(built, Chain | ContinuousChain) else Chain(built)
         except (InputError, ArithmeticError) as error:
             if moves >= 0:
                 return
@@ -211,7 +212,7 @@ def _wrong_moves(graph: CostGraph, slopes: _Slopes, slack: float) -> list[tuple[
     ]
 
 
-def _logs_of_moves(chain: Chain) -> dict[tuple[State, State], float]:
+def _logs_of_moves(chain: Chain | ContinuousChain) -> dict[tuple[State, State], float]:
     rows, columns, values = entries(chain.stored)
     logs = Wide.of(values).log10() * math.log(10)
     return {(chain.states[x], chain.states[y]): float(log) for x, y, log in zip(rows, columns, logs, strict=True)}

@@ -92,7 +92,7 @@ def test_the_page_needs_nothing_else_and_links_every_file(counterexample):
     assert anchors <= page.ids
     assert not {"script", "link", "iframe", "object"} & set(page.tags)
     assert "url(" not in page.text
-    assert len(images) == len(counterexample.results["figures"]) == 6
+    assert len(images) == len(counterexample.results["figures"]) == 8
     assert all(b"<svg" in base64.b64decode(image.partition(",")[2]) for image in images)
 
 
@@ -223,7 +223,7 @@ def test_what_is_out_of_reach_is_named_and_the_rest_is_given(results, monkeypatc
     found = results("table.toml")
     gaps = {gap["what"]: gap["why"] for gap in found["left_out"]}
     assert "up to 5 states, not 10. The command 'hitting'" in gaps["Hitting times"]
-    assert Page("out/index.html").text.count("Left out:") == len(gaps) == 6
+    assert Page("out/index.html").text.count("Left out:") == len(gaps) == 7
     assert {"verify", "stationary", "limit"} <= found["results"].keys()
     assert found["input"]["files"][1]["text"] == Path("table.csv").read_text()
 
@@ -285,7 +285,7 @@ def test_a_binary_input_is_kept_in_the_record(results):
         ("weather.csv -o table.csv", "needs a folder"),
         ("weather.csv -o out --lambda 3", "--lambda does not apply"),
         ("weather.csv -o out -t fog", "'fog' is not a label or a state"),
-        ("wells.csv -o out -t left", "--beta or --eps"),
+        ("wells.csv -o out -t left --horizon 5", "--beta or --eps"),
         ("wells.csv -o out --eps 2", "--eps must lie"),
         ("counterexample.toml -o out -t 2", "not a label or a state"),
         ("counterexample.toml -o out --lambda -1", "lambda must be positive"),

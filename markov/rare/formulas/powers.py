@@ -34,7 +34,7 @@ def lowest_term(formula: sympy.Expr, eps: sympy.Symbol) -> tuple[sympy.Expr, Fra
     >>> lowest_term(1 - 1 / (1 + 3 * sympy.sqrt(x)), x)
     (3, Fraction(1, 2))
     """
-    top, bottom = _quotient(formula, eps)
+    top, bottom = as_quotient(formula, eps)
     if not top:
         return None
     v, w = (min(terms, key=lambda order: fmpq(*order)) for terms in (top, bottom))
@@ -42,16 +42,17 @@ def lowest_term(formula: sympy.Expr, eps: sympy.Symbol) -> tuple[sympy.Expr, Fra
 
 
 @lru_cache(maxsize=2**12)
-def _quotient(formula: sympy.Expr, eps: sympy.Symbol) -> Quotient:
+def as_quotient(formula: sympy.Expr, eps: sympy.Symbol) -> Quotient:
+    """The numerator and the denominator, with nothing cancelled."""
     if formula.is_Rational:
         return {(0, 1): fmpq(formula.p, formula.q)} if formula.p else {}, _ONE
     if formula.is_Add or formula.is_Mul:
-        return reduce(_add if formula.is_Add else _multiply, [_quotient(part, eps) for part in formula.args])
+        return reduce(_add if formula.is_Add else _multiply, [as_quotient(part, eps) for part in formula.args])
     base, exponent = formula.args if formula.is_Pow else (formula, sympy.S.One)
     if base == eps and exponent.is_Rational:
         return {(exponent.p, exponent.q): fmpq(1)}, _ONE
     if formula.is_Pow and exponent.is_Integer and 0 < abs(exponent.p) <= _MOST_POWER:
-        top, bottom = reduce(_multiply, [_quotient(base, eps)] * abs(exponent.p))
+        top, bottom = reduce(_multiply, [as_quotient(base, eps)] * abs(exponent.p))
         if top:
             return (top, bottom) if exponent.p > 0 else (bottom, top)
     raise OtherFormError
