@@ -46,6 +46,7 @@ MOST_OFFSPRING = 10**6
 UNITS = ("generations", "evaluations")
 
 _OFFSPRING_ERROR = 1e-15  # A power of lambda multiplies the rounding of its base.
+_QUIET_OFFSPRING = round(PROMISE / _OFFSPRING_ERROR)
 _PROOF_SECONDS = 0.5
 
 
@@ -179,7 +180,7 @@ class EA(Result):
         if domain.exact:
             return ()
         notes, error = list(conversion_notes(len(self.states))), self.offspring * _OFFSPRING_ERROR
-        if error > 2 * PROMISE:
+        if self.offspring > _QUIET_OFFSPRING:
             words = "With {:,} offspring, a transition probability may have a relative error of up to about {:.0e}."
             notes.append(joined(["" if notes else "Floats.", say(words, self.offspring, error)]))
         return notes

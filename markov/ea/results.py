@@ -72,7 +72,10 @@ class OptimalRate(Result):
     def tables(self) -> Sequence[Table]:
         row = self.rate, self.rate * self.length, self.runtime.mean
         columns = "rate", say("rate times $n$"), f"mean {self.runtime.unit}"
-        return [Table("The optimal mutation rate" if self.proven else "The best mutation rate found", columns, [row])]
+        if self.proven:
+            return [Table("The optimal mutation rate", columns, [row], self.runtime.notes)]
+        note = "An estimate: the rate has about five digits. The mean is that at the rate shown."
+        return [Table("The best mutation rate found", columns, [row], [note])]
 
     def to_dict(self) -> dict[str, object]:
         fields = {"rate": self.rate, "rate_times_length": self.rate * self.length, "proven": self.proven}

@@ -8,15 +8,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, cast
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
-from flint import acb, arb, fmpz_poly
+from flint import fmpq, fmpz_poly
 
 from markov.domains import Wide
-from trees.common.balls import precision
 from trees.common.containers.arrays import objects
-from trees.common.errors import AccuracyError
 from trees.common.machine.progress import track
 from trees.common.wording.values import Value
 
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 
 _STEP = 0.5
 """The spacing of the scan, in log(p / (1 - p))."""
-_BITS = 256
 _REFINING = 20
 
 
@@ -34,17 +32,45 @@ def proven_minimum(mean: sympy.Expr) -> float:
     (symbol,) = mean.free_symbols
     top, bottom = (fmpz_poly(list(map(int, part.as_poly(symbol).all_coeffs()[::-1]))) for part in mean.as_numer_denom())
     slope = top.derivative() * bottom - top * bottom.derivative()
-    while (poles := slope.gcd(bottom)).degree() > 0:
-        slope //= poles
-    with precision(_BITS + slope.height_bits()):
-        isolated = cast("list[tuple[acb, int]]", slope.complex_roots())  # Its stub omits the multiplicities.
-        roots = [root.real for root, _ in isolated if root.imag.is_zero()]
-        points = [root for root in roots if not (root < 0 or root > 1)] + ([arb(1)] if bottom(1) else [])
-        values = [top(point) / bottom(point) for point in points]
-        if any(value.rel_accuracy_bits() < 110 for value in values):
-            raise AccuracyError("the critical points of the mean runtime cannot be compared")
-        least = min(value.mid() for value in values)
-        return min(float(point) for point, value in zip(points, values, strict=True) if value < least + least / 10**30)
+    points = unit_roots(slope) + ([fmpq(1)] if bottom(1) else [])
+    values = [top(point) / bottom(point) for point in points]
+    least = min(values)
+    return min(float(point) for point, value in zip(points, values, strict=True) if value <= least + least / 10**30)
+
+
+def unit_roots(polynomial: fmpz_poly) -> list[fmpq]:
+    """Each zero in (0, 1), to within 2^-80 of its size.
+
+    By Descartes' rule, q has no zero in (0, 1) if the coefficients of (x + 1)^degree q(1/(x + 1)) never change sign,
+    and one if they do so once. Any other interval is halved, and stretched to (0, 1) again.
+
+    >>> [float(root) for root in unit_roots(fmpz_poly([-1, 2]) * fmpz_poly([-1, 3]) ** 2)]
+    [0.3333333333333333, 0.5]
+    """
+    simple, shift = polynomial // polynomial.gcd(polynomial.derivative()), fmpz_poly([1, 1])
+    roots, waiting = [], [(simple, fmpq(0), fmpq(1))]
+    while waiting:
+        q, low, width = waiting.pop()
+        signs = [c > 0 for c in fmpz_poly(q.coeffs()[::-1])(shift).coeffs() if c]
+        changes = sum(a != b for a, b in pairwise(signs))
+        if changes == 1:
+            roots.append(low + width * _only_root(q))
+        elif changes:
+            left = fmpz_poly([c << (q.degree() - power) for power, c in enumerate(q.coeffs())])
+            waiting += [(left, low, width / 2), (left(shift), low + width / 2, width / 2)]
+            if not left(1):
+                roots.append(low + width / 2)
+    return sorted(roots)
+
+
+def _only_root(q: fmpz_poly) -> fmpq:
+    """The one simple zero in (0, 1), by bisection."""
+    positive_before = next(c for c in q.coeffs() if c) > 0
+    low, high = fmpq(0), fmpq(1)
+    while (high - low) * 2**80 > low:
+        middle = (low + high) / 2
+        low, high = (middle, high) if (q(middle) > 0) == positive_before else (low, middle)
+    return (low + high) / 2
 
 
 def _steps(length: int) -> int:

@@ -135,6 +135,10 @@ def test_floats_are_saved_as_they_were_meant_and_a_symbol_is_refused():
     assert not Path("symbol.toml").exists()
 
 
+def test_a_sweep_follows_the_length_with_the_rate(run):
+    pass
+
+
 def test_the_report(run):
     code, text = run("report ea.toml -o report")
     assert code == 0

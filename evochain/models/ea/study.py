@@ -26,6 +26,7 @@ from evochain.analyses.precision import PATIENCE, exact_or_float
 from evochain.analyses.subjects import HasChain, HasRuntime
 from evochain.models.specification import Study
 from markov.elimination.effort import time_limit
+from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.showing.results import Result
 from trees.common.wording.sentences import joined, say
 
@@ -112,7 +113,12 @@ class EAStudy(HasRuntime, HasChain, HasOverview, Study):
             words = say("An optimum is found with probability {}, so the mean runtime is infinite.", time.probability)
         else:
             words = say("The mean runtime is {} {}, or {} {}.", chosen.mean, chosen.unit, other.mean, other.unit)
-        details = spread(chosen)
+        try:
+            details = spread(chosen)
+        except (TooLargeError, AccuracyError) as refusal:
+            if exact:
+                raise
+            details = Answer([say("No variance is given: {}", refusal.message)])
         fields = {
             "lumping": time.lumping,
             "exact": time.exact,

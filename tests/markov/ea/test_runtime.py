@@ -7,8 +7,10 @@ from fractions import Fraction
 import mpmath
 import pytest
 import sympy
+from flint import fmpz_poly
 
-from markov.ea import EA, NK, Flip, HeavyTailed, Jump, LeadingOnes, Needle, OneMax, Standard, Trap, Unitation
+from markov.ea import EA, NK, Flip, HeavyTailed, Jump, LeadingOnes, Needle, OneMax, Standard, Trap, Unitation, algorithm
+from markov.ea.tuning import unit_roots
 from markov.problems import named_problem
 from tests.reference import assert_close, cases
 from trees.common.errors import InputError, TooLargeError
@@ -115,6 +117,25 @@ def test_the_optimal_rate_is_proven_for_short_strings():
     assert_close(best.rate, right, 1e-15)
     assert_close(best.runtime.mean, leading_ones(5, right))
     assert EA(OneMax(1)).optimal_rate().rate == 1
+
+
+def test_every_critical_point_is_found():
+    zeros = [Fraction(1, 10**9), Fraction(1, 4), Fraction(333, 1000), Fraction(1, 3), Fraction(1, 2), Fraction(99, 100)]
+    factors = [
+        fmpz_poly([-x.numerator, x.denominator]) for x in [*zeros, *zeros[1:3], Fraction(0), Fraction(1), -zeros[1]]
+    ]
+    found = unit_roots(math.prod(factors, start=fmpz_poly([1, -2, 2])))
+    for root, zero in zip(found, zeros, strict=True):
+        assert_close(root, zero, 1e-23)
+
+
+@pytest.mark.parametrize("ea", [EA(Trap(6), 1, 2), EA(Jump(7, 3)), EA(NK(4, 2, seed=3)), EA(Unitation([1, 0, 1]))])
+def test_the_search_finds_what_is_proven(monkeypatch, ea):
+    proven = ea.optimal_rate()
+    monkeypatch.setattr(algorithm, "_PROOF_SECONDS", 0)
+    searched = ea.optimal_rate()
+    assert (proven.proven, searched.proven) == (True, False)
+    assert_close(searched.rate, proven.rate, 1e-5)
 
 
 def test_the_optimal_rate_is_an_estimate_for_long_strings():
