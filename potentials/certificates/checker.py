@@ -119,8 +119,8 @@ class GA:
         require(sorted(self.order) == ["crossover", "mutation", "selection"], "the order is unknown", Unreadable)
         self.names = [f"{i:0{self.L}b}" for i in range(self.n)]
         named = {"none": [0], "one-point": [self.n - 2**k for k in range(self.L)], "uniform": list(range(self.n))}
-        known = isinstance(kind, str) and kind in named
-        masks = named[str(kind)] if known else [self.genotype(mask) for mask in typed(kind, list, "a custom crossover")]
+        known, other = isinstance(kind, str) and kind in named, f"a crossover other than {', '.join(named)}"
+        masks = named[str(kind)] if known else [self.genotype(mask) for mask in typed(kind, list, other)]
         chance = number(rate, "crossover_rate")
         require(masks and 0 <= chance <= 1, "crossover needs a mask, and a rate from 0 to 1", Unreadable)
         # A mask and its complement give the same two children.

@@ -30,6 +30,8 @@ STEPS = 250
 class ClimbReport(SearchReport):
     """Its `finds` are the summits of the climbs, the highest first, each at its critical lambda."""
 
+    _TITLE = "Summits, the highest first"
+
     def summary(self) -> Sequence[str]:
         finding = say("No table that was met has a stable population that is not optimal, at any $lambda$.")
         if self.finds:

@@ -82,6 +82,8 @@ class SearchReport(Result):
     outside: tuple[str, ...]
     lower_bound: Fraction | None = None
 
+    _TITLE = "Counterexamples, the smallest first"
+
     @property
     def complete(self) -> bool:
         """Whether the whole space was covered."""
@@ -133,7 +135,7 @@ class SearchReport(Result):
         genotypes = dict.fromkeys(genotype for find in self.finds for genotype in find.ga.genotypes)
         values = [(genotype, *(find.ga.log_fitness.get(genotype) for find in self.finds)) for genotype in genotypes]
         return [
-            Table("Counterexamples, the smallest first", columns, rows),
+            Table(self._TITLE, columns, rows),
             Table("Their log-fitness", ("genotype", *(f"find {row[0]}" for row in rows)), values, ("Exact.",)),
         ]
 

@@ -7,6 +7,7 @@ from itertools import product
 import pytest
 
 from markov.ga import GeneticAlgorithm
+from markov.ga.scheme import ORDERS
 from potentials import Space, check_suzuki, lambda_profile, prove, search, sharp_threshold
 from potentials.certificates import checker
 from potentials.proofs.cones import Cone, dot
@@ -14,8 +15,6 @@ from potentials.proofs.deciding import Effort, decide
 from potentials.proofs.questions import Model, Question, Ratios, as_point
 from potentials.theorems.statements import STATEMENTS
 from trees.common.errors import InputError, TooLargeError
-
-ORDERS = ["mutation-crossover-selection", "crossover-mutation-selection", "mutation-selection-crossover"]
 
 
 def tables(flat, count, seed=0):
@@ -54,8 +53,9 @@ def test_every_claim_and_kind_of_rule_at_two_bits(part, population, crossover, t
 
 
 @pytest.mark.parametrize("order", ORDERS[1:])
-def test_other_orders(order, tmp_path):
-    assert_sound(prove(2, 3, "one-point", order=order, lam="> 0", claim="conclusion", workers=1), tmp_path)
+@pytest.mark.parametrize("crossover", ["one-point", "textbook-one-point", "two-point"])
+def test_other_orders_and_crossovers(order, crossover, tmp_path):
+    assert_sound(prove(2, 3, crossover, order=order, lam="> 0", claim="conclusion", workers=1), tmp_path)
 
 
 def test_with_crossover_the_bound_is_m_delta(tmp_path):
