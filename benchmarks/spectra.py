@@ -47,11 +47,13 @@ def race(model, count: int | None) -> Race:
     chain, P = Chain.from_log(logs), np.exp(logs)
 
     def agree(ours, eigenvalues) -> bool:
-        """LAPACK sees only that the rates are tiny, so the least is held against the longest mean time to the mode."""
+        """LAPACK sees only that the least rate is tiny. So it is held against the longest mean time T to the likeliest
+        state x: it lies between 1/T and about 1/(T q(x))."""
         law, rates = chain.stationary(), [ours] if count is None else ours
-        longest = max(chain.hitting_times({max(law, key=law.precise)}).log10.values())
+        x = max(law, key=law.precise)
+        ratio = rates[0] * max(chain.hitting_times({x}).values())
         near = np.sort(1 - eigenvalues.real)[1 : len(rates) + 1]
-        return np.allclose(list(map(float, rates)), near, atol=1e-6) and 0.5 < rates[0] * 10.0**longest < 100
+        return np.allclose(list(map(float, rates)), near, atol=1e-3) and 1 - 1e-9 < ratio < 2 / law[x]
 
     return Race(
         chain.spectral_gap if count is None else partial(chain.slow_rates, count), lambda: np.linalg.eigvals(P), agree

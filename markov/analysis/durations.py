@@ -11,7 +11,8 @@ import numpy as np
 
 from markov.analysis import derived, hitting
 from markov.analysis import quantiles as in_steps
-from markov.analysis.evolution import require_numbers
+from markov.analysis.distance import LOOSEST
+from markov.analysis.evolution import LAW_ERROR, STEP_ERROR, require_numbers
 from markov.analysis.exponential import Uniformized, in_time, laws_at
 from markov.analysis.first_passage import FirstPassage
 from markov.analysis.structure import Structure
@@ -20,11 +21,13 @@ from markov.domains.wide import difference
 from markov.elimination import product, solve
 from markov.elimination.accuracy import report_error
 from markov.elimination.effort import Budget
+from markov.elimination.products import step_seconds
 from markov.elimination.storage import Matrix, compact, mass_into
-from trees.common.containers.arrays import Mask
+from trees.common.containers.arrays import Mask, objects
 from trees.common.errors import AccuracyError
 
 _SOLVE_ERROR = 4e-15
+_MOST_SQUARED = 1000
 
 
 def variances(rates: Matrix, structure: Structure, targets: Mask) -> tuple[Array, Mask]:
@@ -85,12 +88,53 @@ def quantiles(
             found[q] = Fraction(0) if exact else Wide.zeros(1), 0.0
         elif not passage.possible or (exact and q >= passage.fates.item(0)):
             found[q] = None, 0.0
-    if rest := [q for q in levels if q not in found]:
+    budget = Budget("a quantile of this hitting time", seconds)
+    rest = [q for q in levels if q not in found]
+    if rest and chain.size > _MOST_SQUARED:
+        found |= {q: _by_series(chain, passage, q, budget) for q in rest}
+    elif rest:
         h = chain.resolution(min(rest) - at_once)
-        P = compact(chain.skeleton(h, Budget("a quantile of this hitting time", seconds)))
+        P = compact(chain.skeleton(h, budget))
         seen = FirstPassage(P, Structure(P), np.arange(len(P)) == len(P) - 2, Wide.of(passage.first))
         for q, (steps, error) in zip(rest, in_steps.quantiles(seen, rest, seconds), strict=True):
-            if steps is None and exact:
-                raise AccuracyError(f"the level {q} is within rounding of P(T < inf): lower it a little")
             found[q] = None if steps is None else in_time(steps, h), error
+    for q in rest:
+        if found[q][0] is None and exact:
+            raise AccuracyError(f"the level {q} is within rounding of P(T < inf): lower it a little")
     return [found[q] for q in levels]
+
+
+def _by_series(chain: Uniformized, passage: FirstPassage, q: Fraction, budget: Budget) -> tuple[Wide | None, float]:
+    """For a chain that is too large to square: the root of the odds of a hit, with time counted in mean steps."""
+    from scipy.optimize import brentq
+
+    floats, level = passage.rounded, Wide.of(objects([q, 1 - q]))
+    unit, hit = Fraction(2) ** -chain.bits, np.arange(chain.size) == chain.size - 2
+
+    def log_odds(reached: Array, missed: Array) -> float:
+        """Above those of q; kept finite for the root finder."""
+        logs = Wide.of(concatenate([reached.reshape(1), missed.reshape(1)])).log10() - level.log10()
+        return float(np.clip(logs[0] - logs[1], -1000, 1000))
+
+    if log_odds(*floats.fates) <= in_steps.ROUNDING:
+        return None, 0.0
+    mean = float((Wide.of(floats.conditional_mean) * Wide.scaled(1.0, chain.bits)).to_floats())
+    budget.require(float(q) * mean * step_seconds(chain.P, 1))
+    laws, before, span = Wide.of(floats.first)[None], 0.0, 1.0
+
+    def later(steps: float) -> Wide:
+        return chain.series(laws, Fraction(steps) * unit, budget, backwards=False)[0]
+
+    def excess(steps: float) -> float:
+        law = later(steps)[0]
+        return log_odds(law[hit].sum(), law[~hit].sum())
+
+    while excess(span) < 0:
+        laws, before, span = later(span), before + span, 1 + before / 8
+    root = brentq(excess, 0, span, xtol=1e-300, rtol=1e-14, maxiter=1000)
+    steps = before + root
+    slope = (excess(root + steps / 1000) - excess(root)) * 1000
+    error = (LAW_ERROR + 2 * steps * STEP_ERROR) / max(slope, 1e-300)
+    if error > LOOSEST:
+        raise AccuracyError(f"P(T <= t) stays within rounding of {q} for too long to tell when it passes")
+    return Wide.scaled([steps], -chain.bits), error

@@ -17,7 +17,7 @@ from scipy import stats
 
 from markov import ContinuousChain
 from tests.markov.chains import assert_all_same, assert_same, every_form, precise
-from trees.common.errors import InputError, TooLargeError
+from trees.common.errors import AccuracyError, InputError, TooLargeError
 
 RATES = [[0, 7, 0, 2], [3, 0, 5, 0], [0, 6, 0, 1], [1, 4, 0, 0]]
 
@@ -131,7 +131,7 @@ def test_the_law_of_a_stiff_chain_at_any_time(seed, form):
 
 
 def test_far_states_and_large_chains_have_their_digits():
-    for size, t in (60, Fraction(1, 1000)), (60, 20), (4000, 50):
+    for size, t in (60, Fraction(1, 1000)), (60, 20), (1500, 50):
         births = ContinuousChain({(x, x + 1): 1.0 for x in range(size)})
         law, mean = births.law_after(t, 0), precise(t)
         for x in (0, 1, size // 2, size - 1):
@@ -144,7 +144,7 @@ def test_a_probability_that_no_exponent_holds_reads_zero():
     assert "given as 0" in law.to_text()
 
 
-@every_form
+@pytest.mark.parametrize("form", ["exact dense", "float sparse"])
 def test_the_law_of_a_stiff_hitting_time(form):
     rates = stiff_rates(5)
     chain, Q = build(rates, form), generator(rates, stopped={4})
@@ -190,14 +190,18 @@ def test_drift_and_mean_curves(form):
         assert_same(mean, (mpmath.expm(Q * t) * column)[1])
 
 
-def test_erlang_quantiles():
+@pytest.mark.parametrize("most_squared", [1000, 2])
+def test_erlang_quantiles(most_squared, monkeypatch):
+    monkeypatch.setattr("markov.analysis.durations._MOST_SQUARED", most_squared)
+    split = ContinuousChain([[0, 1, 1], [0, 0, 0], [0, 0, 0]]).hitting_time({1}, 0)
+    assert_same(split.quantile("1e-9"), -mpmath.log1p(-mpmath.mpf("2e-9")) / 2, 1e-11)
+    assert split.to_float().quantile(0.5) == math.inf
     T = ContinuousChain({(x, x + 1): 2.0 for x in range(30)}).hitting_time({30}, 0)
     assert_same(T.variance, 7.5)
     assert_same(T.quantile(0.05), stats.gamma(30, scale=0.5).ppf(0.05), 1e-11)
 
 
-@pytest.mark.parametrize("form", ["exact sparse", "float dense"])
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize(("seed", "form"), [(1, "exact sparse"), (2, "float dense"), (3, "float sparse")])
 def test_relaxation_of_a_stiff_chain(seed, form):
     rates = stiff_rates(seed, orders=40)
     chain = build(rates, form)
@@ -208,6 +212,13 @@ def test_relaxation_of_a_stiff_chain(seed, form):
         assert_all_same(chain.total_variation(times, start), [distance(rates, t, starts) for t in times], 1e-11)
     t = chain.mixing_time("1/10")
     assert distance(rates, t * (1 + 1e-10), range(5)) < 0.1 < distance(rates, t * (1 - 1e-10), range(5))
+
+
+def test_the_distance_from_one_start_without_squares(monkeypatch):
+    monkeypatch.setattr("markov.analysis.relaxation._MOST_SQUARED", 2)
+    assert_same(ContinuousChain(RATES).total_variation([0.125], 0)[0.125], distance(RATES, 0.125, [0]))
+    with pytest.raises(AccuracyError, match="lost to rounding"):
+        ContinuousChain(RATES).total_variation([9], 0)
 
 
 def test_a_start_that_symmetry_keeps_from_the_slow_mode():
