@@ -44,7 +44,7 @@ def timed_path(rates: Matrix, start: Array, end: Fraction, seed: int) -> list[tu
         waits, draws = random.exponential(size=_CHUNK_OF_JUMPS).tolist(), random.random(_CHUNK_OF_JUMPS).tolist()
         for wait, draw in zip(waits, draws, strict=True):
             time, x = visits[-1]
-            if wait >= (last - time) * totals[x]:
+            if time == last or wait >= (last - time) * totals[x]:
                 return visits
             targets, thresholds = choices(x)
             visits.append((time + wait / totals[x], targets[bisect_right(thresholds, draw)]))
