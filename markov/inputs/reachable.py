@@ -42,12 +42,13 @@ def explore(
     limit: int = STATE_LIMIT,
     absent: Callable[[W | int], bool] | None = None,
     canonical: Canonical | None = None,
+    read: Callable[[W | int], W | int] | None = None,
 ) -> tuple[States, Indices, Indices, list[W | int]]:
     """The states reached, and the row, the column and the raw value of every move.
 
     `start` is one state, or a list or set of them. `step(x)` gives {y: value}, or pairs (y, value) in which y may
-    repeat. A move whose value is `absent` is not followed. A state for which `step` gives nothing stays, with the
-    value 1.
+    repeat. `read` replaces each value as it comes, and a move whose value is then `absent` is not followed. A state
+    for which `step` gives nothing stays, with the value 1.
 
     With `canonical`, every move leads to the representative of its target. One other member of each class is explored
     too, so that `merged` can check the symmetry when it joins the two.
@@ -69,7 +70,8 @@ def explore(
     most_moves = memory_budget() // _BYTES_PER_MOVE
 
     def follow(moves: Iterable[tuple[State, W | int]]) -> None:
-        for target, value in moves:
+        for target, given in moves:
+            value = given if read is None else read(given)
             if absent is None or not absent(value):
                 try:
                     columns.append(position(target))
@@ -115,7 +117,8 @@ class _Found(dict[State, int]):
         if position - len(self._twinned) == self._limit:
             raise TooLargeError(say("more than {:,} states are reachable. {}", self._limit, _ADVICE))
         self.states.append(state)
-        self._growth.note(state, position)
+        if position < _SAMPLE**2 or not position % _SAMPLE:
+            self._growth.note(state, position)
         return position
 
     def representative(self, state: State) -> int:
@@ -152,8 +155,6 @@ class _Growth:
 
     def note(self, state: State, position: int) -> None:
         """After the first few states, one of every `_SAMPLE` stands for them all."""
-        if position >= _SAMPLE**2 and position % _SAMPLE:
-            return
         excess = max(_size(state, self._usual + self._most) - self._usual, 0)
         self._left -= excess * (_SAMPLE if position >= _SAMPLE**2 else 1)
         if excess > self._most or self._left < 0:
@@ -182,7 +183,7 @@ def _moves(
     """One move more than `most` is refused, so an endless generator ends."""
     if moves is None:
         return ()
-    if isinstance(moves, dict | Mapping):
+    if type(moves) is dict or isinstance(moves, Mapping):
         return moves.items()
     if not isinstance(moves, Iterable):
         raise InputError(f"step({quote(state)}) must give {{next state: probability}}, not {quote(moves)}")

@@ -5,6 +5,7 @@ The weights are probabilities in a `RareChain`, and rates in `RareRates`.
 
 from __future__ import annotations
 
+import operator
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -28,7 +29,7 @@ from markov.rare.lumping import Lumped
 from markov.rare.metropolis import Energy, Neighbours, proposals
 from markov.rare.moves import Entries, Moves, Rates
 from markov.rare.probabilities import Probabilities
-from markov.rare.reading import as_terms, is_absent, read_costs, read_formulas, read_prefactors
+from markov.rare.reading import ABSENT, as_terms, read_costs, read_formulas, read_prefactors, weight_reader
 from trees.common.errors import TooLargeError
 from trees.common.showing.states import State, States
 from trees.common.wording.text import quote
@@ -135,7 +136,8 @@ class ListedFamily(Family):
         >>> walk.energies().relative[3]
         Fraction(6, 1)
         """
-        names, rows, columns, values = reachable.explore(start, step, limit, is_absent, canonical)
+        is_absent = partial(operator.is_, ABSENT)
+        names, rows, columns, values = reachable.explore(start, step, limit, is_absent, canonical, weight_reader())
         if (terms := as_terms(values)) is not None:
             return cls._of(names, cls._weighed(Moves(names, (rows, columns), *terms)), canonical)
         from markov.rare.formulas.entries import Formulas

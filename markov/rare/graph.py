@@ -25,6 +25,8 @@ from trees.sums import distinct_pairs
 
 T = TypeVar("T", covariant=True)
 
+_PLAIN = (float, int, str, np.number)
+
 
 @dataclass(frozen=True, eq=False)
 class Column(Generic[T]):
@@ -93,19 +95,20 @@ def distinct(values: Sequence[T]) -> Column[T]:
     listed = []
     for position in firsts[order].tolist():
         value = values[position]
-        listed.append(places.setdefault(_key(value), len(places)))
+        listed.append(places.setdefault(value_key(value), len(places)))
         if len(found) < len(places):
             found.append(value)
     labels[order] = listed
     return Column(labels[same], found)
 
 
-def _key(value: object) -> Hashable:
+def value_key(value: object) -> Hashable:
+    """What equal numbers of one type share. Anything else goes by its address."""
     if type(value) is Fraction:
         return value.as_integer_ratio()  # Its own hash is slow.
     if isinstance(value, LogSum):
         return value.rational, value.logs
-    if isinstance(value, float | int | str | np.number) or is_sympy(value):
+    if isinstance(value, _PLAIN) or is_sympy(value):
         return id(type(value)), value
     return id(value)
 

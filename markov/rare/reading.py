@@ -1,9 +1,8 @@
 """From the forms in which users give prefactors, costs and formulas to lists of moves."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
@@ -12,7 +11,7 @@ from markov.domains.functions import may_vanish
 from markov.inputs.entries import is_zero_entry
 from markov.inputs.frames import aligned
 from markov.inputs.matrices import MatrixLike, name_states, square_array
-from markov.rare.graph import Column, distinct
+from markov.rare.graph import Column, distinct, value_key
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.showing.states import State, States
@@ -27,8 +26,10 @@ if TYPE_CHECKING:
 Weight: TypeAlias = Number | tuple[Number, Number]
 """What a step function gives for a move: a formula, or a pair (prefactor, cost)."""
 
+ABSENT: Weight = (0, math.inf)
+
 _PAIRS = (tuple, list)
-_PLAIN = (Fraction, int, float)
+_MOST_ADDRESSES = 4096
 
 
 def read_costs(graph: CostGraph) -> Column[Cost]:
@@ -91,16 +92,32 @@ def _by_name(given: Number | MatrixLike, names: Names) -> tuple[Mapping[tuple[St
     return by_pairs(given, names) if isinstance(given, Mapping) and not is_scipy(given) else None
 
 
-def is_absent(value: Weight) -> bool:
-    """Whether a move cannot be made. It is asked of every move, so the usual types go first."""
-    if not isinstance(value, _PAIRS):
-        return not _is_surely_not_zero(value) and is_zero_entry(value)
-    if len(value) != 2:
-        raise InputError(f"a move must be a probability or a pair (prefactor, cost), not {quote(value)}")
-    prefactor, cost = value
-    if not prefactor if type(prefactor) in _PLAIN else is_zero_entry(prefactor):
-        return True
-    return type(cost) is not int and type(cost) is not Fraction and bool(cost == math.inf)
+def weight_reader() -> Callable[[Weight], Weight]:
+    """A function that gives `ABSENT` for a move that cannot be made, and one object for all pairs that are equal.
+
+    It is called for every move. Most step functions give the same few objects again and again, so it looks for those
+    first. Each table keeps the objects whose addresses it holds.
+    """
+    by_address: dict[tuple[int, int], tuple[Weight, Weight]] = {}
+    by_value: dict[Hashable, tuple[Weight, Weight]] = {}
+
+    def read(value: Weight) -> Weight:
+        if not isinstance(value, _PAIRS):
+            return ABSENT if not _is_surely_not_zero(value) and is_zero_entry(value) else value
+        if len(value) != 2:
+            raise InputError(f"a move must be a probability or a pair (prefactor, cost), not {quote(value)}")
+        prefactor, cost = value
+        known = by_address.get((id(prefactor), id(cost)))
+        if known is None:
+            key, pair = (value_key(prefactor), value_key(cost)), (prefactor, cost)
+            known = by_value.get(key)
+            if known is None:
+                known = by_value[key] = ABSENT if is_zero_entry(prefactor) or cost == math.inf else pair, pair
+            if len(by_address) < _MOST_ADDRESSES:
+                by_address[id(prefactor), id(cost)] = known[0], pair
+        return known[0]
+
+    return read
 
 
 def _is_surely_not_zero(value: Number) -> bool:
@@ -112,7 +129,8 @@ def _is_surely_not_zero(value: Number) -> bool:
 
 def as_terms(values: Sequence[Weight]) -> tuple[Column[Number], Column[Number]] | None:
     """The prefactors and the costs, if any move is a pair. Beside pairs, a plain number has the cost 0."""
-    if not any(isinstance(value, _PAIRS) for value in values):
+    if not any(isinstance(value, tuple) for value in values):
         return None
-    pairs = [value if isinstance(value, _PAIRS) else (value, 0) for value in values]
-    return distinct([pair[0] for pair in pairs]), distinct([pair[1] for pair in pairs])
+    moves = distinct(values)
+    pairs = [value if isinstance(value, tuple) else (value, 0) for value in moves.values]
+    return distinct([pair[0] for pair in pairs])[moves.labels], distinct([pair[1] for pair in pairs])[moves.labels]

@@ -51,7 +51,7 @@ def test_metastability_of_youngs_resistances(capsys):
 def test_a_family_with_two_ends(tmp_path, capsys):
     path = tmp_path / "ends.csv"
     path.write_text("from,to,cost\na,b,1\na,c,2\n")
-    assert "no stability levels" in answer(capsys, "metastability", str(path))["summary"][0]
+    assert "no stability levels" in answer(capsys, "metastability", str(path))["summary"][1]
     assert answer(capsys, "times", str(path), "-t", "b")["start"]["exponent"] == "-inf"
     assert exit_code("times", str(path)) == 2
     assert "--target" in capsys.readouterr().err
