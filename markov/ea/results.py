@@ -69,19 +69,20 @@ class OptimalRate(Result):
         )
         return [say("The best rate of standard bit mutation that was found is {}.", found), grounds]
 
-    def tables(self) -> Sequence[Table]:
-        row = self.rate, self.rate * self.length, self.runtime.mean
-        columns = "rate", say("rate times $n$"), f"mean {self.runtime.unit}"
+    @property
+    def notes(self) -> Sequence[str]:
+        """How far the rate and the mean can be trusted."""
         if self.proven:
-            return [Table("The optimal mutation rate", columns, [row], self.runtime.notes)]
-        note = "An estimate: the rate has about five digits. The mean is that at the rate shown."
-        return [Table("The best mutation rate found", columns, [row], [note])]
+            return self.runtime.notes
+        return ["An estimate: the rate is the best one found, to about five digits. The mean is that at this rate."]
+
+    def tables(self) -> Sequence[Table]:
+        title = "The optimal mutation rate" if self.proven else "The best mutation rate found"
+        columns = "rate", say("rate times $n$"), f"mean {self.runtime.unit}"
+        return [Table(title, columns, [(self.rate, self.rate * self.length, self.runtime.mean)], self.notes)]
 
     def to_dict(self) -> dict[str, object]:
+        fields: dict[str, object]
         fields = {"rate": self.rate, "rate_times_length": self.rate * self.length, "proven": self.proven}
-        return {
-            **fields,
-            "mean": jsonable(self.runtime.mean),
-            "unit": self.runtime.unit,
-            "summary": list(self.summary()),
-        }
+        fields |= {"mean": self.runtime.mean, "unit": self.runtime.unit, "notes": self.notes, "summary": self.summary()}
+        return {name: jsonable(value) for name, value in fields.items()}

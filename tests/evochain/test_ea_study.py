@@ -56,7 +56,7 @@ def test_the_frozen_studies():
         ("--length 6 --gap 3 --offspring 2", EA(Jump(6, 3), 1, 2)),
         ("--parents 2 --offspring 2 --selection Comma --crossover-rate 0.5", EA(Jump(5), 2, 2, "comma", None, "1/2")),
         ("--exponent 2", EA(Jump(5), mutation=HeavyTailed(2))),
-        ("--mutation flip --gap 1 --lumping none", EA(OneMax(5), mutation=Flip(1))),
+        ("--flips 1 --gap 1 --lumping none", EA(OneMax(5), mutation=Flip(1))),
     ],
 )
 def test_hitting_gives_the_runtime(run, options, ea):
@@ -135,8 +135,19 @@ def test_floats_are_saved_as_they_were_meant_and_a_symbol_is_refused():
     assert not Path("symbol.toml").exists()
 
 
-def test_a_sweep_follows_the_length_with_the_rate(run):
-    pass
+def test_a_sweep(run):
+    run("sweep ea.toml --vary length=4,6,40000 --vary mutation=standard,flip --gap 1 --value mean_generations -o t.csv")
+    rows = [line.split(",") for line in Path("t.csv").read_text().splitlines()]
+    means = {(row[0], row[1]): row[2] for row in rows}
+    assert F(means["4", "standard"]) == EA(OneMax(4)).runtime().mean
+    assert F(means["6", "flip"]) == EA(OneMax(6), mutation=Flip(1)).runtime().mean
+    assert means["40000", "standard"] == ""
+
+
+def test_a_sweep_says_that_an_optimal_rate_is_an_estimate(run):
+    text = run("sweep ea.toml --vary length=25 --optimal-rate --value optimal_rate.rate")[1]
+    assert "An estimate" in text
+    assert "Exact" not in text
 
 
 def test_the_report(run):

@@ -32,10 +32,10 @@ class Keys(StudySchema):
     parents: Annotated[Whole, Option("the number mu of parents.", "N")] = 1
     offspring: Annotated[Whole, Option("the number lambda of offspring.", "N")] = 1
     selection: Annotated[Word, Option("plus or comma.", "KIND")] = "plus"
-    mutation: Annotated[Word | None, Option("standard, flip or heavy-tailed.", "KIND")] = None
-    mutation_rate: Annotated[Numeral | None, Option("that of standard mutation, such as 0.01 or 2/n.", "P")] = None
+    mutation: Word | None = None
+    mutation_rate: Annotated[Numeral | None, Option("flip each bit at this rate, such as 0.01 or 2/n.", "P")] = None
     flips: Annotated[Whole | None, Option("flip exactly K bits.", "K")] = None
-    exponent: Annotated[Numeral | None, Option("that of heavy-tailed mutation.", "B")] = None
+    exponent: Annotated[Numeral | None, Option("heavy-tailed mutation with this exponent.", "B")] = None
     crossover_rate: Annotated[Numeral, Option("the probability of uniform crossover.")] = 0
     lumping: Annotated[Word | None, Option("ones, leading-ones, columns or none.", "NAME")] = None
     unit: Annotated[Word, Option("generations or evaluations.", "UNIT", (HasRuntime,))] = "generations"

@@ -121,9 +121,7 @@ def test_the_optimal_rate_is_proven_for_short_strings():
 
 def test_every_critical_point_is_found():
     zeros = [Fraction(1, 10**9), Fraction(1, 4), Fraction(333, 1000), Fraction(1, 3), Fraction(1, 2), Fraction(99, 100)]
-    factors = [
-        fmpz_poly([-x.numerator, x.denominator]) for x in [*zeros, *zeros[1:3], Fraction(0), Fraction(1), -zeros[1]]
-    ]
+    factors = [fmpz_poly([-x.numerator, x.denominator]) for x in [*zeros, *zeros[1:3], 0, 1, -2]]
     found = unit_roots(math.prod(factors, start=fmpz_poly([1, -2, 2])))
     for root, zero in zip(found, zeros, strict=True):
         assert_close(root, zero, 1e-23)
