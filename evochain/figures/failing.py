@@ -9,12 +9,13 @@ from evochain.figures.canvas import Entry, finished, prepared
 from evochain.figures.series import decades, decimal_logarithm, listed, logarithmic, style, whole_decades
 from markov.ce.theorems import RuntimeTable, check_theorem2
 from markov.ce.theorems.failure import FAILURE
+from markov.ce.theorems.recursion import is_short
 from trees.common.errors import InputError
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
 from trees.common.wording.values import Number
 
-LENGTHS = (5, 10, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 700, 850, 1000)
+LENGTHS = (5, 10, 20, 30, 40, 50, 70, 100, 150, 200, 300, 400, 500, 700, 850, 1000)
 
 
 def failure_probability(
@@ -40,9 +41,13 @@ def failure_probability(
         raise InputError(say("there is no failure probability to draw. {}", found.summary()[-1]))
 
     ax = prepared(ax, "length $L$", r"upper bound on $P(\tau \geq L)$")
-    entries = [_curve(ax, 0, ours, "proven bound")]
-    if papers:
-        entries.append(_curve(ax, 1, papers, "from the paper\N{RIGHT SINGLE QUOTATION MARK}s (V.20)"))
+    short = {row.length for row in rows if is_short(row.length, row.elite)}
+    curves = {
+        "proven by a formula": {length: bound for length, bound in ours.items() if length not in short},
+        "from the paper\N{RIGHT SINGLE QUOTATION MARK}s (V.20)": papers,
+        "proven by a recursion": {length: bound for length, bound in ours.items() if length in short},
+    }
+    entries = [_curve(ax, index, bounds, label) for index, (label, bounds) in enumerate(curves.items()) if bounds]
     logarithmic(ax, "x", min(ours) / 1.2, max(ours) * 1.2)
     bottom = whole_decades(1.04 * decimal_logarithm(min([*ours.values(), *papers.values()])))
     ax.set_ylim(bottom, -0.04 * bottom)

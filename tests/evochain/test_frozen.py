@@ -46,6 +46,12 @@ def test_cross_entropy():
     assert study.model.hitting_cdf(2) == direct.hitting_cdf(2)
 
 
+def test_listed_rates_and_a_random_subset():
+    direct = CrossEntropy({"0": 1, "1": 0}, 3, 2, ["1/2", "1/3"], subset="random")
+    assert load(FROZEN / "rates.toml").hitting_cdf(2) == direct.hitting_cdf(2)
+    assert load_study(FROZEN / "rates.toml", smoothing="alternate(1/2, 1/t^2)").model.schedule.rate(4) == F(1, 16)
+
+
 def test_graphs():
     cut, tour, ants = (load(FROZEN / f"{name}.toml") for name in ("maxcut", "tour", "ants"))
     assert max(cut.costs.values()) - min(cut.costs.values()) == 3

@@ -179,7 +179,7 @@ class _Laws:
             places = [
                 order[np.searchsorted(codes[order], code)] for code in np.unravel_index(exponents, (base,) * ce.length)
             ]
-            chances[*places, outcome] = [float(int(count)) for count in polynomial.coeffs()]
+            chances[..., outcome][tuple(places)] = [float(int(count)) for count in polynomial.coeffs()]
         return np.array([row for (row,) in step.outcomes], dtype=object), chances / chances.sum(-1, keepdims=True)
 
     def worst_tails(self, word: Sequence[int], position: int, box: Box) -> tuple[list[Fraction], Floats]:

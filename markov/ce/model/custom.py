@@ -112,7 +112,8 @@ def _checked(rows: Sequence[BySymbol], alphabet: tuple[Hashable, ...], columns: 
     if not (isinstance(rows, Sequence) and len(rows) == len(columns) and all(isinstance(row, Mapping) for row in rows)):
         raise InputError(f"it must give a list of {len(columns)} {{symbol: frequency}}, not {quote(rows)}")
     density, exact = [], True
-    for position, (given, column) in enumerate(zip(rows, columns, strict=True), 1):
+    for position, (mapping, column) in enumerate(zip(rows, columns, strict=True), 1):
+        given: dict[Hashable, Number] = dict(mapping.items())
         if unknown := given.keys() - set(alphabet):
             raise InputError(f"it names {quote(unknown.pop())}, but the alphabet is {quote(alphabet)}")
         values = [given.get(symbol, 0) for symbol in alphabet]

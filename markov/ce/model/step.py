@@ -244,7 +244,8 @@ def _layers(marks: dict[int, int], elite: int, most: int) -> tuple[list[dict[int
 
 def _merges(outcomes: Indices) -> list[tuple[Indices, Indices]]:
     """The monomials and their outcomes in rounds. None occurs twice in a round, as `+=` would count it once."""
-    rounds, left = [], np.arange(len(outcomes))
+    rounds: list[tuple[Indices, Indices]] = []
+    left = np.arange(len(outcomes))
     while len(left):
         distinct, firsts = np.unique(outcomes[left], return_index=True)
         rounds.append((left[firsts], distinct))

@@ -18,7 +18,7 @@ WIDE = Fraction(1, 100)
 """An interval that is wider than this, and than was asked, gets an estimate."""
 MOST_RUNS = 10_000
 FEWEST_RUNS = 100
-MOST_SECONDS = 2
+MOST_SECONDS = Fraction(2)
 """Of estimated work, and at most a fifth of a budget."""
 
 _ENTRIES_A_SECOND = 5 * 10**7

@@ -6,7 +6,8 @@ of each bit is at least a when its turn comes, and each step fills the elite wit
     P(tau >= L) <= sum_(t=1..L-1) exp(-2 N_b (1/2 - a)^2 / (t rho^2))
                    + sum_(t=0..L-2) exp(-N KL((N_b - 1)/N, v_t)) + (1 - v_(L-1))^N,
 
-where v_t = prod_(m=0..t) (1 - (1 - a) d^m). docs/proofs/wu-kolonko.md has the proof.
+where v_t = prod_(m=0..t) (1 - (1 - a) d^m). docs/proofs/wu-kolonko.md has the proof. For short strings `recursion`
+does far better.
 """
 
 from collections.abc import Callable, Iterable
@@ -17,6 +18,7 @@ from operator import mul
 from flint import arb
 
 from markov.ce.certified import Interval
+from markov.ce.theorems.recursion import is_short, recursive_bound
 from markov.domains.balls import ends, exp_ends, log_rest, probability_ball
 from trees.common.balls import precision
 from trees.common.wording.sentences import say
@@ -35,11 +37,14 @@ def failure_bound(length: int, samples: int, elite: int, rate: Value) -> Interva
         rho = probability_ball(rate)
         powers = list(accumulate(repeat(1 - rho, length - 1), mul, initial=arb(1)))
         never_a_one = samples * _total(log_rest(power / 2) for power in powers)
-        # Whatever is drawn, each frequency stays above d^t/2. That is the better bound at the smallest L.
+        # Whatever is drawn, each frequency stays above d^t/2.
         never_by_luck = samples * _total(log_rest((power / 2) ** length) for power in powers)
         bit_by_bit = _least(lambda floor: _some_step_fails(samples, elite, rho, powers, arb(floor)))
         upper = min(ends(bit_by_bit)[1], exp_ends(never_by_luck)[1], Fraction(1))
-        return Interval(max(exp_ends(never_a_one)[0], Fraction(0)), upper, FAILURE, ["Proven, in ball arithmetic."])
+        lower = max(exp_ends(never_a_one)[0], Fraction(0))
+    if is_short(length, elite):
+        upper = min(upper, recursive_bound(length, samples, elite, rate))
+    return Interval(lower, upper, FAILURE, ["Proven, with all rounding bounded."])
 
 
 def _total(terms: Iterable[arb]) -> arb:

@@ -23,6 +23,7 @@ from markov.ce.model.schedules import Smoothing, as_schedule
 from markov.ce.results import roughly
 from markov.ce.simulation.runs import simulate
 from markov.ce.theorems.failure import FAILURE, failure_bound, papers_bound
+from markov.ce.theorems.recursion import MOST_ELITE, MOST_LENGTH
 from markov.domains.balls import exp_ends, log_rest, probability_ball
 from markov.problems import LeadingOnes
 from markov.problems.rationals import as_fraction
@@ -148,7 +149,12 @@ class RuntimeTable(Result):
     def _bounds(self) -> Table:
         rows = [(*row[:3], _up(row.failure.upper), _up(row.papers_bound)) for row in self.rows if row.failure]
         columns = (say("$L$"), say("$N$"), say("$N_b$"), "proven bound", "the paper's (V.20)")
-        note = "Both are evaluated in ball arithmetic and rounded up. A bound of 1 says nothing."
+        note = say(
+            "Both are rounded up, and a bound of 1 says nothing. Up to $L = {}$ and $N_b = {}$ ours comes from a "
+            "recursion, and beyond from a formula that is less sharp.",
+            MOST_LENGTH,
+            MOST_ELITE,
+        )
         return Table(say("Upper bounds on {}", FAILURE), columns, rows, [note])
 
     def to_dict(self) -> dict[str, Any]:

@@ -276,6 +276,15 @@ def test_density_paths_obey_their_schedules():
     assert [row[3] for row in figures.data(ax).rows] == paths.ravel().tolist()
 
 
+def test_the_failure_probability_falls_far_below_the_float_range():
+    ax = draw(figures.failure_probability, "1/2", [3, 50, 100, 1000])
+    ours, papers = ax.lines
+    assert list(ours.get_xdata()) == [50, 100, 1000]
+    assert list(ours.get_ydata() < [-5, -17, -550]) == [True] * 3
+    assert list(papers.get_ydata()) == [0, 0, 0]
+    assert ax.get_ylim()[0] < min(ours.get_ydata())
+
+
 def test_the_success_rate_keeps_exact_estimated_and_undefined_apart():
     ax = draw(figures.success_rate, "1/2", [3, 4, 12], runs=50)
     assert curve(ax, "exact")[:, 0] == pytest.approx([4, 0.99988], abs=1e-5)

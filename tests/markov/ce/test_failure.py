@@ -10,7 +10,8 @@ from flint import arb
 
 from markov.ce import CrossEntropy, Interval, LeadingOnes
 from markov.ce.theorems import check_theorem2, kappa
-from markov.ce.theorems.failure import _at_most, failure_bound
+from markov.ce.theorems.failure import _at_most, _some_step_fails, failure_bound
+from trees.common.balls import precision
 
 
 @pytest.mark.parametrize("rho", [Fraction(1, 10), Fraction(1, 2), Fraction(1)])
@@ -21,11 +22,25 @@ def test_the_interval_holds_the_exact_value(length, samples, elite, rho):
 
 
 @pytest.mark.parametrize(
-    ("length", "samples", "elite", "rho"), [(15, 900, 80, 0.5), (20, 2000, 300, 1), (25, 4000, 170, 0.5)]
+    ("length", "samples", "elite", "rho"), [(6, 20, 2, 0.5), (10, 60, 3, 0.9), (15, 60, 6, 0.5), (20, 100, 10, 1)]
 )
-def test_a_bound_that_says_something_is_above_the_simulated_value(length, samples, elite, rho):
+def test_the_bound_is_above_the_simulated_value_where_runs_often_fail(length, samples, elite, rho):
     runs = CrossEntropy(LeadingOnes(length), samples, elite, rho).simulate(length - 1, 2000, paths=0)
-    assert 1 - runs.hitting_cdf[length - 1].value <= failure_bound(length, samples, elite, rho).upper < 0.9
+    assert 0.02 < 1 - runs.hitting_cdf[length - 1].lower <= failure_bound(length, samples, elite, rho).upper < 0.9
+
+
+@pytest.mark.parametrize("rho", [Fraction(1, 2), Fraction(1)])
+def test_the_formula_alone_is_above_the_exact_value(rho):
+    exact = 1 - CrossEntropy(LeadingOnes(2), 60, 12, rho).hitting_cdf(1, floats=True)[1]
+    with precision(128):
+        powers = [arb(1), arb(float(1 - rho))]
+        found = [_some_step_fails(60, 12, arb(float(rho)), powers, arb(floor)) for floor in (0.05, 0.15, 0.25, 0.4)]
+    assert exact <= float(min(each.upper() for each in found)) < 0.1
+
+
+def test_the_recursion_falls_from_the_smallest_lengths_on():
+    bounds = [row.failure.upper for row in check_theorem2("1/2", [5, 6, 10, 20], runs=None).rows]
+    assert all(bound < most for bound, most in zip(bounds, [3e-3, 3e-4, 1e-6, 1e-14], strict=True))
 
 
 def test_each_column_of_the_elite_dominates_a_binomial():
