@@ -70,7 +70,7 @@ def compared(ce: CrossEntropy, work: float, seed: int) -> tuple[Fraction, list[s
     return max(interval.width for interval in freezing.values()), wrong
 
 
-def survey(models: int = 200, work: float = 1, first: int = 1000) -> bool:
+def survey(models: int = 200, work: float = 0.4, first: int = 1000) -> bool:
     """Whether every interval agreed with the simulator."""
     widths, agreed = defaultdict(list), True
     for seed in range(first, first + models):

@@ -83,7 +83,7 @@ def _moved(frequencies: Floats, elite: int, rho: arb) -> Floats:
 
 def _place(values: Floats) -> Indices:
     """That of the next point below."""
-    return np.minimum(np.ceil(-_PER_HALVING * np.log2(values + _TINY)), _LOST).astype(int)
+    return np.asarray(np.minimum(np.ceil(-_PER_HALVING * np.log2(values + _TINY)), _LOST), dtype=int)
 
 
 def _neutral_laws(length: int, elite: int, rho: arb) -> list[Floats]:
@@ -94,4 +94,4 @@ def _neutral_laws(length: int, elite: int, rho: arb) -> list[Floats]:
     laws = [np.asarray(points == 0.5, dtype=float)]
     while len(laws) < length:
         laws.append(np.bincount(targets.ravel(), (laws[-1][:, None] * chances).ravel(), len(points)))
-    return [np.bincount(_place(points * (1 - _SAFETY)), law, _LOST + 1) for law in laws]
+    return [np.bincount(_place(points * (1 - _SAFETY)), law, _LOST + 1).astype(float) for law in laws]

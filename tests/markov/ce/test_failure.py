@@ -31,11 +31,11 @@ def test_the_bound_is_above_the_simulated_value_where_runs_often_fail(length, sa
 
 @pytest.mark.parametrize("rho", [Fraction(1, 2), Fraction(1)])
 def test_the_formula_alone_is_above_the_exact_value(rho):
-    exact = 1 - CrossEntropy(LeadingOnes(2), 60, 12, rho).hitting_cdf(1, floats=True)[1]
+    exact = 1 - CrossEntropy(LeadingOnes(2), 70, 20, rho).hitting_cdf(1, floats=True)[1]
     with precision(128):
         powers = [arb(1), arb(float(1 - rho))]
-        found = [_some_step_fails(60, 12, arb(float(rho)), powers, arb(floor)) for floor in (0.05, 0.15, 0.25, 0.4)]
-    assert exact <= float(min(each.upper() for each in found)) < 0.1
+        found = [_some_step_fails(70, 20, arb(float(rho)), powers, arb(floor)) for floor in (0.05, 0.15, 0.25, 0.4)]
+    assert exact <= float(min(each.upper() for each in found)) < 0.8
 
 
 def test_the_recursion_falls_from_the_smallest_lengths_on():

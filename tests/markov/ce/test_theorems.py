@@ -146,8 +146,10 @@ def test_theorem_2_up_to_thirty_bits():
     assert "is 0 for L = 3," in table.summary()[1]
     assert isinstance(table.rows[1].probability, Fraction)
     assert table.rows[1].probability in CrossEntropy(LeadingOnes(4), 32, 1, "1/2").simulate(3).hitting_cdf[3]
-    assert isinstance(table.rows[3].probability, Estimate)
-    assert table.rows[3].probability.lower > 0.95
+    assert isinstance(table.rows[2].probability, Estimate)
+    assert table.rows[2].probability.lower > 0.95
+    assert isinstance(table.rows[3].probability, Interval)
+    assert 1 - table.rows[3].probability.lower < 1e-20
     assert json.loads(json.dumps(table.to_dict()))["rows"][3]["elite"] == 172
 
 
