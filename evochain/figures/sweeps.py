@@ -64,7 +64,8 @@ def sweep(found: Sweep, value: str | None = None, *, ax: Axes | None = None) -> 
         line.set_markevery(max(len(lines[0].x) // 25, 1))  # A point between two gaps has no line.
     entries = entries if others else []
     if bars:
-        entries.append((ax.vlines(x, bars[0], bars[1], color=GREY, linewidth=0.7, zorder=1), "interval"))
+        meaning = "interval" if last == "value" else "interval, with its middle"
+        entries.append((ax.vlines(x, bars[0], bars[1], color=GREY, linewidth=0.7, zorder=1), meaning))
     refused = np.array([bool(point.refused) for point in found.points])
     infinite = np.array([cell == math.inf for cell in cells])
     for marked, height, marker, label in (refused, 0.03, "x", "refused"), (infinite, 0.97, "^", "infinite"):
