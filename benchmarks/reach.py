@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from benchmarks import eda
 from benchmarks.harness import peak_gigabytes
 from markov import Chain
 from markov.ce import CrossEntropy, OneMax
@@ -53,9 +54,10 @@ ROWS: dict[str, tuple[Callable[..., Any], dict[str, int], dict[str, int]]] = {
     "Dense costs: W": (lambda n: virtual_energies(dense(n)), {"n": 20_000}, {"n": 21_000}),
     "Cross-entropy, N_b = 5: exact P(tau <= T)": (
         lambda L, N, T: CrossEntropy(OneMax(L), N, 5, "1/2").hitting_cdf(T),
-        {"L": 4, "N": 50, "T": 2},
-        {"T": 3},
+        {"L": 4, "N": 50, "T": 3},
+        {"T": 4},
     ),
+    **eda.ROWS,
 }
 
 

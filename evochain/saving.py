@@ -22,7 +22,8 @@ def save_study(ga: object, path: PathLike, *, title: str = "", **parameters: Num
     """Write a model and its parameters as a study, atomically. What the file could not hold is refused.
 
     Args:
-        ga: A `GeneticAlgorithm`, an `EA`, or another model whose specification can write it.
+        ga: A `GeneticAlgorithm`, an `EA`, a `CrossEntropy`, a `CompactGA`, or another model
+            whose specification can write it.
         path: The file, which should end in .toml.
         title: The study's title.
         **parameters: Its other keys, such as `lam`, `beta`, `mu` and `horizon`. A float is written as the

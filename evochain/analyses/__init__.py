@@ -14,5 +14,6 @@ QUESTIONS = {
     "critical-population": "Find the least M from which a GA's stable populations are optimal, within reach.",
     "hitting": "Give the probability of reaching the targets, and the mean, variance and quantiles of the time.",
     "mixing": "Give the mixing time and the spectral gap of a chain, or its slowest rates.",
+    "fixation": "Give the time until a frequency freezes or reaches its margin: genetic drift.",
 }
 """Each is a command, and the `QUESTION` of the module with its name, in which a hyphen is an underscore."""

@@ -229,11 +229,15 @@ def _by_ability(subject: Subject, settings: HittingSettings) -> Overview:
 
 def hitting_section(subject: HasRuntime | HasChain, settings: HittingSettings, reach: Reach | None = None) -> Section:
     """The answer of `hitting`, and the distribution of the time from the start."""
-    part = section("hitting", "Hitting times", partial(hitting, subject, settings), reach=reach)
+    return with_its_law(section("hitting", "Hitting times", partial(hitting, subject, settings), reach=reach))
+
+
+def with_its_law(part: Section) -> Section:
+    """A section on a time, with the figure of its distribution if it has one."""
     if isinstance(part.found, Gap) or part.found.runtime is None:
         return part
     law = drawing("runtime_distribution", "the law of the hitting time", part.found.runtime, seconds=2 * PATIENCE)
-    return replace(part, drawings=[law])
+    return replace(part, drawings=[*part.drawings, law])
 
 
 def stationary_section(subject: HasLongRun | HasChain, settings: HittingSettings) -> Section:

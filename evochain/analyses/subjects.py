@@ -19,10 +19,11 @@ from trees.common.errors import InputError
 if TYPE_CHECKING:
     from markov import Law, RareChain, RareRates
     from markov.continuous import AnyChain
+    from markov.results.times import HittingTime
     from trees import Energies
     from trees.common.showing.results import Result
     from trees.common.showing.states import State
-    from trees.common.wording.values import Value
+    from trees.common.wording.values import Number, Value
 
 
 class MissingParameter(InputError):
@@ -203,4 +204,28 @@ class HasLongRun(Subject):
 
         Args:
             floats: Whether to compute in floats where an exact value could be had.
+        """
+
+
+class HasFrequencies(Subject):
+    """It draws its solutions from frequencies, whose drift answers `fixation`."""
+
+    @abstractmethod
+    def fixation_time(self, locus: int | str, border: Number | None, floats: bool) -> HittingTime | None:
+        """The time until a frequency is at the border, or None if it is to be simulated.
+
+        Args:
+            locus: A position, counted from 1; or "any" or "all".
+            border: A distance from 0 and 1 that counts instead of the margin.
+            floats: Whether to compute in floats where an exact value could be had.
+        """
+
+    @abstractmethod
+    def simulate_fixation(self, locus: int | str, border: Number | None, steps: int) -> Result:
+        """Its estimates.
+
+        Args:
+            locus: As for `fixation_time`.
+            border: Likewise.
+            steps: The last step of a run.
         """

@@ -9,5 +9,6 @@ MODELS: list[Specification] = [
     ga.SPECIFICATION,
     ce.CROSS_ENTROPY,
     ce.ANTS,
+    ce.COMPACT_GA,
     ea.SPECIFICATION,
 ]

@@ -123,8 +123,9 @@ class Document:
             if key not in known:
                 raise InputError(f"{key.replace('_', '-')} does not apply to {kind}")
         for name, table in self.data.items():
-            for key in set(known) & table.keys() if isinstance(table, dict) and name in known else ():
-                if key not in ("length", "gap", "visibility"):
+            if isinstance(table, dict) and name in known:
+                own = {"length", "gap", "visibility", *(("k", "seed") if "problem" in table else ())}
+                for key in set(known) & table.keys() - own:
                     raise InputError(f"{self.place(key)}{key} stands inside [{name}]; move it above the first table")
         return validated(schema, data | dict(self.overrides), self.place)
 

@@ -8,20 +8,26 @@ from typing import TYPE_CHECKING
 from markov.ce import certified
 from markov.ce.certified import FreezeProbabilities, Interval
 from markov.ce.exact import horizon as finite
-from markov.ce.exact.absorption import Absorption
-from markov.ce.exact.chains import DensityChain, finite_chain
+from markov.ce.exact.absorption import Absorption, Runtime
+from markov.ce.exact.chains import DensityChain, finite_chain, within_reach
+from markov.ce.exact.fixation import fixation_time
 from markov.ce.grid import GridChain, discretize
+from markov.ce.model.border import Border, Locus
 from markov.ce.model.custom import CustomUpdate, UpdateFunction
 from markov.ce.model.definition import Model, Start
 from markov.ce.model.rules import SUBSETS, UpdateRule, Weight
 from markov.ce.model.schedules import Smoothing
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.simulation.beside import freezing_with_estimates, reach_with_estimate
+from markov.ce.simulation.fixation import simulate_fixation
+from markov.ce.simulation.plan import Plan
 from markov.ce.simulation.runs import Simulation, simulate
+from markov.ce.simulation.times import SimulatedTime
 from markov.problems import BitProblem, CostTable, Problem
 from markov.problems.paths import Path, Paths, Visibility
 from markov.problems.tables import BySymbol, PerWord
 from markov.problems.words import in_order
+from markov.results.times import StepCount
 from trees.common.errors import InputError
 from trees.common.wording.text import quote
 from trees.common.wording.values import Number
@@ -135,6 +141,31 @@ class CrossEntropy(Model):
         """
         return finite_chain(self, floats)
 
+    def runtime(self, *, floats: bool = False) -> Runtime:
+        """tau, for rho = 1. It is exact if the model is and that takes seconds at most, and says so if it is not.
+
+        Args:
+            floats: Give up exactness for speed.
+
+        >>> from markov.ce import OneMax
+        >>> round(CrossEntropy(OneMax(8), 4, 2, 1, margin=0.125).runtime().mean, 4)
+        10.6053
+        """
+        return within_reach(lambda floats: finite_chain(self, floats), lambda chain: chain.tau, floats)
+
+    def fixation_time(self, locus: Locus = 1, border: Number | None = None, *, floats: bool = False) -> StepCount:
+        """For rho = 1, the number of steps until a frequency is at the margin, or without one at 0 or 1.
+
+        Args:
+            locus: Which position, counted from 1; or "any" or "all".
+            border: A distance from 0 and 1 that counts instead of the margin.
+            floats: Give up exactness for speed.
+
+        >>> CrossEntropy({"0": 0, "1": 0}, 2, 2, 1).fixation_time().mean
+        Fraction(2, 1)
+        """
+        return fixation_time(self, Border.read(self, locus, border), floats)
+
     def absorption(self, *, floats: bool = False) -> Absorption:
         """For rho = 1, where the density is absorbed and after how long.
 
@@ -200,6 +231,31 @@ class CrossEntropy(Model):
         True
         """
         return simulate(self, steps, runs, seed, confidence, paths)
+
+    def simulate_fixation(
+        self,
+        steps: int,
+        runs: int = 1000,
+        seed: int = 0,
+        *,
+        locus: Locus = 1,
+        border: Number | None = None,
+        confidence: Number = 0.95,
+    ) -> SimulatedTime:
+        """Estimates of the time until a frequency freezes or reaches the margin, at any rate.
+
+        Args:
+            steps: The last step t of a run.
+            runs: How many runs there are.
+            seed: The seed of the random numbers.
+            locus: As for `fixation_time`.
+            border: Likewise. A changing rate without a margin needs it.
+            confidence: The level of each interval, in (0, 1).
+
+        >>> 2 in CrossEntropy({"0": 0, "1": 0}, 2, 2, 1).simulate_fixation(50).mean
+        True
+        """
+        return simulate_fixation(self, Border.read(self, locus, border), Plan.read(steps, runs, seed, confidence))
 
     def verify(self) -> WuKolonkoVerdict:
         """What Wu and Kolonko's theorems claim for this model, beside the true values.

@@ -20,11 +20,14 @@ import numpy as np
 from markov.ce.certified import Interval
 from markov.ce.certified.limits import freezing_within, reach_within
 from markov.ce.estimates import Estimate, FreezeEstimates
-from markov.ce.exact.chains import MEAN, MOST_MOVES, MOST_STATES, DensityChain, Rounding, carried
+from markov.ce.exact.chains import MEAN, DensityChain
+from markov.ce.exact.explored import MOST_MOVES, MOST_STATES, Explored
+from markov.ce.exact.explorer import Rounding
+from markov.ce.exact.symmetry import Blocks
 from markov.ce.model.definition import Model, most_outcomes
 from markov.ce.model.schedules import rational_rate
 from markov.ce.model.step import Row
-from markov.ce.results import REACH, RUNTIME, MeanDensity, dead_end_note
+from markov.ce.results import ALL_OPTIMAL, REACH, RUNTIME, MeanDensity, dead_end_note
 from markov.domains import WIDE, Wide
 from markov.problems.rationals import logarithm
 from trees.common.containers.arrays import Floats
@@ -73,6 +76,10 @@ class GridChain(DensityChain):
         super().__init__(ce, WIDE, _rounding(ce, grid))
         self.grid, self._least = grid, least_grid(ce)
 
+    def _build(self, blocks: Blocks, missing: bool, solved: bool) -> Explored:
+        _require_small(self._ce, self.grid, blocks)
+        return super()._build(blocks, missing, solved)
+
     def estimate(self, quantity: Callable[[DensityChain], Value], name: str = "value") -> Estimate:
         """Any number that is computed from a grid chain, with its estimated error.
 
@@ -101,6 +108,8 @@ class GridChain(DensityChain):
 
     def runtime(self) -> Estimate:
         """E[tau] in steps of N samples, which is finite only with a margin."""
+        if self._ce.problem.is_flat():
+            return Estimate(0.0, 0.0, 0.0, RUNTIME, [ALL_OPTIMAL])
         if not self._ce.margin:
             return Estimate(math.inf, math.inf, math.inf, RUNTIME, ["Without a margin the optimum may be missed."])
         estimate = self.estimate(lambda chain: chain.hitting_time().mean, RUNTIME)
@@ -114,8 +123,9 @@ class GridChain(DensityChain):
 
     @cached_property
     def error(self) -> float:
-        """The estimated error of the density's first two moments at any time."""
-        return self._compare(partial(_moments, rate=rational_rate(self._ce.schedule.constant)))[1]
+        """The estimated error of the density's first two moments, at any time until the start is long forgotten."""
+        steps = min(math.ceil(20 / rational_rate(self._ce.schedule.constant)), _MOST_STEPS_COMPARED)
+        return self._compare(lambda chain: chain.moments(steps))[1]
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
@@ -169,7 +179,7 @@ def discretize(ce: Model, grid: int) -> GridChain:
     if ce.schedule.constant is None:
         raise InputError(f"a grid needs a constant smoothing rate, not {ce.schedule}")
     chain = GridChain(ce, as_integer(grid, "the grid", 1))
-    _ = chain.states
+    chain.build()
     return chain
 
 
@@ -182,24 +192,22 @@ def _beside(found: Value, proven: Interval, name: str, notes: Sequence[str]) -> 
     return Estimate(value, max(value - error, 0.0), min(value + error, 1.0), name, notes)
 
 
+def _steps(ce: Model, grid: int) -> int:
+    return math.ceil(grid * (1 - len(ce.alphabet) * ce.margin))
+
+
 def _rounding(ce: Model, grid: int) -> Rounding:
-    size = len(ce.alphabet)
-    steps = math.ceil(grid * (1 - size * ce.margin))
+    return partial(round_row, steps=_steps(ce, grid), margin=ce.margin)
+
+
+def _require_small(ce: Model, grid: int, blocks: Blocks) -> None:
+    size, steps = len(ce.alphabet), _steps(ce, grid)
     # Only part of a grid is reachable, and the search counts that. A grid far past the limit is not even tried.
     choices = [len(set(symbols)) for symbols in zip(*ce.space.words, strict=True)][: 1 if ce.shared else None]
-    points, rho = math.prod(math.comb(steps + k - 1, k - 1) for k in choices), rational_rate(ce.schedule.constant)
+    points, rho = blocks.count([math.comb(steps + k - 1, k - 1) for k in choices]), rational_rate(ce.schedule.constant)
     # Where the updates of a whole row overlap, every point is reached. Half the rows or more then split in rounding.
     filled = ce.unrestricted and ce.rule.plain and (1 - rho) * ce.elite >= (size - 1) * rho
     if filled and points * most_outcomes(ce) * 7**ce.length > MOST_MOVES * 5**ce.length:
         raise TooLargeError(say("a grid of {} has more than {:,} moves. {}", grid, MOST_MOVES, _COARSER))
     if points > MOST_STATES * (1 if filled else 4) and rho != 1:
         raise TooLargeError(say("a grid of {} spans more than {:,} densities. {}", grid, MOST_STATES, _COARSER))
-    return partial(round_row, steps=steps, margin=ce.margin)
-
-
-def _moments(chain: DensityChain, rate: Fraction) -> Floats:
-    """The mean and the mean square of each entry of Pi_1, Pi_2, ... until the start is long forgotten."""
-    entries, steps = Wide.of(chain.densities).to_floats(), min(math.ceil(20 / rate), _MOST_STEPS_COMPARED)
-    powers, start = np.hstack([entries, entries**2]), np.eye(1, len(chain.states))[0]
-    laws = carried(chain.stored, start, "Comparing grids", steps)
-    return np.array([np.tensordot(law[: len(entries)], powers, 1) for law in laws])

@@ -32,6 +32,8 @@ OPTIMUM = "optimum"
 DEAD_END = "dead end"
 """The state of a run in which a draw met 0/0."""
 
+FIRST_HIT = "The first step that samples an optimum"
+ALL_OPTIMAL = "Every solution is optimal, so the first sample holds an optimum."
 CDF = say("$P(tau <= t)$")
 REACH = say("$P(tau < inf)$")
 RUNTIME = say("$E[tau]$")

@@ -12,7 +12,7 @@ import numpy as np
 
 from markov.ga.fitness import Fitness, FitnessSource
 from markov.ga.populations import genotypes
-from markov.problems import BitProblem, Jump, LeadingOnes, Needle, OneMax, Plateau, Trap
+from markov.problems import BitProblem, LeadingOnes
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.wording.text import quote
@@ -21,9 +21,6 @@ from trees.numbers.scalars import as_integer, public
 
 MOST_LENGTH = 30_000
 MOST_TABLE_LENGTH = 14
-
-_OF_ONES = (OneMax, Needle, Trap, Jump, Plateau)
-"""Only these very classes: a subclass may score in another way."""
 
 
 @dataclass(frozen=True, init=False)
@@ -114,9 +111,9 @@ def read_landscape(problem: Objective, length: int | None, default: Number | Non
         given = {f"{ones} ones": value for ones, value in enumerate(problem.values)}
         values, levels = _ranked(FitnessSource(given.__getitem__, None, length, None), tuple(given))
         return Landscape(length, values, by_ones=levels)
-    if type(problem) in _OF_ONES:
-        staircase = np.lib.stride_tricks.sliding_window_view(np.repeat(np.arange(2, dtype=np.int8), length), length)
-        scores, levels = np.unique(problem.scores(staircase), return_inverse=True)
+    by_ones = problem.scores_by_ones()
+    if by_ones is not None:
+        scores, levels = np.unique(by_ones, return_inverse=True)
         return Landscape(length, tuple(map(Fraction, scores.tolist())), by_ones=levels)
     if type(problem) is LeadingOnes and length > 1:
         return Landscape(length, tuple(map(Fraction, range(length + 1))), leading=True)

@@ -4,7 +4,7 @@ Every `Problem` has a cost, which cross-entropy minimises. A `BitProblem` also h
 maximises.
 """
 
-from markov.problems.bits import NK, BitProblem, Jump, LeadingOnes, Needle, OneMax, Plateau, Trap, named_problem
+from markov.problems.bits import NK, BitProblem, Flat, Jump, LeadingOnes, Needle, OneMax, Plateau, Trap, named_problem
 from markov.problems.graphs import MaxCut, Tour
 from markov.problems.problem import Problem
 from markov.problems.tables import CostTable
@@ -13,6 +13,7 @@ __all__ = [
     "NK",
     "BitProblem",
     "CostTable",
+    "Flat",
     "Jump",
     "LeadingOnes",
     "MaxCut",

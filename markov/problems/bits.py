@@ -67,6 +67,20 @@ class BitProblem(WholeCostProblem):
         score = int(self.scores(np.array([self._word(bits)]))[0])
         return score if self.unit == 1 else self.unit * score
 
+    def scores_by_ones(self) -> Indices | None:
+        """The scores of the strings with 0..L ones, in units, if nothing but that number is known to count.
+
+        >>> Trap(3).scores_by_ones().tolist(), LeadingOnes(3).scores_by_ones()
+        ([2, 1, 0, 3], None)
+        """
+        if type(self) not in _OF_ONES:  # A subclass may score in another way.
+            return None
+        return self.scores(np.arange(self.length + 1)[:, np.newaxis])
+
+    def is_flat(self) -> bool:
+        scores = self.scores_by_ones()
+        return super().is_flat() if scores is None else bool((scores == scores[0]).all())
+
     def cost_of_bits(self, bits: str) -> Cost:
         """The cost of a string.
 
@@ -129,6 +143,24 @@ class Needle(BitProblem):
 
     def scores(self, words: Indices) -> Indices:
         return np.where(_ones(words) == self.length, 1, 0)
+
+
+class Flat(BitProblem):
+    """Every string scores 0, so that only genetic drift is at work.
+
+    Args:
+        length: The number L of bits.
+
+    >>> Flat(2)("01"), len(Flat(2).space.optima)
+    (0, 4)
+    """
+
+    @property
+    def ceiling(self) -> int:
+        return 0
+
+    def scores(self, words: Indices) -> Indices:
+        return np.zeros(len(words), dtype=np.int64)
 
 
 class Trap(BitProblem):
@@ -240,10 +272,14 @@ def _thousandths(seed: int, locus: int, bits: str) -> int:
     return int(1000 * random.Random(f"{seed:x} {locus} {bits}").random())
 
 
+_OF_ONES = (OneMax, Needle, Flat, Trap, Jump, Plateau)
+"""They read a word only through its sum."""
+
 PROBLEMS: dict[str, type[BitProblem]] = {
     "onemax": OneMax,
     "leadingones": LeadingOnes,
     "needle": Needle,
+    "flat": Flat,
     "trap": Trap,
     "jump": Jump,
     "plateau": Plateau,

@@ -94,7 +94,8 @@ class Tour(WholeCostProblem):
         for place, (given, what) in enumerate(terms):
             if visibility and place % (size + 1) and lengths[place] <= 0:
                 raise InputError(f"{what} is {quote(given)}, but a visibility of 1/distance needs it positive")
-        self._lengths = wholes.reshape(size, size)
+        self.distances = tuple(tuple(lengths[first : first + size]) for first in range(0, size**2, size))
+        self.visibility, self._lengths = bool(visibility), wholes.reshape(size, size)
         desire = np.array([1 / d if visibility and d else Fraction(1) for d in lengths]).reshape(size, size)
         self._desire = desire[:, 1:]
         self._log_desire = np.vectorize(logarithm)(self._desire)

@@ -56,6 +56,9 @@ class Paths(WholeCostProblem):
         terms = [(graph[k][l].get("weight", 1), f"the length of {quote((k, l))}") for k, l in arcs]
         lengths, wholes = self._read_terms(terms, optimum)
         desire = [self._visibility(graph, arc, d, visibility) for arc, d in zip(arcs, lengths, strict=True)]
+        self.arc_lengths, self.visibility = dict(zip(arcs, lengths, strict=True)), visibility is not False
+        self.plain = cost is None and (visibility is None or isinstance(visibility, bool))
+        """Whether the cost is the length, and the visibility 1/length or none."""
         self.alphabet = tuple(arcs) if self.tour else (*arcs, STOP)
         self.length, self.padding = (len(self.nodes), None) if self.tour else (len(self.nodes) - 1, len(arcs))
         self._cost, self._lengths = cost, np.append(wholes, np.zeros(1, wholes.dtype))

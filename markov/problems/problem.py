@@ -102,6 +102,13 @@ class Problem(ABC):
         """Whether the solutions are listed, and so checked, as soon as a model is built."""
         return (self.count() or len(self.alphabet) ** self.length) <= _SMALL
 
+    def is_flat(self) -> bool:
+        """Whether all solutions are known to cost the same, which is False if they cannot be listed."""
+        try:
+            return len(self.space.levels) == 1
+        except TooLargeError:
+            return False
+
     def require_shape(self, alphabet: Iterable[Hashable] | None, length: int | None) -> None:
         """Refuse an alphabet or a length that is given beside the problem and is not its own.
 
@@ -252,8 +259,8 @@ class Space:
         self.levels = tuple(map(tuple, levels))
         self.optima = tuple(self.solutions[index] for index in self.levels[0])
         self.least = least_costs[0]
-        if len(levels) == 1:
-            raise InputError(f"all solutions are optimal: every feasible one costs {quote(public(self.least))}")
+        if len(self.words) == 1:
+            raise InputError(f"there is nothing to choose: {quote(self.solutions[0])} is the only feasible solution")
         if problem.least is not None and not problem.attains(self.least):
             given, found = quote(public(problem.least)), quote(public(self.least))
             raise InputError(f"the optimum is given as {given}, but the least cost is {found}")

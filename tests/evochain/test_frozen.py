@@ -112,3 +112,10 @@ def test_chain_in_continuous_time(name):
 @pytest.mark.parametrize("name", ["rare-rates.csv", "rare-rates.json", "rates-in-eps.json"])
 def test_family_of_rates(name):
     assert load(FROZEN / name).at(eps="1/10").rate("b", "a") == F(3, 10)
+
+
+def test_compact_ga():
+    study = load_study(FROZEN / "cga.toml")
+    assert (study.title, study.horizon, study.runs, study.seed) == ("Format 1", 40, 100, 7)
+    assert (study.model.K, study.model.margin) == (6, F(1, 6))
+    assert float(study.model.runtime().mean) == pytest.approx(3.1936876390872833, rel=1e-14)

@@ -1,1 +1,1 @@
-"""The cross-entropy method and ant colonies: two kinds of study file, and one kind of study."""
+"""The cross-entropy method, ant colonies and the compact GA: their study files, and what their studies answer."""

@@ -1,4 +1,4 @@
-"""The study files of the cross-entropy method and of an ant colony."""
+"""The study files of the cross-entropy method, of an ant colony and of the compact GA."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from evochain.analyses.options import Option
-from evochain.analyses.subjects import HasLongRun, HasRuntime
+from evochain.analyses.subjects import HasFrequencies, HasLongRun, HasRuntime
 from evochain.files.schema import Schema
+from evochain.models.ce.compact import CompactStudy
 from evochain.models.ce.study import CEStudy
+from evochain.models.ce.writing import write_ants, write_ce, write_compact
 from evochain.models.specification import Specification
 from evochain.studies.document import Document, Flag, Numeral, Numerals, StudySchema, Whole, Word
 from evochain.studies.graphs import read_distances, read_graph
@@ -24,6 +26,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _SOLVING = (HasRuntime, HasLongRun)
+_RUNS, _SEED = "simulate this many runs.", "the seed of the simulation."
+_MARGIN = Option("the least probability of a symbol.")
+_LENGTH = Option("with a named problem, the number of bits L.", "L")
+_HORIZON = "the last t of P(tau <= t), or the steps to simulate."
 _ELITE = Option("the size N_b of the elite.", "N")
 _RATE = Option("rho: a number, a formula in t, alternate(A, B) or a list [A, B, C].", "RHO")
 
@@ -38,19 +44,17 @@ class _Common(StudySchema):
     start: Any = None
     subset: Annotated[Word | None, Option("best or random: the solutions that a step learns from.", "KIND")] = None
     weight: Any = None
-    margin: Annotated[Numeral | None, Option("the least probability of a symbol.")] = None
-    horizon: Annotated[Whole | None, Option("the last t of P(tau <= t), or the steps to simulate.", "T", _SOLVING)] = (
-        None
-    )
+    margin: Annotated[Numeral | None, _MARGIN] = None
+    horizon: Annotated[Whole | None, Option(_HORIZON, "T", _SOLVING)] = None
     grid: Annotated[Whole | None, Option("approximate on densities in steps of 1/N.", "N", _SOLVING)] = None
     width: Annotated[Numeral | None, Option("the width wanted of proven intervals.", "X", _SOLVING)] = None
     budget: Annotated[Numeral | None, Option("the time allowed for proven intervals.", "SECONDS", _SOLVING)] = None
-    runs: Annotated[Whole | None, Option("simulate this many runs.", "N", _SOLVING)] = None
-    seed: Annotated[Whole | None, Option("the seed of the simulation.", "N", _SOLVING)] = None
+    runs: Annotated[Whole | None, Option(_RUNS, "N", (*_SOLVING, HasFrequencies))] = None
+    seed: Annotated[Whole | None, Option(_SEED, "N", (*_SOLVING, HasFrequencies))] = None
 
     def study(self, model: CrossEntropy) -> CEStudy:
         width, budget = (_positive(key, getattr(self, key)) for key in ("width", "budget"))
-        return CEStudy(self.title, model, self.horizon, self.grid, width, budget, self.runs, self.seed)
+        return CEStudy(self.title, model, self.horizon, self.grid, width, budget, runs=self.runs, seed=self.seed)
 
 
 class _CEKeys(_Common):
@@ -58,7 +62,7 @@ class _CEKeys(_Common):
     elite: Annotated[Whole, _ELITE]
     smoothing: Annotated[Numerals | None, _RATE] = None
     theorem6: dict[str, object] | None = None
-    length: Annotated[Whole | None, Option("with a named problem, the number of bits L.", "L")] = None
+    length: Annotated[Whole | None, _LENGTH] = None
     alphabet: list[str] | None = None
     cost: object = None
     feasibility: dict[str, dict[str, Numeral]] | None = None
@@ -77,6 +81,24 @@ class _AntKeys(_Common):
     tour: Flag | None = None
     visibility: object = None
     graph: dict[str, object]
+
+
+class _CompactKeys(StudySchema):
+    k: Annotated[Numeral, Option("a frequency moves by 1/K.", "K", short="-K")]
+    margin: Annotated[Numeral | None, _MARGIN] = None
+    length: Annotated[Whole | None, _LENGTH] = None
+    horizon: Annotated[Whole | None, Option(_HORIZON, "T", (HasRuntime,))] = None
+    runs: Annotated[Whole | None, Option(_RUNS, "N", (HasRuntime, HasFrequencies))] = None
+    seed: Annotated[Whole | None, Option(_SEED, "N", (HasRuntime, HasFrequencies))] = None
+    alphabet: list[str] | None = None
+    cost: object
+
+
+def _read_compact(keys: _CompactKeys, document: Document) -> CompactStudy:
+    from markov.ce import CompactGA
+
+    model = CompactGA(_cost_problem(document, keys), keys.k, keys.margin)
+    return CompactStudy(keys.title, model, keys.horizon, runs=keys.runs, seed=keys.seed)
 
 
 def _read_ce(keys: _CEKeys, document: Document) -> CEStudy:
@@ -130,7 +152,7 @@ def _problem(document: Document, keys: _CEKeys) -> Problem:
     if sum(table is not None for table in (keys.cost, keys.tour, keys.maxcut)) != 1:
         raise InputError("the study needs one of the tables [cost], [tour] and [maxcut]")
     if keys.cost is not None:
-        return _cost_problem(document, keys)
+        return _cost_problem(document, keys, keys.feasibility)
     _refuse_beside(document, "a tour or a max-cut", "length", "alphabet", "feasibility")
     if keys.tour is not None:
         return Tour(*read_distances(document, keys.tour))
@@ -143,7 +165,9 @@ def _refuse_beside(document: Document, problem: str, *keys: str) -> None:
             raise InputError(f"{document.place(key)}{key} does not apply to {problem}")
 
 
-def _cost_problem(document: Document, keys: _CEKeys) -> Problem:
+def _cost_problem(
+    document: Document, keys: _CEKeys | _CompactKeys, feasibility: dict[str, dict[str, Numeral]] | None = None
+) -> Problem:
     from markov.problems import CostTable
 
     table = read_table(document, "cost", keys.cost, keys.length)
@@ -158,7 +182,7 @@ def _cost_problem(document: Document, keys: _CEKeys) -> Problem:
     def by_symbols(given: dict[str, T]) -> dict[str | tuple[str, ...], T]:
         return {tuple(key.split()) if spaced else key: value for key, value in given.items()}
 
-    costs, weights = by_symbols(table.values), None if keys.feasibility is None else by_symbols(keys.feasibility)
+    costs, weights = by_symbols(table.values), None if feasibility is None else by_symbols(feasibility)
     if table.default is None:
         return CostTable(costs, weights, alphabet=keys.alphabet, length=keys.length)
     alphabet = keys.alphabet or (["0", "1"] if all(set(key) <= {"0", "1"} for key in costs) else None)
@@ -170,5 +194,8 @@ def _cost_problem(document: Document, keys: _CEKeys) -> Problem:
     )
 
 
-CROSS_ENTROPY = Specification("ce", "CE", "a cross-entropy study", _CEKeys, CEStudy, _read_ce)
-ANTS = Specification("ants", "ants", "an ant study", _AntKeys, CEStudy, _read_ants)
+CROSS_ENTROPY = Specification("ce", "CE", "a cross-entropy study", _CEKeys, CEStudy, _read_ce, write_ce)
+ANTS = Specification("ants", "ants", "an ant study", _AntKeys, CEStudy, _read_ants, write_ants)
+COMPACT_GA = Specification(
+    "cga", "compact GA", CompactStudy.noun, _CompactKeys, CompactStudy, _read_compact, write_compact
+)

@@ -10,23 +10,24 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from evochain.analyses.answers import Answer
+from evochain.analyses.fixation import DEFAULT_STEPS
 from evochain.analyses.hitting import HittingSettings
 from evochain.analyses.options import setting
-from evochain.analyses.overview import Gap, HasOverview, Overview, Section, drawing, section
+from evochain.analyses.overview import Gap, HasOverview, Overview, Section, drawing, section, with_its_law
 from evochain.analyses.precision import exact_or_float
-from evochain.analyses.stationary import ranked
 from evochain.analyses.subjects import HasClaims, HasLongRun, HasRuntime, Subject, Use
 from evochain.analyses.verify import verify
-from evochain.models.specification import Study
+from evochain.models.ce.sampling import DEFAULT_RUNS, SamplingStudy, stationary_answer, tau_answer
 from trees.common.errors import InputError
 from trees.common.showing.results import Result
 from trees.common.wording.sentences import joined, say
 
 if TYPE_CHECKING:
     from markov.ce import CrossEntropy
+    from markov.results.times import HittingTime
+    from trees.common.wording.values import Number
 
 DEFAULT_HORIZON = 2
-DEFAULT_RUNS = 200
 SIMULATED_STEPS = 100
 _GRID_POINTS = 2000
 _FINEST_GRID = 64
@@ -43,7 +44,7 @@ _METHODS = {
 
 
 @dataclass(frozen=True)
-class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, Study):
+class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, SamplingStudy):
     """A cross-entropy model or an ant colony, and the settings of its analyses, None where the study gives none.
 
     `load_study` makes it.
@@ -72,8 +73,6 @@ class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, Study):
     grid: int | None
     width: Fraction | float | None
     budget: Fraction | float | None
-    runs: int | None
-    seed: int | None
 
     def describe(self) -> str:
         return joined(self.model.summary())
@@ -121,7 +120,7 @@ class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, Study):
             grid = ce.discretize(self._steps)
             answer = Answer.of(grid.runtime(), "runtime") if ce.margin else Answer.of(grid.reach_probability(), "reach")
         elif method == "chain":
-            answer = _solved(floats, lambda floats: ce.chain(floats=floats).hitting_time(), "hitting_time")
+            answer = tau_answer(ce.runtime(floats=floats))
         elif method == "interval":
             answer = Answer.of(ce.reach_probability(self.width, self.budget), "reach")
         else:
@@ -139,16 +138,26 @@ class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, Study):
         if method is None:
             advice = say("Use verify for what the theorems say, or pass {} to simulate", setting("runs"))
             raise InputError(say("the rate is not constant, so there is no stationary law. {}", advice))
+        if ce.margin and method == "grid":
+            return stationary_answer(ce.discretize(self._steps), "point of the grid")
         if ce.margin:
-            chain = ce.discretize(self._steps) if method == "grid" else ce.chain(floats=floats)
-            law = ranked(chain.stationary(), noun="point of the grid" if method == "grid" else "density")
-            return Answer.of(chain.mean_density(), "mean_density") + law
+            return exact_or_float(not floats, lambda floats: stationary_answer(ce.chain(floats=floats)), "solve")
         frozen = Answer(["Without a margin the samples can freeze on any solution for ever."])
         if method == "chain":
             return frozen + _solved(floats, lambda floats: ce.chain(floats=floats).freezing(), "freeze")
         if method == "grid":
             return frozen + Answer.of(ce.discretize(self._steps).freeze_probabilities(), "freeze")
         return frozen + Answer.of(ce.freeze_probabilities(self.width, self.budget), "freeze")
+
+    def fixation_time(self, locus: int | str, border: Number | None, floats: bool) -> HittingTime | None:
+        return super().fixation_time(locus, border, floats) if self.model.schedule.constant == 1 else None
+
+    def drift_sections(self, floats: bool) -> list[Section]:
+        ce = self.model
+        shows_freezing = ce.schedule.constant == 1 or (ce.schedule.constant and not ce.problem.constrained)
+        if ce.shared or ce.schedule.last < DEFAULT_STEPS or not (ce.margin or shows_freezing):
+            return []
+        return super().drift_sections(floats)
 
     def _first_steps(self, horizon: int | None, floats: bool, name: str = "") -> Answer:
         steps = self.model.schedule.within(DEFAULT_HORIZON) if horizon is None else horizon
@@ -169,7 +178,11 @@ class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, Study):
         if isinstance(ce.problem, LeadingOnes) and ce.schedule.constant is not None:
             drawings.append(drawing("success_rate", "Theorem 2", ce.schedule.constant, seed=seed))
             drawings.append(drawing("failure_probability", "Theorem 2's bounds", ce.schedule.constant))
-        check = section("verify", "Wu and Kolonko's theorems", partial(verify, self, settings), *drawings)
+        heading = "Wu and Kolonko's theorems"
+        if ce.problem.is_flat():
+            check = Section("verify", heading, Gap(heading, "They exclude a problem whose solutions are all optimal."))
+        else:
+            check = section("verify", heading, partial(verify, self, settings), *drawings)
         # The horizon of a study with runs is that of the simulation, and far beyond what is exact.
         first_steps = partial(self._first_steps, self.horizon if self.runs is None else None, settings.floats)
         early = section(
@@ -182,7 +195,11 @@ class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, Study):
         # Of the later sections, only an estimate adds to what `verify` has said.
         estimates = [reach, *simulated] if ce.margin or self.grid else simulated
         verdict = [*_verdict(check), *(sentence for part in estimates for sentence in part.sentences[:1])]
-        sections = [_without_repeats(check, reach, ending), early, reach, ending, *simulated]
+        drift = self.drift_sections(settings.floats)
+        if ce.problem.is_flat():
+            verdict = ["The cost is flat, so only genetic drift is at work."]
+            verdict += [sentence for part in drift for sentence in part.sentences[:1]]
+        sections = [_without_repeats(check, reach, ending), early, reach, ending, *drift, *simulated]
         return Overview(self.describe(), verdict, sections, seed)
 
     def _in_the_end(self, floats: bool) -> tuple[Section, Section]:
@@ -195,7 +212,7 @@ class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, Study):
                 Section("stationary", ending, Gap("The law of the long run", why), [paths]),
             )
         return (
-            section("hitting", reaching, partial(self.runtime, floats)),
+            with_its_law(section("hitting", reaching, partial(self.runtime, floats))),
             section("stationary", ending, partial(self.long_run, floats), paths),
         )
 

@@ -10,7 +10,7 @@ from markov.ce.certified.interval import Interval, interval_table
 from markov.ce.certified.search import NARROWEST, Search
 from markov.ce.estimates import Estimate
 from markov.ce.model.definition import Model
-from markov.ce.results import REACH, roughly
+from markov.ce.results import ALL_OPTIMAL, REACH, roughly
 from markov.problems.rationals import as_fraction
 from markov.problems.words import Solution
 from trees.common.errors import InputError
@@ -91,6 +91,8 @@ def reach_within(
     """P(tau < inf) for a constant rate or a margin, on the terms of a `Search`."""
     if ce.margin:
         return Interval(Fraction(1), Fraction(1), REACH, [_MARGIN])
+    if ce.problem.is_flat():
+        return Interval(Fraction(1), Fraction(1), REACH, [ALL_OPTIMAL])
     if ce.schedule.constant == 1:
         bounds, _, notes = finite.ends(ce, missing=True)
     else:

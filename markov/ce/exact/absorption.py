@@ -5,21 +5,24 @@ absorption. With v = e P (I - P)^-1, the visits at times t >= 1, a class is ente
 E[T - 1; that class] = v (I - P)^-1 R. Neither subtracts, so a tiny probability or mean keeps its digits.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from markov.ce.results import DEAD_END, OPTIMUM, REACH, RUNTIME, dead_end_note, probability
+from markov.analysis.first_passage import FirstPassage
+from markov.analysis.structure import Structure
+from markov.ce.exact.explored import Explored
+from markov.ce.results import DEAD_END, FIRST_HIT, OPTIMUM, REACH, RUNTIME, dead_end_note, probability
 from markov.chain import Chain
 from markov.domains import Array
+from markov.elimination import solve
 from markov.elimination.accuracy import noting
-from markov.elimination.storage import Matrix, entries
+from markov.elimination.storage import Matrix, Sparse, dense, entries, submatrix
+from markov.results.times import StepCount
 from markov.results.values import Values
-from trees.common.containers.arrays import Indices
-from trees.common.showing.results import Result
+from trees.common.containers.arrays import Indices, Mask
 from trees.common.showing.states import StateMap, States
 from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
@@ -59,32 +62,79 @@ class _Ends:
         return (self._delays[end] / self.chances[end]).item() if self.chances[end].positive() else None
 
 
-class HittingTime(Result):
-    """tau ends in one of three ways, whose probabilities sum to 1: `probability` of an optimum, `miss` and `dead_end`.
+class Passage(FirstPassage):
+    """A hitting time on a chain of densities, whose sparse systems `solve` takes."""
 
-    `mean` is E[tau] in steps, inf unless an optimum is sure. `conditional_mean` is E[tau | tau < inf].
+    def __init__(self, P: Matrix, structure: Structure, targets: Mask, start: Array, solve: Solver) -> None:
+        super().__init__(P, structure, targets, start)
+        self._solve = solve
+
+    @cached_property
+    def visits(self) -> Array:
+        return self._solve(self.P, self.live, self.start[self.live])
+
+    @cached_property
+    def delays(self) -> Array:
+        return self._solve(self.P, self.live, self.visits)
+
+    @cached_property
+    def conditional_mean(self) -> Array:
+        """Visits can lie far below the range of floats, which slows a dense solve down. Mean times never do."""
+        if not self.sure or self.P.domain.exact or isinstance(self.P, Sparse):
+            return super().conditional_mean
+        return (self.start[self.live] * solve(self.P, self.live, self.P.domain.ones(len(self.live)))).sum()
+
+
+class Runtime(StepCount):
+    """tau, the first step that samples an optimum. It begins at 0, and `mean` is inf unless an optimum is sure.
+
+    It ends in one of three ways, whose probabilities sum to 1: `probability` of an optimum, `miss` and `dead_end`.
     """
 
-    def __init__(self, stopped: Chain, solve: Solver, notes: Sequence[str]) -> None:
-        ways, roots = {OPTIMUM: 0, DEAD_END: 2}, stopped.structure.roots
-        self._ends = _Ends(stopped, np.array([ways.get(stopped.states[root], 1) for root in roots]), 3, solve, notes)
-        self.probability, self.miss, self.dead_end = (probability(self._ends.chances, way) for way in range(3))
-        self.mean = math.inf if len(roots) > 1 else self._ends.visits.sum().item()
-        self.notes = (*self._ends.notes, *dead_end_note(self.dead_end, " before any optimum is sampled"))
+    def __init__(self, stopped: Explored, solve: Solver, notes: Sequence[str]) -> None:
+        """The stopped chain enters `OPTIMUM` at time tau + 1, so the count begins after its first step."""
+        states = np.arange(stopped.matrix.shape[0])
+        ends = {end: states == place for place, end in enumerate(stopped.ends, len(stopped.numbers))}
+        first = dense(submatrix(stopped.matrix, states[:1], states))[0]
+        super().__init__(
+            Passage(stopped.matrix, stopped.chain.structure, ends[OPTIMUM], first, solve), FIRST_HIT, notes
+        )
+        self._solve, self._dead = solve, ends.get(DEAD_END)
+
+    @cached_property
+    def dead_end(self) -> Value:
+        """The probability of a dead end before any optimum is sampled."""
+        if self._dead is None:
+            return self._passage.P.domain.zeros(1).item(0)
+        return self._chance_of(self._dead)
+
+    @cached_property
+    def miss(self) -> Value:
+        """The probability of going on for ever without an optimum."""
+        if self._dead is None:
+            return super().miss
+        return self._chance_of(self._passage.structure.recurrent & ~self._passage.targets & ~self._dead)
 
     @property
-    def conditional_mean(self) -> Value | None:
-        """E[tau | tau < inf]."""
-        return self._ends.delay(0) if self.mean == math.inf else self.mean
+    def notes(self) -> tuple[str, ...]:
+        dead = dead_end_note(self.dead_end, " before any optimum is sampled")
+        return (*super().notes, *dead)
+
+    def _chance_of(self, end: Mask) -> Value:
+        passage = self._passage
+        way = Passage(passage.P, passage.structure, end, passage.start, self._solve)
+        return probability(self._noted(lambda: way.fates))
 
     def tables(self) -> Sequence[Table]:
-        given = say("$E[tau | tau < inf]$")
-        rows = [(REACH, self.probability), (RUNTIME, self.mean), (given, self.conditional_mean)]
-        return [Table("The first step that samples an optimum", ("quantity", "value"), rows, self.notes)]
+        rows: list[tuple[str, Value | None]] = [(REACH, self.probability), (RUNTIME, self.mean)]
+        if self._passage.sure:
+            rows.append((say("variance of $tau$"), self._shown_variance()))
+        else:
+            rows.append((say("$E[tau | tau < inf]$"), self.conditional_mean))
+        return [Table(self._title, ("quantity", "value"), rows, self.notes)]
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("probability", "miss", "dead_end", "mean", "conditional_mean", "notes")
-        return {name: jsonable(getattr(self, name)) for name in names}
+        return super().to_dict() | {"dead_end": jsonable(self.dead_end)}
 
 
 class Absorption(Values):
@@ -93,22 +143,29 @@ class Absorption(Values):
     `mean_time` is the mean number of steps until either, and `mean_times[s]` that mean given the end s.
     """
 
-    def __init__(self, chain: Chain, solutions: States, drawn: Indices, solve: Solver, notes: Sequence[str]) -> None:
-        """`drawn` has the solution of each closed class but the dead end, which comes last."""
+    def __init__(
+        self, chain: Chain, solutions: States, kinds: Indices, drawn: Indices, solve: Solver, notes: Sequence[str]
+    ) -> None:
+        """`drawn` has the solution of each closed class but the dead end, which comes last.
+
+        The solution `kinds[s]` stands for s there. Those that it stands for share its probability equally.
+        """
         ends = self._ends = _Ends(chain, np.append(drawn, len(solutions)), len(solutions) + 1, solve, notes)
+        self._kinds = np.append(kinds, len(solutions))
+        self._chances = ends.chances[self._kinds] / np.bincount(self._kinds)[self._kinds]
         self.dead_end = probability(ends.chances, len(solutions))
         self.mean_time = 1 + ends.visits.sum().item()
         self.mean_times = StateMap(solutions, self._mean_time, "mean time", "Steps until absorption", ends.notes)
         self.notes = (*ends.notes, *dead_end_note(self.dead_end))
-        super().__init__(solutions, ends.chances[:-1], "probability", notes=self.notes)
+        super().__init__(solutions, self._chances[:-1], "probability", notes=self.notes)
 
     def _precise_at(self, position: int) -> Value:
-        return probability(self._ends.chances, position)
+        return probability(self._chances, position)
 
     _plain_at = _precise_at  # As in every result of this package, a tiny probability keeps its digits.
 
     def _mean_time(self, end: int) -> Value | None:
-        delay = self._ends.delay(end)
+        delay = self._ends.delay(self._kinds[end])
         return None if delay is None else 1 + delay
 
     def summary(self) -> Sequence[str]:

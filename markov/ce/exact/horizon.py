@@ -15,12 +15,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from flint import fmpq, fmpz
 
+from markov.ce.exact.chains import finite_chain, loci_of
 from markov.ce.exact.stepping import Draws, Stepper, integer_type
+from markov.ce.exact.symmetry import Blocks
 from markov.ce.model.definition import Model, result_domain
 from markov.ce.model.rings import OBJECTS, power
 from markov.ce.model.schedules import rational_rate
 from markov.ce.model.step import count_terms, expected_counts
-from markov.ce.results import IN_FLOATS, DensityLaw, HittingCdf, MeanDensity
+from markov.ce.results import ALL_OPTIMAL, IN_FLOATS, DensityLaw, HittingCdf, MeanDensity
 from markov.domains import Array, Elements, concatenate
 from markov.elimination.effort import Budget
 from markov.problems.problem import SIMULATE
@@ -48,9 +50,23 @@ _BYTES_PER_DENSITY = 600
 def hitting_cdf(ce: Model, horizon: int, floats: bool) -> HittingCdf:
     """P(tau <= t) for t = 0..horizon."""
     rates = _rates(ce, horizon)
+    if ce.problem.is_flat():
+        domain = result_domain(ce, floats)
+        return HittingCdf(domain.ones(len(rates) + 1), domain.zeros(len(rates) + 1), [ALL_OPTIMAL])
     if formulas := _formulas(ce, rates, floats):
         return formulas.hitting_cdf()
-    walk = _Walk(ce, rates, floats, missing=True)
+    loci = loci_of(ce)
+    try:
+        return _walked_cdf(_Walk(ce, rates, floats, missing=True, blocks=None if loci is None else loci.blocks))
+    except TooLargeError:
+        if ce.schedule.constant != 1 or loci is None or loci.levels_by_ones is None:
+            raise
+    tau = finite_chain(ce, floats).tau  # Its histograms need no list of the solutions.
+    cdf = tau.cdf(len(rates))
+    return HittingCdf(cdf.stored, cdf.stored.domain.zeros(len(cdf)), cdf.tables()[0].notes)
+
+
+def _walked_cdf(walk: _Walk) -> HittingCdf:
     for rate in walk.rates:
         walk.advance(rate)
     for _ in walk.sample(moving=False):
@@ -76,11 +92,14 @@ def mean_density(ce: Model, time: int, floats: bool) -> MeanDensity:
     rates, linear = _rates(ce, time), ce.rule.plain and not ce.margin
     if formulas := _formulas(ce, rates, floats):
         return formulas.mean_density()
-    walk = _Walk(ce, rates, floats, missing=False, last=0, spared=int(linear))
+    loci = loci_of(ce)
+    blocks = None if loci is None else loci.blocks.split(ce.start)
+    walk = _Walk(ce, rates, floats, missing=False, last=0, spared=int(linear), blocks=blocks)
     for rate in walk.rates[: -1 if linear else None]:
         walk.advance(rate)
     mean = walk.next_mean(walk.rates[-1]) if linear and walk.rates else walk.mean(walk.densities, walk.masses)
-    return MeanDensity(ce.alphabet, walk.domain.of(mean), walk.dead(), say("Mean of $Pi_{}$", len(rates)), walk.notes)
+    mean = walk.blocks.averaged(walk.domain.of(mean))
+    return MeanDensity(ce.alphabet, mean, walk.dead(), say("Mean of $Pi_{}$", len(rates)), walk.notes)
 
 
 def _rates(ce: Model, horizon: int) -> list[Value]:
@@ -113,9 +132,20 @@ class _Walk:
     """The law of the density, with the mass that has stopped at each step so far."""
 
     def __init__(
-        self, ce: Model, rates: list[Value], floats: bool, missing: bool, last: int = 1, spared: int = 0
+        self,
+        ce: Model,
+        rates: list[Value],
+        floats: bool,
+        missing: bool,
+        last: int = 1,
+        spared: int = 0,
+        blocks: Blocks | None = None,
     ) -> None:
-        """`last` more samples follow the last update, and the `spared` last updates are not expanded."""
+        """`last` more samples follow the last update, and the `spared` last updates are not expanded.
+
+        Densities that differ only in the order of their rows within the `blocks` count as one.
+        """
+        self.blocks = Blocks.of(range(len(ce.start))) if blocks is None else blocks
         self.rates = list(map(rational_rate, rates))
         irrational = any(map(is_sympy, rates))
         self.domain = result_domain(ce, floats or irrational)
@@ -157,7 +187,7 @@ class _Walk:
         for batch in self.sample(moving=True):
             sources, targets, chances = self.stepper.moves(batch.densities, batch.draws, rate)
             shares, unit = _over_one_denominator(batch.shares)
-            targets, masses = _merged([(targets, shares[sources] * chances)])
+            targets, masses = _merged([(self.blocks.canonical(targets), shares[sources] * chances)])
             parts.append((targets, masses * unit))
             if sum(len(targets) for targets, _ in parts) > 2 * len(parts[0][0]):
                 parts = [_merged(parts)]
@@ -205,6 +235,10 @@ class _Walk:
         # At a constant rate, different sequences of unanimous elites never lead to the same density.
         distinct = ce.schedule.constant is not None and not ce.margin
         drawn = len(ce.solutions) - len(ce.optima) if self.stepper.missing else len(ce.solutions)
+        if not self.blocks.trivial:
+            levels = ce.space.levels[1:] if self.stepper.missing else ce.space.levels
+            words = np.array(ce.space.words)[[s for level in levels for s in level]]
+            drawn = len(distinct_rows(self.blocks.canonical(words))[0])
         least = drawn if distinct else 1
         first, second, third = [0, 0, *self._counts][-3:]
         settled = len(self._counts) > 3 and third / second >= max(1.9, 0.97 * second / first)

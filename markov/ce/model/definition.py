@@ -33,7 +33,42 @@ from trees.numbers.scalars import as_integer, public
 Start: TypeAlias = BySymbol | Sequence[BySymbol] | None
 
 
-class Model:
+class Sampling:
+    """What every model has that draws its solutions from a density."""
+
+    problem: Problem
+    alphabet: tuple[Hashable, ...]
+    length: int
+    start: Density
+    margin: Fraction
+
+    @property
+    def space(self) -> Space:
+        """The listed solutions."""
+        return self.problem.space
+
+    @property
+    def solutions(self) -> States:
+        """The feasible solutions."""
+        return self.space.solutions
+
+    @property
+    def optima(self) -> tuple[Solution, ...]:
+        """The solutions of least cost."""
+        return self.space.optima
+
+    @property
+    def costs(self) -> dict[Solution, Value]:
+        """The cost of each solution."""
+        return dict(zip(self.solutions, map(public, self.space.costs), strict=True))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in vars(self):  # What has been computed from it would go stale.
+            raise AttributeError(f"a model cannot be changed: build a new one with another {name}")
+        super().__setattr__(name, value)
+
+
+class Model(Sampling):
     """The parameters, checked, and one step. Every analysis takes a `Model`; `CrossEntropy` has them as methods.
 
     With `shared`, all positions read one row of the density.
@@ -56,7 +91,7 @@ class Model:
         self.samples, self.shared = _read_samples(samples, rule), bool(shared)
         self.schedule = as_schedule(smoothing)
         self.start, self._exact_start = _read_start(start, self.alphabet, 1 if shared else self.length)
-        self.margin, self._exact_margin = _read_margin(margin, len(self.alphabet))
+        self.margin, self._exact_margin = read_margin(margin, len(self.alphabet))
         self._step_laws: dict[bool, StepLaw] = {}
         if problem.is_small():  # Listing the solutions checks every cost and weight now.
             _ = self.space, self.exact
@@ -79,28 +114,8 @@ class Model:
         if smoothing is not None:
             fields["schedule"] = as_schedule(smoothing)
         if margin is not None:
-            fields["margin"], fields["_exact_margin"] = _read_margin(margin, len(self.alphabet))
+            fields["margin"], fields["_exact_margin"] = read_margin(margin, len(self.alphabet))
         return other
-
-    @property
-    def space(self) -> Space:
-        """The listed solutions."""
-        return self.problem.space
-
-    @property
-    def solutions(self) -> States:
-        """The feasible solutions."""
-        return self.space.solutions
-
-    @property
-    def optima(self) -> tuple[Solution, ...]:
-        """The solutions of least cost."""
-        return self.space.optima
-
-    @property
-    def costs(self) -> dict[Solution, Value]:
-        """The cost of each solution."""
-        return dict(zip(self.solutions, map(public, self.space.costs), strict=True))
 
     @property
     def unrestricted(self) -> bool:
@@ -150,11 +165,6 @@ class Model:
         if self.margin:
             sentences.append(say("No symbol's probability falls below {}.", self.margin))
         return [*sentences, say("The first step that draws an optimum is $tau$.")]
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if name in vars(self):  # What has been computed from it would go stale.
-            raise AttributeError(f"a model cannot be changed: build a new one with another {name}")
-        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         extras = {"weighted": self.weighted, "shared": self.shared, f"margin {self.margin}": self.margin}
@@ -228,7 +238,7 @@ def _read_row(row: BySymbol, alphabet: Sequence[Hashable], where: str) -> tuple[
     return normalised(values), exact
 
 
-def _read_margin(margin: Number | None, symbols: int) -> tuple[Fraction, bool]:
+def read_margin(margin: Number | None, symbols: int) -> tuple[Fraction, bool]:
     """The least probability of a symbol (0 for no margin), and whether it is exact."""
     value, exact = as_fraction(0 if margin is None else margin, "the margin")
     if not 0 <= value * symbols < 1:

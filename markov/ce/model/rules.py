@@ -89,7 +89,7 @@ class SubsetRule(UpdateRule):
     def __init__(self, size: int, weight: Weight = None) -> None:
         self.size = as_integer(size, "elite (N_b)", 1)
         self.weighted = weight is not None
-        self._weight = _read_weight(weight)
+        self.weight = _read_weight(weight)
         self._deposits: dict[Cost, tuple[Fraction, bool]] = {}
 
     @abstractmethod
@@ -141,7 +141,7 @@ class SubsetRule(UpdateRule):
     def deposit(self, cost: Cost) -> tuple[Fraction, bool]:
         """g(cost), and whether it is exact."""
         if cost not in self._deposits:
-            self._deposits[cost] = _weight_at(self._weight, cost)
+            self._deposits[cost] = _weight_at(self.weight, cost)
         return self._deposits[cost]
 
 

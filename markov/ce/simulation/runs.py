@@ -19,28 +19,24 @@ import numpy as np
 from markov.ce.estimates import Estimate, FreezeEstimates
 from markov.ce.model.definition import Model
 from markov.ce.model.schedules import rational_rate
-from markov.ce.results import CDF, REACH, RUNTIME
+from markov.ce.results import ALL_OPTIMAL, CDF, REACH, RUNTIME
 from markov.ce.simulation.confidence import bound_on_mean, greatest_probability, least_probability
+from markov.ce.simulation.plan import CALL, Plan
 from markov.ce.simulation.sampling import Sampler
 from markov.problems.rationals import logarithm
 from markov.problems.words import Solution, Word
 from trees.common.containers.arrays import Floats, Indices
 from trees.common.containers.rows import Rows
-from trees.common.errors import InputError, TooLargeError
-from trees.common.machine.limits import require_memory
+from trees.common.errors import InputError
 from trees.common.machine.progress import track
 from trees.common.showing.results import Result
 from trees.common.showing.tables import Table, jsonable
-from trees.common.wording.sentences import Remedy, say
+from trees.common.wording.sentences import say
 from trees.common.wording.text import quote
 from trees.common.wording.values import Number
-from trees.numbers.scalars import as_integer, as_rational
+from trees.numbers.scalars import as_integer
 
-MOST_ENTRIES = 2 * 10**11
-"""The work limit, in array entries touched. A hundred million take about a second."""
 THAW = 1e-12
-_FEWER = say("Use fewer {} or steps.", Remedy("runs", "runs"))
-_CALL = 20_000
 _NEGLIGIBLE = 1e-290
 
 
@@ -48,20 +44,13 @@ def simulate(
     ce: Model, steps: int, runs: int, seed: int, confidence: Number, paths: int, until_frozen: bool = False
 ) -> Simulation:
     """Check the request, and run it. With `until_frozen` it ends as soon as every run has."""
-    steps, runs = as_integer(steps, "the number of steps", 0), as_integer(runs, "the number of runs", 1)
-    seed, paths = as_integer(seed, "the seed", 0), min(as_integer(paths, "the number of paths", 0), runs)
-    level = float(as_rational(confidence, "the confidence"))
-    if not 0 < level < 1:
-        raise InputError(f"the confidence must lie in (0, 1), such as 0.95, not {quote(confidence)}")
+    steps, runs, seed, level = plan = Plan.read(steps, runs, seed, confidence)
+    paths = min(as_integer(paths, "the number of paths", 0), runs)
     if steps > ce.schedule.last:
         ce.schedule.rate(steps)  # It refuses, before any work is done.
-    sampler = Sampler(ce, np.random.default_rng(seed))
-    what, entries = f"a simulation of {quote(runs)} runs and {quote(steps)} steps", len(ce.start) * len(ce.alphabet)
-    require_memory(8 * entries * (8 * runs + (paths + 1) * (steps + 1)), what, _FEWER)
-    for_all, for_each = step_entries(ce, sampler)
-    if (steps + 1) * (for_all + runs * for_each) > MOST_ENTRIES:
-        raise TooLargeError(say("{} is too much work. {}", what, _FEWER))
-    batch = _Runs(ce, sampler, runs)
+    sampler, entries = Sampler(ce, np.random.default_rng(seed)), len(ce.start) * len(ce.alphabet)
+    plan.require(*step_entries(ce, sampler), entries * (8 * runs + (paths + 1) * (steps + 1)))
+    batch = Runs(ce, sampler, runs)
     kept, means = np.empty((paths, steps + 1, *batch.logs.shape[1:])), np.empty((steps + 1, *batch.logs.shape[1:]))
     for t in track(range(steps + 1), "Simulating"):
         densities, dead = np.exp(batch.logs), np.isfinite(batch.deaths)
@@ -76,7 +65,7 @@ def simulate(
 
 def step_entries(ce: Model, sampler: Sampler) -> tuple[int, int]:
     """The work of a step in array entries: for all runs together, and for each."""
-    return _CALL * sampler.calls, sampler.work + 4 * len(ce.start) * len(ce.alphabet)
+    return CALL * sampler.calls, sampler.work + 4 * len(ce.start) * len(ce.alphabet)
 
 
 def _least_chance_of_a_hit(ce: Model) -> float:
@@ -99,13 +88,13 @@ def _least_share(ce: Model, prefix: Word, symbol: int) -> Fraction:
     return own / (own + (1 - ce.margin) * max(weights))
 
 
-class _Runs:
+class Runs:
     """The state of all runs. The samples of a frozen or dead run are no longer drawn."""
 
     def __init__(self, ce: Model, sampler: Sampler, count: int) -> None:
         self._ce, self._sampler = ce, sampler
         self.logs = np.tile([[logarithm(p) for p in row] for row in ce.start], (count, 1, 1))
-        self._frequencies = np.exp(self.logs)
+        self.frequencies = np.exp(self.logs)
         self.hits, self.deaths = np.full(count, np.inf), np.full(count, np.inf)
         self.active = np.ones(count, dtype=bool)
         self.frozen: Counter[Solution] = Counter()
@@ -120,8 +109,8 @@ class _Runs:
             sample = self._sampler.sample(self.logs[runs])
             self.hits[runs[sample.hit]] = np.minimum(self.hits[runs[sample.hit]], t)
             self.deaths[runs[sample.dead]], self.active[runs[sample.dead]] = t, False
-            repeated[runs] = (sample.frequencies == self._frequencies[runs]).all(axis=(1, 2))
-            self._frequencies[runs] = sample.frequencies
+            repeated[runs] = (sample.frequencies == self.frequencies[runs]).all(axis=(1, 2))
+            self.frequencies[runs] = sample.frequencies
         if last and not self.can_freeze:
             return
         rate = rational_rate(self._ce.schedule.rate(t + 1))
@@ -131,7 +120,7 @@ class _Runs:
 
     def _update(self, rate: Fraction) -> None:
         with np.errstate(divide="ignore"):
-            self.logs = np.logaddexp(self.logs + logarithm(1 - rate), np.log(self._frequencies) + logarithm(rate))
+            self.logs = np.logaddexp(self.logs + logarithm(1 - rate), np.log(self.frequencies) + logarithm(rate))
             if margin := self._ce.margin:
                 excess = np.maximum(np.exp(self.logs) - float(margin), 0)
                 excess *= float(1 - excess.shape[2] * margin) / excess.sum(axis=2, keepdims=True)
@@ -152,14 +141,13 @@ class Simulation(Result):
     runs, to which dead ones add nothing. Each interval holds its own true value with probability `confidence` or more.
     """
 
-    def __init__(self, ce: Model, runs: _Runs, paths: Floats, means: Floats, seed: int, confidence: float) -> None:
+    def __init__(self, ce: Model, runs: Runs, paths: Floats, means: Floats, seed: int, confidence: float) -> None:
         self.runs, self.steps, self.seed, self.confidence = len(runs.hits), len(means) - 1, seed, confidence
         self.alphabet, self.paths, self.mean_density, self.hitting_times = ce.alphabet, paths, means, runs.hits
         for array in (paths, means, runs.hits):
             array.flags.writeable = False
         self.unsettled = int(runs.active.sum())
-        level = say("{:.12g}% confidence intervals", 100 * confidence)
-        self.notes = (say("Estimates from {:,} simulated runs (seed {}), with {}.", self.runs, seed, level),)
+        self.notes = (Plan(self.steps, self.runs, seed, confidence).note,)
         self._ce = ce
         self._dead = int(np.isfinite(runs.deaths).sum())
         self._searching = int((runs.active & np.isinf(runs.hits)).sum())
@@ -200,6 +188,8 @@ class Simulation(Result):
         """E[tau] in steps. Every run must have hit, and only a margin bounds what rarer, longer runs may add."""
         if self._hits[-1] < max(self.runs, 2):
             raise InputError(f"E[tau] needs two runs or more that all sample an optimum, but {self._hits[-1]:,} did")
+        if not self.hitting_times.any() and self._ce.problem.is_flat():
+            return Estimate(0.0, 0.0, 0.0, RUNTIME, (ALL_OPTIMAL,))
         if self._ce.schedule.constant is not None and not self._ce.margin:
             why = "With a constant rate and no margin the optimum may be missed for ever."
             return Estimate(math.inf, math.inf, math.inf, RUNTIME, (why,))

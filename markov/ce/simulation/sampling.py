@@ -12,7 +12,7 @@ import numpy as np
 
 from markov.ce.model.definition import Model
 from markov.ce.model.rules import Draws
-from markov.problems import LeadingOnes
+from markov.problems import LeadingOnes, Problem
 from markov.problems.problem import MOST_LISTED
 from trees.common.containers.arrays import Floats, Indices, Mask
 from trees.common.errors import InputError, TooLargeError
@@ -30,6 +30,28 @@ class Sample:
     frequencies: Floats
     hit: Mask
     dead: Mask
+
+
+def require_least(problem: Problem) -> None:
+    """Refuse a problem whose optimum a run could not recognise."""
+    try:
+        if problem.least is None:
+            _ = problem.space
+    except TooLargeError:
+        raise TooLargeError(
+            f"the solutions are too many to search for the least cost (over {MOST_LISTED:,}): give it as optimum="
+        ) from None
+
+
+def optimal_ranks(problem: Problem, costs: Sequence[Cost]) -> int:
+    """How many of the rising `costs` are optimal."""
+    if problem.least is None or problem.is_small():
+        return int(problem.ties(costs[0], problem.space.least))
+    count = sum(1 for _ in takewhile(problem.attains, costs))
+    if not count and costs[0] < problem.least:
+        given, found = quote(public(problem.least)), quote(public(costs[0]))
+        raise InputError(f"the optimum is given as {given}, but a solution costs {found}")
+    return count
 
 
 class Sampler:
@@ -50,13 +72,7 @@ class Sampler:
             raise TooLargeError(f"the simulator draws fewer than 2^63 samples a step, not {quote(ce.samples)}")
         self.batch = max(1, _BATCH_ENTRIES // (ce.length * size if self._by_counts else draws * (ce.length + size)))
         """How many runs to step at once."""
-        try:
-            if ce.problem.least is None:
-                _ = ce.space
-        except TooLargeError:
-            raise TooLargeError(
-                f"the solutions are too many to search for the least cost (over {MOST_LISTED:,}): give it as optimum="
-            ) from None
+        require_least(ce.problem)
 
     def sample(self, logs: Floats) -> Sample:
         """One sample from each density."""
@@ -66,19 +82,9 @@ class Sampler:
         words, dead = self._draw_in_turn(logs) if self._constrained else self._draw_at_once(np.exp(logs))
         ranks, costs = self._problem.ranked_costs(words.reshape(-1, ce.length))
         ranks = ranks.reshape(runs, ce.samples)
-        hit = ((ranks < self._optimal_ranks(costs)) & ~dead).any(axis=1)
+        hit = ((ranks < optimal_ranks(self._problem, costs)) & ~dead).any(axis=1)
         frequencies = ce.rule.frequencies(Draws(words, ranks, costs), (len(ce.start), len(ce.alphabet)), self._random)
         return Sample(frequencies, np.asarray(hit), np.asarray(dead.any(axis=1)))
-
-    def _optimal_ranks(self, costs: Sequence[Cost]) -> int:
-        """How many of the rising `costs` are optimal."""
-        if self._problem.least is None or self._problem.is_small():
-            return int(self._problem.ties(costs[0], self._ce.space.least))
-        count = sum(1 for _ in takewhile(self._problem.attains, costs))
-        if not count and costs[0] < self._problem.least:
-            given, found = quote(public(self._problem.least)), quote(public(costs[0]))
-            raise InputError(f"the optimum is given as {given}, but a solution costs {found}")
-        return count
 
     def favourites(self, logs: Floats) -> tuple[Indices, Floats]:
         """The solution of the likeliest choices, and a bound on the chance that a draw differs from it.

@@ -159,6 +159,8 @@ def check_wu_kolonko(ce: Model) -> WuKolonkoVerdict:
     """
     if not isinstance(ce, Model):
         raise InputError(f"Wu and Kolonko's theorems are about a CrossEntropy model, not {quote(ce)}")
+    if ce.problem.is_flat():
+        raise InputError("here every solution is optimal, which Wu and Kolonko's theorems exclude")
     return _Checker(ce).verdict()
 
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from evochain.models.ce.study import default_grid
 from markov import Chain
 from markov.analysis import stationary
-from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, OneMax
-from markov.ce.exact import chains
+from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, LeadingOnes, OneMax
+from markov.ce.exact import absorption, chains, explorer
 from markov.ce.grid import least_grid, round_row
 from markov.elimination import accuracy
 from tests.markov.ce import margins
@@ -76,6 +76,8 @@ def test_the_conditional_mean_of_tau_matches_its_law():
 def test_a_dead_end_is_a_state_and_is_reported():
     ce = model("atsp4", smoothing=1, elite=2)
     assert DEAD_END in ce.chain().states
+    tau, stopped = ce.runtime(), ce.chain().stopped
+    assert tau.dead_end == stopped.hitting_probabilities([DEAD_END])[ce.start] == 1 - tau.probability - tau.miss
     assert ce.absorption().dead_end == ce.freeze_probabilities().dead_end > 0
     for result in (ce.absorption(), ce.reach_probability(), ce.freeze_probabilities(), ce.chain().hitting_time()):
         assert "dead end" in result.to_text()
@@ -208,13 +210,13 @@ def test_a_grid_too_large_is_refused(name, grid):
 
 
 def test_an_impractical_exact_solve_is_refused_before_the_chain_is_built(monkeypatch):
-    monkeypatch.delattr(chains, "_Explorer")
-    ce = CrossEntropy(OneMax(4), 50, 5, 1)
+    monkeypatch.delattr(explorer, "_Explorer")
+    ce = CrossEntropy(LeadingOnes(4), 50, 5, 1)
     for call in (ce.absorption, ce.chain().hitting_time):
         with pytest.raises(TooLargeError, match="floats=True"):
             call()
     with pytest.raises(TooLargeError, match="coarser"):
-        CrossEntropy(OneMax(3), 4, 2, "1/2").discretize(100)
+        CrossEntropy(OneMax(3), 4, 2, "1/2").discretize(200)
 
 
 @pytest.mark.parametrize("name", ["onemax_L3", "atsp4"])
@@ -239,7 +241,7 @@ def test_a_rounded_irrational_start_is_not_called_exact():
 
 def test_a_finite_chain_too_large_is_refused():
     with pytest.raises(TooLargeError):
-        CrossEntropy(OneMax(5), 50, 6, 1).reach_probability()
+        CrossEntropy(LeadingOnes(5), 50, 6, 1).reach_probability()
 
 
 def test_a_grid_coarser_than_the_margin_covers_the_runtime():
@@ -284,9 +286,11 @@ def test_what_a_solve_says_about_rounding_reaches_the_result(monkeypatch):
         return lambda *arguments: accuracy.report_error(3e-9) or solve(*arguments)
 
     monkeypatch.setattr(chains, "solve_left", doubted(chains.solve_left))
+    monkeypatch.setattr(absorption, "solve", doubted(absorption.solve))
     monkeypatch.setattr(stationary, "class_law", doubted(stationary.class_law))
     ce = CrossEntropy(OneMax(2), 4, 3, 1)
     chain = ce.replace(margin="1/8").chain(floats=True)
+    assert chain.hitting_time().mean > 0
     for result in ce.absorption(floats=True), chain.hitting_time(), chain.mean_density():
         assert result.notes == ("Floats, each with a relative error of at most about 3e-09.",)
     assert "3e-09" in ce.discretize(8, margin="1/8").mean_density().notes[-1]
@@ -295,10 +299,10 @@ def test_what_a_solve_says_about_rounding_reaches_the_result(monkeypatch):
 @pytest.mark.parametrize(
     ("call", "settings"),
     [
-        (lambda: CrossEntropy(OneMax(4), 50, 5, 1).absorption(), ["floats"]),
+        (lambda: CrossEntropy(LeadingOnes(4), 50, 5, 1).absorption(), ["floats"]),
         (lambda: model("onemax_L2").hitting_cdf(40), ["horizon", "floats", "grid", "runs"]),
         (lambda: model("onemax_L2").discretize(10**4), ["grid"]),
-        (lambda: CrossEntropy(OneMax(30), 2, 1, 1).hitting_cdf(1), ["runs"]),
+        (lambda: CrossEntropy(LeadingOnes(30), 2, 1, 1).hitting_cdf(1), ["runs"]),
     ],
 )
 def test_a_refusal_names_its_remedies(call, settings):

@@ -129,7 +129,7 @@ def test_a_run_can_be_sure_to_have_stopped():
         lambda: model("onemax_L2").hitting_cdf(10**9),
         lambda: model("onemax_L1", smoothing="1/(t+2)^2").density_law(40, floats=True),
         lambda: CrossEntropy(OneMax(4), 50, 5, "1/2").hitting_cdf(6),
-        lambda: CrossEntropy(OneMax(4), 50, 5, "1/2").hitting_cdf(3),
+        lambda: CrossEntropy(OneMax(4), 50, 5, "1/2").hitting_cdf(4),
         lambda: model("onemax_L1", smoothing=2 ** -(2 ** sympy.Symbol("t"))).hitting_cdf(200),
         lambda: CrossEntropy(OneMax(2), 10**6, 5, "1/2").mean_density(1),
         lambda: CrossEntropy(OneMax(2), 10**6, 5, 0.5).mean_density(1),
