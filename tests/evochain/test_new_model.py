@@ -170,7 +170,8 @@ def test_it_has_a_report(run):
     found = written.results
     assert found["summary"][0].endswith("The mean time is 7 steps.")
     assert found["results"]["stationary"]["law"][0] == {"state": 3, "probability": "1"}
-    assert ([figure["name"] for figure in found["figures"]], found["left_out"]) == (["figure-heat-map"], [])
+    assert [figure["name"] for figure in found["figures"]] == ["figure-runtime-distribution", "figure-heat-map"]
+    assert found["left_out"] == []
     assert "The (1+1) EA on OneMax with n = 3." in written.page.read_text(encoding="utf-8")
 
 
