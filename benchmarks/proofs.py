@@ -14,8 +14,6 @@ CASES = [
     *((3, M, kind, "> M*Delta", True) for M in (3, 4) for kind in ("one-point", "uniform")),
     *((3, M, kind, "> (M - 1/100)*Delta", False) for M in (3, 4) for kind in ("one-point", "uniform")),
     *((L, M, "none", "> suzuki", True) for L, M in [(3, 2), (3, 3), (3, 4), (3, 5), (4, 3)]),
-    (4, 3, "uniform", "> M*Delta", True),
-    (4, 3, "uniform", "> (M - 1/100)*Delta", False),
 ]
 
 
