@@ -12,7 +12,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
 import numpy as np
 
@@ -68,6 +68,33 @@ class BaseChain(Result, Generic[Kind]):
     """What every result says about its accuracy, if the chain only approximates a model."""
     rounding: float = 0.0
     """The relative rounding of the input, if it was printed or held in short floats."""
+
+    @classmethod
+    def from_stored(
+        cls, matrix: Matrix, states: States, labels: Mapping[str, Targets] | None = None, notes: Sequence[str] = ()
+    ) -> Self:
+        """For models that build their own matrix, which is neither checked nor copied.
+
+        Args:
+            matrix: An `Array` or `Sparse` of any domain: stochastic, or rates with nothing on the diagonal.
+            states: The names of its rows.
+            labels: As for `Chain`.
+            notes: What every result is to say about its accuracy.
+        """
+        return cls.from_checked(Checked(matrix, tuple(notes)), states, labels)
+
+    @classmethod
+    def from_checked(cls, found: Checked, states: States, labels: Mapping[str, Targets] | None = None) -> Self:
+        """For the readers of files.
+
+        Args:
+            found: What `checked` or `checked_rates` of `markov.inputs` returns.
+            states: The names of its rows.
+            labels: As for `Chain`.
+        """
+        chain = cls.__new__(cls)
+        chain._fill(found, states, labels)
+        return chain
 
     def _fill(self, found: Checked, states: States, labels: Mapping[str, Targets] | None) -> None:
         self.stored, self.notes, self.rounding = found

@@ -22,7 +22,7 @@ from markov.analysis.structure import Structure
 from markov.base import BaseChain
 from markov.elimination.accuracy import noting
 from markov.elimination.effort import Budget
-from markov.elimination.storage import Matrix, entry
+from markov.elimination.storage import entry
 from markov.inputs import reachable
 from markov.inputs.arguments import Times, read_time, read_times
 from markov.inputs.entries import is_zero_entry
@@ -72,33 +72,6 @@ class Chain(BaseChain["Chain"]):
     ) -> None:
         intake = read_matrix(P, states)
         self._fill(checked(intake, normalize), intake.states, labels)
-
-    @staticmethod
-    def from_stored(
-        matrix: Matrix, states: States, labels: Mapping[str, Targets] | None = None, notes: Sequence[str] = ()
-    ) -> Chain:
-        """For models that build their own matrix, which is neither checked nor copied.
-
-        Args:
-            matrix: A stochastic `Array` or `Sparse` of any domain.
-            states: The names of its rows.
-            labels: As for `Chain`.
-            notes: What every result is to say about its accuracy.
-        """
-        return Chain.from_checked(Checked(matrix, tuple(notes)), states, labels)
-
-    @staticmethod
-    def from_checked(found: Checked, states: States, labels: Mapping[str, Targets] | None = None) -> Chain:
-        """For the readers of files.
-
-        Args:
-            found: What `markov.inputs.stochastic.checked` returns.
-            states: The names of its rows.
-            labels: As for `Chain`.
-        """
-        chain = Chain.__new__(Chain)
-        chain._fill(found, states, labels)
-        return chain
 
     @staticmethod
     def from_log(

@@ -20,7 +20,7 @@ from markov.analysis.first_passage import FirstPassage
 from markov.base import BaseChain
 from markov.chain import Chain
 from markov.elimination.accuracy import noting
-from markov.elimination.storage import Matrix, entry
+from markov.elimination.storage import entry
 from markov.inputs import reachable
 from markov.inputs.arguments import Times, read_duration, read_durations
 from markov.inputs.entries import is_zero_entry
@@ -69,33 +69,6 @@ class ContinuousChain(BaseChain["ContinuousChain"]):
     ) -> None:
         intake = read_matrix(Q, states, "rates")
         self._fill(checked_rates(intake), intake.states, labels)
-
-    @staticmethod
-    def from_stored(
-        rates: Matrix, states: States, labels: Mapping[str, Targets] | None = None, notes: Sequence[str] = ()
-    ) -> ContinuousChain:
-        """For models that build their own matrix, which is neither checked nor copied.
-
-        Args:
-            rates: An `Array` or `Sparse` of any domain, with nothing on the diagonal.
-            states: The names of its rows.
-            labels: As for `ContinuousChain`.
-            notes: What every result is to say about its accuracy.
-        """
-        return ContinuousChain.from_checked(Checked(rates, tuple(notes)), states, labels)
-
-    @staticmethod
-    def from_checked(found: Checked, states: States, labels: Mapping[str, Targets] | None = None) -> ContinuousChain:
-        """For the readers of files.
-
-        Args:
-            found: What `markov.inputs.rates.checked_rates` returns.
-            states: The names of its rows.
-            labels: As for `ContinuousChain`.
-        """
-        chain = ContinuousChain.__new__(ContinuousChain)
-        chain._fill(found, states, labels)
-        return chain
 
     @staticmethod
     def from_log(

@@ -158,7 +158,8 @@ def _with_outflows(entries: Entries) -> tuple[Entries, Indices]:
     """With minus the diagonal in its place, or 0 where it is positive; and those states."""
     texts, loops = entries.read(entries.values, str), np.flatnonzero(entries.rows == entries.columns)
     own = Column.of(texts[code] for code in entries.values.codes[loops].tolist())
-    diagonal = replace(entries, rows=entries.rows[loops], columns=entries.rows[loops], respell=str, lines=None)
+    lines = None if entries.lines is None else entries.lines[loops]
+    diagonal = replace(entries, rows=entries.rows[loops], columns=entries.rows[loops], respell=str, lines=lines)
     outflows = diagonal.read(own, _outflow)
     codes = entries.values.codes.copy()
     codes[loops] = len(texts) + own.codes

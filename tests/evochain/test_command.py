@@ -244,7 +244,7 @@ def test_output_files_and_all_rows(run):
     ("line", "message"),
     [
         ("verify gone.toml", "No such file"),
-        ("verify weather.csv", "Use stationary or hitting"),
+        ("verify weather.csv", "Use stationary, hitting or mixing"),
         ("threshold ce.toml", "Use verify, hitting or stationary"),
         ("limit weather.csv", "eps or beta"),
         ("verify counterexample.toml --lambda x", "unknown name 'x'"),

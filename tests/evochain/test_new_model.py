@@ -117,7 +117,7 @@ def test_the_help_offers_its_options_where_they_apply(run):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("verify ea.toml", "holds an EA study, to which 'verify' does not apply. Use stationary or hitting"),
+        ("verify ea.toml", "holds an EA study, to which 'verify' does not apply. Use stationary, hitting or mixing"),
         ("hitting ea.toml --runs 5", "--runs does not apply to 'hitting' on an EA study"),
         ("hitting ea.toml --flip-rate 2", "flip_rate must lie strictly between 0 and 1"),
         ("search ea.toml", "a search needs model = 'search' or 'ga'"),
