@@ -13,6 +13,7 @@ from markov.domains import Wide
 from markov.ga import NK, GeneticAlgorithm, layers, populations
 from markov.ga.operators import crossover, patterns
 from potentials import check_suzuki, lambda_profile
+from potentials.theorems.suzuki import SuzukiVerdict
 
 LAM = Fraction(1, 2)
 PEER = "scipy.linalg.solve, n = 4,000"
@@ -66,6 +67,22 @@ def energies_and_verdict() -> Race:
     return Race(ours, lapack(4000), agree, warm_up=lambda: ours(3))
 
 
+def large_verdict(times_delta: Fraction) -> Race:
+    """lambda is 1% above this multiple of Delta."""
+
+    def ours(length: int = 5, size: int = 6) -> SuzukiVerdict:
+        ga = fresh(length, size)
+        verdict = check_suzuki(ga, max(ga.gaps) * times_delta * Fraction(101, 100))
+        verdict.to_dict()
+        return verdict
+
+    def agree(verdict: SuzukiVerdict, _: object) -> bool:
+        """No other method reaches this size. Above M*Delta, W - W_min is proven to be phi - min phi."""
+        return bool(verdict.hypothesis and (verdict.energy_identity or times_delta < 6))
+
+    return Race(ours, lapack(4000), agree, warm_up=lambda: ours(3, 3))
+
+
 def large_law(beta: float) -> Race:
     def ours(size: int = 5) -> Any:
         chain = fresh(4, size).family(LAM, Fraction(1, 10)).at(beta)
@@ -97,6 +114,8 @@ def leading() -> Race:
 CASES = [
     Case("GA, L = 4, M = 4: build and solve", "scipy.linalg.solve, n = 3,876", build_and_solve, 10),
     Case("GA, L = 4, M = 6: every W - W_min, and the verdict", PEER, energies_and_verdict, 60, 4),
+    Case("GA, L = 5, M = 6: the verdict above Suzuki's bound", PEER, lambda: large_verdict(Fraction(6, 5)), 300, 8),
+    Case("GA, L = 5, M = 6: the verdict above M*Delta", PEER, lambda: large_verdict(Fraction(6)), 300, 8),
     Case("GA, L = 4, M = 5: the law at beta = 1", PEER, lambda: large_law(1), None, 8),
     Case("GA, L = 4, M = 5: the law at beta = 1000", PEER, lambda: large_law(1000), None, 8),
     Case("GA, L = 3, M = 6: lambda_profile", PEER, profile, None),

@@ -36,7 +36,13 @@ def dense(n: int) -> Any:
 
 # The analysis, its call, the largest arguments and the next.
 ROWS: dict[str, tuple[Callable[..., Any], dict[str, int], dict[str, int]]] = {
-    "GA: verdict": (lambda L, M: check_suzuki(rugged(L, M), 2).to_dict(), {"L": 4, "M": 6}, {"M": 7}),
+    "GA: verdict": (lambda L, M: check_suzuki(rugged(L, M), 2).to_dict(), {"L": 5, "M": 6}, {"M": 7}),
+    "GA: verdict, many individuals": (
+        lambda L, M: check_suzuki(rugged(L, M), 2).to_dict(),
+        {"L": 3, "M": 16},
+        {"M": 17},
+    ),
+    "GA: every energy": (lambda L, M: dict(rugged(L, M).family(2).energies()), {"L": 4, "M": 6}, {"M": 7}),
     "GA: `lambda_profile`": (lambda L, M: lambda_profile(rugged(L, M)).critical, {"L": 4, "M": 6}, {"M": 7}),
     "GA: float law": (lambda L, M: rugged(L, M).chain(0.01, 1).stationary(), {"L": 4, "M": 6}, {"M": 7}),
     "GA: `leading`": (lambda L, M: rugged(L, M).family(2).leading(), {"L": 4, "M": 5}, {"M": 6}),

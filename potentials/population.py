@@ -6,13 +6,15 @@ beyond the last one that was checked.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import NamedTuple, cast
 
 from markov.ga import GeneticAlgorithm
-from markov.ga.populations import generation_edges
+from markov.ga.populations import MOST_LENGTH, generation_edges
+from markov.ga.search import is_searchable, usual_seconds
 from potentials.theorems.scope import require_ga
 from trees.common.errors import TooLargeError
 from trees.common.machine.progress import track
@@ -137,15 +139,25 @@ def critical_population(ga: GeneticAlgorithm, lam: Number, up_to: int | None = N
 def _sizes(ga: GeneticAlgorithm, up_to: int | None) -> range:
     least = ga.selection.least_population
     if up_to is not None:
-        largest = ga.with_population(as_integer(up_to, "the largest population", 1))  # It refuses what does not fit.
+        largest = ga.with_population(as_integer(up_to, "the largest population", 1))
+        largest.family(1)  # It refuses what does not fit.
         return range(least, largest.population + 1)
-    edges = (generation_edges(ga.length, size, ga.elitism) for size in range(least, _USUAL_MOST + 1))
-    quick = sum(total * len(ga.genotypes) * _EDGE_SECONDS <= _USUAL_SECONDS for total in accumulate(edges))
+    seconds = (_seconds(ga.with_population(size)) for size in range(least, _USUAL_MOST + 1))
+    quick = sum(1 for _ in takewhile(lambda total: total <= _USUAL_SECONDS, accumulate(seconds)))
     return range(least, least + max(quick, 1))
 
 
+def _seconds(ga: GeneticAlgorithm) -> float:
+    """About how long one size takes."""
+    if ga.length > MOST_LENGTH:
+        return math.inf
+    if is_searchable(ga.scheme):
+        return usual_seconds(ga.scheme)
+    return generation_edges(ga.length, ga.population, ga.elitism) * len(ga.genotypes) * _EDGE_SECONDS
+
+
 def _check(ga: GeneticAlgorithm, lam: Number) -> Checked:
-    stable = ga.family(lam).energies().stable
+    stable = ga.family(lam).uniform_energies().stable
     return Checked(ga.population, stable, bool(stable) and stable <= set(map(ga.uniform, ga.optima)))
 
 

@@ -169,16 +169,21 @@ def encode(graph: CostGraph, *, compiled: bool | None = None) -> Coding:
             return Coding(Multiples(graph.exact, Fraction(2) ** exponent), None, np.ascontiguousarray(limbs.T))
         compiled = False
     costs = [Fraction(cost) if isinstance(cost, float) else cost for cost in graph.meant.tolist()]
+    return encode_costs(costs, graph.exact, terms, most_bits, compiled)
+
+
+def encode_costs(costs: Sequence[Exact], exact: bool, terms: int, most_bits: int, compiled: bool) -> Coding:
+    """Codes with room for any sum of `terms` costs. They get limbs if `compiled`, and if `most_bits` hold them."""
     if any(isinstance(cost, LogSum) for cost in costs):
-        coded = _code_logarithms(costs, graph.exact, terms, most_bits) if compiled else None
+        coded = _code_logarithms(costs, exact, terms, most_bits) if compiled else None
     else:
-        coded = _code_rationals(costs, graph.exact, most_bits)
+        coded = _code_rationals(costs, exact, most_bits)
     if coded is None:
-        return Coding(Scale(graph.exact), objects([inner(cost) for cost in costs]))
+        return Coding(Scale(exact), objects([inner(cost) for cost in costs]))
     scale, codes = coded
     width = (max(map(abs, codes), default=0) * terms).bit_length() // LIMB + 1
     fits = compiled and width * LIMB <= max(most_bits, 4 * LIMB)
-    return Coding(scale, objects(codes), _limbs(objects(codes), max(width, scale.guard + 1)) if fits else None)
+    return Coding(scale, objects(codes), split_codes(objects(codes), max(width, scale.guard + 1)) if fits else None)
 
 
 def measure(values: Palette, terms: int) -> tuple[NDArray[np.int64], int, int]:
@@ -202,11 +207,14 @@ def join(limbs: NDArray[np.int64]) -> Objects:
     return codes
 
 
-def _limbs(codes: np.ndarray, width: int) -> NDArray[np.int64]:
+def split_codes(codes: np.ndarray, width: int) -> NDArray[np.int64]:
+    """Python integers as rows of limbs."""
     if width == 1:
         return np.array(codes, dtype=np.int64).reshape(-1, 1)
     half = width // 2
-    return np.hstack([_limbs(codes & (1 << LIMB * half) - 1, half), _limbs(codes >> LIMB * half, width - half)])
+    return np.hstack(
+        [split_codes(codes & (1 << LIMB * half) - 1, half), split_codes(codes >> LIMB * half, width - half)]
+    )
 
 
 def _common_denominator(numbers: Iterable[Fraction], most_bits: int) -> int | None:

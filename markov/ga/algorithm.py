@@ -20,7 +20,7 @@ from markov.ga.laws import PopulationLaw, diversity, mean_fitness, on_states, ra
 from markov.ga.operators import Crossover, Elitism, Mutation, Operator, Proportional, Replacement, Selection
 from markov.ga.operators.crossover import Loci, read_crossover
 from markov.ga.operators.names import has_name, read_selection
-from markov.ga.populations import genotypes, multiset_count, require_fit, uniform_state
+from markov.ga.populations import genotypes, multiset_count, require_description, state_count_text, uniform_state
 from markov.ga.reduction import LayerCache
 from markov.ga.scheme import ORDERS, Scheme
 from markov.results.law import Law
@@ -90,7 +90,7 @@ class GeneticAlgorithm(Result):
         source = FitnessSource(fitness, log_fitness, length, default)
         self._selection = read_selection(selection)
         replacement = _read_replacement(elitism, replacement)
-        size = _read_size(population, source.length, self._selection, replacement)
+        size = _read_size(population, source.length, self._selection)
         if not isinstance(order, str) or order not in ORDERS:
             raise InputError(f"order must be one of {listing(ORDERS)}, not {quote(order)}")
         self._crossover = read_crossover(crossover, crossover_rate, source.length)
@@ -126,7 +126,7 @@ class GeneticAlgorithm(Result):
         >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).with_population(5).state_count
         6
         """
-        size = _read_size(population, self.length, self._selection, self._scheme.replacement)
+        size = _read_size(population, self.length, self._selection)
         return self._with(replace(self._scheme, size=size))
 
     def _with(self, scheme: Scheme) -> GeneticAlgorithm:
@@ -274,7 +274,8 @@ class GeneticAlgorithm(Result):
     def summary(self) -> Sequence[str]:
         # Mutation and proportional selection go without saying.
         shown = [part.description for part in self.operators if not isinstance(part, Mutation | Proportional)]
-        shape = say("$L = {}$ and $M = {}$ ({:,} populations)", self.length, self.population, self.state_count)
+        count = state_count_text(self.length, self.population)
+        shape = say("$L = {}$ and $M = {}$ ({} populations)", self.length, self.population, count)
         return [say("A genetic algorithm with {}, {}, in the order {}.", shape, joined(shown, ", "), self.order)]
 
     def tables(self) -> Sequence[Table]:
@@ -373,11 +374,11 @@ class GeneticAlgorithm(Result):
         return diversity(self._scheme.space, law)
 
 
-def _read_size(population: int, length: int, selection: Selection, replacement: Replacement | None) -> int:
+def _read_size(population: int, length: int, selection: Selection) -> int:
     size = as_integer(population, "population (M)", 1)
     if size < selection.least_population:
         raise InputError(f"{selection} needs a population of at least {quote(selection.least_population)}, not {size}")
-    require_fit(length, size, elitism=replacement == Elitism())
+    require_description(length, size)
     return size
 
 

@@ -19,7 +19,7 @@ from markov.ga.chain import MOST_EXACT_BITS, MOST_EXACT_STATES, GeneticChain, Ra
 from markov.ga.costs import Costs
 from markov.ga.layers import Layers, node_names, stack
 from markov.ga.operators import Rates
-from markov.ga.populations import uniform_state
+from markov.ga.populations import genotypes, population_states, require_ordered_fit, uniform_state
 from markov.ga.reduction import LayerCache, ReducedEnergies, Reduction, Step, UniformPaths
 from markov.ga.scheme import Scheme
 from markov.inputs.selection import Labels
@@ -29,6 +29,7 @@ from markov.rare.graph import LeadingGraph
 from trees.certificates import Certificate
 from trees.common.errors import InputError, TooLargeError
 from trees.common.showing.results import Result
+from trees.common.showing.states import States
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
 from trees.common.wording.values import Number, Value
@@ -54,7 +55,15 @@ class RareMutation(RareChain):
     def __init__(self, ga: Result, cache: LayerCache, lam: Exact, ordered: bool, exact: bool) -> None:
         self.ga, self._cache, self._lam, self._ordered, self._exact_costs = ga, cache, lam, ordered, exact
         self._scheme = cache.scheme
-        self.states = self._scheme.space.ordered_states if ordered else self._scheme.space.states
+        cache.require_paths()
+        if ordered:
+            require_ordered_fit(self._scheme.length, self._scheme.size)
+
+    @cached_property
+    def states(self) -> States:  # type: ignore[override]
+        """The populations, which are listed only when they are needed."""
+        scheme = self._scheme
+        return scheme.space.ordered_states if self._ordered else population_states(scheme.length, scheme.size)
 
     @property
     def least_beta(self) -> float:
@@ -86,7 +95,7 @@ class RareMutation(RareChain):
         return self._cache.layers
 
     def reduction(self) -> Reduction:
-        """The conditions `.a` and `.b` of Lemma 3.2, each checked on the operators.
+        """The conditions `.a` and `.b` of Lemma 3.2, each established on the operators.
 
         >>> from markov.ga import GeneticAlgorithm
         >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).family(lam=3).reduction().a.holds
@@ -101,8 +110,8 @@ class RareMutation(RareChain):
         >>> GeneticAlgorithm(log_fitness={"0": 0, "1": 1}, population=2).family(lam=3).path_costs()["1", "0"]
         Fraction(5, 1)
         """
-        genotypes = self._scheme.space.genotypes
-        return dict(zip(((i, j) for i in genotypes for j in genotypes), self._paths.between, strict=True))
+        names = genotypes(self._scheme.length)
+        return dict(zip(((i, j) for i in names for j in names), self._paths.between, strict=True))
 
     def cheapest_path(self, start: str, end: str) -> list[Step]:
         """A path of cost V-bar between two uniform populations. Steps that change nothing for nothing are left out.
@@ -116,15 +125,27 @@ class RareMutation(RareChain):
         >>> [(step.operator, step.after) for step in family.cheapest_path("0", "1")]
         [('mutation', ('0', '1')), ('selection', ('1', '1'))]
         """
-        space = self._scheme.space
-        first, last = (space.states.position(uniform_state(space.genotypes, name, space.size)) for name in (start, end))
-        return self._paths.steps(int(space.kind[first, 0]), last)
+        names = genotypes(self._scheme.length)
+        first, last = (names.index(uniform_state(names, name, 1)[0]) for name in (start, end))
+        return self._paths.steps(first, last)
 
     def energies(self) -> Energies:
         """W of every population, from the paths between the uniform ones where Lemma 3.2 allows it."""
         if not self._cache.reduction:
             return self._plain_energies
-        return ReducedEnergies(self._scheme.space, self._paths, self._ordered, self._exact_costs, self._certificate)
+        states, exact = self.states, self._exact_costs
+        return ReducedEnergies(self._cache, states, self._paths, self._ordered, exact, self._certificate)
+
+    def uniform_energies(self) -> Energies:
+        """W of the uniform populations alone, without listing the others. Where Lemma 3.2 fails, it is `energies()`.
+
+        Either way it holds every stable population.
+
+        >>> from markov.ga import GeneticAlgorithm
+        >>> GeneticAlgorithm({"0": 1, "1": 2}, population=2).family(lam=3).uniform_energies().states
+        (('0', '0'), ('1', '1'))
+        """
+        return self._paths.uniform_energies(self._exact_costs) if self._cache.reduction else self._plain_energies
 
     def cost_graph(self) -> CostGraph:
         return self.costs
@@ -139,7 +160,7 @@ class RareMutation(RareChain):
 
     def leading_graph(self) -> LeadingGraph:
         """The layered graph with a prefactor on each edge."""
-        edges = 2 * len(self.states) + self._scheme.edges
+        edges = self._scheme.edges + 2 * len(self.states)
         if edges > _MOST_PREFACTORS:
             raise TooLargeError(
                 f"the leading terms of {len(self.states):,} populations need some {edges:,} prefactors, and the limit "

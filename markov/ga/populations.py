@@ -6,14 +6,16 @@ with the stretch of that row which it fills.
 """
 
 import math
-from functools import cached_property, lru_cache
-from itertools import combinations_with_replacement, count, product, takewhile
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
+from itertools import combinations_with_replacement, product
 
 import numpy as np
 
 from trees.common.containers.arrays import Indices, Objects
 from trees.common.errors import InputError, TooLargeError
-from trees.common.machine.limits import memory_budget
+from trees.common.machine.limits import memory_budget, require_memory
 from trees.common.showing.states import State, States
 from trees.common.wording.text import approximate, listing, quote
 
@@ -27,6 +29,12 @@ MOST_SWEPT_EDGES = 10**9
 
 MOST_ORDERED_STATES = 2**22
 _BYTES_PER_EDGE = 100
+_BYTES_PER_NAME = 150
+
+_MOST_DESCRIBED_LENGTH = 16
+_MOST_DESCRIBED_POPULATION = 10**6
+
+ON_UNIFORM_ALONE = "The verdict, path_costs() and uniform_energies() reach further."
 
 
 class Multisets:
@@ -41,10 +49,8 @@ class Multisets:
             (member for row in combinations_with_replacement(range(kinds), size) for member in row), dtype=np.int16
         ).reshape(multiset_count(kinds, size), size)
         self.kind, self.count = runs(self.members, min(kinds, size))
-        # A row's number is n - 1 less the rows after it: those that first differ from it at some place, upwards.
-        later = [[multiset_count(kinds - 1 - g, size - place) for g in range(kinds)] for place in range(size)]
-        self._later = np.array(later, dtype=np.int64).reshape(size, kinds)
-        self._later_before = np.vstack([np.zeros(kinds, dtype=np.int64), self._later.cumsum(axis=0)])
+        self._later_before = later_sums(kinds, size)
+        self._later = np.diff(self._later_before, axis=0)
 
     def __len__(self) -> int:
         return len(self.members)
@@ -63,6 +69,15 @@ class Multisets:
         """The number of sequences that make each multiset, as Python integers."""
         factorials = np.array([math.factorial(k) for k in range(self.size + 1)], dtype=object)
         return np.asarray(factorials[-1] // factorials[self.count].prod(axis=1))
+
+
+def later_sums(kinds: int, size: int) -> Indices:
+    """table[p, g] counts the rows that first differ upwards from a g at one of the places before p.
+
+    A row's number is n - 1 less the rows after it.
+    """
+    later = [[multiset_count(kinds - 1 - g, size - place) for g in range(kinds)] for place in range(size)]
+    return np.array([[0] * kinds, *later], dtype=np.int64).cumsum(axis=0)
 
 
 def runs(rows: Indices, width: int) -> tuple[Indices, Indices]:
@@ -106,7 +121,7 @@ class Populations(Multisets):
     @cached_property
     def states(self) -> States:
         """The names of the multisets."""
-        return SortedStates(combinations_with_replacement(self.genotypes, self.size))
+        return population_states(self.length, self.size)
 
     @cached_property
     def ordered_states(self) -> States:
@@ -125,6 +140,14 @@ class Populations(Multisets):
 def genotypes(length: int) -> tuple[str, ...]:
     """The strings of `length` bits, in the order of their numbers."""
     return tuple(map("".join, product("01", repeat=length)))
+
+
+@lru_cache(maxsize=2)
+def population_states(length: int, size: int) -> States:
+    """The names of the multisets."""
+    total = multiset_count(2**length, size)
+    require_memory(total * (8 * size + _BYTES_PER_NAME), f"naming {total:,} populations", ON_UNIFORM_ALONE)
+    return SortedStates(combinations_with_replacement(genotypes(length), size))
 
 
 def uniform_state(names: tuple[str, ...], genotype: str, size: int) -> tuple[str, ...]:
@@ -162,8 +185,8 @@ def generation_edges(length: int, size: int, elitism: bool) -> int:
     return edge_count(length, size) << length if elitism else edge_count(length, size)
 
 
-def _fits(length: int, size: int, elitism: bool) -> bool:
-    """Whether strings of `length` bits in a population of `size` are within the limits."""
+def stages_fit(length: int, size: int, elitism: bool) -> bool:
+    """Whether the stages can be stored, for strings of `length` bits in a population of `size`."""
     if length > MOST_LENGTH or size > MOST_POPULATION:
         return False
     most = min(MOST_EDGES, MOST_SWEPT_EDGES >> length, memory_budget() // _BYTES_PER_EDGE)
@@ -171,14 +194,33 @@ def _fits(length: int, size: int, elitism: bool) -> bool:
 
 
 def require_fit(length: int, size: int, elitism: bool) -> None:
-    """Refuse a model that does not fit, with its state count and what would."""
-    if not _fits(length, size, elitism):
-        largest = {bits: _largest_population(bits, elitism) for bits in range(1, MOST_LENGTH + 1)}
-        shapes = ", ".join(f"L = {bits} with M <= {most}" for bits, most in largest.items() if most)
+    """Refuse to list the populations of a model whose stages do not fit."""
+    if not stages_fit(length, size, elitism):
+        purpose = "for a call that needs every population" + (", with elitism" if elitism else "")
+        raise too_large(length, size, partial(stages_fit, elitism=elitism), purpose)
+
+
+def require_description(length: int, size: int) -> None:
+    """Refuse a GA whose table of fitness, or one of whose populations, is too long to write down."""
+    if length > _MOST_DESCRIBED_LENGTH or size > _MOST_DESCRIBED_POPULATION:
         raise TooLargeError(
-            f"the GA with L = {quote(length)} and M = {quote(size)} is too large: it has {_state_count(length, size)} "
-            f"states. These would fit{' with elitism' if elitism else ''}: {shapes}"
+            f"the GA with L = {quote(length)} and M = {quote(size)} is too large to write down: it has "
+            f"{state_count_text(length, size)} states. L <= {_MOST_DESCRIBED_LENGTH} with "
+            f"M <= {_MOST_DESCRIBED_POPULATION:,} would fit, and the analyses take L <= {MOST_LENGTH}"
         )
+
+
+def too_large(length: int, size: int, fits: Callable[[int, int], bool], purpose: str) -> TooLargeError:
+    """The refusal of a shape, with its state count and the largest (L, M) that `fits`."""
+
+    def largest(bits: int) -> int:
+        return bisect_left(range(1, MOST_POPULATION + 1), True, key=lambda size: not fits(bits, size))
+
+    shapes = ", ".join(f"L = {bits} with M <= {largest(bits)}" for bits in range(1, MOST_LENGTH + 1) if largest(bits))
+    return TooLargeError(
+        f"the GA with L = {length} and M = {size} is too large {purpose}: it has {state_count_text(length, size)} "
+        f"states. These would fit: {shapes}"
+    )
 
 
 def require_edges(edges: int, cause: str) -> None:
@@ -198,14 +240,8 @@ def require_ordered_fit(length: int, size: int) -> None:
         )
 
 
-def _largest_population(length: int, elitism: bool) -> int:
-    if _fits(length, MOST_POPULATION, elitism):
-        return MOST_POPULATION
-    return max(takewhile(lambda size: _fits(length, size, elitism), count(1)), default=0)
-
-
-def _state_count(length: int, size: int) -> str:
-    """Exactly where that is quick, and otherwise a lower bound."""
+def state_count_text(length: int, size: int) -> str:
+    """The number of populations: exactly where that is quick, and otherwise a lower bound."""
     if length <= 1000 and min(2**length, size) * max(length, size.bit_length()) <= 10**5:
         return _shown(multiset_count(2**length, size))
     return "more than 1e+300"

@@ -6,6 +6,7 @@ energy of the path costs V-bar on U alone, and elsewhere W(y) = min over x in U 
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -16,16 +17,19 @@ from typing import NamedTuple
 import numpy as np
 
 from markov.ga.layers import Layers, layers
-from markov.ga.populations import Populations
+from markov.ga.operators import Elitism
+from markov.ga.populations import Populations, edge_count, genotypes, multiset_count, require_fit, stages_fit
 from markov.ga.scheme import Scheme
+from markov.ga.search import Move, Search, TooCloseError, is_searchable, require_search
 from trees.certificates import Certificate
-from trees.coding import Coding, Scale, encode
+from trees.coding import SMALL, Coding, Scale, encode
 from trees.common.containers.arrays import Indices
 from trees.common.containers.rows import Rows
 from trees.common.errors import TooLargeError
 from trees.common.machine.limits import memory_budget
 from trees.common.showing.claims import Claim
 from trees.common.showing.states import State, States
+from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
 from trees.common.wording.text import in_full
 from trees.energies import Energies, TreeEdges, virtual_energies
@@ -37,6 +41,11 @@ from trees.paths import ShortestPaths, search_from, shortest_paths
 
 _MOST_UNCOMPILED_EDGES = 5 * 10**6
 """Edges times sources, for costs too long for the compiled search."""
+
+_TOO_LONG = (
+    "the exact costs of this GA are too long for its size, as each prime in the fitness brings a logarithm "
+    "of its own. Give log_fitness as decimals in place of fitness, or take a smaller L or M"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,22 +75,30 @@ class Step(NamedTuple):
     flips: int
 
 
+_ENTERS = "Lemma 3.2 (a), every mixed population can become uniform at no cost"
+_STAYS = "Lemma 3.2 (b), a uniform population cannot become mixed at no cost"
+
+_BY_THE_OPERATORS = Reduction(
+    Condition(_ENTERS, True, "In any population, selection can fill every place with a fittest member."),
+    Condition(_STAYS, True, "Without a flip, crossover and selection make no new bit."),
+)
+"""What holds at every size for the operators that the search knows."""
+
+
 def check_reduction(layers: Layers) -> Reduction:
     """Both conditions, by following the edges that cost nothing through one generation."""
     space = layers.scheme.space
     names, uniform = space.states, space.is_uniform
-    enters = "Lemma 3.2 (a), every mixed population can become uniform at no cost"
-    a = Condition(enters, True, say("All {:,} were checked.", len(names) - space.kinds))
+    a = Condition(_ENTERS, True, say("All {:,} were checked.", len(names) - space.kinds))
     stuck = np.flatnonzero(~uniform & (layers.free_targets(uniform) < 0))
     if len(stuck):
-        a = Condition(enters, False, f"{in_full(names[stuck[0]])} cannot.", names[stuck[0]])
-    stays = "Lemma 3.2 (b), a uniform population cannot become mixed at no cost"
-    b = Condition(stays, True, say("All {} were checked.", space.kinds))
+        a = Condition(_ENTERS, False, f"{in_full(names[stuck[0]])} cannot.", names[stuck[0]])
+    b = Condition(_STAYS, True, say("All {} were checked.", space.kinds))
     exits = layers.free_targets(~uniform)
     leaks = np.flatnonzero(uniform & (exits >= 0))
     if len(leaks):
         x, y = names[leaks[0]], names[exits[leaks[0]]]
-        b = Condition(stays, False, f"{in_full(x)} can become {in_full(y)}.", (x, y))
+        b = Condition(_STAYS, False, f"{in_full(x)} can become {in_full(y)}.", (x, y))
     return Reduction(a, b)
 
 
@@ -92,26 +109,46 @@ def require_paths(graph: CostGraph, coding: Coding, sources: int) -> None:
     else:
         practical = sources * len(graph.states) * coding.limbs[0].nbytes <= memory_budget() * 3 // 4
     if not practical:
-        raise TooLargeError(
-            "the exact costs of this GA are too long for its size, as each prime in the fitness brings a logarithm "
-            "of its own. Give log_fitness as decimals in place of fitness, or take a smaller L or M"
-        )
+        raise TooLargeError(_TOO_LONG)
 
 
 class UniformPaths:
-    """The cheapest paths from each uniform population through the layers. Genotypes and populations go by number."""
+    """The cheapest paths from each uniform population. Genotypes and populations go by number.
 
-    def __init__(self, layers: Layers, lam: Exact, rounding: Rounding) -> None:
-        self._layers, self._space, self._rounding = layers, layers.scheme.space, rounding
-        self._graph = layers.graph(lam)
-        self._sources = [self._space.states[x] for x in self._space.uniform.tolist()]
-        coding = encode(self._graph)
-        require_paths(self._graph, coding, self._space.kinds)
-        self._paths = search_from(self._graph, self._space.uniform.tolist(), coding)
+    Those that end in U come from the pruned search, if it knows the operators. The stored layers give the rest.
+    """
+
+    def __init__(self, cache: "LayerCache", lam: Exact, rounding: Rounding) -> None:
+        self._cache, self._lam, self._rounding = cache, lam, rounding
+        self._names = genotypes(cache.scheme.length)
+        self._sources = [(name,) * cache.scheme.size for name in self._names]
+        self._search = Search.of(cache.scheme, lam, cache.beta_grows) if cache.worth_searching else None
+
+    @property
+    def _layers(self) -> Layers:
+        return self._cache.layers
+
+    @property
+    def _space(self) -> Populations:
+        return self._cache.scheme.space
 
     @cached_property
-    def between(self) -> list[Cost]:
+    def _graph(self) -> CostGraph:
+        return self._layers.graph(self._lam)
+
+    @cached_property
+    def _paths(self) -> ShortestPaths:
+        if self._search is None and not self._cache.has_room:
+            raise TooLargeError(_TOO_LONG)
+        coding = encode(self._graph)
+        require_paths(self._graph, coding, self._space.kinds)
+        return search_from(self._graph, self._space.uniform.tolist(), coding)
+
+    @cached_property
+    def between(self) -> Sequence[Cost]:
         """V-bar from genotype i to genotype j, at i * 2^L + j; inf where there is no path."""
+        if self._search:
+            return self._search.between
         return [self._paths.cost(source, target) for source in self._sources for target in self._sources]
 
     @cached_property
@@ -124,10 +161,27 @@ class UniformPaths:
         graph.given = self._rounding
         return virtual_energies(graph)
 
+    def uniform_energies(self, exact: bool) -> Energies:
+        """`on_uniform` under the populations' names, and rounded unless `exact`. Its trees are those of V-bar."""
+        found, count = self.on_uniform, len(self._sources)
+
+        def tree(root: int) -> TreeEdges:
+            return [(i, j, self.between[i * count + j]) for i, j in found.tree(root).edges]
+
+        values, stable = list(map(found.cost, range(count))), [i for i in range(count) if i in found.stable]
+        notes = ["Only the uniform populations are listed."]
+        return Energies(States(self._sources), values, tree, None, Scale(exact), notes, stable)
+
+    @cached_property
+    def genotype_at(self) -> dict[int, int]:
+        """The genotype of each uniform population, by the population's number."""
+        kinds, size = len(self._names), self._cache.scheme.size
+        return {multiset_count(kinds, size) - multiset_count(kinds - i, size): i for i in range(kinds)}
+
     def energy(self, population: int) -> Cost:
         """W of any population."""
-        if self._space.is_uniform[population]:
-            return self.on_uniform.cost(int(self._space.kind[population, 0]))
+        if population in self.genotype_at:
+            return self.on_uniform.cost(self.genotype_at[population])
         return self._from_above.cost(len(self._graph.states), population)
 
     @cached_property
@@ -148,21 +202,32 @@ class UniformPaths:
         )
         return shortest_paths(extended, [len(graph.states)])
 
-    def steps(self, genotype: int, population: int) -> list[Step]:
-        """A cheapest path, an operator a step, without those that change nothing and cost nothing."""
-        space, steps = self._space, []
-        roles = cycle(stage.role for stage in self._layers.scheme.stages)
-        for role, group in groupby(zip(roles, self._edges(genotype, population), strict=False), itemgetter(0)):
-            sources, targets, labels = zip(*(edge for _, edge in group), strict=True)
-            flips = sum(self._layers.terms[label].flips for label in labels)
-            before, after = space.names(sources[0] % len(space)), space.names(targets[-1] % len(space))
-            step = Step(role, before, after, self._total(labels), flips)
-            if step.before != step.after or step.cost != 0:
-                steps.append(step)
+    def steps(self, start: int, end: int) -> list[Step]:
+        """A cheapest path between two genotypes, without the steps that change nothing and cost nothing."""
+        steps, before = [], self._sources[start]
+        for role, members, cost, flips in self._moves(start, end):
+            after = tuple(self._names[member] for member in members)
+            if before != after or cost != 0:
+                steps.append(Step(role, before, after, cost, flips))
+            before = after
         return steps
 
+    def _moves(self, start: int, end: int) -> list[Move]:
+        if self._search:
+            with suppress(TooCloseError):
+                return list(self._search.path(start, end))
+        space, moves = self._space, []
+        roles = cycle(stage.role for stage in self._layers.scheme.stages)
+        edges = self._edges(start, int(space.uniform[end]))
+        for role, group in groupby(zip(roles, edges, strict=False), itemgetter(0)):
+            _, targets, labels = zip(*(edge for _, edge in group), strict=True)
+            flips = sum(self._layers.terms[label].flips for label in labels)
+            members = tuple(space.members[targets[-1] % len(space)].tolist())
+            moves.append(Move(role, members, self._total(labels), flips))
+        return moves
+
     def generations(self, genotype: int, population: int) -> Iterator[tuple[int, int, Exact]]:
-        """The same path as (from, to, V), a generation a step."""
+        """A cheapest path to any population as (from, to, V), a generation a step."""
         edges, depth = self._edges(genotype, population), len(self._layers.scheme.stages)
         for start in range(0, len(edges), depth):
             sources, targets, labels = zip(*edges[start : start + depth], strict=True)
@@ -220,19 +285,23 @@ class ReducedEnergies(Energies):
 
     def __init__(
         self,
-        space: Populations,
+        cache: "LayerCache",
+        states: States,
         paths: UniformPaths,
         ordered: bool,
         exact: bool,
         certificate: Callable[[int], Certificate],
     ) -> None:
-        self._paths = paths
-        self._multiset: Indices | range = space.multiset_of if ordered else range(len(space))
-        states: States = space.ordered_states if ordered else space.states
-        cheapest = paths.on_uniform.stable
-        stable = [states.position(space.names(x)) for i, x in enumerate(space.uniform) if i in cheapest]
+        self._paths, self._has_room = paths, cache.has_room
+        self._multiset: Indices | range = cache.scheme.space.multiset_of if ordered else range(len(states))
+        self._on_uniform = paths.uniform_energies(exact)
+        stable = sorted(map(states.position, self._on_uniform.stable))
         values = Rows(len(states), self._energy)
         super().__init__(states, values, self._cheapest_tree, certificate, Scale(exact), stable=stable)
+
+    def tables(self) -> Sequence[Table]:
+        """Where only U is within reach, only U is shown."""
+        return super().tables() if self._has_room else self._on_uniform.tables()
 
     def _energy(self, position: int) -> Cost:
         return self._paths.energy(int(self._multiset[position]))
@@ -262,10 +331,31 @@ class LayerCache:
 
     @cached_property
     def reduction(self) -> Reduction:
-        return check_reduction(self.layers)
+        return _BY_THE_OPERATORS if self.searchable else check_reduction(self.layers)
+
+    @cached_property
+    def searchable(self) -> bool:
+        return is_searchable(self.scheme)
+
+    @property
+    def worth_searching(self) -> bool:
+        """The tiniest layers are searched in plain Python before a kernel has loaded."""
+        return self.searchable and edge_count(self.scheme.length, self.scheme.size) > SMALL
+
+    @cached_property
+    def has_room(self) -> bool:
+        """Whether the layers can be stored."""
+        return stages_fit(self.scheme.length, self.scheme.size, self.scheme.replacement == Elitism())
+
+    def require_paths(self) -> None:
+        """Refuse a GA that is too large even for the paths between its uniform populations."""
+        if self.searchable:
+            require_search(self.scheme)
+        else:
+            require_fit(self.scheme.length, self.scheme.size, self.scheme.replacement == Elitism())
 
     def paths(self, lam: Exact, rounding: Rounding) -> UniformPaths:
         latest = self._latest
         if latest is None or latest[0] != (lam, rounding):
-            latest = self._latest = (lam, rounding), UniformPaths(self.layers, lam, rounding)
+            latest = self._latest = (lam, rounding), UniformPaths(self, lam, rounding)
         return latest[1]

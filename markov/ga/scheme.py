@@ -11,10 +11,10 @@ import numpy as np
 
 from markov.elimination.storage import Sparse
 from markov.ga.fitness import Landscape
-from markov.ga.operators import Operator, Rates, Replacement, Setting
+from markov.ga.operators import Elitism, Operator, Rates, Replacement, Setting
 from markov.ga.operators.base import FREE, Cost
 from markov.ga.operators.patterns import Pattern
-from markov.ga.populations import Populations, populations
+from markov.ga.populations import Populations, populations, require_fit
 from trees.common.containers.arrays import Indices
 from trees.common.errors import AccuracyError
 from trees.logsum import Exact
@@ -44,7 +44,8 @@ class Scheme:
 
     @cached_property
     def space(self) -> Populations:
-        """The populations, which every GA of this shape shares."""
+        """The populations, which every GA of this shape shares. Whatever needs the stages is refused here."""
+        require_fit(self.length, self.size, self.replacement == Elitism())
         return populations(self.length, self.size)
 
     @property

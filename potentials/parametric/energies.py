@@ -32,9 +32,9 @@ class PathLines:
         family = ga.family(1)
         if not family.reduction():
             raise AccuracyError("the conditions of Lemma 3.2 fail for this GA, and the profile rests on them")
+        layers = family.layers()
         self.states = family.states
         self.uniform = [self.states.position(ga.uniform(genotype)) for genotype in ga.genotypes]
-        layers = family.layers()
         flips, costs = zip(*layers.terms, strict=True)
         graph = CostGraph.from_palette(layers.states, layers.indptr, layers.indices, layers.labels, costs)
         self._found = find_tradeoffs(graph, flips, self.uniform, ga.length * ga.population, len(self.states))

@@ -86,7 +86,7 @@ class SuzukiVerdict(Result):
     @property
     def energies(self) -> Energies:
         """W of every population."""
-        return self._energies
+        return self._family.energies()
 
     @property
     def stable(self) -> frozenset[State]:
@@ -219,7 +219,7 @@ class SuzukiVerdict(Result):
 
     @cached_property
     def _energies(self) -> Energies:
-        return self._family.energies()
+        return self._family.uniform_energies()
 
     @cached_property
     def _costs(self) -> list[list[Exact]]:

@@ -53,7 +53,7 @@ class Crossover(Operator):
     role = "crossover"
 
     def entries(self, setting: Setting, rates: Rates) -> Sparse:
-        return _matrix(setting.space, self._swaps, rates.domain)
+        return _matrix(setting.space, self.swaps, rates.domain)
 
     @property
     def masks(self) -> dict[frozenset[int], Fraction]:
@@ -61,7 +61,7 @@ class Crossover(Operator):
         return dict(self.law)
 
     @cached_property
-    def _swaps(self) -> Swaps:
+    def swaps(self) -> Swaps:
         """The law of the bits that a pair swaps, where 0 stands for a pair left as it was.
 
         Swapping a set of loci or its complement gives the same two children, so each mask leaves locus 1 alone.
@@ -76,7 +76,7 @@ class Crossover(Operator):
     @property
     def idle(self) -> bool:
         """Whether it never changes a population."""
-        return not any(mask for mask, _ in self._swaps)
+        return not any(mask for mask, _ in self.swaps)
 
     @property
     def exact(self) -> bool:
@@ -86,14 +86,14 @@ class Crossover(Operator):
         return 0 if self.idle else 1
 
     def bits(self, size: int) -> int:
-        return max(chance.denominator.bit_length() for _, chance in self._swaps)
+        return max(chance.denominator.bit_length() for _, chance in self.swaps)
 
     def is_onto(self, setting: Setting) -> bool:
         """The same swaps undo it."""
         return True
 
     def pattern(self, setting: Setting) -> Pattern:
-        return _pattern(setting.space, self._swaps)
+        return _pattern(setting.space, self.swaps)
 
     def __str__(self) -> str:
         return self.name

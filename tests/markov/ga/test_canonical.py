@@ -254,5 +254,5 @@ def test_with_mutation_last_a_large_law_does_without_the_matrix():
 
 
 def test_a_ga_too_large_for_elitism_is_refused_at_once():
-    with pytest.raises(TooLargeError, match="would fit with elitism"):
-        GeneticAlgorithm(OneMax(4), population=6, elitism=True)
+    with pytest.raises(TooLargeError, match=r"with elitism.*would fit"):
+        GeneticAlgorithm(OneMax(4), population=6, elitism=True).family(1)

@@ -157,18 +157,31 @@ def test_a_bad_parameter_is_named(call, message):
 
 
 @pytest.mark.parametrize(
-    ("length", "size", "count"),
+    ("length", "size", "count"), [(40, 2, r"6\.04e\+23"), (1, 10**9, "1,000,000,001"), (10**9, 10**9, "more than")]
+)
+def test_a_model_too_large_to_write_down_is_refused_before_its_fitness_is_read(length, size, count):
+    with pytest.raises(TooLargeError, match=f"{count}.* states. L <= 16"):
+        GeneticAlgorithm(lambda bits: 1 / 0, length=length, population=size)
+
+
+@pytest.mark.parametrize(
+    ("length", "size", "call", "count"),
     [
-        (10, 20, r"7\.94e\+41"),
-        (40, 2, r"6\.04e\+23"),
-        (1, 10**9, "1,000,000,001"),
-        (10**9, 10**9, "more than"),
-        (4, 7, "170,544"),
+        (10, 20, lambda ga: ga.family(1), r"7\.94e\+41"),
+        (10, 20, lambda ga: ga.mutation_family(1), r"7\.94e\+41"),
+        (10, 20, lambda ga: ga.random_start(), r"7\.94e\+41"),
+        (5, 7, lambda ga: ga.family(1), "12,620,256"),
+        (4, 7, lambda ga: ga.chain(0.1, 1), "170,544"),
+        (4, 7, lambda ga: ga.family(1).limit(), "170,544"),
+        (4, 7, lambda ga: ga.family(1).hierarchy(), "170,544"),
+        (4, 7, lambda ga: ga.family(1).at(1), "170,544"),
     ],
 )
-def test_a_model_too_large_is_refused_before_its_fitness_is_read(length, size, count):
+def test_a_large_model_is_refused_by_the_call_that_cannot_be_done(length, size, call, count):
+    ga = GeneticAlgorithm(OneMax(length), population=size)
+    assert f"M = {size}" in ga.to_text()
     with pytest.raises(TooLargeError, match=f"{count}.* states. These would fit: .*L = 3 with M <= "):
-        GeneticAlgorithm(lambda bits: 1 / 0, length=length, population=size)
+        call(ga)
 
 
 @pytest.mark.parametrize(

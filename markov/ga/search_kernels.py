@@ -1,0 +1,403 @@
+"""The compiled search of `markov.ga.search`, which says what its nodes, edges and bounds are.
+
+A population is held as runs: its distinct genotypes, rising, and their counts. A *pool* is a set of genotypes, held
+as a rising list. Every cost is a row of limbs in the one array `codes`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trees.common.machine.jit import helper, kernel
+from trees.kernels.dijkstra import SETTLED, UNSEEN, before, pop, rise
+from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare
+
+WAITING, WORK, GOAL = 0, 1, 2
+"""The places in `Work.status`: the nodes in the heap, the edges tried, and the node at which to stop, or -1."""
+
+_SCATTER = 0x5851F42D4C957F2D
+
+
+class Tables(NamedTuple):
+    """What the searches of one GA at one lambda share. The last four are rows of `codes`."""
+
+    length: int
+    size: int
+    populations: int
+    """Their number. They are the first nodes, and the pools follow."""
+    later: Longs
+    """The members in the places a..b-1 add later[b, g] - later[a, g] to a population's node, if they are all g."""
+    choose: Longs
+    """choose[k, g] = C(g, k). The k-th member of a pool, from k = 1, adds that to its node."""
+    first_pool: Longs
+    """The first node of the pools of each size."""
+    ternary: Longs
+    """Each genotype's bits, read in base 3."""
+    levels: Longs
+    masks: Longs
+    """Those of crossover; none if it is idle."""
+    costs: Longs
+    """Row g * (M + 1) + c is c times the gap of g, so row 0 is zero. The last row is lambda."""
+    guard: int
+    trial: int
+    """The cost that is on offer. The rows before it are the distances of the nodes."""
+    spare: int
+    bounds: int
+    """The start of the upper bounds on V-bar, by source and then by target."""
+    limits: int
+    """The start of the costs at which a node is pruned, by schema: a digit is 0, 1 or 2 for no, some or only ones."""
+
+
+class Work(NamedTuple):
+    """The state of a search, which can be left and taken up again."""
+
+    codes: Longs
+    heap: Ints
+    place: Ints
+    previous: Ints
+    generations: Ints
+    doubt: Ints
+    status: Longs
+    crossed: NDArray[np.bool_]
+    """The pools that crossover has given."""
+    seen: Longs
+    """Some of the half-done crossovers that were followed. Forgetting one only repeats work."""
+    stack: Longs
+    """Half-done crossovers: how many parents are left, the size of the children's pool, the counts left, the pool."""
+    tried: Longs
+    """For each set of swapped bits, the last pair that tried it."""
+    brood: Longs
+    """Every child that some pair of a population can have."""
+    kind: Longs
+    count: Longs
+    row: Longs
+
+
+@helper
+def _less(t: Tables, w: Work, first: int, second: int) -> bool:
+    order = compare(w.codes, first, second, t.guard)
+    w.doubt[0] |= order == DOUBT
+    return bool(order < 0)
+
+
+@helper
+def _put(t: Tables, w: Work, row: int, first: int, sign: int, cost: int) -> None:
+    """codes[row] = codes[first] + sign * costs[cost]."""
+    add(w.codes, row, first, sign, t.costs, cost)
+
+
+@helper
+def _relay(t: Tables, w: Work, source: int, via: int) -> None:
+    kinds = len(t.levels)
+    for target in range(kinds):
+        add(w.codes, t.spare, t.bounds + source * kinds + via, 1, w.codes, t.bounds + via * kinds + target)
+        if _less(t, w, t.spare, t.bounds + source * kinds + target):
+            _put(t, w, t.bounds + source * kinds + target, t.spare, 1, 0)
+
+
+@kernel
+def relay(t: Tables, w: Work, via: int) -> None:
+    """Lower every bound to that of the way through the genotype `via`."""
+    for source in range(len(t.levels)):
+        _relay(t, w, source, via)
+
+
+@helper
+def _set_limits(t: Tables, w: Work, source: int, only: int) -> None:
+    """For each schema, the most of bound(j) - lambda * (the bits of j that it lacks), over all j or the `only` one."""
+    kinds, flip = len(t.levels), len(t.costs) - 1
+    for target in range(kinds):
+        wanted = target if only < 0 or target == only else source
+        _put(t, w, t.limits + 2 * t.ternary[target], t.bounds + source * kinds + wanted, 1, 0)
+    for locus in range(t.length):
+        digit = t.ternary[1 << locus]
+        for schema in range(2 * t.ternary[kinds - 1] + 1):
+            if schema // digit % 3 == 1:
+                mixed = t.limits + schema
+                high, low = mixed - digit, mixed + digit
+                if _less(t, w, high, low):
+                    high, low = low, high
+                _put(t, w, mixed, high, 1, 0)
+                _put(t, w, t.spare, high, -1, flip)
+                if _less(t, w, low, t.spare):
+                    _put(t, w, low, t.spare, 1, 0)
+
+
+@helper
+def _promising(t: Tables, w: Work, row: int, every: int, some: int) -> bool:
+    """Whether a node at this cost is kept, if `every` member has these ones and `some` member those."""
+    limit = t.limits + t.ternary[every] + t.ternary[some]
+    return _less(t, w, row, limit) if w.status[GOAL] < 0 else not _less(t, w, limit, row)
+
+
+@helper
+def _offer(t: Tables, w: Work, node: int, origin: int) -> None:
+    """Reach `node` from `origin` at the cost on trial, if that is better."""
+    hole = w.place[node]
+    if hole == SETTLED:
+        return
+    if hole == UNSEEN:
+        hole = w.status[WAITING]
+        w.status[WAITING] += 1
+    elif not before(w.codes, w.generations, t.trial, node, t.guard, w.doubt):
+        return
+    _put(t, w, node, t.trial, 1, 0)
+    w.generations[node], w.previous[node] = w.generations[t.trial], origin
+    rise(w.heap, w.place, hole, node, w.codes, w.generations, t.guard, w.doubt)
+
+
+@helper
+def _population_node(t: Tables, kind: Longs, count: Longs, held: int, place: int, extra: int) -> int:
+    """The node of the runs, which begin at `place`, with one more member `extra` unless that is -1."""
+    node = 0
+    for run in range(held):
+        if 0 <= extra <= kind[run]:
+            node += t.later[place + 1, extra] - t.later[place, extra]
+            place, extra = place + 1, -1
+        node += t.later[place + count[run], kind[run]] - t.later[place, kind[run]]
+        place += count[run]
+    if extra >= 0:
+        node += t.later[place + 1, extra] - t.later[place, extra]
+    return node
+
+
+@helper
+def _pool_node(t: Tables, pool: Longs, held: int, without: int) -> int:
+    """The node of the pool, less the member at the place `without` unless that is -1."""
+    node, size = 0, 0
+    for place in range(held):
+        if place != without:
+            size += 1
+            node += t.choose[size, pool[place]]
+    return int(node + t.first_pool[size])
+
+
+@helper
+def _read(t: Tables, w: Work, node: int) -> int:
+    """Write the genotypes of a node into `w.kind`, and a population's counts into `w.count`. Returns how many."""
+    held, genotype = 0, 0
+    if node < t.populations:
+        for place in range(t.size):
+            while t.later[place + 1, genotype] - t.later[place, genotype] > node:
+                genotype += 1
+            node -= t.later[place + 1, genotype] - t.later[place, genotype]
+            if held == 0 or w.kind[held - 1] != genotype:
+                w.kind[held], w.count[held] = genotype, 0
+                held += 1
+            w.count[held - 1] += 1
+        return held
+    while t.first_pool[held + 1] <= node:
+        held += 1
+    node, genotype = node - t.first_pool[held], len(t.levels) - 1
+    for size in range(held, 0, -1):
+        while t.choose[size, genotype] > node:
+            genotype -= 1
+        node -= t.choose[size, genotype]
+        w.kind[size - 1] = genotype
+    return held
+
+
+@kernel
+def read(t: Tables, w: Work, node: int) -> int:
+    """`_read`, for Python."""
+    return _read(t, w, node)
+
+
+@helper
+def _schema(kind: Longs, held: int, without: int) -> tuple[int, int]:
+    """The ones of every genotype and those of some, but for the one at the place `without`."""
+    every, some = -1, 0
+    for place in range(held):
+        if place != without:
+            every, some = every & kind[place], some | kind[place]
+    return every, some
+
+
+@helper
+def _mutate(t: Tables, w: Work, node: int, held: int) -> None:
+    _put(t, w, t.trial, node, 1, len(t.costs) - 1)
+    for run in range(held):
+        w.count[run] -= 1
+        every, some = _schema(w.kind, held, -1 if w.count[run] else run)
+        for locus in range(t.length):
+            mutant = w.kind[run] ^ (1 << locus)
+            if _promising(t, w, t.trial, every & mutant, some | mutant):
+                _offer(t, w, _population_node(t, w.kind, w.count, held, 0, mutant), node)
+        w.count[run] += 1
+    w.status[WORK] += held * t.length
+
+
+@helper
+def _insert(pool: Longs, size: int, genotype: int) -> int:
+    """Add a genotype to a pool, and return its new size."""
+    place = size
+    while place and pool[place - 1] > genotype:
+        place -= 1
+    if place and pool[place - 1] == genotype:
+        return size
+    for moved in range(size, place, -1):
+        pool[moved] = pool[moved - 1]
+    pool[place] = genotype
+    return size + 1
+
+
+@helper
+def _ceiling(t: Tables, w: Work, held: int) -> int:
+    """The highest level at which the best child may stand if crossover is to give anything new; -1 if there is none.
+
+    Children whose best has the level b lie in the brood up to b, from which they are had for nothing.
+    """
+    size = 0
+    for first in range(held):
+        mother = w.kind[first]
+        if t.size % 2 or w.count[first] > 1:
+            size = _insert(w.brood, size, mother)
+        for father in w.kind[:first]:
+            for mask in t.masks:
+                swap = mask & (mother ^ father)
+                size = _insert(w.brood, _insert(w.brood, size, mother ^ swap), father ^ swap)
+    w.status[WORK] += held * held * len(t.masks) // 2
+    while _schema(w.brood, size, -1) == _schema(w.kind, held, -1):
+        level = -1
+        for child in w.brood[:size]:
+            level = max(level, t.levels[child])
+        if size > len(w.kind):
+            return level
+        node = _pool_node(t, w.brood, size, -1)
+        if not w.crossed[node] and w.place[node] != SETTLED:
+            return level
+        lower = 0
+        for child in w.brood[:size]:
+            if t.levels[child] < level:
+                w.brood[lower] = child
+                lower += 1
+        size = lower
+    return -1
+
+
+@helper
+def _cross(t: Tables, w: Work, node: int, held: int) -> None:
+    """Offer each pool that crossover can leave. If M is odd one parent sits out; then the lowest takes a partner."""
+    width, ceiling = len(w.kind), _ceiling(t, w, held)
+    counts, pool = w.row[2 : 2 + width], w.row[2 + width :]
+    w.stack[0, 0], w.stack[0, 1] = t.size, 0
+    for run in range(held):
+        w.stack[0, 2 + run] = w.count[run]
+    top = 1 if ceiling >= 0 else 0
+    while top:
+        top -= 1
+        for column in range(len(w.row)):
+            w.row[column] = w.stack[top, column]
+        alone, first = w.row[0] % 2, 0
+        left = w.row[0] - 2 + alone
+        while not counts[first]:
+            first += 1
+        counts[first] -= 1 - alone
+        for second in range(first, held):
+            if not counts[second]:
+                continue
+            counts[second] -= 1
+            rest = _population_node(t, w.kind, counts, held, t.size - left, -1) * t.size + left
+            mother, father = w.kind[second if alone else first], w.kind[second]
+            stamp = w.status[WORK] = w.status[WORK] + 1
+            for mask in t.masks:
+                swap = min(mask & (mother ^ father), ~mask & (mother ^ father))
+                if w.tried[swap] == stamp or max(t.levels[mother ^ swap], t.levels[father ^ swap]) > ceiling:
+                    continue
+                w.tried[swap] = stamp
+                w.status[WORK] += 1
+                children = w.stack[top, 2 + width :]
+                for place in range(w.row[1]):
+                    children[place] = pool[place]
+                size = _insert(children, _insert(children, w.row[1], mother ^ swap), father ^ swap)
+                reached = _pool_node(t, children, size, -1)
+                if not left:
+                    if not w.crossed[reached]:
+                        w.crossed[reached] = True
+                        _offer(t, w, reached, node)
+                    continue
+                key = rest * t.trial + reached
+                slot = (key * _SCATTER >> 32) & (len(w.seen) - 1)
+                if w.seen[slot] != key:
+                    w.seen[slot], w.stack[top, 0], w.stack[top, 1] = key, left, size
+                    for run in range(held):
+                        w.stack[top, 2 + run] = counts[run]
+                    top += 1
+            counts[second] += 1
+
+
+@helper
+def _fittest(t: Tables, w: Work, held: int, without: int) -> int:
+    """The row of `costs` with M times the least gap in the pool, but for the member at the place `without`."""
+    best = -1
+    for place in range(held):
+        if place != without and (best < 0 or t.levels[w.kind[place]] > t.levels[best]):
+            best = w.kind[place]
+    return best * (t.size + 1) + t.size
+
+
+@helper
+def _select(t: Tables, w: Work, node: int, held: int) -> None:
+    """Drop one genotype from the pool, or fill the M places with all of them."""
+    _put(t, w, t.spare, node, -1, _fittest(t, w, held, -1))
+    for place in range(held if held > 1 else 0):
+        _put(t, w, t.trial, t.spare, 1, _fittest(t, w, held, place))
+        every, some = _schema(w.kind, held, place)
+        if _promising(t, w, t.trial, every, some):
+            _offer(t, w, _pool_node(t, w.kind, held, place), node)
+    w.generations[t.trial] += 1
+    every, some = _schema(w.kind, held, -1)
+    for run in range(held):
+        w.count[run] = 1
+    w.count[0] += t.size - held
+    while True:
+        for run in range(held):
+            _put(t, w, t.trial, t.trial if run else t.spare, 1, w.kind[run] * (t.size + 1) + w.count[run])
+        if _promising(t, w, t.trial, every, some):
+            _offer(t, w, _population_node(t, w.kind, w.count, held, 0, -1), node)
+        w.status[WORK] += held
+        # The next counts, in the order of an odometer.
+        run = 0
+        while run < held - 1 and w.count[run] == 1:
+            run += 1
+        if run == held - 1:
+            return
+        kept, w.count[run] = w.count[run] - 1, 1
+        w.count[0] = kept
+        w.count[run + 1] += 1
+
+
+@kernel
+def advance(t: Tables, w: Work, source: int, only: int, until: int) -> None:
+    """Settle nodes until none waits, the goal is met, two codes are too close to order, or the work passes `until`.
+
+    With `only` = -1 this lowers the bounds from `source`, and goes no further from another uniform population.
+    """
+    _set_limits(t, w, source, only)
+    while w.status[WAITING] and w.status[WORK] < until and not w.doubt[0]:
+        w.status[WAITING] -= 1
+        node = pop(w.heap, w.place, w.status[WAITING], w.codes, w.generations, t.guard, w.doubt)
+        if node == w.status[GOAL]:
+            w.status[WAITING] = 0
+            return
+        held = _read(t, w, node)
+        every, some = _schema(w.kind, held, -1)
+        if not _promising(t, w, node, every, some):
+            continue
+        w.generations[t.trial] = w.generations[node]
+        if only < 0 and held == 1 and some != source:
+            bound = t.bounds + source * len(t.levels) + some
+            if _less(t, w, node, bound):
+                _put(t, w, bound, node, 1, 0)
+                _relay(t, w, source, some)
+                _set_limits(t, w, source, only)
+        elif node >= t.populations:
+            _select(t, w, node, held)
+        else:
+            _mutate(t, w, node, held)
+            _put(t, w, t.trial, node, 1, 0)
+            if len(t.masks):
+                _cross(t, w, node, held)
+            else:
+                _offer(t, w, _pool_node(t, w.kind, held, -1), node)
