@@ -39,11 +39,14 @@ Pairing: TypeAlias = tuple[tuple[int, int, int], ...]
 """(mother, father, mask) for each pair."""
 
 _MOST_POPULATIONS = 3 * 10**6
-_MOST_CROSSED = {2: 120, 3: 16, 4: 8}
+_MOST_CROSSED = {2: 100, 3: 16, 4: 8}
 """The largest M by L where it is the ways to cross that set the limit."""
 
 _BYTES_PER_NODE = 200
 """What is set aside for a node. It takes 17 bytes and the limbs of its cost."""
+
+_MOST_SECONDS = 900
+"""More than other work gets: the length of a search shows only as it runs, so a refusal wastes all of it."""
 
 _EDGE_SECONDS = 1e-7
 _CROSSED_SECONDS, _UNCROSSED_SECONDS = 3e-6, 3e-7
@@ -166,11 +169,10 @@ class Search:
         if work.doubt[0]:
             raise TooCloseError
         self._bounds = work.codes[tables.bounds : tables.limits].copy()
-        self.spent = budget.spent
 
     def _budget(self) -> Budget:
         what = f"finding the cheapest paths of this GA with L = {self._scheme.length} and M = {self._scheme.size}"
-        return Budget(what, advice="A smaller M or a larger lambda shortens the search.")
+        return Budget(what, _MOST_SECONDS, "Take a smaller M.")
 
     def _run(self, work: Work, budget: Budget, source: int, only: int = -1) -> None:
         from markov.ga.search_kernels import GOAL, WAITING, WORK, advance

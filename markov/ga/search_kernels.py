@@ -248,6 +248,8 @@ def _ceiling(t: Tables, w: Work, held: int) -> int:
 
     Children whose best has the level b lie in the brood up to b, from which they are had for nothing.
     """
+    if t.size < len(t.levels):  # The brood is then mostly too large for a pool.
+        return len(t.levels)
     size = 0
     for first in range(held):
         mother = w.kind[first]

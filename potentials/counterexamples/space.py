@@ -115,7 +115,10 @@ class Space:
         if math.prod(map(len, self._choices)) > MOST_SHAPES:
             raise TooLargeError(f"a search takes at most {MOST_SHAPES:,} combinations of L, M and the operators")
         self._shapes = tuple(Shape(*choice) for choice in product(*self._choices))
-        self._masks = [dict(ga.crossover.masks) for ga in self.examples()]
+        self._masks: list[dict[frozenset[int], Fraction]] = []
+        for ga in self.examples():
+            ga.family(1)  # It refuses a shape that is too large for a verdict.
+            self._masks.append(dict(ga.crossover.masks))
 
     @property
     def shapes(self) -> tuple[Shape, ...]:

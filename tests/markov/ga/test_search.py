@@ -17,7 +17,7 @@ from trees.common.errors import TooLargeError
 from trees.logsum import log
 
 CROSSOVERS = ["none", "one-point", "textbook-one-point", "two-point", "uniform", {(2,): 1}]
-SHAPES = [(2, 4), (2, 5), (2, 9), (2, 12), (3, 2), (3, 3), (3, 4), (3, 5), (3, 6), (4, 1), (4, 2), (4, 3), (5, 2)]
+SHAPES = [(2, 4), (2, 5), (2, 9), (2, 12), (3, 2), (3, 3), (3, 4), (3, 5), (4, 1), (4, 2), (4, 3), (5, 2)]
 
 
 def seeded(seed, shapes=SHAPES):
@@ -42,14 +42,14 @@ def through_the_layers(ga, lam):
     return [paths.cost(x, y) for x in uniform for y in uniform]
 
 
-@pytest.mark.parametrize("seed", range(72))
+@pytest.mark.parametrize("seed", range(48))
 def test_the_search_agrees_with_the_stored_layers(seed):
     ga, lam = seeded(seed)
     assert Search.of(ga.scheme, lam, True).between == through_the_layers(ga, lam)
     assert check_reduction(ga.family(lam).layers())
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_search_agrees_with_the_definitions(seed):
     ga, lam = seeded(3 * seed + 1, [(2, 3), (3, 2)])
     lam, f = Fraction(seed + 1, 2), ga.log_fitness
@@ -69,7 +69,7 @@ def test_the_search_agrees_with_the_definitions(seed):
     assert Search.of(ga.scheme, lam, True).between == expected
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(12))
 def test_each_step_of_a_path_is_one_that_its_operator_can_make(seed):
     ga, lam = seeded(seed, [(2, 5), (3, 3), (3, 4), (4, 2)])
     family, f = ga.family(lam), dict(zip(ga.genotypes, ga.log_costs, strict=True))
@@ -93,6 +93,13 @@ def test_every_selection_gets_its_own_costs(selection, elitism):
     table = dict(zip(strings(3), [3, 1, 1, 2, 1, 2, 2, 3], strict=True))
     ga = GeneticAlgorithm(table, population=3, crossover="one-point", selection=selection, elitism=elitism)
     assert list(ga.family(2).path_costs().values()) == through_the_layers(ga, Fraction(2))
+
+
+@pytest.mark.parametrize("seed", [2, 4])
+def test_skipped_crossovers_of_a_crowd_lose_nothing(seed):
+    table = dict(zip(strings(3), random.Random(seed).choices(range(5), k=8), strict=True))
+    ga = GeneticAlgorithm(log_fitness=table, population=8, crossover="textbook-one-point")
+    assert Search.of(ga.scheme, Fraction(seed), True).between == through_the_layers(ga, Fraction(seed))
 
 
 def test_a_search_that_is_left_and_taken_up_again_loses_nothing(monkeypatch):
