@@ -278,8 +278,10 @@ class Search:
             mutated[mutated.index(lost)] = next(g for g in new if new.count(g) > old.count(g))
         pairing = _pairing(mutated, self._masks, frozenset(pool)) if self._masks else ()
         offspring = _crossed(mutated, pairing)
+        if 0 in self._masks and _fewest_flips(mutants[0], offspring) == flips:  # Mutation alone does as well.
+            mutated, pairing = list(offspring), ()
         if [operator.role for operator in self._scheme.operators] == ["mutation", "crossover", "selection"]:
-            yield Move("mutation", mutants[-1], flips * self._lam, flips)
+            yield Move("mutation", tuple(sorted(mutated)), flips * self._lam, flips)
             yield Move("crossover", offspring, Fraction(0), 0)
         else:  # Between two selections, every other order crosses first. The same bits can flip afterwards.
             yield Move("crossover", _crossed(mutants[0], pairing), Fraction(0), 0)
@@ -311,6 +313,13 @@ def _pairing(parents: Sequence[int], masks: Sequence[int], pool: frozenset[int])
                 swap = mask & (parents[mother] ^ parents[father])
                 born = {parents[mother] ^ swap, parents[father] ^ swap}
                 stack.append((_without(left[1:], father), children | born, (*pairs, (mother, father, mask))))
+
+
+def _fewest_flips(before: Members, after: Members) -> int:
+    from scipy.optimize import linear_sum_assignment
+
+    distances = np.array([[(old ^ new).bit_count() for new in after] for old in before])
+    return int(distances[linear_sum_assignment(distances)].sum())
 
 
 def _without(places: Members, place: int) -> Members:

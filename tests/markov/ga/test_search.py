@@ -117,9 +117,9 @@ def test_costs_too_close_for_their_codes_go_to_the_layers():
 
 
 def test_a_verdict_lists_no_population():
-    ga = GeneticAlgorithm(log_fitness=OneMax(4), population=7, crossover="one-point")
-    verdict = check_suzuki(ga, 29)
-    assert (verdict.outcome, verdict.stable, bool(verdict.reduction)) == ("true", {ga.uniform("1111")}, True)
+    ga = GeneticAlgorithm(log_fitness=OneMax(3), population=11, crossover="one-point")
+    verdict = check_suzuki(ga, 34)
+    assert (verdict.outcome, verdict.stable, bool(verdict.reduction)) == ("true", {ga.uniform("111")}, True)
     assert "space" not in vars(ga.scheme)
 
 
