@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from markov.ga import GeneticAlgorithm
+from markov.ga import GeneticAlgorithm, Proportional
 from potentials.counterexamples.space import Space
 from trees.common.showing.results import Result
 from trees.common.showing.tables import Table, jsonable
@@ -31,12 +31,17 @@ class Find:
         ga = self.ga
         table = ", ".join(f"{genotype}: {for_reading(value)}" for genotype, value in ga.log_fitness.items())
         shape = f"L = {ga.length}, M = {ga.population}, crossover {ga.crossover.name}"
+        if ga.selection != Proportional():
+            shape += f", {ga.selection.name} selection"
+        if ga.elitism:
+            shape += ", elitism"
         return f"Find({shape}, lambda = {for_reading(self.lam)}, log-fitness {{{table}}})"
 
     def to_dict(self) -> dict[str, Any]:
         """The find as plain data."""
         ga = self.ga
         fields = {"length": ga.length, "population": ga.population, "crossover": ga.crossover.name, "order": ga.order}
+        fields |= {"selection": ga.selection.name, "elitism": ga.elitism}
         origin = {"number": self.number, "original_log_fitness": self.original.log_fitness, "file": self.file}
         return dict(jsonable({**fields, "log_fitness": ga.log_fitness, "lambda": self.lam, **origin}))
 
@@ -129,6 +134,9 @@ class SearchReport(Result):
             [rank, find.ga.length, find.ga.population, find.ga.crossover.name, find.ga.order, find.lam]
             for rank, find in enumerate(self.finds, 1)
         ]
+        if self.space.to_dict().keys() & {"selection", "elitism"}:
+            columns += ["selection", "elitism"]
+            rows = [[*row, find.ga.selection.name, find.ga.elitism] for row, find in zip(rows, self.finds, strict=True)]
         if self.finds[0].file:
             columns.append("study file")
             rows = [[*row, str(find.file)] for row, find in zip(rows, self.finds, strict=True)]

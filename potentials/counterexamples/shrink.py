@@ -30,7 +30,7 @@ def shrink(space: Space, instance: Instance, fails: Callable[[Instance], bool]) 
 def _moves(space: Space, instance: Instance) -> Iterator[Instance]:
     current = space.shapes[instance.shape]
     for position, shape in enumerate(space.shapes[: instance.shape]):
-        if (shape.crossover, shape.order) == (current.crossover, current.order):
+        if shape._replace(length=current.length, population=current.population) == current:
             yield from (Instance(position, face) for face in _faces(instance.levels, current.length, shape.length))
     yield from (Instance(instance.shape, levels) for levels in _lowered(instance.levels))
 

@@ -92,6 +92,16 @@ def test_a_predicate_is_not_taken_to_be_symmetric():
     assert search(space, lopsided, symmetric=True, workers=1).checked == 6
 
 
+def test_a_find_keeps_its_operators_and_names_them():
+    space = Space([1, 2], 2, selection=["proportional", "tournament(2)"], elitism=[False, True], lam=1)
+    report = search(space, lambda ga, lam: False, finds=8, samples=8, exhaustive=False, workers=1)
+    assert all(find.ga.settings() == find.original.settings() for find in report.finds)
+    operators = [(find["selection"], find["elitism"]) for find in report.to_dict()["finds"]]
+    assert sorted(operators) == sorted(product(["proportional", "tournament(2)"], [False, True]))
+    assert [tuple(row[-2:]) for row in report.tables()[0].rows] == operators
+    assert "tournament(2) selection, elitism" in repr(report.finds)
+
+
 def test_shrinking_reaches_the_least_shape_and_values():
     space = Space([2, 3], [2, 4], log_fitness=range(10**9))
     report = search(space, lambda ga, lam: max(ga.log_costs) - min(ga.log_costs) < 1000, finds=4, workers=1)
