@@ -9,13 +9,13 @@ from pydantic import Field
 from evochain.analyses.answers import Answer, records
 from evochain.analyses.naming import choices, named_states, start_law
 from evochain.analyses.options import Option, setting
-from evochain.analyses.precision import PATIENCE, Precision, solved
+from evochain.analyses.precision import CHAINS, PATIENCE, Precision, solved
 from evochain.analyses.questions import Question
-from evochain.analyses.subjects import HasChain, HasRuntime
+from evochain.analyses.subjects import Clock, HasChain, HasRuntime, HasTimedChain
 from evochain.studies.document import Numeral
 from markov import Law
 from markov.continuous import AnyChain
-from markov.results.times import HittingTime
+from markov.results.times import HittingTime, StepCount
 from markov.results.values import Values
 from trees.common.containers.rows import Rows
 from trees.common.errors import AccuracyError, InputError, TooLargeError
@@ -36,15 +36,15 @@ _LEVELS = ("1/10", "1/2", "9/10")
 class HittingSettings(Precision):
     """The settings of `hitting` on a chain."""
 
-    targets: Annotated[list[str], Option("A label or a state; repeat for more.", "NAME", (HasChain,), "-t")] = Field(
+    targets: Annotated[list[str], Option("A label or a state; repeat for more.", "NAME", CHAINS, "-t")] = Field(
         default_factory=list
     )
-    start: Annotated[str | None, Option("The start: a state, a label or 'random'.", "NAME", (HasChain,), "-s")] = None
+    start: Annotated[str | None, Option("The start: a state, a label or 'random'.", "NAME", CHAINS, "-s")] = None
     horizon: Annotated[
-        Numeral | None, Option("Also give the probability of a hit within T steps, or the time T.", "T", (HasChain,))
+        Numeral | None, Option("Also give the probability of a hit within T steps, or the time T.", "T", CHAINS)
     ] = None
     quantile: Annotated[
-        list[Numeral], Option("A quantile of the time from the start; repeat for more.", "Q", (HasChain,), "-q")
+        list[Numeral], Option("A quantile of the time from the start; repeat for more.", "Q", CHAINS, "-q")
     ] = Field(default_factory=list)
 
     @property
@@ -60,13 +60,27 @@ class HittingSettings(Precision):
 
 def hitting(subject: HasRuntime | HasChain, settings: HittingSettings) -> Answer:
     """The model's own answer, or else that of its chain, which alone takes these settings."""
-    if isinstance(subject, HasChain) and (settings.aimed or settings.exact or not isinstance(subject, HasRuntime)):
+    if isinstance(subject, HasTimedChain):
+        return _of_algorithm(subject, settings)
+    if isinstance(subject, HasChain):
         return _of_chain(subject, settings)
-    assert isinstance(subject, HasRuntime)
     return subject.runtime(settings.floats)
 
 
-def _of_chain(subject: HasChain, settings: HittingSettings) -> Answer:
+def _of_algorithm(subject: HasTimedChain, settings: HittingSettings) -> Answer:
+    """The runtime; or, for other targets or another start, the answer of the chain in the same unit."""
+    exact = settings.wanted(subject.may_be_exact)
+    if settings.targets or settings.start is not None:
+        clock = subject.clock()
+        answer = _of_chain(subject, settings, clock) + Answer(fields={"unit": clock.unit})
+    else:
+        given = settings.horizon
+        horizon = subject.default_horizon() if given is None else as_integer(given, "the horizon", 0)
+        answer = subject.runtime(exact, settings.quantile, horizon)
+    return answer + subject.beside_runtime(exact)
+
+
+def _of_chain(subject: HasChain, settings: HittingSettings, clock: Clock | None = None) -> Answer:
     """The probability of a hit and its mean time, from the start and from every state."""
     chain, parameters = subject.exact_chain() if settings.exact else subject.chain()
     names = settings.targets or list(subject.targets)
@@ -74,7 +88,8 @@ def _of_chain(subject: HasChain, settings: HittingSettings) -> Answer:
         raise InputError(say("name the targets with {}: {}", setting("targets"), choices(chain)))
     targets = [state for name in names for state in named_states(chain, name, subject.multisets)]
     horizon = subject.default_horizon() if settings.horizon is None else _horizon(settings.horizon, chain)
-    unit = "units of time" if chain.continuous else "steps"
+    unit = clock.unit if clock else "units of time" if chain.continuous else "steps"
+    steps = clock.steps_within(horizon) if clock and isinstance(horizon, int) else horizon
     origin, start = start_law(subject, chain, settings.start)
     shown = listing(names)
 
@@ -83,6 +98,8 @@ def _of_chain(subject: HasChain, settings: HittingSettings) -> Answer:
 
     def ever(chain: AnyChain) -> Answer:
         probabilities, times = chain.hitting_probabilities(targets), chain.hitting_times(targets)
+        if clock:
+            times = times.rescaled(clock.first, clock.each)
         found = table(f"Reaching {shown}", {"probability": probabilities, "mean time": times})
         states = records(("state", "probability", "mean_time"), found.rows)
         answer = Answer((), [found], {"targets": names, "exact": times.exact, "notes": found.notes, "states": states})
@@ -90,19 +107,22 @@ def _of_chain(subject: HasChain, settings: HittingSettings) -> Answer:
 
     def within(chain: AnyChain) -> Answer:
         hits, when = (
-            chain.hitting_probabilities(targets, within=horizon),
+            chain.hitting_probabilities(targets, within=steps),
             say("within {} {}", horizon, unit) if chain.continuous else f"within {quote(horizon)} {unit}",
         )
         found = table(f"Reaching {shown} {when}", {"probability": hits})
         hit = chain.law(start).expectation(hits) if start else None
         words = [say("It is reached {} with probability {}.", when, hit)] if start else []
         states = records(("state", "probability"), found.rows)
-        fields = {"time" if chain.continuous else "steps": horizon, "probability": hit}
+        fields = {"time" if chain.continuous else "steps": steps, "probability": hit}
         fields |= {"exact": hits.exact, "notes": found.notes, "states": states}
         return Answer(words, [found], {"horizon": fields})
 
     def varying(chain: AnyChain) -> Answer:
-        return spread(chain.hitting_time(targets, start), settings.quantile)
+        time = chain.hitting_time(targets, start)
+        if clock and isinstance(time, StepCount):
+            time = time.rescaled(clock.first, clock.each, time.title, unit)
+        return spread(time, settings.quantile)
 
     if settings.quantile and not start:
         raise InputError(say("a quantile needs a start: give {}", setting("start")))
@@ -182,7 +202,7 @@ def _by_state(title: str, columns: dict[str, Values], start: Collection[State], 
 QUESTION = Question(
     "hitting",
     HittingSettings,
-    (HasRuntime, HasChain),
+    (HasTimedChain, HasRuntime, HasChain),
     analysis=hitting,
     example="examples/weather.csv --target snow --start rain",
 )

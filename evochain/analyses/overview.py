@@ -29,6 +29,7 @@ from evochain.analyses.subjects import (
     HasLongRun,
     HasRuntime,
     HasThreshold,
+    HasTimedChain,
     MissingParameter,
     Subject,
 )
@@ -196,7 +197,7 @@ class HasFigures(Subject):
 REPORT = Inquiry(
     "report",
     HittingSettings,
-    (HasOverview, HasClaims, HasThreshold, HasCosts, HasFamily, HasChain, HasRuntime, HasLongRun),
+    (HasOverview, HasClaims, HasThreshold, HasCosts, HasFamily, HasTimedChain, HasChain, HasRuntime, HasLongRun),
 )
 
 

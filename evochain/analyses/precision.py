@@ -7,7 +7,7 @@ from typing import Annotated
 from evochain.analyses.answers import Answer
 from evochain.analyses.options import Option, setting
 from evochain.analyses.questions import Settings
-from evochain.analyses.subjects import HasChain
+from evochain.analyses.subjects import HasChain, HasTimedChain
 from markov.continuous import AnyChain
 from markov.elimination.effort import time_limit
 from trees.common.errors import InputError, TooLargeError
@@ -16,23 +16,32 @@ from trees.common.wording.sentences import joined, say
 PATIENCE = 5.0
 """The estimated seconds that an exact solve may take unasked. Beyond them, its digits are too many to read."""
 
+CHAINS = (HasTimedChain, HasChain)
+"""The abilities on which the settings of a chain bear."""
+
 
 class Precision(Settings):
     """The settings of a question that solves a chain."""
 
-    exact: Annotated[bool, Option("For a chain, wait up to two minutes for exact values.", used_by=(HasChain,))] = False
+    exact: Annotated[bool, Option("For a chain, wait up to two minutes for exact values.", used_by=CHAINS)] = False
+
+    def wanted(self, possible: bool) -> bool | None:
+        """True for exact values, which must be `possible`; False for floats; None if the caller leaves it open."""
+        if not self.exact:
+            return False if self.floats else None
+        if self.floats:
+            raise InputError(say("give {} or {}, not both", setting("exact"), setting("floats")))
+        if not possible:
+            cause = "needs a chain whose entries are rational, and this one has floats"
+            raise InputError(say("{} {}", setting("exact"), cause))
+        return True
 
 
 def solved(
     chain: AnyChain, precision: Precision, analysis: Callable[[AnyChain], Answer], what: str = "solve"
 ) -> Answer:
     """`analysis` of the chain if that is exact and quick or the settings insist, and otherwise of its floats."""
-    if precision.exact:
-        if precision.floats:
-            raise InputError(say("give {} or {}, not both", setting("exact"), setting("floats")))
-        if not chain.exact:
-            cause = "needs a chain whose entries are rational, and this one has floats"
-            raise InputError(say("{} {}", setting("exact"), cause))
+    if precision.wanted(chain.exact):
         return analysis(chain)
     with time_limit(PATIENCE):
         answer = exact_or_float(

@@ -30,6 +30,20 @@ class MissingParameter(InputError):
     """A question needs a parameter that neither the study nor an option gives."""
 
 
+class Clock(NamedTuple):
+    """The time after k steps is first + each * k, in `unit`."""
+
+    unit: str
+    first: int = 0
+    each: int = 1
+
+    def steps_within(self, time: int) -> int:
+        """The steps that are over by then."""
+        if time < self.first:
+            raise InputError(f"the start takes {self.first} {self.unit}, so the horizon cannot be {time}")
+        return (time - self.first) // self.each
+
+
 class Use(NamedTuple):
     """The options that bear on an answer, and the circumstance that rules out the others, if there is one."""
 
@@ -192,6 +206,37 @@ class HasRuntime(Subject):
 
         Args:
             floats: Whether to compute in floats where an exact value could be had.
+        """
+
+
+class HasTimedChain(HasChain):
+    """Its chain is an algorithm's, whose time it counts in a unit of its own. That answers `hitting`."""
+
+    @property
+    @abstractmethod
+    def may_be_exact(self) -> bool:
+        """Whether the entries of the chain are rational."""
+
+    @abstractmethod
+    def clock(self) -> Clock:
+        """How steps become time."""
+
+    @abstractmethod
+    def runtime(self, exact: bool | None, levels: Sequence[Number], horizon: int | None) -> Answer:
+        """Whether and when an optimum is found from the random start.
+
+        Args:
+            exact: True waits for exact values, False takes floats, and None takes exact values if they are quick.
+            levels: Those of the quantiles, if they are asked for.
+            horizon: A time within which the probability is wanted too.
+        """
+
+    @abstractmethod
+    def beside_runtime(self, exact: bool | None) -> Answer:
+        """What else the study's keys ask of `hitting`.
+
+        Args:
+            exact: As for `runtime`.
         """
 
 

@@ -22,6 +22,7 @@ from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
 from trees.common.wording.text import is_mpf, quote
 from trees.common.wording.values import Value
+from trees.numbers.scalars import as_integer
 
 
 def plain(value: Value) -> Value:
@@ -100,6 +101,22 @@ class Values(StateMap[Value]):
         'e-391'
         """
         return self._precise_at(self.states.position(state))
+
+    def rescaled(self, offset: int, scale: int) -> "Values":
+        """offset + scale * value in each state, such as mean times in another unit.
+
+        Args:
+            offset: A whole number of at least 0.
+            scale: A whole number of at least 1.
+
+        >>> from markov import Chain
+        >>> Chain([["3/4", "1/4"], [0, 1]]).hitting_times({1}).rescaled(1, 10)[0]
+        Fraction(41, 1)
+        """
+        values = self._values * as_integer(scale, "the scale", 1) + as_integer(offset, "the offset", 0)
+        if self._infinite is not None:
+            values = values * values.domain.indicator(~self._infinite)
+        return Values(self.states, values, self._name, self._title, self._notes, infinite=self._infinite, key=self._key)
 
     def _precise_at(self, position: int) -> Value:
         return math.inf if self._infinite is not None and self._infinite[position] else self._values.item(position)

@@ -67,13 +67,35 @@ def test_hitting_gives_the_runtime(run, options, ea):
 
 
 def test_hitting_gives_what_the_keys_ask_for(run):
-    write("horizon = 3\n" + JUMP)
+    write("horizon = 8\n" + JUMP)
     found = json.loads(run("hitting ea.toml --offspring 2 --unit evaluations --budget 7 --optimal-rate --json")[1])
     ea = EA(Jump(5), 1, 2)
     assert F(found["start"]["mean_time"]) == ea.runtime("evaluations").mean
     assert F(found["horizon"]["probability"]) == ea.runtime().cdf(3)[3]
     assert F(found["budget"]["mean_fitness"]) == ea.fixed_budget(3)[3]
     assert (found["optimal_rate"]["rate"], found["lumping"]) == (ea.optimal_rate().rate, "ones")
+
+
+@pytest.mark.parametrize("options", ["", "--exact", "--start random", "--target optimum --exact"])
+def test_every_way_to_ask_counts_in_the_unit(run, options):
+    write('unit = "evaluations"\noffspring = 3\nbudget = 7\n' + JUMP)
+    found = json.loads(run(f"hitting ea.toml {options} --quantile 0.99 --horizon 12 --json")[1])
+    ea = EA(Jump(5), 1, 3)
+    T = ea.runtime("evaluations")
+    assert (found["unit"], F(found["start"]["mean_time"])) == ("evaluations", T.mean)
+    assert F(found["spread"]["variance"]) == T.variance
+    assert found["spread"]["quantiles"] == {"99/100": T.quantile("0.99")}
+    assert (found["horizon"]["steps"], F(found["horizon"]["probability"])) == (3, T.cdf([12])[12])
+    assert F(found["budget"]["mean_fitness"]) == ea.fixed_budget(2)[2]
+
+
+def test_the_times_from_each_state_are_in_the_unit(run):
+    found = json.loads(run("hitting ea.toml --flips 1 --gap 1 --start 4 --unit evaluations --float --json")[1])
+    times = {record["state"]: record["mean_time"] for record in found["states"]}
+    assert (times[4], times[5]) == pytest.approx((6, 1))
+    assert "infinite" in run("hitting ea.toml --flips 1 --start 3 --unit evaluations")[1]
+    assert "cannot be 0" in run("hitting ea.toml --horizon 0 --unit evaluations")[1]
+    assert run("stationary ea.toml --unit evaluations")[0] == 2
 
 
 def test_hitting_from_a_state_and_in_floats(run):

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 from evochain.analyses.options import Option
-from evochain.analyses.subjects import HasRuntime
+from evochain.analyses.subjects import HasTimedChain
 from evochain.models.ea.study import EAStudy
 from evochain.models.specification import Specification, Written
 from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whole, Word
@@ -38,11 +38,11 @@ class Keys(StudySchema):
     exponent: Annotated[Numeral | None, Option("heavy-tailed mutation with this exponent.", "B")] = None
     crossover_rate: Annotated[Numeral, Option("the probability of uniform crossover.")] = 0
     lumping: Annotated[Word | None, Option("ones, leading-ones, columns or none.", "NAME")] = None
-    unit: Annotated[Word, Option("generations or evaluations.", "UNIT", (HasRuntime,))] = "generations"
-    budget: Annotated[Whole | None, Option("also give the mean best fitness after this time.", "T", (HasRuntime,))] = (
-        None
-    )
-    optimal_rate: Annotated[Flag, Option("also find the best mutation rate.", used_by=(HasRuntime,))] = False
+    unit: Annotated[Word, Option("generations or evaluations.", "UNIT", (HasTimedChain,))] = "generations"
+    budget: Annotated[
+        Whole | None, Option("also give the mean best fitness after this time.", "T", (HasTimedChain,))
+    ] = None
+    optimal_rate: Annotated[Flag, Option("also find the best mutation rate.", used_by=(HasTimedChain,))] = False
     horizon: Whole | None = None
     fitness: object = None
     by_ones: list[Numeral] | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -23,12 +23,13 @@ from evochain.analyses.overview import (
     section,
 )
 from evochain.analyses.precision import PATIENCE, exact_or_float
-from evochain.analyses.subjects import HasChain, HasRuntime
+from evochain.analyses.subjects import Clock, HasTimedChain
 from evochain.models.specification import Study
 from markov.elimination.effort import time_limit
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.showing.results import Result
 from trees.common.wording.sentences import joined, say
+from trees.common.wording.values import Number
 
 if TYPE_CHECKING:
     from markov import Chain, Law
@@ -42,15 +43,15 @@ _POINTS = 40
 
 
 @dataclass(frozen=True)
-class EAStudy(HasRuntime, HasChain, HasOverview, Study):
+class EAStudy(HasTimedChain, HasOverview, Study):
     """An EA and what is to be said of it. `load_study` makes it.
 
     Args:
         title: The study's title, or "".
         model: The `EA`.
-        unit: "generations" or "evaluations", for the runtime and the budget.
+        unit: "generations" or "evaluations", for the runtime, the budget and the horizon.
         budget: A time at which `hitting` also gives the mean best fitness.
-        horizon: A number of generations within which `hitting` also gives the probability of an optimum.
+        horizon: A time within which `hitting` also gives the probability of an optimum.
         optimal_rate: Whether `hitting` also finds the best rate of standard bit mutation.
         files: The study file and the tables that it names.
         source: The keys as they were read, from which `changed` starts.
@@ -87,25 +88,38 @@ class EAStudy(HasRuntime, HasChain, HasOverview, Study):
     def default_horizon(self) -> int | None:
         return self.horizon
 
-    def runtime(self, floats: bool) -> Answer:
-        """The runtime from the random start, and what the keys ask for beside it."""
-        answer = self._solved(floats, self._runtime, "solve")
-        if self.horizon is not None:
-            answer += self._solved(floats, partial(self._within, self.horizon), "computation up to the horizon")
+    @property
+    def may_be_exact(self) -> bool:
+        return self.model.has_exact_rates
+
+    def clock(self) -> Clock:
+        return Clock(self.unit, *self.model.clock(self.unit))
+
+    def runtime(self, exact: bool | None, levels: Sequence[Number], horizon: int | None) -> Answer:
+        answer = self._solved(exact, partial(self._runtime, levels), "solve")
+        if horizon is not None:
+            answer += self._solved(exact, partial(self._within, horizon), "computation up to the horizon")
+        return answer
+
+    def beside_runtime(self, exact: bool | None) -> Answer:
+        answer = Answer()
         if self.budget is not None:
-            answer += self._solved(floats, partial(self._after, self.budget), "computation up to the budget")
+            answer += self._solved(exact, partial(self._after, self.budget), "computation up to the budget")
         if self.optimal_rate:
             answer += Answer.of(self.model.optimal_rate(self.unit), "optimal_rate")
         return answer
 
-    def _solved(self, floats: bool, analysis: Callable[[bool], Answer], what: str) -> Answer:
-        """`analysis(exact)`, exact if that is possible and quick."""
-        exact = not floats and self.model.has_exact_rates
-        advice = say("With {}, the command tries for longer.", setting("exact")) if what == "solve" else ""
+    def _solved(self, exact: bool | None, analysis: Callable[[bool], Answer], what: str) -> Answer:
+        """`analysis(exact)`. If that is left open, it is exact where possible and quick."""
+        if exact:
+            return analysis(True)
+        advice = say("With {}, the command tries for longer.", setting("exact"))
         with time_limit(PATIENCE):
-            return exact_or_float(exact, lambda floats: analysis(not floats), what, advice)
+            return exact_or_float(
+                exact is None and self.may_be_exact, lambda floats: analysis(not floats), what, advice
+            )
 
-    def _runtime(self, exact: bool) -> Answer:
+    def _runtime(self, levels: Sequence[Number], exact: bool) -> Answer:
         time = self.model.runtime(exact=exact)
         evaluations = time.rescaled(*self.model.clock("evaluations"), "The runtime, in evaluations", "evaluations")
         chosen, other = (time, evaluations) if self.unit == "generations" else (evaluations, time)
@@ -114,9 +128,9 @@ class EAStudy(HasRuntime, HasChain, HasOverview, Study):
         else:
             words = say("The mean runtime is {} {}, or {} {}.", chosen.mean, chosen.unit, other.mean, other.unit)
         try:
-            details = spread(chosen)
+            details = spread(chosen, levels)
         except (TooLargeError, AccuracyError) as refusal:
-            if exact:
+            if exact or levels:
                 raise
             details = Answer([say("No variance is given: {}", refusal.message)])
         fields = {
@@ -131,15 +145,17 @@ class EAStudy(HasRuntime, HasChain, HasOverview, Study):
         return Answer([words], chosen.tables(), fields) + details
 
     def _within(self, horizon: int, exact: bool) -> Answer:
-        chances = self.model.runtime(exact=exact).cdf([horizon])
-        chance = chances.precise(horizon)
-        words = say("An optimum is found within {:,} generations with probability {}.", horizon, chance)
-        fields = {"steps": horizon, "probability": chance, "exact": exact, "notes": chances.tables()[0].notes}
+        steps = self.clock().steps_within(horizon)
+        chances = self.model.runtime(exact=exact).cdf([steps])
+        chance = chances.precise(steps)
+        words = say("An optimum is found within {:,} {} with probability {}.", horizon, self.unit, chance)
+        fields = {"steps": steps, "probability": chance, "exact": exact, "notes": chances.tables()[0].notes}
         return Answer([words], (), {"horizon": fields})
 
     def _after(self, budget: int, exact: bool) -> Answer:
         curve = self.model.fixed_budget([budget], self.unit, exact=exact)
-        words = say("After {:,} {}, the best parent has a mean fitness of {}.", budget, self.unit, curve[budget])
+        sentence = "After {:,} {} from a random start, the best parent has a mean fitness of {}."
+        words = say(sentence, budget, self.unit, curve[budget])
         fields = {"time": budget, "mean_fitness": curve[budget], "exact": exact, "notes": curve.tables()[0].notes}
         return Answer([words], (), {"budget": fields})
 
