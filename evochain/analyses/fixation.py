@@ -1,5 +1,6 @@
 """Genetic drift: how long a frequency takes to freeze, or to reach its margin."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from evochain.analyses.answers import Answer
@@ -39,7 +40,7 @@ def fixation(subject: HasFrequencies, settings: FixationSettings) -> Answer:
 
 def timed(time: HittingTime, name: str) -> Answer:
     """A time as it stands, with its quantiles if they are quick."""
-    answer = Answer.of(time, name)
+    answer = replace(Answer.of(time, name), solved_in_floats=not time.exact)
     try:
         return answer + spread(time)
     except (TooLargeError, AccuracyError):
