@@ -70,9 +70,15 @@ def _value_and_slope(
     import sympy
 
     function = sympy.S.One * formula
-    value, slope = function.xreplace(point), function.diff(parameter).xreplace(point)
+    derivative = function.diff(parameter)
+    value, slope = function.xreplace(point), derivative.xreplace(point)
     if not slope.is_finite:
         raise InputError(f"the entry {function} has no derivative at this point")
+    # At a corner of Abs, Min, Max or Piecewise, sympy gives one side's slope, or the mean of both.
+    switches = [step.args[0] for step in derivative.atoms(sympy.sign, sympy.Heaviside)]
+    switches += [condition.lhs - condition.rhs for condition in function.atoms(sympy.Rel)]
+    if any(switch.has(parameter) and switch.xreplace(point).equals(0) is not False for switch in switches):
+        raise InputError(f"the entry {function} changes its formula at this point, so it may have no derivative there")
     return value, slope
 
 

@@ -75,3 +75,12 @@ def test_derivatives_at_the_edge_at_zero_and_where_there_is_none():
             chain.stationary_derivative(p, at)
     with pytest.raises(InputError, match="no derivative"):
         ContinuousChain([[0, sympy.sqrt(p)], [1, 0]]).stationary_derivative(p, {p: 0})
+
+
+def test_no_derivative_is_given_at_a_corner():
+    p = sympy.Symbol("p", positive=True)
+    for rate in (sympy.Min(p, 1), 1 - abs(p - 1), sympy.Piecewise((p, p < 1), (1, True))):
+        chain = ContinuousChain([[0, rate], [2, 0]])
+        assert chain.stationary_derivative(p, {p: "1/2"})[0] == Fraction(-8, 25)
+        with pytest.raises(InputError, match="changes its formula at this point"):
+            chain.stationary_derivative(p, {p: 1})
