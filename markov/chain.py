@@ -16,12 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.analysis import derived, distance, gap, hitting, means, mixing, phases, simulation, variance
-from markov.analysis.evolution import STEP_ERROR, Evolution, report_steps, require_in_range, require_numbers
+from markov.analysis.evolution import require_numbers
 from markov.analysis.first_passage import FirstPassage
 from markov.analysis.structure import Structure
 from markov.base import BaseChain
 from markov.elimination.accuracy import noting
-from markov.elimination.effort import Budget
 from markov.elimination.storage import entry
 from markov.inputs import reachable
 from markov.inputs.arguments import Times, read_time, read_times
@@ -34,8 +33,8 @@ from markov.results.law import Law, Start, StateFunction
 from markov.results.means import MeanCurve
 from markov.results.times import HittingDistribution, StepCount
 from markov.results.values import Values, as_reported
+from markov.schedules import law_under
 from trees.common.errors import InputError
-from trees.common.machine.progress import track
 from trees.common.showing.states import State, States
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
@@ -345,47 +344,3 @@ class Chain(BaseChain["Chain"]):
         """
         path = simulation.path(self.stored, self.law(start).stored, read_time(steps), as_integer(seed, "the seed", 0))
         return tuple(map(self.states.__getitem__, path))
-
-
-def law_under(schedule: Iterable[Chain | tuple[Chain, Number]], start: Start) -> Law:
-    """The law after one step of each chain in `schedule`, in turn.
-
-    The result is exact if the chains and the start all are.
-
-    Args:
-        schedule: Chains on the same states. A pair (chain, t) stands for t steps.
-        start: A state, or anything else that `Chain.law` takes.
-
-    >>> cooling = (Chain([[1 - Fraction(1, t), Fraction(1, t)], [0, 1]]) for t in range(2, 11))
-    >>> law_under(cooling, start=0)[0]
-    Fraction(1, 10)
-    """
-    if not isinstance(schedule, Iterable):
-        raise InputError("a schedule is a list of chains or of pairs (chain, steps); for one chain, use law_after")
-    budget = Budget("following the law for so many steps")
-    law, error, count = None, 0.0, 0
-    standing: dict[str, None] = {}  # The chains' notes, each once.
-    for stage, given in enumerate(track(schedule, "Following the schedule"), 1):
-        chain, steps = _stage(given)
-        if law is not None and law.states != chain.states and set(law.states) != set(chain.states):
-            raise InputError(f"chain {stage} of the schedule has other states than the one before it")
-        P, values = chain._started(start if law is None else law)
-        evolution = Evolution(P, values[None], [steps], budget)
-        error, count = error + evolution.error, count + steps
-        standing |= dict.fromkeys(chain.notes)
-        law = Law(chain.states, next(iter(evolution))[0])
-    if law is None:
-        raise InputError("the schedule holds no chain")
-    require_in_range(law.stored)
-    with noting(standing) as notes:
-        if not law.exact:
-            report_steps(law.stored, count, error + stage * STEP_ERROR)
-    title = "Law after 1 step" if count == 1 else f"Law after {quote(count)} steps"
-    return Law(law.states, law.stored, notes, title=title, labels=chain.labels)
-
-
-def _stage(given: Chain | tuple[Chain, Number]) -> tuple[Chain, int]:
-    chain, steps = given if isinstance(given, tuple | list) and len(given) == 2 else (given, 1)
-    if not isinstance(chain, Chain):
-        raise InputError(f"a schedule holds chains or pairs (chain, steps), not {quote(given)}")
-    return chain, read_time(steps)

@@ -59,11 +59,11 @@ def _of_one_start(chain: Uniformized, q: Wide, starts: Array, times: Sequence[Fr
     return balls.to_wide(found)
 
 
-def mixing_time(rates: Matrix, q: Array, starts: Array, threshold: Fraction) -> tuple[Wide, float]:
+def mixing_time(rates: Matrix, q: Array, starts: Array, threshold: Fraction) -> tuple[Fraction | Wide, float]:
     """The first t with d(t) <= threshold, and its relative error."""
     excess = _first_distance(q, starts) - threshold
     if excess <= (0 if rates.domain.exact else threshold * Fraction(LAW_ERROR)):
-        return Wide.zeros(1), 0.0
+        return Fraction(0) if rates.domain.exact else Wide.zeros(1), 0.0
     chain = Uniformized(rates)
     h = chain.resolution(excess)
     P = compact(chain.skeleton(h, Budget("the mixing time")))

@@ -93,8 +93,8 @@ def _refusal(intake: Intake, rates: Matrix, outflows: Array, x: int) -> InputErr
             "If the difference is a rate of being killed, add an absorbing state for it. If it is only rounding, "
             "give the rates with 0 on the diagonal."
         )
+    diagonal = f"minus {for_reading(outflows.item(x))}" if outflows.positive()[x] else "0"
     return InputError(
         f"{intake.line_of(x)}the row of state {quote(intake.states[x])} does not sum to 0: its rates add up to "
-        f"{for_reading(row_sums(rates).item(x))}, and its diagonal entry is minus {for_reading(outflows.item(x))}. "
-        + advice
+        f"{for_reading(row_sums(rates).item(x))}, and its diagonal entry is {diagonal}. {advice}"
     )

@@ -15,7 +15,7 @@ import scipy.sparse
 import sympy
 from scipy import stats
 
-from markov import ContinuousChain
+from markov import Chain, ContinuousChain, law_under
 from tests.markov.chains import assert_all_same, assert_same, every_form, precise
 from trees.common.errors import AccuracyError, InputError, TooLargeError
 
@@ -283,3 +283,22 @@ def test_simulation_is_seeded_and_follows_the_rates(monkeypatch):
 def test_what_is_no_time_is_refused(t):
     with pytest.raises(InputError, match="the time"):
         ContinuousChain(RATES).law_after(t, 0)
+
+
+def test_a_schedule_of_rates_is_the_product_of_its_exponentials():
+    hot, cold = [[-3, 3], [1, -1]], [[-1e-40, 1e-40], [50, -50]]
+    backwards = ContinuousChain({(1, 0): 50, (0, 1): 1e-40})  # Its states come in another order.
+    law = law_under([(ContinuousChain(hot), "1/2"), (backwards, 2)], start=0)
+    with mpmath.workdps(100):
+        expected = mpmath.expm(mpmath.matrix(hot) / 2) * mpmath.expm(mpmath.matrix(cold) * 2)
+        assert [law[0], law[1]] == pytest.approx([float(expected[0, 0]), float(expected[0, 1])], rel=1e-13, abs=0)
+    assert "Law at time 5/2" in str(law)
+    with pytest.raises(InputError, match=r"give it as \(chain, time\)"):
+        law_under([backwards], start=0)
+    with pytest.raises(InputError, match="another kind of time"):
+        law_under([(backwards, 1), Chain([[0, 1], [1, 0]])], start=0)
+
+
+def test_an_exact_chain_that_starts_mixed_has_the_exact_mixing_time_0():
+    time = ContinuousChain([[0, 1], [1, 0]]).mixing_time("1/2")
+    assert (type(time), time) == (Fraction, 0)
