@@ -156,7 +156,7 @@ class UniformPaths:
         """W of each uniform population."""
         count = len(self._sources)
         pairs = np.flatnonzero([cost != math.inf for cost in self.between])
-        rows, costs = np.searchsorted(pairs, np.arange(count + 1) * count), [self.between[pair] for pair in pairs]
+        rows, costs = np.searchsorted(pairs, np.arange(count + 1) * count), [self.between[int(pair)] for pair in pairs]
         graph = CostGraph.from_palette(States(range(count)), rows, pairs % count, np.arange(len(pairs)), costs)
         graph.given = self._rounding
         return virtual_energies(graph)

@@ -99,7 +99,7 @@ def require_search(scheme: Scheme) -> None:
 def usual_seconds(scheme: Scheme) -> float:
     """A rough time for a rugged fitness and a small lambda. How much is pruned shows only as the search runs."""
     each = _CROSSED_SECONDS if _masks(scheme) else _UNCROSSED_SECONDS
-    return multiset_count(2**scheme.length, scheme.size) * 2**scheme.length * each
+    return (multiset_count(2**scheme.length, scheme.size) << scheme.length) * each
 
 
 def _masks(scheme: Scheme) -> list[int]:
@@ -205,7 +205,7 @@ class Search:
             length=length,
             size=size,
             populations=first_pools[0],
-            later=later_sums(kinds, size),
+            later=later_sums(kinds, size).astype(np.int64),
             choose=np.array(choose, dtype=np.int64),
             first_pool=np.array(first_pools, dtype=np.int64),
             ternary=np.array([int(f"{g:b}", 3) for g in range(kinds)], dtype=np.int64),
@@ -242,7 +242,7 @@ class Search:
             tried=np.zeros(self._kinds, dtype=np.int64),
             brood=np.zeros(self._kinds, dtype=np.int64),
             kind=np.zeros(held, dtype=np.int64),
-            count=np.zeros(held, dtype=np.int64),
+            copies=np.zeros(held, dtype=np.int64),
             row=np.zeros(2 + 2 * held, dtype=np.int64),
         )
 
@@ -262,7 +262,7 @@ class Search:
             if node >= tables.populations:
                 pool = pool or tuple(work.kind[:held].tolist())
                 continue
-            members = tuple(np.repeat(work.kind[:held], work.count[:held]).tolist())
+            members = tuple(np.repeat(work.kind[:held], work.copies[:held]).tolist())
             if pool:
                 yield from self._generation(mutants, pool, members)
                 mutants, pool = [], ()

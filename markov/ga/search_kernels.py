@@ -70,7 +70,7 @@ class Work(NamedTuple):
     brood: Longs
     """Every child that some pair of a population can have."""
     kind: Longs
-    count: Longs
+    copies: Longs
     row: Longs
 
 
@@ -175,7 +175,7 @@ def _pool_node(t: Tables, pool: Longs, held: int, without: int) -> int:
 
 @helper
 def _read(t: Tables, w: Work, node: int) -> int:
-    """Write the genotypes of a node into `w.kind`, and a population's counts into `w.count`. Returns how many."""
+    """Write the genotypes of a node into `w.kind`, and a population's counts into `w.copies`. Returns how many."""
     held, genotype = 0, 0
     if node < t.populations:
         for place in range(t.size):
@@ -183,9 +183,9 @@ def _read(t: Tables, w: Work, node: int) -> int:
                 genotype += 1
             node -= t.later[place + 1, genotype] - t.later[place, genotype]
             if held == 0 or w.kind[held - 1] != genotype:
-                w.kind[held], w.count[held] = genotype, 0
+                w.kind[held], w.copies[held] = genotype, 0
                 held += 1
-            w.count[held - 1] += 1
+            w.copies[held - 1] += 1
         return held
     while t.first_pool[held + 1] <= node:
         held += 1
@@ -218,13 +218,13 @@ def _schema(kind: Longs, held: int, without: int) -> tuple[int, int]:
 def _mutate(t: Tables, w: Work, node: int, held: int) -> None:
     _put(t, w, t.trial, node, 1, len(t.costs) - 1)
     for run in range(held):
-        w.count[run] -= 1
-        every, some = _schema(w.kind, held, -1 if w.count[run] else run)
+        w.copies[run] -= 1
+        every, some = _schema(w.kind, held, -1 if w.copies[run] else run)
         for locus in range(t.length):
             mutant = w.kind[run] ^ (1 << locus)
             if _promising(t, w, t.trial, every & mutant, some | mutant):
-                _offer(t, w, _population_node(t, w.kind, w.count, held, 0, mutant), node)
-        w.count[run] += 1
+                _offer(t, w, _population_node(t, w.kind, w.copies, held, 0, mutant), node)
+        w.copies[run] += 1
     w.status[WORK] += held * t.length
 
 
@@ -253,7 +253,7 @@ def _ceiling(t: Tables, w: Work, held: int) -> int:
     size = 0
     for first in range(held):
         mother = w.kind[first]
-        if t.size % 2 or w.count[first] > 1:
+        if t.size % 2 or w.copies[first] > 1:
             size = _insert(w.brood, size, mother)
         for father in w.kind[:first]:
             for mask in t.masks:
@@ -285,7 +285,7 @@ def _cross(t: Tables, w: Work, node: int, held: int) -> None:
     counts, pool = w.row[2 : 2 + width], w.row[2 + width :]
     w.stack[0, 0], w.stack[0, 1] = t.size, 0
     for run in range(held):
-        w.stack[0, 2 + run] = w.count[run]
+        w.stack[0, 2 + run] = w.copies[run]
     top = 1 if ceiling >= 0 else 0
     while top:
         top -= 1
@@ -351,23 +351,23 @@ def _select(t: Tables, w: Work, node: int, held: int) -> None:
     w.generations[t.trial] += 1
     every, some = _schema(w.kind, held, -1)
     for run in range(held):
-        w.count[run] = 1
-    w.count[0] += t.size - held
+        w.copies[run] = 1
+    w.copies[0] += t.size - held
     while True:
         for run in range(held):
-            _put(t, w, t.trial, t.trial if run else t.spare, 1, w.kind[run] * (t.size + 1) + w.count[run])
+            _put(t, w, t.trial, t.trial if run else t.spare, 1, w.kind[run] * (t.size + 1) + w.copies[run])
         if _promising(t, w, t.trial, every, some):
-            _offer(t, w, _population_node(t, w.kind, w.count, held, 0, -1), node)
+            _offer(t, w, _population_node(t, w.kind, w.copies, held, 0, -1), node)
         w.status[WORK] += held
         # The next counts, in the order of an odometer.
         run = 0
-        while run < held - 1 and w.count[run] == 1:
+        while run < held - 1 and w.copies[run] == 1:
             run += 1
         if run == held - 1:
             return
-        kept, w.count[run] = w.count[run] - 1, 1
-        w.count[0] = kept
-        w.count[run + 1] += 1
+        kept, w.copies[run] = w.copies[run] - 1, 1
+        w.copies[0] = kept
+        w.copies[run + 1] += 1
 
 
 @kernel
