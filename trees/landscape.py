@@ -103,11 +103,10 @@ class Landscape:
     def stability_levels(self) -> StateMap[Value]:
         """Phi(x, the states below x) - H(x); inf for the stable states."""
         levels, ground = self._stability
-
-        def level_at(position: int) -> Value:
-            return math.inf if ground[position] else self._shown(levels.item(position))
-
-        return StateMap(self._states, level_at, "stability level", "Stability levels", [accuracy_note(self._exact)])
+        shown = [*map(self._shown, levels.palette), math.inf]
+        values = [shown[label] for label in np.where(ground, -1, levels.labels).tolist()]
+        notes = [accuracy_note(self._exact)]
+        return StateMap(self._states, values.__getitem__, "stability level", "Stability levels", notes)
 
     def metastable(self) -> frozenset[State]:
         """The states of the largest finite stability level, if that is positive."""

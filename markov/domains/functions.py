@@ -173,7 +173,7 @@ def may_vanish(formula: sympy.Expr) -> bool:
     point = {symbol: Fraction(3, 13 + 4 * k) for k, symbol in enumerate(symbols)}
     if all(sympy.check_assumptions(sympy.Rational(point[s]), s) for s in symbols):
         with precision(256), suppress(InputError):  # Balls lack some of sympy's functions.
-            value = ball(formula, point)
+            value = ball(_exact(formula), point)
             if value > 0 or value < 0:
                 return False
     if sympy.count_ops(formula) > _MOST_OPERATIONS or _longest(formula) > _MOST_BITS:

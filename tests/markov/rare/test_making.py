@@ -111,6 +111,12 @@ def test_costs_and_prefactors_come_in_the_forms_of_a_chain():
         assert dict(RareRates.from_sympy(rates).leading()) == dict(family.leading())
 
 
+def test_a_formula_that_is_zero_in_disguise_is_not_followed():
+    for half in (sympy.Rational(1, 2), 0.5):
+        nothing = (eps + half) ** 2 - eps**2 - eps - half**2
+        assert RareChain.explore(0, lambda x, zero=nothing: {x: 1 - zero, x + 1: zero}, limit=5).states == (0,)
+
+
 def test_families_of_rates():
     family = RareRates.from_sympy([[-5 * eps, 5 * eps], [7, -7]])
     assert isinstance(family.at(1), ContinuousChain)
