@@ -70,10 +70,10 @@ class CostArray:
         return CostArray(np.append(self.labels, other.labels + len(self.palette)), [*self.palette, *other.palette])
 
     def item(self, position: int | np.integer) -> Exact:
-        return self.palette[self.labels[position]]
+        return self.palette[int(self.labels[position])]
 
     def least(self) -> Exact:
-        return min(self.palette[label] for label in np.unique(self.labels).tolist())
+        return min(self.palette[int(label)] for label in np.unique(self.labels))
 
 
 def distinct_pairs(first: Indices, second: Indices) -> tuple[list[tuple[int, int]], Indices]:

@@ -75,7 +75,7 @@ def times(subject: HasFamily | HasMutationLimit, settings: TimesSettings) -> Ans
     source = "a random start" if origin == "random" else listing([origin or slowest])
     law = start or slowest
     time = found.average(law)
-    words = [say("As {}, the mean time from {} to {} is {}.", when, source, shown, _in_words(time, family))]
+    words: list[str] = [say("As {}, the mean time from {} to {} is {}.", when, source, shown, _in_words(time, family))]
     if time.v == -math.inf:
         words.append("The chain may never arrive.")
     if not start:

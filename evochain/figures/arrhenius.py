@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evochain.figures.canvas import finished, prepared
-from evochain.figures.families import first_beta, read_betas
-from evochain.figures.series import GREY, decades, require, style
+from evochain.figures.families import first_beta, read_betas, require_family
+from evochain.figures.series import GREY, decades, style
 from markov.domains import Wide
 from markov.ga.family import MutationFamily
 from markov.inputs.selection import Targets
@@ -44,7 +44,7 @@ def arrhenius(
     >>> [round(value, 6) for value in row]
     [1.0, 0.868589, 0.868589]
     """
-    c, v = require(family, Family, "arrhenius").hitting_times(targets).average(start)
+    c, v = require_family(family, "arrhenius").hitting_times(targets).average(start)
     if v in (math.inf, -math.inf):
         raise InputError("the mean time is 0 or infinite at every beta, so there is nothing to draw")
     if betas is None:

@@ -18,6 +18,13 @@ from trees.numbers.scalars import Cost, as_cost, public
 MOST_BETAS = 10_000
 
 
+def require_family(value: object, figure: str) -> Family:
+    """`value`, if it is a family of either kind of time."""
+    if not isinstance(value, Family):
+        raise InputError(f"{figure} takes a RareChain or RareRates, not a {type(value).__name__}")
+    return value
+
+
 def ga_of(family: object) -> GeneticAlgorithm | None:
     """The GA of a family, if it has one."""
     if isinstance(family, RareMutation) and isinstance(family.ga, GeneticAlgorithm):

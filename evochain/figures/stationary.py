@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from evochain.figures.canvas import finished, prepared
-from evochain.figures.families import by_fitness, first_beta, ga_of, read_betas
+from evochain.figures.families import by_fitness, first_beta, ga_of, read_betas, require_family
 from evochain.figures.lettering import names
 from evochain.figures.series import (
     GREY,
@@ -19,7 +19,6 @@ from evochain.figures.series import (
     decades,
     listed,
     logarithmic,
-    require,
     whole_decades,
 )
 from markov.domains import Wide
@@ -70,7 +69,7 @@ def convergence(
     >>> state, beta, round(rate, 6), energy
     ('b', 50.0, 1.0, Fraction(1, 1))
     """
-    energies = require(family, Family, "convergence").energies()
+    energies = require_family(family, "convergence").energies()
     chosen = _spread(family, energies) if states is None else _given(states, energies)
     if transient := [state for state in chosen if energies.cost(state) == math.inf]:
         raise InputError(f"{listing(transient)} has no stationary mass at any beta")
@@ -124,7 +123,7 @@ def masses(
     >>> figures.data(masses(family, [0, 1], ax=figures.column())).rows[0][:3]
     ('a', 0.0, 0.5)
     """
-    energies = require(family, Family, "masses").energies()
+    energies = require_family(family, "masses").energies()
     uniform = states is None and isinstance(family, RareMutation)
     chosen = _candidates(family, energies) if states is None else _given(states, energies)
     if states is None and not uniform:

@@ -102,7 +102,8 @@ class Leading(ElementDomain[Term]):
 
     def differ(self, a: Array, b: Array, tolerance: float) -> Mask:
         (c, v), (other_c, other_v) = self.parts(a), self.parts(b)
-        return np.asarray(v != other_v) | (self.prefactors if self.exact else WIDE).differ(c, other_c, tolerance)
+        apart: Mask = v != other_v
+        return apart | (self.prefactors if self.exact else WIDE).differ(c, other_c, tolerance)
 
     def seconds(self, a: Term, b: Term) -> float:
         return 4e-6 + self.prefactors.seconds(a.c, b.c)

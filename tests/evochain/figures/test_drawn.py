@@ -300,7 +300,7 @@ def test_theorem_2_claims_no_limit_outside_its_hypothesis():
 @pytest.mark.parametrize(
     ("figure", "arguments", "error", "words"),
     [
-        (figures.convergence, [TRAP], InputError, "takes a Family"),
+        (figures.convergence, [TRAP], InputError, "takes a RareChain"),
         (figures.convergence, [PAIR, [0, 1]], InputError, "positive"),
         (figures.convergence, [RareChain({(0, 1): 1}), None, [0]], InputError, "no stationary mass"),
         (figures.masses, [PAIR, 3], InputError, "must be a list"),

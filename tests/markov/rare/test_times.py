@@ -15,7 +15,7 @@ from markov.analysis import hitting
 from markov.analysis.structure import Structure
 from markov.domains import RATIONALS, Leading
 from markov.elimination.storage import Sparse
-from markov.ga import GeneticAlgorithm, OneMax
+from markov.ga import GeneticAlgorithm, OneMax, Tournament
 from tests.reference import cases
 from trees.common.errors import AccuracyError, InputError
 
@@ -81,6 +81,9 @@ def test_the_cycles_give_what_the_elimination_gives_exactly(seed):
             lam=1
         ),
         GeneticAlgorithm({"00": 2, "01": 1, "10": 1, "11": 3}, population=2).mutation_family(1),
+        GeneticAlgorithm(
+            {"00": 2, "01": 1, "10": 1, "11": 3}, population=3, selection=Tournament(2), elitism=True
+        ).family(1),
     ],
 )
 def test_the_times_of_a_ga(family):
