@@ -8,7 +8,7 @@ can be eliminated together as a dense table.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, tril
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from markov.elimination import ordering_kernels as kernels
@@ -37,13 +37,15 @@ class Plan:
 
 def plan(rows: Indices, columns: Indices, size: int) -> Plan:
     """The plan for these moves between different states. It raises `TooLargeError` if the links would not fit."""
-    block = connected_components(_graph(rows, columns, size), connection="strong")[1]
+    moves = _graph(rows, columns, size)
+    block = connected_components(moves, connection="strong")[1]
     if (block[rows] < block[columns]).any():
         raise AccuracyError("this version of scipy does not number strong components in topological order")
     within = block[rows] == block[columns]
-    rows, columns = rows[within], columns[within]
-    links = _graph(np.concatenate([rows, columns]), np.concatenate([columns, rows]), size)
-    order = np.lexsort((_minimum_degree(links), block))
+    if not within.all():
+        moves = _graph(rows[within], columns[within], size)
+    links = moves + moves.T
+    order = np.lexsort((_minimum_fill(links), block))
     counts = np.zeros(size, dtype=np.int64)
     parent = _trace_fill(links, order, np.arange(size), counts, np.empty(0, dtype=np.int32))
     later = kernels.postorder(parent)
@@ -76,23 +78,26 @@ def _require_room(links: int, size: int) -> None:
         )
 
 
-def _minimum_degree(links: csr_array) -> Indices:
+def _minimum_fill(links: csr_array) -> Indices:
     """A rank for each state. Hubs are left to the end, since their long lists would be read over and over."""
     size, degrees = links.shape[0], np.diff(links.indptr)
     is_hub = degrees > max(size**0.5, 10 * degrees.mean())
     ranks = np.where(is_hub, size + degrees, 0)
     ordinary = np.flatnonzero(~is_hub & (degrees > 0))
-    links, n = links[ordinary][:, ordinary], len(ordinary)
-    nodes = np.full((n, kernels.FIELDS), -1)
+    n = len(ordinary)
+    if n < size:
+        links = links[ordinary][:, ordinary]
+    nodes = np.full((n, kernels.FIELDS), -1, dtype=np.int32)
     nodes[:, kernels.KIND], nodes[:, kernels.WEIGHT], nodes[:, kernels.LEADER] = kernels.STATE, 1, np.arange(n)
     nodes[:, kernels.BEGIN] = links.indptr[:-1]
     nodes[:, kernels.LENGTH] = nodes[:, kernels.DEGREE] = np.diff(links.indptr)
-    lists, queue = links.indices.astype(np.int64), np.repeat(np.arange(2 * n + 1), 2).reshape(-1, 2)
+    lists = links.indices.astype(np.int32)
+    queue = np.repeat(np.arange(n + kernels.GRADES * n + 1, dtype=np.int32), 2).reshape(-1, 2)
     counters = np.zeros(kernels.COUNTERS, dtype=np.int64)
     counters[kernels.FREE], counters[kernels.LEFT] = len(lists), n
     while counters[kernels.LEFT]:
         if counters[kernels.FREE] + n > len(lists):
-            lists = np.append(lists, np.empty(len(lists) + n, dtype=np.int64))
+            lists = np.append(lists, np.empty(len(lists) + n, dtype=np.int32))
         kernels.take_pivots(nodes, lists, queue, counters)
         _require_room(int(counters[kernels.FILL]), size)
     leader = nodes[:, kernels.LEADER].copy()
@@ -105,10 +110,9 @@ def _minimum_degree(links: csr_array) -> Indices:
 def _trace_fill(links: csr_array, order: Indices, group: Indices, at: Indices, found: Indices) -> Indices:
     """Run `trace_fill` to the end, and return the elimination tree."""
     size, start = len(order), 0
-    earlier = tril(links[order][:, order], format="csr")
-    indptr, indices = earlier.indptr.astype(np.int64), earlier.indices.astype(np.int64)
+    indptr, neighbours = links.indptr.astype(np.int64), _inverse(order)[links.indices]
     parent, mark, before = np.full(size, -1), np.full(size, -1), at.sum()
     while start < size:
-        start = kernels.trace_fill(start, indptr, indices, group, parent, mark, at, found)
+        start = kernels.trace_fill(start, order, indptr, neighbours, group, parent, mark, at, found)
         _require_room(int(at.sum() - before), size)
     return parent

@@ -1,8 +1,9 @@
 """The compiled graph loops that plan a sparse elimination. Those that may be long stop after `BUDGET` steps.
 
-The order is by approximate minimum degree (Amestoy, Davis and Duff, 1996). Eliminating a state joins its neighbours to
-a clique, which is kept as a list of members rather than as edges. Each node is a state or a clique, and its list is
-`lists[begin[node]:][:length[node]]`. States with equal lists merge into one, whose weight counts them.
+The order is by approximate minimum fill (Rothberg and Eisenstat, 1998), on the approximate degrees of Amestoy, Davis
+and Duff (1996). Eliminating a state joins its neighbours to a clique, which is kept as a list of members rather than as
+edges. Each node is a state or a clique, and its list is `lists[begin[node]:][:length[node]]`. States with equal lists
+merge into one, whose weight counts them.
 """
 
 import numpy as np
@@ -15,6 +16,17 @@ STATE, CLIQUE, GONE = 0, 1, 2
 KIND, BEGIN, LENGTH, WEIGHT, DEGREE, MARK, OUTSIDE, LEADER, RANK, SEEN, KEY, BUCKET, CHAIN, FIELDS = range(14)
 """The columns of `nodes`. A clique's degree is the weight of its members."""
 FREE, LEFT, LOWEST, STAMP, FILL, COUNTERS = range(6)
+GRADES = 4
+"""A score is a whole number, and at most this many times the degree."""
+
+
+@helper
+def _score(degree: int, joined: int, weight: int) -> int:
+    """It grows with the links that eliminating a state would add, if `joined` of its neighbours are linked already.
+
+    Merged states go together at the price of one, and so are favoured.
+    """
+    return int(GRADES * np.sqrt((degree - joined) * (degree + joined) / np.sqrt(weight)))
 
 
 @helper
@@ -107,12 +119,12 @@ def _merge_twins(nodes: Indices, lists: Indices, members: Indices, counters: Ind
 
 @kernel
 def take_pivots(nodes: Indices, lists: Indices, queue: Indices, counters: Indices) -> None:
-    """Eliminate states of least degree while `lists` has room. Row n + d of `queue` heads the ring of degree d."""
+    """Eliminate states of least score while `lists` has room. Row n + s of `queue` heads the ring of score s."""
     n, steps = len(nodes), 0
     if not counters[STAMP]:
         counters[STAMP] = 1
         for v in range(n - 1, -1, -1):
-            _link(queue, v, n + nodes[v, DEGREE])
+            _link(queue, v, n + _score(nodes[v, DEGREE], 0, 1))
     while counters[LEFT] and steps < BUDGET and counters[FREE] + n <= len(lists):
         while queue[n + counters[LOWEST], 1] >= n:
             counters[LOWEST] += 1
@@ -129,15 +141,17 @@ def take_pivots(nodes: Indices, lists: Indices, queue: Indices, counters: Indice
             _unlink(queue, v)
             if nodes[v, KIND] == STATE:
                 nodes[v, DEGREE] = min(nodes[v, DEGREE] + nodes[pivot, DEGREE], counters[LEFT]) - nodes[v, WEIGHT]
-                _link(queue, v, n + nodes[v, DEGREE])
-                counters[LOWEST] = min(counters[LOWEST], nodes[v, DEGREE])
+                score = _score(nodes[v, DEGREE], nodes[pivot, DEGREE] - nodes[v, WEIGHT], nodes[v, WEIGHT])
+                _link(queue, v, n + score)
+                counters[LOWEST] = min(counters[LOWEST], score)
 
 
 @kernel
 def trace_fill(
     start: int,
+    order: Indices,
     indptr: Indices,
-    earlier: Indices,
+    neighbours: Indices,
     group: Indices,
     parent: Indices,
     mark: Indices,
@@ -146,16 +160,17 @@ def trace_fill(
 ) -> int:
     """For the states from `start` on, visit the groups whose elimination links them, and return where to go on.
 
-    These groups lie on the paths of the elimination tree from a state's `earlier` neighbours up to its own group. The
+    These groups lie on the paths of the elimination tree from a state's earlier neighbours up to its own group. The
     tree `parent` is built on the way. A visit advances the group's `at`, and lists the state there if `found` has room.
+    States are named by their places, and row `order[x]` of `indptr` bounds the `neighbours` of x.
     """
     steps = 0
     for x in range(start, len(group)):
         if steps > BUDGET:
             return x
         mark[group[x]] = x
-        for i in range(indptr[x], indptr[x + 1]):
-            g = group[earlier[i]]
+        for i in range(indptr[order[x]], indptr[order[x] + 1]):
+            g = group[min(neighbours[i], x)]
             while mark[g] != x:
                 if len(found):
                     found[at[g]] = x

@@ -1,4 +1,4 @@
-"""Sparse float systems. Small fronts are eliminated state by state, and large ones as dense tables."""
+"""Sparse float systems. Small fronts are eliminated in place, and large ones as dense tables."""
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class SparseFactors:
         self._lay_out(place[rows[moving]], place[columns[moving]], Wide.of(P.data[stored[moving]]))
         work = self.layout[:, 2] ** 2 + 10
         with progress("Eliminating states", int(work.sum())) as advance:
-            self._eliminate(np.append(0, np.cumsum(work)), advance)
+            self._eliminate(np.append(0, np.cumsum(work))[self.plan.starts], advance)
 
     def _lay_out(self, rows: Indices, columns: Indices, rates: Wide) -> None:
         """Put each move where its step will be. A move to an earlier block is an exit, and also a step of its own."""
@@ -58,19 +58,24 @@ class SparseFactors:
         kernels.add_entries(self.values, places, rates.mantissa[across], rates.exponent[across])
 
     def _eliminate(self, work_before: Indices, advance: Advance) -> None:
-        starts, done = self.plan.starts, 0
-        large = np.flatnonzero((np.diff(work_before[starts]) > LARGE_FRONT) & (np.diff(starts) > 2))
-        report_elimination(int(np.diff(starts)[large].sum()))
+        """`work_before` has an entry for each front, and one for the end."""
+        widths, done = np.diff(self.plan.starts), 0
+        large = np.flatnonzero((np.diff(work_before) > LARGE_FRONT) & (widths > 2))
+        report_elimination(int(widths[large].sum()))
         for front in large.tolist():
-            self._one_by_one(done, starts[front], work_before, advance)
+            self._in_place(done, front, work_before, advance)
             self._as_table(front, advance)
-            done = starts[front + 1]
-        self._one_by_one(done, starts[-1], work_before, advance)
+            done = front + 1
+        self._in_place(done, len(widths), work_before, advance)
 
-    def _one_by_one(self, start: int, stop: int, work_before: Indices, advance: Advance) -> None:
+    def _in_place(self, start: int, stop: int, work_before: Indices, advance: Advance) -> None:
+        plan = self.plan
         while start < stop:
             end = min(stop, int(work_before.searchsorted(work_before[start] + _CHUNK)))
-            kernels.eliminate_states(start, end, self.layout, self.ends, self.values)
+            run = slice(start, end + 1)
+            kernels.eliminate_fronts(
+                plan.starts[run], plan.member_starts[run], plan.members, self.layout, self.ends, self.values
+            )
             advance(work_before[end] - work_before[start])
             start = end
 

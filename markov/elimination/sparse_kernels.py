@@ -1,7 +1,8 @@
 """The compiled arithmetic of the sparse elimination.
 
 A sparse chain can pass one rounding error on a million times, so its numbers carry about 75 bits: a `LONG` is
-(high + low) * 2**exponent, where high lies in [1/2, 1) and has 26 bits, so that the product of two highs is exact.
+(high + low) * 2**exponent. It is *tidy* if high lies in [1/2, 1) and has 26 bits, so that the product of two highs is
+exact. Most of the work is adding, so a sum is tidied only when it is about to be multiplied.
 
 The factors are a list of steps `X[target] += value * X[source]`, or `X[target] *= value` if the two are the same. State
 s has the step at `forward[s]` that divides by its pivot, followed by one step for the rate from each later link, and
@@ -36,45 +37,58 @@ def _upper_bits(value: float) -> float:
 
 
 @helper
-def _store(number: Long, larger: float, smaller: float, low: float, exponent: int) -> None:
-    """number = (larger + smaller + low) * 2**exponent."""
-    high = _upper_bits(larger + smaller + low)
+def _store(number: Long, larger: float, low: float, exponent: int) -> None:
+    """number = (larger + low) * 2**exponent, tidy."""
+    high = _upper_bits(larger + low)
     shift = exponent_of(high)
     scale = power_of_two(-shift)
-    number.high, number.low = high * scale, (larger - high + smaller + low) * scale
+    number.high, number.low = high * scale, (larger - high + low) * scale
     number.exponent = exponent + shift if high > 0 else ZERO_EXPONENT
 
 
 @helper
+def _tidy(number: Long) -> None:
+    _store(number, number.high, number.low, number.exponent)
+
+
+@helper
 def _add(number: Long, high: float, low: float, exponent: int) -> None:
+    """The rounding error of the sum of the highs is found exactly, and goes to the low part."""
     top = max(number.exponent, exponent)
     old, new = power_of_two(number.exponent - top), power_of_two(exponent - top)
     x, y = number.high * old, high * new
-    _store(number, max(x, y), min(x, y), number.low * old + low * new, top)
+    total = x + y
+    lost = min(x, y) - (total - max(x, y))
+    number.high, number.low, number.exponent = total, number.low * old + (low * new + lost), top
 
 
 @helper
 def _add_product(number: Long, a: Long, b: Long) -> None:
+    """For tidy a and b."""
     _add(number, a.high * b.high, a.high * b.low + a.low * (b.high + b.low), a.exponent + b.exponent)
 
 
 @helper
 def _multiply(a: Long, b: Long) -> None:
-    _store(a, a.high * b.high, 0.0, a.high * b.low + a.low * (b.high + b.low), a.exponent + b.exponent)
+    """a *= b, for a tidy b."""
+    _tidy(a)
+    _store(a, a.high * b.high, a.high * b.low + a.low * (b.high + b.low), a.exponent + b.exponent)
 
 
 @helper
 def _invert(a: Long) -> None:
+    _tidy(a)
     value = a.high + a.low
     high = _upper_bits(1 / value)
-    _store(a, high, 0.0, (1 - high * a.high - high * a.low) / value, -a.exponent)
+    _store(a, high, (1 - high * a.high - high * a.low) / value, -a.exponent)
 
 
 @kernel
 def add_entries(numbers: Longs, places: Indices, mantissas: Floats, exponents: Indices) -> None:
-    """numbers[places] += mantissas * 2**exponents."""
+    """numbers[places] += mantissas * 2**exponents, tidy."""
     for i in range(len(places)):
         _add(numbers[places[i]], mantissas[i], 0.0, exponents[i])
+        _tidy(numbers[places[i]])
 
 
 @kernel
@@ -113,27 +127,62 @@ def locate(rows: Indices, columns: Indices, layout: Indices, ends: Indices) -> I
     return places
 
 
+@helper
+def _find_all(state: int, wanted: Indices, layout: Indices, ends: Indices, found: Indices) -> None:
+    """Which of the links of `state` these are. Both are in ascending order."""
+    first, count, at = layout[state, 1], layout[state, 2], -1
+    for i in range(len(wanted)):
+        at = found[i] = _find(ends, first, count, wanted[i], at + 1)
+
+
+@helper
+def _make_pivot(state: int, layout: Indices, values: Longs, exits: Long) -> None:
+    """Turn a state's finished rates into its steps, and note the share of its `exits`."""
+    pivot, count = values[layout[state, 0]], layout[state, 2]
+    rates, moves = values[layout[state, 0] + 1 :], values[layout[state, 1] :]
+    _store(exits, pivot.high, pivot.low, pivot.exponent)
+    for i in range(count):
+        _add(pivot, moves[i].high, moves[i].low, moves[i].exponent)
+    _invert(pivot)
+    _multiply(exits, pivot)
+    for i in range(count):
+        _multiply(moves[i], pivot)
+        _tidy(rates[i])
+
+
+@helper
+def _eliminate_front(
+    front: Indices, count: int, layout: Indices, ends: Indices, values: Longs, exits: Longs, found: Indices
+) -> None:
+    """Each member in turn takes what the earlier states pass on, so its links are looked up once for all of them."""
+    for a in range(len(front)):
+        x, later = front[a], front[a + 1 :]
+        own_rates, own_moves = values[layout[x, 0] + 1 :], values[layout[x, 1] :]
+        _find_all(x, later, layout, ends, found)
+        for p in range(min(a, count)):
+            rate_at, move_at = layout[front[p], 0] + a - p, layout[front[p], 1] + a - p - 1
+            rate, move = values[rate_at], values[move_at]
+            rates, moves = values[rate_at + 1 :], values[move_at + 1 :]
+            _add_product(values[layout[x, 0]], rate, exits[p])
+            for b in range(len(later)):
+                _add_product(own_moves[found[b]], rate, moves[b])
+                _add_product(own_rates[found[b]], move, rates[b])
+        if a < count:
+            _make_pivot(x, layout, values, exits[a])
+
+
 @kernel
-def eliminate_states(start: int, stop: int, layout: Indices, ends: Indices, values: Longs) -> None:
-    """Eliminate these states one by one. Until then the place of a state's pivot holds its exits."""
-    exits = np.empty(1, LONG)[0]
-    for s in range(start, stop):
-        rates, moves, count = layout[s, 0] + 1, layout[s, 1], layout[s, 2]
-        pivot = values[rates - 1]
-        exits.high, exits.low, exits.exponent = pivot.high, pivot.low, pivot.exponent
-        for a in range(moves, moves + count):
-            _add(pivot, values[a].high, values[a].low, values[a].exponent)
-        _invert(pivot)
-        _multiply(exits, pivot)
-        for a in range(moves, moves + count):
-            _multiply(values[a], pivot)
-        for a in range(count):
-            x, at = ends[moves + a, 1], -1
-            _add_product(values[layout[x, 0]], values[rates + a], exits)
-            for b in range(a + 1, count):
-                at = _find(ends, layout[x, 1], layout[x, 2], ends[moves + b, 1], at + 1)
-                _add_product(values[layout[x, 1] + at], values[rates + a], values[moves + b])
-                _add_product(values[layout[x, 0] + 1 + at], values[rates + b], values[moves + a])
+def eliminate_fronts(
+    starts: Indices, member_starts: Indices, members: Indices, layout: Indices, ends: Indices, values: Longs
+) -> None:
+    """Eliminate a run of fronts. Until then the place of a state's pivot holds its exits."""
+    largest = 0
+    for f in range(len(starts) - 1):
+        largest = max(largest, member_starts[f + 1] - member_starts[f])
+    exits, found = np.empty(largest, LONG), np.empty(largest, np.uint64)
+    for f in range(len(starts) - 1):
+        front = members[member_starts[f] : member_starts[f + 1]]
+        _eliminate_front(front, starts[f + 1] - starts[f], layout, ends, values, exits, found)
 
 
 @kernel
@@ -156,32 +205,41 @@ def scatter_front(
 ) -> None:
     """Store the factors of a front's first `count` members, and add the rest of its table to the others' rates."""
     size = len(members)
+    found = np.empty(size, np.uint64)
     for a in range(size):
-        pivot, moves, links = layout[members[a], 0], layout[members[a], 1], layout[members[a], 2]
+        x, later = members[a], members[a + 1 :]
+        pivot, rates, moves = values[layout[x, 0]], values[layout[x, 0] + 1 :], values[layout[x, 1] :]
+        row, row_exponents = mantissas[a, a + 1 :], exponents[a, a + 1 :]
+        column, column_exponents = mantissas[a + 1 :, a], exponents[a + 1 :, a]
         if a < count:
-            for i in range(links):
-                _store(values[pivot + 1 + i], 0.0, 0.0, 0.0, 0)
-                _store(values[moves + i], 0.0, 0.0, 0.0, 0)
-            _store(values[pivot], mantissas[a, a], 0.0, 0.0, exponents[a, a])
-            _invert(values[pivot])
+            _store(pivot, mantissas[a, a], 0.0, exponents[a, a])
+            _invert(pivot)
+            for b in range(len(later)):
+                _store(moves[b], row[b], 0.0, row_exponents[b])
+                _store(rates[b], column[b], 0.0, column_exponents[b])
         else:
-            _add(values[pivot], mantissas[a, size], 0.0, exponents[a, size])
-        at = -1
-        for b in range(a + 1, size):
-            at = _find(ends, moves, links, members[b], at + 1)
-            _add(values[moves + at], mantissas[a, b], 0.0, exponents[a, b])
-            _add(values[pivot + 1 + at], mantissas[b, a], 0.0, exponents[b, a])
+            _add(pivot, mantissas[a, size], 0.0, exponents[a, size])
+            _find_all(x, later, layout, ends, found)
+            for b in range(len(later)):
+                _add(moves[found[b]], row[b], 0.0, row_exponents[b])
+                _add(rates[found[b]], column[b], 0.0, column_exponents[b])
 
 
 @kernel
 def run_steps(start: int, stop: int, left: bool, ends: Indices, values: Longs, X: Longs) -> None:
     """Apply some steps to each column of X. A left solve is the transpose: backwards, with the ends swapped."""
+    is_tidy = np.zeros(len(X), np.bool_)
     for i in range(start, stop):
-        step = len(values) - 1 - i if left else i
-        target, source, value = ends[step, np.int64(left)], ends[step, 1 - np.int64(left)], values[step]
+        step = np.uint64(len(values) - 1 - i if left else i)
+        target, source = np.uint64(ends[step, np.uint64(left)]), np.uint64(ends[step, np.uint64(not left)])
+        value = values[step]
         if target == source:
             for j in range(X.shape[1]):
                 _multiply(X[target, j], value)
         elif value.high > 0:
+            if not is_tidy[source]:
+                for j in range(X.shape[1]):
+                    _tidy(X[source, j])
             for j in range(X.shape[1]):
                 _add_product(X[target, j], value, X[source, j])
+            is_tidy[source], is_tidy[target] = True, False
