@@ -44,6 +44,6 @@ def _edge_lists() -> Race:
 
 
 CASES = [
-    Case("evochain verify examples/counterexample.toml, second run", f'python -c "{IMPORTS}"', _verify, 2.5),
+    Case("`evochain verify examples/counterexample.toml`, second run", f'`python -c "{IMPORTS}"`', _verify, 2.5),
     Case("Loading a CSV list of 10^6 edges", "itself at 10^5 edges", _edge_lists, 15),
 ]

@@ -7,6 +7,7 @@ from typing import Any
 import networkx
 import numpy as np
 import scipy.sparse
+from scipy.sparse.csgraph import dijkstra
 
 from benchmarks.harness import Case, Race
 from trees import Energies, check_certificate, cycle_hierarchy, virtual_energies
@@ -45,13 +46,10 @@ def beside_a_copy(draw: Draw) -> Race:
     return Race(lambda: virtual_energies(V), lambda: V.copy().shape, lambda W, _: proven(V, W))
 
 
-def beside_a_tenth(draw: Draw) -> Race:
-    large, small = sparse_costs(draw, 10**6), sparse_costs(draw, 10**5)
-    return Race(
-        lambda: virtual_energies(large),
-        lambda: virtual_energies(small),
-        lambda first, second: proven(large, first) and proven(small, second),
-    )
+def beside_dijkstra(draw: Draw) -> Race:
+    """The peer finds the shortest paths from one state of the same graph."""
+    V = sparse_costs(draw, 10**6)
+    return Race(lambda: virtual_energies(V), lambda: dijkstra(V, indices=0), lambda W, _: proven(V, W))
 
 
 def hierarchy_beside_energies() -> Race:
@@ -69,7 +67,7 @@ CASES = [
     for size, peer, race, most in [
         ("dense, n = 256", "networkx, one root", beside_networkx, 1 / 2000),
         ("dense, n = 4,096", "one copy of the matrix", beside_a_copy, 20),
-        ("sparse, 10^6 edges", "itself at 10^5 edges", beside_a_tenth, 15),
+        ("sparse, 10^6 edges", "scipy's dijkstra, one source", beside_dijkstra, None),
     ]
     for kind, draw in DRAWS.items()
 ] + [Case("Cycle hierarchy, sparse, 10^6 edges", "W for all roots", hierarchy_beside_energies, None)]

@@ -1,7 +1,6 @@
 """Timing one of our calls beside a peer's."""
 
 import importlib
-import pkgutil
 import threading
 import time
 from collections.abc import Callable
@@ -10,11 +9,20 @@ from typing import Any
 
 import psutil
 
-import benchmarks
+TABLES = {
+    "Chains": ("solvers", "runtimes", "spectra"),
+    "Families": ("families",),
+    "Energies and cycles": ("energies",),
+    "Genetic algorithms": ("ga",),
+    "Evolutionary algorithms": ("ea",),
+    "Genetic drift": ("eda",),
+    "The command and files": ("command",),
+}
+"""The tables of docs/reference/performance.md, and the modules whose `CASES` are their rows."""
 
 ROUNDS = 7
-PATIENCE = 12.0
-"""No new round starts after this many seconds."""
+PATIENCE = 2.0
+"""A side is not run again once its timed runs have taken this many seconds, so a slow one runs once."""
 
 
 @dataclass(frozen=True)
@@ -49,37 +57,51 @@ class Timing:
     agree: bool
 
 
+def table_cases(title: str) -> dict[str, Case]:
+    """The rows of a table, by their first two cells."""
+    modules = [importlib.import_module(f"benchmarks.{name}") for name in TABLES[title]]
+    return {f"{case.name} | {case.peer}": case for module in modules for case in module.CASES}
+
+
 def all_cases() -> dict[str, Case]:
-    """The `CASES` of every module here."""
-    names = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.name != "__main__"]
-    modules = [importlib.import_module(f"benchmarks.{name}") for name in names]
-    return {f"{case.name} | {case.peer}": case for module in modules for case in getattr(module, "CASES", ())}
+    return {key: case for title in TABLES for key, case in table_cases(title).items()}
 
 
 def measure(key: str) -> Timing:
+    return run_race(all_cases()[key].prepare())
+
+
+def run_race(race: Race) -> Timing:
     """Run the two sides in turn, so that both meet the same load."""
-    race = all_cases()[key].prepare()
-    gigabytes = peak_gigabytes(race.ours) if race.warm_up is None else 0.0
-    if race.warm_up is not None:
+    ours, peer = _Side(race.ours), _Side(race.peer)
+    if race.warm_up is None:
+        gigabytes = peak_gigabytes(race.ours)
+        ours.run()
+    else:
         race.warm_up()
-    ours, peer = [], []
-    start = time.perf_counter()
-    while len(ours) < ROUNDS and time.perf_counter() - start < PATIENCE:
-        if ours or race.warm_up is None:
-            ours.append(_timed(race.ours))
-        else:
-            gigabytes = peak_gigabytes(lambda: ours.append(_timed(race.ours)))
-        peer.append(_timed(race.peer))
-    if len(peer) == 1:
-        peer.append(_timed(race.peer))
-    best = [min(seconds for seconds, _ in side) for side in (ours, peer)]
-    return Timing(best[0], best[1], gigabytes, bool(race.agree(ours[0][1], peer[0][1])))
+        gigabytes = peak_gigabytes(ours.run)
+    peer.run()
+    for _ in range(ROUNDS - 1):
+        for side in (ours, peer):
+            if sum(side.seconds) < PATIENCE:
+                side.run()
+    return Timing(min(ours.seconds), min(peer.seconds), gigabytes, bool(race.agree(ours.answer, peer.answer)))
 
 
-def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    answer = call()
-    return time.perf_counter() - start, answer
+class _Side:
+    """A call, the times of its runs, and its first answer."""
+
+    def __init__(self, call: Callable[[], object]) -> None:
+        self.call = call
+        self.seconds: list[float] = []
+        self.answer: object = None
+
+    def run(self) -> None:
+        start = time.perf_counter()
+        answer = self.call()
+        self.seconds.append(time.perf_counter() - start)
+        if len(self.seconds) == 1:
+            self.answer = answer
 
 
 def peak_gigabytes(call: Callable[[], Any]) -> float:

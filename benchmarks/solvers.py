@@ -25,11 +25,29 @@ def dense_matrix(n: int) -> np.ndarray:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
+def balance_equations(P: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The system of the stationary law, with its total in place of the first equation."""
+    balance = np.eye(len(P)) - P.T
+    balance[0] = 1
+    return balance, np.eye(1, len(P))[0]
+
+
 def dense_law(n: int) -> Race:
     P = dense_matrix(n)
-    balance, total = np.eye(n) - P.T, np.eye(1, n)[0]
-    balance[0] = 1
+    balance, total = balance_equations(P)
     return Race(lambda: Chain(P).stationary(), lambda: scipy.linalg.solve(balance, total), close)
+
+
+def against_lu(n: int) -> Race:
+    """The peer only factors, in the layout that LAPACK likes best, and checks nothing."""
+    P = dense_matrix(n)
+    balance, total = balance_equations(P)
+    balance = np.asfortranarray(balance)
+    return Race(
+        lambda: Chain(P).stationary(),
+        lambda: scipy.linalg.lu_factor(balance, check_finite=False),
+        lambda ours, factors: close(ours, scipy.linalg.lu_solve(factors, total)),
+    )
 
 
 def dense_hitting_times(n: int) -> Race:
@@ -45,6 +63,7 @@ def dense_hitting_times(n: int) -> Race:
 def against_gth(n: int) -> Race:
     from quantecon import gth_solve
 
+    gth_solve(dense_matrix(2))  # It is compiled on first use, and may be timed only once.
     P = dense_matrix(n)
     return Race(lambda: Chain(P).stationary(), lambda: gth_solve(P), partial(close, tolerance=1e-12))
 
@@ -53,6 +72,7 @@ def cold_law(n: int, beta: float) -> Race:
     """Costs in no pattern, up to 100, so that nearly every entry and every state is far below the float range."""
     from quantecon import gth_solve
 
+    gth_solve(dense_matrix(2))
     costs = 100 * np.random.default_rng(n).random((n, n))
     np.fill_diagonal(costs, 0)
     logs = -beta * costs
@@ -100,11 +120,12 @@ CASES = [
         for n in (2000, 4000)
         for case in (
             Case(f"dense law, n = {n:,}", "scipy.linalg.solve", partial(dense_law, n), 1.3),
+            Case(f"dense law, n = {n:,}", "scipy.linalg.lu_factor alone", partial(against_lu, n), None),
             Case(f"dense hitting times, n = {n:,}", "scipy.linalg.solve", partial(dense_hitting_times, n), 1.3),
             Case(f"dense law, n = {n:,}", "QuantEcon's gth_solve", partial(against_gth, n), 0.1),
         )
     ),
     Case("dense law at beta = 1000, n = 1,000", "gth_solve, ordinary matrix", partial(cold_law, 1000, 1000), 4),
-    Case("sparse law, 300 x 300 lattice", "scipy's spsolve", partial(lattice_law, 300), 5, most_gigabytes=2),
+    Case("sparse law, 400 x 400 lattice", "scipy's spsolve", partial(lattice_law, 400), 1, most_gigabytes=2),
     Case("exact law, n = 120, 30 digits", "flint on integer rows", partial(exact_law, 120, 30), 2),
 ]
