@@ -28,14 +28,16 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from decimal import Context
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, total_ordering
 from heapq import heappop, heappush
 from itertools import combinations_with_replacement, pairwise, permutations, product
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 FORMAT = 1
-MOST_BYTES, MOST_RAYS, MOST_DEPTH, MOST_DIGITS = 10**8, 2000, 200, 100
+MOST_BYTES, MOST_RAYS, MOST_DEPTH, MOST_DIGITS, MOST_LOGS = 10**8, 2000, 200, 100, 200
+PLACES = 300  # The decimal places of a logarithm.
 MOST_POPULATION = {1: 12, 2: 12, 3: 6, 4: 4, 5: 3}
 CLAIMS = {
     "conclusion": "every stable population is optimal",
@@ -47,7 +49,8 @@ CLAIMS = {
 
 T = TypeVar("T")
 Vector = tuple[int, ...]  # A population, an order of the genotypes, a point (g..., lambda) or a linear form on points.
-Matrix = list[list[int]]
+Cost: TypeAlias = "int | Real"
+Matrix = list[list[Cost]]
 Ray = tuple[Vector, int]  # A point, and a bit for each wall of its cell on which it lies.
 
 
@@ -94,7 +97,67 @@ def whole(values: Sequence[Fraction | int]) -> Vector:
     return tuple(int(value * scale) // common for value in values)
 
 
-def energies(costs: Matrix) -> list[int]:
+@total_ordering
+class Real:
+    """A whole number plus whole multiples `logs` of some constants. Only a verdict can hold these.
+
+    `near` is its value with each constant rounded, by less than 1. So a comparison is proved, or else refused.
+    """
+
+    def __init__(self, near: int, logs: Vector) -> None:
+        self.near, self.logs = near, logs
+
+    def __add__(self, other: Cost) -> "Real":
+        if isinstance(other, int):
+            return Real(self.near + other, self.logs)
+        return Real(self.near + other.near, tuple(a + b for a, b in zip(self.logs, other.logs, strict=True)))
+
+    def __mul__(self, factor: int) -> "Real":
+        return Real(self.near * factor, tuple(a * factor for a in self.logs))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __sub__(self, other: Cost) -> "Real":
+        return self + other * -1
+
+    def __rsub__(self, other: int) -> "Real":
+        return self * -1 + other
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, int | Real) and (self - other).signed() == 0
+
+    def __lt__(self, other: Cost) -> bool:
+        return (self - other).signed() < 0
+
+    def signed(self) -> int:
+        """A number that is sure to have the same sign."""
+        error = sum(map(abs, self.logs))
+        require(error == 0 or abs(self.near) > error, "two sums of logarithms are too close to compare", Unreadable)
+        return self.near
+
+
+def reals(texts: Sequence[object]) -> list[Cost]:
+    """Sums such as 1/2 - 3*log(2), all times one positive number."""
+    sums = []
+    for text in texts:
+        weights: dict[int, Fraction] = {}  # By the logarithm's argument, and under 0 the term without one.
+        for term in typed(text, str, "a number").replace(" - ", " + -").split(" + ", MOST_LOGS):
+            parts = re.fullmatch(rf"(.*)\*log\(([1-9][0-9]{{0,{MOST_DIGITS}}})\)", term)
+            weight, argument = (parts[1], int(parts[2])) if parts else (term, 0)
+            require(argument not in weights, "a number has two terms of one kind", Unreadable)
+            weights[argument] = number(weight, "each coefficient")
+        sums.append(weights)
+    arguments = sorted({argument for weights in sums for argument in weights} - {0})
+    require(len(arguments) <= MOST_LOGS, f"there are more than {MOST_LOGS} logarithms", Unreadable)
+    scale = math.lcm(*(weight.denominator for weights in sums for weight in weights.values()))
+    rows = [tuple(int(weights.get(argument, 0) * scale) for argument in [0, *arguments]) for weights in sums]
+    if not arguments:
+        return [row[0] for row in rows]
+    logs = [round(Fraction(Context(prec=PLACES + 10).ln(argument)) * 10**PLACES) for argument in arguments]
+    return [Real(dot([10**PLACES, *logs], row), row[1:]) for row in rows]
+
+
+def energies(costs: Matrix) -> list[Cost]:
     """W, by the Markov chain tree theorem and the elimination of states, with (min, +) in place of (+, *)."""
     V, exits = [list(row) for row in costs], {}
     for k in range(len(V) - 1, 0, -1):
@@ -128,7 +191,7 @@ class GA:
         if chance < 1:
             self.masks |= {0, self.n - 1}
         self.words = f"L = {L}, M = {M}, crossover {kind} at rate {chance}, order {order}"
-        self.crossed, self.solve = cache(self._crossed), lru_cache(100_000)(self._solve)
+        self.crossed, self.solve = cache(self._crossed), lru_cache(100_000)(self.costs)
         self.populations = list(combinations_with_replacement(range(self.n), self.M))
         self.index = {x: k for k, x in enumerate(self.populations)}
         self.moves = [[[self.index[y] for y in self.after(op, x)] for x in self.populations] for op in self.order]
@@ -158,14 +221,14 @@ class GA:
             return set(combinations_with_replacement(sorted(set(x)), self.M))
         return self.crossed(x)
 
-    def _solve(self, point: Vector) -> tuple[Matrix, list[int]]:
+    def costs(self, point: Sequence[Cost]) -> tuple[Matrix, list[Cost]]:
         """V, by Dijkstra's algorithm on the pairs (next operator, population), and W."""
         best = [self.M * max(point[i] for i in x) for x in self.populations]
         total = [sum(point[i] for i in x) for x in self.populations]
         uniform, V = [self.index[(i,) * self.M] for i in range(self.n)], []
         for source in uniform:
-            reached: list[dict[int, int]] = [{source: 0}, {}, {}]
-            heap = [(0, 0, source)]
+            reached: list[dict[int, Cost]] = [{source: 0}, {}, {}]
+            heap: list[tuple[Cost, int, int]] = [(0, 0, source)]
             while heap:
                 cost, stage, x = heappop(heap)
                 if cost > reached[stage][x]:
@@ -178,33 +241,32 @@ class GA:
                 else:
                     steps = [(cost, following, y) for y in targets]
                 for step in steps:
-                    if step[0] < reached[step[1]].get(step[2], math.inf):
+                    if step[2] not in reached[step[1]] or step[0] < reached[step[1]][step[2]]:
                         reached[step[1]][step[2]] = step[0]
                         heappush(heap, step)
             V.append([reached[0][target] for target in uniform])
         return V, energies(V)
 
-    def formula(self, point: Vector) -> Matrix:
+    def formula(self, point: Sequence[Cost]) -> Matrix:
         *g, lam = point
         genotypes = range(self.n)
         return [[lam * (i ^ j).bit_count() + self.M * max(0, g[i] - g[j]) for j in genotypes] for i in genotypes]
 
-    def answers(self, point: Vector) -> dict[str, bool]:
+    def answers(self, point: Sequence[Cost], V: Matrix, W: list[Cost]) -> dict[str, bool]:
         """Whether each claim is true at one point."""
-        (V, W), g, M = self.solve(point), point[:-1], self.M
+        g, M = point[:-1], self.M
         optimal = [g[i] == max(g) for i in range(self.n) if W[i] == min(W)]
         return {
             "conclusion": all(optimal),
             "weak_conclusion": any(optimal),
-            "energy_identity": len({W[i] + M * g[i] for i in range(self.n)}) == 1,
+            "energy_identity": all(W[i] + M * g[i] == W[0] + M * g[0] for i in range(self.n)),
             "potential": all(V[i][j] - V[j][i] == M * (g[i] - g[j]) for i, j in permutations(range(self.n), 2)),
             "formula": self.formula(point) == V,
         }
 
-    def instance(self, table: object, lam: object) -> list[Fraction]:
-        values = [number(value, "a log-fitness") for value in fields(table, " ".join(self.names), "log_fitness")]
-        require(number(lam, "lambda") > 0, "lambda is not positive")
-        return [*values, number(lam, "lambda")]
+    def instance(self, table: object, lam: object) -> list[object]:
+        """The coordinates of a point, as they are written."""
+        return [*fields(table, " ".join(self.names), "log_fitness"), lam]
 
     def path(self, text: object) -> tuple[int, int, int, list[tuple[Vector, Vector]]]:
         """Its ends, its flips and its selections, from the population at the start and after each operator."""
@@ -331,7 +393,7 @@ class Claim:
                 reached |= {start for start, end, _, _ in paths if end in reached}
             require(len(paths) == ga.n - 1 and len(reached) == ga.n, f"the paths are no tree into {ga.names[root]}")
 
-        def slacks(p: Vector) -> list[int]:
+        def slacks(p: Vector) -> list[Cost]:
             V, W = ga.solve(p)
             cost = p[-1] * sum(path[2] for path in paths)
             cost += sum(ga.M * max(p[i] for i in x) - sum(p[i] for i in y) for path in paths for x, y in path[3])
@@ -375,18 +437,23 @@ def leaves(cell: object, rays: list[Ray], walls: int, size: int) -> Iterator[tup
 
 
 def check_verdict(ga: GA, table: object, lam: object, stated: object) -> str:
-    values = ga.instance(table, lam)
-    point = whole(values)
-    W, Delta = ga.solve(point)[1], max(values[:-1]) - min(values[:-1])
+    *answers, listed = fields(stated, f"above_bound {' '.join(CLAIMS)} stable energies", "verdict")
+    require(len(typed(listed, list, "energies")) == ga.n, f"there must be {ga.n} energies", Unreadable)
+    values = reals([*ga.instance(table, lam), *typed(listed, list, "energies")])
+    point, gaps = values[: ga.n + 1], values[ga.n + 1 :]
+    require(point[-1] > 0, "lambda is not positive")
+    (V, W), Delta = ga.costs(point), max(point[:-1]) - min(point[:-1])
     found = {
-        "above_bound": values[-1] > Delta * ga.M / (ga.M - 1),
-        **ga.answers(point),
+        "above_bound": (ga.M - 1) * point[-1] > ga.M * Delta,
+        **ga.answers(point, V, W),
         "stable": [name for name, energy in zip(ga.names, W, strict=True) if energy == min(W)],
-        "energies": [str((energy - min(W)) * values[-1] / point[-1]) for energy in W],
     }
-    for key, value in zip(found, fields(stated, " ".join(found), "verdict"), strict=True):
+    for key, value in zip(found, answers, strict=True):
         require(value == found[key], f"the verdict is wrong about '{key}', which is {json.dumps(found[key])}")
-    return f"Valid verdict: for {ga.words}, this fitness and lambda = {lam}, {json.dumps(found)}."
+    for name, energy, gap in zip(ga.names, W, gaps, strict=True):
+        require(energy - min(W) == gap, f"the verdict is wrong about the energy of {name}")
+    proved = json.dumps(found | {"energies": listed})
+    return f"Valid verdict: for {ga.words}, this fitness and lambda = {lam}, {proved}."
 
 
 def check(certificate: object) -> str:
@@ -402,9 +469,12 @@ def check(certificate: object) -> str:
     claim = Claim(GA(record.get("ga")), record.get("claim"))
     if kind == "evochain refutation":
         table, lam = fields(record, "kind format ga claim log_fitness lambda", "a refutation")[4:]
-        point = whole(claim.ga.instance(table, lam))
+        require(number(lam, "lambda") > 0, "lambda is not positive")
+        point = whole([number(value, "a log-fitness") for value in claim.ga.instance(table, lam)])
         require(claim.admits(point), "the claim does not speak of the counterexample's lambda")
-        require(not claim.ga.answers(point)[claim.name], "the claim is true of the counterexample")
+        require(
+            not claim.ga.answers(point, *claim.ga.costs(point))[claim.name], "the claim is true of the counterexample"
+        )
         return f"Valid refutation: it is false that {claim.words}."
     require(method in ("cells", "formula", "neighbours"), "the method of the proof is unknown", Unreadable)
     if method == "cells":

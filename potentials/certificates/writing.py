@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from importlib.resources import files
 from pathlib import Path
@@ -11,13 +11,13 @@ from markov.ga import GeneticAlgorithm
 from markov.ga.operators import Crossover, Mutation, Proportional
 from trees.common.errors import InputError, TooLargeError
 from trees.common.machine.atomic import write_together
-from trees.logsum import Exact
+from trees.logsum import Exact, LogSum, coprime_base, powers_on
 
 FORMAT = 1
 CHECKER = "evochain_check.py"
 MOST_POPULATION = {1: 12, 2: 12, 3: 6, 4: 4, 5: 3}
 """The largest M for each L."""
-MOST_DIGITS = 100
+MOST_DIGITS, MOST_LOGS = 100, 200
 
 
 def require_size(length: int, population: int) -> None:
@@ -49,13 +49,33 @@ def describe(ga: GeneticAlgorithm) -> dict[str, object]:
 
 def instance(ga: GeneticAlgorithm, lam: Exact) -> dict[str, object]:
     """One fitness function, with its lambda."""
-    return {"log_fitness": dict(zip(ga.genotypes, map(numeral, ga.log_costs), strict=True)), "lambda": numeral(lam)}
+    *table, rate = spelled([*ga.log_costs, lam], [*ga.log_costs, lam])
+    return {"log_fitness": dict(zip(ga.genotypes, table, strict=True)), "lambda": rate}
 
 
-def numeral(value: Exact) -> str:
+def spelled(values: Sequence[Exact], point: Sequence[Exact]) -> list[str]:
+    """Sums of multiples of the numbers in `point`, as in "1/2 - 3*log(2)".
+
+    The logarithms have coprime arguments, since the checker knows a tie only by equal coefficients.
+    """
+    atoms = coprime_base(base for value in point if isinstance(value, LogSum) for base, _ in value.logs)
+    if len(atoms) > MOST_LOGS:
+        raise TooLargeError(f"a certificate holds at most {MOST_LOGS} different logarithms")
+    return [_sum_of_logs(value, atoms) if isinstance(value, LogSum) else numeral(value) for value in values]
+
+
+def _sum_of_logs(value: LogSum, atoms: Sequence[int]) -> str:
+    weights = dict.fromkeys(atoms, Fraction(0))
+    for base, weight in value.logs:
+        for atom, power in powers_on(base, atoms).items():
+            weights[atom] += weight * power
+    terms = [numeral(value.rational)] if value.rational else []
+    terms += [f"{numeral(weight)}*log({numeral(Fraction(atom))})" for atom, weight in weights.items() if weight]
+    return " + ".join(terms).replace(" + -", " - ")
+
+
+def numeral(value: Fraction) -> str:
     """A fraction as the checker reads it."""
-    if not isinstance(value, Fraction):
-        raise InputError("a certificate holds only fractions: give log_fitness and lambda without logarithms")
     if max(abs(value.numerator), value.denominator) >= 10**MOST_DIGITS:
         raise TooLargeError(f"a certificate holds numbers of at most {MOST_DIGITS} digits")
     return str(value)

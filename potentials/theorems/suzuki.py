@@ -17,7 +17,7 @@ from itertools import permutations
 from typing import Any, Literal, cast
 
 from markov.ga import GeneticAlgorithm
-from potentials.certificates.writing import describe, instance, numeral, write_certificate
+from potentials.certificates.writing import describe, instance, spelled, write_certificate
 from potentials.parametric.regions import ZERO, shown
 from potentials.theorems.bounds import claimed_cost, phi_rise, spread, suzuki_bound
 from potentials.theorems.evidence import Conclusion, Hypothesis, Lemma, PathClaim, StateClaim
@@ -202,20 +202,32 @@ class SuzukiVerdict(Result):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the verdict as a certificate, and the checker evochain_check.py beside it.
 
+        A float stands there as the exact number for which it was read, such as 1/10 for 0.1.
+
         Args:
             path: A .json file, for `evochain check`.
         """
         ga = self._ga
         head = {"ga": describe(ga), **instance(ga, self._lam)}
+        exact = self
         if not self._exact:
-            raise InputError("a certificate needs exact numbers: give the floats as Fractions or as text")
-        verdict = {
-            "above_bound": self._lam > suzuki_bound(ga.population, spread(ga.log_costs)),
+            table = dict(zip(ga.genotypes, ga.log_costs, strict=True))
+            exact = SuzukiVerdict(ga.with_fitness(log_fitness=table), self._lam)
+        if exact._answers() != self._answers():
+            raise InputError(
+                "this verdict rests on a tie that holds only up to the rounding of floats, so it has no certificate: "
+                'give the numbers as Fractions or as text such as "log(3)"'
+            )
+        energies = spelled([gap for _, gap, _ in exact._on_uniform], [*ga.log_costs, self._lam])
+        write_certificate(path, "verdict", head | {"verdict": self._answers() | {"energies": energies}})
+
+    def _answers(self) -> dict[str, object]:
+        ga = self._ga
+        return {
+            "above_bound": self._exceeds(self._lam, suzuki_bound(ga.population, spread(ga.log_costs))),
             **{part: bool(getattr(self, part)) for part in STATEMENTS},
             "stable": [genotype for genotype in ga.genotypes if ga.uniform(genotype) in self.stable],
-            "energies": [numeral(gap) for _, gap, _ in self._on_uniform],
         }
-        write_certificate(path, "verdict", head | {"verdict": verdict})
 
     @cached_property
     def _energies(self) -> Energies:

@@ -18,7 +18,7 @@ from potentials.certificates.checker import Rejected, Unreadable, check
 from trees.common.errors import InputError
 
 FROZEN = Path(__file__).parent.parent / "evochain" / "frozen"
-KINDS = ["proof-cells", "proof-formula", "proof-neighbours", "refutation", "verdict"]
+KINDS = ["proof-cells", "proof-formula", "proof-neighbours", "refutation", "verdict", "verdict-logarithms"]
 
 
 def frozen(kind):
@@ -52,6 +52,7 @@ def test_the_copy_runs_without_evochain(tmp_path):
     modules += [name.name for node in nodes if isinstance(node, ast.Import) for name in node.names]
     assert {name.split(".")[0] for name in modules} <= sys.stdlib_module_names
     assert (checker.MOST_POPULATION, checker.MOST_DIGITS) == (writing.MOST_POPULATION, writing.MOST_DIGITS)
+    assert checker.MOST_LOGS == writing.MOST_LOGS
 
 
 @pytest.mark.parametrize(
@@ -75,6 +76,11 @@ def test_the_copy_runs_without_evochain(tmp_path):
         ("refutation", ("claim", "low"), "3", "does not speak"),
         ("verdict", ("verdict", "conclusion"), True, "wrong about 'conclusion'"),
         ("verdict", ("log_fitness", "000"), "8", "wrong about"),
+        ("verdict", ("verdict", "energies", 1), "13", "energy of 001"),
+        ("verdict", ("lambda",), "0", "not positive"),
+        ("verdict-logarithms", ("lambda",), "1 - 1*log(3)", "not positive"),
+        ("verdict-logarithms", ("lambda",), f"1/{10**90} + 17*log(2)", "wrong about 'conclusion'"),
+        ("verdict-logarithms", ("lambda",), f"-1/{10**90} + 17*log(2)", "wrong about 'weak_conclusion'"),
     ],
 )
 def test_a_change_is_rejected_with_its_reason(kind, path, value, reason):
@@ -160,11 +166,37 @@ def test_the_checkers_ga_is_the_librarys(seed, tmp_path):
     assert checker.check_file(tmp_path / "verdict.json").startswith("Valid verdict")
 
 
+BIG, BIGGER = 2**89 - 1, 2**107 - 1
+
+
+@pytest.mark.parametrize(
+    ("fitness", "lam"),
+    [
+        ({"fitness": [6, 2, 3, 12]}, 3),
+        ({"fitness": [4, 1, 1, 2]}, "log(2)"),
+        ({"fitness": ["1/3", 5, "7/2", 5]}, "log(9/2) - 1/2"),
+        ({"fitness": [BIG, BIGGER, BIG * BIGGER, 1]}, f"log({BIG})"),
+        ({"fitness": [0.1, 2.5, 1.0, 0.3]}, 0.7),
+        ({"log_fitness": [0.1, 0.2, 0.3, 0], "crossover_rate": 0.7}, 0.1),
+        ({"log_fitness": [2**0.5, 3**0.5, 0, 5**0.5]}, 7**0.5),
+    ],
+)
+def test_logarithms_and_floats_are_certified(fitness, lam, tmp_path):
+    names = ["00", "01", "10", "11"]
+    given = {key: dict(zip(names, value, strict=True)) if "fitness" in key else value for key, value in fitness.items()}
+    check_suzuki(GeneticAlgorithm(**given, population=3, crossover="uniform"), lam).save(tmp_path / "verdict.json")
+    assert checker.check_file(tmp_path / "verdict.json").startswith("Valid verdict")
+
+
+def test_a_tie_that_the_coefficients_do_not_show_is_not_guessed():
+    with pytest.raises(Unreadable, match="too close"):
+        check(frozen("verdict-logarithms") | {"lambda": "17/2*log(4)"})
+
+
 @pytest.mark.parametrize(
     ("fitness", "name", "reason"),
     [
-        ({"fitness": {"0": 1, "1": 2}}, "v.json", "logarithms"),
-        ({"log_fitness": {"0": 0.1, "1": 2}}, "v.json", "exact numbers"),
+        ({"log_fitness": {"0": 2**0.5, "1": 2**0.5 + 1.5 - 4e-16}}, "v.json", "rounding of floats"),
         ({"log_fitness": {"0": 1, "1": 2}}, "evochain_check.py", "end in .json"),
     ],
 )
