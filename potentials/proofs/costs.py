@@ -92,9 +92,9 @@ class Costs:
 
     def holds(self, part: str, point: Point) -> bool:
         """Whether a part of the verdict is true at one point."""
-        (V, W), rises = self.at(point), self.rises(point)
         if part == "formula":
-            return np.array_equal(V, self.formula(point))
+            return np.array_equal(self._search(point)[0], self.formula(point))
+        (V, W), rises = self.at(point), self.rises(point)
         if part == "potential":
             return np.array_equal(V - V.T, rises)
         if part == "energy_identity":

@@ -70,11 +70,12 @@ def decide(question: Question, effort: Effort) -> Decision:
     suspects = [table for table, found in zip(tables, marks, strict=False) if not found & last]
     sampled = list(islice(_orders_around(suspects or [(0,) * model.kinds]), SAMPLED_CONES))
     if question.part == "formula":
-        return Decision(failure=_broken_formula(question, sampled))
+        broken = job.run(sweeping, partial(_broken_formula, question), sampled, len(sampled), stop=_is_failure)
+        return Decision(failure=broken[-1].failure)
 
     orders = classes_of_orders(model) if complete else sampled
     few = partial(decide_cone, question, min(FEW_CUTS, effort.cuts))
-    answers = job.run(sweeping, few, orders, len(orders), stop=lambda finding: finding.failure is not None)
+    answers = job.run(sweeping, few, orders, len(orders), stop=_is_failure)
     findings = dict(zip(orders, answers, strict=False))
     if complete and answers[-1].failure is None:
         hard = [order for order, finding in findings.items() if finding.cells is None]
@@ -95,14 +96,16 @@ def _orders_around(tables: Sequence[Levels]) -> Iterator[Order]:
         yield tuple(sorted(range(len(table)), key=keys.__getitem__))
 
 
-def _broken_formula(question: Question, orders: Sequence[Order]) -> Point | None:
-    costs = costs_of(question.model)
-    for order in orders:
-        cone = Cone.of(order, question.ratios)
-        for ray in cone.rays:
-            if not costs.holds("formula", ray):
-                return failure_near(question, ray, cone)
-    return None
+def _is_failure(finding: Finding) -> bool:
+    return finding.failure is not None
+
+
+def _broken_formula(question: Question, order: Order) -> Finding:
+    costs, cone = costs_of(question.model), Cone.of(order, question.ratios)
+    for ray in cone.rays:
+        if not costs.holds("formula", ray):
+            return Finding(failure=failure_near(question, ray, cone))
+    return Finding()
 
 
 def _read_marks(stored: Sequence[int]) -> list[int]:

@@ -126,7 +126,7 @@ class Proof(Result):
         if self.ga.length <= LONGEST_BY_CONES:
             return (
                 f"It is proved on {proved:,} of the {planned:,} orders of the fitness values, up to symmetry. The "
-                "others need more cuts than were allowed, and no counterexample was met."
+                "others need more cuts or larger numbers than are allowed, and no counterexample was met."
             )
         return (
             "The tables of 0 and 1 do not settle it, and the orders of the fitness values are too many to list. "

@@ -9,12 +9,13 @@ from markov.ga import GeneticAlgorithm
 from potentials.certificates.writing import describe
 from potentials.counterexamples.conjectures import Conjecture
 from potentials.counterexamples.space import CrossoverLaw, Space
+from potentials.proofs.costs import OutOfReach
 from potentials.proofs.deciding import Effort, decide
 from potentials.proofs.proof import Proof
 from potentials.proofs.questions import Model, Question, Ratios
 from potentials.proofs.witnesses import confirmed, fitted, smallest
 from potentials.theorems.statements import read_claim
-from trees.common.errors import InputError
+from trees.common.errors import InputError, TooLargeError
 from trees.common.wording.values import Number
 from trees.numbers.scalars import as_integer
 
@@ -82,7 +83,12 @@ def prove_space(space: Space, claim: str, effort: Effort) -> Proof:
         raise InputError(f"{outside} Ask for the claim '{named.part.replace('_', '-')}' instead")
     least = Fraction(flat.population, flat.population - 1) if named.conditional else Fraction(0)
     question = Question(Model.of(flat), named.part, Ratios.of(space.rule, flat, least))
-    decision = decide(question, effort)
+    try:
+        decision = decide(question, effort)
+    except OutOfReach:
+        raise TooLargeError(
+            f"a proof for {question.ratios.in_words()} needs numbers beyond 2^40: give a bound with fewer digits"
+        ) from None
     if decision.failure is None:
         return Proof(flat, question, decision)
     table, lam = fitted(question, space.rule, *smallest(question, decision.failure))

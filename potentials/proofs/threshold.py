@@ -40,7 +40,7 @@ class SharpThreshold(Result):
     Attributes:
         ga: A GA of this kind, with flat fitness.
         lower: The ratio lambda/Delta of the witness, or 0.
-        witness: (ga, lam) with a stable population that is not optimal; None if there is none at any lambda.
+        witness: (ga, lam) with a stable population that is not optimal; None if none was found.
         proof: The proof for `upper`, which can be saved; None if no bound was proved.
 
     >>> found = sharp_threshold(length=2, population=2, workers=1)

@@ -148,6 +148,8 @@ def test_a_checkpoint_resumes_and_workers_change_nothing(tmp_path, monkeypatch):
         ({"lam": "Delta"}, InputError, "no lambda"),
         ({"claim": lambda ga, lam: True}, InputError, "predicate"),
         ({"population": [2, 3]}, InputError, "one length"),
+        ({"lam": "> 1.9999999999999*Delta", "claim": "conclusion"}, TooLargeError, "fewer digits"),
+        ({"lam": "> 1.999999*Delta", "claim": "formula"}, TooLargeError, "fewer digits"),
         ({"length": 4, "population": 5}, TooLargeError, "M <= 4 at L = 4"),
     ],
 )
