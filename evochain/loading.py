@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evochain.analyses.options import options_of
 from evochain.analyses.subjects import Subject
@@ -19,14 +19,20 @@ from evochain.studies.document import Document, word
 from trees.common.errors import InputError, located
 from trees.common.wording.text import listing, quote
 
+if TYPE_CHECKING:
+    from potentials.parametric.symbols import Name
 
-def load(path: PathLike, *, entries: Meaning | None = None, normalize: bool = False) -> Any:
+
+def load(
+    path: PathLike, *, entries: Meaning | None = None, normalize: bool = False, symbols: Sequence[Name] = ()
+) -> Any:
     """What a file holds: the model of a study, the chain or the family of a matrix, or a `SavedResult`.
 
     Args:
         path: The file. Its ending tells its kind.
         entries: "probabilities", "rates" or "costs", for a matrix whose file does not say which it holds.
         normalize: Whether to divide each row of probabilities by its sum.
+        symbols: The symbols, or their names, that a matrix of costs holds. It then loads for `stability_regions`.
 
     >>> load("examples/weather.csv").stationary()["nice"]
     Fraction(1, 5)
@@ -34,9 +40,12 @@ def load(path: PathLike, *, entries: Meaning | None = None, normalize: bool = Fa
     if entries not in (None, "probabilities", "rates", "costs"):
         raise InputError(f"entries must be 'probabilities', 'rates' or 'costs', not {quote(entries)}")
     if not is_study(path):
-        return read(Path(path), Reading(entries, normalize))
-    if entries or normalize:
-        raise InputError("entries and normalize apply to a matrix file, not to a study")
+        if symbols and entries not in (None, "costs"):
+            raise InputError(f"only costs may hold symbols, not {entries}")
+        names = [symbols] if isinstance(symbols, str) else list(map(str, symbols))
+        return read(Path(path), Reading("costs" if names else entries, normalize, symbols=names))
+    if entries or normalize or symbols:
+        raise InputError("entries, normalize and symbols apply to a matrix file, not to a study")
     return load_study(path).model
 
 

@@ -9,6 +9,7 @@ from potentials.profile import LambdaProfile, lambda_profile
 from potentials.proofs.proof import Proof
 from potentials.proofs.run import prove
 from potentials.proofs.threshold import SharpThreshold, sharp_threshold
+from potentials.stability import StabilityRegions, stability_regions
 from potentials.theorems.derivation import derive_bounds
 from potentials.theorems.propositions import check_propositions
 from potentials.theorems.suzuki import SuzukiVerdict, check_suzuki
@@ -20,6 +21,7 @@ __all__ = [
     "SearchReport",
     "SharpThreshold",
     "Space",
+    "StabilityRegions",
     "SuzukiVerdict",
     "check_propositions",
     "check_suzuki",
@@ -30,4 +32,5 @@ __all__ = [
     "prove",
     "search",
     "sharp_threshold",
+    "stability_regions",
 ]

@@ -28,7 +28,7 @@ from trees.common.showing.claims import Claim
 from trees.common.showing.states import State, StateMap
 from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import joined, say
-from trees.common.wording.text import quote
+from trees.common.wording.text import in_full, quote
 from trees.common.wording.values import Number, Value
 from trees.energies import RELATIVE, accuracy_note
 from trees.logsum import Exact
@@ -41,7 +41,8 @@ if TYPE_CHECKING:
 class LambdaProfile(StateMap["sympy.Expr"]):
     """`profile[x]` is W(x) - W_min, a piecewise-linear sympy expression in `profile.symbol`, for lambda > 0.
 
-    Each population's function is worked out when it is asked for. The tables show the uniform populations.
+    Each population's function is worked out when it is asked for. The tables show the uniform populations, and
+    those with the same function share their rows.
 
     Args:
         ga: The genetic algorithm.
@@ -257,7 +258,9 @@ class LambdaProfile(StateMap["sympy.Expr"]):
         return region
 
     def summary(self) -> Sequence[str]:
-        if self.region("conclusion").complement():
+        if self.critical == math.inf:
+            finding = say("No $lambda$ is large enough: however large, some stable population is not optimal.")
+        elif self.region("conclusion").complement():
             finding = say("The critical $lambda$ is {}: above it, every stable population is optimal.", self.critical)
         else:
             finding = say("Every stable population is optimal at every $lambda$, so the critical $lambda$ is 0.")
@@ -272,10 +275,13 @@ class LambdaProfile(StateMap["sympy.Expr"]):
     def tables(self) -> Sequence[Table]:
         exact = self._exact
         accuracy = "Exact." if exact else accuracy_note(False)
+        groups: dict[tuple[tuple[Value, Value, int, Value], ...], list[State]] = {}
+        for state in self._uniform_states():
+            groups.setdefault(tuple(self.pieces(state)), []).append(state)
         rows = [
-            (state, start, end, slope * self.symbol + intercept if slope else intercept)
-            for state in self._uniform_states()
-            for start, end, slope, intercept in self.pieces(state)
+            (_together(states), start, end, slope * self.symbol + intercept if slope else intercept)
+            for pieces, states in groups.items()
+            for start, end, slope, intercept in pieces
         ]
         claims = [(STATEMENTS[claim], self.region(claim).in_words(exact)) for claim in self._claims]
         papers = [(name, region.in_words(exact), self._suffices(region)) for name, region in self.published().items()]
@@ -314,6 +320,11 @@ class LambdaProfile(StateMap["sympy.Expr"]):
             ],
         }
         return dict(jsonable(fields))
+
+
+def _together(states: Sequence[State]) -> State:
+    """One population as it is, and several as their names."""
+    return states[0] if len(states) == 1 else ", ".join(map(in_full, states))
 
 
 def lambda_profile(ga: GeneticAlgorithm) -> LambdaProfile:

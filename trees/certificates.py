@@ -14,6 +14,7 @@ from fractions import Fraction
 import numpy as np
 
 from trees.common.containers.arrays import Indices
+from trees.common.errors import InputError
 from trees.common.machine.progress import track
 from trees.common.showing.claims import Claim
 from trees.common.showing.results import Result
@@ -23,7 +24,9 @@ from trees.common.wording.sentences import say
 from trees.common.wording.text import quote
 from trees.common.wording.values import Value
 from trees.graph import CostGraph, Costs, Names, Palette
-from trees.numbers.scalars import Cost, as_cost
+from trees.numbers.scalars import Cost, as_cost, public
+
+_SETS, _TREE, _ORDER = ("first", "last", "size", "weight"), ("from", "to"), ("place", "state")
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,24 +53,48 @@ class Certificate(Result):
     order: tuple[State, ...]
     sets: tuple[tuple[int, int, Value], ...]
 
+    @classmethod
+    def of(cls, saved: Result) -> "Certificate":
+        """The certificate that `evochain.load` read from a .json file, rebuilt from its tables.
+
+        Args:
+            saved: A saved certificate, or a certificate.
+
+        >>> Certificate.of(Certificate(root=0, cost=0, tree=(), order=(0,), sets=())).root
+        0
+        """
+        if isinstance(saved, cls):
+            return saved
+        tables = saved.tables() if isinstance(saved, Result) else ()
+        if [tuple(table.columns) for table in tables] != [_SETS, _TREE, _ORDER]:
+            raise InputError("this is not a whole certificate of a tree: save one as .json, which holds all its tables")
+        stretches, edges, places = (table.rows for table in tables)
+        order, tree = tuple(state for _, state in places), tuple((x, y) for x, y in edges)
+        place, leaving = {state: k for k, state in enumerate(order)}, dict(tree)
+        roots = [state for state in order if state not in leaving]
+        if not roots or any(first not in place or last not in place for first, last, _, _ in stretches):
+            raise InputError("the certificate is damaged: its tree has no root, or a set has a state outside the order")
+        sets = tuple((place[first], place[last] + 1, weight) for first, last, _, weight in stretches)
+        return cls(roots[0], public(sum((_exact(weight) for _, _, weight in sets), Fraction(0))), tree, order, sets)
+
     def summary(self) -> Sequence[str]:
         return [say("Every tree to {} costs at least {}, the sum of these weights.", quote(self.root), self.cost)]
 
     def tables(self) -> Sequence[Table]:
         rows = [(self.order[start], self.order[stop - 1], stop - start, weight) for start, stop, weight in self.sets]
         return [
-            Table("Sets, as stretches of the order", ("first", "last", "size", "weight"), rows),
-            Table("A tree of that cost", ("from", "to"), self.tree),
-            Table("The order", ("place", "state"), list(enumerate(self.order))),
+            Table("Sets, as stretches of the order", _SETS, rows),
+            Table("A tree of that cost", _TREE, self.tree),
+            Table("The order", _ORDER, list(enumerate(self.order))),
         ]
 
 
-def check_certificate(V: Costs, certificate: Certificate, *, states: Names = None) -> Claim:
+def check_certificate(V: Costs, certificate: Result, *, states: Names = None) -> Claim:
     """Whether `certificate` proves its tree cheapest for the costs `V`: true or false in an `if`, with the reason.
 
     Args:
         V: The costs, in any form that `virtual_energies` takes.
-        certificate: From `Energies.certificate`, or made by hand.
+        certificate: From `Energies.certificate`, loaded from a .json file, or made by hand.
         states: The names of the states, as for `virtual_energies`.
 
     >>> from trees import virtual_energies
@@ -76,7 +103,7 @@ def check_certificate(V: Costs, certificate: Certificate, *, states: Names = Non
     >>> bool(check_certificate(V, proof)), check_certificate([[0, 2], [0, 0]], proof).reason
     (True, 'The tree does not have the stated cost.')
     """
-    graph = CostGraph.of(V, states)
+    graph, certificate = CostGraph.of(V, states), Certificate.of(certificate)
     flaw = _flaw_in_tree(graph, certificate) or _flaw_in_sets(certificate) or _flaw_in_edges(graph, certificate)
     statement = f"The certificate proves its tree to {quote(certificate.root)} cheapest"
     return Claim(statement, not flaw, flaw or "The tree costs the sum of the weights, and no tree can cost less.")

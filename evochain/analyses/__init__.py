@@ -11,6 +11,7 @@ QUESTIONS = {
     "times": "Give the mean time to reach the targets as beta grows, with its prefactor.",
     "metastability": "Give the stability levels, the gate, the resistances, and Ellison's radius and coradius.",
     "threshold": "Find every lambda at which a GA's stable populations are optimal.",
+    "regions": "Give the values of the symbols in costs, or of a GA's log-fitness and lambda, where a state is stable.",
     "critical-population": "Find the least M from which a GA's stable populations are optimal, within reach.",
     "hitting": "Give the probability of reaching the targets, and the mean, variance and quantiles of the time.",
     "mixing": "Give the mixing time and the spectral gap of a chain, or its slowest rates.",

@@ -185,6 +185,18 @@ class HasThreshold(Subject):
         """The published bounds, derived in symbols."""
 
 
+class HasRegions(Subject):
+    """Its costs may hold symbols, which answers `regions`."""
+
+    @abstractmethod
+    def regions(self, bounds: Mapping[str, tuple[str, str]]) -> tuple[Result, Parameters]:
+        """Where each state is stable, and the parameters that stayed fixed.
+
+        Args:
+            bounds: The two ends of each symbol, as they were typed.
+        """
+
+
 class HasCriticalPopulation(Subject):
     """Its population may have any size, which answers `critical-population`."""
 

@@ -16,7 +16,7 @@ from evochain.files.formats import RESULT_FORMATS, require_format
 from evochain.files.schema import Schema
 from evochain.loading import open_subject
 from evochain.models import MODELS
-from evochain.models.matrices import FamilyFile, FamilyKeys
+from evochain.models.matrices import FamilyFile, FamilyKeys, SymbolicFile, SymbolKeys
 from evochain.studies.document import StudySchema
 from trees.common.errors import InputError, located
 
@@ -45,7 +45,7 @@ def _offered(inquiry: Inquiry[S]) -> dict[str, inspect.Parameter]:
     sources: list[tuple[str, type[Schema], type[Subject]]] = [
         (model.label, model.keys, model.study) for model in MODELS
     ]
-    sources.append(("matrix", FamilyKeys, FamilyFile))
+    sources += [("matrix", FamilyKeys, FamilyFile), ("matrix", SymbolKeys, SymbolicFile)]
     own: type[Schema] = inquiry.settings
     declared = [("", own, name, option) for name, option in options_of(own).items()]
     for label, keys, subject in sources:
@@ -56,7 +56,9 @@ def _offered(inquiry: Inquiry[S]) -> dict[str, inspect.Parameter]:
             ]
     labels: dict[str, dict[str, list[str]]] = {}
     for label, _, name, option in declared:
-        labels.setdefault(name, {}).setdefault(option.help, []).append(label)
+        models = labels.setdefault(name, {}).setdefault(option.help, [])
+        if label not in models:
+            models.append(label)
     parameters: dict[str, inspect.Parameter] = {}
     for _, keys, name, option in declared:
         parameters.setdefault(name, _parameter(name, keys, option, _help(labels[name])))

@@ -13,6 +13,7 @@ from evochain.figures.diagrams import cheapest_tree, state_diagram
 from evochain.figures.failing import failure_probability
 from evochain.figures.matrices import heat_map
 from evochain.figures.missing import miss_probability
+from evochain.figures.phases import phase_diagram
 from evochain.figures.rates import runtime_by_rate
 from evochain.figures.reaching import hitting_cdf
 from evochain.figures.runs import density_paths, success_rate
@@ -37,6 +38,7 @@ __all__ = [
     "masses",
     "mean_curve",
     "miss_probability",
+    "phase_diagram",
     "regions",
     "render",
     "runtime_by_rate",

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from evochain.files.entries import Column, Entries
 from evochain.files.numerals import BETAS, DECIMAL, EPSILONS, are_printed_floats, read_cost, read_number
 from markov.rare import RareChain, RareRates, moves
-from trees.common.showing.states import State
+from trees.common.errors import InputError
+from trees.common.showing.states import State, StateMap
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
 from trees.common.wording.values import Value
-from trees.graph import CostGraph, Costs
+from trees.graph import CostGraph, Costs, inner
 from trees.numbers.floats import is_printed_float
 from trees.numbers.numerals import parse_rational
 from trees.numbers.scalars import public
@@ -37,7 +39,9 @@ class CostsOnly(RareChain):
     def _costs(self) -> dict[tuple[State, State], Value]:
         graph, name = self._graph, self.states
         edges = enumerate(zip(graph.sources.tolist(), graph.indices.tolist(), strict=True))
-        return {(name[x], name[y]): public(graph.cost(e)) for e, (x, y) in edges if x != y}
+        show = float if graph.given.inherited else public  # What holds rounding must not pass for exact.
+        palette, labels = [show(inner(cost)) for cost in graph.palette], graph.labels.tolist()
+        return {(name[x], name[y]): palette[labels[e]] for e, (x, y) in edges if x != y}
 
     @cached_property
     def _entries(self) -> moves.Entries:  # type: ignore[override]
@@ -52,6 +56,32 @@ class CostsOnly(RareChain):
 
     def summary(self) -> Sequence[str]:
         return [*super().summary(), "The file gives only costs, so all moves are taken to have the same prefactor."]
+
+
+class SymbolicCosts(StateMap[Mapping[State, Value]]):
+    """`costs[x][y]` is the cost of x -> y, which may hold symbols. `stability_regions` takes it."""
+
+    def __init__(self, entries: Entries, symbols: Sequence[str]) -> None:
+        if entries.prefactors is not None:
+            raise InputError("costs with symbols take no column of prefactors, on which stability does not depend")
+        rows: list[dict[State, Value]] = [{} for _ in entries.states]
+        for (x, y), cost in entries.by_edge(entries.values, partial(_read_symbolic, symbols)).items():
+            rows[entries.states.position(x)][y] = cost
+        super().__init__(entries.states, rows.__getitem__, "cost")
+
+    def tables(self) -> Sequence[Table]:
+        rows = [(x, y, cost) for x, row in self.items() for y, cost in row.items()]
+        return [Table("Moves", ("from", "to", "cost"), rows)]
+
+
+def _read_symbolic(names: Sequence[str], text: str) -> Value:
+    import sympy
+
+    from trees.numbers.expressions import parse_in_symbols
+
+    if set(re.findall(r"\w+", text)).isdisjoint(names):
+        return read_cost(text)
+    return parse_in_symbols(text, map(sympy.Symbol, names))
 
 
 def cost_family(entries: Entries) -> RareChain | RareRates:

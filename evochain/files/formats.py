@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from evochain.files import csv_files, json_files, matrix_market, numpy_files, prism
 from evochain.files.companion import UNFINISHED, companion_path, require_finished
 from evochain.files.delimited import read_sheet
+from evochain.files.families import CostsOnly
 from evochain.files.interpretation import Model, Reading
 from evochain.files.saved import SavedResult
 from evochain.files.text import PathLike, file_size
@@ -18,6 +19,7 @@ from trees.common.machine.atomic import write_atomically, write_together
 from trees.common.showing.latex import to_latex
 from trees.common.showing.results import Result
 from trees.common.wording.text import listing
+from trees.graph import CostGraph
 
 
 class Format(NamedTuple):
@@ -94,14 +96,14 @@ def load_result(path: PathLike) -> SavedResult:
     return found
 
 
-def save(thing: Result, path: PathLike, *, storm: bool = False, table: int = 0) -> None:
+def save(thing: Result | CostGraph, path: PathLike, *, storm: bool = False, table: int = 0) -> None:
     """Write a chain, a family or a result, so that it is read back unchanged, or refuse.
 
     A save that fails leaves the old files as they were. One that is killed leaves the old chain, the new one, or files
     that `load` refuses. What a .csv or .tra file has no place for goes into a companion, `path` + ".evochain".
 
     Args:
-        thing: A `Chain`, a `ContinuousChain`, a `RareChain` or any result.
+        thing: A `Chain`, a `ContinuousChain`, a `RareChain`, costs such as a GA's `family.costs`, or any result.
         path: The file, whose ending names the format: .csv, .json or .tex; for a chain also .mtx or .tra, and for a
             result by state .mtx.
         storm: Whether a .tra and its .lab are written for Storm rather than PRISM.
@@ -115,6 +117,8 @@ def save(thing: Result, path: PathLike, *, storm: bool = False, table: int = 0) 
     """
     target = Path(path)
     with located(target):
+        if isinstance(thing, CostGraph):
+            thing = CostsOnly(thing)
         if not isinstance(thing, Result):
             raise InputError(f"only chains and results are saved, not a {type(thing).__name__}; a GA has save_study")
         writers = {ending: write for ending, (_, write, holds) in FORMATS.items() if write and isinstance(thing, holds)}

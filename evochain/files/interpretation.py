@@ -15,7 +15,7 @@ from flint import arb
 from numpy.typing import NDArray
 
 from evochain.files.entries import Column, Entries, Meaning
-from evochain.files.families import CostsOnly, cost_family, formula_family
+from evochain.files.families import CostsOnly, SymbolicCosts, cost_family, formula_family
 from evochain.files.numerals import (
     DECIMAL,
     ZERO,
@@ -46,7 +46,7 @@ from trees.numbers.numerals import parse_rational
 if TYPE_CHECKING:
     from scipy.sparse import sparray
 
-Model: TypeAlias = AnyChain | RareChain | RareRates
+Model: TypeAlias = AnyChain | RareChain | RareRates | SymbolicCosts
 
 _TYPED_DIGITS = 10  # Up to here, a row that misses 1 is summed exactly for the message.
 _FAR_MISS = 0.02  # No rounding of probabilities explains more.
@@ -63,6 +63,8 @@ class Reading:
     meaning: Meaning | None = None
     normalize: bool = False
     explicit: bool = False
+    symbols: Sequence[str] = ()
+    """The names that costs may hold."""
 
     def settle(self, declared: Meaning | None) -> Meaning:
         """What the numbers are, given what the file says."""
@@ -82,7 +84,7 @@ class Reading:
 def from_entries(entries: Entries, reading: Reading) -> Model:
     """The model in a text file."""
     declared = entries.meaning
-    if declared is None and reading.meaning != "rates" and has_parameter(entries.values.texts):
+    if declared is None and reading.meaning != "rates" and not reading.symbols and has_parameter(entries.values.texts):
         declared = "probabilities"
     if not (declared or reading.meaning or reading.explicit) and _holds_generator(entries):
         declared = "rates"
@@ -129,7 +131,7 @@ def _from_probabilities(entries: Entries, reading: Reading) -> Model:
 
 def _from_costs(entries: Entries, reading: Reading) -> Model:
     entries.refuse_repeats()
-    return cost_family(entries)
+    return SymbolicCosts(entries, reading.symbols) if reading.symbols else cost_family(entries)
 
 
 def _from_rates(entries: Entries, reading: Reading) -> Model:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -33,6 +34,7 @@ from evochain.analyses.subjects import (
     HasCriticalPopulation,
     HasFamily,
     HasMutationLimit,
+    HasRegions,
     HasThreshold,
     Subject,
     Use,
@@ -86,7 +88,7 @@ class Keys(StudySchema):
         Numeral | None,
         Option(
             "lambda in mu = epsilon*exp(-lambda*beta).",
-            used_by=(HasClaims, HasCosts, HasFamily, HasChain, HasCriticalPopulation),
+            used_by=(HasClaims, HasCosts, HasFamily, HasChain, HasCriticalPopulation, HasRegions),
         ),
     ] = Field(None, alias="lambda")
     epsilon: Annotated[Numeral, Option("epsilon in that formula; 1/2 by default.", used_by=(HasFamily, HasChain))] = (
@@ -109,7 +111,15 @@ class _Mask(Schema):
 
 @dataclass(frozen=True)
 class GAStudy(
-    HasClaims, HasFamily, HasMutationLimit, HasChain, HasThreshold, HasCriticalPopulation, HasOverview, HasSearchSpace
+    HasClaims,
+    HasFamily,
+    HasMutationLimit,
+    HasChain,
+    HasThreshold,
+    HasRegions,
+    HasCriticalPopulation,
+    HasOverview,
+    HasSearchSpace,
 ):
     """A GA and the parameters at which to analyse it, None where the study gives none. `load_study` makes it.
 
@@ -245,6 +255,18 @@ class GAStudy(
         from potentials import lambda_profile
 
         return lambda_profile(self.model)
+
+    def regions(self, bounds: Mapping[str, tuple[str, str]]) -> tuple[Result, Parameters]:
+        from potentials import stability_regions
+
+        logs = {name: f"g_{name}" for name in bounds if name != "lambda"}
+        for name in sorted(logs.keys() - set(self.model.genotypes)):
+            raise InputError(
+                f"a GA's symbols are lambda and its strings of {self.model.length} bits, not {quote(name)}"
+            )
+        fixed = {} if "lambda" in bounds else {"lam": self.need("lam")}
+        named = {logs.get(name, name): ends for name, ends in bounds.items()}
+        return stability_regions(self.model, named, log_fitness=logs, lam=fixed.get("lam")), fixed
 
     def derivation(self) -> Result:
         from potentials import derive_bounds

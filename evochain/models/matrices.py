@@ -33,9 +33,11 @@ from evochain.analyses.overview import (
     time_sections,
 )
 from evochain.analyses.precision import Precision, solved
+from evochain.analyses.regions import read_bounds
 from evochain.analyses.stationary import long_run, quasi_stationary
-from evochain.analyses.subjects import HasChain, HasCosts, HasFamily, Subject
+from evochain.analyses.subjects import HasChain, HasCosts, HasFamily, HasRegions, Subject
 from evochain.files.entries import Meaning
+from evochain.files.families import SymbolicCosts
 from evochain.files.formats import files_of, read
 from evochain.files.interpretation import Reading
 from evochain.files.saved import SavedResult
@@ -45,12 +47,13 @@ from markov import RareChain, RareRates
 from markov.continuous import AnyChain
 from trees.common.errors import InputError
 from trees.common.wording.sentences import Text, joined, say
-from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.text import is_sympy, listing, quote
 from trees.numbers.floats import Rounding
 from trees.numbers.scalars import as_number, public
 
 if TYPE_CHECKING:
     from trees import Energies
+    from trees.common.showing.results import Result
 
 MOST_MIXING_STATES = 500
 SLOW_RATES = 5
@@ -74,6 +77,12 @@ class FamilyKeys(ChainKeys):
     eps: Annotated[Numeral | None, Option("likewise exp(-beta), in place of --beta.", used_by=(HasChain,))] = None
 
 
+class SymbolKeys(ChainKeys):
+    """What the caller says of costs that hold symbols."""
+
+    between: Annotated[list[str] | None, Option("a symbol of its costs, with its bounds.", "X=A:B")] = None
+
+
 def open_matrix(path: Path, given: Mapping[str, object], explicit: bool) -> Subject:
     """The subject in a matrix file. With `explicit`, plain numbers must be declared costs or probabilities."""
     keys = validated(FamilyKeys, {name: given[name] for name in given.keys() & options_of(FamilyKeys)})
@@ -82,12 +91,20 @@ def open_matrix(path: Path, given: Mapping[str, object], explicit: bool) -> Subj
     if len(stated) > 1:
         raise InputError(say("give {} or {}, not both", *map(setting, stated[:2])))
     reading = Reading(stated[0] if stated else None, keys.normalize, explicit)
+    bounds = {}
+    if "between" in given:
+        bounds = read_bounds(validated(SymbolKeys, {"between": given["between"]}).between)
+        if reading.meaning not in (None, "costs"):
+            raise InputError(f"only costs may hold symbols, not {reading.meaning}")
+        reading = replace(reading, meaning="costs", symbols=list(bounds))
     found, files = read(path, reading), tuple(files_of(path))
     if isinstance(found, SavedResult):
         raise InputError(
             f"{path}: this is a table of values, not a model. A study names a fitness table as its file, "
             "and evochain.load reads a saved result in Python"
         )
+    if isinstance(found, SymbolicCosts):
+        return SymbolicFile("", found, bounds, files=files)
     if isinstance(found, RareChain | RareRates):
         return FamilyFile("", found, keys, files=files)
     return (DeclaredChainFile if explicit and not found.continuous else ChainFile)("", found, files=files)
@@ -242,6 +259,38 @@ class FamilyFile(HasFamily, HasChain, HasOverview):
             [*limit.sentences, *least.sentences, *cycles.sentences[:1]] or ["The limit is out of reach."],
             [replace(limit, said=len(limit.sentences)), least, cycles, *member, moves],
         )
+
+
+@dataclass(frozen=True)
+class SymbolicFile(HasRegions, HasOverview):
+    """A matrix of costs that hold symbols, and the bounds of those."""
+
+    noun = "costs with symbols"
+
+    model: SymbolicCosts
+    bounds: Mapping[str, tuple[str, str]]
+
+    def describe(self) -> str:
+        return f"Costs between {len(self.model):,} states, in {listing(self.bounds)}."
+
+    def heading(self) -> str:
+        return "Regions of stability"
+
+    def options(self) -> Mapping[str, Option]:
+        return options_of(SymbolKeys)
+
+    def regions(self, bounds: Mapping[str, tuple[str, str]]) -> tuple[Result, Parameters]:
+        from potentials import stability_regions
+
+        return stability_regions(self.model, bounds), {}
+
+    def overview(self, settings: HittingSettings) -> Overview:
+        """The verdict says which states are stable somewhere."""
+        found, _ = self.regions(self.bounds)
+        diagram = drawing("phase_diagram", "the regions", found)
+        regions = Section("regions", "Where each state is stable", Answer.of(found), [diagram], said=1)
+        moves = Section("moves", "The moves", Answer((), self.model.tables()))
+        return Overview(self.describe(), found.summary(), [regions, moves])
 
 
 def _affordable(settings: HittingSettings, states: int) -> tuple[HittingSettings, str]:

@@ -82,7 +82,7 @@ def _is_given(name: str, value: object) -> bool:
 
 def _as_text(name: str, value: object) -> bool | str | list[str]:
     """The record holds an option as text, so that Python and the command write the same report."""
-    if name == "quantile":
+    if name in ("quantile", "between"):
         return list(map(in_full, value if isinstance(value, list | tuple) else [value]))
     if name == "targets":
         return list(map(in_full, value if isinstance(value, list | set | frozenset) else [value]))

@@ -9,6 +9,7 @@ from itertools import pairwise, permutations
 from operator import mul
 from typing import TypeAlias
 
+from potentials.parametric.polytopes import divide
 from potentials.proofs.questions import Model, Point, Ratios, as_point
 
 Order: TypeAlias = tuple[int, ...]
@@ -73,15 +74,11 @@ class Cone:
 
     def cut(self, form: Point) -> tuple[Cone, Cone]:
         """The parts where `form` is at least 0 and at most 0, by a step of the double description method."""
-        heights, bit = {ray: dot(form, ray) for ray in self.rays}, 1 << self.walls
-        above = {ray: walls for ray, walls in self.rays.items() if heights[ray] > 0}
-        below = {ray: walls for ray, walls in self.rays.items() if heights[ray] < 0}
-        level = {ray: walls | bit for ray, walls in self.rays.items() if heights[ray] == 0}
+        heights = {ray: dot(form, ray) for ray in self.rays}
+
+        def crossing(high: Point, low: Point) -> Point:
+            return as_point([heights[high] * b - heights[low] * a for a, b in zip(high, low, strict=True)])
+
         fewest = len(form) - 4  # An edge lies on all but two of a cone's dimensions, and two coordinates may be bound.
-        for high, first in above.items():
-            for low, second in below.items():
-                shared = first & second
-                if shared.bit_count() >= fewest and sum(shared & ~walls == 0 for walls in self.rays.values()) == 2:
-                    crossing = [heights[high] * b - heights[low] * a for a, b in zip(high, low, strict=True)]
-                    level[as_point(crossing)] = shared | bit
-        return Cone(above | level, self.walls + 1), Cone(below | level, self.walls + 1)
+        above, below = divide(self.rays, heights, self.walls, fewest, crossing)
+        return Cone(above, self.walls + 1), Cone(below, self.walls + 1)

@@ -6,8 +6,9 @@ taken from it. Decimals are read exactly.
 
 import ast
 import operator
+import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 import sympy
@@ -68,6 +69,18 @@ def parse_expression(text: str, symbols: Mapping[str, sympy.Expr] | None = None)
     if value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
         raise InputError(f"{quote(text)} has no finite real value")
     return value
+
+
+def parse_in_symbols(text: str, symbols: Iterable[sympy.Symbol]) -> sympy.Expr:
+    """The same for symbols that go by their own names, of which lambda may be one.
+
+    >>> parse_in_symbols("2*lambda + 1", [sympy.Symbol("lambda")])
+    2*lambda + 1
+    """
+    named = {symbol.name: symbol for symbol in symbols}
+    if "lambda" in named:  # Python's parser takes the word for a keyword.
+        text, named["lambda_"] = re.sub(r"\blambda\b", "lambda_", text), named.pop("lambda")
+    return parse_expression(text, named)
 
 
 class _Reader:
