@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from pydantic import Field
+
 from evochain.analyses.answers import Answer
 from evochain.analyses.options import Option, setting
 from evochain.analyses.questions import Question, Settings
@@ -16,12 +18,12 @@ class RegionsSettings(Settings):
     """The settings of `regions`."""
 
     between: Annotated[
-        list[str] | None,
+        list[str],
         Option("A symbol and its bounds, as in a=0:2. For a GA: lambda, or a genotype for its log-fitness.", "X=A:B"),
-    ] = None
+    ] = Field(default_factory=list)
 
 
-def read_bounds(texts: Sequence[str] | None) -> dict[str, tuple[str, str]]:
+def read_bounds(texts: Sequence[str]) -> dict[str, tuple[str, str]]:
     """The two ends under each name.
 
     >>> read_bounds(["a = 0:1/2"])

@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from pydantic import Field
+
 from evochain.analyses import structure
 from evochain.analyses.answers import Answer, Parameters
 from evochain.analyses.energies import energies
@@ -80,7 +82,9 @@ class FamilyKeys(ChainKeys):
 class SymbolKeys(ChainKeys):
     """What the caller says of costs that hold symbols."""
 
-    between: Annotated[list[str] | None, Option("a symbol of its costs, with its bounds.", "X=A:B")] = None
+    between: Annotated[list[str], Option("a symbol of its costs, with its bounds.", "X=A:B")] = Field(
+        default_factory=list
+    )
 
 
 def open_matrix(path: Path, given: Mapping[str, object], explicit: bool) -> Subject:

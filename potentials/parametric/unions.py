@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache, reduce
 from operator import and_
 
-from potentials.parametric.polytopes import Form, Point, Polytope
+from potentials.parametric.polytopes import ZERO, Form, Point, Polytope
 
 
 def simplified(pieces: Sequence[Polytope], box: Polytope) -> list[list[Form]]:
@@ -19,7 +19,7 @@ def simplified(pieces: Sequence[Polytope], box: Polytope) -> list[list[Form]]:
     @cache
     def merit(wall: Form) -> tuple[int, int, int]:
         heights = [wall(corner) for corner in corners]
-        return sum(height >= 0 for height in heights), heights.count(0), wall.slopes.count(0)
+        return sum(height >= 0 for height in heights), heights.count(ZERO), wall.slopes.count(ZERO)
 
     grown: dict[Polytope, list[Form]] = {}
     for piece in sorted(pieces, key=lambda piece: -len(piece.corners)):
