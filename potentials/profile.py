@@ -28,7 +28,7 @@ from trees.common.showing.claims import Claim
 from trees.common.showing.states import State, StateMap
 from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import joined, say
-from trees.common.wording.text import in_full, quote
+from trees.common.wording.text import quote
 from trees.common.wording.values import Number, Value
 from trees.energies import RELATIVE, accuracy_note
 from trees.logsum import Exact
@@ -275,19 +275,22 @@ class LambdaProfile(StateMap["sympy.Expr"]):
     def tables(self) -> Sequence[Table]:
         exact = self._exact
         accuracy = "Exact." if exact else accuracy_note(False)
-        groups: dict[tuple[tuple[Value, Value, int, Value], ...], list[State]] = {}
-        for state in self._uniform_states():
-            groups.setdefault(tuple(self.pieces(state)), []).append(state)
+        groups: dict[tuple[tuple[Value, Value, int, Value], ...], list[str]] = {}
+        for genotype in self._ga.genotypes:
+            groups.setdefault(tuple(self.pieces(self._ga.uniform(genotype))), []).append(genotype)
+        notes = [accuracy]
+        if len(groups) < len(self._ga.genotypes):
+            notes.append("Populations with the same function share rows, in which (i) is the one that holds only i.")
         rows = [
-            (_together(states), start, end, slope * self.symbol + intercept if slope else intercept)
-            for pieces, states in groups.items()
+            (self._together(genotypes), start, end, slope * self.symbol + intercept if slope else intercept)
+            for pieces, genotypes in groups.items()
             for start, end, slope, intercept in pieces
         ]
         claims = [(STATEMENTS[claim], self.region(claim).in_words(exact)) for claim in self._claims]
         papers = [(name, region.in_words(exact), self._suffices(region)) for name, region in self.published().items()]
         columns = "population", say("from $lambda$"), "to", RELATIVE
         tables = [
-            Table(say("$W - W_min$ of the uniform populations"), columns, rows, [accuracy]),
+            Table(say("$W - W_min$ of the uniform populations"), columns, rows, notes),
             Table("Where each claim is true", ("claim", "true for"), claims),
         ]
         if papers:
@@ -295,6 +298,10 @@ class LambdaProfile(StateMap["sympy.Expr"]):
             headings = "source", "admits", "conclusion true throughout"
             tables.append(Table("The published conditions", headings, papers, [note]))
         return tables
+
+    def _together(self, genotypes: Sequence[str]) -> State:
+        """One uniform population as it is, and several by their genotypes."""
+        return self._ga.uniform(genotypes[0]) if len(genotypes) == 1 else ", ".join(f"({i})" for i in genotypes)
 
     def _suffices(self, region: Region) -> bool | None:
         """Whether the conclusion is true in all of `region`; None if that is empty."""
@@ -320,11 +327,6 @@ class LambdaProfile(StateMap["sympy.Expr"]):
             ],
         }
         return dict(jsonable(fields))
-
-
-def _together(states: Sequence[State]) -> State:
-    """One population as it is, and several as their names."""
-    return states[0] if len(states) == 1 else ", ".join(map(in_full, states))
 
 
 def lambda_profile(ga: GeneticAlgorithm) -> LambdaProfile:

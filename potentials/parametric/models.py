@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cmp_to_key, partial
 from itertools import pairwise
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -23,6 +24,9 @@ from trees.energies import Energies, virtual_energies
 from trees.graph import CostGraph, Costs, Names, by_pairs
 from trees.paths import shortest_paths
 
+if TYPE_CHECKING:
+    import networkx
+
 
 class Cheapest(NamedTuple):
     """The `stable` states at a point, and the cost of a cheapest `tree` there; None if there is no tree."""
@@ -34,14 +38,15 @@ class Cheapest(NamedTuple):
 Solver: TypeAlias = Callable[[Point], Cheapest]
 
 
-class Model(Protocol):
+class Model(ABC):
     """Only the `candidates` among the `states` can be stable, and only where each of `positive` is above 0."""
 
     states: States
     candidates: Sequence[State]
-    positive: Sequence[Form]
+    positive: Sequence[Form] = ()
     edges: int
 
+    @abstractmethod
     def on(self, cell: Polytope) -> Solver:
         """The solver for the points of `cell`. It raises a `Kink` if a cost bends there."""
 
@@ -62,10 +67,8 @@ def _cheapest_edges(energies: Energies) -> list[tuple[State, State]]:
     return list(energies.tree(min(energies.stable, key=energies.states.position)).edges)
 
 
-class Graph:
+class Graph(Model):
     """Any costs, as a dictionary, a matrix or a networkx graph."""
-
-    positive: Sequence[Form] = ()
 
     def __init__(self, costs: Costs, names: Names, symbols: Symbols) -> None:
         self._symbols, self._given = symbols, dict[tuple[type, Number], int]()
@@ -81,8 +84,11 @@ class Graph:
 
     def _numbered(self, costs: Costs, names: Names) -> CostGraph:
         """The graph in which a cost's number stands in its place."""
-        if is_instance(costs, "networkx", "Graph") and not costs.is_multigraph():
-            costs = {x: {y: edge.get("weight") for y, edge in row.items()} for x, row in costs.adjacency()}
+        if is_instance(costs, "networkx", "Graph"):
+            graph = cast("networkx.Graph", costs)
+            if graph.is_multigraph():
+                raise InputError("give parallel edges as one edge, whose cost is the Min of theirs")
+            costs = {x: {y: edge.get("weight") for y, edge in row.items()} for x, row in graph.adjacency()}
         if is_frame(costs):
             costs = costs.to_dict("index")
         if isinstance(costs, Mapping):
@@ -111,7 +117,7 @@ class Graph:
         return Cheapest(energies.stable, total(costs, len(self._symbols)))
 
 
-class Genetic:
+class Genetic(Model):
     """A GA's layered graph. By Lemma 3.2, the cheapest paths between its uniform populations decide W."""
 
     def __init__(self, ga: GeneticAlgorithm, log_fitness: Mapping[str, Number], lam: Number, symbols: Symbols) -> None:

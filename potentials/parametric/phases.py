@@ -97,16 +97,19 @@ def _cheaper(cells: dict[Form, Polytope], solve: Solver) -> Form | None:
 
 
 def stable_faces(cell: Cell) -> Iterator[tuple[Polytope, frozenset[State]]]:
-    """Faces with states that are stable on all of them. A state is stable nowhere else in the cell."""
+    """Each face with the states that are stable on all of it, and on no larger face that holds it."""
     seen = set()
-    waiting = [(cell.polytope, frozenset[State]())]
-    for face, above in waiting:
-        stable = cell.solve(face.centre()).stable
-        if stable - above:
-            yield face, stable - above
+    done: list[tuple[frozenset[Point], frozenset[State]]] = []
+    waiting = [cell.polytope]
+    for face in waiting:
+        own, stable = frozenset(face.corners), cell.solve(face.centre()).stable
+        new = stable.difference(*(states for larger, states in done if own < larger))
+        if new:
+            done.append((own, new))
+            yield face, new
         for smaller in face.faces():
             corners = frozenset(smaller.corners)
             hopeful = any(cell.solve(corner).stable - stable for corner in corners if corner.finite)
             if hopeful and corners not in seen:
                 seen.add(corners)
-                waiting.append((smaller, stable))
+                waiting.append(smaller)

@@ -115,7 +115,7 @@ def test_a_certificate_comes_back(V, tmp_path):
 def test_the_profile_groups_equal_functions():
     profile = lambda_profile(GeneticAlgorithm(log_fitness={"11": 1}, default=0, population=2))
     assert list(dict.fromkeys(row[0] for row in profile.tables()[0].rows))[-1] == ("11", "11")
-    assert any("(01, 01), (10, 10)" in row[0] for row in profile.tables()[0].rows)
+    assert any("(01), (10)" in row[0] for row in profile.tables()[0].rows)
 
 
 def test_a_profile_with_no_critical_lambda_says_so():
