@@ -25,6 +25,7 @@ _BYTES_PER_MOVE = 250
 _MOST_GROWTH = 250_000
 _GROWTH_PER_STATE = 100
 _SAMPLE = 32
+_MOST_TWINS = 1000
 _ADVICE = say("Bound the model, or raise {}", Remedy("limit="))
 
 T = TypeVar("T")
@@ -50,8 +51,8 @@ def explore(
     repeat. `read` replaces each value as it comes, and a move whose value is then `absent` is not followed. A state
     for which `step` gives nothing stays, with the value 1.
 
-    With `canonical`, every move leads to the representative of its target. One other member of each class is explored
-    too, so that `merged` can check the symmetry when it joins the two.
+    With `canonical`, every move leads to the representative of its target. Other members of the classes, the *twins*,
+    are explored too, so that `merged` can check the symmetry when it joins them. In a small model all states are.
 
     >>> explore(0, lambda x: {(x + 1) % 3: 1})[0]
     (0, 1, 2)
@@ -111,10 +112,11 @@ class _Found(dict[State, int]):
         self.states: list[State] = []
         self._growth, self._limit, self._canonical = growth, limit, canonical
         self._twinned: set[int] = set()
+        self._twins = 0
 
     def __missing__(self, state: State) -> int:
         position = self[state] = len(self.states)
-        if position - len(self._twinned) == self._limit:
+        if position - self._twins == self._limit:
             raise TooLargeError(say("more than {:,} states are reachable. {}", self._limit, _ADVICE))
         self.states.append(state)
         if position < _SAMPLE**2 or not position % _SAMPLE:
@@ -122,7 +124,7 @@ class _Found(dict[State, int]):
         return position
 
     def representative(self, state: State) -> int:
-        """The position of the state that stands for this one. The first other member of a class is its twin."""
+        """The position of the state that stands for this one. Each class gets a twin, and early ones get more."""
         assert self._canonical is not None
         chosen = self._canonical(state)
         _require_hashable(chosen)
@@ -131,8 +133,12 @@ class _Found(dict[State, int]):
                 f"canonical must leave a representative as it is, but it turns {quote(chosen)} into {quote(again)}"
             )
         position = self[chosen]
-        if position not in self._twinned and state not in self:
+        if state in self:
+            return position
+        has_room = self._twins - len(self._twinned) < _MOST_TWINS
+        if position not in self._twinned or (has_room and self._growth.is_usual(state)):
             self._twinned.add(position)
+            self._twins += 1
             self[state] = len(self.states)
             self.states.append(state)
         return position
@@ -152,6 +158,10 @@ class _Growth:
         self._usual = 1000 + 2 * max((_size(state, memory_budget()) for state in starts[:_SAMPLE]), default=0)
         scale = max(limit, STATE_LIMIT)
         self._most, self._left = _MOST_GROWTH * scale // STATE_LIMIT, min(_GROWTH_PER_STATE * scale, memory_budget())
+
+    def is_usual(self, state: State) -> bool:
+        """Whether it is about as large as the starts."""
+        return _size(state, self._usual) <= self._usual
 
     def note(self, state: State, position: int) -> None:
         """After the first few states, one of every `_SAMPLE` stands for them all."""

@@ -32,3 +32,15 @@ def test_what_is_no_symmetry_is_refused():
         Chain.explore((0, 1), flip, canonical=lambda x: x[::-1])
     with pytest.raises(InputError, match="not hashable"):
         Chain.explore((0, 1), flip, canonical=sorted)
+
+
+def test_a_small_model_is_checked_in_full():
+    def sticky(x):
+        return {x: 1} if x == (0, 1, 0, 1, 0) else flip(x)
+
+    with pytest.raises(InputError, match="no symmetry"):
+        Chain.explore((0,) * 5, sticky, canonical=ordered)
+
+
+def test_classes_may_be_endless():
+    assert Chain.explore(2, lambda x: {x * x: 1}, canonical=lambda x: x % 7).states == (2, 4)
