@@ -7,7 +7,7 @@ The *unperturbed* chain makes only the moves of cost 0, and its closed classes a
 - the *radius* R(U) is the least cost of a path from U out of its basin, which is the least resistance to another class;
 - the *coradius* is the largest, over all states, of the least cost of a path to U;
 - the *modified coradius* is the same after each path is relieved of the radius of every class that it passes through,
-  other than its first and its last. A path may pass a state more than once.
+  other than its first and its last. A path is a sequence of distinct classes, and costs the sum of their resistances.
 
 Every state enters a class for nothing, so both maxima are attained on classes.
 """

@@ -131,3 +131,25 @@ def test_what_the_costs_do_not_allow_is_refused():
         reducible.basin(1)
     with pytest.raises(InputError, match="no recurrent class"):
         reducible.basin(3)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_modified_coradius_is_over_distinct_classes_and_bounds_the_wait(seed):
+    family = irreducible(seed)
+    r, firsts = family.resistances(), [min(members) for members in family.resistances().classes]
+    radius = {x: min((r[x, y] for y in firsts if y != x), default=0) for x in firsts}
+
+    def relieved(path):
+        return sum(r[move] for move in pairwise(path)) - sum(radius[x] for x in path[1:-1])
+
+    for own, end in zip(r.classes, firsts, strict=True):
+        ways = (nx.all_simple_paths(nx.complete_graph(firsts), x, end) for x in firsts if x != end)
+        modified = max((min(map(relieved, way)) for way in ways), default=0)
+        assert family.basin(own).modified_coradius == modified
+        assert max(-v for _, v in family.hitting_times(own).values()) <= modified
+
+
+def test_a_class_counts_though_it_is_entered_and_left_through_one_state():
+    family = RareChain({("x", "t"): 4, ("t", "L"): 0, ("L", "t"): 1, ("t", "U"): 2, ("U", "x"): 5})
+    assert family.basin("U").modified_coradius == 4 == -family.hitting_times("U")["x"].v
+    assert family.energies().stable == {"U"}
