@@ -118,12 +118,18 @@ def _is_negative(text: str) -> bool:
     return text.startswith(("-", "\N{MINUS SIGN}"))
 
 
-def _from_probabilities(entries: Entries, reading: Reading) -> Model:
+def _check_weights(entries: Entries, meaning: Meaning) -> bool:
+    """Refuse what neither probabilities nor rates may have, and tell whether they are formulas."""
     if entries.prefactors is not None:
-        raise InputError("a column of prefactors belongs beside a column of costs, not of probabilities")
+        raise InputError(f"a column of prefactors belongs beside a column of costs, not of {meaning}")
     formulas = has_parameter(entries.values.texts)
     if formulas or not entries.additive:
         entries.refuse_repeats()
+    return formulas
+
+
+def _from_probabilities(entries: Entries, reading: Reading) -> Model:
+    formulas = _check_weights(entries, "probabilities")
     if formulas and reading.normalize:
         raise InputError("entries in eps or beta are not normalized: write each diagonal as 1 minus the rest")
     return formula_family(entries) if formulas else _chain(entries, reading.normalize)
@@ -135,12 +141,7 @@ def _from_costs(entries: Entries, reading: Reading) -> Model:
 
 
 def _from_rates(entries: Entries, reading: Reading) -> Model:
-    if entries.prefactors is not None:
-        raise InputError("a column of prefactors belongs beside a column of costs, not of rates")
-    formulas = has_parameter(entries.values.texts)
-    if formulas or not entries.additive:
-        entries.refuse_repeats()
-    if formulas:
+    if _check_weights(entries, "rates"):
         return formula_family(entries, RareRates)
     entries, staying = _with_outflows(entries)
     texts = entries.values.texts

@@ -67,12 +67,12 @@ def family_moves(family: RareChain | RareRates) -> tuple[list[str], list[tuple[i
     if isinstance(family, CostsOnly):
         readers = {"cost": read_cost}
         rows = [(x, y, [cost]) for (x, y), cost in family.costs.items()]
-    elif family.formulas is None:
+    elif (formulas := family.needed_formulas()) is None:
         readers = {"cost": read_cost, "rate prefactor" if family.continuous else "prefactor": read_number}
         rows = [(x, y, [cost, prefactor]) for x, y, prefactor, cost in family.tables()[0].rows]
     else:
         readers = {"rate" if family.continuous else "probability": read_formula}
-        rows = [(x, y, [entry]) for (x, y), entry in family.formulas.items()]
+        rows = [(x, y, [entry]) for (x, y), entry in formulas.items()]
     spell, position = lru_cache(None, typed=True)(_spelled), family.states.position
     moves = [(position(x), position(y), list(map(spell, values, readers.values()))) for x, y, values in rows]
     # A state that nothing leaves gets a line too, or it would lose its place among the states.

@@ -9,6 +9,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from typing import NoReturn
 
 import numpy as np
 
@@ -76,6 +77,12 @@ class RareMutation(RareChain):
     @cached_property
     def labels(self) -> Labels:
         return self.at(1).labels
+
+    def needed_formulas(self) -> NoReturn:
+        self._expansion()
+
+    def _expansion(self) -> NoReturn:
+        raise InputError("the moves of a GA's family are listed only by their leading terms: save its study instead")
 
     def _rows(self) -> None:
         return None

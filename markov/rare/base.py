@@ -26,6 +26,7 @@ from markov.rare import passage
 from markov.rare.annealing import Annealing, Run, Schedule, read_schedule
 from markov.rare.graph import LeadingGraph
 from markov.rare.leading import LeadingTerms, LeadingValues, leading_terms
+from markov.rare.moves import Expansion
 from markov.rare.probabilities import Probabilities
 from markov.results.law import Law, Start, read_law
 from trees.basins import Basin, Resistances
@@ -85,6 +86,10 @@ class Family(Result):
     def formulas(self) -> Mapping[tuple[State, State], sympy.Expr] | None:
         """Each entry in the sympy symbol eps, floats made rational; None unless the family was made from formulas."""
         return None
+
+    @abstractmethod
+    def _expansion(self) -> Expansion:
+        """All terms of the moves, not only the leading ones."""
 
     @property
     def labels(self) -> Labels:

@@ -27,7 +27,7 @@ from markov.rare.decay import read_beta
 from markov.rare.graph import Column, LeadingGraph, distinct
 from markov.rare.lumping import Lumped
 from markov.rare.metropolis import Energy, Neighbours, proposals
-from markov.rare.moves import Entries, Moves, Rates
+from markov.rare.moves import Entries, Expansion, Moves, Rates, as_formulas
 from markov.rare.probabilities import Probabilities
 from markov.rare.reading import ABSENT, as_terms, read_costs, read_formulas, read_prefactors, weight_reader
 from trees.common.errors import TooLargeError
@@ -185,6 +185,20 @@ class ListedFamily(Family):
     def formulas(self) -> Mapping[tuple[State, State], sympy.Expr] | None:
         found = self._entries.in_eps()
         return None if found is None else MappingProxyType(found)
+
+    def needed_formulas(self) -> Mapping[tuple[State, State], sympy.Expr] | None:
+        """Each entry in eps, unless one cost and one prefactor for each move describe the family at every beta.
+
+        >>> RareRates.explore(0, lambda x: [(1, (1, 2)), (1, (5, 3))]).needed_formulas()
+        {(0, 1): 5*eps**3 + eps**2}
+        """
+        formulas = self.formulas
+        if formulas is None and self._entries.outgrows_graph:
+            return as_formulas(self._expansion(), self.states, self.continuous)
+        return formulas
+
+    def _expansion(self) -> Expansion:
+        return self._entries.expansion()
 
     @property
     def least_beta(self) -> float:

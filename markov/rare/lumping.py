@@ -16,7 +16,7 @@ from markov.elimination.storage import Matrix, Sparse, as_sparse, entries, entry
 from markov.inputs.arguments import Partition, read_partition
 from markov.rare.base import Family
 from markov.rare.graph import LeadingGraph, distinct
-from markov.rare.moves import Entries
+from markov.rare.moves import Entries, Expansion, has_mixed_costs
 from markov.results.comparison import TOLERANCE
 from trees.common.containers.arrays import Indices, objects
 from trees.common.errors import AccuracyError, InputError
@@ -74,6 +74,16 @@ class Lumped(Entries):
         members, states = grouped(self._block, len(self.states)), self._whole.states
         blocks = {name: {states[x] for x in members(k)} for k, name in enumerate(self.states)}
         return self._whole.at(beta).lumped(blocks).stored
+
+    def expansion(self) -> Expansion:
+        """The terms of each block's speaker."""
+        block, speakers = self._block.tolist(), set(self._speakers.tolist())
+        terms = self._whole._expansion()
+        return [(block[x], block[y], a, cost) for x, y, a, cost in terms if x in speakers and block[x] != block[y]]
+
+    @property
+    def outgrows_graph(self) -> bool:
+        return has_mixed_costs(self.expansion())
 
     def in_eps(self) -> "dict[tuple[State, State], sympy.Expr] | None":
         """The formulas of each block's speaker, if the whole has formulas."""

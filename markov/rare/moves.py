@@ -7,7 +7,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 from flint import arb
@@ -33,6 +33,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+Expansion: TypeAlias = list[tuple[int, int, Value, Cost]]
+"""Terms (x, y, a, V), whose a*exp(-beta*V) add up to the weight from x to y at every beta. Some a may be negative."""
+
 BETA_NAMES = {"beta", "\N{GREEK SMALL LETTER BETA}"}
 EPS_NAMES = {"eps", "epsilon", "\N{GREEK SMALL LETTER EPSILON}"}
 
@@ -57,6 +60,15 @@ class Entries(ABC):
     def in_eps(self) -> "dict[tuple[State, State], sympy.Expr] | None":
         """The formulas, if there are any."""
         return None
+
+    def expansion(self) -> Expansion:
+        """All terms of entries that are no formulas."""
+        raise NotImplementedError
+
+    @property
+    def outgrows_graph(self) -> bool:
+        """Whether the leading terms alone would make other chains than these entries do."""
+        return False
 
 
 class Moves:
@@ -107,6 +119,16 @@ class Moves:
                 raise
         return found
 
+    def expansion(self) -> Expansion:
+        """The moves as they were given."""
+        moves = zip(self.sources.tolist(), self.targets.tolist(), self.terms.labels.tolist(), strict=True)
+        return [(x, y, *self.terms.values[label]) for x, y, label in moves]
+
+    @property
+    def outgrows_graph(self) -> bool:
+        """Whether moves of different costs join the same two states."""
+        return len(self.sources) > len(self.graph.indices) and has_mixed_costs(self.expansion())
+
     def require_numbers(self) -> None:
         """Refuse what needs a value for every prefactor."""
         if self.parameters:
@@ -146,6 +168,34 @@ class Rates(Entries):
             weights: Array = Wide.from_balls(moves.weight_balls(beta)) if exact is None else RATIONALS.of(exact)
         size = len(moves.states)
         return Sparse.from_entries(moves.sources, moves.targets, weights[moves.terms.labels], (size, size))
+
+    def expansion(self) -> Expansion:
+        return self._moves.expansion()
+
+    @property
+    def outgrows_graph(self) -> bool:
+        return self._moves.outgrows_graph
+
+
+def has_mixed_costs(terms: Expansion) -> bool:
+    """Whether some weight has terms of different costs."""
+    return len({(x, y, cost) for x, y, _, cost in terms}) > len({(x, y) for x, y, _, _ in terms})
+
+
+def as_formulas(terms: Expansion, states: States, continuous: bool) -> "dict[tuple[State, State], sympy.Expr]":
+    """The weights in eps. In steps, the diagonal holds what they leave."""
+    import sympy
+
+    eps = sympy.Symbol("eps", positive=True)
+    parts: dict[tuple[int, int], list[sympy.Expr]] = {}
+    if not continuous:
+        parts = {(x, x): [sympy.S.One] for x in range(len(states))}
+    for x, y, prefactor, cost in terms:
+        weight = prefactor * eps ** (public(cost) if cost else 0)
+        parts.setdefault((x, y), []).append(weight)
+        if not continuous:
+            parts[x, x].append(-weight)
+    return {(states[x], states[y]): sympy.Add(*weights) for (x, y), weights in parts.items()}
 
 
 def _lowest_terms(rows: Indices, columns: Indices, terms: Terms, rounding: Rounding) -> tuple[Indices, Indices, Terms]:

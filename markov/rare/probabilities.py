@@ -21,7 +21,7 @@ from flint import arb, fmpq
 from markov.domains import RATIONALS, Array, Wide, concatenate
 from markov.domains.balls import ACCURATE_BITS, ball, enclose
 from markov.elimination.storage import Matrix, Sparse
-from markov.rare.moves import Entries, Moves
+from markov.rare.moves import Entries, Expansion, Moves
 from trees.common.balls import precision
 from trees.common.containers.arrays import Floats, Indices, objects
 from trees.common.errors import InputError
@@ -113,6 +113,20 @@ class Probabilities(Entries):
         order = np.argsort(rows * size + columns, kind="stable")
         values = concatenate([values, diagonal[self._kind]])[order]
         return Sparse.from_entries(rows[order], columns[order], values, (size, size))
+
+    def expansion(self) -> Expansion:
+        """A move that gives way has a negative term for each rare move of its row."""
+        given, values = self._moves.expansion(), self._moves.terms.values
+        terms = list(given)
+        for move in self._giving.tolist():
+            x, y, prefactor, _ = given[move]
+            rare = ((*values[label], count) for label, count in self._rare[self._kind[x]])
+            terms += [(x, y, -prefactor * a * count, cost) for a, cost, count in rare]
+        return terms
+
+    @property
+    def outgrows_graph(self) -> bool:
+        return self._moves.outgrows_graph
 
     @property
     def ends(self) -> tuple[Indices, Indices]:
