@@ -45,13 +45,13 @@ class SparseFactors:
         across = np.flatnonzero(~within & (columns < k))
         across = across[np.argsort(rows[across], kind="stable")]
         self.layout = _layout(plan, np.bincount(rows[across], minlength=k))
-        forward, backward, links = (column.copy() for column in self.layout.T)
+        forward, backward, links = (column.copy() for column in self.layout.T[:3])
         count, largest = k + len(across) + 2 * int(links.sum()), int(links.max())
         require_memory(32 * count + 32 * largest**2, f"the sparse elimination of {k:,} states")
         self.ends, self.values = np.empty((count, 2), dtype=np.int32), _long_zeros(count)
         kernels.write_steps(plan.starts, plan.member_starts, plan.members, forward, backward, self.ends)
         places = forward[rows]
-        places[within] = kernels.locate(rows[within], columns[within], self.layout, self.ends)
+        places[within] = kernels.locate(rows[within], columns[within], self.layout, plan.members)
         kernels.add_entries(self.values, places, rates.mantissa, rates.exponent)
         places = places[across] - np.searchsorted(rows[across], rows[across], side="right") + np.arange(len(across))
         self.ends[places, 0], self.ends[places, 1] = rows[across], columns[across]
@@ -73,9 +73,7 @@ class SparseFactors:
         while start < stop:
             end = min(stop, int(work_before.searchsorted(work_before[start] + _CHUNK)))
             run = slice(start, end + 1)
-            kernels.eliminate_fronts(
-                plan.starts[run], plan.member_starts[run], plan.members, self.layout, self.ends, self.values
-            )
+            kernels.eliminate_fronts(plan.starts[run], plan.member_starts[run], plan.members, self.layout, self.values)
             advance(work_before[end] - work_before[start])
             start = end
 
@@ -86,7 +84,7 @@ class SparseFactors:
         kernels.gather_front(start, stop - start, self.layout, self.values, table.mantissa, table.exponent)
         table = eliminate_front(table, stop - start, advance)
         kernels.scatter_front(
-            members, stop - start, self.layout, self.ends, self.values, table.mantissa, table.exponent
+            members, stop - start, self.layout, self.plan.members, self.values, table.mantissa, table.exponent
         )
 
     def solve(self, B: Wide, left: bool) -> Wide:
@@ -114,7 +112,7 @@ def _long_zeros(shape: int | tuple[int, int]) -> kernels.Longs:
 
 
 def _layout(plan: Plan, across: Indices) -> Indices:
-    """(forward, backward, links) of each state. A block has its forward steps in order, then the backward in reverse.
+    """The `layout` of the kernels. A block has its forward steps in order, then the backward in reverse.
 
     The steps for a state's moves `across` to earlier blocks stand just before its pivot.
     """
@@ -125,4 +123,4 @@ def _layout(plan: Plan, across: Indices) -> Indices:
     first, stop = bounds[plan.block], bounds[plan.block + 1]
     forward = forward_before[:-1] + backward_before[first] + across
     backward = forward_before[stop] + backward_before[first] + backward_before[stop] - backward_before[1:]
-    return np.column_stack([forward, backward, links])
+    return np.column_stack([forward, backward, links, np.repeat(plan.member_starts[1:], widths) - links])

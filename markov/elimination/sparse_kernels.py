@@ -6,7 +6,8 @@ exact. Most of the work is adding, so a sum is tidied only when it is about to b
 
 The factors are a list of steps `X[target] += value * X[source]`, or `X[target] *= value` if the two are the same. State
 s has the step at `forward[s]` that divides by its pivot, followed by one step for the rate from each later link, and
-from `backward[s]` on one step for its move to each later link.
+from `backward[s]` on one step for its move to each later link. Row s of `layout` holds these two places, the number of
+its links, and where their list begins in the plan's `members`.
 """
 
 from typing import Protocol, TypeAlias
@@ -106,33 +107,40 @@ def write_steps(
 
 
 @helper
-def _find(ends: Indices, first: int, count: int, state: int, least: int) -> int:
-    """Which of the `count` moves from `first` on leads to `state`. It is not before `least`, and often there."""
-    if ends[first + least, 1] == state:
-        return least
-    while count - least > 1:
-        middle = (least + count) // 2
-        least, count = (middle, count) if ends[first + middle, 1] <= state else (least, middle)
-    return least
+def _find(members: Indices, start: int, stop: int, state: int) -> int:
+    """Where `state` stands among the ascending `members[start:stop]`. It is often the first."""
+    if members[start] == state:
+        return start
+    while stop - start > 1:
+        middle = (start + stop) // 2
+        start, stop = (middle, stop) if members[middle] <= state else (start, middle)
+    return start
 
 
 @kernel
-def locate(rows: Indices, columns: Indices, layout: Indices, ends: Indices) -> Indices:
-    """The steps that hold these moves within blocks. The rows of `layout` are (forward, backward, number of links)."""
+def locate(rows: Indices, columns: Indices, layout: Indices, members: Indices) -> Indices:
+    """The steps that hold these moves within blocks."""
     places = np.empty(len(rows), np.int64)
     for i in range(len(rows)):
         s, other = min(rows[i], columns[i]), max(rows[i], columns[i])
-        first = layout[s, 1] if s == rows[i] else layout[s, 0] + 1
-        places[i] = first + _find(ends, layout[s, 1], layout[s, 2], other, 0)
+        first, start = layout[s, 1] if s == rows[i] else layout[s, 0] + 1, layout[s, 3]
+        places[i] = first + _find(members, start, start + layout[s, 2], other) - start
     return places
 
 
 @helper
-def _find_all(state: int, wanted: Indices, layout: Indices, ends: Indices, found: Indices) -> None:
-    """Which of the links of `state` these are. Both are in ascending order."""
-    first, count, at = layout[state, 1], layout[state, 2], -1
-    for i in range(len(wanted)):
-        at = found[i] = _find(ends, first, count, wanted[i], at + 1)
+def _find_later(front: Indices, a: int, layout: Indices, members: Indices, found: Indices) -> tuple[int, int]:
+    """(rates, moves) such that the steps between `front[a]` and a later `front[b]` are at these plus `found[b]`.
+
+    Call it for each a in turn. States that are eliminated in one front share a list, so `found` often still holds.
+    """
+    x, previous = front[a], front[a - 1]
+    start, stop = layout[x, 3], layout[x, 3] + layout[x, 2]
+    if a == 0 or layout[previous, 3] + layout[previous, 2] != stop:
+        at = start - 1
+        for b in range(a + 1, len(front)):
+            at = found[b] = _find(members, at + 1, stop, front[b])
+    return layout[x, 0] + 1 - start, layout[x, 1] - start
 
 
 @helper
@@ -152,37 +160,32 @@ def _make_pivot(state: int, layout: Indices, values: Longs, exits: Long) -> None
 
 @helper
 def _eliminate_front(
-    front: Indices, count: int, layout: Indices, ends: Indices, values: Longs, exits: Longs, found: Indices
+    front: Indices, count: int, layout: Indices, members: Indices, values: Longs, exits: Longs, found: Indices
 ) -> None:
     """Each member in turn takes what the earlier states pass on, so its links are looked up once for all of them."""
     for a in range(len(front)):
-        x, later = front[a], front[a + 1 :]
-        own_rates, own_moves = values[layout[x, 0] + 1 :], values[layout[x, 1] :]
-        _find_all(x, later, layout, ends, found)
+        own_rates, own_moves = _find_later(front, a, layout, members, found)
+        later = found[a + 1 : len(front)]
         for p in range(min(a, count)):
-            rate_at, move_at = layout[front[p], 0] + a - p, layout[front[p], 1] + a - p - 1
-            rate, move = values[rate_at], values[move_at]
-            rates, moves = values[rate_at + 1 :], values[move_at + 1 :]
-            _add_product(values[layout[x, 0]], rate, exits[p])
+            rates, moves = values[layout[front[p], 0] + a - p :], values[layout[front[p], 1] + a - p - 1 :]
+            _add_product(values[layout[front[a], 0]], rates[0], exits[p])
             for b in range(len(later)):
-                _add_product(own_moves[found[b]], rate, moves[b])
-                _add_product(own_rates[found[b]], move, rates[b])
+                _add_product(values[np.uint64(own_moves + later[b])], rates[0], moves[b + 1])
+                _add_product(values[np.uint64(own_rates + later[b])], moves[0], rates[b + 1])
         if a < count:
-            _make_pivot(x, layout, values, exits[a])
+            _make_pivot(front[a], layout, values, exits[a])
 
 
 @kernel
-def eliminate_fronts(
-    starts: Indices, member_starts: Indices, members: Indices, layout: Indices, ends: Indices, values: Longs
-) -> None:
+def eliminate_fronts(starts: Indices, member_starts: Indices, members: Indices, layout: Indices, values: Longs) -> None:
     """Eliminate a run of fronts. Until then the place of a state's pivot holds its exits."""
     largest = 0
     for f in range(len(starts) - 1):
         largest = max(largest, member_starts[f + 1] - member_starts[f])
-    exits, found = np.empty(largest, LONG), np.empty(largest, np.uint64)
+    exits, found = np.empty(largest, LONG), np.empty(largest, np.int64)
     for f in range(len(starts) - 1):
         front = members[member_starts[f] : member_starts[f + 1]]
-        _eliminate_front(front, starts[f + 1] - starts[f], layout, ends, values, exits, found)
+        _eliminate_front(front, starts[f + 1] - starts[f], layout, members, values, exits, found)
 
 
 @kernel
@@ -201,28 +204,27 @@ def gather_front(start: int, count: int, layout: Indices, values: Longs, mantiss
 
 @kernel
 def scatter_front(
-    members: Indices, count: int, layout: Indices, ends: Indices, values: Longs, mantissas: Floats, exponents: Indices
+    front: Indices, count: int, layout: Indices, members: Indices, values: Longs, mantissas: Floats, exponents: Indices
 ) -> None:
     """Store the factors of a front's first `count` members, and add the rest of its table to the others' rates."""
-    size = len(members)
-    found = np.empty(size, np.uint64)
+    size = len(front)
+    found = np.empty(size, np.int64)
     for a in range(size):
-        x, later = members[a], members[a + 1 :]
-        pivot, rates, moves = values[layout[x, 0]], values[layout[x, 0] + 1 :], values[layout[x, 1] :]
+        rates, moves = _find_later(front, a, layout, members, found)
+        pivot, later = values[layout[front[a], 0]], found[a + 1 :]
         row, row_exponents = mantissas[a, a + 1 :], exponents[a, a + 1 :]
         column, column_exponents = mantissas[a + 1 :, a], exponents[a + 1 :, a]
         if a < count:
             _store(pivot, mantissas[a, a], 0.0, exponents[a, a])
             _invert(pivot)
             for b in range(len(later)):
-                _store(moves[b], row[b], 0.0, row_exponents[b])
-                _store(rates[b], column[b], 0.0, column_exponents[b])
+                _store(values[np.uint64(moves + later[b])], row[b], 0.0, row_exponents[b])
+                _store(values[np.uint64(rates + later[b])], column[b], 0.0, column_exponents[b])
         else:
             _add(pivot, mantissas[a, size], 0.0, exponents[a, size])
-            _find_all(x, later, layout, ends, found)
             for b in range(len(later)):
-                _add(moves[found[b]], row[b], 0.0, row_exponents[b])
-                _add(rates[found[b]], column[b], 0.0, column_exponents[b])
+                _add(values[np.uint64(moves + later[b])], row[b], 0.0, row_exponents[b])
+                _add(values[np.uint64(rates + later[b])], column[b], 0.0, column_exponents[b])
 
 
 @kernel
