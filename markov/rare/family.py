@@ -162,7 +162,8 @@ class ListedFamily(Family):
         Each neighbour is proposed with the probability 1/d, where d is the most that a state has, or at the rate 1.
 
         Args:
-            energy: A function of the state, {state: energy}, or a list for the states 0, 1, ...
+            energy: A function of the state, {state: energy}, a list for the states 0, 1, ..., or a numpy array of
+                several dimensions for the states (i, j, ...).
             neighbours: A function of the state, {state: its neighbours}, or a networkx graph. They must be mutual.
             start: A state, or a list or set of them, from which the others are found. By default, all that are listed.
             limit: The most states to visit before giving up.

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 Energy: TypeAlias = Callable[..., Number] | Mapping[State, Number] | Sequence[Number] | np.ndarray
-"""A function of the state, {state: energy}, or a list for the states 0, 1, ..."""
+"""A function of the state, {state: energy}, a list for the states 0, 1, ..., or an array for the states (i, j, ...)."""
 
 Neighbours: TypeAlias = Union[Callable[..., Iterable[State]], Mapping[State, Iterable[State]], "networkx.Graph"]
 """A function of the state, {state: its neighbours}, or a graph."""
@@ -52,6 +52,8 @@ def proposals(
     """The moves between the states that `start` reaches. By default it is all that the arguments list."""
     if is_instance(energy, "pandas", "Series"):
         energy = cast("pandas.Series", energy).to_dict()
+    if isinstance(energy, np.ndarray) and energy.ndim > 1:
+        energy = {place: height for place, height in np.ndenumerate(energy)}
     if isinstance(energy, Sequence | np.ndarray):
         energy = dict(enumerate(energy))
     if is_instance(neighbours, "networkx", "Graph"):

@@ -4,6 +4,7 @@ import math
 from fractions import Fraction
 
 import networkx as nx
+import numpy as np
 import pandas
 import pytest
 import sympy
@@ -124,6 +125,12 @@ def test_families_of_rates():
     assert RareRates.explore(0, lambda x: {1: 5 * eps} if x == 0 else {}).hitting_times({1})[0] == (Fraction(1, 5), -1)
     with pytest.raises(InputError, match="not 0"):
         RareRates.from_sympy([[1 - eps, eps], [1, 0]])
+
+
+def test_a_landscape_on_a_grid():
+    grid = RareChain.metropolis(np.array([[1, 4], [3, 0]]), nx.grid_2d_graph(2, 2))
+    assert grid.gate({(0, 0)}, {(1, 1)}).states == ((1, 0),)
+    assert grid.hitting_times({(1, 1)})[0, 0] == (4, -2)
 
 
 def test_eps_in_place_of_beta():
