@@ -43,6 +43,7 @@ def test_the_compact_ga_in_the_command(ask):
     assert_close(sum(row["probability"] for row in ask("stationary", "cga.toml", "--float")["law"]), 1)
     assert len(ask("stationary", "cga.toml", "--margin", "0", "-K", "2")["freeze"]["probabilities"]) == 8
     assert "--runs" in ask("hitting", "cga.toml", "--length", "100", code=2)
+    assert "--runs" not in ask("stationary", "cga.toml", "--length", "100", code=2)
     assert "not simulated" in ask("hitting", "cga.toml", "--seed", "1", code=2)
     assert "does not apply" in ask("verify", "cga.toml", code=2)
 

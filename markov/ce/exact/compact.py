@@ -31,14 +31,13 @@ from trees.common.containers.arrays import Indices
 from trees.common.errors import TooLargeError
 from trees.common.machine.limits import require_memory
 from trees.common.machine.progress import progress
-from trees.common.wording.sentences import say
+from trees.common.wording.sentences import Text, say
 
 MOST_K = 100_000
 MOST_FRONT = 12_000
 """About how many states the elimination may have to treat as one dense system."""
 
 _WHAT = "the chain of the compact GA"
-_SMALLER = say("Use a shorter string, a smaller $K$ or {}.", SIMULATE)
 _MOST_PAIR_STATES = 2**22
 _TERMS_AT_ONCE = 2**20
 _MOST_PROBED = 32
@@ -63,6 +62,13 @@ class CompactChain(SamplingChain):
         return _Builder(self._compact, self._loci, self._domain, blocks, missing, solved).build()
 
 
+def _smaller(missing: bool) -> Text:
+    """The advice in a refusal. The simulator estimates tau and drift, but not the long run."""
+    if missing:
+        return say("Use a shorter string, a smaller $K$ or {}.", SIMULATE)
+    return say("Use a shorter string or a smaller $K$. Genetic drift can also be simulated.")
+
+
 class _Duel(NamedTuple):
     """`follow[i][state, pair of bits]` reads both strings. A last state has a `factor`, and may be a `hit`."""
 
@@ -74,7 +80,7 @@ class _Duel(NamedTuple):
     def of(cls, loci: Loci, missing: bool) -> _Duel:
         single, levels = _smallest(*loci.automaton())
         if sum(len(table) ** 2 for table in single) + len(levels) ** 2 > _MOST_PAIR_STATES:
-            raise TooLargeError(say("{} has too many pairs of strings to tell apart. {}", _WHAT, _SMALLER))
+            raise TooLargeError(say("{} has too many pairs of strings to tell apart. {}", _WHAT, _smaller(missing)))
         pairs = [(table[:, None, _WINNER] * (table.max() + 1) + table[:, _LOSER]).reshape(-1, 4) for table in single]
         factors = np.sign(levels - levels[:, None]) + 1
         hits = (factors > 0) & (levels[:, None] == 0) & missing
@@ -107,9 +113,9 @@ class _Builder:
         self, model: CompactModel, loci: Loci, domain: Domain, blocks: Blocks, missing: bool, solved: bool
     ) -> None:
         if model.K > MOST_K:
-            raise TooLargeError(say("{} takes $K$ up to {:,}: use {}", _WHAT, MOST_K, SIMULATE))
+            raise TooLargeError(say("{} takes $K$ up to {:,}. {}", _WHAT, MOST_K, _smaller(missing)))
         values = model.frequencies()
-        _require_small(model, blocks, len(values), solved, domain)
+        _require_small(model, blocks, len(values), solved, domain, _smaller(missing))
         self._domain, self._blocks, self._missing = domain, blocks, missing
         self._duel = _Duel.of(loci, missing)
         self._hopeful = self._duel.hopeful()
@@ -147,11 +153,11 @@ class _Builder:
         count = len(self._states)
         sources = np.random.default_rng(0).choice(count, min(count // 100 + 1, _MOST_PROBED), replace=False)
         seconds = (_EXACT_SECONDS if self._domain.exact else _FLOAT_SECONDS) * count / len(sources)
-        advice = say("Use {}.", IN_FLOATS) if self._domain.exact else _SMALLER
+        advice = say("Use {}.", IN_FLOATS) if self._domain.exact else _smaller(self._missing)
         budget = Budget(_WHAT, most_seconds(self._domain), advice)
         moves = len(self._moves(sources, budget, seconds).indices) * count // len(sources)
         if moves > MOST_MOVES:
-            raise TooLargeError(say("{} has more than {:,} moves. {}", _WHAT, MOST_MOVES, _SMALLER))
+            raise TooLargeError(say("{} has more than {:,} moves. {}", _WHAT, MOST_MOVES, _smaller(self._missing)))
         require_memory(moves * _BYTES_PER_MOVE, _WHAT, advice)
         return max(1, int(_TERMS_AT_ONCE * len(sources) * seconds / budget.spent))
 
@@ -184,20 +190,22 @@ class _Builder:
         return states + (multisets.grown[own, values] - own) * stride
 
 
-def _require_small(model: CompactModel, blocks: Blocks, values: int, solved: bool, domain: Domain) -> None:
+def _require_small(
+    model: CompactModel, blocks: Blocks, values: int, solved: bool, domain: Domain, advice: Text
+) -> None:
     """Refuse what the sizes alone rule out."""
     states = blocks.count([values] * model.length)
     if states > MOST_STATES:
-        raise TooLargeError(say("{} has more than {:,} states. {}", _WHAT, MOST_STATES, _SMALLER))
+        raise TooLargeError(say("{} has more than {:,} states. {}", _WHAT, MOST_STATES, advice))
     if states * max(model.length, 2 ** len(blocks.members)) > MOST_MOVES:
-        raise TooLargeError(say("{} has more than {:,} moves. {}", _WHAT, MOST_MOVES, _SMALLER))
+        raise TooLargeError(say("{} has more than {:,} moves. {}", _WHAT, MOST_MOVES, advice))
     if not solved:
         return
     # The states in which the middle locus of a block has one frequency cut the chain in two.
     cut = states * math.sqrt(min(map(len, blocks.members))) / (model.K * (1 - 2 * model.margin) + 1)
     front = min(states, math.ceil(4 * cut))
     if front > MOST_FRONT:
-        raise TooLargeError(say("{} has {:,} states, too closely linked to be solved. {}", _WHAT, states, _SMALLER))
+        raise TooLargeError(say("{} has {:,} states, too closely linked to be solved. {}", _WHAT, states, advice))
     if domain.exact:
         bits = 2 * model.length * math.log2(math.lcm(2, model.K.numerator, model.margin.denominator))
         require_practical(dense_seconds(front, bits), states)
