@@ -9,13 +9,12 @@ from evochain.figures.canvas import Entry, finished, prepared
 from evochain.figures.series import decades, decimal_logarithm, listed, logarithmic, style, whole_decades
 from markov.ce.theorems import RuntimeTable, check_theorem2
 from markov.ce.theorems.failure import FAILURE
-from markov.ce.theorems.recursion import is_short
 from trees.common.errors import InputError
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
 from trees.common.wording.values import Number
 
-LENGTHS = (5, 10, 20, 30, 40, 50, 70, 100, 150, 200, 300, 400, 500, 700, 850, 1000)
+LENGTHS = (5, 10, 20, 30, 50, 100, 150, 200, 300, 400, 500, 700, 850, 1000)
 
 
 def failure_probability(
@@ -29,8 +28,8 @@ def failure_probability(
         ax: The Axes to draw on; by default a new figure, one journal column wide.
 
     >>> from evochain import figures
-    >>> figures.data(failure_probability("1/2", [100], ax=figures.column())).rows[0][:3]
-    (100, 100000, 3500)
+    >>> figures.data(failure_probability("1/2", [400], ax=figures.column())).rows[0][:3]
+    (400, 3200000, 112000)
     """
     chosen = LENGTHS if lengths is None else listed(lengths, "lengths", 1000)
     found = rho if isinstance(rho, RuntimeTable) else check_theorem2(rho, chosen, runs=None)
@@ -41,11 +40,11 @@ def failure_probability(
         raise InputError(say("there is no failure probability to draw. {}", found.summary()[-1]))
 
     ax = prepared(ax, "length $L$", r"upper bound on $P(\tau \geq L)$")
-    short = {row.length for row in rows if is_short(row.length, row.elite)}
+    formula = {row.length: row.formula_bound for row in rows if row.formula_bound is not None}
     curves = {
-        "proven by a formula": {length: bound for length, bound in ours.items() if length not in short},
+        "proven by a formula": formula,
         "from the paper\N{RIGHT SINGLE QUOTATION MARK}s (V.20)": papers,
-        "proven by a recursion": {length: bound for length, bound in ours.items() if length in short},
+        "proven by a recursion": {length: bound for length, bound in ours.items() if bound < formula[length]},
     }
     entries = [_curve(ax, index, bounds, label) for index, (label, bounds) in enumerate(curves.items()) if bounds]
     logarithmic(ax, "x", min(ours) / 1.2, max(ours) * 1.2)

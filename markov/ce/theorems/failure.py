@@ -34,17 +34,27 @@ _ROUNDS = 12
 def failure_bound(length: int, samples: int, elite: int, rate: Value) -> Interval:
     """A proven interval around P(tau >= L). Its lower end is the chance that no draw ever begins with a one."""
     with precision(_BITS + samples.bit_length()):
-        rho = probability_ball(rate)
-        powers = list(accumulate(repeat(1 - rho, length - 1), mul, initial=arb(1)))
-        never_a_one = samples * _total(log_rest(power / 2) for power in powers)
-        # Whatever is drawn, each frequency stays above d^t/2.
-        never_by_luck = samples * _total(log_rest((power / 2) ** length) for power in powers)
-        bit_by_bit = _least(lambda floor: _some_step_fails(samples, elite, rho, powers, arb(floor)))
-        upper = min(ends(bit_by_bit)[1], exp_ends(never_by_luck)[1], Fraction(1))
+        never_a_one = samples * _total(log_rest(power / 2) for power in _decays(length, rate))
         lower = max(exp_ends(never_a_one)[0], Fraction(0))
+    upper = formula_bound(length, samples, elite, rate)
     if is_short(length, elite):
         upper = min(upper, recursive_bound(length, samples, elite, rate))
     return Interval(lower, upper, FAILURE, ["Proven, with all rounding bounded."])
+
+
+def formula_bound(length: int, samples: int, elite: int, rate: Value) -> Fraction:
+    """The upper bound that serves at every L, wholly in balls."""
+    with precision(_BITS + samples.bit_length()):
+        rho, powers = probability_ball(rate), _decays(length, rate)
+        # Whatever is drawn, each frequency stays above d^t/2.
+        never_by_luck = samples * _total(log_rest((power / 2) ** length) for power in powers)
+        bit_by_bit = _least(lambda floor: _some_step_fails(samples, elite, rho, powers, arb(floor)))
+        return min(ends(bit_by_bit)[1], exp_ends(never_by_luck)[1], Fraction(1))
+
+
+def _decays(length: int, rate: Value) -> list[arb]:
+    """d^t for t < L."""
+    return list(accumulate(repeat(1 - probability_ball(rate), length - 1), mul, initial=arb(1)))
 
 
 def _total(terms: Iterable[arb]) -> arb:

@@ -22,7 +22,7 @@ from markov.ce.model.rules import Elite
 from markov.ce.model.schedules import Smoothing, as_schedule
 from markov.ce.results import roughly
 from markov.ce.simulation.runs import simulate
-from markov.ce.theorems.failure import FAILURE, failure_bound, papers_bound
+from markov.ce.theorems.failure import FAILURE, failure_bound, formula_bound, papers_bound
 from markov.ce.theorems.recursion import MOST_ELITE, MOST_LENGTH
 from markov.domains.balls import exp_ends, log_rest, probability_ball
 from markov.problems import LeadingOnes
@@ -85,8 +85,8 @@ def _constant(rho: Smoothing) -> Value:
 class Success(NamedTuple):
     """One length. The `probability` P(tau < L) is exact, an `Estimate` or an `Interval`.
 
-    `failure` is a proven interval around P(tau >= L), and `papers_bound` the upper bound on it from (V.20). All three
-    are None if N_b is 0, and the last also if the theorem's hypothesis fails.
+    `failure` is a proven interval around P(tau >= L). `papers_bound` is the upper bound on it from (V.20), and
+    `formula_bound` ours without the recursion. All are None if N_b is 0, and the paper's also if its hypothesis fails.
     """
 
     length: int
@@ -95,6 +95,7 @@ class Success(NamedTuple):
     probability: Value | Estimate | Interval | None = None
     failure: Interval | None = None
     papers_bound: Fraction | None = None
+    formula_bound: Fraction | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,7 +108,8 @@ class RuntimeTable(Result):
         beta: N_b is beta N, rounded down.
         kappa: kappa(rho).
         hypothesis: Whether rho < 1 and beta < kappa(rho).
-        rows: For each L, its `length`, `samples`, `elite`, `probability`, `failure` and `papers_bound`.
+        rows: For each L, its `length`, `samples`, `elite`, `probability`, `failure`, `papers_bound` and
+            `formula_bound`.
         runs: How many runs a simulated row has.
         seed: Their seed.
 
@@ -147,11 +149,15 @@ class RuntimeTable(Result):
         return [Table(say("Theorem 2 at $rho = {}$", self.rho), columns, rows, notes), self._bounds()]
 
     def _bounds(self) -> Table:
-        rows = [(*row[:3], _up(row.failure.upper), _up(row.papers_bound)) for row in self.rows if row.failure]
-        columns = (say("$L$"), say("$N$"), say("$N_b$"), "proven bound", "the paper's (V.20)")
+        rows = [
+            (*row[:3], *map(_up, (row.failure.upper, row.formula_bound, row.papers_bound)))
+            for row in self.rows
+            if row.failure
+        ]
+        columns = (say("$L$"), say("$N$"), say("$N_b$"), "proven bound", "the formula alone", "the paper's (V.20)")
         note = say(
-            "Both are rounded up, and a bound of 1 says nothing. Up to $L = {}$ and $N_b = {}$ ours comes from a "
-            "recursion, and beyond from a formula that is less sharp.",
+            "All are rounded up, and a bound of 1 says nothing. Our formula holds at every $L$. Up to $L = {}$ and "
+            "$N_b = {:,}$ a recursion sharpens it.",
             MOST_LENGTH,
             MOST_ELITE,
         )
@@ -195,7 +201,7 @@ def check_theorem2(
 
     >>> [row.elite for row in check_theorem2("1/2", [3, 4, 30], runs=20).rows]
     [0, 1, 172]
-    >>> check_theorem2("1/2", [100]).rows[0].failure.upper < 1e-17
+    >>> check_theorem2("1/2", [200]).rows[0].failure.upper < 1e-50
     True
     """
     rate, bound = _constant(rho), kappa(rho)
@@ -223,7 +229,8 @@ def check_theorem2(
         allowed = 0 if lengths is None and length in LONG_LENGTHS else runs
         chance = success(Model(LeadingOnes(length), samples, Elite(elite), rate), failure, allowed, seed)
         papers = papers_bound(length, samples, share, bound) if hypothesis.holds else None
-        rows.append(Success(length, samples, elite, chance, failure, papers))
+        formula = formula_bound(length, samples, elite, rate)
+        rows.append(Success(length, samples, elite, chance, failure, papers, formula))
     return RuntimeTable(rate, excess, share, bound, hypothesis, tuple(rows), runs, seed)
 
 

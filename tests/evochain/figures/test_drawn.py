@@ -277,10 +277,12 @@ def test_density_paths_obey_their_schedules():
 
 
 def test_the_failure_probability_falls_far_below_the_float_range():
-    ax = draw(figures.failure_probability, "1/2", [3, 50, 100, 1000])
-    ours, papers = ax.lines
-    assert list(ours.get_xdata()) == [50, 100, 1000]
-    assert list(ours.get_ydata() < [-5, -17, -550]) == [True] * 3
+    ax = draw(figures.failure_probability, "1/2", [3, 50, 200, 1000])
+    ours, papers, sharper = ax.lines
+    assert list(ours.get_xdata()) == [50, 200, 1000]
+    assert list(ours.get_ydata() < [-5, -50, -550]) == [True] * 3
+    assert list(sharper.get_xdata()) == [50]
+    assert sharper.get_ydata()[0] < -38
     assert list(papers.get_ydata()) == [0, 0, 0]
     assert ax.get_ylim()[0] < min(ours.get_ydata())
 

@@ -43,7 +43,7 @@ CASES = {
     "nearly sure": (figures.hitting_cdf, CrossEntropy(OneMax(1), 60, 1, "1/2"), 3),
     "misses": (figures.miss_probability, COIN),
     "paths": (figures.density_paths, CrossEntropy(OneMax(2), 2, 1, "1/((t+1)*log(t+2))"), None, 10),
-    "failure": (figures.failure_probability, "1/2", [3, 10, 100, 300]),
+    "failure": (figures.failure_probability, "1/2", [3, 10, 120, 300]),
     "success": (figures.success_rate, "1/2", [3, 4, 8]),
 }
 

@@ -10,7 +10,8 @@ from flint import arb
 
 from markov.ce import CrossEntropy, Interval, LeadingOnes
 from markov.ce.theorems import check_theorem2, kappa
-from markov.ce.theorems.failure import _at_most, _some_step_fails, failure_bound
+from markov.ce.theorems.failure import _at_most, _some_step_fails, failure_bound, formula_bound
+from markov.ce.theorems.recursion import _binomial, _in_a_mass
 from trees.common.balls import precision
 
 
@@ -43,6 +44,19 @@ def test_the_recursion_falls_from_the_smallest_lengths_on():
     assert all(bound < most for bound, most in zip(bounds, [3e-3, 3e-4, 1e-6, 1e-14], strict=True))
 
 
+@pytest.mark.parametrize("chance", [0, 2**-12, 1 / 8, 1 / 2, 511 / 512, 1])
+@pytest.mark.parametrize(("trials", "most"), [(1, 1), (7, 7), (300, 40), (300, 300), (2000, 3)])
+def test_the_roundings_that_are_counted_cover_each_binomial_mass(trials, most, chance):
+    p = Fraction(chance)
+    exact = [math.comb(trials, k) * p**k * (1 - p) ** (trials - k) for k in range(most)]
+    with precision(192):
+        found = _binomial(trials, arb(chance), most)
+    for mass, true in zip(found, [*exact, 1 - sum(exact)], strict=True):
+        assert true <= Fraction(mass) * (1 + Fraction(_in_a_mass(most), 2**52))
+    assert found[:-1] == pytest.approx([max(float(true), 1e-150) for true in exact], rel=1e-12, abs=0)
+    assert found.sum() < 1 + 1e-11
+
+
 def test_each_column_of_the_elite_dominates_a_binomial():
     ones = [Fraction(1, 5), Fraction(2, 3), Fraction(1, 4)]
     law = CrossEntropy(LeadingOnes(3), 5, 3, 1, [{"0": 1 - p, "1": p} for p in ones]).density_law(1)
@@ -66,13 +80,13 @@ def test_the_bound_is_the_least_value_of_its_formula():
         return drift + sum(mpmath.exp(-(10**5) * each) for each in entropies) + (1 - chances[-1]) ** 10**5
 
     least = min(formula(mpmath.mpf(k) / 2000) for k in range(230, 260))
-    assert 0.8 * least < float(failure_bound(100, 10**5, 3500, Fraction(1, 2)).upper) < 1.5 * least
+    assert 0.8 * least < float(formula_bound(100, 10**5, 3500, Fraction(1, 2))) < 1.5 * least
 
 
 def test_the_table_falls_up_to_a_thousand_bits_where_the_papers_bound_says_nothing():
     rows = check_theorem2("1/2", [50, 100, 1000], runs=None).rows
-    assert rows[0].failure.upper < 1e-5
-    assert rows[1].failure.upper < 1e-17
+    assert rows[0].failure.upper < 1e-38 < rows[0].formula_bound < 1e-5
+    assert rows[1].failure.upper < 1e-100 < rows[1].formula_bound < 1e-17
     assert 0 < rows[2].failure.upper < Fraction(1, 10**550)
     assert all(isinstance(row.probability, Interval) and row.papers_bound == 1 for row in rows)
 
