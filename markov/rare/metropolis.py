@@ -53,7 +53,7 @@ def proposals(
     if is_instance(energy, "pandas", "Series"):
         energy = cast("pandas.Series", energy).to_dict()
     if isinstance(energy, np.ndarray) and energy.ndim > 1:
-        energy = {place: height for place, height in np.ndenumerate(energy)}
+        energy = dict(np.ndenumerate(energy))
     if isinstance(energy, Sequence | np.ndarray):
         energy = dict(enumerate(energy))
     if is_instance(neighbours, "networkx", "Graph"):
