@@ -77,7 +77,7 @@ def test_workers_and_a_cluster_give_the_same_table():
     assert sweep(SWEPT, workers=2).to_dict() == whole
     distributed = pytest.importorskip("distributed")
     with (
-        distributed.Client(processes=False, n_workers=1, host="127.0.0.1", dashboard_address=None),
+        distributed.Client(processes=False, n_workers=1, protocol="tcp", host="127.0.0.1", dashboard_address=None),
         parallel_config(backend="dask"),
     ):
         assert sweep(SWEPT).to_dict() == whole
