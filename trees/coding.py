@@ -174,10 +174,11 @@ def encode(graph: CostGraph, *, compiled: bool | None = None) -> Coding:
 
 def encode_costs(costs: Sequence[Exact], exact: bool, terms: int, most_bits: int, compiled: bool) -> Coding:
     """Codes with room for any sum of `terms` costs. They get limbs if `compiled`, and if `most_bits` hold them."""
-    if any(isinstance(cost, LogSum) for cost in costs):
+    rationals = [cost for cost in costs if not isinstance(cost, LogSum)]
+    if len(rationals) < len(costs):
         coded = _code_logarithms(costs, exact, terms, most_bits) if compiled else None
     else:
-        coded = _code_rationals(costs, exact, most_bits)
+        coded = _code_rationals(rationals, exact, most_bits)
     if coded is None:
         return Coding(Scale(exact), objects([inner(cost) for cost in costs]))
     scale, codes = coded
