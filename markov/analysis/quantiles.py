@@ -148,8 +148,9 @@ class _Finder:
         """(a, m, tau), with F(t) near a + (F(inf) - a) (1 - exp(-t/m)) once t is far above tau.
 
         The trap is the state with most visits. From anywhere, a run is there or over within a mean time tau. A stay
-        in it, with its excursions, is a geometric sum of such pieces with mean m, so its law is within a few tau/m
-        of the exponential one (Brown, Annals of Probability 18, 1990).
+        in it, with its excursions, is a geometric sum of such pieces X with mean m, which ends with the chance p.
+        Its law is within p E[X^2]/E[X]^2 of the exponential one (Brown, Annals of Probability 18, 1990), and that
+        is about 2 tau/m at most. `_exponential` allows ten times as much, for the way in and the way out.
         """
         visits, P = Wide.of(self._floats.visits), self._floats.stopped
         if not len(visits) or visits.log10().max() < -np.log10(TOLERANCE):
