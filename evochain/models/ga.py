@@ -264,6 +264,8 @@ class GAStudy(
             raise InputError(
                 f"a GA's symbols are lambda and its strings of {self.model.length} bits, not {quote(name)}"
             )
+        if "lambda" in bounds and self.given("lam"):
+            raise InputError(say("lambda has bounds, so leave out {}", setting("lam")))
         fixed = {} if "lambda" in bounds else {"lam": self.need("lam")}
         named = {logs.get(name, name): ends for name, ends in bounds.items()}
         return stability_regions(self.model, named, log_fitness=logs, lam=fixed.get("lam")), fixed

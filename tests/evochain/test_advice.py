@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 import markov
+from evochain.analyses import QUESTIONS
 from evochain.analyses.options import options_of, with_options
 from evochain.analyses.overview import REPORT
+from evochain.analyses.questions import question
 from evochain.models import MODELS
 from evochain.models.matrices import FamilyKeys
 from trees.common.errors import InputError, TooLargeError, located
@@ -33,6 +35,7 @@ def test_no_advice_of_the_library_names_a_call_that_has_an_option():
     remedies, others = library()
     settings = [remedy[1] for remedy in remedies if len(remedy) == 2]
     schemas = [REPORT.settings, FamilyKeys, *(model.keys for model in MODELS)]
+    schemas += [question(name).settings for name in QUESTIONS]
     assert len(settings) > 5
     assert set(settings) <= {name for schema in schemas for name in options_of(schema)}
     assert [text for text in others if CALL.search(text)] == []

@@ -63,6 +63,12 @@ def test_bad_bounds(between, words):
         ask(GAME, *between)
 
 
+def test_lambda_cannot_have_both_a_value_and_bounds():
+    given = {"between": ["lambda=1:2"], "lam": "3"}
+    with pytest.raises(InputError, match="lambda has bounds"):
+        question("regions").ask(open_subject(Path("examples/counterexample.toml"), given), given)
+
+
 def test_the_report(tmp_path):
     written = write_report(GAME, tmp_path, between=["a=1:5", "b=1:3"])
     assert written.results["left_out"] == []
