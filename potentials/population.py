@@ -93,10 +93,22 @@ class CriticalPopulation(Result):
         last_failure = max(self.failing, default=0)
         earlier = [size.population for size in self.checked if size.only_optima and size.population < last_failure]
         if earlier:
-            words = "Only optima are stable at $M$ = {} too, but not at $M = {}$."
-            sentences.append(say(words, ", ".join(map(str, earlier)), last_failure))
-        reach = "Each $M$ from {} to {} was checked at $lambda = {}$, and nothing is established for a larger one."
-        return [*sentences, say(reach, self.checked[0].population, self.up_to, self.lam)]
+            sentences.append(
+                say(
+                    "Only optima are stable at $M$ = {} too, but not at $M = {}$.",
+                    ", ".join(map(str, earlier)),
+                    last_failure,
+                )
+            )
+        return [
+            *sentences,
+            say(
+                "Each $M$ from {} to {} was checked at $lambda = {}$, and nothing is established for a larger one.",
+                self.checked[0].population,
+                self.up_to,
+                self.lam,
+            ),
+        ]
 
     def tables(self) -> Sequence[Table]:
         rows = [(size, only_optima, listing(_genotypes(stable), 8)) for size, stable, only_optima in self.checked]

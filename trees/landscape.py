@@ -59,8 +59,14 @@ class Gate(Result):
 
     def summary(self) -> Sequence[str]:
         saddles = "1 saddle" if len(self) == 1 else f"one of {len(self):,} saddles"
-        words = "Every optimal path passes {} at the height {}, which is {} above the source."
-        return [say(words, saddles, self.height, self.barrier)]
+        return [
+            say(
+                "Every optimal path passes {} at the height {}, which is {} above the source.",
+                saddles,
+                self.height,
+                self.barrier,
+            )
+        ]
 
     def tables(self) -> Sequence[Table]:
         states = Table("The gate", ("state",), [(state,) for state in self.states])

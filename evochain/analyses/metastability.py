@@ -37,17 +37,32 @@ def _levels(family: Family) -> Answer:
     fields = {"metastable": metastable, "levels": records(("state", "level"), table.rows)}
     if not metastable:
         return Answer(["No state is metastable: from each, a stable one is reached without a climb."], [table], fields)
-    words = "Metastable: {}, with the stability level {}. The way on to the stable states is through a gate."
     stable = [x for x in deep if levels[x] == math.inf]
-    answer = Answer([say(words, listing(metastable), levels[metastable[0]])], [table], fields)
+    answer = Answer(
+        [
+            say(
+                "Metastable: {}, with the stability level {}. The way on to the stable states is through a gate.",
+                listing(metastable),
+                levels[metastable[0]],
+            )
+        ],
+        [table],
+        fields,
+    )
     return answer + gate_answer(family.gate(metastable, stable))
 
 
 def _classes(family: Family) -> Answer:
     resistances = family.resistances()
     if len(resistances.classes) > MOST_CLASSES:
-        words = "There are {:,} recurrent classes, too many to list. In Python, resistances and basin go further."
-        return Answer([say(words, len(resistances.classes))])
+        return Answer(
+            [
+                say(
+                    "There are {:,} recurrent classes, too many to list. In Python, resistances and basin go further.",
+                    len(resistances.classes),
+                )
+            ]
+        )
     classes = [sorted(members, key=family.states.position) for members in resistances.classes]
     basins = [family.basin(members) for members in classes]
     rows = [

@@ -214,7 +214,7 @@ class GAStudy(
             "The mean of {} is {}, and two individuals differ in {} bits on average.",
             held,
             settled,
-            say("$log f$" if log else "$f$"),
+            say("$log f$") if log else say("$f$"),
             mean,
             diversity,
         )

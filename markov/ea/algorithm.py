@@ -181,8 +181,12 @@ class EA(Result):
             return ()
         notes, error = list(conversion_notes(len(self.states))), self.offspring * _OFFSPRING_ERROR
         if self.offspring > _QUIET_OFFSPRING:
-            words = "With {:,} offspring, a transition probability may have a relative error of up to about {:.0e}."
-            notes.append(joined(["" if notes else "Floats.", say(words, self.offspring, error)]))
+            bound = say(
+                "With {:,} offspring, a transition probability may have a relative error of up to about {:.0e}.",
+                self.offspring,
+                error,
+            )
+            notes.append(joined(["" if notes else "Floats.", bound]))
         return notes
 
     @cached_property

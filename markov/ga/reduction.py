@@ -164,13 +164,13 @@ class UniformPaths:
     def uniform_energies(self, exact: bool) -> Energies:
         """`on_uniform` under the populations' names, and rounded unless `exact`. Its trees are those of V-bar."""
         found, count = self.on_uniform, len(self._sources)
-
-        def tree(root: int) -> TreeEdges:
-            return [(i, j, self.between[i * count + j]) for i, j in found.tree(root).edges]
-
         values, stable = list(map(found.cost, range(count))), [i for i in range(count) if i in found.stable]
         notes = ["Only the uniform populations are listed."]
-        return Energies(States(self._sources), values, tree, None, Scale(exact), notes, stable)
+        return Energies(States(self._sources), values, self._uniform_tree, None, Scale(exact), notes, stable)
+
+    def _uniform_tree(self, root: int) -> TreeEdges:
+        count = len(self._sources)
+        return [(i, j, self.between[i * count + j]) for i, j in self.on_uniform.tree(root).edges]
 
     @cached_property
     def genotype_at(self) -> dict[int, int]:

@@ -135,7 +135,7 @@ class Family(Result):
     def _leading(self) -> LeadingTerms:
         with self._solving() as graph:
             c, v = leading_terms(graph, len(self.states))
-        return LeadingTerms(self.states, c, self._rounded(v), self._title("Leading terms: $q(x)"), self.labels)
+        return LeadingTerms(self.states, c, self._rounded(v), self._title("Leading terms", "q(x)"), self.labels)
 
     def limit(self) -> Law:
         """The limit of the stationary law as beta grows."""
@@ -161,10 +161,12 @@ class Family(Result):
         """Floats if the costs were given so. They are rounded only now, as a limit jumps at a tie."""
         return exponents if self.cost_graph().exact else [float(exponent) for exponent in exponents]
 
-    def _title(self, quantity: str, *sets: Mask) -> str:
-        """`quantity` has {} for each set, and ends within notation."""
-        shown = (listing((self.states[x] for x in np.flatnonzero(chosen)), 4, int(chosen.sum())) for chosen in sets)
-        return say(quantity + " ~ c*${}", *(f"{{{names}}}" for names in shown), Notation(self.scale))
+    def _title(self, quantity: str, symbol: str) -> str:
+        return say("{}: {}{}", quantity, Notation(f"{symbol} ~ c*"), Notation(self.scale))
+
+    def _shown(self, chosen: Mask) -> str:
+        names = listing((self.states[x] for x in np.flatnonzero(chosen)), 4, int(chosen.sum()))
+        return f"{{{names}}}"
 
     def _mask(self, chosen: Targets) -> Mask:
         positions = select(self.states, chosen, self.labels)
@@ -195,7 +197,7 @@ class Family(Result):
         goal = self._mask(targets)
         with noting() as notes, self._solving() as graph:
             c, v = passage.mean_times(graph, goal)
-        title = self._title("Mean time to reach {}: $m(x)", goal)
+        title = self._title(f"Mean time to reach {self._shown(goal)}", "m(x)")
         return LeadingValues(self.states, c, self._rounded(v), title, self.labels, notes)
 
     def committor(self, source: Targets, target: Targets) -> LeadingValues:
@@ -212,7 +214,7 @@ class Family(Result):
         avoided, goal = self._apart(source, target)
         with noting() as notes, self._solving() as graph:
             c, v = passage.committor(graph, avoided, goal)
-        title = self._title("Probability of reaching {} before {}: $h(x)", goal, avoided)
+        title = self._title(f"Probability of reaching {self._shown(goal)} before {self._shown(avoided)}", "h(x)")
         return LeadingValues(self.states, c, self._rounded(v), title, self.labels, notes)
 
     def exit_law(self, subset: Targets, start: Start) -> LeadingTerms:
@@ -234,7 +236,7 @@ class Family(Result):
             c, v = passage.entrance(graph, ~inside, law)
         if (c.positive() & inside).any():
             notes.append("The set may never be left: a run then counts for the state where it enters a closed class.")
-        title = self._title("Law of the exit from {}: $p(y)", inside)
+        title = self._title(f"Law of the exit from {self._shown(inside)}", "p(y)")
         terms = LeadingTerms(self.states, c, self._rounded(v), title, self.labels, notes)
         terms.limit_title = "Limit of the exit law"
         return terms

@@ -35,8 +35,11 @@ class ClimbReport(SearchReport):
     def summary(self) -> Sequence[str]:
         finding = say("No table that was met has a stable population that is not optimal, at any $lambda$.")
         if self.finds:
-            words = "The sharp threshold is at least ${}*Delta$: at that $lambda$, find 1 has a stable population that "
-            finding = say(words + "is not optimal. This is a lower bound only.", self.lower_bound)
+            finding = say(
+                "The sharp threshold is at least ${}*Delta$: at that $lambda$, find 1 has a stable population that "
+                "is not optimal. This is a lower bound only.",
+                self.lower_bound,
+            )
         covered = f"Covered: {self.checked:,} steps of hill-climbing with seed {self.seed}."
         return [finding, say("Space: {}. The rule for $lambda$ plays no part.", self.space.in_words()), covered]
 

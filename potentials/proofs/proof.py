@@ -115,8 +115,11 @@ class Proof(Result):
                 "cells, in which one tree or path shows the claim at every corner, and so throughout by concavity."
             )
         else:
-            words = "At all {:,} tables of 0 and 1, up to symmetry, {}. By concavity that is so of every table."
-            how = say(words, len(decision.tables), _AT_THE_TABLES[self.method])
+            how = say(
+                "At all {:,} tables of 0 and 1, up to symmetry, {}. By concavity that is so of every table.",
+                len(decision.tables),
+                _AT_THE_TABLES[self.method],
+            )
         return [say("Proved, ties included: {}.", self.statement), how]
 
     def _coverage(self) -> str:

@@ -69,8 +69,13 @@ class SharpThreshold(Result):
             where = self.proof.question.ratios.in_words()
             sentences.append(say("If {}, every stable population is optimal, whatever the fitness. Proved.", where))
         if self.witness:
-            words = "At $lambda = {} = {}*Delta$, the table below has a stable population that is not optimal."
-            sentences.append(say(words, self.witness[1], self.lower))
+            sentences.append(
+                say(
+                    "At $lambda = {} = {}*Delta$, the table below has a stable population that is not optimal.",
+                    self.witness[1],
+                    self.lower,
+                )
+            )
         if not self.sharp:
             sentences.append("No proof was within reach just above that, so the threshold is not settled to 1/100.")
         return sentences

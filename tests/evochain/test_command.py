@@ -245,7 +245,7 @@ def test_output_files_and_all_rows(run):
     [
         ("verify gone.toml", "No such file"),
         ("verify weather.csv", "Use stationary, hitting or mixing"),
-        ("threshold ce.toml", "Use verify, hitting or stationary"),
+        ("threshold ce.toml", "Use verify, hitting, stationary or fixation"),
         ("limit weather.csv", "eps or beta"),
         ("verify counterexample.toml --lambda x", "unknown name 'x'"),
         ("verify counterexample.toml --samples 3", "samples does not apply"),

@@ -32,7 +32,9 @@ def study(tmp_path):
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.*")), ids=lambda path: path.name)
 def test_every_example_loads(path):
-    if path.suffix != ".lab" and path.name != "search.toml":
+    if path.name == "coordination.csv":
+        assert str(load(path, symbols=["a", "b"]))
+    elif path.suffix not in (".lab", ".py") and path.name != "search.toml":
         assert str(load(path))
 
 
@@ -141,7 +143,6 @@ def test_bad_studies(study, text, message):
 @pytest.mark.parametrize(
     "text",
     [
-        GA.replace("= 2", "= 20") + 'length = 10\nfitness = "onemax"\n',
         GA + 'length = 1000000000\nfitness = "onemax"\n',
         GA + "a" + ".a" * 100_000 + " = 1\n",
         GA + "a = " + "[" * 50 + "]" * 50,
@@ -149,11 +150,19 @@ def test_bad_studies(study, text, message):
         GA + "beta = " + "9" * 5000,
         GA + "#" * 3_000_000,
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_limits(study, text):
     with pytest.raises(TooLargeError):
         study(text)
+
+
+def test_a_large_ga_is_refused_by_the_call_that_cannot_be_done(study):
+    ga = study(GA.replace("= 2", "= 20") + 'length = 10\nfitness = "onemax"\n').model
+    with pytest.raises(TooLargeError):
+        ga.chain("1/10", 1)
+    with pytest.raises(TooLargeError):
+        ga.family(1).energies()
 
 
 @pytest.mark.parametrize(

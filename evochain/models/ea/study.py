@@ -154,8 +154,12 @@ class EAStudy(HasTimedChain, HasOverview, Study):
 
     def _after(self, budget: int, exact: bool) -> Answer:
         curve = self.model.fixed_budget([budget], self.unit, exact=exact)
-        sentence = "After {:,} {} from a random start, the best parent has a mean fitness of {}."
-        words = say(sentence, budget, self.unit, curve[budget])
+        words = say(
+            "After {:,} {} from a random start, the best parent has a mean fitness of {}.",
+            budget,
+            self.unit,
+            curve[budget],
+        )
         fields = {"time": budget, "mean_fitness": curve[budget], "exact": exact, "notes": curve.tables()[0].notes}
         return Answer([words], (), {"budget": fields})
 

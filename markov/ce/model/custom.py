@@ -65,8 +65,15 @@ class CustomUpdate(UpdateRule):
 
     def law(self, space: Space, shape: tuple[int, int], samples: int, missing: bool) -> StepLaw:
         if not self._is_listed():
-            words = "an exact step calls the update function on every sample, and {:,}^{:,} is over {:,}: use {}"
-            raise TooLargeError(say(words, len(space.words), samples, MOST_SAMPLES, SIMULATE))
+            raise TooLargeError(
+                say(
+                    "an exact step calls the update function on every sample, and {:,}^{:,} is over {:,}: use {}",
+                    len(space.words),
+                    samples,
+                    MOST_SAMPLES,
+                    SIMULATE,
+                )
+            )
         left_out = set(space.levels[0] if missing else ())
         return ListedLaw({key: count for key, count in self._table[0].items() if left_out.isdisjoint(key[1])}, samples)
 

@@ -20,7 +20,7 @@ import numpy as np
 from markov.problems.rationals import as_fraction
 from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError, TooLargeError, located
-from trees.common.wording.sentences import Text, say
+from trees.common.wording.sentences import Text, joined, say
 from trees.common.wording.text import is_sympy, quote
 from trees.common.wording.values import Number, Value
 from trees.numbers.floats import Rounding
@@ -145,7 +145,7 @@ class AlternatingSchedule(Schedule):
 
     @property
     def text(self) -> Text:
-        return say(f"alternate({', '.join(['{}'] * len(self.formulas))})", *self.formulas)
+        return say("alternate({})", joined((say("{}", formula) for formula in self.formulas), ", "))
 
     def _rate(self, t: int) -> Value:
         return _at(self.formulas[(t - 1) % len(self.formulas)], "t", t)
@@ -162,9 +162,9 @@ class ListSchedule(Schedule):
 
     @property
     def text(self) -> Text:
-        shown = self.rates[:_SHOWN]
-        rest = f", ... ({len(self.rates):,} rates)" if len(self.rates) > _SHOWN else ""
-        return say(f"[{', '.join(['{}'] * len(shown))}{rest}]", *shown)
+        shown = [say("{}", rate) for rate in self.rates[:_SHOWN]]
+        rest = f"... ({len(self.rates):,} rates)" if len(self.rates) > _SHOWN else ""
+        return say("[{}]", joined([*shown, rest], ", "))
 
     def _rate(self, t: int) -> Value:
         if t > self.last:

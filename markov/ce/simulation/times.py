@@ -82,8 +82,15 @@ class SimulatedTime(Result):
 
     def summary(self) -> Sequence[str]:
         if self.undecided:
-            words = "{}: {:,} of {:,} simulated runs were undecided at $t = {}$."
-            return [say(words, self._title, self.undecided, self.runs, self.steps)]
+            return [
+                say(
+                    "{}: {:,} of {:,} simulated runs were undecided at $t = {}$.",
+                    self._title,
+                    self.undecided,
+                    self.runs,
+                    self.steps,
+                )
+            ]
         if endless := int(np.isinf(self.times).sum()):
             return [say("{}: never, in {:,} of {:,} simulated runs.", self._title, endless, self.runs)]
         return [say("{}: {:.4g} on average in {:,} simulated runs.", self._title, float(self.times.mean()), self.runs)]

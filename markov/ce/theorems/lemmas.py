@@ -72,11 +72,15 @@ class LemmaBounds(Result):
         )
         notes = [note]
         if self.misprint is not None:
-            words = (
-                "The inequality (V.35) of Lemma 11d is checked for $w >= Q'$, as the paper uses it. For a smaller "
-                "$w$ it is false under constraints: {} is {}, below the printed bound {}."
+            notes.append(
+                say(
+                    "The inequality (V.35) of Lemma 11d is checked for $w >= Q'$, as the paper uses it. For a smaller "
+                    "$w$ it is false under constraints: {} is {}, below the printed bound {}.",
+                    self.misprint.quantity,
+                    self.misprint.value,
+                    self.misprint.lower,
+                )
             )
-            notes.append(say(words, self.misprint.quantity, self.misprint.value, self.misprint.lower))
         return [Table("The bounds of Lemmas 7 to 11", columns, rows, notes)]
 
     def to_dict(self) -> dict[str, Any]:
