@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.harness import TABLES, Case, Timing, measure, table_cases
+from trees.common.errors import TooLargeError
 
 HEADER = "| Work | Beside | Ours (s) | Peer (s) | Ratio | Peak GB |\n|---|---|---|---|---|---|"
 
@@ -40,7 +41,11 @@ def main(words: list[str]) -> int:
         print(f"### {title}\n\n{HEADER}")
         for key in keys:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                timing = pool.submit(measure, key).result()
+                try:
+                    timing = pool.submit(measure, key).result()
+                except TooLargeError as refusal:
+                    missed.append(f"Refused: {cases[key].name}: {refusal}")
+                    continue
             print(row(key, timing) + ("" if timing.agree else " ANSWERS DIFFER"), flush=True)
             agree &= timing.agree
             missed += misses(cases[key], timing)

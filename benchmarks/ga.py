@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,12 @@ LAM = Fraction(1, 2)
 PEER = "scipy.linalg.solve, n = 4,000"
 
 
-def fresh(length: int, size: int) -> GeneticAlgorithm:
-    """A rugged instance, with no operator left over from an earlier round."""
+def fresh(length: int, size: int, K: int = 2) -> GeneticAlgorithm:
+    """An NK landscape, with no operator left over from an earlier round."""
     for module in (crossover, layers, patterns, populations):
         for function in vars(module).values():
             getattr(function, "cache_clear", lambda: None)()
-    problem = NK(length, 2, seed=1)  # No two genotypes tie at L = 4, which keeps the check at huge beta short.
+    problem = NK(length, K, seed=1)  # No two genotypes tie at L = 4, which keeps the check at huge beta short.
     return GeneticAlgorithm(log_fitness=problem, population=size, crossover="one-point", crossover_rate="1/2")
 
 
@@ -67,11 +68,11 @@ def energies_and_verdict() -> Race:
     return Race(ours, lapack(4000), agree, warm_up=lambda: ours(3))
 
 
-def large_verdict(times_delta: Fraction) -> Race:
+def large_verdict(times_delta: Fraction, K: int) -> Race:
     """lambda is 1% above this multiple of Delta."""
 
     def ours(length: int = 5, size: int = 6) -> SuzukiVerdict:
-        ga = fresh(length, size)
+        ga = fresh(length, size, min(K, length - 1))
         verdict = check_suzuki(ga, max(ga.gaps) * times_delta * Fraction(101, 100))
         verdict.to_dict()
         return verdict
@@ -114,8 +115,11 @@ def leading() -> Race:
 CASES = [
     Case("GA, L = 4, M = 4: build and solve", "scipy.linalg.solve, n = 3,876", build_and_solve, 10),
     Case("GA, L = 4, M = 6: every W - W_min, and the verdict", PEER, energies_and_verdict, 60, 4),
-    Case("GA, L = 5, M = 6: the verdict above Suzuki's bound", PEER, lambda: large_verdict(Fraction(6, 5)), 300, 8),
-    Case("GA, L = 5, M = 6: the verdict above M*Delta", PEER, lambda: large_verdict(Fraction(6)), 300, 8),
+    *(
+        Case(f"GA, L = 5, M = 6, K = {K}: the verdict above {name}", PEER, partial(large_verdict, bound, K), 300, 8)
+        for K in (4, 2)
+        for name, bound in [("Suzuki's bound", Fraction(6, 5)), ("M*Delta", Fraction(6))]
+    ),
     Case("GA, L = 4, M = 5: the law at beta = 1", PEER, lambda: large_law(1), None, 8),
     Case("GA, L = 4, M = 5: the law at beta = 1000", PEER, lambda: large_law(1000), None, 8),
     Case("GA, L = 3, M = 6: lambda_profile", PEER, profile, None),
