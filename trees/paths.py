@@ -5,13 +5,12 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trees.coding import Code, Coding, Scale, encode, join
-from trees.common.containers.arrays import Indices, Mask
+from trees.common.containers.arrays import Indices, Mask, adjacency
 from trees.common.errors import InputError
 from trees.common.machine.limits import require_memory
 from trees.common.machine.progress import track
@@ -24,9 +23,6 @@ from trees.common.wording.values import Number
 from trees.graph import CostGraph, Costs, Names
 from trees.numbers.floats import Rounding
 from trees.numbers.scalars import Cost, as_cost, public
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _EDGES_FOR_THREADS = 50_000
 
@@ -167,7 +163,7 @@ def _fewest_steps(graph: CostGraph, rounding: Rounding, search: _Search, scale: 
         total, above = total + total[above], above[above]
     allowed = rounding.allowed(total[x] + radii + total[y], distance[y]) + 2 * np.spacing(distance[y])
     tight = distance[x] + costs.astype(float) - distance[y] <= allowed
-    links = _links(x[tight], y[tight], n)
+    links = adjacency(x[tight], y[tight], n)
     previous: Indices = csgraph.breadth_first_order(links, source)[1].clip(min=-1)
     previous[source] = source
     return previous
@@ -214,7 +210,7 @@ def reached(sources: Indices, targets: Indices, seeds: Mask) -> Mask:
     """The positions that a path along these edges reaches from `seeds`."""
     from scipy.sparse.csgraph import dijkstra
 
-    links = _links(sources, targets, len(seeds))
+    links = adjacency(sources, targets, len(seeds))
     return np.isfinite(dijkstra(links, indices=np.flatnonzero(seeds), min_only=True)) if seeds.any() else seeds
 
 
@@ -222,15 +218,9 @@ def strong_components(sources: Indices, targets: Indices, count: int) -> Indices
     """The number of each position's strongly connected component. No edge leads to a higher number."""
     from scipy.sparse.csgraph import connected_components
 
-    numbers: Indices = connected_components(_links(sources, targets, count), connection="strong")[1]
+    numbers: Indices = connected_components(adjacency(sources, targets, count), connection="strong")[1]
     assert (numbers[sources] >= numbers[targets]).all(), "scipy numbers the components as its search completes them"
     return numbers
-
-
-def _links(sources: Indices, targets: Indices, count: int) -> "csr_array":
-    from scipy.sparse import csr_array
-
-    return csr_array((np.ones(len(sources)), (sources.astype(np.int32), targets.astype(np.int32))), (count, count))
 
 
 def _without_remainders(graph: CostGraph) -> CostGraph:

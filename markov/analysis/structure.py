@@ -6,16 +6,12 @@ of its cycles.
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from markov.elimination.storage import Matrix, Sparse
-from trees.common.containers.arrays import Indices, Mask
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from trees.common.containers.arrays import Indices, Mask, adjacency
 
 _BATCH = 64
 
@@ -76,7 +72,7 @@ class Structure:
             return np.zeros(self.size, dtype=np.int64)
         from scipy.sparse.csgraph import connected_components
 
-        _, labels = connected_components(_graph(*self.edges, self.size), connection="strong")
+        _, labels = connected_components(adjacency(*self.edges, self.size), connection="strong")
         firsts = np.unique(labels, return_index=True)[1]
         return np.asarray(np.argsort(np.argsort(firsts))[labels])
 
@@ -137,14 +133,8 @@ def _spread_dense(pattern: NDArray[np.float64 | np.bool_], seeds: Mask, free: Ma
     return seen
 
 
-def _graph(sources: Indices, targets: Indices, size: int) -> "csr_array":
-    from scipy.sparse import csr_array
-
-    return csr_array((np.ones(len(sources)), (sources.astype(np.int32), targets.astype(np.int32))), (size, size))
-
-
 def _distances(sources: Indices, targets: Indices, seeds: Indices, size: int) -> NDArray[np.float64]:
     """The fewest moves from any seed to each state; inf where there is no path."""
     from scipy.sparse.csgraph import dijkstra
 
-    return np.asarray(dijkstra(_graph(sources, targets, size), indices=seeds, min_only=True))
+    return np.asarray(dijkstra(adjacency(sources, targets, size), indices=seeds, min_only=True))

@@ -13,8 +13,7 @@ from markov.elimination.accuracy import conversion_notes
 from markov.elimination.storage import Matrix, Sparse, compact, data_of, dense, entries, in_floats, row_sums
 from markov.inputs.entries import EPSILON
 from markov.inputs.matrices import Intake, entry_name
-from markov.inputs.printed import Digits
-from markov.inputs.stochastic import PRINTED_NOTE, ROUNDED_NOTE, Checked, require_finite, rounding
+from markov.inputs.stochastic import PRINTED_NOTE, ROUNDED_NOTE, Checked, printed_digits, require_finite, rounding
 from trees.common.containers.arrays import Floats, Mask
 from trees.common.errors import InputError
 from trees.common.wording.text import for_reading, quote
@@ -40,7 +39,7 @@ def checked_rates(intake: Intake, loops: bool = False) -> Checked:
     if outflows.positive().any() and (wrong := _unbalanced(intake, rates, outflows)).any():
         if not _is_rounded(intake, rates, outflows):
             raise _refusal(intake, rates, outflows, int(wrong.argmax()))
-        printed, unit = True, 0.0 if printed else 5 * 10.0 ** -_digits(intake).most
+        printed, unit = True, 0.0 if printed else 5 * 10.0 ** -printed_digits(intake).most
     notes: tuple[str, ...] = (ROUNDED_NOTE,) if unit else (PRINTED_NOTE,) if printed else ()
     if printed or intake.converted:
         rates, notes = in_floats(rates), (*notes, *conversion_notes(count))
@@ -71,17 +70,12 @@ def _unbalanced(intake: Intake, rates: Matrix, outflows: Array) -> Mask:
     return rates.domain.differ(row_sums(rates), outflows, rounding(intake.epsilon, len(outflows)))
 
 
-def _digits(intake: Intake) -> Digits:
-    rows, _, values = entries(intake.matrix)
-    return Digits(np.minimum(Wide.of(values).to_floats(), 1e300), rows, intake.digits)
-
-
 def _is_rounded(intake: Intake, rates: Matrix, outflows: Array) -> bool:
     """Whether printing the numbers explains all that the rows miss."""
     if rates.domain.exact and not (rates.domain is RATIONALS and intake.digits):
         return False
     sums, stated = Wide.of(row_sums(rates)), Wide.of(outflows)
-    slack = sums * rounding(intake.epsilon, len(sums)) + 0.999 * _digits(intake).rate_slack(len(sums))
+    slack = sums * rounding(intake.epsilon, len(sums)) + 0.999 * printed_digits(intake).rate_slack(len(sums))
     return bool((at_most(difference(sums, stated), slack) & (sums.positive() == stated.positive())).all())
 
 

@@ -68,7 +68,8 @@ def checked(intake: Intake, normalize: bool, tolerance: float = ROUNDING) -> Che
     return Checked(matrix, notes, unit)
 
 
-def _digits(intake: Intake) -> Digits:
+def printed_digits(intake: Intake) -> Digits:
+    """What the digits of the entries say about their rounding."""
     rows, _, values = entries(intake.matrix)
     return Digits(np.minimum(Wide.of(values).to_floats(), 1e300), rows, intake.digits)
 
@@ -79,7 +80,7 @@ def _is_printed(intake: Intake, sums: Array, normalize: bool) -> bool:
         return False
     if intake.below_zero is not None or not (normalize or are_one(sums, 0.0).all()):
         return True
-    return intake.digits >= FEWEST_DIGITS and _digits(intake).are_rounded()
+    return intake.digits >= FEWEST_DIGITS and printed_digits(intake).are_rounded()
 
 
 def _allowance(intake: Intake, misses: Floats, tolerance: float) -> tuple[Floats, float, float]:
@@ -91,7 +92,7 @@ def _allowance(intake: Intake, misses: Floats, tolerance: float) -> tuple[Floats
     missed = bool((misses > arithmetic).any())
     if not (missed or intake.digits or intake.below_zero is not None):
         return allowed, arithmetic, unit
-    digits = _digits(intake)
+    digits = printed_digits(intake)
     slack = 0.999 * digits.slack(count)  # All of it would need every entry to have been halfway between two decimals.
     if digits.most > FEWEST_DIGITS and digits.are_float32():
         arithmetic = max(arithmetic, rounding(_FLOAT32, terms))

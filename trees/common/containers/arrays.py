@@ -1,10 +1,13 @@
 """The kinds of array that every package passes around."""
 
 from collections.abc import Sequence
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Indices: TypeAlias = NDArray[np.integer]
 Floats: TypeAlias = NDArray[np.float64]
@@ -24,3 +27,10 @@ def read_only(array: NDArray[Entry]) -> NDArray[Entry]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def adjacency(sources: Indices, targets: Indices, size: int) -> "csr_array":
+    """The graph with these edges, for scipy's csgraph, whose older releases take only 32-bit indices."""
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(sources)), (sources.astype(np.int32), targets.astype(np.int32))), (size, size))
