@@ -32,6 +32,7 @@ class _Companion(Schema):
     moves: int | None = None
     labels: dict[str, list[Any]] = Field(default_factory=dict)
     exact: dict[str, str] = Field(default_factory=dict)
+    ground: str | None = None
 
 
 def companion_path(path: Path) -> Path:
@@ -48,7 +49,7 @@ def require_finished(path: Path) -> None:
 
 
 def with_companion(entries: Entries, path: Path) -> Entries:
-    """The `entries` of the file `path`, with the names, labels and exact values that its companion holds, if any."""
+    """The `entries` of the file `path`, with what its companion holds, if it has one."""
     companion = companion_path(path)
     if not companion.exists():
         return entries
@@ -61,14 +62,15 @@ def with_companion(entries: Entries, path: Path) -> Entries:
         if strangers or found.moves not in (None, checksum(entries.rows, entries.columns)):
             cause = f"has no state {quote(strangers[0])}" if strangers else "has other moves than it had"
             raise InputError(f"the file {cause}, so this companion is out of date: delete it, or save the chain again")
-        entries = replace(entries, labels={**entries.labels, **labels}, is_ours=True).with_exact(found.exact)
+        entries = replace(entries, labels={**entries.labels, **labels}, ground=found.ground, is_ours=True)
+        entries = entries.with_exact(found.exact)
         if not found.states:
             return entries
         return entries.renamed(States.named(map(names.from_json, found.states), len(entries.states)))
 
 
 def checksum(rows: ArrayLike, columns: ArrayLike) -> int:
-    """It ties names that are given by position to the moves, so that they are never put on another chain."""
+    """It ties a companion to the moves, so that its names or its ground are never put on another chain."""
     return zlib.crc32(np.array([rows, columns], dtype="<i8").tobytes())
 
 
@@ -77,12 +79,14 @@ def companion_text(
     exact: Mapping[str, str] | None = None,
     states: Sequence[State] = (),
     moves: int | None = None,
+    ground: str | None = None,
 ) -> str | None:
     """The companion, or None if it would hold nothing."""
     fields = {
         "states": [names.to_json(state) for state in states],
         "labels": {name: [names.to_json(state) for state in members] for name, members in labels.items()},
         "exact": exact,
+        "ground": ground,
     }
     held = {key: value for key, value in fields.items() if value}
     return json.dumps({"format": FORMAT, "moves": moves, **held}) + "\n" if held else None

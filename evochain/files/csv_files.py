@@ -6,8 +6,9 @@ from decimal import Decimal
 from pathlib import Path
 
 from evochain.files import names
-from evochain.files.companion import companion_path, companion_text, with_companion
+from evochain.files.companion import checksum, companion_path, companion_text, with_companion
 from evochain.files.delimited import Sheet, heading, read_sheet
+from evochain.files.families import ground_text
 from evochain.files.interpretation import Model, Reading, from_entries
 from evochain.files.layouts import RESERVED, matrix_entries
 from evochain.files.numerals import FLOAT, read_float
@@ -21,6 +22,7 @@ from evochain.files.writing import (
     numeric_moves,
     with_every_state,
 )
+from markov import RareChain, RareRates
 from markov.continuous import AnyChain
 from markov.elimination.storage import Sparse
 from trees.common.errors import InputError
@@ -47,19 +49,27 @@ def read(path: Path, reading: Reading) -> Model | SavedResult:
 
 
 def write(thing: Result, saving: Saving) -> Files:
-    """The file, and the companion that holds a chain's labels."""
+    """The file, and the companion that holds a chain's labels or a family's ground."""
     if isinstance(thing, AnyChain):
         labels = {name: [thing.states[x] for x in members] for name, members in label_positions(thing).items()}
         return {saving.path: _chain_csv(thing), companion_path(saving.path): companion_text(labels)}
     if is_listed(thing):
-        headings, moves = family_moves(thing)
-        shown = names.to_cells(thing.states, RESERVED)
-        rows = [(shown[x], shown[y], *texts) for x, y, texts in moves]
-        return {saving.path: csv_rows([("from", "to", *headings), *rows])}
+        return _family_files(thing, saving.path)
     tables = thing.tables()
     if not 0 <= saving.table < len(tables):
         raise InputError(f"there is no table {quote(saving.table)}: the result has {len(tables)}, counted from 0")
     return {saving.path: table_csv(tables[saving.table])}
+
+
+def _family_files(family: RareChain | RareRates, path: Path) -> Files:
+    headings, moves = family_moves(family)
+    shown = names.to_cells(family.states, RESERVED)
+    rows = [(shown[x], shown[y], *texts) for x, y, texts in moves]
+    places = checksum([move[0] for move in moves], [move[1] for move in moves])
+    return {
+        path: csv_rows([("from", "to", *headings), *rows]),
+        companion_path(path): companion_text({}, moves=places, ground=ground_text(family)),
+    }
 
 
 def _chain_csv(chain: AnyChain) -> str:

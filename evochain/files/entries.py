@@ -49,6 +49,8 @@ class Entries:
     prefactors: Column | None = None
     rate_prefactors: bool = False
     """Whether the prefactors are those of rates in continuous time."""
+    ground: str | None = None
+    """The height of a family's stable states, such as the least energy under Metropolis' rule, unless it is 0."""
     labels: Mapping[str, Sequence[State]] = field(default_factory=dict)
     additive: bool = False
     """Whether the format adds up entries that stand at one place."""

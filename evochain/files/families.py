@@ -15,11 +15,12 @@ from trees.common.errors import InputError
 from trees.common.showing.states import State, StateMap
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
+from trees.common.wording.text import in_full, quote
 from trees.common.wording.values import Value
 from trees.graph import CostGraph, Costs, inner
 from trees.numbers.floats import is_printed_float
 from trees.numbers.numerals import parse_rational
-from trees.numbers.scalars import public
+from trees.numbers.scalars import as_cost, public
 
 if TYPE_CHECKING:
     import sympy
@@ -88,9 +89,24 @@ def cost_family(entries: Entries) -> RareChain | RareRates:
     """The family of a file of costs, with or without a column of prefactors."""
     costs = _exact_or_floats(entries, entries.values, read_cost)
     if entries.prefactors is None:
-        return CostsOnly(costs, states=entries.states)
+        return _at_ground(CostsOnly(costs, states=entries.states), entries)
     kind = RareRates if entries.rate_prefactors else RareChain
-    return kind(costs, _exact_or_floats(entries, entries.prefactors, read_number), entries.states)
+    prefactors = _exact_or_floats(entries, entries.prefactors, read_number)
+    return _at_ground(kind(costs, prefactors, entries.states), entries)
+
+
+def _at_ground(family: RareChain | RareRates, entries: Entries) -> RareChain | RareRates:
+    if entries.ground is not None:
+        ground = as_cost(entries.ground, "the ground")
+        if isinstance(ground, float):
+            raise InputError(f"the ground must be a finite, exact number, not {quote(entries.ground)}")
+        family._ground = ground
+    return family
+
+
+def ground_text(family: RareChain | RareRates) -> str | None:
+    """The height from which the family counts its heights, and which its moves do not tell; None for 0."""
+    return None if family._ground == 0 else in_full(public(family._ground))
 
 
 def _exact_or_floats(
@@ -110,7 +126,8 @@ def _read_float(text: str) -> Value:
 def formula_family(entries: Entries, kind: type[RareChain | RareRates] = RareChain) -> RareChain | RareRates:
     """The family of a stochastic matrix, or of rates, in eps = exp(-beta)."""
     eps, beta = _symbols()
-    return kind.from_sympy(entries.by_edge(entries.values, read_formula), eps, entries.states, beta=beta)
+    formulas = entries.by_edge(entries.values, read_formula)
+    return _at_ground(kind.from_sympy(formulas, eps, entries.states, beta=beta), entries)
 
 
 def _symbols() -> tuple[sympy.Symbol, sympy.Symbol]:

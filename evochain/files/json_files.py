@@ -6,7 +6,6 @@ import json
 import math
 import numbers
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
@@ -16,6 +15,7 @@ from pydantic import Field
 
 from evochain.files import names
 from evochain.files.entries import Column, Entries, Meaning
+from evochain.files.families import ground_text
 from evochain.files.interpretation import Model, Reading, from_entries
 from evochain.files.numerals import FLOAT, float_text, read_float
 from evochain.files.saved import SavedResult
@@ -60,6 +60,7 @@ class _FamilyDocument(Schema):
     states: list[Any]
     values: Literal["probability", "rate", "cost", "cost, prefactor", "cost, rate prefactor"]
     moves: list[Annotated[tuple[_Position, _Position, list[str]], Field(strict=False)]]
+    ground: str | None = None
 
 
 class _Table(Schema):
@@ -108,9 +109,17 @@ def _family(document: _FamilyDocument, reading: Reading) -> Model:
     values, *prefactors = (Column.of(move[2][k] for move in document.moves) for k in range(width))
     meanings: dict[str, Meaning] = {"probability": "probabilities", "rate": "rates"}
     states, rows, columns = _places(document.states, document.moves)
-    found = Entries(states, rows, columns, values, None, meanings.get(document.values, "costs"))
-    of_rates = document.values.endswith("rate prefactor")
-    return from_entries(replace(found, prefactors=next(iter(prefactors), None), rate_prefactors=of_rates), reading)
+    entries = Entries(
+        states,
+        rows,
+        columns,
+        values,
+        meaning=meanings.get(document.values, "costs"),
+        prefactors=prefactors[0] if prefactors else None,
+        rate_prefactors=document.values == "cost, rate prefactor",
+        ground=document.ground,
+    )
+    return from_entries(entries, reading)
 
 
 def _chain(document: _ChainDocument, reading: Reading) -> AnyChain:
@@ -123,13 +132,8 @@ def _chain(document: _ChainDocument, reading: Reading) -> AnyChain:
     found = Entries(states, rows, columns, Column.of(map(_text, values)), None, meaning, labels=labels)
     if any(isinstance(value, dict) and "formula" in value for value in values):
         found.refuse_repeats()
-        intake = read_entries(
-            states,
-            rows,
-            columns,
-            [_from_json(value) for value in values],
-            "rates" if meaning == "rates" else "probabilities",
-        )
+        noun: Literal["rates", "probabilities"] = "rates" if meaning == "rates" else "probabilities"
+        intake = read_entries(states, rows, columns, [_from_json(value) for value in values], noun)
         matrix, _, _ = checked_rates(intake) if meaning == "rates" else checked(intake, reading.normalize)
         return kind.from_stored(matrix, states, labels, document.notes)
     chain = from_entries(found, reading)
@@ -177,9 +181,10 @@ def write(thing: Result, saving: Saving) -> Files:
         )
     elif is_listed(thing):
         headings, moves = family_moves(thing)
-        text = _dump(
-            kind="family", states=list(map(names.to_json, thing.states)), values=", ".join(headings), moves=moves
-        )
+        fields: dict[str, Json] = {"states": list(map(names.to_json, thing.states)), "values": ", ".join(headings)}
+        if ground := ground_text(thing):
+            fields["ground"] = ground
+        text = _dump(kind="family", **fields, moves=moves)
     else:
         text = result_json(thing)
     return {saving.path: text}
