@@ -93,7 +93,8 @@ class Lumped(Entries):
         summed: dict[tuple[State, State], sympy.Expr] = {}
         for (x, y), formula in formulas.items():
             source, target = self._block[position(x)], self._block[position(y)]
-            if self._speakers[source] == position(x):
+            idle = self._whole.continuous and source == target  # A rate within a block changes nothing.
+            if self._speakers[source] == position(x) and not idle:
                 move = self.states[source], self.states[target]
                 summed[move] = summed.get(move, 0) + formula
         return summed

@@ -127,6 +127,13 @@ def test_families_of_rates():
         RareRates.from_sympy([[1 - eps, eps], [1, 0]])
 
 
+def test_lumped_rates_keep_no_move_within_a_block():
+    rates = {(0, 1): eps, (1, 0): eps, (0, 2): eps**2, (1, 2): eps**2, (2, 0): 1, (2, 1): 1}
+    formulas = RareRates.from_sympy(rates).lumped([{0, 1}, {2}]).formulas
+    assert formulas == {(0, 1): eps**2, (1, 0): 2}
+    assert RareRates.from_sympy(formulas).at(eps="1/10").rate(0, 1) == Fraction(1, 100)
+
+
 def test_a_landscape_on_a_grid():
     grid = RareChain.metropolis(np.array([[1, 4], [3, 0]]), nx.grid_2d_graph(2, 2))
     assert grid.gate({(0, 0)}, {(1, 1)}).states == ((1, 0),)
