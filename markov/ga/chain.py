@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import html
 import math
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -26,14 +25,12 @@ from markov.ga.laws import on_states, random_start
 from markov.ga.operators import Rates
 from markov.ga.populations import multiset_count
 from markov.ga.scheme import Scheme
+from markov.inputs.selection import Labels
 from markov.rare.decay import Decay
 from markov.results.law import Law
-from trees.common.containers.arrays import Mask
-from trees.common.containers.frozen import Frozen
 from trees.common.errors import AccuracyError, InputError, TooLargeError
 from trees.common.machine.limits import memory_budget, require_memory
 from trees.common.machine.progress import track
-from trees.common.showing.states import State
 from trees.common.showing.tables import paragraph
 from trees.common.wording.sentences import Remedy, say
 from trees.common.wording.text import is_sympy
@@ -160,15 +157,8 @@ class GeneticChain(Chain):
         return GeneticChain(self._scheme, self._formulas, self._ordered, exact=False)
 
     @cached_property
-    def labels(self) -> Mapping[str, frozenset[State]]:  # type: ignore[override]
-        masks = {"U": self._space.is_uniform, "optimum": self._holds_optimum}
-        chosen = {name: mask[self._space.multiset_of] if self._ordered else mask for name, mask in masks.items()}
-        return Frozen((name, self._names(np.flatnonzero(mask))) for name, mask in chosen.items())
-
-    @cached_property
-    def _holds_optimum(self) -> Mask:
-        levels = self._scheme.landscape.levels
-        return np.asarray((levels == levels.max())[self._space.members].any(axis=1))
+    def labels(self) -> Labels:  # type: ignore[override]
+        return self._scheme.labels(self._ordered)
 
     @cached_property
     def _rates(self) -> Rates:
@@ -279,12 +269,12 @@ class GeneticChain(Chain):
         >>> GeneticAlgorithm(fitness={"0": 1, "1": 2}, population=2).chain(mu="1/10", beta=1).time_to_optimum()
         Fraction(25, 17)
         """
-        space, inner = self._space, np.flatnonzero(~self._holds_optimum)
+        space, inner = self._space, np.flatnonzero(~self._scheme.holds_optimum)
         if not len(inner):
             return Fraction(0) if self._exact else 0.0
         Q = self._on_multisets
         if not self._scheme.is_positive:
-            optimal = {space.states[x] for x in np.flatnonzero(self._holds_optimum)}
+            optimal = {space.states[x] for x in np.flatnonzero(self._scheme.holds_optimum)}
             if math.inf in Chain.from_stored(Q, space.states).hitting_times(optimal).values():
                 return math.inf
         times = solve(Q, inner, self._rates.domain.ones(len(inner)))

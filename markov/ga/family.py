@@ -76,7 +76,7 @@ class RareMutation(RareChain):
 
     @cached_property
     def labels(self) -> Labels:
-        return self.at(1).labels
+        return self._scheme.labels(self._ordered)
 
     def needed_formulas(self) -> NoReturn:
         self._expansion()

@@ -63,7 +63,7 @@ class Landscape:
         if any(map(is_sympy, keys)):
             keys = list(map(cmp_to_key(_compare), keys))
         order = sorted(range(len(keys)), key=keys.__getitem__)
-        levels = np.zeros(len(keys), dtype=np.int16)
+        levels = np.zeros(len(keys), dtype=np.int32)
         levels[order[1:]] = np.cumsum([keys[i] != keys[j] for i, j in pairwise(order)])
         return levels
 

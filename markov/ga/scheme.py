@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import dropwhile, pairwise
+from itertools import compress, dropwhile, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +15,9 @@ from markov.ga.operators import Elitism, Operator, Rates, Replacement, Setting
 from markov.ga.operators.base import FREE, Cost
 from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Populations, populations, require_fit
-from trees.common.containers.arrays import Indices
+from markov.inputs.selection import Labels
+from trees.common.containers.arrays import Indices, Mask
+from trees.common.containers.frozen import Frozen
 from trees.common.errors import AccuracyError
 from trees.logsum import Exact
 from trees.numbers.floats import Rounding
@@ -84,6 +86,19 @@ class Scheme:
         """True if every entry of Q is surely positive: mutation leads anywhere, and nothing later rules it out."""
         from_mutation = list(dropwhile(lambda stage: not stage.uses_mu, self.stages))
         return bool(from_mutation) and all(stage.is_onto(self.setting) for stage in from_mutation)
+
+    @cached_property
+    def holds_optimum(self) -> Mask:
+        """Which populations hold a fittest genotype."""
+        levels = self.landscape.levels
+        return np.asarray((levels == levels.max())[self.space.members].any(axis=1))
+
+    def labels(self, ordered: bool) -> Labels:
+        """The uniform populations as "U", and those that hold an optimum as "optimum"."""
+        space = self.space
+        states, multiset = (space.ordered_states, space.multiset_of) if ordered else (space.states, slice(None))
+        masks = {"U": space.is_uniform, "optimum": self.holds_optimum}
+        return Frozen((name, frozenset(compress(states, mask[multiset]))) for name, mask in masks.items())
 
     def without_mutation(self) -> "Scheme":
         """The scheme at mu = 0, where the entries of mutation would be zeros that its pattern does not know of."""

@@ -236,3 +236,15 @@ def test_the_float_way_answers_what_the_exact_way_refuses():
 def test_the_size_is_known_beforehand(length, size):
     patterns = GeneticAlgorithm(OneMax(length), population=size).scheme.patterns
     assert edge_count(length, size) == sum(len(pattern.indices) for pattern in patterns)
+
+
+def test_every_value_of_the_longest_table_has_its_own_level():
+    ga = GeneticAlgorithm(lambda bits: int(bits, 2), length=16, population=1, selection="tournament")
+    assert (ga.optima, ga.levels) == (("1" * 16,), tuple(range(2**16)))
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_family_has_its_labels_where_no_chain_fits_the_floats(ordered):
+    family = GeneticAlgorithm(OneMax(1), population=2).family(10**30, ordered=ordered)
+    assert family.labels == {"U": {("0", "0"), ("1", "1")}, "optimum": {x for x in family.states if "1" in x}}
+    assert family.hitting_times("optimum")["0", "0"].v == -(10**30)
