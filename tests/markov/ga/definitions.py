@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import defaultdict
 from fractions import Fraction
+from functools import partial
 
 from flint import fmpq, fmpq_mat
 from hypothesis import strategies as st
@@ -44,6 +45,11 @@ def distance(x, y):
     return sum(a != b for a, b in zip("".join(x), "".join(y), strict=True))
 
 
+def mutated(x, sequences, mu):
+    bits = len("".join(x))
+    return {y: mu ** distance(x, y) * (1 - mu) ** (bits - distance(x, y)) for y in sequences}
+
+
 def crossed(x, masks, rate):
     """Shuffle the places, pair neighbours, and put each child in its parent's place."""
     outcomes = defaultdict(Fraction)
@@ -67,7 +73,7 @@ def ordered_matrix(weights, size, mu, crossover, rate, order):
     length = len(next(iter(weights)))
     states, masks = list(itertools.product(strings(length), repeat=size)), masks_of(crossover, length)
     rows = {
-        "mutation": lambda x: {y: mu ** distance(x, y) * (1 - mu) ** (length * size - distance(x, y)) for y in states},
+        "mutation": lambda x: mutated(x, states, mu),
         "crossover": lambda x: crossed(x, masks, rate),
         "selection": lambda x: selected(x, weights),
     }
@@ -77,6 +83,46 @@ def ordered_matrix(weights, size, mu, crossover, rate, order):
     ]
     pairs, entries = itertools.product(states, states), (factors[0] * factors[1] * factors[2]).entries()
     return {pair: Fraction(int(p.p), int(p.q)) for pair, p in zip(pairs, entries, strict=True)}
+
+
+def listed_matrix(length, size, draws, replace, masks, rate, order, mu, ordered=False):
+    """{(x, y): probability}, by listing every sequence that each step can give.
+
+    `draws(x)` lists (individual, chance) for one draw from x. `replace(x, y)`, if given, lists (population, chance)
+    after the parents x have had the offspring y.
+    """
+    sequences = list(itertools.product(strings(length), repeat=size))
+    as_state = tuple if ordered else lambda y: tuple(sorted(y))
+
+    def drawn(x):
+        share = defaultdict(int)
+        for a, p in draws(x):
+            share[a] += p
+        return [(y, math.prod(share[a] for a in y)) for y in itertools.product(share, repeat=size)]
+
+    def after(law, step):
+        following = defaultdict(int)
+        for y, p in law.items():
+            for z, q in step(y):
+                following[as_state(z)] += p * q
+        return following
+
+    states = sorted(set(map(as_state, sequences)))
+    operators = {
+        "mutation": lambda x: mutated(x, sequences, mu).items(),
+        "crossover": lambda x: crossed(x, masks, rate).items(),
+        "selection": drawn,
+    }
+    rows = [{x: after({x: 1}, operators[name]) for x in states} for name in order.split("-")]
+    Q = {}
+    for x in states:
+        law = {x: 1}
+        for row in rows:
+            law = after(law, lambda y, row=row: row[y].items())
+        if replace:
+            law = after(law, partial(replace, x))
+        Q |= {(x, y): p for y, p in law.items() if p}
+    return Q
 
 
 def simulate(x, weights, mu, crossover, rate, order, rng):

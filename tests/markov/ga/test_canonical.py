@@ -3,8 +3,8 @@
 import itertools
 import math
 import pickle
-from collections import defaultdict
 from fractions import Fraction
+from functools import partial
 
 import pytest
 import sympy
@@ -12,7 +12,7 @@ import sympy
 from markov import Chain
 from markov.ga import GeneticAlgorithm, LeadingOnes, OneMax, Ranking, Tournament, Truncation
 from markov.rare import RareChain
-from tests.markov.ga.definitions import ORDERS, crossed, distance, masks_of, strings
+from tests.markov.ga.definitions import ORDERS, listed_matrix, masks_of, strings
 from tests.reference import assert_close, cases
 from trees.common.errors import TooLargeError
 
@@ -48,42 +48,9 @@ def elitist(x, y, f):
 
 
 def brute_force(f, size, selection, elitism, crossover, order, mu, ordered=False):
-    """{(x, y): probability}, by listing every sequence that each step can give."""
-    length = len(next(iter(f)))
-    sequences = list(itertools.product(strings(length), repeat=size))
-    state = tuple if ordered else lambda y: tuple(sorted(y))
-
-    def selected(x):
-        share = defaultdict(int)
-        for a, p in draws(selection, x, f):
-            share[a] += p
-        return [(y, math.prod(share[a] for a in y)) for y in itertools.product(share, repeat=size)]
-
-    def mutated(x):
-        return [(y, mu ** distance(x, y) * (1 - mu) ** (length * size - distance(x, y))) for y in sequences]
-
-    def paired(x):
-        return crossed(x, masks_of(crossover, length), RATE).items()
-
-    def after(law, step):
-        following = defaultdict(int)
-        for y, p in law.items():
-            for z, q in step(y):
-                following[state(z)] += p * q
-        return following
-
-    states = sorted(set(map(state, sequences)))
-    operators = {"mutation": mutated, "crossover": paired, "selection": selected}
-    rows = [{x: after({x: 1}, operators[name]) for x in states} for name in order.split("-")]
-    Q = {}
-    for x in states:
-        law = {x: 1}
-        for row in rows:
-            law = after(law, lambda y, row=row: row[y].items())
-        if elitism:
-            law = after(law, lambda y, x=x: elitist(x, y, f))
-        Q |= {(x, y): p for y, p in law.items() if p}
-    return Q
+    length, replace = len(next(iter(f))), partial(elitist, f=f) if elitism else None
+    masks = masks_of(crossover, length)
+    return listed_matrix(length, size, partial(draws, selection, f=f), replace, masks, RATE, order, mu, ordered)
 
 
 def make(f, size, selection, elitism, crossover, order):

@@ -5,6 +5,7 @@ import math
 import pickle
 from collections import defaultdict
 from fractions import Fraction
+from functools import partial
 
 import networkx
 import numpy as np
@@ -16,7 +17,7 @@ from markov.domains import RATIONALS, WIDE, Wide
 from markov.ga import GeneticAlgorithm, OneMax, Proportional, Selection
 from markov.ga.operators import Mutation, Operator, Replacement
 from markov.rare import RareChain
-from tests.markov.ga.definitions import ORDERS, crossed, distance, masks_of, strings
+from tests.markov.ga.definitions import ORDERS, listed_matrix, masks_of, strings
 from tests.reference import assert_close
 from trees.common.errors import InputError
 
@@ -122,37 +123,9 @@ def make(selection, replacement, f, size, order):
 
 
 def brute_force(selection, replacement, f, size, order, mu, weight):
-    """{(x, y): probability} on multisets, by listing every sequence that each step can give."""
-    sequences = list(itertools.product(strings(2), repeat=size))
-
-    def selected(x):
-        share = defaultdict(int)
-        for a, p in selection.draws(x, f, weight):
-            share[a] += p
-        return [(y, math.prod(share[a] for a in y)) for y in itertools.product(share, repeat=size)]
-
-    steps = {
-        "mutation": lambda x: [(y, mu ** distance(x, y) * (1 - mu) ** (2 * size - distance(x, y))) for y in sequences],
-        "crossover": lambda x: crossed(x, masks_of("one-point", 2), RATE).items(),
-        "selection": selected,
-    }
-
-    def after(law, step):
-        following = defaultdict(int)
-        for y, p in law.items():
-            for z, q in step(y):
-                following[tuple(sorted(z))] += p * q
-        return following
-
-    Q = {}
-    for x in itertools.combinations_with_replacement(strings(2), size):
-        law = {x: 1}
-        for name in order.split("-"):
-            law = after(law, steps[name])
-        if replacement:
-            law = after(law, lambda y, x=x: replacement.outcomes(x, y, f))
-        Q |= {(x, y): p for y, p in law.items()}
-    return Q
+    draws = partial(selection.draws, f=f, weight=weight)
+    replace = partial(replacement.outcomes, f=f) if replacement else None
+    return listed_matrix(2, size, draws, replace, masks_of("one-point", 2), RATE, order, mu)
 
 
 def powers_of(f, beta):
