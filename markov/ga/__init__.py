@@ -1,8 +1,8 @@
 """Genetic algorithms on bit strings as Markov chains (Suzuki 2010).
 
 `operators` defines mutation, crossover, selection and elitism, `scheme` strings them into a generation, and
-`algorithm` is the way in. `chain` and `excursions` give the chain at one beta; `family`, `layers` and `reduction`
-give the costs and energies as beta grows.
+`algorithm` is the way in. `rates`, `chain` and `excursions` give the chain at one beta; `family`, `layers`, `search`
+and `reduction` give the costs and energies as beta grows.
 """
 
 from markov.ga.algorithm import GeneticAlgorithm

@@ -13,14 +13,14 @@ from typing import TypedDict
 import numpy as np
 
 from markov.domains import RATIONALS
-from markov.ga.chain import GeneticChain, RateFormulas, read_pressure
+from markov.ga.chain import GeneticChain
 from markov.ga.family import GeneticFamily, MutationFamily
 from markov.ga.fitness import Fitness, FitnessSource, Given
 from markov.ga.laws import PopulationLaw, diversity, mean_fitness, on_states, random_start
 from markov.ga.operators import Crossover, Elitism, Mutation, Operator, Proportional, Replacement, Selection
-from markov.ga.operators.crossover import Loci, read_crossover
-from markov.ga.operators.names import has_name, read_selection
+from markov.ga.operators.names import Loci, has_name, read_crossover, read_selection
 from markov.ga.populations import genotypes, multiset_count, require_description, state_count_text, uniform_state
+from markov.ga.rates import RateFormulas, read_pressure
 from markov.ga.reduction import LayerCache
 from markov.ga.scheme import ORDERS, Scheme
 from markov.results.law import Law

@@ -33,7 +33,7 @@ _EDGE_SECONDS = 3e-8
 _WITHOUT_ALL_COSTS = "Single costs, energies() and their trees do without them."
 
 
-class Costs(CostGraph, Mapping[tuple[State, State], Value]):
+class GenerationCosts(CostGraph, Mapping[tuple[State, State], Value]):
     """`costs[x, y]` is V(x -> y), the cheapest way through one generation; inf if there is none.
 
     It is a `CostGraph` too, so `trees` and `potentials` read all the costs at once, and before they are rounded.

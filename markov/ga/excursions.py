@@ -20,7 +20,7 @@ import numpy as np
 from markov.domains import WIDE, Wide
 from markov.elimination import stationary_vector
 from markov.elimination.storage import complement
-from markov.ga.generation import Generation, on_both_cores
+from markov.ga.generation import Generation, in_threads
 from markov.ga.populations import Populations
 from trees.common.containers.arrays import Floats, Indices
 from trees.common.machine.progress import progress
@@ -37,7 +37,7 @@ _SETTLED_SKIP_GAIN = 1e-3
 _ROUNDING = 2.0**-46
 _CHECK_EVERY = 4
 _COLUMNS = 8
-"""So many columns of N are summed together, which keeps the arrays small and both cores busy."""
+"""So many columns of N are summed together, which keeps the arrays small and the threads busy."""
 
 _DRIFT_STEPS = 30
 """Drift takes about M generations for each factor of e, so excursions often need this many times M + 2."""
@@ -70,7 +70,7 @@ def stationary_by_excursions(generation: Generation, uniform: Indices, most_step
         sums = [_Sums(generation, uniform, uniform[k : k + _COLUMNS]) for k in range(0, len(uniform), _COLUMNS)]
         for step in range(1, most_steps + 1):  # The threads get one generation at a time, so that Ctrl-C waits little.
             extend = partial(_Sums.extend, check=step % _CHECK_EVERY == 0)
-            on_both_cores(extend, [part for part in sums if not part.converged], "Summing excursions")
+            in_threads(extend, [part for part in sums if not part.converged], "Summing excursions")
             if all(part.converged for part in sums):
                 N = WIDE.concatenate([part.visits for part in sums], axis=1)
                 law = (N * stationary_vector(N[uniform].T.copy())).sum(axis=1)

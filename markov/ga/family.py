@@ -16,11 +16,12 @@ import numpy as np
 from markov.domains import RATIONALS, Array, Wide, concatenate, into_field
 from markov.domains.balls import enclose
 from markov.elimination.storage import Sparse
-from markov.ga.chain import MOST_EXACT_BITS, MOST_EXACT_STATES, GeneticChain, RateFormulas, read_pressure
-from markov.ga.costs import Costs
+from markov.ga.chain import MOST_EXACT_BITS, MOST_EXACT_STATES, GeneticChain
+from markov.ga.costs import GenerationCosts
 from markov.ga.layers import Layers, node_names, stack
 from markov.ga.operators import Rates
 from markov.ga.populations import genotypes, population_states, require_ordered_fit, uniform_state
+from markov.ga.rates import RateFormulas, read_pressure
 from markov.ga.reduction import LayerCache, ReducedEnergies, Reduction, Step, UniformPaths
 from markov.ga.scheme import Scheme
 from markov.inputs.selection import Labels
@@ -84,7 +85,7 @@ class RareMutation(RareChain):
     def _expansion(self) -> NoReturn:
         raise InputError("the moves of a GA's family are listed only by their leading terms: save its study instead")
 
-    def _rows(self) -> None:
+    def _probabilities(self) -> None:
         return None
 
     @cached_property
@@ -93,9 +94,9 @@ class RareMutation(RareChain):
         return Rounding()
 
     @cached_property
-    def costs(self) -> Costs:
+    def costs(self) -> GenerationCosts:
         """V by pair of populations, worked out a row at a time."""
-        return Costs(self._cache.layers, self._lam, self._ordered, self._exact_costs, self.rounding)
+        return GenerationCosts(self._cache.layers, self._lam, self._ordered, self._exact_costs, self.rounding)
 
     def layers(self) -> Layers:
         """The costs of the operators, as a layered graph on multisets."""

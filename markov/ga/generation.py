@@ -13,7 +13,7 @@ from markov.elimination.storage import Matrix, Sparse, dense
 from markov.ga.operators.patterns import expand
 from trees.common.containers.arrays import Floats
 from trees.common.machine.progress import track
-from trees.common.machine.threads import threaded_map
+from trees.common.machine.threads import CORES, threaded_map
 
 T = TypeVar("T")
 Columns = TypeVar("Columns", Floats, Wide)
@@ -77,9 +77,9 @@ class Generation:
         return _wide_product(self.stages, transposed=True)
 
 
-def on_both_cores(work: Callable[[T], object], parts: Sequence[T], description: str) -> None:
-    """Do `work` on each part. Ctrl-C does not wait for the parts that are left."""
-    with threaded_map(min(2, len(parts))) as each:
+def in_threads(work: Callable[[T], object], parts: Sequence[T], description: str) -> None:
+    """Do `work` on each part, on at most two cores. Ctrl-C does not wait for the parts that are left."""
+    with threaded_map(min(2, CORES, len(parts))) as each:
         list(track(each(work, parts), description, len(parts)))
 
 
@@ -112,9 +112,9 @@ def _multiply_in_place(
 
     starts = range(0, len(Q), _BLOCK)
     if before:
-        on_both_cores(partial(multiply, product_of(before, False), Q), starts, "Building the GA's matrix")
+        in_threads(partial(multiply, product_of(before, False), Q), starts, "Building the GA's matrix")
     if after:
-        on_both_cores(partial(multiply, product_of(after, True), Q.T), starts, "Building the GA's matrix")
+        in_threads(partial(multiply, product_of(after, True), Q.T), starts, "Building the GA's matrix")
 
 
 def _float_product(stages: Sequence[Sparse], transposed: bool) -> Callable[[Floats], Floats]:

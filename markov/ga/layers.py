@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from markov.elimination.storage import Sparse
-from markov.ga.operators.base import Cost
+from markov.ga.operators.base import EntryCost
 from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Populations
 from markov.ga.scheme import Scheme
@@ -32,7 +32,7 @@ class Layers:
 
     scheme: Scheme
     stage_labels: Sequence[Indices]
-    terms: Sequence[Cost]
+    terms: Sequence[EntryCost]
 
     @property
     def states(self) -> States:

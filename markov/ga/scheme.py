@@ -12,7 +12,7 @@ import numpy as np
 from markov.elimination.storage import Sparse
 from markov.ga.fitness import Landscape
 from markov.ga.operators import Elitism, Operator, Rates, Replacement, Setting
-from markov.ga.operators.base import FREE, Cost
+from markov.ga.operators.base import FREE, EntryCost
 from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Populations, populations, require_fit
 from markov.inputs.selection import Labels
@@ -118,7 +118,7 @@ class Scheme:
         """The matrix of each stage."""
         return self._by_stage(lambda stage: stage.entries(self.setting, rates))
 
-    def costs(self, beta_grows: bool) -> tuple[list[Indices], list[Cost]]:
+    def costs(self, beta_grows: bool) -> tuple[list[Indices], list[EntryCost]]:
         """A label for each entry of each stage, and the cost of each label, as mu falls. Only label 0 is free."""
         terms = [FREE]
 

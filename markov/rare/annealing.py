@@ -100,17 +100,17 @@ def _function_of(formula: Number) -> Callable[[float], Number]:
 
 @dataclass(frozen=True)
 class Run:
-    """`at` gives the chain at a beta, which has about so many `moves`. `rows` can give many matrices at once."""
+    """`at` gives the chain at a beta, which has about so many `moves`. `probabilities` can give many at once."""
 
     states: States
     at: Callable[[float], Chain | ContinuousChain]
     moves: int
-    rows: Probabilities | None
+    probabilities: Probabilities | None
     beta_at: Callable[[float], float]
 
     def stepwise(self, law: Wide, times: Sequence[int]) -> Iterator[Wide]:
         """The laws at rising times, with a new beta at every step."""
-        seconds = 1e-5 + 3e-8 * self.moves if self.rows else self._seconds
+        seconds = 1e-5 + 3e-8 * self.moves if self.probabilities else self._seconds
         Budget(f"annealing for {quote(times[-1])} steps").require(min(times[-1], 10**30) * seconds, _HOLD)
         report_error(4 * STEP_ERROR * times[-1])
         now, batch = 0, _ENTRIES_AT_ONCE // (self.moves + len(law)) + 1
@@ -128,12 +128,12 @@ class Run:
         return 2e-3 + 2e-5 * self.moves
 
     def _steps(self, law: Wide, betas: Floats) -> Wide:
-        entries = self.rows.sweep(betas) if self.rows else None
-        if self.rows is None or entries is None:
+        entries = self.probabilities.sweep(betas) if self.probabilities else None
+        if self.probabilities is None or entries is None:
             for beta in betas.tolist():
                 law = multiply(law[None], in_floats(self.at(beta).stored))[0]
             return law
-        rows, columns = self.rows.ends
+        rows, columns = self.probabilities.ends
         if (law.exponent[law.positive()] > -1000).all():
             with suppress(FloatingPointError), np.errstate(under="raise"):
                 plain = law.to_floats()

@@ -263,7 +263,7 @@ class Family(Result):
         listed = times if isinstance(times, Iterable) and not isinstance(times, str) else [times]
         when = read_durations(listed if self.continuous else read_times(listed))
         beta_at, moves = read_schedule(schedule), len(self.leading_graph().indices)
-        run = Run(self.states, self.at, moves, self._rows(), beta_at)
+        run = Run(self.states, self.at, moves, self._probabilities(), beta_at)
         first = Wide.of(read_law(start, self.states, self.labels, exact=False))
         with noting() as notes:
             if hold is None and not self.continuous:
@@ -279,7 +279,7 @@ class Family(Result):
         betas = [beta_at(float(t)) if t else None for t in when.values()]
         return Annealing(States(when), laws, betas, self.energies().stable, notes or [first.domain.trust])
 
-    def _rows(self) -> Probabilities | None:
+    def _probabilities(self) -> Probabilities | None:
         """What gives the matrices at many betas at once, if anything does."""
         return None
 

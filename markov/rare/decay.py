@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -52,7 +53,7 @@ class Decay:
     @property
     def bits(self) -> int:
         """About how long it is as a fraction."""
-        return sum(abs(power) * round(1024 * math.log2(base)) for base, power in self.powers or ()) // 1024
+        return product_bits(self.powers or ())
 
     def rational(self) -> fmpq:
         """Its value, if it has `powers`."""
@@ -72,6 +73,11 @@ class Decay:
 
     def exponent(self) -> arb:
         return ball(self.cost) * ball(self.beta)
+
+
+def product_bits(powers: Iterable[tuple[int, int]]) -> int:
+    """About how long the product of these (base, exponent) pairs is. An exponent may be too large for a float."""
+    return sum(abs(power) * round(1024 * math.log2(base)) for base, power in powers) // 1024
 
 
 def read_beta(beta: Number | Cost | None, eps: Number | None, kind: Kind) -> Parameter[Formula]:

@@ -53,7 +53,7 @@ class ListedFamily(Family):
     ) -> None:
         graph = CostGraph.of(costs, states)
         if isinstance(costs, Family) and prefactors is None:
-            leading = Lumped(costs, lambda state: state).graph
+            leading = Lumped(costs, lambda state: state).graph  # This multiplies out the stages of a step, if any.
             graph, self._ground = leading.costs, costs._ground
             factors = distinct([leading.prefactors.item(edge) for edge in range(len(graph.indices))])
         elif prefactors is None:
@@ -251,7 +251,7 @@ class RareChain(ListedFamily):
     def _weighed(moves: Moves) -> Entries:
         return Probabilities(moves)
 
-    def _rows(self) -> Probabilities | None:
+    def _probabilities(self) -> Probabilities | None:
         return self._entries if isinstance(self._entries, Probabilities) else None
 
     def at(self, beta: Number | Cost | None = None, *, eps: Number | None = None) -> Chain:

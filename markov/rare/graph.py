@@ -90,14 +90,15 @@ def distinct(values: Sequence[T]) -> Column[T]:
     addresses = np.fromiter(map(id, values), dtype=np.int64, count=len(values))
     _, firsts, same = np.unique(addresses, return_index=True, return_inverse=True)
     places: dict[Hashable, int] = {}
-    found, labels = list[T](), np.empty(len(firsts), dtype=np.int64)
-    order = np.argsort(firsts)
+    found: list[T] = []
     listed = []
-    for position in firsts[order].tolist():
+    order = np.argsort(firsts)
+    for position in firsts[order].tolist():  # Each object once, in the order of `values`.
         value = values[position]
         listed.append(places.setdefault(value_key(value), len(places)))
         if len(found) < len(places):
             found.append(value)
+    labels = np.empty(len(firsts), dtype=np.int64)
     labels[order] = listed
     return Column(labels[same], found)
 

@@ -33,6 +33,7 @@ from trees.nesting import grouped
 from trees.numbers.scalars import Cost, public
 
 FLOAT_BITS = 80
+"""The precision of the balls that stand for float prefactors."""
 
 
 class LeadingValues(StateMap[LeadingTerm]):

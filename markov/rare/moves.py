@@ -129,11 +129,6 @@ class Moves:
         """Whether moves of different costs join the same two states."""
         return len(self.sources) > len(self.graph.indices) and has_mixed_costs(self.expansion())
 
-    def require_numbers(self) -> None:
-        """Refuse what needs a value for every prefactor."""
-        if self.parameters:
-            raise InputError(f"the family has no numbers until values are substituted for {listing(self.parameters)}")
-
     def exact_weights(self, beta: Cost) -> list[Fraction] | None:
         """The weight of each term, if no input is a float and all are rational and short enough to write down."""
         costs = {cost for _, cost in self.terms.values}
@@ -162,7 +157,7 @@ class Rates(Entries):
     def matrix(self, beta: Cost) -> Matrix:
         """The rates at `beta`."""
         moves = self._moves
-        moves.require_numbers()
+        require_numbers(moves.parameters)
         exact = moves.exact_weights(beta)
         with precision(_RATE_BITS):
             weights: Array = Wide.from_balls(moves.weight_balls(beta)) if exact is None else RATIONALS.of(exact)
@@ -175,6 +170,12 @@ class Rates(Entries):
     @property
     def outgrows_graph(self) -> bool:
         return self._moves.outgrows_graph
+
+
+def require_numbers(parameters: Sequence[object]) -> None:
+    """Refuse what needs a value for every prefactor, if there are symbols in them."""
+    if parameters:
+        raise InputError(f"the family has no numbers until values are substituted for {listing(parameters)}")
 
 
 def has_mixed_costs(terms: Expansion) -> bool:

@@ -21,7 +21,7 @@ from flint import arb, fmpq
 from markov.domains import RATIONALS, Array, Wide, concatenate
 from markov.domains.balls import ACCURATE_BITS, ball, enclose
 from markov.elimination.storage import Matrix, Sparse
-from markov.rare.moves import Entries, Expansion, Moves
+from markov.rare.moves import Entries, Expansion, Moves, require_numbers
 from trees.common.balls import precision
 from trees.common.containers.arrays import Floats, Indices, objects
 from trees.common.errors import InputError
@@ -104,7 +104,7 @@ class Probabilities(Entries):
     def matrix(self, beta: Cost) -> Matrix:
         """The entries at `beta`."""
         moves = self._moves
-        moves.require_numbers()
+        require_numbers(moves.parameters)
         exact = moves.exact_weights(beta)
         weights, scales, diagonal = self._rounded(beta) if exact is None else self._exact(beta, exact)
         values, giving = weights[moves.terms.labels], self._giving
@@ -185,7 +185,7 @@ class Probabilities(Entries):
         can be negative.
         """
         moves = self._moves
-        moves.require_numbers()
+        require_numbers(moves.parameters)
         (kinds, labels, counts), (logs, costs) = self._rare_terms, self._in_floats
         with np.errstate(all="ignore"):
             exponents = logs - np.outer(betas, costs)

@@ -112,7 +112,8 @@ def weight_reader() -> Callable[[Weight], Weight]:
             key, pair = (value_key(prefactor), value_key(cost)), (prefactor, cost)
             known = by_value.get(key)
             if known is None:
-                known = by_value[key] = ABSENT if is_zero_entry(prefactor) or cost == math.inf else pair, pair
+                impossible = is_zero_entry(prefactor) or cost == math.inf
+                known = by_value[key] = (ABSENT if impossible else pair), pair
             if len(by_address) < _MOST_ADDRESSES:
                 by_address[id(prefactor), id(cost)] = known[0], pair
         return known[0]

@@ -1,7 +1,7 @@
 """The operators of a generation, one to a file (Suzuki 2010, section 2).
 
-`base` says what an operator is, `ranks` what the selections by rank share, and `names` how text names a selection.
-`patterns` and `pairing` hold the index work that makes the operators fast.
+`base` says what an operator is, `ranks` what the selections by rank share, and `names` how users name an operator.
+`patterns`, `pairing` and `shortfalls` hold the index work that makes the operators fast.
 """
 
 from markov.ga.operators.base import Operator, Rates, Setting

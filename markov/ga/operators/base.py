@@ -20,14 +20,13 @@ from markov.elimination.effort import Budget
 from markov.elimination.storage import Sparse
 from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Populations
+from markov.rare.leading import FLOAT_BITS
 from trees.common.balls import precision
 from trees.common.containers.arrays import Indices, Objects
 from trees.logsum import Exact
 
 _TERM_SECONDS = 7e-5
 """The time of one entry in the domain of leading terms."""
-
-_FLOAT_BITS = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,21 +59,21 @@ class Rates(NamedTuple):
         return Rates(domain.ones(1), domain.ones(1), domain.ones(space.kinds))
 
 
-class Cost(NamedTuple):
+class EntryCost(NamedTuple):
     """flips * lam + selection, where mu falls like exp(-lam * beta)."""
 
     flips: int
     selection: Exact
 
 
-FREE = Cost(0, Fraction(0))
+FREE = EntryCost(0, Fraction(0))
 
 
 class EntryCosts(NamedTuple):
     """Entry e costs `terms[labels[e]]`. The first term is `FREE`, and no other is."""
 
     labels: Indices
-    terms: Sequence[Cost]
+    terms: Sequence[EntryCost]
 
 
 class Operator(ABC):
@@ -148,8 +147,8 @@ class Operator(ABC):
         label = {Fraction(0): 0}
         labels = np.array([label.setdefault(exponent, len(label)) for exponent in exponents], dtype=np.int32)
         if self.uses_mu:
-            return EntryCosts(labels, [Cost(int(flips), Fraction(0)) for flips in label])
-        return EntryCosts(labels, [Cost(0, cost) for cost in label])
+            return EntryCosts(labels, [EntryCost(int(flips), Fraction(0)) for flips in label])
+        return EntryCosts(labels, [EntryCost(0, cost) for cost in label])
 
     def prefactors(self, setting: Setting, epsilon: Array) -> Sparse:
         """The prefactor of each entry, where mu = epsilon * exp(-lam * beta).
@@ -166,7 +165,7 @@ class Operator(ABC):
         """The prefactors and the exponents of the entries at lam = 1, from the prefactors of the rates."""
         Budget(f"finding the leading terms of {self}").require(_TERM_SECONDS * len(self.pattern(setting).indices))
         terms = Leading.over(prefactors.mu)
-        with precision(_FLOAT_BITS):
+        with precision(FLOAT_BITS):
             mu, weights = terms.terms(prefactors.mu, [1]), terms.terms(prefactors.weights, setting.gaps)
             return terms.parts(self.entries(setting, Rates(mu, terms.ones(1), weights)).data)
 

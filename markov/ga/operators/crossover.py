@@ -1,5 +1,8 @@
 """Crossover: the individuals pair off at random, and with a given rate a pair swaps a random set of loci, its mask.
 
+    C[x, y] = the mean, over the pairings of x, of prod_pairs ((1 - rate) * [y keeps the pair]
+              + rate * sum_masks P(mask) * [y holds its two children]), summed over the orderings of y.
+
 If M is odd, one individual sits out. Locus 1 is the leftmost bit, and the cut k lies after locus k.
 
 - "one-point" is Suzuki's. Its cut is uniform on 1..L, and the last one changes nothing.
@@ -8,12 +11,12 @@ If M is odd, one individual sits out. Locus 1 is the leftmost bit, and the cut k
 - "uniform" swaps each locus with probability 1/2.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from itertools import combinations
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 
@@ -23,20 +26,31 @@ from markov.ga.operators.base import Operator, Rates, Setting
 from markov.ga.operators.pairing import first_pair, followed_by, sit_out
 from markov.ga.operators.patterns import Pattern
 from markov.ga.populations import Multisets, Populations
-from trees.common.errors import InputError
 from trees.common.wording.sentences import say
-from trees.common.wording.text import listing, quote
-from trees.common.wording.values import Number
-from trees.numbers.parameters import Parameter, read_parameter
-from trees.numbers.scalars import as_integer
+from trees.numbers.parameters import Parameter
 
 CROSSOVERS = ("none", "one-point", "textbook-one-point", "two-point", "uniform")
-_FLOAT_SLACK = Fraction(1, 10**12)
 
-Loci = TypeVar("Loci", bound=Iterable[int])
+
 MaskLaw: TypeAlias = tuple[tuple[frozenset[int], Fraction], ...]
 Swaps: TypeAlias = tuple[tuple[int, Fraction], ...]
 """Each mask as the bits of a whole number, with its probability."""
+
+
+@cache
+def named_law(name: str, length: int) -> MaskLaw:
+    """The masks of one of `CROSSOVERS`, which are equally likely."""
+    loci = range(1, length + 1)
+    masks: list[Iterable[int]] = [()]
+    if name == "one-point":
+        masks = [loci[:cut] for cut in loci]
+    elif name == "two-point" and length > 2:
+        masks = [loci[first:second] for first, second in combinations(loci[:-1], 2)]
+    elif name in ("textbook-one-point", "two-point") and length > 1:
+        masks = [loci[:cut] for cut in loci[:-1]]
+    elif name == "uniform":
+        masks = [mask for size in range(length + 1) for mask in combinations(loci, size)]
+    return tuple((frozenset(mask), Fraction(1, len(masks))) for mask in masks)
 
 
 @dataclass(frozen=True)
@@ -124,62 +138,3 @@ def _matrix(space: Populations, swaps: Swaps, domain: Domain) -> Sparse:
 @lru_cache(maxsize=8)
 def _pattern(space: Populations, swaps: Swaps) -> Pattern:
     return Pattern.of(_matrix(space, swaps, WIDE))
-
-
-def read_crossover(given: str | Mapping[Loci, Number] | Crossover | None, rate: Number, length: int) -> Crossover:
-    """From a name, from {set of loci: probability}, or with the masks of another GA's crossover.
-
-    >>> read_crossover("one-point", 1, 2).masks
-    {frozenset({1}): Fraction(1, 2), frozenset({1, 2}): Fraction(1, 2)}
-    """
-    chance = read_parameter(rate, "crossover_rate", least=0, most=1)
-    if isinstance(given, Mapping):
-        return Crossover("custom", *_custom_law(given, length), length, chance.value, chance)
-    if isinstance(given, Crossover) and given.name not in CROSSOVERS:
-        law, _ = _custom_law(given.masks, length)
-        return Crossover(given.name, law, given.exact_law, length, chance.value, chance)
-    name = given.name if isinstance(given, Crossover) else "none" if given is None else given
-    if not isinstance(name, str) or name not in CROSSOVERS:
-        raise InputError(
-            f"crossover must be one of {listing(CROSSOVERS)}, or probabilities of sets of loci such as "
-            f"{{(1,): 0.5, (1, 3): 0.5}}, not {quote(given)}"
-        )
-    return Crossover(name, _named_law(name, length), True, length, chance.value, chance)
-
-
-@cache
-def _named_law(name: str, length: int) -> MaskLaw:
-    loci = range(1, length + 1)
-    masks: list[Iterable[int]] = [()]
-    if name == "one-point":
-        masks = [loci[:cut] for cut in loci]
-    elif name == "two-point" and length > 2:
-        masks = [loci[first:second] for first, second in combinations(loci[:-1], 2)]
-    elif name in ("textbook-one-point", "two-point") and length > 1:
-        masks = [loci[:cut] for cut in loci[:-1]]
-    elif name == "uniform":
-        masks = [mask for size in range(length + 1) for mask in combinations(loci, size)]
-    return tuple((frozenset(mask), Fraction(1, len(masks))) for mask in masks)
-
-
-def _custom_law(given: Mapping[Loci, Number], length: int) -> tuple[MaskLaw, bool]:
-    """The checked law, and whether it was given exactly."""
-    law: dict[frozenset[int], Fraction] = {}
-    exact = True
-    for key, value in given.items():
-        if isinstance(key, str) or not isinstance(key, Iterable):
-            raise InputError(f"crossover has the key {quote(key)}, but a key is a set of loci such as (1,) or (1, 3)")
-        loci = frozenset(as_integer(locus, f"a locus of the crossover set {quote(key)}", 1) for locus in key)
-        if max(loci, default=0) > length:
-            raise InputError(f"the crossover set {quote(key)} is outside the loci 1 to {length}")
-        if loci in law:
-            raise InputError(f"crossover has the set {quote(loci)} more than once")
-        probability = read_parameter(value, f"the probability of the crossover set {quote(key)}")
-        if probability.value < 0:
-            raise InputError(f"the probability of the crossover set {quote(key)} is negative: {quote(value)}")
-        exact = exact and probability.exact
-        law[loci] = probability.value
-    total = sum(law.values(), Fraction(0))
-    if abs(total - 1) > (0 if exact else _FLOAT_SLACK):
-        raise InputError(f"the crossover probabilities sum to {quote(total if exact else float(total))}, not 1")
-    return tuple((loci, share / total) for loci, share in law.items() if share), exact

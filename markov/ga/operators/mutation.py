@@ -13,7 +13,7 @@ import numpy as np
 
 from markov.domains import Array
 from markov.elimination.storage import Sparse
-from markov.ga.operators.base import Cost, EntryCosts, Operator, Rates, Setting
+from markov.ga.operators.base import EntryCost, EntryCosts, Operator, Rates, Setting
 from markov.ga.operators.patterns import MutationPattern, mutation_pattern, powers
 from trees.common.machine.progress import track
 
@@ -53,7 +53,7 @@ class Mutation(Operator):
 
     def costs(self, setting: Setting) -> EntryCosts:
         """lam for each of the fewest flips."""
-        terms = [Cost(flips, Fraction(0)) for flips in range(setting.space.size + 1)]
+        terms = [EntryCost(flips, Fraction(0)) for flips in range(setting.space.size + 1)]
         return EntryCosts(self.pattern(setting).flips, terms)
 
     def prefactors(self, setting: Setting, epsilon: Array) -> Sparse:

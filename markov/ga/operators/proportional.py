@@ -11,9 +11,10 @@ import numpy as np
 
 from markov.domains import Array
 from markov.elimination.storage import Sparse
-from markov.ga.operators.base import Cost, EntryCosts, Setting
-from markov.ga.operators.patterns import SelectionPattern, selection_pattern, shortfalls
+from markov.ga.operators.base import EntryCost, EntryCosts, Setting
+from markov.ga.operators.patterns import SelectionPattern, selection_pattern
 from markov.ga.operators.selection import Pool, Selection, multinomial
+from markov.ga.operators.shortfalls import shortfalls
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Proportional(Selection):
     def costs(self, setting: Setting) -> EntryCosts:
         """x -> y costs sum_k (max log f(x) - log f(y_k))."""
         labels, costs = shortfalls(setting.space, setting.levels, setting.gaps)
-        return EntryCosts(labels, [Cost(0, cost) for cost in costs])
+        return EntryCosts(labels, [EntryCost(0, cost) for cost in costs])
 
     def prefactors(self, setting: Setting, epsilon: Array) -> Sparse:
         """Only the fittest of a population are left in the denominator."""

@@ -18,18 +18,18 @@ from markov.rare.formulas.asymptotics import BRANCHING, EPS, is_zero, leading_te
 from markov.rare.formulas.floats import FloatsAsMeant, is_about, is_unsteady
 from markov.rare.formulas.symbols import Named, has_float_factor, rewriting
 from markov.rare.graph import Column, LeadingGraph
-from markov.rare.moves import Entries
+from markov.rare.moves import Entries, require_numbers
 from markov.rare.probabilities import advice, boundary
 from trees.common.balls import precision
 from trees.common.containers.arrays import Indices
 from trees.common.errors import AccuracyError, InputError, located
 from trees.common.showing.states import State, States
 from trees.common.wording.sentences import say
-from trees.common.wording.text import is_sympy, listing, quote
+from trees.common.wording.text import is_sympy, quote
 from trees.common.wording.values import Number
 from trees.numbers.expressions import parse_expression, require_shallow
 from trees.numbers.numerals import MOST_DIGITS
-from trees.numbers.scalars import Cost, as_cost, as_number, public, to_fraction
+from trees.numbers.scalars import Cost, as_cost, as_number, exactly, public, to_fraction
 
 _ROW_ROUNDING = 1e-12
 _BETAS_TRIED = [2.0 ** (k / 2) for k in range(60, -41, -1)]
@@ -103,7 +103,9 @@ class Formulas(Entries):
     @cached_property
     def least_beta(self) -> float:
         """Where the last entry stops being negative, as far as a scan by factors of sqrt(2) can tell."""
-        distinct = [] if self._parameters else list(set(self._entries.values()))
+        if self._parameters:
+            return 0.0
+        distinct = set(self._entries.values())
 
         def is_negative(beta: float) -> bool:
             at = {EPS: sympy.exp(-sympy.Rational(beta), evaluate=False)}
@@ -163,11 +165,12 @@ class Formulas(Entries):
 
     def matrix(self, beta: Cost) -> Matrix:
         """The entries at `beta`."""
-        if self._parameters:
-            raise InputError(f"the family has no numbers until values are substituted for {listing(self._parameters)}")
+        require_numbers(self._parameters)
         distinct = list(dict.fromkeys(self._entries.values()))
         values: Array
-        exact = None if isinstance(beta, float) and beta else self._exactly(distinct, beta or Fraction(0))
+        exact = None
+        if beta == 0 or not isinstance(beta, float):  # At a float beta too, exp(0) is rational.
+            exact = self._exactly(distinct, exactly(beta))
         if exact is not None:
             self._require_non_negative(distinct, exact, beta)
             values = RATIONALS.of(exact)

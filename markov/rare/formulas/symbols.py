@@ -26,9 +26,12 @@ def rewriting(formulas: set[sympy.Expr], eps: Named, beta: Named) -> Callable[[s
     large = {name for name in names if name.lower() in BETA_NAMES} if beta is None else {str(beta)}
     if eps is not None:
         small = {str(eps)} - large
-        large = large if str(eps) in large or beta is not None else large & _inside_functions(formulas)
+        if beta is None and str(eps) not in large:
+            large &= _inside_functions(formulas)
     else:
-        small = {name for name in names if name.lower() in _EPS_NAMES - {"mu"}} or (set() if large else names)
+        small = {name for name in names if name.lower() in _EPS_NAMES - {"mu"}}
+        if not small and not large:
+            small = names
     if len(small) > 1:
         raise InputError(f"the entries hold the symbols {listing(sorted(small))}: say with eps= which falls to 0")
     if names and not names & (small | large):
