@@ -28,6 +28,7 @@ from markov.ce.model.definition import Model, most_outcomes
 from markov.ce.model.schedules import rational_rate
 from markov.ce.model.step import Row
 from markov.ce.results import ALL_OPTIMAL, REACH, RUNTIME, MeanDensity, dead_end_note
+from markov.combinatorics import multiset_count
 from markov.domains import WIDE, Wide
 from markov.problems.rationals import logarithm
 from trees.common.containers.arrays import Floats
@@ -204,7 +205,7 @@ def _require_small(ce: Model, grid: int, blocks: Blocks) -> None:
     size, steps = len(ce.alphabet), _steps(ce, grid)
     # Only part of a grid is reachable, and the search counts that. A grid far past the limit is not even tried.
     choices = [len(set(symbols)) for symbols in zip(*ce.space.words, strict=True)][: 1 if ce.shared else None]
-    points, rho = blocks.count([math.comb(steps + k - 1, k - 1) for k in choices]), rational_rate(ce.schedule.constant)
+    points, rho = blocks.count([multiset_count(k, steps) for k in choices]), rational_rate(ce.schedule.constant)
     # Where the updates of a whole row overlap, every point is reached. Half the rows or more then split in rounding.
     filled = ce.unrestricted and ce.rule.plain and (1 - rho) * ce.elite >= (size - 1) * rho
     if filled and points * most_outcomes(ce) * 7**ce.length > MOST_MOVES * 5**ce.length:

@@ -5,28 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from markov.combinatorics import binomial_table, ranges
 from markov.domains import Array, Domain
 from markov.elimination import product
 from markov.elimination.storage import Sparse
 from trees.common.containers.arrays import Indices
 
 
-def ranges(starts: Indices, stops: Indices) -> tuple[Indices, Indices]:
-    """The ranges starts[k]..stops[k]-1 end to end: the k of each number, and the number."""
-    lengths = np.maximum(stops - starts, 0)
-    owners = np.repeat(np.arange(len(lengths)), lengths)
-    return owners, np.arange(len(owners)) + (starts + lengths - lengths.cumsum())[owners]
-
-
 def coin_table(most: int, domain: Domain) -> Array:
     """[m, k] is the chance of k heads in m fair tosses, for m and k up to `most`."""
-    table = domain.zeros((most + 1, most + 1))
-    table[0, 0] = 1
-    for tosses in range(1, most + 1):
-        half = table[tosses - 1, :tosses] / 2
-        table[tosses, :tosses] = half
-        table[tosses, 1 : tosses + 1] = table[tosses, 1 : tosses + 1] + half
-    return table
+    half = domain.ones(1) / 2
+    return binomial_table(most, half, half)
 
 
 def _mask_counts(size: int, flips: Indices, domain: Domain) -> tuple[Indices, Indices, Indices, Array]:

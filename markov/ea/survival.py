@@ -5,7 +5,8 @@ chance is that of making these h offspring, times C(lambda, h), times the chance
 
 - If a parent is among the worst survivors, they must be strictly worse than it.
 - Otherwise c of the h offspring are the worst survivors. The others must be no better, and if s of them tie, the
-  c win the draw with the chance 1/C(c + s, c).
+  c win the draw with the chance 1/C(c + s, c). For h = 1 the whole factor is
+  ((worse + tied)^lambda - worse^lambda) / tied.
 
 All of this is sums and products of positive numbers.
 """
@@ -18,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from markov.combinatorics import power, power_slope
 from markov.domains import Array, concatenate
 from markov.ea.scheme import Scheme
 from markov.elimination.storage import Sparse, submatrix
@@ -50,32 +52,10 @@ class Breeding:
     """About how many outcomes all states have."""
 
 
-def power(base: Array, exponent: int) -> Array:
-    """By repeated squaring."""
-    if exponent < 2:
-        return base if exponent else base.domain.ones(base.shape)
-    root = power(base, exponent // 2)
-    return root * root * base if exponent % 2 else root * root
-
-
-def first_place(tied: Array, worse: Array, offspring: int) -> Array:
-    """((worse + tied)^lambda - worse^lambda) / tied, without subtracting.
-
-    Times the chance of one kind of offspring, it is the chance that the winner of lambda is of that kind.
-    """
-    either = worse + tied
-    total, high, low = tied.domain.ones(tied.shape), either, worse
-    for digit in f"{offspring:b}"[1:]:
-        total, high, low = total * (high + low), high * high, low * low
-        if digit == "1":
-            total, high, low = total * either + low, high * either, low * worse
-    return total
-
-
 def _others_lose(tied: Array, worse: Array, offspring: int, newcomers: int, last: int) -> Array:
     """C(lambda, h) times the chance that the others lose to h offspring, of which `last` are the worst."""
     if newcomers == 1:
-        return first_place(tied, worse, offspring)
+        return power_slope(tied, worse, offspring)
     others = offspring - newcomers
     ways = Fraction(math.comb(offspring, newcomers), math.comb(last + others, last))
     all_worse = tied.domain.ones(tied.shape)

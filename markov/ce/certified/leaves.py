@@ -13,7 +13,7 @@ import numpy as np
 
 from markov.ce.certified.products import Event, Gates
 from markov.ce.model.definition import Model
-from markov.ce.model.rings import power
+from markov.combinatorics import power
 from markov.domains.balls import log_rest, probability_ball
 from trees.common.containers.arrays import Floats, Indices
 

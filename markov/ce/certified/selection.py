@@ -26,6 +26,7 @@ from markov.ce.model.definition import Model
 from markov.ce.model.rings import OBJECTS
 from markov.ce.model.rules import SubsetRule
 from markov.ce.model.schedules import rational_rate
+from markov.combinatorics import multiset_count
 from markov.domains.balls import probability_ball
 from markov.elimination.effort import Budget, OverBudgetError
 from trees.common.containers.arrays import Floats, Indices, Objects, objects
@@ -138,7 +139,7 @@ class _Laws:
 
     def __init__(self, ce: Model, budget: Budget) -> None:
         size, samples = len(ce.alphabet), ce.samples
-        count = math.comb(samples + size - 1, size - 1)
+        count = multiset_count(size, samples)
         if (
             count > MOST_TALLIES
             or samples * ce.length * math.log2(size) > _MOST_BITS
@@ -156,7 +157,7 @@ class _Laws:
         ce, tallies = self._ce, self._tallies
         assert isinstance(ce.rule, SubsetRule)
         size, cells = len(ce.alphabet), len(tallies) ** ce.length
-        rows = math.comb((len(ce.solutions) if ce.weighted else size) + ce.elite - 1, ce.elite)
+        rows = multiset_count(len(ce.solutions) if ce.weighted else size, ce.elite)
         if cells * rows * ce.length > MOST_ENTRIES:
             raise OverBudgetError("a sample has too many tallies")
         work = cells * rows * (1.2e-6 + 1e-8 * len(ce.solutions)) + 1e-5 * len(ce.solutions) * ce.samples * ce.elite

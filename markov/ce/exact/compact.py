@@ -17,7 +17,7 @@ import numpy as np
 from markov.analysis.structure import Structure
 from markov.ce.exact.chains import SamplingChain
 from markov.ce.exact.explored import MOST_MOVES, MOST_STATES, Explored
-from markov.ce.exact.multisets import Multisets, joint_members
+from markov.ce.exact.multisets import GrowingMultisets, joint_members
 from markov.ce.exact.symmetry import Blocks, Loci
 from markov.ce.model.compact import HALF, CompactModel
 from markov.ce.results import IN_FLOATS, OPTIMUM
@@ -125,7 +125,7 @@ class _Builder:
         self._moved = np.array([[places[model.moved(p, way)] for way in ways] for p in values])
         bits = domain.of(self._rows)
         self._chances = bits[:, _WINNER] * bits[:, _LOSER]
-        self._multisets = [Multisets(len(block), len(values)) for block in blocks.members]
+        self._multisets = [GrowingMultisets(len(values), len(block)) for block in blocks.members]
         self._states = joint_members(blocks, self._multisets)
         self._start = int(np.flatnonzero((self._states == places[HALF]).all(axis=1))[0])
 

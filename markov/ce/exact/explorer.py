@@ -14,6 +14,7 @@ from markov.ce.exact.symmetry import Blocks
 from markov.ce.model.schedules import rational_rate
 from markov.ce.model.step import Row
 from markov.ce.results import DEAD_END, IN_FLOATS, OPTIMUM
+from markov.combinatorics import ranges
 from markov.domains import Array, concatenate, narrowed
 from markov.elimination.effort import Budget, most_seconds, require_practical
 from markov.elimination.exact import MOST_PAIRS
@@ -119,10 +120,9 @@ class _Explorer:
         numbers, groups = np.unique(targets[:, position], return_inverse=True)
         ways = [self._ways(number) for number in numbers.tolist()]
         lengths = np.array([len(rows) for rows, _ in ways])
-        repeats = lengths[groups]
-        self._require_room(self._count + int(repeats.sum()))
-        move = np.repeat(np.arange(len(groups)), repeats)
-        way = (np.cumsum(lengths)[groups] - np.cumsum(repeats))[move] + np.arange(len(move))
+        self._require_room(self._count + int(lengths[groups].sum()))
+        stops = np.cumsum(lengths)
+        move, way = ranges((stops - lengths)[groups], stops[groups])
         targets = targets[move]
         targets[:, position] = np.concatenate([rows for rows, _ in ways])[way]
         shares = self.stepper.convert([share for _, shares in ways for share in shares])

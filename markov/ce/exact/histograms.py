@@ -22,12 +22,12 @@ import numpy as np
 from flint import arb, fmpz
 
 from markov.ce.exact.explored import Explored
-from markov.ce.exact.multisets import Multisets, count_multisets, joint_members
+from markov.ce.exact.multisets import GrowingMultisets, joint_members
 from markov.ce.exact.symmetry import Blocks
 from markov.ce.model.definition import Model, next_row
-from markov.ce.model.rings import some_of
 from markov.ce.model.step import Row
 from markov.ce.results import IN_FLOATS, OPTIMUM
+from markov.combinatorics import multiset_count, powers, some_of
 from markov.domains import Array, Domain, concatenate, narrowed
 from markov.domains.rationals import operation_seconds
 from markov.elimination import product
@@ -117,7 +117,7 @@ class _Step:
         self.draws = ce.samples if self._selects else elite
         self._factorials = _factorials(self.draws, domain)
         self._binomials = self._binomial_laws()
-        self._multisets = [Multisets(len(block), elite + 1) for block in blocks.members]
+        self._multisets = [GrowingMultisets(elite + 1, len(block)) for block in blocks.members]
         self._sums = joint_members(blocks, self._multisets)
         self._possible: Indices | slice = slice(None)
         self.width = len(self._sums)
@@ -128,7 +128,7 @@ class _Step:
             table = _shares_of_tables(levels, self._counted, elite, domain)[:, histograms]
             self._possible = np.flatnonzero(table.positive().any(axis=0))
             self._shares = table[:, self._possible]
-            self._ones = Multisets(ce.length, 2)
+            self._ones = GrowingMultisets(2, ce.length)
             self.width += 4 * ce.samples
 
     def states(self) -> tuple[Indices, Indices]:
@@ -155,16 +155,14 @@ class _Step:
         hits = some_of(self._ce.samples, masses[0], worse[0])
         ways = self._ways_to_lose()
         spare = len(ways) - 1
-        boundaries = [
-            product(_powers(masses[j], spare)[:, ::-1] * _powers(worse[j], spare), ways) for j in self._counted
-        ]
+        boundaries = [product(powers(masses[j], spare)[:, ::-1] * powers(worse[j], spare), ways) for j in self._counted]
         return neutral[:, self._possible] * product(concatenate(boundaries, axis=1), self._shares), hits
 
     def _binomial_laws(self) -> Array:
         """For each frequency, the law of a column sum without selection."""
         elite, factorials = self._ce.elite, self._factorials
         ways = factorials[elite] / (factorials[: elite + 1] * factorials[elite::-1])
-        return _powers(self._bits[:, 0], elite)[:, ::-1] * _powers(self._bits[:, 1], elite) * ways
+        return powers(self._bits[:, 0], elite)[:, ::-1] * powers(self._bits[:, 1], elite) * ways
 
     def _ways_to_lose(self) -> Array:
         """N! / (w! m! (N - m - w)!): the ways for w draws to be worse than the elite's last level, and m better."""
@@ -179,16 +177,6 @@ def _factorials(most: int, domain: Domain) -> Array:
         return domain.of(objects(list(accumulate(range(1, most + 1), operator.mul, initial=first))))
 
 
-def _powers(bases: Array, most: int) -> Array:
-    """`bases[x] ** k` for k = 0..most."""
-    powers, known = bases.domain.ones((len(bases), most + 1)), 1
-    while known <= most:
-        more = min(known, most + 1 - known)
-        powers[:, known : known + more] = powers[:, :more] * (powers[:, known - 1] * bases)[:, None]
-        known += more
-    return powers
-
-
 def _shares_of_tables(levels: Indices, counted: range, elite: int, domain: Domain) -> Array:
     """G, with a row for each counted level and each m. The tables are counted by adding one string after another."""
     length = len(levels) - 1
@@ -197,7 +185,7 @@ def _shares_of_tables(levels: Indices, counted: range, elite: int, domain: Domai
     mixed = [every[:0] for _ in counted]
     for strings in range(elite):
         sources, targets, ones, ways = _one_more_string(length, strings, domain)
-        shape = count_multisets(length, strings + 1), count_multisets(length, strings + 2)
+        shape = multiset_count(strings + 1, length), multiset_count(strings + 2, length)
         every = product(every, Sparse.from_entries(sources, targets, ways, shape))
         for k, level in enumerate(counted):
             own, above = levels[ones] == level, (counted.start <= levels[ones]) & (levels[ones] < level)
@@ -258,6 +246,6 @@ def _what_fits(blocks: Blocks, values: int) -> str:
     if values > MOST_HISTOGRAMS or len(blocks.members) > 1:
         return say("Use a shorter string, a smaller elite or {}.", SIMULATE)
     longest = 1
-    while count_multisets(longest + 1, values) <= MOST_HISTOGRAMS:
+    while multiset_count(values, longest + 1) <= MOST_HISTOGRAMS:
         longest += 1
     return say("With this elite it reaches $L = {}$; beyond that, use {}.", quote(longest), SIMULATE)

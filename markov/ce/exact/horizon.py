@@ -19,10 +19,11 @@ from markov.ce.exact.chains import finite_chain, loci_of
 from markov.ce.exact.stepping import Draws, Stepper, integer_type
 from markov.ce.exact.symmetry import Blocks
 from markov.ce.model.definition import Model, result_domain
-from markov.ce.model.rings import OBJECTS, power
+from markov.ce.model.rings import OBJECTS
 from markov.ce.model.schedules import rational_rate
 from markov.ce.model.step import count_terms, expected_counts
 from markov.ce.results import ALL_OPTIMAL, IN_FLOATS, DensityLaw, HittingCdf, MeanDensity
+from markov.combinatorics import power
 from markov.domains import Array, Elements, concatenate
 from markov.elimination.effort import Budget
 from markov.problems.problem import SIMULATE

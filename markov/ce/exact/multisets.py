@@ -1,6 +1,5 @@
 """Multisets of values, one for each of several interchangeable loci, and the law of the multiset of their draws."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,6 +8,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from markov.ce.exact.symmetry import Blocks
+from markov.combinatorics import multiset_count
 from markov.domains import Array
 from markov.problems.words import distinct_rows
 from trees.common.containers.arrays import Indices
@@ -16,29 +16,24 @@ from trees.common.containers.arrays import Indices
 _AT_ONCE = 2**15  # So many entries stay in the processor's cache.
 
 
-def count_multisets(size: int, values: int) -> int:
-    """How many multisets of `size` there are, out of so many values."""
-    return math.comb(size + values - 1, size)
-
-
-class Multisets:
+class GrowingMultisets:
     """The multisets of `size` numbers below `values`. `members` has them as rising rows, in lexicographic order.
 
     A smaller multiset stands for itself filled up with zeros. So those of each size come first.
 
-    >>> pairs = Multisets(2, 2)
+    >>> pairs = GrowingMultisets(2, 2)
     >>> pairs.members.tolist(), pairs.grown.tolist()
     ([[0, 0], [0, 1], [1, 1]], [[0, 1], [1, 2]])
     """
 
-    def __init__(self, size: int, values: int) -> None:
-        self.size, self.values = size, values
+    def __init__(self, values: int, size: int) -> None:
+        self.values, self.size = values, size
         self.members: Indices = np.array(list(combinations_with_replacement(range(values), size)))
 
     @cached_property
     def grown(self) -> Indices:
         """`grown[x, value]` is the multiset x, which must be smaller than `size`, with one more value."""
-        larger = np.repeat(self.members[: count_multisets(self.size - 1, self.values)], self.values, axis=0)
+        larger = np.repeat(self.members[: multiset_count(self.values, self.size - 1)], self.values, axis=0)
         larger[:, 0] = np.arange(len(larger)) % self.values
         return distinct_rows(np.sort(larger, axis=1))[1].reshape(-1, self.values)
 
@@ -59,7 +54,7 @@ class Multisets:
             plan.append((parents, added))
         laws = draws[wanted[:, 0]]
         for size, (parents, added) in enumerate(reversed(plan), 2):
-            larger = draws.domain.zeros((len(parents), count_multisets(size, self.values)))
+            larger = draws.domain.zeros((len(parents), multiset_count(self.values, size)))
             step = max(1, _AT_ONCE // laws.shape[1])
             for first in range(0, len(parents), step):
                 part = slice(first, first + step)
@@ -76,7 +71,7 @@ class Multisets:
         return larger
 
 
-def joint_members(blocks: Blocks, multisets: Sequence[Multisets]) -> Indices:
+def joint_members(blocks: Blocks, multisets: Sequence[GrowingMultisets]) -> Indices:
     """Each choice of a multiset for every block, as a value at each position. The last block changes fastest."""
     choices = np.indices([len(each.members) for each in multisets]).reshape(len(multisets), -1)
     values = np.empty((choices.shape[1], len(blocks.names)), dtype=np.int64)

@@ -14,8 +14,9 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from markov.ce.model.definition import Model, next_row
-from markov.ce.model.rings import OBJECTS, some_of
+from markov.ce.model.rings import OBJECTS
 from markov.ce.model.step import Density, Row, sampling_law
+from markov.combinatorics import some_of
 from markov.domains import RATIONALS, WIDE, Array, Domain, concatenate
 from markov.problems.problem import SIMULATE
 from markov.problems.rationals import whole_numbers

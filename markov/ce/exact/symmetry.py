@@ -15,6 +15,7 @@ from functools import cached_property
 
 import numpy as np
 
+from markov.combinatorics import multiset_count
 from markov.domains import Array
 from markov.problems import BitProblem, Problem
 from trees.common.containers.arrays import Indices
@@ -53,7 +54,7 @@ class Blocks:
 
     def count(self, values: Sequence[int]) -> int:
         """How many states there are up to order, if position i takes `values[i]` values."""
-        return math.prod(math.comb(len(block) + values[block[0]] - 1, len(block)) for block in self.members)
+        return math.prod(multiset_count(values[block[0]], len(block)) for block in self.members)
 
     def canonical(self, states: Indices) -> Indices:
         """Each row with its entries sorted within the blocks."""

@@ -10,7 +10,6 @@ tau is the first t at which X_t holds an optimum. The samples *freeze* on s if f
 """
 
 import copy
-import math
 from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Self, TypeAlias
@@ -18,6 +17,7 @@ from typing import Self, TypeAlias
 from markov.ce.model.rules import UpdateRule
 from markov.ce.model.schedules import Smoothing, as_schedule
 from markov.ce.model.step import Density, Row, StepLaw
+from markov.combinatorics import multiset_count
 from markov.domains import RATIONALS, WIDE, Domain
 from markov.problems.problem import Problem, Space
 from markov.problems.rationals import ROUNDING_OF_A_SUM, as_fraction, normalised
@@ -192,10 +192,10 @@ def most_outcomes(ce: Model, elite: int | None = None) -> int:
     if (known := ce.rule.most_outcomes()) is not None:
         return known
     size = ce.elite if elite is None else elite
-    multisets = math.comb(len(ce.solutions) + size - 1, size)
+    multisets = multiset_count(len(ce.solutions), size)
     if ce.weighted or ce.shared:
         return multisets
-    return min(multisets, int(math.comb(len(ce.alphabet) + size - 1, size) ** ce.length))
+    return min(multisets, int(multiset_count(len(ce.alphabet), size) ** ce.length))
 
 
 def _read_samples(samples: int, rule: UpdateRule) -> int:

@@ -1,17 +1,14 @@
 """The arithmetic of one step, which only adds and multiplies, and so needs a ring and no field."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
 from markov.domains import Array, ElementDomain, Elements
 from markov.domains.base import Operand, Scalar, Shape
-from trees.common.containers.arrays import Floats, Mask, Objects
+from trees.common.containers.arrays import Mask, Objects
 from trees.common.wording.values import Value
 from trees.numbers.scalars import public
-
-A = TypeVar("A", Array, Floats)
 
 
 class Ring(ElementDomain[Scalar]):
@@ -52,21 +49,3 @@ def unwrapped(function: Callable[[Array], Array], values: Array) -> Array:
     """`function(values)`, on NumPy's own array if it is a ring's. That halves the time of many short operations."""
     ring = values.domain
     return ring.wrap(function(ring.operand(values))) if isinstance(ring, Ring) else function(values)  # type: ignore[arg-type]
-
-
-def power(base: A, exponent: int) -> A:
-    """`base ** exponent`, by squaring."""
-    result = base * 0 + 1
-    for bit in bin(exponent)[2:]:
-        result = result * result * base if bit == "1" else result * result
-    return result
-
-
-def some_of(count: int, chosen: Array, others: Array) -> Array:
-    """(chosen + others)^count - others^count without subtraction: the chance that some of `count` draws are chosen."""
-    some, none = chosen, others
-    for bit in bin(count)[3:]:
-        some, none = some * (some + none + none), none * none
-        if bit == "1":
-            some, none = some * (chosen + others) + none * chosen, none * others
-    return some

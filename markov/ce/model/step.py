@@ -22,7 +22,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from markov.ce.model.rings import A, power, unwrapped
+from markov.ce.model.rings import unwrapped
+from markov.combinatorics import A, power
 from markov.domains import Array, concatenate
 from markov.problems.problem import SIMULATE, Space
 from markov.problems.rationals import whole_numbers

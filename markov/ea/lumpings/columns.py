@@ -14,13 +14,14 @@ from itertools import product as choices
 
 import numpy as np
 
+from markov.combinatorics import multiset_count, ranges
 from markov.domains import RATIONALS, Array, concatenate
-from markov.ea.counting import BlockMutation, coin_table, ones_matrix, ranges
+from markov.ea.counting import BlockMutation, coin_table, ones_matrix
 from markov.ea.lumpings.base import MOST_STATES, Lumping, Size
 from markov.ea.survival import BATCH_TERMS, Breeding, Outcomes, transitions
 from markov.elimination import product
 from markov.elimination.storage import Matrix, Sparse, entries, merged_columns
-from markov.ga.populations import Multisets, multiset_count
+from markov.ga.populations import Multisets
 from trees.common.containers.arrays import Indices
 from trees.common.showing.states import State, States
 

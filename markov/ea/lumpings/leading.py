@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from markov.combinatorics import power, power_slope
 from markov.domains import RATIONALS, Array, Wide, concatenate
 from markov.domains.wide import difference
 from markov.ea.counting import coin_table
 from markov.ea.lumpings.base import Lumping, Size
-from markov.ea.survival import first_place, power
 from markov.elimination import product
 from markov.elimination.storage import Matrix
 from trees.common.containers.arrays import Indices
@@ -78,7 +78,7 @@ class Leading(Lumping):
         for ones in track(range(1, length + 1), "Building the chain"):
             # The next bit is a zero that stays, or a one that flips.
             ends = [just[ones][1:]] if ones == length else [just[ones + 1][1:-1], just[ones + 1][2:]]
-            first, *other = (end * first_place(end, _missed(just, ones), offspring) for end in ends)
+            first, *other = (end * power_slope(end, _missed(just, ones), offspring) for end in ends)
             given_zeros[:ones, ones] = sum(other, first) / len(ends)
         return product(coin_table(length - 1, domain), given_zeros)
 

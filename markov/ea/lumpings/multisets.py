@@ -10,14 +10,15 @@ from typing import TypeVar
 
 import numpy as np
 
+from markov.combinatorics import multiset_count, ranges
 from markov.domains import RATIONALS, WIDE, Array, Domain, Wide
-from markov.ea.counting import ones_matrix, ranges
+from markov.ea.counting import ones_matrix
 from markov.ea.landscape import MOST_TABLE_LENGTH
 from markov.ea.lumpings.base import MOST_STATES, Lumping, Size
 from markov.ea.survival import BATCH_TERMS, Breeding, Outcomes, transitions
 from markov.elimination import product
 from markov.elimination.storage import Matrix, Sparse, as_sparse, dense, merged_columns, submatrix
-from markov.ga.populations import Multisets, SortedStates, genotypes, multiset_count
+from markov.ga.populations import Multisets, SortedStates, genotypes
 from trees.common.containers.arrays import Indices
 from trees.common.showing.states import State, States
 

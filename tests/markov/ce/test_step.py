@@ -1,12 +1,10 @@
-from fractions import Fraction
-
 import numpy as np
 import pytest
 from flint import arb, fmpq, fmpq_mpoly_ctx
 from hypothesis import given
 
 from markov.ce import CrossEntropy, OneMax
-from markov.ce.model.rings import OBJECTS, power, some_of
+from markov.ce.model.rings import OBJECTS
 from markov.ce.model.step import sampling_law
 from markov.domains import WIDE
 from markov.problems.words import distinct_rows
@@ -61,12 +59,6 @@ def test_fifty_samples_need_no_enumeration():
     chances = dict(zip(ce.step_law().outcomes, step(ce, ce.start, to_fmpq), strict=True))
     assert (len(chances), sum(chances.values())) == (6**4, 1)
     assert chances[((1, 0),) * 4] == fmpq(1, 16) ** 50
-
-
-@pytest.mark.parametrize("count", [1, 2, 7, 12])
-def test_powers_without_subtraction(count):
-    a, b = Fraction(2, 7), Fraction(3, 5)
-    assert (power(b, count), some_of(count, a, b)) == (b**count, (a + b) ** count - b**count)
 
 
 def test_distinct_rows_survive_codes_beyond_64_bits():
