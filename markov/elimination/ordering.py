@@ -16,7 +16,7 @@ from trees.common.containers.arrays import Indices
 from trees.common.errors import AccuracyError, TooLargeError
 from trees.common.machine.limits import GIGABYTE, memory_budget
 
-BYTES_PER_LINK = 96
+BYTES_PER_LINK = 80
 """A factor entry in each direction, and a share of the dense table of the largest front."""
 
 

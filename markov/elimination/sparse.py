@@ -1,5 +1,7 @@
 """Sparse float systems. Small fronts are eliminated in place, and large ones as dense tables."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from markov.domains.wide import ZERO_EXPONENT, Wide
@@ -20,7 +22,7 @@ _BATCH = 2**23  # The entries of the right-hand sides that are held in long form
 
 
 class SparseFactors:
-    """The steps that solve the system of `P[inner, inner]`, as `sparse_kernels` describes them."""
+    """The factors of the system of `P[inner, inner]`, as `sparse_kernels` describes them."""
 
     def __init__(self, P: Sparse, inner: Indices) -> None:
         k = len(inner)
@@ -38,24 +40,21 @@ class SparseFactors:
             self._eliminate(np.append(0, np.cumsum(work))[self.plan.starts], advance)
 
     def _lay_out(self, rows: Indices, columns: Indices, rates: Wide) -> None:
-        """Put each move where its step will be. A move to an earlier block is an exit, and also a step of its own."""
+        """Put each move where its factor will be. A move to an earlier block is an exit, and is also kept `across`."""
         plan, k = self.plan, len(self.plan.place)
         block = np.append(plan.block, -1)
         within = block[rows] == block[columns]
         across = np.flatnonzero(~within & (columns < k))
         across = across[np.argsort(rows[across], kind="stable")]
-        self.layout = _layout(plan, np.bincount(rows[across], minlength=k))
-        forward, backward, links = (column.copy() for column in self.layout.T[:3])
-        count, largest = k + len(across) + 2 * int(links.sum()), int(links.max())
-        require_memory(32 * count + 32 * largest**2, f"the sparse elimination of {k:,} states")
-        self.ends, self.values = np.empty((count, 2), dtype=np.int32), _long_zeros(count)
-        kernels.write_steps(plan.starts, plan.member_starts, plan.members, forward, backward, self.ends)
-        places = forward[rows]
+        self.layout = _layout(plan)
+        links = self.layout[:, 2]
+        count, largest = k + 2 * int(links.sum()), int(links.max())
+        require_memory(24 * (count + len(across)) + 32 * largest**2, f"the sparse elimination of {k:,} states")
+        places = self.layout[rows, 0]
         places[within] = kernels.locate(rows[within], columns[within], self.layout, plan.members)
-        kernels.add_entries(self.values, places, rates.mantissa, rates.exponent)
-        places = places[across] - np.searchsorted(rows[across], rows[across], side="right") + np.arange(len(across))
-        self.ends[places, 0], self.ends[places, 1] = rows[across], columns[across]
-        kernels.add_entries(self.values, places, rates.mantissa[across], rates.exponent[across])
+        self.values = _long_sums(count, places, rates)
+        crossing = _long_sums(len(across), np.arange(len(across)), rates[across])
+        self.across = np.searchsorted(rows[across], np.arange(k + 1)), columns[across].astype(np.int32), crossing
 
     def _eliminate(self, work_before: Indices, advance: Advance) -> None:
         """`work_before` has an entry for each front, and one for the end."""
@@ -70,12 +69,10 @@ class SparseFactors:
 
     def _in_place(self, start: int, stop: int, work_before: Indices, advance: Advance) -> None:
         plan = self.plan
-        while start < stop:
-            end = min(stop, int(work_before.searchsorted(work_before[start] + _CHUNK)))
-            run = slice(start, end + 1)
+        for first, end in _chunks(work_before, start, stop):
+            run = slice(first, end + 1)
             kernels.eliminate_fronts(plan.starts[run], plan.member_starts[run], plan.members, self.layout, self.values)
-            advance(work_before[end] - work_before[start])
-            start = end
+            advance(work_before[end] - work_before[first])
 
     def _as_table(self, front: int, advance: Advance) -> None:
         start, stop = self.plan.starts[front : front + 2].tolist()
@@ -89,38 +86,50 @@ class SparseFactors:
 
     def solve(self, B: Wide, left: bool) -> Wide:
         """The solution for each row of B."""
-        place, count = self.plan.place, len(self.values)
-        solution, width = Wide.zeros(B.shape), max(1, _BATCH // len(place))
-        with progress("Substituting", count * len(B)) as advance:
+        place, k = self.plan.place, len(self.plan.place)
+        turns = _turns(self.plan.block, left)
+        work = 1 + self.layout[:, 2] + np.diff(self.across[0])
+        work_before = np.append(0, np.cumsum(work[np.maximum(turns, ~turns)]))
+        factors = self.layout, self.plan.members, self.values, self.across
+        solution, width = Wide.zeros(B.shape), max(1, _BATCH // k)
+        with progress("Substituting", int(work_before[-1]) * len(B)) as advance:
             for first in range(0, len(B), width):
                 part = B[first : first + width]
-                X = _long_zeros((len(place), len(part)))
                 places = (place * len(part) + np.arange(len(part))[:, None]).ravel()
-                kernels.add_entries(X.reshape(-1), places, part.mantissa.flatten(), part.exponent.flatten())
-                step = max(1, _CHUNK // len(part))
-                for start in range(0, count, step):
-                    kernels.run_steps(start, min(start + step, count), left, self.ends, self.values, X)
-                    advance(min(step, count - start) * len(part))
+                X = _long_sums(k * len(part), places, part).reshape(k, len(part))
+                for start, stop in _chunks(work_before * len(part), 0, len(turns)):
+                    kernels.substitute(turns[start:stop], left, *factors, X)
+                    advance((work_before[stop] - work_before[start]) * len(part))
                 solution[first : first + width] = Wide.scaled(X["high"] + X["low"], X["exponent"])[place].T
         return solution
 
 
-def _long_zeros(shape: int | tuple[int, int]) -> kernels.Longs:
-    numbers = np.zeros(shape, dtype=kernels.LONG)
+def _chunks(work_before: Indices, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """The range from `start` to `stop` in pieces of about `_CHUNK` multiplications."""
+    while start < stop:
+        end = min(stop, int(work_before.searchsorted(work_before[start] + _CHUNK)))
+        yield start, end
+        start = end
+
+
+def _long_sums(count: int, places: Indices, terms: Wide) -> kernels.Longs:
+    """`count` long numbers, each the sum of the terms that have its place."""
+    numbers = np.zeros(count, dtype=kernels.LONG)
     numbers["exponent"] = ZERO_EXPONENT
+    kernels.add_entries(numbers, places, terms.mantissa.flatten(), terms.exponent.flatten())
     return numbers
 
 
-def _layout(plan: Plan, across: Indices) -> Indices:
-    """The `layout` of the kernels. A block has its forward steps in order, then the backward in reverse.
-
-    The steps for a state's moves `across` to earlier blocks stand just before its pivot.
-    """
+def _layout(plan: Plan) -> Indices:
+    """The `layout` of the kernels."""
     widths = np.diff(plan.starts)
-    links = np.repeat(plan.starts[:-1] + np.diff(plan.member_starts), widths) - np.arange(len(across)) - 1
-    forward_before, backward_before = np.append(0, np.cumsum(across + 1 + links)), np.append(0, np.cumsum(links))
-    bounds = np.append(0, np.cumsum(np.bincount(plan.block)))
-    first, stop = bounds[plan.block], bounds[plan.block + 1]
-    forward = forward_before[:-1] + backward_before[first] + across
-    backward = forward_before[stop] + backward_before[first] + backward_before[stop] - backward_before[1:]
-    return np.column_stack([forward, backward, links, np.repeat(plan.member_starts[1:], widths) - links])
+    links = np.repeat(plan.starts[:-1] + np.diff(plan.member_starts), widths) - np.arange(len(plan.place)) - 1
+    lower, upper = np.cumsum(np.concatenate([[0], 1 + links, links]))[:-1].reshape(2, -1)
+    return np.column_stack([lower, upper, links, np.repeat(plan.member_starts[1:], widths) - links])
+
+
+def _turns(block: Indices, left: bool) -> Indices:
+    """The turns of `kernels.substitute`: in each block, s for its states in order, and then ~s for them in reverse."""
+    states = np.arange(len(block))
+    turns = np.append(states, ~states[::-1])[np.argsort(np.append(block, block[::-1]), kind="stable")]
+    return turns[::-1].copy() if left else turns

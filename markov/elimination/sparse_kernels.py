@@ -4,10 +4,9 @@ A sparse chain can pass one rounding error on a million times, so its numbers ca
 (high + low) * 2**exponent. It is *tidy* if high lies in [1/2, 1) and has 26 bits, so that the product of two highs is
 exact. Most of the work is adding, so a sum is tidied only when it is about to be multiplied.
 
-The factors are a list of steps `X[target] += value * X[source]`, or `X[target] *= value` if the two are the same. State
-s has the step at `forward[s]` that divides by its pivot, followed by one step for the rate from each later link, and
-from `backward[s]` on one step for its move to each later link. Row s of `layout` holds these two places, the number of
-its links, and where their list begins in the plan's `members`.
+The factors stand in one list of `values`. State s has the inverse of its pivot at `layout[s, 0]`, followed by the rate
+from each later link, and from `layout[s, 1]` on its move to each later link. `layout[s, 2]` is the number of these
+links, and `layout[s, 3]` is where their list begins in the plan's `members`.
 """
 
 from typing import Protocol, TypeAlias
@@ -18,7 +17,7 @@ from numpy.typing import NDArray
 from markov.domains.wide import ZERO_EXPONENT
 from markov.elimination.kernel_tools import exponent_of, normalised, power_of_two
 from trees.common.containers.arrays import Floats, Indices
-from trees.common.machine.jit import helper, kernel
+from trees.common.machine.jit import helper, inner_kernel, kernel
 
 LONG = np.dtype([("high", np.float64), ("low", np.float64), ("exponent", np.int64)], align=True)
 Longs: TypeAlias = NDArray[np.void]
@@ -92,20 +91,6 @@ def add_entries(numbers: Longs, places: Indices, mantissas: Floats, exponents: I
         _tidy(numbers[places[i]])
 
 
-@kernel
-def write_steps(
-    starts: Indices, member_starts: Indices, members: Indices, forward: Indices, backward: Indices, ends: Indices
-) -> None:
-    """Fill in the target and the source of each state's steps."""
-    for f in range(len(starts) - 1):
-        for s in range(starts[f], starts[f + 1]):
-            ends[forward[s], 0] = ends[forward[s], 1] = s
-            links = members[member_starts[f] + s - starts[f] + 1 : member_starts[f + 1]]
-            for i in range(len(links)):
-                ends[forward[s] + 1 + i, 0] = ends[backward[s] + i, 1] = links[i]
-                ends[forward[s] + 1 + i, 1] = ends[backward[s] + i, 0] = s
-
-
 @helper
 def _find(members: Indices, start: int, stop: int, state: int) -> int:
     """Where `state` stands among the ascending `members[start:stop]`. It is often the first."""
@@ -119,7 +104,7 @@ def _find(members: Indices, start: int, stop: int, state: int) -> int:
 
 @kernel
 def locate(rows: Indices, columns: Indices, layout: Indices, members: Indices) -> Indices:
-    """The steps that hold these moves within blocks."""
+    """The places in `values` of these moves within blocks."""
     places = np.empty(len(rows), np.int64)
     for i in range(len(rows)):
         s, other = min(rows[i], columns[i]), max(rows[i], columns[i])
@@ -130,7 +115,7 @@ def locate(rows: Indices, columns: Indices, layout: Indices, members: Indices) -
 
 @helper
 def _find_later(front: Indices, a: int, layout: Indices, members: Indices, found: Indices) -> tuple[int, int]:
-    """(rates, moves) such that the steps between `front[a]` and a later `front[b]` are at these plus `found[b]`.
+    """(rates, moves) such that the values between `front[a]` and a later `front[b]` are at these plus `found[b]`.
 
     Call it for each a in turn. States that are eliminated in one front share a list, so `found` often still holds.
     """
@@ -145,7 +130,7 @@ def _find_later(front: Indices, a: int, layout: Indices, members: Indices, found
 
 @helper
 def _make_pivot(state: int, layout: Indices, values: Longs, exits: Long) -> None:
-    """Turn a state's finished rates into its steps, and note the share of its `exits`."""
+    """Turn a state's finished rates into its factors, and note the share of its `exits`."""
     pivot, count = values[layout[state, 0]], layout[state, 2]
     rates, moves = values[layout[state, 0] + 1 :], values[layout[state, 1] :]
     _store(exits, pivot.high, pivot.low, pivot.exponent)
@@ -227,21 +212,56 @@ def scatter_front(
                 _add(values[np.uint64(rates + later[b])], column[b], 0.0, column_exponents[b])
 
 
-@kernel
-def run_steps(start: int, stop: int, left: bool, ends: Indices, values: Longs, X: Longs) -> None:
-    """Apply some steps to each column of X. A left solve is the transpose: backwards, with the ends swapped."""
-    is_tidy = np.zeros(len(X), np.bool_)
-    for i in range(start, stop):
-        step = np.uint64(len(values) - 1 - i if left else i)
-        target, source = np.uint64(ends[step, np.uint64(left)]), np.uint64(ends[step, np.uint64(not left)])
-        value = values[step]
-        if target == source:
+@helper
+def _collect(X: Longs, state: int, others: Indices, weights: Longs) -> None:
+    """X[state] += weights @ X[others], for tidy rows `others`."""
+    for i in range(len(others)):
+        if weights[i].high > 0:
             for j in range(X.shape[1]):
-                _multiply(X[target, j], value)
-        elif value.high > 0:
-            if not is_tidy[source]:
-                for j in range(X.shape[1]):
-                    _tidy(X[source, j])
+                _add_product(X[state, j], weights[i], X[np.uint64(others[i]), j])
+
+
+@helper
+def _spread(X: Longs, state: int, others: Indices, weights: Longs) -> None:
+    """X[others] += weights * X[state], for a tidy row `state`."""
+    for i in range(len(others)):
+        if weights[i].high > 0:
             for j in range(X.shape[1]):
-                _add_product(X[target, j], value, X[source, j])
-            is_tidy[source], is_tidy[target] = True, False
+                _add_product(X[np.uint64(others[i]), j], weights[i], X[state, j])
+
+
+@inner_kernel
+def substitute(
+    turns: Indices,
+    left: bool,
+    layout: Indices,
+    members: Indices,
+    values: Longs,
+    across: tuple[Indices, Indices, Longs],
+    X: Longs,
+) -> None:
+    """Take some turns in each column of X. Turn s applies the lower factor of state s, and turn ~s its upper one.
+
+    `across` holds the moves to earlier blocks, in compressed rows. A left solve is the transpose: it is given the turns
+    in reverse, and spreads where the other collects.
+    """
+    indptr, targets, crossing = across
+    for turn in turns:
+        s = max(turn, ~turn)
+        links = members[layout[s, 3] : layout[s, 3] + layout[s, 2]]
+        if turn < 0:
+            moves = values[layout[s, 1] :]
+            if not left:
+                _collect(X, s, links, moves)
+            for j in range(X.shape[1]):
+                _tidy(X[s, j])
+            if left:
+                _spread(X, s, links, moves)
+            continue
+        within = links, values[layout[s, 0] + 1 :]
+        earlier = targets[indptr[s] : indptr[s + 1]], crossing[indptr[s] :]
+        before, after = (within, earlier) if left else (earlier, within)
+        _collect(X, s, before[0], before[1])
+        for j in range(X.shape[1]):
+            _multiply(X[s, j], values[layout[s, 0]])
+        _spread(X, s, after[0], after[1])
