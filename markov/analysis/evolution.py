@@ -15,7 +15,7 @@ from markov.domains.rationals import denominator_bits, operation_seconds
 from markov.elimination.accuracy import PROMISE, report, report_error
 from markov.elimination.effort import FLOAT_ADVICE, Budget, most_seconds
 from markov.elimination.products import product, product_seconds, step_seconds
-from markov.elimination.scaling import is_steady, scaled_step_seconds, scaled_steps
+from markov.elimination.scaling import PAYING_STEPS, is_steady, scaled_step_seconds, scaled_steps
 from markov.elimination.storage import Matrix, Sparse, compact, data_of, dense, normalized
 from trees.common.errors import InputError, TooLargeError
 from trees.common.machine.limits import memory_budget, require_memory
@@ -34,7 +34,6 @@ SAFE_STEPS = 4000
 MOST_DIGITS = 1_000_000
 
 _SECONDS_AGAINST_DRIFT = 30
-_STEPS_OF_A_SCALING = 4
 _FEW_STEPS = 20
 _FLOOR = -(2**56)  # Exponents stop falling here, so that they cannot wrap around. See `require_in_range`.
 
@@ -65,7 +64,7 @@ def single_steps(P: Matrix, law: Array) -> Iterator[Array]:
                 yield laws
                 laws, count = block, count + len(block)
             # Where the law changes too fast for one scaling to pay, it is tried less and less often.
-            waiting, pause = (0, 1) if count > _STEPS_OF_A_SCALING else (pause, 2 * pause)
+            waiting, pause = (0, 1) if count > PAYING_STEPS else (pause, 2 * pause)
 
 
 def single_step_seconds(P: Matrix, law: Array) -> float:

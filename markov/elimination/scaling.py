@@ -2,20 +2,25 @@
 
 Write v(x) = u(x) 2^e(x), with the exponents e of the first v. Then u moves by S[x, y] = P[x, y] 2^(e(x) - e(y)). While
 every u(x) stays between 2^-RANGE and 2^RANGE, entries of S below 2^-FLOOR cannot change a sum, and without them no term
-underflows. When u leaves that range, the caller scales again.
+underflows. When u leaves that range, the exponents are taken anew.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from markov.domains import Array, FloatArray, Wide
 from markov.elimination.products import has_long_sums
-from markov.elimination.storage import Matrix, Sparse, data_of, for_scipy, submatrix, with_data
+from markov.elimination.storage import Matrix, Sparse, data_of, for_scipy, submatrix, widened, with_data
+from trees.common.containers.arrays import Floats, Indices
 
 RANGE, FLOOR = 300, 700
 
+PAYING_STEPS = 4
+"""A scaling that lasts longer than this is cheaper than products of wide floats."""
+
 _BLOCK_ENTRIES = 2**15
+_STRIP = 128
 _SETTLING_STEPS = 16
 _LEAST_STAY = 2.0**-8
 
@@ -40,32 +45,60 @@ def is_steady(P: Matrix, law: Array) -> bool:
 
 
 def scaled_steps(P: Matrix, law: Wide) -> Iterator[Wide]:
-    """law P, law P^2, ... in blocks of rows, for as long as one scaling lasts. law P must have the support of law."""
+    """law P, law P^2, ... in blocks of rows, for as long as scaling pays. law P must have the support of law."""
     if has_long_sums(law[None], P):
         return
     support = np.flatnonzero(law.positive())
-    u, units = law.mantissa[support], law.exponent[support]
-    inside = P if len(support) == len(law) else submatrix(P, support, support)
-    moves, rows = for_scipy(_scaled(inside, law[support])).T, 8
+    inside = widened(P if len(support) == len(law) else submatrix(P, support, support))
+    while True:
+        count = 0
+        for block in _at_one_scale(inside, law[support]):
+            laws = Wide.zeros((len(block), len(law)))
+            laws[:, support] = block
+            yield laws
+            law, count = laws[-1], count + len(block)
+        if count <= PAYING_STEPS:
+            return
+
+
+def _at_one_scale(P: Matrix, law: Wide) -> Iterator[Wide]:
+    """The same for a positive law, until u leaves its range."""
+    step, u, rows = _stepper(_scaled(P, law.exponent)), law.mantissa, 8
     while True:
         block = np.empty((rows, len(u)))
         with np.errstate(all="ignore"):
             for row in block:
-                u = row[:] = moves @ u
+                u = row[:] = step(u)
         sound = (block.min(axis=1) >= 2.0**-RANGE) & (block.max(axis=1) <= 2.0**RANGE)
         count = rows if sound.all() else int(sound.argmin())
         if count:
-            laws = Wide.zeros((count, len(law)))
-            laws[:, support] = Wide.scaled(block[:count], units)
-            yield laws
+            yield Wide.scaled(block[:count], law.exponent)
         if count < rows:
             return
         rows = min(2 * rows, max(_BLOCK_ENTRIES // len(u), 16))
 
 
-def _scaled(P: Matrix, law: Wide) -> Matrix:
-    moves, units = Wide.of(data_of(P)), law.exponent
-    shifts = units[P.rows()] - units[P.indices] if isinstance(P, Sparse) else units[:, None] - units
-    exponents = moves.exponent + shifts
-    kept = Wide(np.where(exponents > -FLOOR, moves.mantissa, 0.0), exponents)
-    return with_data(P, FloatArray(kept.to_floats()))
+def _scaled(P: Matrix, units: Indices) -> Matrix:
+    """S, for the exponents `units`."""
+    shifts = units[P.indices] - units[P.rows()] if isinstance(P, Sparse) else units - units[:, None]
+    floats = Wide.of(data_of(P)).to_floats(shifts)
+    floats[floats < 2.0**-FLOOR] = 0.0
+    return with_data(P, FloatArray(floats))
+
+
+def _stepper(S: Matrix) -> Callable[[Floats], Floats]:
+    """u -> u S. If most of a dense S is 0 around a band, as where long jumps are rare, only the band is read."""
+    moves = for_scipy(S).T
+    if not isinstance(S, Sparse):
+        strips = [_trimmed(moves[top : top + _STRIP]) for top in range(0, len(moves), _STRIP)]
+        if 2 * sum(strip.size for strip, _ in strips) < moves.size:
+            strips = [(strip.copy(), columns) for strip, columns in strips]
+            return lambda u: np.concatenate([strip @ u[columns] for strip, columns in strips])
+    return lambda u: moves @ u
+
+
+def _trimmed(strip: Floats) -> tuple[Floats, slice]:
+    """The strip without its first and last columns of zeros, and the columns that are left."""
+    used = strip.any(axis=0)
+    columns = slice(used.argmax(), len(used) - used[::-1].argmax())
+    return strip[:, columns], columns

@@ -79,3 +79,14 @@ def test_scaled_steps_keep_every_entry(seed):
     for found in islice(steps, 400):
         assert not P.domain.differ(found, law[0], 1e-13).any()
         law = multiply(law, P)
+
+
+def test_scaled_steps_read_only_the_band_of_a_dense_matrix():
+    size = 700
+    jumps = np.arange(size) - np.arange(size)[:, None]
+    mantissas = np.random.default_rng(0).random((size, size))
+    P = normalized(Wide.scaled(mantissas, np.where(jumps < 0, 90 * jumps, -20 * jumps)))
+    law = Wide.of(np.full((1, size), 1 / size))
+    for found in islice((row for block in single_steps(P, law[0]) for row in block), 60):
+        assert not P.domain.differ(found, law[0], 1e-13).any()
+        law = multiply(law, P)
