@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markov.ce.exact.chains import DensityChain, carried
+from markov.ce.exact.chains import DensityChain
+from markov.ce.exact.solving import carried
 from markov.ce.model.definition import Model
 from markov.ce.results import DEAD_END, OPTIMUM, dead_end_note
 from markov.chain import Chain

@@ -5,21 +5,19 @@ absorption. With v = e P (I - P)^-1, the visits at times t >= 1, a class is ente
 E[T - 1; that class] = v (I - P)^-1 R. Neither subtracts, so a tiny probability or mean keeps its digits.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from markov.analysis.first_passage import FirstPassage
-from markov.analysis.structure import Structure
 from markov.ce.exact.explored import Explored
+from markov.ce.exact.solving import Passage, Solver
 from markov.ce.results import DEAD_END, FIRST_HIT, OPTIMUM, REACH, RUNTIME, dead_end_note, probability
 from markov.chain import Chain
 from markov.domains import Array
-from markov.elimination import solve
 from markov.elimination.accuracy import noting
-from markov.elimination.storage import Matrix, Sparse, dense, entries, submatrix
+from markov.elimination.storage import dense, entries, submatrix
 from markov.results.times import StepCount
 from markov.results.values import Values
 from trees.common.containers.arrays import Indices, Mask
@@ -27,9 +25,6 @@ from trees.common.showing.states import StateMap, States
 from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
 from trees.common.wording.values import Value
-
-Solver: TypeAlias = Callable[[Matrix, Indices, Array], Array]
-"""B (I - P)^-1 on the given transient states."""
 
 
 class _Ends:
@@ -60,29 +55,6 @@ class _Ends:
     def delay(self, end: int) -> Value | None:
         """E[T - 1 | this end], or None if it cannot occur."""
         return (self._delays[end] / self.chances[end]).item() if self.chances[end].positive() else None
-
-
-class Passage(FirstPassage):
-    """A hitting time on a chain of densities, whose sparse systems `solve` takes."""
-
-    def __init__(self, P: Matrix, structure: Structure, targets: Mask, start: Array, solve: Solver) -> None:
-        super().__init__(P, structure, targets, start)
-        self._solve = solve
-
-    @cached_property
-    def visits(self) -> Array:
-        return self._solve(self.P, self.live, self.start[self.live])
-
-    @cached_property
-    def delays(self) -> Array:
-        return self._solve(self.P, self.live, self.visits)
-
-    @cached_property
-    def conditional_mean(self) -> Array:
-        """Visits can lie far below the range of floats, which slows a dense solve down. Mean times never do."""
-        if not self.sure or self.P.domain.exact or isinstance(self.P, Sparse):
-            return super().conditional_mean
-        return (self.start[self.live] * solve(self.P, self.live, self.P.domain.ones(len(self.live)))).sum()
 
 
 class Runtime(StepCount):

@@ -7,17 +7,18 @@ the states that can occur. Each question is answered on the smallest chain that 
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar, overload
 
 import numpy as np
 
-from markov.ce.exact.absorption import Absorption, Passage, Runtime, Solver
+from markov.ce.exact.absorption import Absorption, Runtime
 from markov.ce.exact.explored import Explored
 from markov.ce.exact.explorer import Rounding, explore, require_solvable
 from markov.ce.exact.histograms import histogram_chain
+from markov.ce.exact.solving import Passage, Solver, by_elimination, by_iteration, carried, naming_floats
 from markov.ce.exact.stepping import Stepper
 from markov.ce.exact.symmetry import Blocks, Loci
 from markov.ce.model.border import Border
@@ -25,25 +26,22 @@ from markov.ce.model.definition import Model, Sampling, result_domain
 from markov.ce.model.rules import SubsetRule
 from markov.ce.results import OPTIMUM, MeanDensity
 from markov.chain import Chain
-from markov.domains import Array, Domain, Wide
-from markov.elimination import product, solve_left
+from markov.domains import Array, Domain
+from markov.elimination import product
 from markov.elimination.accuracy import noting
 from markov.elimination.effort import most_seconds, time_limit
-from markov.elimination.storage import Matrix, for_scipy, submatrix
+from markov.elimination.storage import Matrix
 from markov.inputs.selection import Targets
 from markov.problems.problem import SIMULATE
 from markov.results.law import Start
 from markov.results.times import StepCount
 from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import InputError, TooLargeError
-from trees.common.machine.progress import track
 from trees.common.showing.states import States
-from trees.common.wording.sentences import Remedy, Text, say
+from trees.common.wording.sentences import Remedy, say
 
 Time = TypeVar("Time", bound=StepCount)
 
-_MOST_ITERATIONS = 5000
-_MOST_ITERATED_MOVES = 2 * 10**10
 _SHARE_FOR_EXACTNESS = 1 / 12
 _IMPRACTICAL = "Floats, accurate in every entry, since exact values are impractical at this size."
 MEAN = "Stationary mean density"
@@ -57,7 +55,7 @@ class SamplingChain(Chain):
 
     def __init__(self, model: Sampling, domain: Domain) -> None:
         self._model, self._domain = model, domain
-        self._solve: Solver = _by_elimination
+        self._solve: Solver = by_elimination
         self._built: dict[tuple[Blocks, bool], Explored] = {}
         self.start = model.start
 
@@ -84,7 +82,7 @@ class SamplingChain(Chain):
             at_once = self._domain.of([[0, 1], [0, 1]])
             return Explored(at_once, self.start, np.arange(len(self.start))[np.newaxis], [OPTIMUM], blocks)
         if (blocks, missing) not in self._built:
-            with _naming_floats():
+            with naming_floats():
                 self._built[blocks, missing] = self._build(blocks, missing, solved)
         return self._built[blocks, missing]
 
@@ -191,7 +189,7 @@ class SamplingChain(Chain):
         if not self._model.margin:
             raise InputError("without a margin the stationary law is not unique: ask where the samples freeze")
         explored = self._explored(self._interchangeable(), solved=True)
-        with noting(explored.notes) as notes, _naming_floats():
+        with noting(explored.notes) as notes, naming_floats():
             law = explored.chain.stationary().stored
         densities = self._domain.of(explored.rows)[explored.numbers]
         mean = product(law, densities.reshape((len(law), -1))).reshape(densities.shape[1:])
@@ -219,7 +217,7 @@ class DensityChain(SamplingChain):
         super().__init__(ce, domain)
         self._ce, self._rounding, self._loci = ce, rounding, loci_of(ce)
         if rounding is not None:
-            self._solve = _by_iteration
+            self._solve = by_iteration
 
     def _interchangeable(self) -> Blocks:
         return self._one_by_one if self._loci is None else self._loci.blocks
@@ -284,39 +282,3 @@ def within_reach(chain: Callable[[bool], SamplingChain], time: Callable[[Samplin
     rounded = chain(True)
     rounded.notes = (_IMPRACTICAL,)
     return time(rounded)
-
-
-def carried(P: Matrix, law: Floats, task: str, steps: int | None = None) -> Iterator[Floats]:
-    """law P, law P^2, ... in plain floats, for so many steps, or else for as long as the work allows."""
-    moves = for_scipy(P).T
-    for _ in track(range(steps or min(_MOST_ITERATIONS, _MOST_ITERATED_MOVES // max(moves.size, 1))), task):
-        law = moves @ law
-        yield law
-
-
-def _by_iteration(P: Matrix, inner: Indices, B: Array) -> Array:
-    """B + B P + B P^2 + ... A grid fills in badly under elimination, but is mostly absorbed in a few hundred steps."""
-    visits = Wide.of(B).to_floats()
-    for term in carried(submatrix(P, inner, inner), visits.copy(), "Summing visits"):
-        visits += term
-        if (term <= 1e-17 * visits).all():
-            # Every state but the start is visited, so a tiny value has underflowed.
-            return Wide.of(visits) if (visits[1:] > 1e-150).all() else solve_left(P, inner, B)
-    return solve_left(P, inner, B)
-
-
-def _by_elimination(P: Matrix, inner: Indices, B: Array) -> Array:
-    with _naming_floats():
-        return solve_left(P, inner, B)
-
-
-@contextmanager
-def _naming_floats() -> Iterator[None]:
-    """The solver's way to floats gives a plain chain, which knows nothing of tau."""
-    try:
-        yield
-    except TooLargeError as error:
-        ours = Remedy("chain(floats=True)", "floats")
-        parts = error.message.parts
-        renamed = (ours if isinstance(part, Remedy) and part.setting == "floats" else part for part in parts)
-        raise TooLargeError(Text(*renamed)) from None

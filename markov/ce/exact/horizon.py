@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -157,7 +158,7 @@ class _Walk:
         self.hits: list[Array] = []
         self.deaths: list[Array] = []
         self._expansions, self._last = len(rates) - spared, last + spared
-        self._counts = [1]
+        self._counts, self._forgets = [1], 1 in self.rates
         self._budget = Budget(f"a horizon of {len(rates):,}", advice=_ADVICE)
 
     def dead(self) -> Array:
@@ -194,7 +195,7 @@ class _Walk:
                 parts = [_merged(parts)]
                 if len(parts[0][0]):  # The densities found so far may already be too many for the next step.
                     self._afford(parts[0][0], _bits(parts[0][1]), len(self.hits) + 1)
-        self.densities, self.masses = _merged(parts)
+        self.densities, self.masses = _merged(parts) if len(parts) > 1 else parts[0]
         self._counts.append(len(self.densities))
 
     def mean(self, densities: Indices, masses: Array) -> Array:
@@ -230,20 +231,21 @@ class _Walk:
 
     def _growth(self) -> float:
         """The factor by which the number of densities will grow in each step, as far as that can be told."""
-        ce = self.stepper.ce
-        if 1 in self.rates:
+        if self._forgets:
             return 1
-        # At a constant rate, different sequences of unanimous elites never lead to the same density.
-        distinct = ce.schedule.constant is not None and not ce.margin
-        drawn = len(ce.solutions) - len(ce.optima) if self.stepper.missing else len(ce.solutions)
-        if not self.blocks.trivial:
-            levels = ce.space.levels[1:] if self.stepper.missing else ce.space.levels
-            words = np.array(ce.space.words)[[s for level in levels for s in level]]
-            drawn = len(distinct_rows(self.blocks.canonical(words))[0])
-        least = drawn if distinct else 1
-        first, second, third = [0, 0, *self._counts][-3:]
+        first, second, third = [0, 0, *self._counts[-3:]][-3:]
         settled = len(self._counts) > 3 and third / second >= max(1.9, 0.97 * second / first)
-        return third / second if settled else least
+        return third / second if settled else self._least_growth
+
+    @cached_property
+    def _least_growth(self) -> int:
+        """At a constant rate and no margin, different sequences of unanimous elites never lead to the same density."""
+        ce = self.stepper.ce
+        if ce.schedule.constant is None or ce.margin:
+            return 1
+        levels = ce.space.levels[1:] if self.stepper.missing else ce.space.levels
+        words = np.array([ce.space.words[s] for level in levels for s in level])
+        return len(words) if self.blocks.trivial else len(distinct_rows(self.blocks.canonical(words))[0])
 
 
 def _bits(masses: Array) -> int:
@@ -259,6 +261,7 @@ def _summed(values: Array) -> Array:
 
 
 def _merged(parts: list[tuple[Indices, Array]]) -> tuple[Indices, Array]:
+    """The distinct densities of all parts, each with the sum of its masses."""
     densities, groups = distinct_rows(np.concatenate([densities for densities, _ in parts]))
     return densities, concatenate([masses for _, masses in parts]).sum_by(groups, len(densities))
 

@@ -5,7 +5,7 @@ densities is a table of such numbers. Equal densities are then merged without to
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -15,7 +15,7 @@ from flint import fmpq, fmpz
 
 from markov.ce.model.definition import Model, next_row
 from markov.ce.model.rings import OBJECTS
-from markov.ce.model.step import Density, Row, sampling_law
+from markov.ce.model.step import Row, sampling_law
 from markov.combinatorics import some_of
 from markov.domains import RATIONALS, WIDE, Array, Domain, concatenate
 from markov.problems.problem import SIMULATE
@@ -79,10 +79,6 @@ class Stepper:
             self.rows.append(row)
         return number
 
-    def density(self, numbers: Iterable[int]) -> Density:
-        """The density with these row numbers."""
-        return tuple(self.rows[number] for number in numbers)
-
     def convert(self, values: Sequence[Fraction | int] | Sequence[Row]) -> Array:
         """Fractions, or rows of them, as an array."""
         return self._ring.of(self.domain.of(values))
@@ -117,7 +113,9 @@ class Stepper:
 
     def ends(self, draws: Draws) -> tuple[Array, Array]:
         """The chances, in units, that the run stops here at an optimum and at a dead end. The optimum comes first."""
-        optimal = np.isin(np.arange(len(draws.law)), self.ce.space.levels[0] if self.missing else ())
+        optimal = np.zeros(len(draws.law), dtype=bool)
+        if self.missing:
+            optimal[list(self.ce.space.levels[0])] = True
         others, zero = draws.law[~optimal].sum(0), draws.dead * 0
         hit = some_of(self.ce.samples, draws.law[optimal].sum(0), others + draws.dead) if self.missing else zero
         return hit, some_of(self.ce.samples, draws.dead, others) if draws.dead.positive().any() else zero
@@ -131,7 +129,8 @@ class Stepper:
 
     def updated(self, densities: Indices, frequencies: Indices, rate: Fraction) -> Indices:
         """Each density after an update towards its own frequencies."""
-        pairs, groups = distinct_rows(np.stack([densities.ravel(), frequencies.ravel()], axis=1))
+        before = frequencies if rate == 1 else densities  # Nothing of the old row is left then.
+        pairs, groups = distinct_rows(np.stack([before.ravel(), frequencies.ravel()], axis=1))
         rows = (next_row(self.rows[p], self.rows[w], rate, self.ce.margin) for p, w in pairs.tolist())
         return np.array(list(map(self.number, rows)), dtype=np.int64)[groups].reshape(densities.shape)
 
@@ -139,6 +138,10 @@ class Stepper:
     def outcomes(self) -> Indices:
         """The values of w(X), as densities."""
         return np.array([list(map(self.number, outcome)) for outcome in self.ce.step_law(self.missing).outcomes])
+
+    @cached_property
+    def _outcome_rows(self) -> int:
+        return len(np.unique(self.outcomes))
 
     def batches(self, densities: Indices, moving: bool) -> Iterator[slice]:
         """Parts of `densities` that each take little memory, and about a second at most."""
@@ -156,7 +159,7 @@ class Stepper:
         work += 20 * len(densities) * moves * self._weight(bits + mass_bits)
         if moving:
             used = np.unique(densities)
-            pairs = min(len(used) * len(np.unique(self.outcomes)), densities.size * moves)
+            pairs = min(len(used) * self._outcome_rows, densities.size * moves)
             row_bits = self.rows[used[-1]][0].denominator.bit_length()
             work += pairs * len(self.ce.alphabet) * _FRACTION * (1 + row_bits / 1000) ** 2
             work += 2 * call * self.ce.step_law(self.missing).calls
@@ -166,7 +169,7 @@ class Stepper:
         """About how long an exact probability of N draws is, judging by the last density."""
         if not self.domain.exact:
             return 0
-        rows = self.density(densities[-1])
+        rows = [self.rows[number] for number in densities[-1].tolist()]
         bits = sum(math.lcm(*(p.denominator for p in row)).bit_length() for row in rows) * self.ce.length // len(rows)
         if not self.ce.unrestricted:  # Every prefix brings a denominator of its own.
             law = OBJECTS.operand(sampling_law(self.ce.space, self.convert(rows))[0])

@@ -14,7 +14,7 @@ from evochain.models.ce.study import default_grid
 from markov import Chain
 from markov.analysis import stationary
 from markov.ce import DEAD_END, OPTIMUM, AntColony, CrossEntropy, LeadingOnes, OneMax
-from markov.ce.exact import absorption, chains, explorer
+from markov.ce.exact import explorer, solving
 from markov.ce.grid import least_grid, round_row
 from markov.elimination import accuracy
 from tests.markov.ce import margins
@@ -285,8 +285,8 @@ def test_what_a_solve_says_about_rounding_reaches_the_result(monkeypatch):
     def doubted(solve):
         return lambda *arguments: accuracy.report_error(3e-9) or solve(*arguments)
 
-    monkeypatch.setattr(chains, "solve_left", doubted(chains.solve_left))
-    monkeypatch.setattr(absorption, "solve", doubted(absorption.solve))
+    monkeypatch.setattr(solving, "solve_left", doubted(solving.solve_left))
+    monkeypatch.setattr(solving, "solve", doubted(solving.solve))
     monkeypatch.setattr(stationary, "class_law", doubted(stationary.class_law))
     ce = CrossEntropy(OneMax(2), 4, 3, 1)
     chain = ce.replace(margin="1/8").chain(floats=True)

@@ -4,6 +4,7 @@ import itertools
 import math
 import random
 from fractions import Fraction
+from functools import partial
 
 import mpmath
 import pytest
@@ -12,6 +13,7 @@ from markov import Chain
 from markov.ce import OPTIMUM, CrossEntropy, Flat, LeadingOnes, OneMax
 from markov.ce.exact import chains, explorer
 from markov.ce.exact.symmetry import Blocks
+from markov.elimination import systems
 from markov.elimination.effort import time_limit
 from markov.problems import Jump, Needle, Plateau, Trap
 from markov.results.times import StepCount
@@ -189,3 +191,23 @@ def test_exact_values_can_be_insisted_on():
         assert not umda(4, 2).runtime().exact
     with pytest.raises(InputError, match="rho = 1"):
         CrossEntropy(OneMax(50), 20, 2, "1/2").runtime()
+
+
+@pytest.mark.parametrize(
+    ("length", "samples", "ones"),
+    [(6, 20, "1/2"), (2, 300, "1/2"), (2, 40, "1/70"), (2, 200, "1/1000"), (1, 30, "1/10000000000")],
+)
+def test_the_variance_of_a_dense_chain_keeps_its_digits_where_the_time_is_nearly_certain(length, samples, ones):
+    start = {"1": Fraction(ones), "0": 1 - Fraction(ones)}
+    ce = CrossEntropy(OneMax(length), samples, 2, 1, start, margin="1/6")
+    for time in ce.runtime, partial(ce.fixation_time, "all"):
+        exact = time()
+        assert exact.exact
+        assert_close(time(floats=True).variance, exact.variance)
+
+
+def test_the_variance_of_a_dense_chain_takes_one_solve_more_than_its_mean(monkeypatch):
+    sides, solve = [], systems._solve
+    monkeypatch.setattr(systems, "_solve", lambda P, inner, B, left: sides.append(left) or solve(P, inner, B, left))
+    assert "variance" in str(CrossEntropy(OneMax(12), 20, 2, 1, margin=0.1).runtime())
+    assert sides == [False, False]
