@@ -109,16 +109,14 @@ def test_cuts_leave_no_point_out():
     """The solver's and the checker's rays are the same, and are all the vertices that brute force finds."""
     start = Cone.of((0, 1, 2, 3), Ratios(F(1)))
     cuts = [(1, -2, 0, 0, 0), (3, 0, 1, 0, -2), (0, 2, -3, 0, 0)]
-    cone, cell = start, []
-    for cut in cuts:
-        cone = cone.cut(cut)[0]
-    for cut in reversed(cuts):
-        cell = {"cut": list(cut), "above": cell, "below": []}
     walls = [(1, -1, 0, 0, 0), (0, 1, -1, 0, 0), (0, 0, 1, -1, 0), (-1, 0, 0, 1, 1), *cuts]
+    cone, checkers = start, checker.Cone(walls[:4], list(start.rays))
+    for cut in cuts:
+        cone, checkers = cone.cut(cut)[0], checkers.cut(cut)[0]
     grid = {as_point((*g, 0, lam)) for *g, lam in product(range(11), repeat=4) if lam}
     inside = {p: {w for w in walls if not dot(w, p)} for p in grid if all(dot(w, p) >= 0 for w in walls)}
     vertices = {p for p in inside if not any(inside[p] < tight for tight in inside.values())}
-    assert set(cone.rays) == vertices == set(next(checker.leaves(cell, list(start.rays.items()), start.walls, 5))[0])
+    assert set(cone.rays) == vertices == set(checkers.rays)
 
 
 def test_too_few_cuts_leave_it_undecided(tmp_path):
