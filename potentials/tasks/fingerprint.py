@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 
+from trees.common.machine.bytecode import names_used
+
 
 def fingerprint(predicate: object) -> str:
     """A digest of a function's code and of the values and functions that it refers to, the same in every process.
@@ -41,7 +43,7 @@ def _contents(value: object, home: str | None) -> tuple[str, list[object]]:
         case FunctionType() | type() if value.__module__ != home:
             return value.__name__, [sys.modules.get(value.__module__)]
         case FunctionType():
-            used = [value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__]
+            used = [value.__globals__[name] for name in names_used(value.__code__) if name in value.__globals__]
             closure = [cell.cell_contents for cell in value.__closure__ or ()]
             return value.__name__, [value.__code__, value.__defaults__, value.__kwdefaults__, *closure, *used]
         case type():
@@ -61,13 +63,6 @@ def _contents(value: object, home: str | None) -> tuple[str, list[object]]:
         case _ if hasattr(value, "__wrapped__"):
             return "wrapper", [value.__wrapped__]
     return _data_digest(value), [type(value)] if type(value).__module__ == home else []
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
 
 
 def _data_digest(value: object) -> str:

@@ -17,6 +17,8 @@ from numba.core.codegen import Codegen
 from numba.core.compiler import CompileResult
 from numba.core.typing import Signature
 
+from trees.common.machine.bytecode import names_used
+
 _LIBRARIES = {"numba", "numpy"}
 _DECORATORS = Path(__file__).with_name("jit.py").read_bytes()
 
@@ -75,7 +77,7 @@ def _ingredients(value: object, names: tuple[str, ...], seen: set[FunctionType])
             yield function.__qualname__
             if function not in seen and function.__module__.partition(".")[0] not in _LIBRARIES:
                 seen.add(function)
-                names = tuple(_names(function.__code__))
+                names = tuple(names_used(function.__code__))
                 parts = [function.__code__, function.__defaults__]
                 parts += [cell.cell_contents for cell in function.__closure__ or ()]
                 parts += [function.__globals__.get(name) for name in names]
@@ -93,11 +95,3 @@ def _ingredients(value: object, names: tuple[str, ...], seen: set[FunctionType])
             yield repr(value)
     for part in parts:
         yield from _ingredients(part, names, seen)
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    """The globals and attributes that `code` and its inner functions use."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
