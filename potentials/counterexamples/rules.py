@@ -92,7 +92,8 @@ class Rule:
         formula = _NAMED[self.formula][0] if self.formula in _NAMED else self.formula
         value = parse_expression(formula, {"M": sympy.Integer(population), "L": sympy.Integer(length), "Delta": Delta})
         slope, offset = value.diff(Delta), value.subs(Delta, 0)
-        if not (slope.is_Rational and offset.is_Rational):
+        # A formula that jumps between parallel lines has a constant slope too.
+        if not (slope.is_Rational and offset.is_Rational and sympy.expand(value - slope * Delta) == offset):
             raise InputError(
                 f"a proof needs a rule for lambda of the form a*Delta + b in fractions, not {quote(formula)}"
             )

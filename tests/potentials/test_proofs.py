@@ -13,6 +13,7 @@ from potentials.certificates import checker
 from potentials.proofs.cones import Cone, dot
 from potentials.proofs.deciding import Effort, decide
 from potentials.proofs.questions import Model, Question, Ratios, as_point
+from potentials.theorems.bounds import spread
 from potentials.theorems.statements import STATEMENTS
 from trees.common.errors import InputError, TooLargeError
 
@@ -23,10 +24,6 @@ def tables(flat, count, seed=0):
     for _ in range(count):
         values = stream.choice([[0, 1], [0, 1, 2, 3], [0, 0, 0, 50, 98, 99, 100], range(30)])
         yield flat.with_fitness(log_fitness={genotype: stream.choice(values) for genotype in flat.genotypes})
-
-
-def spread(ga):
-    return max(ga.log_costs) - min(ga.log_costs)
 
 
 def assert_sound(proof, folder, draws=6):
@@ -41,7 +38,7 @@ def assert_sound(proof, folder, draws=6):
         return
     for ga in tables(proof.ga, draws):
         region = lambda_profile(ga).region(part)
-        for lam in (ratios.low * spread(ga) + step for step in (0, F(1, 1000), 1, 1000)):
+        for lam in (ratios.low * spread(ga.log_costs) + step for step in (0, F(1, 1000), 1, 1000)):
             assert lam in region or not lam or not ratios.admits(as_point([*ga.log_costs, lam]))
 
 
@@ -101,7 +98,7 @@ def test_ties_separate_the_conclusion_from_the_weak_one():
 )
 def test_a_counterexample_obeys_the_rule_itself(rule, admits):
     ga, lam = prove(2, 2, lam=rule, claim="conclusion", workers=1).counterexample
-    assert admits(lam, spread(ga))
+    assert admits(lam, spread(ga.log_costs))
     assert not check_suzuki(ga, lam).conclusion
 
 
@@ -142,6 +139,7 @@ def test_a_checkpoint_resumes_and_workers_change_nothing(tmp_path, monkeypatch):
     [
         ({"lam": "> Delta**2"}, InputError, "a\\*Delta \\+ b"),
         ({"lam": "> Max(Delta, 2)"}, InputError, "lambda"),
+        ({"lam": "> Piecewise((2*Delta, Delta < 1), (2*Delta - 3, True))"}, InputError, "a\\*Delta \\+ b"),
         ({"lam": "log(2)*Delta"}, InputError, "in fractions"),
         ({"lam": "Delta"}, InputError, "no lambda"),
         ({"claim": lambda ga, lam: True}, InputError, "predicate"),
@@ -164,15 +162,15 @@ def test_sharp_thresholds(length, population, upper):
     assert (found.witness is None) == (upper == 0)
     if found.witness:
         ga, lam = found.witness
-        assert lam == found.lower * spread(ga)
+        assert lam == found.lower * spread(ga.log_costs)
         assert not check_suzuki(ga, lam).conclusion
-    assert all(lambda_profile(ga).critical <= upper * spread(ga) for ga in tables(found.ga, 10))
+    assert all(lambda_profile(ga).critical <= upper * spread(ga.log_costs) for ga in tables(found.ga, 10))
 
 
 def test_climbing_comes_close_to_the_sharp_threshold():
     report = search(Space(2, 2, log_fitness=range(1001)), maximise=True, samples=250, workers=1)
     best = report.finds[0]
-    assert F(19, 10) < report.lower_bound == best.lam / spread(best.ga) < 2
+    assert F(19, 10) < report.lower_bound == best.lam / spread(best.ga.log_costs) < 2
     assert not check_suzuki(best.ga, best.lam).conclusion
     with pytest.raises(InputError, match="no other claim"):
         search(Space(2, 2), "potential", maximise=True)
