@@ -238,19 +238,31 @@ def _read(V: Costs, names: Names) -> CostGraph:
         return _from_sparse(V, names)
     if isinstance(V, Mapping):
         return _from_dictionary(*by_pairs(V, names))
+    if isinstance(V, np.ndarray) and not isinstance(V, np.ma.MaskedArray):
+        return _from_array(np.asarray(V), names)
+    return _from_rows(*by_rows(V, names))
+
+
+def by_rows(V: object, names: Names) -> tuple[Sequence[Sequence[Number]], States]:
+    """A dense square matrix of any library as rows of entries that are yet to be read, and its states."""
     if is_frame(V):
         rows, columns = frame_labels(V)
         if set(rows) != set(columns):
             raise InputError("a DataFrame of costs needs the same states as rows and as columns")
-        cells = V.astype(object).to_numpy()[:, [columns.position(state) for state in rows]]
-        return _from_rows(cells.tolist(), rows if names is None else names)
+        V = V.astype(object).to_numpy()[:, [columns.position(state) for state in rows]]
+        names = rows if names is None else names
     if isinstance(V, np.ma.MaskedArray):
-        return _from_rows(np.ma.filled(V.astype(object), math.inf).tolist(), names)
-    if isinstance(V, np.ndarray):
-        return _from_array(np.asarray(V), names)
-    if is_instance(V, "sympy", "MatrixBase") or is_instance(V, "flint", "fmpq_mat"):
-        return _from_rows(cast("sympy.MatrixBase", V).tolist(), names)
-    return _from_rows(V, names)
+        V = np.ma.filled(V.astype(object), math.inf)
+    if isinstance(V, np.ndarray) or is_instance(V, "sympy", "MatrixBase") or is_instance(V, "flint", "fmpq_mat"):
+        V = cast("sympy.MatrixBase", V).tolist()
+    if not isinstance(V, list | tuple):
+        raise InputError(f"the costs must be {_FORMS}, not {quote(V)}")
+    for number, row in enumerate(V):
+        if not isinstance(row, list | tuple) and not (isinstance(row, np.ndarray) and row.ndim == 1):
+            raise InputError(f"row {number} of the costs must be a list of numbers, not {quote(row)}")
+        if len(row) != len(V):
+            raise InputError(f"a matrix of costs must be square, and row {number} has {len(row)} entries, not {len(V)}")
+    return V, _states(names, len(V))
 
 
 def _square(shape: tuple[int, ...], names: Names) -> States:
@@ -316,17 +328,8 @@ def _stores_zeros(V: scipy.sparse.sparray) -> bool:
     return bool((rows != columns).any())
 
 
-def _from_rows(V: object, names: Names) -> CostGraph:
-    if not isinstance(V, list | tuple):
-        raise InputError(f"the costs must be {_FORMS}, not {quote(V)}")
-    count = len(V)
-    for number, row in enumerate(V):
-        if not isinstance(row, list | tuple) and not (isinstance(row, np.ndarray) and row.ndim == 1):
-            raise InputError(f"row {number} of the costs must be a list of numbers, not {quote(row)}")
-        if len(row) != count:
-            raise InputError(f"a matrix of costs must be square, and row {number} has {len(row)} entries, not {count}")
-    states = _states(names, count)
-    rows, columns = np.divmod(np.arange(count * count), count)
+def _from_rows(V: Sequence[Sequence[Number]], states: States) -> CostGraph:
+    rows, columns = np.divmod(np.arange(len(V) ** 2), len(V))
     return _from_entries(states, rows, columns, [entry for row in V for entry in row])
 
 
@@ -369,7 +372,7 @@ def _from_networkx(V: networkx.Graph, names: Names) -> CostGraph:
     graph = _from_pairs(list(V if names is None else names), pairs, values)
     graph.given = given
     for node in V:
-        graph.states.position(node)
+        graph.states.position(node)  # It refuses a node without edges that the names leave out.
     return graph
 
 

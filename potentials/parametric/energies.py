@@ -8,7 +8,6 @@ mutating straight to the population that the last selection is to return.
 from collections.abc import Sequence
 
 from markov.ga import GeneticAlgorithm
-from markov.ga.operators import Replacement
 from potentials.parametric.piecewise import Piecewise, line, lowest
 from trees.common.errors import AccuracyError, InputError, TooLargeError
 from trees.common.machine.progress import progress
@@ -25,7 +24,7 @@ class PathLines:
     def __init__(self, ga: GeneticAlgorithm) -> None:
         if ga.length > LONGEST:
             raise TooLargeError(f"a profile in lambda takes L <= {LONGEST}, not {ga.length}. One lambda at a time fits")
-        if any(isinstance(part, Replacement) for part in ga.operators):
+        if ga.scheme.replacement:
             raise InputError(
                 "a profile in lambda needs a GA whose offspring replace all parents. One lambda at a time works"
             )
@@ -41,7 +40,7 @@ class PathLines:
 
     def into(self, position: int) -> list[Piecewise]:
         """V-bar from each uniform population to the population at `position`; empty if no generation ends in it."""
-        found = [list(paths.into(position)) for paths in self._found]
+        found = [paths.into(position) for paths in self._found]
         return [Piecewise.envelope(lines) for lines in found] if all(found) else []
 
 

@@ -12,16 +12,17 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 import numpy as np
 
 from markov.ga import GeneticAlgorithm
-from markov.ga.operators import Proportional, Replacement
+from markov.ga.operators import Proportional
 from potentials.parametric.polytopes import Form, Point, Polytope, total
 from potentials.parametric.symbols import Bent, Kink, Symbols, compare
 from trees.common.containers.arrays import Indices
 from trees.common.errors import AccuracyError, InputError
 from trees.common.showing.states import State, States
-from trees.common.wording.text import is_frame, is_instance, is_sympy, quote
+from trees.common.wording.text import is_instance, is_scipy, is_sympy, quote
 from trees.common.wording.values import Number
 from trees.energies import Energies, virtual_energies
-from trees.graph import CostGraph, Costs, Names, by_pairs
+from trees.graph import CostGraph, Costs, HasCostGraph, Names, by_pairs, by_rows
+from trees.numbers.scalars import INFINITY
 from trees.paths import shortest_paths
 
 if TYPE_CHECKING:
@@ -84,26 +85,24 @@ class Graph(Model):
 
     def _numbered(self, costs: Costs, names: Names) -> CostGraph:
         """The graph in which a cost's number stands in its place."""
+        if is_scipy(costs) or isinstance(costs, CostGraph | HasCostGraph):
+            raise InputError(f"a {type(costs).__name__} holds no symbols: give a dictionary, a dense matrix or a GA")
         if is_instance(costs, "networkx", "Graph"):
             graph = cast("networkx.Graph", costs)
             if graph.is_multigraph():
                 raise InputError("give parallel edges as one edge, whose cost is the Min of theirs")
             costs = {x: {y: edge.get("weight") for y, edge in row.items()} for x, row in graph.adjacency()}
-        if is_frame(costs):
-            costs = costs.to_dict("index")
         if isinstance(costs, Mapping):
             pairs, names = by_pairs(costs, names)
             return CostGraph.of({pair: self._number(cost) for pair, cost in pairs.items()}, names)
-        rows = costs.tolist() if hasattr(costs, "tolist") else costs
-        if not isinstance(rows, list | tuple) or not all(isinstance(row, list | tuple) for row in rows):
-            raise InputError(f"the costs must be a dictionary, a square matrix or a GA, not {quote(costs)}")
+        rows, names = by_rows(costs, names)
         return CostGraph.of([list(map(self._number, row)) for row in rows], names)
 
     def _number(self, cost: Number) -> str:
         if not (isinstance(cost, str) or is_sympy(cost) or hasattr(cost, "__float__")):
             raise InputError(f"a cost must be a number or a formula, not {quote(cost)}")
-        if cost == math.inf or (isinstance(cost, str) and cost.strip().lower() in ("inf", "oo")):
-            return "inf"
+        if cost == math.inf or (isinstance(cost, str) and INFINITY.fullmatch(cost.strip())):
+            return str(cost)
         return str(self._given.setdefault((type(cost), cost), len(self._given)))
 
     def on(self, cell: Polytope) -> Solver:
@@ -174,8 +173,7 @@ def _require_covered(ga: GeneticAlgorithm, log_fitness: Mapping[str, Number]) ->
     for genotype in log_fitness:
         if genotype not in ga.genotypes:
             raise InputError(f"log_fitness has the key {quote(genotype)}, which is no string of {ga.length} bits")
-    replaces = any(isinstance(part, Replacement) for part in ga.operators)
-    if log_fitness and (replaces or not isinstance(ga.selection, Proportional)):
+    if log_fitness and (ga.scheme.replacement or not isinstance(ga.selection, Proportional)):
         raise InputError(
             "symbols in the log-fitness need proportional selection and no replacement step, since otherwise the "
             "costs jump where two values meet. lambda alone may be a symbol"

@@ -1,12 +1,16 @@
 """Regions of stability, against the energies at single points, of which many lie on boundaries."""
 
+import io
 import math
 import random
 from fractions import Fraction as F
 from itertools import permutations, product
 
 import networkx
+import numpy as np
+import pandas
 import pytest
+import scipy.sparse
 import sympy
 from sympy import Abs, Max, Min, log
 from sympy.abc import a, b, c, d
@@ -80,6 +84,23 @@ def test_logarithms_floats_and_other_forms():
     regions = stability_regions(sympy.Matrix([[0, a], [b, 0]]), {a: ("-inf", "log(6)"), b: ("log(2)", 3)})
     assert regions.at({a: "log(2) + log(3)", b: "log(6)"}) == {0, 1}
     assert stability_regions({(0, 1): a, (0, 2): 1}, {a: (0, 1)}).ever_stable == ()
+
+
+def test_a_matrix_is_read_as_for_energies():
+    def regions(costs, **names):
+        found = stability_regions(costs, {a: (0, 2)}, **names)
+        return {state: found.in_words(state) for state in found}
+
+    # read_csv makes numbers of the labels of the rows, and leaves those of the columns as text.
+    frame = pandas.read_csv(io.StringIO(",1,0\n0,a,0\n1,0,1\n"), index_col=0)
+    assert regions(frame) == {0: "a >= 1", 1: "a <= 1"}
+    assert regions(frame, states="xy") == {"x": "a >= 1", "y": "a <= 1"}
+    one_way = {0: "nowhere", 1: "everywhere"}
+    assert regions(np.ma.masked_equal([[0, 1], [0, 0]], 0)) == regions([[0, "a"], ["Infinity", 0]]) == one_way
+    with pytest.raises(InputError, match="same states as rows and as columns"):
+        regions(frame.rename(columns={"1": "z"}))
+    with pytest.raises(InputError, match="holds no symbols"):
+        regions(scipy.sparse.dok_array(np.ones((2, 2))))
 
 
 @pytest.mark.parametrize(

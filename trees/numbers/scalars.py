@@ -29,7 +29,7 @@ Cost: TypeAlias = Fraction | LogSum | float
 Scalar: TypeAlias = "Cost | sympy.Expr"
 """A number that has been read: never text, and never of another library's type but sympy's."""
 
-_INFINITY = re.compile(r"[-+]?(inf|infinity|oo|\N{INFINITY})", re.IGNORECASE)
+INFINITY = re.compile(r"[-+]?(inf|infinity|oo|\N{INFINITY})", re.IGNORECASE)
 
 
 def as_number(value: object, what: str) -> Scalar:
@@ -58,7 +58,7 @@ def as_number(value: object, what: str) -> Scalar:
 def _from_text(text: str) -> Scalar:
     if (value := plain_number(text)) is not None:
         return value
-    if _INFINITY.fullmatch(text.strip()):
+    if INFINITY.fullmatch(text.strip()):
         return -math.inf if "-" in text else math.inf
     if text.strip().lower() == "nan":
         raise InputError("NaN is not a number")
