@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any, cast
 
 from potentials.counterexamples.report import Find, SearchReport
-from potentials.counterexamples.space import Instance, Space
+from potentials.counterexamples.space import Instance, Space, Stored, stored_instance
 from potentials.counterexamples.symmetry import Levels
 from potentials.profile import lambda_profile
 from potentials.tasks import Job, Stage
@@ -66,7 +66,7 @@ def climb(
     job = Job("climb", identity, [climbing], workers=workers, checkpoint=checkpoint)
     summits = job.run(climbing, partial(_summit, space, seed, steps), range(climbs), climbs)
     heights = {summit: _height(space, summit) for summit in summits}
-    highest = sorted(filter(heights.__getitem__, heights), key=heights.__getitem__, reverse=True)
+    highest = sorted((summit for summit in heights if heights[summit] > 0), key=heights.__getitem__, reverse=True)
     kept = []
     for summit in highest[:finds]:
         ga = space.build(summit)
@@ -104,6 +104,7 @@ def _height(space: Space, instance: Instance) -> Fraction:
 def _summit(space: Space, seed: int, steps: int, number: int) -> Instance:
     shapes, stream = len(space.shapes), random.Random(f"{seed} {number}")
     height, draws = cache(partial(_height, space)), steps // 5 + 1
+    # The draws take the shapes in turn, and a climb keeps to one.
     starts = islice(space.draws(int(stream.random() * 2**50)), number % shapes, draws * shapes, shapes)
     best = max(starts, key=height)
     for _ in range(steps - draws):
@@ -132,8 +133,5 @@ def _neighbour(levels: Levels, top: int, stream: random.Random) -> Levels:
     return tuple(min(max(level, 0), top) for level in table)
 
 
-def _read_summits(space: Space, stored: Sequence[tuple[int, Sequence[int]]]) -> list[Instance]:
-    summits = [Instance(int(shape), tuple(map(int, levels))) for shape, levels in stored]
-    if not all(map(space.holds, summits)):
-        raise ValueError
-    return summits
+def _read_summits(space: Space, stored: Sequence[Stored]) -> list[Instance]:
+    return [stored_instance(space, summit) for summit in stored]

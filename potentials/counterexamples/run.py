@@ -12,7 +12,7 @@ from potentials.counterexamples.climb import climb
 from potentials.counterexamples.conjectures import FAILS, HOLDS, SKIPPED, Conjecture, Predicate
 from potentials.counterexamples.report import Find, SearchReport
 from potentials.counterexamples.shrink import shrink, size
-from potentials.counterexamples.space import Instance, Space
+from potentials.counterexamples.space import Instance, Space, Stored, stored_instance
 from potentials.counterexamples.symmetry import representative
 from potentials.tasks import Job, Stage, fingerprint
 from trees.common.errors import InputError, TooLargeError
@@ -75,9 +75,13 @@ def search(
             raise InputError(
                 "maximise climbs the critical lambda of the conclusion: it is not exhaustive, and takes no other claim"
             )
-        return climb(space, _plan(samples, samples, False)[1], seed, finds, ANSWERS_SINCE, workers, checkpoint)
+        _require_few(samples, exhaustive=False)
+        return climb(space, samples, seed, finds, ANSWERS_SINCE, workers, checkpoint)
     symmetric = isinstance(claim, str) if symmetric is None else bool(symmetric)
-    exhaustive, planned = _plan(space.size(symmetric), samples, exhaustive)
+    total = space.size(symmetric)
+    exhaustive = total <= samples if exhaustive is None else bool(exhaustive)
+    planned = total if exhaustive else samples
+    _require_few(planned, exhaustive)
     instances = partial(space.every, symmetric) if exhaustive else partial(space.draws, seed)
     name = conjecture.name
     if callable(claim) and checkpoint is not None:
@@ -116,16 +120,12 @@ def search(
     )
 
 
-def _plan(total: int, samples: int, exhaustive: bool | None) -> tuple[bool, int]:
-    """Whether the search is exhaustive, and how many instances it is to test."""
-    exhaustive = total <= samples if exhaustive is None else bool(exhaustive)
-    planned = total if exhaustive else samples
+def _require_few(planned: int, exhaustive: bool) -> None:
     if planned > MOST_INSTANCES:
         advice = "Narrow the space, or sample it" if exhaustive else "Run several seeds"
         raise TooLargeError(
             f"the search would test {approximate(planned, 4)} instances, and the limit is {MOST_INSTANCES:,}. {advice}"
         )
-    return exhaustive, planned
 
 
 def _read_marks(marks: str) -> list[str]:
@@ -134,10 +134,10 @@ def _read_marks(marks: str) -> list[str]:
     return list(marks)
 
 
-def _read_shrunk(space: Space, testing: Stage[str], stored: Mapping[str, tuple[int, Sequence[int]]]) -> list[_Failure]:
-    shrunk = {int(number): Instance(int(shape), tuple(map(int, levels))) for number, (shape, levels) in stored.items()}
+def _read_shrunk(space: Space, testing: Stage[str], stored: Mapping[str, Stored]) -> list[_Failure]:
+    shrunk = {int(number): stored_instance(space, instance) for number, instance in stored.items()}
     failures = [number for number, mark in enumerate(testing.answers) if mark == FAILS]
-    if sorted(shrunk) != failures[: len(shrunk)] or not all(map(space.holds, shrunk.values())):
+    if sorted(shrunk) != failures[: len(shrunk)]:
         raise ValueError
     return sorted(shrunk.items())
 
@@ -156,9 +156,9 @@ def _smallest(space: Space, conjecture: Conjecture, symmetric: bool, failure: _F
         return _mark(space, conjecture, candidate) == FAILS
 
     number, instance = failure
-    shape, levels = small = shrink(space, instance, fails)
+    small = shrink(space, instance, fails)
     # One form for each orbit makes equal finds look equal. It is tested, since a user's word on symmetry may be wrong.
-    standard = Instance(shape, representative(levels, space.symmetries(shape, symmetric)))
+    standard = Instance(small.shape, representative(small.levels, space.symmetries(small.shape, symmetric)))
     return number, standard if fails(standard) else small
 
 

@@ -38,6 +38,8 @@ _RANGE = re.compile(r"\s*([-+]?[0-9]{1,30})\s*\.\.\s*([-+]?[0-9]{1,30})\s*")
 T = TypeVar("T")
 CrossoverLaw: TypeAlias = "str | Mapping[Iterable[int], Number]"
 Values: TypeAlias = "str | Iterable[Number | Exact]"
+Stored: TypeAlias = tuple[int, Sequence[int]]
+"""An `Instance` as JSON gives it back."""
 
 
 class Shape(NamedTuple):
@@ -158,18 +160,6 @@ class Space:
         for position, shape in enumerate(self._shapes):
             yield self.build(Instance(position, (0,) * 2**shape.length))
 
-    def holds(self, instance: Instance) -> bool:
-        """Whether `instance` is one of this space's.
-
-        Args:
-            instance: A position in `shapes`, and a table of levels.
-        """
-        return (
-            0 <= instance.shape < len(self._shapes)
-            and len(instance.levels) == 2 ** self._shapes[instance.shape].length
-            and all(0 <= level < len(self._values) for level in instance.levels)
-        )
-
     def symmetries(self, shape: int, symmetric: bool) -> list[Symmetry]:
         """The symmetries of the cube that a shape's operators respect.
 
@@ -262,6 +252,17 @@ class Space:
 
     def __repr__(self) -> str:
         return str(self.in_words())
+
+
+def stored_instance(space: Space, stored: Stored) -> Instance:
+    """An instance from a checkpoint. It is a ValueError if `space` has no such instance."""
+    shape, levels = stored
+    instance = Instance(int(shape), tuple(map(int, levels)))
+    if not 0 <= instance.shape < len(space.shapes) or len(levels) != 2 ** space.shapes[instance.shape].length:
+        raise ValueError
+    if not all(0 <= level < space.level_count for level in instance.levels):
+        raise ValueError
+    return instance
 
 
 def _random_table(stream: random.Random, size: int, levels: int) -> Levels:
