@@ -13,27 +13,28 @@ from trees.common.errors import InputError, TooLargeError
 from trees.common.machine.atomic import write_together
 from trees.logsum import Exact, LogSum, coprime_base, powers_on
 
-FORMAT = 1
 CHECKER = "evochain_check.py"
+# The checker states the format and these limits for itself, since it shares no code. A test holds the two equal.
+FORMAT = 1
 MOST_POPULATION = {1: 12, 2: 12, 3: 6, 4: 4, 5: 3}
 """The largest M for each L."""
 MOST_DIGITS, MOST_LOGS = 100, 200
 
 
-def require_size(length: int, population: int) -> None:
-    """Refuse a GA that is too large for the checker."""
-    if population < 2:
+def require_certifiable(ga: GeneticAlgorithm) -> None:
+    """Refuse a GA that the checker does not know, or that is too large for it."""
+    if ga.population < 2:
         raise InputError("proofs and certificates need a population of at least 2")
-    if population > MOST_POPULATION.get(length, 0):
+    if ga.population > MOST_POPULATION.get(ga.length, 0):
         sizes = ", ".join(f"M <= {most} at L = {L}" for L, most in MOST_POPULATION.items())
-        raise TooLargeError(f"proofs and certificates take {sizes}; not L = {length} with M = {population}")
+        raise TooLargeError(f"proofs and certificates take {sizes}; not L = {ga.length} with M = {ga.population}")
+    if any(type(part) not in (Mutation, Crossover, Proportional) for part in ga.operators):
+        raise InputError("a certificate holds only a GA with proportional selection and no elitism")
 
 
 def describe(ga: GeneticAlgorithm) -> dict[str, object]:
     """All of a GA but its fitness. A crossover whose name the checker does not know is given by its masks."""
-    require_size(ga.length, ga.population)
-    if any(type(part) not in (Mutation, Crossover, Proportional) for part in ga.operators):
-        raise InputError("a certificate holds only a GA with proportional selection and no elitism")
+    require_certifiable(ga)
     crossover: str | list[str] = ga.crossover.name
     if crossover not in ("none", "one-point", "uniform"):
         loci = range(1, ga.length + 1)
@@ -49,7 +50,8 @@ def describe(ga: GeneticAlgorithm) -> dict[str, object]:
 
 def instance(ga: GeneticAlgorithm, lam: Exact) -> dict[str, object]:
     """One fitness function, with its lambda."""
-    *table, rate = spelled([*ga.log_costs, lam], [*ga.log_costs, lam])
+    point = [*ga.log_costs, lam]
+    *table, rate = spelled(point, point)
     return {"log_fitness": dict(zip(ga.genotypes, table, strict=True)), "lambda": rate}
 
 
@@ -81,17 +83,12 @@ def numeral(value: Fraction) -> str:
     return str(value)
 
 
-def require_name(path: str | os.PathLike[str]) -> Path:
-    """`path`, if a certificate can be written there."""
+def write_certificate(path: str | os.PathLike[str], kind: str, body: Mapping[str, object]) -> None:
+    """Write both files or neither. Each entry of a list gets a line of its own."""
     target = Path(path)
     if target.suffix.lower() != ".json":
         raise InputError(f"{target}: the name of a certificate must end in .json")
-    return target
-
-
-def write_certificate(path: str | os.PathLike[str], kind: str, body: Mapping[str, object]) -> None:
-    """Write both files or neither. Each entry of a list gets a line of its own."""
-    target, lines = require_name(path), []
+    lines = []
     for key, value in {"kind": f"evochain {kind}", "format": FORMAT, **body}.items():
         text = "[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if isinstance(value, list) else json.dumps(value)
         lines.append(f'"{key}": {text}')

@@ -11,10 +11,8 @@ from collections.abc import Iterator
 from itertools import count, permutations, product
 from typing import NamedTuple, TypeAlias, TypedDict
 
-import numpy as np
-
 from potentials.proofs.cones import Cone, Order, added, dot, ratio_walls, towards
-from potentials.proofs.costs import Goal, OutOfReach, Whole, costs_of
+from potentials.proofs.costs import Goal, OutOfReach, costs_of
 from potentials.proofs.questions import Point, Question, as_point
 
 MOST_RAYS, MOST_WALLS = 1000, 150
@@ -39,6 +37,14 @@ class Finding(NamedTuple):
     failure: Point | None = None
 
 
+class _Sides(NamedTuple):
+    """The inequalities of a goal at one point: its `value` may exceed none of the `bounds`, nor so their `least`."""
+
+    value: int
+    bounds: list[int]
+    least: int
+
+
 class _Refuted(Exception):
     def __init__(self, point: Point) -> None:
         self.point = point
@@ -50,7 +56,7 @@ def decide_cone(question: Question, cuts: int, order: Order) -> Finding:
     goals = [order[:1]]
     if question.part in ("energy_identity", "potential"):
         goals = list(permutations(range(len(order)), 2 if question.part == "potential" else 1))
-    allowance = iter(range(cuts))
+    allowance = iter(range(cuts))  # The goals share it, and each cut takes one item.
     try:
         provers = [_Prover(question, order, goal, allowance) for goal in goals]
         for prover in provers:
@@ -76,30 +82,33 @@ class _Prover:
         self._question, self._order, self._goal, self._allowance = question, order, goal, allowance
         self._costs = costs_of(question.model)
         self._strict = ratio_walls(order, question.ratios)
-        self._known: dict[Point, tuple[int, int, list[int]]] = {}
+        self._known: dict[Point, _Sides] = {}
 
-    def _sides(self, point: Point) -> tuple[int, int, list[int]]:
-        """The goal's value, the least of the values that it may not exceed, and all of those."""
+    def _sides(self, point: Point) -> _Sides:
         if point not in self._known:
-            V, W = self._costs.at(point)
-            bounds: Whole = W
-            if self._question.part == "potential":
-                i, j = self._goal
-                value, bounds = V[i, j], np.array([V[j, i] + self._costs.rises(point)[i, j]])
-            else:
-                value = W[self._goal[0]]
-                if self._question.part == "energy_identity":
-                    bounds = W - self._costs.rises(point)[self._goal[0]]
-            self._known[point] = int(value), int(bounds.min()), bounds.tolist()
+            value, bounds = self._inequalities(point)
+            self._known[point] = _Sides(value, bounds, min(bounds))
         return self._known[point]
 
+    def _inequalities(self, point: Point) -> tuple[int, list[int]]:
+        V, W = self._costs.at(point)
+        if self._question.part == "potential":
+            i, j = self._goal
+            return int(V[i, j]), [int(V[j, i] + self._costs.rises(point)[i, j])]
+        (root,) = self._goal
+        if self._question.part == "energy_identity":
+            return int(W[root]), (W - self._costs.rises(point)[root]).tolist()
+        return int(W[root]), W.tolist()
+
     def try_rays(self, cone: Cone) -> None:
+        """Refute the claim if an inequality is broken on a ray."""
         for ray in cone.rays:
-            value, least, _ = self._sides(ray)
-            if value > least:
+            sides = self._sides(ray)
+            if sides.value > sides.least:
                 raise _Refuted(failure_near(self._question, ray, cone))
 
     def cells(self, cone: Cone) -> Cell:
+        """Cut `cone` until the paths that are cheapest at the centre of each part prove the claim on all of it."""
         if len(cone.rays) > MOST_RAYS or cone.walls > MOST_WALLS:
             raise OutOfReach
         self.try_rays(cone)
@@ -108,7 +117,7 @@ class _Prover:
         form = self._costs.form(paths, self._order)
         weak = self._weak_point(cone, form)
         if weak is None:
-            return [self._costs.steps(path)[0] for path in paths]
+            return [self._costs.steps(path).text for path in paths]
         if next(self._allowance, None) is None:
             raise OutOfReach
         cut = as_point([a - b for a, b in zip(self._better(weak, centre, form), form, strict=True)])
@@ -119,19 +128,20 @@ class _Prover:
     def _weak_point(self, cone: Cone, form: Point) -> Point | None:
         """A point at which the cost `form` is too high to show the claim, though the goal's own value is not."""
         cost = {ray: dot(form, ray) for ray in cone.rays}
-        worst = max(cone.rays, key=lambda ray: (cost[ray] - self._sides(ray)[1]) / max(ray))
-        if cost[worst] > self._sides(worst)[1]:
+        worst = max(cone.rays, key=lambda ray: (cost[ray] - self._sides(ray).least) / max(ray))
+        if cost[worst] > self._sides(worst).least:
             return worst
         if self._question.part != "conclusion":
             return None
         # A rival that is not optimal must lose strictly. A concave slack that is 0 at a point is 0 at each sum of the
         # rays that make it up, and among those is one on which each strict inequality holds.
         for rival in self._order[1:]:
-            tied = [ray for ray in cone.rays if self._sides(ray)[2][rival] == cost[ray]]
+            tied = [ray for ray in cone.rays if self._sides(ray).bounds[rival] == cost[ray]]
             worse = [ray for ray in tied if ray[rival] < ray[self._order[0]]]
-            for rays in product(worse, *([ray for ray in tied if dot(wall, ray) > 0] for wall in self._strict)):
+            off_the_walls = [[ray for ray in tied if dot(wall, ray) > 0] for wall in self._strict]
+            for rays in product(worse, *off_the_walls):
                 point = added(rays)
-                if self._sides(point)[2][rival] > dot(form, point):
+                if self._sides(point).bounds[rival] > dot(form, point):
                     continue
                 if not self._costs.holds("conclusion", point):
                     raise _Refuted(point)

@@ -23,8 +23,9 @@ def mark(question: Question, table: Levels) -> int:
     """Which of the two equalities hold on the rays over `table`."""
     costs, found = costs_of(question.model), FORMULA | NEIGHBOURS
     for ray in question.ratios.corners(table):
+        _, W = costs.at(ray)
         if not costs.holds("formula", ray):
             found &= ~FORMULA
-        if not np.array_equal(costs.at(ray)[1], costs.neighbour_energies(ray)):
+        if not np.array_equal(W, costs.neighbour_energies(ray)):
             found &= ~NEIGHBOURS
     return found

@@ -5,8 +5,7 @@ The graph is the GA's own. Its costs here are whole numbers, which floats add ex
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby, pairwise
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,11 +31,19 @@ class OutOfReach(Exception):
     """The work would pass a limit, so the question stays open."""
 
 
+class Steps(NamedTuple):
+    """A path as a certificate spells it, its flips, and the two populations of each selection."""
+
+    text: str
+    flips: int
+    selections: list[tuple[list[int], list[int]]]
+
+
 class Costs:
     """The costs of one model. Genotypes go by number."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self._model = model
         ga = GeneticAlgorithm(
             log_fitness={},
             default=0,
@@ -65,14 +72,14 @@ class Costs:
             raise OutOfReach
         held = np.array(point[:-1], dtype=float)[self._members]
         weights = self._flips * point[-1]
-        weights[self._selecting] = self.model.population * held.max(axis=1)[self._pool] - held.sum(axis=1)[self._drawn]
+        weights[self._selecting] = self._model.population * held.max(axis=1)[self._pool] - held.sum(axis=1)[self._drawn]
         graph = csr_array((weights, self._indices, self._indptr), shape=(len(self._indptr) - 1,) * 2)
         costs, before = dijkstra(graph, indices=self._uniform, return_predecessors=True)
         return costs[:, self._uniform].astype(np.int64), before
 
     def _at(self, point: Point) -> tuple[Whole, Whole]:
         """V-bar and W."""
-        V = self._search(point)[0]
+        V, _ = self._search(point)
         return V, energies(V)
 
     def formula(self, point: Point) -> Whole:
@@ -83,7 +90,7 @@ class Costs:
     def rises(self, point: Point) -> Whole:
         """phi(j) - phi(i), at [i, j]."""
         g = np.array(point[:-1], dtype=np.int64)
-        return self.model.population * (g[:, None] - g)
+        return self._model.population * (g[:, None] - g)
 
     def neighbour_energies(self, point: Point) -> Whole:
         """W if only the formula's paths between neighbours were allowed."""
@@ -93,7 +100,8 @@ class Costs:
     def holds(self, part: str, point: Point) -> bool:
         """Whether a part of the verdict is true at one point."""
         if part == "formula":
-            return np.array_equal(self._search(point)[0], self.formula(point))
+            V, _ = self._search(point)
+            return np.array_equal(V, self.formula(point))
         (V, W), rises = self.at(point), self.rises(point)
         if part == "potential":
             return np.array_equal(V - V.T, rises)
@@ -106,23 +114,22 @@ class Costs:
         """The paths of a cheapest tree into a root, or a cheapest path between two ends."""
         V, before = self._search(point)
         paths = []
-        for i, j in [goal] if len(goal) == 2 else virtual_energies(V).tree(goal[0]).edges:
+        pairs = [goal] if len(goal) == 2 else virtual_energies(V).tree(goal[0]).edges
+        for i, j in pairs:
             nodes = [int(self._uniform[j])]
             while nodes[-1] != self._uniform[i]:
                 nodes.append(int(before[i, nodes[-1]]))
             paths.append(tuple(reversed(nodes)))
         return paths
 
-    def _steps(self, path: Path) -> tuple[str, int, list[tuple[list[int], list[int]]]]:
-        """The path as a certificate spells it, its flips, and the two populations of each selection."""
-        count = len(self._members)
+    def _steps(self, path: Path) -> Steps:
+        operators = self._model.order.split("-")
         states, flips, selections = [self._members[path[0]].tolist()], 0, []
-        operators = self.model.order.split("-")
-        for (_, role), edges in groupby(enumerate(pairwise(path)), lambda edge: self._turn(edge[0])):
+        for role, population in self._outcomes(path):
             while operators[(len(states) - 1) % 3] != role:  # An idle crossover has no stage.
                 states.append(states[-1])
-            x, y = states[-1], self._members[list(edges)[-1][1][1] % count]
-            if role == "mutation":
+            x, y = states[-1], self._members[population]
+            if role == "mutation":  # Line the mutants up with their parents.
                 distances = self._distance[np.ix_(x, y)]
                 rows, columns = linear_sum_assignment(distances)
                 flips += int(distances[rows, columns].sum())
@@ -130,13 +137,17 @@ class Costs:
             elif role == "selection":
                 selections.append((x, y.tolist()))
             states.append(y.tolist())
-        states += [states[-1]] * ((1 - len(states)) % 3)
-        return " > ".join(" ".join(self._names[i] for i in state) for state in states), flips, selections
+        while len(states) % 3 != 1:
+            states.append(states[-1])
+        return Steps(" > ".join(" ".join(self._names[i] for i in state) for state in states), flips, selections)
 
-    def _turn(self, step: int) -> tuple[int, str]:
-        """The generation and the operator of a path's step."""
-        generation, stage = divmod(step, len(self._roles))
-        return generation, self._roles[stage]
+    def _outcomes(self, path: Path) -> list[tuple[str, int]]:
+        """Each operator on the path, with the population after the last of its stages."""
+        outcomes = {}
+        for step, node in enumerate(path[1:]):
+            generation, stage = divmod(step, len(self._roles))
+            outcomes[generation, self._roles[stage]] = node % len(self._members)
+        return [(role, population) for (_, role), population in outcomes.items()]
 
     def form(self, paths: Sequence[Path], order: Sequence[int]) -> Point:
         """The coefficients of the cost of `paths`, where fitness falls along `order`."""

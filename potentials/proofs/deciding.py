@@ -45,47 +45,74 @@ class Decision:
 
 def decide(question: Question, effort: Effort) -> Decision:
     """Prove the claim, refute it, or say how far the work came."""
-    model = question.model
-    marking = Stage[int]("tables", "Trying the 0/1 tables", list, _read_marks)
-    sweeping = Stage[Finding]("cones", "Proving cones", list, _read_findings)
-    deepening = Stage[Finding]("hard cones", "Cutting the hard cones", list, _read_findings)
-    identity = {
-        "ga": [model.length, model.population, sorted(map(sorted, model.masks)), model.order],
-        "claim": question.claim(),
-        "cuts": effort.cuts,
-        "release": ANSWERS_SINCE,
-    }
-    job = Job("proving", identity, [marking, sweeping, deepening], workers=effort.workers, checkpoint=effort.checkpoint)
+    model, work = question.model, _Work(question, effort)
+    within_cones = model.length <= LONGEST_BY_CONES
+    # Cones decide a claim either way, so the neighbours serve only beyond their reach.
+    by_neighbours = not within_cones and question.part not in ("formula", "potential")
+    last_resort = NEIGHBOURS if by_neighbours else FORMULA
 
     tables = classes_of_tables(model) if model.length <= LONGEST_BY_TABLES else []
-    complete = model.length <= LONGEST_BY_CONES
-    # Cones decide a claim either way, so the neighbours serve only beyond their reach.
-    last = FORMULA if complete or question.part in ("formula", "potential") else NEIGHBOURS
-    useful, test = FORMULA | last, partial(mark, question)
-    marks = job.run(marking, test, tables, len(tables), stop=lambda found: not found & useful, after=SAMPLED_CONES)
+    marks = work.marks(tables, useful=FORMULA | last_resort)
     if tables and all(found & FORMULA for found in marks):
         return Decision("formula", tables=tables)
-    if tables and last == NEIGHBOURS and all(found & NEIGHBOURS for found in marks):
+    if tables and by_neighbours and all(found & NEIGHBOURS for found in marks):
         return Decision("neighbours", tables=tables)
-    suspects = [table for table, found in zip(tables, marks, strict=False) if not found & last]
+
+    suspects = [table for table, found in zip(tables, marks, strict=False) if not found & last_resort]
     sampled = list(islice(_orders_around(suspects or [(0,) * model.kinds]), SAMPLED_CONES))
     if question.part == "formula":
-        broken = job.run(sweeping, partial(_broken_formula, question), sampled, len(sampled), stop=_is_failure)
-        return Decision(failure=broken[-1].failure)
+        return Decision(failure=work.failure_of_formula(sampled))
 
-    orders = classes_of_orders(model) if complete else sampled
-    few = partial(decide_cone, question, min(FEW_CUTS, effort.cuts))
-    answers = job.run(sweeping, few, orders, len(orders), stop=_is_failure)
-    findings = dict(zip(orders, answers, strict=False))
-    if complete and answers[-1].failure is None:
-        hard = [order for order, finding in findings.items() if finding.cells is None]
-        many = partial(decide_cone, question, effort.cuts)
-        answers = job.run(deepening, many, hard, len(hard), stop=lambda finding: finding.cells is None)
-        findings.update(zip(hard, answers, strict=False))
+    orders = classes_of_orders(model) if within_cones else sampled
+    findings = work.with_few_cuts(orders)
+    if within_cones and not any(map(_is_failure, findings.values())):
+        findings |= work.with_many_cuts([order for order, finding in findings.items() if finding.cells is None])
     failure = next((finding.failure for finding in findings.values() if finding.failure), None)
     proved = {order: finding.cells for order, finding in findings.items() if finding.cells is not None}
-    method = "cells" if complete and len(proved) == len(orders) else None
+    method = "cells" if within_cones and len(proved) == len(orders) else None
     return Decision(method, failure, cones=proved, planned=len(orders))
+
+
+class _Work:
+    """The stages of one decision, which run on the workers and share a checkpoint."""
+
+    def __init__(self, question: Question, effort: Effort) -> None:
+        self._question, self._cuts, model = question, effort.cuts, question.model
+        self._tables = Stage[int]("tables", "Trying the 0/1 tables", list, _read_marks)
+        self._cones = Stage[Finding]("cones", "Proving cones", list, _read_findings)
+        self._hard_cones = Stage[Finding]("hard cones", "Cutting the hard cones", list, _read_findings)
+        identity = {
+            "ga": [model.length, model.population, sorted(map(sorted, model.masks)), model.order],
+            "claim": question.claim(),
+            "cuts": effort.cuts,
+            "release": ANSWERS_SINCE,
+        }
+        stages = self._tables, self._cones, self._hard_cones
+        self._job = Job("proving", identity, stages, workers=effort.workers, checkpoint=effort.checkpoint)
+
+    def marks(self, tables: Sequence[Levels], useful: int) -> list[int]:
+        """The mark of each table, until as many have none of the `useful` bits as cones are to be sampled."""
+        work = partial(mark, self._question)
+        return self._job.run(
+            self._tables, work, tables, len(tables), stop=lambda found: not found & useful, after=SAMPLED_CONES
+        )
+
+    def failure_of_formula(self, orders: Sequence[Order]) -> Point | None:
+        """A point in one of these cones at which the formula is false."""
+        work = partial(_broken_formula, self._question)
+        return self._job.run(self._cones, work, orders, len(orders), stop=_is_failure)[-1].failure
+
+    def with_few_cuts(self, orders: Sequence[Order]) -> dict[Order, Finding]:
+        """The findings up to the first failure."""
+        work = partial(decide_cone, self._question, min(FEW_CUTS, self._cuts))
+        findings = self._job.run(self._cones, work, orders, len(orders), stop=_is_failure)
+        return dict(zip(orders, findings, strict=False))
+
+    def with_many_cuts(self, orders: Sequence[Order]) -> dict[Order, Finding]:
+        """The findings up to the first cone that is not proved."""
+        work = partial(decide_cone, self._question, self._cuts)
+        findings = self._job.run(self._hard_cones, work, orders, len(orders), stop=lambda found: found.cells is None)
+        return dict(zip(orders, findings, strict=False))
 
 
 def _orders_around(tables: Sequence[Levels]) -> Iterator[Order]:

@@ -20,7 +20,7 @@ from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import Text, say
 
 _AT_THE_TABLES = {
-    "formula": say("$V-bar$ follows (4.2) and (4.3)"),
+    "formula": STATEMENTS["formula"],
     "neighbours": say("$W$ is the cost of a cheapest tree between neighbours"),
 }
 

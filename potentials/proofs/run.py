@@ -6,14 +6,15 @@ import os
 from fractions import Fraction
 
 from markov.ga import GeneticAlgorithm
-from potentials.certificates.writing import describe
-from potentials.counterexamples.conjectures import Conjecture
+from potentials.certificates.writing import require_certifiable
 from potentials.counterexamples.space import CrossoverLaw, Space
 from potentials.proofs.costs import OutOfReach
 from potentials.proofs.deciding import Effort, decide
 from potentials.proofs.proof import Proof
 from potentials.proofs.questions import Model, Question, Ratios
 from potentials.proofs.witnesses import confirmed, fitted, smallest
+from potentials.theorems.bounds import suzuki_ratio
+from potentials.theorems.scope import THEOREM
 from potentials.theorems.statements import read_claim
 from trees.common.errors import InputError, TooLargeError
 from trees.common.wording.values import Number
@@ -70,7 +71,7 @@ def only_shape(space: Space) -> GeneticAlgorithm:
     if len(space.shapes) > 1:
         raise InputError("a proof takes one length, population, crossover and order at a time")
     ga = next(space.examples())
-    describe(ga)
+    require_certifiable(ga)
     return ga
 
 
@@ -79,9 +80,10 @@ def prove_space(space: Space, claim: str, effort: Effort) -> Proof:
     if callable(claim):
         raise InputError("a proof takes the name of a claim; a predicate can only be searched")
     flat, named = only_shape(space), read_claim(claim)
-    if outside := Conjecture(claim, space.rule).why_outside(flat):
-        raise InputError(f"{outside} Ask for the claim '{named.part.replace('_', '-')}' instead")
-    least = Fraction(flat.population, flat.population - 1) if named.conditional else Fraction(0)
+    scope = THEOREM.covers(flat)
+    if named.conditional and not scope:
+        raise InputError(f"{scope.reason} Ask for the claim '{named.part.replace('_', '-')}' instead")
+    least = suzuki_ratio(flat.population) if named.conditional else Fraction(0)
     question = Question(Model.of(flat), named.part, Ratios.of(space.rule, flat, least))
     try:
         decision = decide(question, effort)

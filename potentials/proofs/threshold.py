@@ -24,6 +24,7 @@ from potentials.proofs.proof import Proof, shape_in_words
 from potentials.proofs.questions import Model, Point, Question, Ratios, spread_of
 from potentials.proofs.run import CUTS, only_shape, read_effort
 from potentials.proofs.witnesses import confirmed, smallest
+from potentials.theorems.bounds import spread, suzuki_ratio
 from trees.common.showing.results import Result
 from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
@@ -99,7 +100,7 @@ def threshold_table(found: Sequence[SharpThreshold]) -> Table:
     for each in found:
         ga, M = each.ga, each.ga.population
         lower = each.lower if each.witness else None
-        rows.append([ga.length, M, ga.crossover.name, ga.order, lower, each.upper, Fraction(M, M - 1)])
+        rows.append([ga.length, M, ga.crossover.name, ga.order, lower, each.upper, suzuki_ratio(M)])
     if len({each.ga.order for each in found}) == 1:
         del columns[3]
         for row in rows:
@@ -143,32 +144,36 @@ def sharp_threshold(
 def threshold_of(flat: GeneticAlgorithm, effort: Effort) -> SharpThreshold:
     """`sharp_threshold` for the operators of `flat`."""
     if effort.checkpoint is not None:
-        effort = replace(effort, checkpoint=os.path.join(effort.checkpoint, ""))
+        effort = replace(effort, checkpoint=os.path.join(effort.checkpoint, ""))  # A folder: each round has a file.
     model, M = Model.of(flat), flat.population
     best: Point | None = None
     proof: Proof | None = None
-    lower = bound = Fraction(0)
+    bound = Fraction(0)
     while proof is None:
         decision = decide(_above(model, bound), effort)
         if decision.method:
             proof = Proof(flat, _above(model, bound), decision)
         elif decision.failure:
             best = _pushed(model, decision.failure)
-            lower = _ratio(best)
-            bound = _roundest(lower)
+            bound = _roundest(_ratio(best))
         elif bound < M:  # The published bounds are the likeliest to be within reach. They are proved like any other.
-            bound = min(c for c in (Fraction(M, M - 1), Fraction(M)) if c > bound)
+            bound = min(c for c in (suzuki_ratio(M), Fraction(M)) if c > bound)
         else:
             break
     if best is None:
-        return SharpThreshold(flat, lower, None, proof)
-    # The witness may give up some of its ratio for smaller numbers, while the two ends stay close.
-    least = _roundest(lower) - WIDTH
-    kept = Ratios(least) if 0 <= least < lower < _roundest(lower) else Ratios(lower, lower)
-    table, lam = smallest(Question(model, "conclusion", kept), best)
+        return SharpThreshold(flat, Fraction(0), None, proof)
+    ga, lam = _witness(flat, model, best)
+    return SharpThreshold(flat, lam / cast(Fraction, spread(ga.log_costs)), (ga, lam), proof)
+
+
+def _witness(flat: GeneticAlgorithm, model: Model, failure: Point) -> tuple[GeneticAlgorithm, Fraction]:
+    """A small table at its critical lambda. It may trade some ratio for smaller numbers, while the ends stay close."""
+    ratio = _ratio(failure)
+    least = _roundest(ratio) - WIDTH
+    kept = Ratios(least) if 0 <= least < ratio < _roundest(ratio) else Ratios(ratio, ratio)
+    table, lam = smallest(Question(model, "conclusion", kept), failure)
     critical = cast(Fraction, lambda_profile(confirmed(flat, "conclusion", table, lam)).critical)
-    witness = confirmed(flat, "conclusion", table, critical), critical
-    return SharpThreshold(flat, critical / (max(table) - min(table)), witness, proof)
+    return confirmed(flat, "conclusion", table, critical), critical
 
 
 def _above(model: Model, bound: Fraction) -> Question:

@@ -19,9 +19,14 @@ def spread(log_fitness: Sequence[Exact]) -> Exact:
     return max(log_fitness) - min(log_fitness)
 
 
+def suzuki_ratio(population: int) -> Fraction:
+    """M/(M - 1), which lambda/Delta must exceed in Theorem 4.1."""
+    return Fraction(population, population - 1)
+
+
 def suzuki_bound(population: int, Delta: Exact) -> Exact:
     """M*Delta/(M - 1), which lambda must exceed in Theorem 4.1."""
-    return Delta * Fraction(population, population - 1)
+    return Delta * suzuki_ratio(population)
 
 
 def albuquerque_mazza_bound(population: int, Delta: Exact) -> Exact:

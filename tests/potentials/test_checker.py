@@ -51,8 +51,11 @@ def test_the_copy_runs_without_evochain(tmp_path):
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     modules += [name.name for node in nodes if isinstance(node, ast.Import) for name in node.names]
     assert {name.split(".")[0] for name in modules} <= sys.stdlib_module_names
-    assert (checker.MOST_POPULATION, checker.MOST_DIGITS) == (writing.MOST_POPULATION, writing.MOST_DIGITS)
-    assert checker.MOST_LOGS == writing.MOST_LOGS
+
+
+@pytest.mark.parametrize("name", ["FORMAT", "MOST_POPULATION", "MOST_DIGITS", "MOST_LOGS"])
+def test_the_writer_keeps_the_checkers_limits(name):
+    assert getattr(writing, name) == getattr(checker, name)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +109,16 @@ def test_missing_cells_and_wrong_trees():
     rejected(lambda data, cut: leaf(cut).pop(), "no tree into 00")
     rejected(lambda data, cut: leaf(cut).__setitem__(0, leaf(cut)[1]), "no tree into 00")
     rejected(lambda data, cut: leaf(cut).__setitem__(0, -1), "no listed path")
+
+
+def test_a_path_must_join_the_ends_of_its_goal(tmp_path):
+    prove(2, 3, {(1,): 1}, lam="> 0", claim="weak-conclusion", workers=1).save(tmp_path / "proof.json")
+    data = json.loads((tmp_path / "proof.json").read_text(encoding="utf-8"))
+    data["claim"]["statement"] = "potential"
+    for cone in data["cones"]:
+        cone["cells"] = [[0]] * 12
+    with pytest.raises(Rejected, match=r"wrong ends"):
+        check(data)
 
 
 def test_a_weak_proof_does_not_pass_for_a_strict_one(tmp_path):
