@@ -16,12 +16,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from typing import TypeAlias
+from typing import NamedTuple
 
 from potentials.parametric.regions import ZERO, End, Region, Span
 from trees.logsum import Exact
 
-Line: TypeAlias = tuple[int, Exact]
+
+class Line(NamedTuple):
+    """slope*lambda + intercept."""
+
+    slope: int
+    intercept: Exact
 
 
 @dataclass(frozen=True)
@@ -32,15 +37,19 @@ class Piecewise:
     cuts: tuple[Exact, ...] = ()
 
     @classmethod
-    def envelope(cls, lines: Iterable[Line]) -> Piecewise:
+    def envelope(cls, lines: Iterable[tuple[int, Exact]]) -> Piecewise:
         """The minimum of `lines`."""
-        kept: list[tuple[Exact, Line]] = []
-        for line in sorted(lines, key=lambda line: -line[0]):
-            if kept and line[1] >= kept[-1][1][1] and line[0] == kept[-1][1][0]:
+        kept: list[tuple[Exact, Line]] = []  # Each after the point where it becomes the lowest.
+        for line in sorted(map(Line._make, lines), key=lambda line: (-line.slope, line.intercept)):
+            if kept and line.slope == kept[-1][1].slope:
                 continue
-            while kept and (line[1] <= kept[-1][1][1] or _crossing(kept[-1][1], line) <= kept[-1][0]):
+            while kept:
+                start, steeper = kept[-1]
+                crossing = _crossing(steeper, line)
+                if crossing > start:
+                    break
                 kept.pop()
-            kept.append((_crossing(kept[-1][1], line) if kept else ZERO, line))
+            kept.append((crossing if kept else ZERO, line))
         return cls._joined(kept)
 
     @classmethod
@@ -50,7 +59,7 @@ class Piecewise:
         lines: list[Line] = []
         for start, line in pieces:
             # The function is continuous, so a line with the slope of the one before it is that line.
-            if not lines or line[0] != lines[-1][0]:
+            if not lines or line.slope != lines[-1].slope:
                 starts.append(start)
                 lines.append(line)
         return cls(tuple(lines), tuple(starts[1:]))
@@ -79,10 +88,12 @@ class Piecewise:
         yield start, math.inf, self.lines[i], other.lines[j]
 
     def __add__(self, other: Piecewise) -> Piecewise:
-        return self._joined((start, (a[0] + b[0], a[1] + b[1])) for start, _, a, b in self._beside(other))
+        return self._joined(
+            (start, Line(a.slope + b.slope, a.intercept + b.intercept)) for start, _, a, b in self._beside(other)
+        )
 
     def __neg__(self) -> Piecewise:
-        return Piecewise(tuple((-slope, -intercept) for slope, intercept in self.lines), self.cuts)
+        return Piecewise(tuple(Line(-slope, -intercept) for slope, intercept in self.lines), self.cuts)
 
     def __sub__(self, other: Piecewise) -> Piecewise:
         return self + -other
@@ -91,10 +102,10 @@ class Piecewise:
         """The smaller of the two functions at each lambda."""
         pieces: list[tuple[Exact, Line]] = []
         for start, end, a, b in self._beside(other):
-            if a[0] == b[0]:
-                pieces.append((start, a if a[1] <= b[1] else b))
+            if a.slope == b.slope:
+                pieces.append((start, a if a.intercept <= b.intercept else b))
                 continue
-            steep, flat = (a, b) if a[0] > b[0] else (b, a)
+            steep, flat = (a, b) if a.slope > b.slope else (b, a)
             crossing = _crossing(steep, flat)
             if crossing <= start:
                 pieces.append((start, flat))
@@ -110,8 +121,10 @@ class Piecewise:
         for start, end, (slope, intercept) in self.pieces():
             if not slope and intercept == 0:
                 spans.append(Span(start, end, start > 0, end != math.inf))
-            elif slope and start < (root := intercept / -slope) <= end:
-                spans.append(Span(root, root, True, True))
+            elif slope:
+                root = intercept / -slope
+                if start < root <= end:
+                    spans.append(Span(root, root, True, True))
         return Region.joined(spans)
 
 
@@ -122,8 +135,8 @@ def lowest(functions: Iterable[Piecewise]) -> Piecewise:
 
 def line(slope: int, intercept: Exact = Fraction(0)) -> Piecewise:
     """The function slope*lambda + intercept."""
-    return Piecewise(((slope, intercept),))
+    return Piecewise((Line(slope, intercept),))
 
 
 def _crossing(steep: Line, flat: Line) -> Exact:
-    return (flat[1] - steep[1]) / (steep[0] - flat[0])
+    return (flat.intercept - steep.intercept) / (steep.slope - flat.slope)
