@@ -114,6 +114,8 @@ class ShortestPaths(Result):
         exact, sums, places = self._scale.exact, list[Cost]([math.inf]), []
         for source, given in offsets.items():
             offset = as_cost(given, f"the offset of {quote(source)}")
+            if offset == -math.inf:
+                raise InputError(f"the offset of {quote(source)} is -inf")
             if offset != math.inf:
                 exact &= not isinstance(offset, float)
                 start = Fraction(offset) if isinstance(offset, float) else offset

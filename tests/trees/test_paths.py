@@ -73,3 +73,5 @@ def test_refusals():
         paths.path("b", "a")
     with pytest.raises(InputError, match="not one of the sources"):
         paths.cost("a", "b")
+    with pytest.raises(InputError, match="offset of 'b' is -inf"):
+        paths.nearest({"b": -math.inf})
