@@ -169,15 +169,3 @@ def _find(leader: list[int], item: int) -> int:
         leader[item] = leader[leader[item]]
         item = leader[item]
     return item
-
-
-def spans(parent: Sequence[int], size: int) -> tuple[list[int], list[int]]:
-    """Line the states up so that each set is a stretch of the line: where each set starts, and where it stops."""
-    length = [1] * size + [0] * (len(parent) - size + 1)
-    for number, above in enumerate(parent):
-        length[above] += length[number]
-    stop, unfilled = [0] * len(parent), length.copy()
-    for number in reversed(range(len(parent))):
-        stop[number] = unfilled[number] = unfilled[parent[number]]
-        unfilled[parent[number]] -= length[number]
-    return [end - count for end, count in zip(stop, length, strict=False)], stop

@@ -12,7 +12,7 @@ children, and its main exits are the edges out of it whose reduced cost is 0.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property, partial
@@ -21,9 +21,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from trees.coding import Code, Coding, encode
-from trees.common.containers.arrays import Indices, objects, read_only
+from trees.common.containers.arrays import Indices, Mask, Objects, objects, read_only
 from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
+from trees.common.machine.progress import track
 from trees.common.showing.results import Result
 from trees.common.showing.states import State
 from trees.common.showing.tables import Table, jsonable
@@ -33,7 +34,7 @@ from trees.common.wording.values import Value
 from trees.contraction import contract
 from trees.energies import Energies, accuracy_note, energies_of
 from trees.graph import CostGraph, Costs, Names
-from trees.nesting import Nesting, grouped, tight_edges
+from trees.nesting import Nesting, grouped
 from trees.numbers.scalars import Cost, public
 from trees.ties import Ties, ties_of
 
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     import sympy
 
 _LISTED = 6
+_EDGES_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True, repr=False)
@@ -141,7 +143,7 @@ class CycleHierarchy(Result):
 
     def __init__(self, graph: CostGraph, coding: Coding) -> None:
         sets = self._sets = contract(graph, coding)
-        if sets.scale is not coding.scale:
+        if sets.scale is not coding.scale:  # Two codes were too close to order, and the contraction began again.
             coding = encode(graph, compiled=False)
         self.graph, self._scale, n = graph, sets.scale, sets.size
         ties = ties_of(sets)
@@ -153,9 +155,9 @@ class CycleHierarchy(Result):
         self._nesting = Nesting(self.parents, n)
         self._children = grouped(self.parents, len(kept))
         if ties is None:
-            edges = tight_edges(graph, coding, self._nesting, [*(sets.held[number] for number in kept), 0])
+            edges = _tight_edges(graph, coding, self._nesting, [*(sets.held[number] for number in kept), 0])
         else:
-            edges = tight_edges(graph, coding, ties.nesting, sets.held, partial(ties.edges, graph))
+            edges = _tight_edges(graph, coding, ties.nesting, sets.held, partial(ties.edges, graph))
         ends = graph.sources[edges], graph.indices[edges]
         above = self._nesting.meeting(*ends)
         self.exit_edges = read_only(edges)
@@ -297,6 +299,7 @@ class CycleHierarchy(Result):
         return public(self._deepest_missing(None))
 
     def _deepest_missing(self, count: int | None) -> Cost:
+        """The largest exit cost of a cycle that holds none of the first `count` stable states, or of any if None."""
         if len(self._closed) > 1:
             return math.inf
         holds = [False] * len(self.parents) + [True]
@@ -380,6 +383,29 @@ class CycleHierarchy(Result):
         ]
         depths = {"critical_depth": self.critical_depth, "trap_depth": self.trap_depth}
         return {"summary": list(self.summary()), **jsonable(depths | {"states": self.graph.states, "cycles": cycles})}
+
+
+def _tight_edges(
+    graph: CostGraph,
+    coding: Coding,
+    nesting: Nesting,
+    held: Sequence[Code],
+    vanishes: Callable[[Indices, Objects], Mask] | None = None,
+) -> Indices:
+    """The edges that cost just the weights of the sets that they leave, or more by an amount that `vanishes`.
+
+    `held` is the sum of the weights of each set and of the sets above it.
+    """
+    sums = objects(held)
+    found = [np.zeros(0, dtype=np.int64)]
+    for first in track(range(0, len(graph.indices), _EDGES_AT_ONCE), "Finding main exits"):
+        chunk = slice(first, first + _EDGES_AT_ONCE)
+        edges = first + np.flatnonzero(graph.sources[chunk] != graph.indices[chunk])
+        sources = graph.sources[edges]
+        left = sums[sources] - sums[nesting.meeting(sources, graph.indices[edges])]
+        costs = coding.codes(graph.labels[edges])
+        found.append(edges[left == costs if vanishes is None else vanishes(edges, costs - left)])
+    return np.concatenate(found)
 
 
 def _renumbered(parent: Sequence[int], is_cycle: Sequence[bool]) -> Indices:

@@ -21,9 +21,10 @@ from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
 from trees.common.wording.text import listing, quote
 from trees.common.wording.values import Value
-from trees.contraction import Contraction, contract, spans
+from trees.contraction import Contraction, contract
 from trees.graph import CostGraph, Costs, Names
 from trees.logsum import LogSum
+from trees.nesting import spans
 from trees.numbers.scalars import Cost, public
 from trees.ties import ties_of
 

@@ -9,13 +9,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from trees.coding import Code, Coding
-from trees.common.containers.arrays import Indices, Mask, Objects
-from trees.common.machine.progress import track
-from trees.contraction import spans
-from trees.graph import CostGraph
-
-_EDGES_AT_ONCE = 2**18
+from trees.common.containers.arrays import Indices
 
 
 class Nesting:
@@ -65,6 +59,18 @@ class Nesting:
         return seams
 
 
+def spans(parent: Sequence[int], size: int) -> tuple[list[int], list[int]]:
+    """Line the states up so that each set is a stretch of the line: where each set starts, and where it stops."""
+    length = [1] * size + [0] * (len(parent) - size + 1)
+    for number, above in enumerate(parent):
+        length[above] += length[number]
+    stop, unfilled = [0] * len(parent), length.copy()
+    for number in reversed(range(len(parent))):
+        stop[number] = unfilled[number] = unfilled[parent[number]]
+        unfilled[parent[number]] -= length[number]
+    return [end - count for end, count in zip(stop, length, strict=False)], stop
+
+
 def grouped(groups: Indices, count: int) -> Callable[[int], Indices]:
     """A function that gives the places where `groups` has a value, from -1 to count - 1."""
     order = np.argsort(groups, kind="stable")
@@ -74,26 +80,3 @@ def grouped(groups: Indices, count: int) -> Callable[[int], Indices]:
 
 def _group(order: Indices, bounds: Indices, group: int) -> Indices:
     return order[bounds[group + 1] : bounds[group + 2]]
-
-
-def tight_edges(
-    graph: CostGraph,
-    coding: Coding,
-    nesting: Nesting,
-    held: Sequence[Code],
-    vanishes: Callable[[Indices, Objects], Mask] | None = None,
-) -> Indices:
-    """The edges that cost just the weights of the sets that they leave, or more by an amount that `vanishes`.
-
-    `held` is the sum of the weights of each set and of the sets above it.
-    """
-    sums = np.fromiter(held, dtype=object, count=len(held))
-    found = [np.zeros(0, dtype=np.int64)]
-    for first in track(range(0, len(graph.indices), _EDGES_AT_ONCE), "Finding main exits"):
-        chunk = slice(first, first + _EDGES_AT_ONCE)
-        edges = first + np.flatnonzero(graph.sources[chunk] != graph.indices[chunk])
-        sources = graph.sources[edges]
-        left = sums[sources] - sums[nesting.meeting(sources, graph.indices[edges])]
-        costs = coding.codes(graph.labels[edges])
-        found.append(edges[left == costs if vanishes is None else vanishes(edges, costs - left)])
-    return np.concatenate(found)
