@@ -12,13 +12,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trees.coding import Code, Coding, Scale, encode
-from trees.common.containers.arrays import Floats, Indices
+from trees.common.containers.arrays import Floats, Indices, Objects, adjacency
 from trees.common.errors import InputError
 from trees.common.machine.progress import track
 from trees.common.showing.claims import Claim
@@ -29,10 +28,9 @@ from trees.common.wording.text import listing, quote
 from trees.common.wording.values import Value
 from trees.energies import accuracy_note
 from trees.graph import CostGraph, Costs, Names
+from trees.numbers.floats import rounded_sizes
 from trees.numbers.scalars import public
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from trees.paths import strong_components
 
 _STATEMENT = "The costs have a potential"
 _PAIRS_AT_ONCE = 2**18
@@ -96,16 +94,9 @@ class _Edges:
         found = np.searchsorted(self._keys, wanted).clip(max=len(self._keys) - 1)
         return np.where(self._keys[found] == wanted, found, -1)
 
-    def codes(self, edges: Indices) -> NDArray[np.object_]:
+    def codes(self, edges: Indices) -> Objects:
         """The codes of their costs."""
         return self.coding.codes(self.labels[edges])
-
-    def matrix(self, weights: NDArray[np.floating]) -> csr_array:
-        """The edges with these weights, for scipy."""
-        from scipy.sparse import csr_array
-
-        ends = self.sources.astype(np.int32), self.targets.astype(np.int32)  # csgraph takes no other indices.
-        return csr_array((weights, ends), shape=(self.size, self.size))
 
 
 def find_potential(V: Costs, *, states: Names = None) -> Potential:
@@ -155,7 +146,7 @@ def _noise(edges: _Edges, reverse: Indices) -> tuple[Floats, Floats]:
     if edges.graph.exact and not rounding.inherited:
         return np.zeros(len(reverse)), np.zeros(len(reverse))
     costs, radii = palette[edges.labels], rounding.radii(palette)[edges.labels]
-    differ, sizes = costs != costs[reverse], np.abs(np.where(radii > 0, costs, 0).astype(float))
+    differ, sizes = costs != costs[reverse], rounded_sizes(costs, radii)
     noise, largest = radii + radii[reverse], np.maximum(sizes, sizes[reverse])
     return np.where(differ, noise, 0), np.where(differ, largest, 0)
 
@@ -184,14 +175,16 @@ class _Forest:
 
 def _spanning_forest(edges: _Edges, noise: Floats, tops: Sequence[int] | None) -> tuple[list[int], Indices]:
     """The states with each after the one above it, and those."""
-    from scipy.sparse import coo_array, csgraph
+    from scipy.sparse import csgraph
 
-    n, links = edges.size, edges.matrix(np.unique(noise, return_inverse=True)[1] + 1.0)
+    n, ranks = edges.size, np.unique(noise, return_inverse=True)[1]
+    links = adjacency(edges.sources, edges.targets, n, ranks.astype(float) + 1)  # scipy takes a weight of 0 for no edge.
     rows, columns = (csgraph.minimum_spanning_tree(links) if noise.any() else links).nonzero()
     if tops is None:
-        tops = np.unique(csgraph.connected_components(links, directed=False)[1], return_index=True)[1].tolist()
-    ends = np.concatenate([rows, np.full(len(tops), n)], dtype=np.int32), np.append(columns, tops).astype(np.int32)
-    joined = coo_array((np.ones(len(ends[0])), ends), shape=(n + 1, n + 1)).tocsr()
+        _, component = csgraph.connected_components(links, directed=False)
+        tops = np.unique(component, return_index=True)[1].tolist()
+    # One more state, above all tops, makes the forest a tree.
+    joined = adjacency(np.append(rows, np.full(len(tops), n)), np.append(columns, tops), n + 1)
     order, above = csgraph.breadth_first_order(joined, n, directed=False)
     return order[1:].tolist(), above[:n]
 
@@ -256,23 +249,36 @@ def _uneven(edges: _Edges, cycle: Sequence[int]) -> Potential:
     states = tuple(step[0] for step in steps)
     costs = say("{} in that direction and {} in the other, a difference of {}", there, back, gap)
     reason = say("The cycle through {} costs {}.", listing(states), costs)
-    return Potential(_STATEMENT, False, reason, None, steps, states, None, there, back)
+    return Potential(_STATEMENT, False, reason, steps=steps, cycle=states, forward=there, backward=back)
 
 
 def _one_way(edges: _Edges, lonely: Indices) -> Potential:
+    """The evidence of an edge among `lonely`, which have no reverse. One that lies on a cycle is preferred."""
+    component = strong_components(edges.sources, edges.targets, edges.size)
+    on_cycle = component[edges.sources[lonely]] == component[edges.targets[lonely]]
+    chosen = lonely[np.argmax(on_cycle)]
+    source, target = int(edges.sources[chosen]), int(edges.targets[chosen])
+    onward = _path(edges, target, source) if on_cycle.any() else [target]
+    steps, forward, backward = _steps(edges, [source, *onward])
+    x, y = steps[0][:2]
+    return Potential(
+        _STATEMENT,
+        False,
+        f"There is an edge {quote(x)} -> {quote(y)}, and none back.",
+        steps=steps,
+        cycle=tuple(step[0] for step in steps) if on_cycle.any() else None,
+        edge=(x, y),
+        forward=public(edges.coding.scale.cost(forward)),
+        backward=backward,
+    )
+
+
+def _path(edges: _Edges, start: int, end: int) -> list[int]:
+    """One of the fewest steps, where there is one."""
     from scipy.sparse import csgraph
 
-    links = edges.matrix(np.ones(len(edges.labels)))
-    classes = csgraph.connected_components(links, connection="strong")[1]
-    chosen = lonely[np.argmax(classes[edges.sources[lonely]] == classes[edges.targets[lonely]])]
-    source, target = int(edges.sources[chosen]), int(edges.targets[chosen])
-    on_cycle = classes[source] == classes[target]
-    back = [source if on_cycle else target]
-    before = csgraph.breadth_first_order(links, target)[1]
-    while back[-1] != target:
+    _, before = csgraph.breadth_first_order(adjacency(edges.sources, edges.targets, edges.size), start)
+    back = [end]
+    while back[-1] != start:
         back.append(int(before[back[-1]]))
-    steps, forward, backward = _steps(edges, [source, *reversed(back)])
-    edge, cycle = steps[0][:2], tuple(step[0] for step in steps) if on_cycle else None
-    reason = f"There is an edge {quote(edge[0])} -> {quote(edge[1])}, and none back."
-    cost = public(edges.coding.scale.cost(forward))
-    return Potential(_STATEMENT, False, reason, None, steps, cycle, edge, cost, backward)
+    return back[::-1]

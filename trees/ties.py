@@ -21,7 +21,7 @@ from trees.common.errors import AccuracyError
 from trees.contraction import Contraction
 from trees.graph import CostGraph, Palette
 from trees.nesting import Nesting
-from trees.numbers.floats import Rounding
+from trees.numbers.floats import Rounding, rounded_sizes
 
 _MOST_LEVELLED = 10_000
 """Of more states, only those that tie with the least W are sought, which needs no sorting."""
@@ -35,7 +35,7 @@ class Ties:
     def __init__(self, sets: Contraction, rounding: Rounding) -> None:
         self._sets, self._rounding = sets, rounding
         self._radii = rounding.radii(sets.costs)
-        self._sizes = _sizes(sets.costs, self._radii)
+        self._sizes = rounded_sizes(sets.costs, self._radii)
         self._leeway = float(rounding.allowed(0, self._sizes.max()))
         self.bound = float(rounding.allowed(2 * self._radii.sum(), self._sizes.max()))
         """No difference between states that is larger than this can be rounding."""
@@ -101,7 +101,7 @@ class Ties:
         tied: Mask = reduced == 0
         costs = graph.palette[graph.labels[edges]]
         radii = self._rounding.radii(costs)
-        widest = float(self._rounding.allowed(radii, _sizes(costs, radii)).max(initial=0))
+        widest = float(self._rounding.allowed(radii, rounded_sizes(costs, radii)).max(initial=0))
         near = self._sets.scale.near_zero(reduced, self.bound + widest)
         if len(near):
             sources = graph.sources[edges[near]]
@@ -113,7 +113,7 @@ class Ties:
         """Compare edges with the exit of the child of `above` that they start in."""
         left = self.nesting.child_holding(above, sources)
         differ, radii = costs != self._sets.costs[left], self._rounding.radii(costs)
-        total, largest = radii + self._radii[left], np.maximum(_sizes(costs, radii), self._sizes[left])
+        total, largest = radii + self._radii[left], np.maximum(rounded_sizes(costs, radii), self._sizes[left])
         return self._unfold(reduced, sources, self._sets.source[left], differ * total, differ * largest)
 
     def _unfold(self, codes: Objects, x: Indices, y: Indices, total: Floats, largest: Floats) -> Mask:
@@ -155,12 +155,6 @@ class Ties:
         for number, (parent, radius) in enumerate(zip(self._sets.parent, self._radii.tolist(), strict=True)):
             inside[parent] += inside[number] + radius
         return np.array(inside)
-
-
-def _sizes(costs: Palette, radii: Floats) -> Floats:
-    """The size of each cost that is rounded, and 0 for the others."""
-    sizes: Floats = np.abs(np.where(radii > 0, costs, 0).astype(float))
-    return sizes
 
 
 def ties_of(sets: Contraction) -> Ties | None:

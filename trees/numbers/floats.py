@@ -180,6 +180,12 @@ def leeway(sizes: ArrayLike) -> Floats:
         return np.where(sizes < _COARSE, allowed, sizes * _COARSE_LEEWAY)
 
 
+def rounded_sizes(costs: np.ndarray, radii: Floats) -> Floats:
+    """The size of each cost that is rounded, and 0 for the others: what `Rounding.allowed` takes as sizes."""
+    sizes: Floats = np.abs(np.where(radii > 0, costs, 0).astype(float))
+    return sizes
+
+
 def _grains(sizes: Floats) -> Floats:
     """The value of the lowest set bit of each float."""
     mantissa, exponent = np.frexp(sizes)

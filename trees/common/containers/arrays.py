@@ -29,8 +29,9 @@ def read_only(array: NDArray[Entry]) -> NDArray[Entry]:
     return view
 
 
-def adjacency(sources: Indices, targets: Indices, size: int) -> "csr_array":
+def adjacency(sources: Indices, targets: Indices, size: int, weights: Floats | None = None) -> "csr_array":
     """The graph with these edges, for scipy's csgraph, whose older releases take only 32-bit indices."""
     from scipy.sparse import csr_array
 
-    return csr_array((np.ones(len(sources)), (sources.astype(np.int32), targets.astype(np.int32))), (size, size))
+    weights = np.ones(len(sources)) if weights is None else weights
+    return csr_array((weights, (sources.astype(np.int32), targets.astype(np.int32))), (size, size))
