@@ -8,11 +8,8 @@ import pytest
 from evochain import load, load_study, save_study, search
 from markov.ga import GeneticAlgorithm, Plateau, Ranking, Tournament, Truncation
 from potentials import Space
-from tests.evochain.test_command import answer, run  # noqa: F401
 from tests.markov.ga.test_operators import Duel
 from trees.common.errors import InputError
-
-# ruff: noqa: F811
 
 OPERATORS = {"crossover": "textbook-one-point", "crossover_rate": "7/10", "order": "selection-crossover-mutation"}
 

@@ -2,8 +2,6 @@
 
 import json
 import os
-import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,35 +13,8 @@ import pytest
 import potentials
 from evochain import load, save_study
 from evochain.analyses import precision
-from evochain.cli import main
+from tests.evochain import EXAMPLES
 from tests.reference import assert_close, cases, published
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """(exit code, stdout, stderr) of a command line, in a copy of the examples."""
-    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("EVOCHAIN_DEBUG", raising=False)
-
-    def run(line):
-        with pytest.raises(SystemExit) as ending:
-            main(shlex.split(line))
-        return ending.value.code, *capsys.readouterr()
-
-    return run
-
-
-@pytest.fixture
-def answer(run):
-    def answer(line, code=0):
-        found, out, err = run(f"{line} --json")
-        assert (found, err) == (code, "")
-        return json.loads(out)
-
-    return answer
 
 
 def column(records, key):

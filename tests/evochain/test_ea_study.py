@@ -1,7 +1,6 @@
 """An EA as a study file: reading, the commands, the report and saving."""
 
 import json
-import shlex
 from fractions import Fraction as F
 from pathlib import Path
 
@@ -9,12 +8,11 @@ import pytest
 import sympy
 
 from evochain import figures, load, load_study, save_study
-from evochain.cli import main
 from markov.ea import EA, NK, Flip, HeavyTailed, Jump, LeadingOnes, OneMax, Standard, Unitation
+from tests.evochain import FROZEN
 from tests.reference import assert_close
 from trees.common.errors import InputError
 
-FROZEN = Path(__file__).parent / "frozen"
 JUMP = 'length = 5\nmutation_rate = "1/n"\n[fitness]\nproblem = "jump"\ngap = 2\n'
 
 
@@ -24,19 +22,8 @@ def write(keys):
 
 
 @pytest.fixture(autouse=True)
-def _in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _in_a_folder(run):
     write(JUMP)
-
-
-@pytest.fixture
-def run(capsys):
-    def run(line):
-        with pytest.raises(SystemExit) as end:
-            main(shlex.split(line))
-        return end.value.code, "".join(capsys.readouterr())
-
-    return run
 
 
 def test_the_frozen_studies():
@@ -59,16 +46,16 @@ def test_the_frozen_studies():
         ("--flips 1 --gap 1 --lumping none", EA(OneMax(5), mutation=Flip(1))),
     ],
 )
-def test_hitting_gives_the_runtime(run, options, ea):
-    found, T = json.loads(run(f"hitting ea.toml {options} --json")[1]), ea.runtime()
+def test_hitting_gives_the_runtime(answer, options, ea):
+    found, T = answer(f"hitting ea.toml {options}"), ea.runtime()
     assert F(found["start"]["mean_time"]) == F(found["mean_generations"]) == T.mean
     assert F(found["mean_evaluations"]) == ea.runtime("evaluations").mean
     assert F(found["spread"]["variance"]) == T.variance
 
 
-def test_hitting_gives_what_the_keys_ask_for(run):
+def test_hitting_gives_what_the_keys_ask_for(answer):
     write("horizon = 8\n" + JUMP)
-    found = json.loads(run("hitting ea.toml --offspring 2 --unit evaluations --budget 7 --optimal-rate --json")[1])
+    found = answer("hitting ea.toml --offspring 2 --unit evaluations --budget 7 --optimal-rate")
     ea = EA(Jump(5), 1, 2)
     assert F(found["start"]["mean_time"]) == ea.runtime("evaluations").mean
     assert F(found["horizon"]["probability"]) == ea.runtime().cdf(3)[3]
@@ -77,9 +64,9 @@ def test_hitting_gives_what_the_keys_ask_for(run):
 
 
 @pytest.mark.parametrize("options", ["", "--exact", "--start random", "--target optimum --exact"])
-def test_every_way_to_ask_counts_in_the_unit(run, options):
+def test_every_way_to_ask_counts_in_the_unit(answer, options):
     write('unit = "evaluations"\noffspring = 3\nbudget = 7\n' + JUMP)
-    found = json.loads(run(f"hitting ea.toml {options} --quantile 0.99 --horizon 12 --json")[1])
+    found = answer(f"hitting ea.toml {options} --quantile 0.99 --horizon 12")
     ea = EA(Jump(5), 1, 3)
     T = ea.runtime("evaluations")
     assert (found["unit"], F(found["start"]["mean_time"])) == ("evaluations", T.mean)
@@ -89,19 +76,19 @@ def test_every_way_to_ask_counts_in_the_unit(run, options):
     assert F(found["budget"]["mean_fitness"]) == ea.fixed_budget(2)[2]
 
 
-def test_the_times_from_each_state_are_in_the_unit(run):
-    found = json.loads(run("hitting ea.toml --flips 1 --gap 1 --start 4 --unit evaluations --float --json")[1])
+def test_the_times_from_each_state_are_in_the_unit(run, answer, refusal):
+    found = answer("hitting ea.toml --flips 1 --gap 1 --start 4 --unit evaluations --float")
     times = {record["state"]: record["mean_time"] for record in found["states"]}
     assert (times[4], times[5]) == pytest.approx((6, 1))
     assert "infinite" in run("hitting ea.toml --flips 1 --start 3 --unit evaluations")[1]
-    assert "cannot be 0" in run("hitting ea.toml --horizon 0 --unit evaluations")[1]
+    assert "cannot be 0" in refusal("hitting ea.toml --horizon 0 --unit evaluations")
     assert run("stationary ea.toml --unit evaluations")[0] == 2
 
 
-def test_hitting_from_a_state_and_in_floats(run):
-    found = json.loads(run("hitting ea.toml --start 3 --exact --json")[1])
+def test_hitting_from_a_state_and_in_floats(run, answer):
+    found = answer("hitting ea.toml --start 3 --exact")
     assert F(found["start"]["mean_time"]) == 1 / (F(1, 5) ** 2 * F(4, 5) ** 3)
-    found = json.loads(run("hitting ea.toml --length 120 --json")[1])
+    found = answer("hitting ea.toml --length 120")
     assert not found["exact"]
     assert_close(found["mean_generations"], EA(Jump(120)).runtime(exact=False).mean)
     assert "the mean runtime is infinite" in run("hitting ea.toml --flips 1")[1]
@@ -124,10 +111,8 @@ def test_hitting_from_a_state_and_in_floats(run):
         ("length = 20000\nfitness = 'onemax'", "would fit"),
     ],
 )
-def test_refusals(run, keys, message):
-    code, text = run(f"hitting {write(keys)}")
-    assert code == 2
-    assert message in text
+def test_refusals(refusal, keys, message):
+    assert message in refusal(f"hitting {write(keys)}")
 
 
 @pytest.mark.parametrize(
@@ -173,7 +158,7 @@ def test_a_sweep_says_that_an_optimal_rate_is_an_estimate(run):
 
 
 def test_the_report(run):
-    code, text = run("report ea.toml -o report")
+    code, text, _ = run("report ea.toml -o report")
     assert code == 0
     assert "The mean runtime is" in text
     assert json.loads(Path("report/results.json").read_text())["left_out"] == []

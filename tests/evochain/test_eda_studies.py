@@ -1,8 +1,6 @@
 """Studies of UMDA and the compact GA: the commands, the report, and saving every kind of sampling model."""
 
-import json
 from fractions import Fraction
-from pathlib import Path
 
 import networkx
 import pytest
@@ -10,64 +8,50 @@ import sympy
 
 from evochain import load, load_study, save_study
 from evochain.analyses.overview import Gap, overview
-from evochain.cli import main
 from markov.ce import AntColony, CompactGA, CrossEntropy, Flat, MaxCut, OneMax, Theorem6Schedule, Tour
 from markov.problems import NK, Jump
+from tests.evochain import EXAMPLES
 from tests.markov.ce.models import four_cities, roads
 from tests.reference import assert_close
 from trees.common.errors import InputError
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
-
-@pytest.fixture
-def ask(capsys):
-    def run(command, example, *options, code=0):
-        with pytest.raises(SystemExit) as ending:
-            main([command, str(EXAMPLES / example), *options, "--json"])
-        printed = capsys.readouterr()
-        assert ending.value.code == code, printed.err
-        return printed.err if code else json.loads(printed.out)
-
-    return run
-
-
-def test_the_compact_ga_in_the_command(ask):
-    found = ask("hitting", "cga.toml", "--horizon", "1")
+def test_the_compact_ga_in_the_command(answer, refusal):
+    found = answer("hitting cga.toml --horizon 1")
     assert_close(Fraction(found["hitting_time"]["mean"]), 2.4103846097602966)
     assert found["distribution"]["cdf"][0] == "15/64"
-    smaller = ask("hitting", "cga.toml", "-K", "4", "--margin", "1/4", "--length", "2", "--float")
+    smaller = answer("hitting cga.toml -K 4 --margin 1/4 --length 2 --float")
     assert_close(smaller["hitting_time"]["mean"], 1.1861599876867053)
-    simulated = ask("hitting", "cga.toml", "--runs", "500", "--horizon", "80")["simulation"]["mean"]
+    simulated = answer("hitting cga.toml --runs 500 --horizon 80")["simulation"]["mean"]
     assert simulated["lower"] < 2.41 < simulated["upper"]
-    assert_close(sum(row["probability"] for row in ask("stationary", "cga.toml", "--float")["law"]), 1)
-    assert len(ask("stationary", "cga.toml", "--margin", "0", "-K", "2")["freeze"]["probabilities"]) == 8
-    assert "--runs" in ask("hitting", "cga.toml", "--length", "100", code=2)
-    assert "--runs" not in ask("stationary", "cga.toml", "--length", "100", code=2)
-    assert "not simulated" in ask("hitting", "cga.toml", "--seed", "1", code=2)
-    assert "does not apply" in ask("verify", "cga.toml", code=2)
+    assert_close(sum(row["probability"] for row in answer("stationary cga.toml --float")["law"]), 1)
+    assert len(answer("stationary cga.toml --margin 0 -K 2")["freeze"]["probabilities"]) == 8
+    assert "--runs" in refusal("hitting cga.toml --length 100")
+    assert "--runs" not in refusal("stationary cga.toml --length 100")
+    assert "not simulated" in refusal("hitting cga.toml --seed 1")
+    assert "does not apply" in refusal("verify cga.toml")
 
 
-def test_drift_in_the_command(ask):
-    assert ask("fixation", "drift.toml", "--samples", "2", "--elite", "2")["fixation"]["mean"] == "2"
-    assert "locus 2" in ask("fixation", "cga.toml", "--locus", "2")["fixation"]["title"]
-    smoothed = ask("fixation", "ce.toml", "--locus", "ALL", "--border", "0.1", "--steps", "50", "--runs", "30")
+def test_drift_in_the_command(answer, refusal):
+    assert answer("fixation drift.toml --samples 2 --elite 2")["fixation"]["mean"] == "2"
+    assert "locus 2" in answer("fixation cga.toml --locus 2")["fixation"]["title"]
+    smoothed = answer("fixation ce.toml --locus ALL --border 0.1 --steps 50 --runs 30")
     assert (smoothed["simulation"]["steps"], smoothed["simulation"]["runs"]) == (50, 30)
-    large = ask("fixation", "cga.toml", "--length", "100", "--locus", "any")
+    large = answer("fixation cga.toml --length 100 --locus any")
     assert "too large" in large["summary"][-1]
     assert "simulated" in large["simulation"]["notes"][0]
-    assert "from 1 to 3" in ask("fixation", "cga.toml", "--locus", "4", code=2)
-    assert "--border" in ask("fixation", "ce.toml", "--smoothing", "1/(t+1)", code=2)
-    assert "does not apply" in ask("fixation", "trap.toml", code=2)
+    assert "from 1 to 3" in refusal("fixation cga.toml --locus 4")
+    assert "--border" in refusal("fixation ce.toml --smoothing 1/(t+1)")
+    assert "does not apply" in refusal("fixation trap.toml")
 
 
-def test_a_long_umda_in_the_command(ask, tmp_path):
+def test_a_long_umda_in_the_command(answer):
     ce = CrossEntropy(OneMax(20), 20, 2, 1, margin=0.05)
-    save_study(ce, tmp_path / "umda.toml")
-    found = ask("hitting", tmp_path / "umda.toml", "--horizon", "3", "--float")
+    save_study(ce, "umda.toml")
+    found = answer("hitting umda.toml --horizon 3 --float")
     assert_close(found["hitting_time"]["mean"], ce.runtime().mean)
     assert len(found["hitting_cdf"]["cdf"]) == 4
-    assert len(ask("stationary", tmp_path / "umda.toml", "--float")["law"]) == 231
+    assert len(answer("stationary umda.toml --float")["law"]) == 231
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Files of format 1, one of each kind. They are never edited: every later release must read them to these values."""
 
 from fractions import Fraction as F
-from pathlib import Path
 
 import pytest
 import sympy
@@ -10,8 +9,7 @@ from evochain import load, load_study
 from evochain.searching import load_search
 from markov.ce import CrossEntropy
 from markov.ga import Jump, Ranking
-
-FROZEN = Path(__file__).parent / "frozen"
+from tests.evochain import FROZEN
 
 
 def test_ga():

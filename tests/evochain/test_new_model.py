@@ -1,7 +1,5 @@
 """A model that the toolkit has never seen, in one file: from its study through the command, saving and the report."""
 
-import json
-import shlex
 from dataclasses import dataclass
 from fractions import Fraction as F
 from math import comb
@@ -14,7 +12,6 @@ from evochain import load, load_study, save_study, write_report
 from evochain.analyses.options import Option
 from evochain.analyses.overview import HasFigures, drawing
 from evochain.analyses.subjects import HasChain
-from evochain.cli import main
 from evochain.models import MODELS
 from evochain.models.specification import Specification, Study, Written
 from evochain.studies.document import Numeral, StudySchema, Whole
@@ -84,28 +81,21 @@ def write(model):
 SPECIFICATION = Specification("one-plus-one", "EA", EAStudy.noun, Keys, EAStudy, read, write)
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _listed(run):
     Path("ea.toml").write_text('format = 1\nmodel = "one-plus-one"\nbits = 2\nflip_rate = 0.5\n')
-
-    def run(line):
-        with pytest.raises(SystemExit) as ending:
-            main(shlex.split(line))
-        return ending.value.code, "".join(capsys.readouterr())
-
     MODELS.append(SPECIFICATION)
-    yield run
+    yield
     MODELS.remove(SPECIFICATION)
 
 
-def test_the_command_answers_with_the_models_options(run):
+def test_the_command_answers_with_the_models_options(run, answer):
     # At the rate 1/2 every step draws a string afresh, and so does the start.
-    assert json.loads(run("hitting ea.toml --json")[1])["start"]["mean_time"] == "3"
-    assert json.loads(run("hitting ea.toml --bits 4 --json")[1])["start"]["mean_time"] == "15"
-    found = json.loads(run("hitting ea.toml --bits 1 --flip-rate 1/7 --start 0 --json")[1])
+    assert answer("hitting ea.toml")["start"]["mean_time"] == "3"
+    assert answer("hitting ea.toml --bits 4")["start"]["mean_time"] == "15"
+    found = answer("hitting ea.toml --bits 1 --flip-rate 1/7 --start 0")
     assert (found["start"]["mean_time"], found["parameters"]) == ("7", {"flip_rate": "1/7"})
-    assert json.loads(run("stationary ea.toml --json")[1])["law"][0] == {"state": 2, "probability": "1"}
+    assert answer("stationary ea.toml")["law"][0] == {"state": 2, "probability": "1"}
     assert run("stationary ea.toml")[1].startswith("The (1+1) EA on OneMax with n = 2. At flip_rate = 1/2.")
 
 
@@ -123,20 +113,18 @@ def test_the_help_offers_its_options_where_they_apply(run):
         ("search ea.toml", "a search needs model = 'search' or 'ga'"),
     ],
 )
-def test_what_it_cannot_do_is_refused(run, line, message):
-    code, text = run(line)
-    assert code == 2
-    assert message in text
+def test_what_it_cannot_do_is_refused(refusal, line, message):
+    assert message in refusal(line)
 
 
 @pytest.mark.parametrize("line", ["", 'model = "es"\n', "model = [1]\n"])
-def test_a_study_is_never_taken_for_another_model(run, line):
+def test_a_study_is_never_taken_for_another_model(line):
     Path("s.toml").write_text(f"format = 1\n{line}samples = 2\nelite = 1\nsmoothing = 1\n[cost]\n0 = 0\n1 = 1\n")
     with pytest.raises(InputError, match=r"the models are ga, .*one-plus-one"):
         load("s.toml")
 
 
-def test_it_is_saved_and_changed(run):
+def test_it_is_saved_and_changed():
     save_study(OnePlusOne(3), "saved.toml", flip_rate=F(1, 3), title="Three bits")
     study = load_study("saved.toml")
     assert (study.model, study.flip_rate, study.title) == (OnePlusOne(3), F(1, 3), "Three bits")
@@ -158,14 +146,14 @@ class Variant(OnePlusOne):
         (Chain([[1]]), {}, "cannot write a Chain"),
     ],
 )
-def test_saving_drops_nothing(run, model, keys, message):
+def test_saving_drops_nothing(model, keys, message):
     before = Path("ea.toml").read_text()
     with pytest.raises(InputError, match=message):
         save_study(model, "ea.toml", **keys)
     assert Path("ea.toml").read_text() == before
 
 
-def test_it_has_a_report(run):
+def test_it_has_a_report():
     written = write_report("ea.toml", "out", bits=3)
     found = written.results
     assert found["summary"][0].endswith("The mean time is 7 steps.")
@@ -178,6 +166,6 @@ def test_it_has_a_report(run):
 def test_a_report_says_which_parameter_it_lacks(run):
     save_study(OnePlusOne(2), "bare.toml")
     assert run("hitting bare.toml")[0] == 2
-    code, text = run("report bare.toml -o out")
+    code, text, _ = run("report bare.toml -o out")
     assert code == 0
     assert "or pass --flip-rate." in " ".join(text.split())

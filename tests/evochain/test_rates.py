@@ -12,7 +12,6 @@ import sympy
 
 from evochain import load, save, write_report
 from markov import Chain, ContinuousChain, RareRates
-from tests.evochain.test_command import answer, run  # noqa: F401
 from trees.common.errors import InputError
 
 Q = np.array([[-3, 1, 2], [4, -4, 0], [0, 5, -5]])
@@ -111,7 +110,7 @@ def test_formulas_and_families_of_rates_come_back(tmp_path, read):
             assert list(back.at(eps="1/2").transitions()) == list(family.at(eps="1/2").transitions())
 
 
-def test_the_command_on_rates(answer, run, tmp_path):  # noqa: F811
+def test_the_command_on_rates(answer, run, tmp_path):
     (tmp_path / "two.csv").write_text("0,2\n3,0\n")
     assert "--rates" in run("stationary two.csv")[2]
     assert answer("stationary two.csv --rates")["law"][0] == {"state": 0, "probability": "3/5"}
@@ -126,7 +125,7 @@ def test_the_command_on_rates(answer, run, tmp_path):  # noqa: F811
     assert answer("hitting family.csv --eps 1/10 -t b -s a")["start"]["mean_time"] == "1/3"
 
 
-def test_the_command_gives_the_long_run_and_the_quasi_stationary_law(answer, run):  # noqa: F811
+def test_the_command_gives_the_long_run_and_the_quasi_stationary_law(answer, run):
     ruin = load("ruin.tra")
     assert F(answer("stationary ruin.tra -s 1")["law"][0]["probability"]) == ruin.hitting_probabilities({0})[1]
     found = answer("stationary ruin.tra --within transient")

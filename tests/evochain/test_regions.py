@@ -1,8 +1,5 @@
 """Costs in files: those with symbols, through the command and the report; and a GA's, with their certificates."""
 
-import json
-import subprocess
-import sys
 from fractions import Fraction as F
 from pathlib import Path
 
@@ -16,10 +13,10 @@ from evochain.loading import open_subject
 from evochain.report import write_report
 from markov.ga import GeneticAlgorithm
 from potentials import lambda_profile, stability_regions
+from tests.evochain import FROZEN
 from trees import Certificate, check_certificate, virtual_energies
 from trees.common.errors import InputError
 
-FROZEN = Path(__file__).parent / "frozen"
 GAME = "examples/coordination.csv"
 
 
@@ -28,9 +25,8 @@ def ask(path, *between):
     return question("regions").ask(open_subject(Path(path), given), given).to_dict()
 
 
-def test_the_command():
-    words = [sys.executable, "-m", "evochain", "regions", GAME, "--between", "a=2:5", "--between", "b=1:3", "--json"]
-    stags, split, _ = json.loads(subprocess.run(words, capture_output=True, check=True).stdout)["regions"]
+def test_the_command(answer):
+    stags, split, _ = answer("regions coordination.csv --between a=2:5 --between b=1:3")["regions"]
     assert stags == {
         "state": "stags",
         "where": "a >= b + 2",

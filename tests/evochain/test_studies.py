@@ -1,17 +1,16 @@
 """Study files: what they mean, how they are written, and how a faulty one is refused."""
 
 from fractions import Fraction as F
-from pathlib import Path
 
 import pytest
 
 from evochain import load, load_study, save_study
 from markov.ga import GeneticAlgorithm
+from tests.evochain import EXAMPLES
 from tests.markov.ga.test_operators import Duel
 from tests.reference import cases
 from trees.common.errors import InputError, TooLargeError
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 GA = 'format = 1\nmodel = "ga"\npopulation = 2\n'
 CE = 'format = 1\nmodel = "ce"\nsamples = 2\nelite = 1\nsmoothing = 0.5\n'
 ANTS = 'format = 1\nmodel = "ants"\nants = 2\nevaporation = 0.5\n'

@@ -13,10 +13,9 @@ import sympy
 
 from evochain import figures, load, load_study, sweep, sweeping
 from evochain.grids import read_grid
-from tests.evochain.test_command import EXAMPLES, answer, run  # noqa: F401
+from tests.evochain import EXAMPLES, FROZEN
 from trees.common.errors import InputError, TooLargeError
 
-FROZEN = Path(__file__).parent / "frozen"
 SWEPT = FROZEN / "swept.toml"
 
 
@@ -119,7 +118,7 @@ def test_grids():
             read_grid(axes)
 
 
-def test_the_command_writes_the_table_and_the_figure(run, answer):  # noqa: F811
+def test_the_command_writes_the_table_and_the_figure(run, answer):
     line = "sweep trap.toml --length 2 --vary mu=0.1,0.2 --vary population=2,900 --workers 1"
     assert run(f"{line} -o table.csv --figure figure.pdf")[0] == 0
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
@@ -143,13 +142,13 @@ def test_the_command_writes_the_table_and_the_figure(run, answer):  # noqa: F811
         ("--vary mu=0.1 --checkpoint a.json -o a.json", "replace the checkpoint"),
     ],
 )
-def test_bad_input(run, words, cause):  # noqa: F811
+def test_bad_input(run, words, cause):
     code, _, error = run(f"sweep trap.toml --length 2 --population 2 --workers 1 {words}")
     assert code == 2
     assert cause in error
 
 
-def test_hitting_gives_the_variance_and_quantiles_from_the_start(run, answer):  # noqa: F811
+def test_hitting_gives_the_variance_and_quantiles_from_the_start(run, answer):
     T = load("weather.csv").hitting_time({"snow"}, "uniform")
     spread = answer("hitting weather.csv -t snow -s random -q 0.99")["spread"]
     assert (F(spread["variance"]), spread["quantiles"]) == (T.variance, {"99/100": T.quantile(0.99)})

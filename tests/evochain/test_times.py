@@ -1,6 +1,5 @@
 """The times and the traps of a family, in the command, the report and the figures."""
 
-import json
 import runpy
 from fractions import Fraction
 from pathlib import Path
@@ -8,53 +7,39 @@ from pathlib import Path
 import pytest
 
 from evochain import figures, write_report
-from evochain.cli import main
 from markov import RareChain, RareRates, assert_energies_match
+from tests.evochain import EXAMPLES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 WELLS = str(EXAMPLES / "wells.csv")
 GAMES = runpy.run_path(str(EXAMPLES / "games.py"))
 
 
-def exit_code(*words):
-    with pytest.raises(SystemExit) as ending:
-        main(list(words))
-    return ending.value.code
-
-
-def answer(capsys, *words):
-    assert exit_code(*words, "--json") == 0
-    return json.loads(capsys.readouterr().out)
-
-
-def test_times_between_two_wells(capsys):
-    found = answer(capsys, "times", WELLS, "-s", "ridge", "-t", "right", "--avoid", "left", "--gate")
+def test_times_between_two_wells(answer):
+    found = answer("times wells.csv -s ridge -t right --avoid left --gate")
     assert found["start"] == {"name": "ridge", "prefactor": "1/2", "exponent": "-2"}
     assert found["times"][0] == {"state": "left", "prefactor": "3/2", "exponent": "-2"}
     assert {"state": "ridge", "prefactor": "2/3", "exponent": "0"} in found["committor"]
     assert found["gate"]["states"] == ["ridge"]
 
 
-@pytest.mark.parametrize("options", [[], ["--mutation", "--beta", "0"]])
-def test_a_ga_aims_at_its_optimum_from_a_random_start(capsys, options):
-    found = answer(capsys, "times", str(EXAMPLES / "trap.toml"), "--population", "2", *options)
+@pytest.mark.parametrize("options", ["", "--mutation --beta 0"])
+def test_a_ga_aims_at_its_optimum_from_a_random_start(answer, options):
+    found = answer(f"times trap.toml --population 2 {options}")
     assert found["start"]["name"] == "random"
     assert sum(Fraction(row["prefactor"]) for row in found["arrival"] if row["exponent"] == "0") == 1
 
 
-def test_metastability_of_youngs_resistances(capsys):
-    found = answer(capsys, "metastability", str(EXAMPLES / "resistances.csv"))
+def test_metastability_of_youngs_resistances(answer):
+    found = answer("metastability resistances.csv")
     assert [row["states"] for row in found["classes"] if row["decisive"]] == [["h2"]]
     assert found["metastable"] == ["h3"]
 
 
-def test_a_family_with_two_ends(tmp_path, capsys):
-    path = tmp_path / "ends.csv"
-    path.write_text("from,to,cost\na,b,1\na,c,2\n")
-    assert "no stability levels" in answer(capsys, "metastability", str(path))["summary"][1]
-    assert answer(capsys, "times", str(path), "-t", "b")["start"]["exponent"] == "-inf"
-    assert exit_code("times", str(path)) == 2
-    assert "--target" in capsys.readouterr().err
+def test_a_family_with_two_ends(answer, refusal):
+    Path("ends.csv").write_text("from,to,cost\na,b,1\na,c,2\n")
+    assert "no stability levels" in answer("metastability ends.csv")["summary"][1]
+    assert answer("times ends.csv -t b")["start"]["exponent"] == "-inf"
+    assert "--target" in refusal("times ends.csv")
 
 
 def test_a_report_needs_no_beta_for_times(tmp_path):
