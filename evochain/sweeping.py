@@ -9,14 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 from pydantic import Field, TypeAdapter
 
 from evochain.analyses import QUESTIONS
 from evochain.analyses.columns import Leaf, chosen_columns, is_beyond_floats, notes_on, usual_columns
-from evochain.analyses.options import options_of, python_name, setting, spelled
-from evochain.analyses.questions import question
+from evochain.analyses.options import is_repeatable, options_of, python_name, setting, spelled
+from evochain.analyses.questions import Question, Settings, question
 from evochain.analyses.subjects import Subject
 from evochain.files.schema import Schema
 from evochain.files.text import PathLike
@@ -144,14 +144,16 @@ class Plan:
         """The model at a point, and the options of its question."""
         given: dict[str, object] = {**self.options, **point}
         asked = question(self.ask)
-        for name in given.keys() & {"targets", "quantile"}:
-            given[name] = _several(given[name])
+        settings = options_of(asked.settings)
+        for name in given.keys() & settings:
+            if is_repeatable(asked.settings, name):
+                given[name] = _several(given[name])
         if isinstance(given.get("start"), int):
             given["start"] = in_full(given["start"])
         if self.document is None:
             return open_matrix(self.path, given, asked.explicit), given
         specification = specification_of(self.document)
-        own, settings = options_of(specification.keys), options_of(asked.settings)
+        own = options_of(specification.keys)
         keys = {name: value for name, value in given.items() if name in own or name not in settings}
         subject = specification.load(_changed(self.document, keys))
         return subject, {name: value for name, value in given.items() if name in own or name in settings}
@@ -193,16 +195,26 @@ def plan(
     axes = dict(grid) if grid else dict(_flattened(stated))
     if not axes:
         raise InputError(Text("there is nothing to vary: give ", setting("vary"), ", or a table [sweep]"))
-    named = {python_name(name): axis for name, axis in axes.items()}
-    fixed = {name: value for name, value in options.items() if value is not None and value is not False}
-    if len(named) < len(axes) or named.keys() & fixed.keys():
-        raise InputError("a key is given twice: vary it once, and do not fix it too")
     name = word(stated_ask if ask is None else ask)
     if not isinstance(name, str) or name not in QUESTIONS:
         raise InputError(f"unknown question {quote(name)}; the questions are {listing(QUESTIONS, len(QUESTIONS))}")
+    named = {python_name(key): axis for key, axis in axes.items()}
+    fixed = _fixed(options, question(name), of_study=document is not None)
+    if len(named) < len(axes) or named.keys() & fixed.keys():
+        raise InputError("a key is given twice: vary it once, and do not fix it too")
     if not values and name == word(stated_ask):
         values = _several(stated_values)
     return Plan(path, document, read_grid(named), name, _several(values or ()), fixed)
+
+
+def _fixed(options: Mapping[str, object], asked: Question[Settings], of_study: bool) -> dict[str, object]:
+    """The options that hold at every point. A flag that is off was not given, but False replaces a study's key."""
+    flags = options_of(asked.settings) if of_study else options
+    off = [name for name in flags if options.get(name) is False]
+    fixed = {name: value for name, value in options.items() if value is not None and name not in off}
+    if written := asked.files_written(fixed):
+        raise InputError(Text(setting(min(written)), " does not apply to a sweep: every point would write that file"))
+    return fixed
 
 
 def _source(study: PathLike | Study) -> tuple[Path, Document | None]:
@@ -221,8 +233,10 @@ def _source(study: PathLike | Study) -> tuple[Path, Document | None]:
 def _flattened(table: Mapping[str, object]) -> Iterable[tuple[str, Axis]]:
     """TOML reads fitness.gap as a table in a table."""
     for name, axis in table.items():
-        for key, values in axis.items() if isinstance(axis, dict) else [("", axis)]:
-            yield f"{name}.{key}" if key else name, values
+        if isinstance(axis, dict):
+            yield from ((f"{name}.{key}", values) for key, values in axis.items())
+        else:
+            yield name, cast(Axis, axis)
 
 
 def _several(given: object) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import get_origin
 
 from evochain.files.schema import Schema
 from trees.common.wording.sentences import Remedy, Text
@@ -14,13 +15,15 @@ class Option:
     """Annotates a field of a schema that the command, `write_report` and a changed study may set.
 
     `used_by` has the abilities on whose answers it bears. Without any it bears on all, as a key that defines the model
-    does. A field of type bool is a flag, and a list may be given several times.
+    does. A field of type bool is a flag, and a list may be given several times. One that `writes` names a file to be
+    written.
     """
 
     help: str
     metavar: str = "X"
     used_by: tuple[type, ...] = ()
     short: str = ""
+    writes: bool = False
 
     def bears_on(self, abilities: Collection[type]) -> bool:
         """Whether it can change an answer that comes from one of these."""
@@ -31,6 +34,11 @@ def options_of(schema: type[Schema]) -> dict[str, Option]:
     """The fields that are options, by their names in Python."""
     fields = schema.model_fields.items()
     return {name: mark for name, field in fields for mark in field.metadata if isinstance(mark, Option)}
+
+
+def is_repeatable(schema: type[Schema], name: str) -> bool:
+    """Whether the field is a list, and so an option that may be given several times."""
+    return get_origin(schema.model_fields[name].annotation) is list
 
 
 def spelled(name: str) -> str:

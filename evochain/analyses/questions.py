@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Generic, TypeVar
 
 from evochain.analyses import QUESTIONS
@@ -36,6 +37,11 @@ class Inquiry(Generic[S]):
     settings: type[S]
     abilities: tuple[type[Subject], ...]
     explicit: bool = False
+
+    def files_written(self, given: Mapping[str, object]) -> dict[str, Path]:
+        """The files that the `given` options have it write, by option."""
+        options = options_of(self.settings)
+        return {name: Path(str(given[name])) for name in given.keys() & options if options[name].writes}
 
     def settle(self, subject: Subject, given: Mapping[str, object], used: Sequence[type[Subject]]) -> S:
         """The settings among the `given` options. One that has no effect on the abilities `used` is refused."""

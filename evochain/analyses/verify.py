@@ -11,7 +11,9 @@ from evochain.analyses.subjects import HasClaims
 class VerifySettings(Settings):
     """The settings of `verify`."""
 
-    certificate: Annotated[str | None, Option("Also write a GA's verdict for 'evochain check'.", "FILE")] = None
+    certificate: Annotated[
+        str | None, Option("Also write a GA's verdict for 'evochain check'.", "FILE", writes=True)
+    ] = None
 
 
 def verify(subject: HasClaims, settings: Settings) -> Answer:

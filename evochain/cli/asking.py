@@ -3,11 +3,11 @@
 import inspect
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, get_origin
+from typing import Annotated
 
 import typer
 
-from evochain.analyses.options import Option, flag, options_of
+from evochain.analyses.options import Option, flag, is_repeatable, options_of
 from evochain.analyses.questions import Inquiry, Question, S
 from evochain.analyses.subjects import Subject
 from evochain.cli import options as o
@@ -83,7 +83,7 @@ def _parameter(name: str, keys: type[Schema], option: Option, text: str) -> insp
         annotation, default = Annotated[bool, typer.Option(*flags, help=text)], False
     else:
         info = typer.Option(*flags, help=text, metavar=option.metavar, show_default=False)
-        annotation = Annotated[list[str] | None, info] if get_origin(declared) is list else Annotated[str | None, info]
+        annotation = Annotated[list[str] | None, info] if is_repeatable(keys, name) else Annotated[str | None, info]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
 
 
@@ -101,6 +101,9 @@ def asking(question: Question[S]) -> Callable[..., None]:
         subject = open_subject(file, given, question.explicit)
         if output is not None:
             check_output(output, subject)
+            for name, path in question.files_written(given).items():
+                if path.resolve() == output.resolve():
+                    raise InputError(f"the output would replace the {name}")
         answer = question.ask(subject, given)
         deliver(answer.with_options(), as_json, every_row, output)
         if answer.contradicted:

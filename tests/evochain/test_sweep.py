@@ -157,3 +157,23 @@ def test_hitting_gives_the_variance_and_quantiles_from_the_start(run, answer):
     assert run("report weather.csv -t snow -s rain -o page")[0] == 0
     assert Path("page/figure-runtime-distribution.csv").read_text().splitlines()[2] == "1,0.25"
     assert json.loads(Path("page/results.json").read_text())["results"]["hitting"]["spread"]["variance"] == "62/9"
+
+
+def test_a_key_that_is_turned_off_replaces_that_of_the_study(answer):
+    Path("elitist.toml").write_text("elitism = true\n" + Path("trap.toml").read_text())
+    line = "sweep elitist.toml --length 2 --population 2 --vary mu=1/10 --workers 1"
+    means = [answer(f"{line} {flag}")["points"][0]["values"]["start.mean_time"] for flag in ("", "--no-elitism")]
+    plain = answer("hitting trap.toml --length 2 --population 2 --mu 1/10")["start"]["mean_time"]
+    assert means[0] != means[1] == plain
+
+
+def test_any_option_that_repeats_may_be_varied():
+    path = "committor.ridge.prefactor"
+    found = sweep(EXAMPLES / "wells.csv", {"avoid": "left"}, "times", values=path, targets="right", workers=1)
+    assert found.column(path) == [F(2, 3)]
+
+
+def test_no_certificate_is_written_over(refusal):
+    assert "every point" in refusal("sweep counterexample.toml --ask verify --vary lambda=16,18 --certificate v.json")
+    assert "replace the certificate" in refusal("verify counterexample.toml --certificate v.json -o ./v.json")
+    assert not Path("v.json").exists()
