@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import Field
 
@@ -133,14 +133,12 @@ def load_search(path: PathLike | None = None, **overrides: object) -> tuple[Spac
 def _read(path: Path) -> dict[str, object]:
     document = Document.read(path, {})
     model = word(document.data.get("model"))
-    around = {
-        specification.name: specification for specification in MODELS if issubclass(specification.study, HasSearchSpace)
-    }
-    study = around[model].load(document) if isinstance(model, str) and model in around else None
-    if isinstance(study, HasSearchSpace):
-        return study.search_space()
+    searchable = [specification for specification in MODELS if issubclass(specification.study, HasSearchSpace)]
+    for specification in searchable:
+        if specification.name == model:
+            return cast(HasSearchSpace, specification.load(document)).search_space()
     if model != "search":
-        choices = " or ".join(map(quote, ["search", *around]))
+        choices = " or ".join(map(quote, ["search", *(specification.name for specification in searchable)]))
         raise InputError(f"{document.place('model')}a search needs model = {choices}, not {quote(model)}")
     keys = document.keys(_Keys, "a search")
     return {key: value for key, value in keys if value is not None and key not in StudySchema.model_fields}

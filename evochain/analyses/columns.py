@@ -56,8 +56,10 @@ def notes_on(data: Mapping[str, object], paths: Iterable[str], otherwise: Sequen
     """How far those values can be trusted: what their part of the answer says, or else the whole, or `otherwise`."""
     general = list(_notes({"notes": data.get("notes", ())})) or otherwise
     parts = dict.fromkeys(path.partition(".")[0] for path in paths)
-    notes = {part: list(dict.fromkeys(list(_notes(data.get(part))) or general)) for part in parts}
-    owners = {note: [part for part in parts if note in notes[part]] for own in notes.values() for note in own}
+    owners: dict[str, list[str]] = {}
+    for part in parts:
+        for note in dict.fromkeys(list(_notes(data.get(part))) or general):
+            owners.setdefault(note, []).append(part)
     return [note if len(at) == len(parts) else say("For {}: {}", listing(at), note) for note, at in owners.items()]
 
 
@@ -70,6 +72,10 @@ def _notes(node: object) -> Iterator[str]:
 
 def _is_records(node: object) -> bool:
     return isinstance(node, list) and bool(node) and all(isinstance(item, dict) and "state" in item for item in node)
+
+
+def _is_few_records(node: object) -> bool:
+    return isinstance(node, list) and len(node) <= _FEW_RECORDS and _is_records(node)
 
 
 def _children(node: object) -> Iterator[tuple[str, object]]:
@@ -100,9 +106,8 @@ def _leaves(node: object, path: tuple[str, ...], lists: bool) -> Iterator[tuple[
         yield ".".join(path), node
     elif path and isinstance(node, dict) and "holds" in node:  # The other fields of a claim are its evidence.
         yield from _leaves(node["holds"], (*path, "holds"), lists)
-    elif len(path) < _DEEPEST_NUMBER:
-        is_short = isinstance(node, list) and _is_records(node) and len(node) <= _FEW_RECORDS
-        for name, child in _children(node) if isinstance(node, dict) or (lists and is_short) else ():
+    elif len(path) < _DEEPEST_NUMBER and (isinstance(node, dict) or (lists and _is_few_records(node))):
+        for name, child in _children(node):
             if name not in _UNLISTED:
                 yield from _leaves(child, (*path, name), lists)
 

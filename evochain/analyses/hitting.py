@@ -1,19 +1,20 @@
 """Whether and when a model reaches its targets."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
 from evochain.analyses.answers import Answer, records
-from evochain.analyses.naming import choices, named_states, start_law
+from evochain.analyses.naming import Start, choices, named_start, named_states
 from evochain.analyses.options import Option, setting
 from evochain.analyses.precision import CHAINS, PATIENCE, Precision, solved
 from evochain.analyses.questions import Question
 from evochain.analyses.subjects import Clock, HasChain, HasRuntime, HasTimedChain
 from evochain.studies.document import Numeral
-from markov import Law
 from markov.continuous import AnyChain
 from markov.results.times import HittingTime, StepCount
 from markov.results.values import Values
@@ -82,63 +83,106 @@ def _of_algorithm(subject: HasTimedChain, settings: HittingSettings) -> Answer:
 
 def _of_chain(subject: HasChain, settings: HittingSettings, clock: Clock | None = None) -> Answer:
     """The probability of a hit and its mean time, from the start and from every state."""
-    chain, parameters = subject.exact_chain() if settings.exact else subject.chain()
+    chain, parameters = settings.chain_of(subject)
     names = settings.targets or list(subject.targets)
     if not names:
         raise InputError(say("name the targets with {}: {}", setting("targets"), choices(chain)))
-    targets = [state for name in names for state in named_states(chain, name, subject.multisets)]
+    targets = named_states(chain, names, subject.multisets, "targets")
     horizon = subject.default_horizon() if settings.horizon is None else _horizon(settings.horizon, chain)
-    unit = clock.unit if clock else "units of time" if chain.continuous else "steps"
     steps = clock.steps_within(horizon) if clock and isinstance(horizon, int) else horizon
-    origin, start = start_law(subject, chain, settings.start)
-    shown = listing(names)
-
-    def table(title: str, columns: dict[str, Values]) -> Table:
-        return _by_state(title, columns, start, set(targets))
-
-    def ever(chain: AnyChain) -> Answer:
-        probabilities, times = chain.hitting_probabilities(targets), chain.hitting_times(targets)
-        if clock:
-            times = times.rescaled(clock.first, clock.each)
-        found = table(f"Reaching {shown}", {"probability": probabilities, "mean time": times})
-        states = records(("state", "probability", "mean_time"), found.rows)
-        answer = Answer((), [found], {"targets": names, "exact": times.exact, "notes": found.notes, "states": states})
-        return _from_start(chain.law(start), probabilities, times, origin, shown, unit) + answer if start else answer
-
-    def within(chain: AnyChain) -> Answer:
-        hits, when = (
-            chain.hitting_probabilities(targets, within=steps),
-            say("within {} {}", horizon, unit) if chain.continuous else f"within {quote(horizon)} {unit}",
-        )
-        found = table(f"Reaching {shown} {when}", {"probability": hits})
-        hit = chain.law(start).expectation(hits) if start else None
-        words = [say("It is reached {} with probability {}.", when, hit)] if start else []
-        states = records(("state", "probability"), found.rows)
-        fields = {"time" if chain.continuous else "steps": steps, "probability": hit}
-        fields |= {"exact": hits.exact, "notes": found.notes, "states": states}
-        return Answer(words, [found], {"horizon": fields})
-
-    def varying(chain: AnyChain) -> Answer:
-        time = chain.hitting_time(targets, start)
-        if clock and isinstance(time, StepCount):
-            time = time.rescaled(clock.first, clock.each, time.title, unit)
-        return spread(time, settings.quantile)
-
-    if settings.quantile and not start:
+    start = named_start(subject, chain, settings.start)
+    if settings.quantile and not start.law:
         raise InputError(say("a quantile needs a start: give {}", setting("start")))
-    answer = solved(chain, settings, ever)
-    if start and (settings.quantile or len(chain.states) <= MOST_UNASKED_STATES):
-        try:
-            answer += solved(chain, settings, varying, "computation of the variance")
-        except (TooLargeError, AccuracyError) as refusal:
-            if settings.quantile:
-                raise
-            answer += Answer([say("No variance is given: {}", refusal.message)])
-    elif start:
-        answer += Answer([say("On so many states, the variance and quantiles come only with {}.", setting("quantile"))])
+
+    hit = _Hit(names, targets, start, clock)
+    answer = solved(chain, settings, hit.ever)
+    if start.law:
+        answer += _variance(chain, settings, hit)
     if horizon is not None:
-        answer += solved(chain, settings, within, "computation up to the horizon")
+        answer += solved(chain, settings, partial(hit.within, horizon, steps), "computation up to the horizon")
     return answer.at(parameters)
+
+
+@dataclass(frozen=True)
+class _Hit:
+    """The targets, under their `names`, and the start. Each answer takes the chain, which may be exact or in floats."""
+
+    names: Sequence[str]
+    targets: list[State]
+    start: Start
+    clock: Clock | None
+
+    def ever(self, chain: AnyChain) -> Answer:
+        probabilities, times = chain.hitting_probabilities(self.targets), chain.hitting_times(self.targets)
+        if self.clock:
+            times = times.rescaled(self.clock.first, self.clock.each)
+        table = self._by_state(f"Reaching {listing(self.names)}", {"probability": probabilities, "mean time": times})
+        states = records(("state", "probability", "mean_time"), table.rows)
+        fields = {"targets": self.names, "exact": times.exact, "notes": table.notes, "states": states}
+        answer = Answer((), [table], fields)
+        return self._from_start(chain, probabilities, times) + answer if self.start.law else answer
+
+    def within(self, horizon: int | Value, steps: int | Value, chain: AnyChain) -> Answer:
+        hits, unit = chain.hitting_probabilities(self.targets, within=steps), self._unit(chain)
+        when = say("within {} {}", horizon, unit) if chain.continuous else f"within {quote(horizon)} {unit}"
+        table = self._by_state(f"Reaching {listing(self.names)} {when}", {"probability": hits})
+        probability, words = None, []
+        if self.start.law:
+            probability = chain.law(self.start.law).expectation(hits)
+            words.append(say("It is reached {} with probability {}.", when, probability))
+        fields = {
+            "time" if chain.continuous else "steps": steps,
+            "probability": probability,
+            "exact": hits.exact,
+            "notes": table.notes,
+            "states": records(("state", "probability"), table.rows),
+        }
+        return Answer(words, [table], {"horizon": fields})
+
+    def spread(self, levels: Sequence[Number], chain: AnyChain) -> Answer:
+        time = chain.hitting_time(self.targets, self.start.law)
+        if self.clock and isinstance(time, StepCount):
+            time = time.rescaled(self.clock.first, self.clock.each, time.title, self.clock.unit)
+        return spread(time, levels)
+
+    def _unit(self, chain: AnyChain) -> str:
+        if self.clock:
+            return self.clock.unit
+        return "units of time" if chain.continuous else "steps"
+
+    def _from_start(self, chain: AnyChain, probabilities: Values, times: Values) -> Answer:
+        law = chain.law(self.start.law)
+        probability, mean = law.expectation(probabilities), law.expectation(times)
+        words = say(
+            "From {}, the target ({}) is reached with probability {}. The mean time is {}.",
+            self.start.shown,
+            listing(self.names),
+            probability,
+            "infinite, as the target may be missed" if mean == math.inf else say("{} {}", mean, self._unit(chain)),
+        )
+        return Answer([words], (), {"start": {"name": self.start.name, "probability": probability, "mean_time": mean}})
+
+    def _by_state(self, title: str, columns: dict[str, Values]) -> Table:
+        """The start comes first, and the targets and the states that cannot reach them last."""
+        probabilities = columns["probability"]
+        states, possible = probabilities.states, probabilities.stored.positive()
+        first = set(self.start.law) if len(self.start.law) < len(states) else set()
+        goal = set(self.targets)
+        order = sorted(states, key=lambda x: (x not in first, x in goal, not possible[states.position(x)]))
+        rows = Rows(len(order), lambda k: (order[k], *(column.precise(order[k]) for column in columns.values())))
+        return Table(title, ("state", *columns), rows, probabilities.tables()[0].notes)
+
+
+def _variance(chain: AnyChain, settings: HittingSettings, hit: _Hit) -> Answer:
+    """The spread of the time, or why there is none. A quantile that is asked for is given or refused."""
+    if not settings.quantile and len(chain.states) > MOST_UNASKED_STATES:
+        return Answer([say("On so many states, the variance and quantiles come only with {}.", setting("quantile"))])
+    try:
+        return solved(chain, settings, partial(hit.spread, settings.quantile), "computation of the variance")
+    except (TooLargeError, AccuracyError) as refusal:
+        if settings.quantile:
+            raise
+        return Answer([say("No variance is given: {}", refusal.message)])
 
 
 def spread(time: HittingTime, asked: Sequence[Number] = ()) -> Answer:
@@ -157,9 +201,10 @@ def spread(time: HittingTime, asked: Sequence[Number] = ()) -> Answer:
     except (InputError, AccuracyError) as refusal:
         if asked:
             raise
-        advice = say("With {}, the command tries for longer.", setting("quantile"))
-        why = advice if isinstance(refusal, TooLargeError) else ""
-        words.append(joined(["No quantiles are given.", why or say("The reason: {}.", refusal.message)]))
+        if isinstance(refusal, TooLargeError):
+            words.append(say("No quantiles are given. With {}, the command tries for longer.", setting("quantile")))
+        else:
+            words.append(say("No quantiles are given. The reason: {}.", refusal.message))
         return Answer(words, (), {"spread": fields | {"notes": [*time.notes, words[-1]]}})
     shown = [joined([say("{}", value) for value in values], ", ") for values in (levels, times)]
     words.append(say("Quantiles of the time at {}: {} {}.", *shown, time.unit))
@@ -173,30 +218,6 @@ def _horizon(given: Number, chain: AnyChain) -> int | Value:
     if chain.continuous:
         return read_parameter(given, "the horizon", least=0).given
     return as_integer(given, "the horizon", 0)
-
-
-def _from_start(start: Law, probabilities: Values, times: Values, origin: str, shown: str, unit: str) -> Answer:
-    probability, mean = start.expectation(probabilities), start.expectation(times)
-    source = "a random start" if origin == "random" else listing([origin])
-    time = "infinite, as the target may be missed" if mean == math.inf else say("{} {}", mean, unit)
-    words = say(
-        "From {}, the target ({}) is reached with probability {}. The mean time is {}.",
-        source,
-        shown,
-        probability,
-        time,
-    )
-    return Answer([words], (), {"start": {"name": origin, "probability": probability, "mean_time": mean}})
-
-
-def _by_state(title: str, columns: dict[str, Values], start: Collection[State], goal: set[State]) -> Table:
-    """The start comes first, and the targets and the states that cannot reach them last."""
-    probabilities = columns["probability"]
-    states, possible = probabilities.states, probabilities.stored.positive()
-    first = set(start) if len(start) < len(states) else set()
-    order = sorted(states, key=lambda x: (x not in first, x in goal, not possible[states.position(x)]))
-    rows = Rows(len(order), lambda k: (order[k], *(column.precise(order[k]) for column in columns.values())))
-    return Table(title, ("state", *columns), rows, probabilities.tables()[0].notes)
 
 
 QUESTION = Question(

@@ -38,31 +38,20 @@ def _levels(family: Family) -> Answer:
     if not metastable:
         return Answer(["No state is metastable: from each, a stable one is reached without a climb."], [table], fields)
     stable = [x for x in deep if levels[x] == math.inf]
-    answer = Answer(
-        [
-            say(
-                "Metastable: {}, with the stability level {}. The way on to the stable states is through a gate.",
-                listing(metastable),
-                levels[metastable[0]],
-            )
-        ],
-        [table],
-        fields,
+    words = say(
+        "Metastable: {}, with the stability level {}. The way on to the stable states is through a gate.",
+        listing(metastable),
+        levels[metastable[0]],
     )
-    return answer + gate_answer(family.gate(metastable, stable))
+    return Answer([words], [table], fields) + gate_answer(family.gate(metastable, stable))
 
 
 def _classes(family: Family) -> Answer:
     resistances = family.resistances()
-    if len(resistances.classes) > MOST_CLASSES:
-        return Answer(
-            [
-                say(
-                    "There are {:,} recurrent classes, too many to list. In Python, resistances and basin go further.",
-                    len(resistances.classes),
-                )
-            ]
-        )
+    count = len(resistances.classes)
+    if count > MOST_CLASSES:
+        words = f"There are {count:,} recurrent classes, too many to list. In Python, resistances and basin go further."
+        return Answer([words])
     classes = [sorted(members, key=family.states.position) for members in resistances.classes]
     basins = [family.basin(members) for members in classes]
     rows = [

@@ -25,7 +25,7 @@ class MixingSettings(Precision):
 
 
 def _asked(subject: HasChain, settings: MixingSettings) -> Answer:
-    chain, parameters = subject.exact_chain() if settings.exact else subject.chain()
+    chain, parameters = settings.chain_of(subject)
     if settings.slow is not None:
         count = as_integer(settings.slow, "the number of rates", 1)
         return slow_rates(chain, settings, count).at(parameters)
@@ -70,7 +70,7 @@ def _slow_rates(count: int, chain: AnyChain) -> Answer:
     trust = say("Floats, each with a relative error of up to {:.0e}.", error) if error else chain.stored.domain.trust
     matrix = say("$-Q$") if chain.continuous else say("$I - P$")
     notes = [say("They are the least non-zero eigenvalues of {}.", matrix), trust, *chain.notes]
-    rows = [(k, 1 * rate, 1 / rate) for k, rate in enumerate(rates, 1)]
+    rows = [(k, 1 * rate, 1 / rate) for k, rate in enumerate(rates, 1)]  # The product has no error attached.
     table = Table("The slowest rates", ("number", "rate", "relaxation time"), rows, notes)
     return Answer((), [table], {"slow_rates": [rate for _, rate, _ in rows], "notes": notes})
 

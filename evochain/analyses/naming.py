@@ -1,8 +1,9 @@
 """The states, and the start, that a word on the command line stands for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from evochain.analyses.options import setting
 from evochain.analyses.subjects import HasChain
@@ -11,17 +12,37 @@ from markov.continuous import AnyChain
 from markov.rare import Family
 from trees.common.errors import InputError
 from trees.common.showing.states import State
-from trees.common.wording.sentences import say
+from trees.common.wording.sentences import Text, say
 from trees.common.wording.text import in_full, listing, quote
 from trees.common.wording.values import Value
 
 _PUNCTUATION = re.compile(r"""[\s,()\[\]'"]+""")
 
 
-def named_states(chain: AnyChain | Family, name: str, multisets: bool, option: str = "targets") -> list[State]:
-    """The states that a word means: a label, or one state, with "a,b" for the tuple (a, b)."""
+class Start(NamedTuple):
+    """A start by its name, and its law. Both are empty if there is none."""
+
+    name: str
+    law: Mapping[State, Value]
+
+    @property
+    def shown(self) -> str:
+        """What a sentence calls it."""
+        return "a random start" if self.name == "random" else listing([self.name])
+
+
+def named_states(chain: AnyChain | Family, names: Iterable[str], multisets: bool, option: str) -> list[State]:
+    """The states that the words of a repeated `option` mean."""
+    advice = say(". Give each of several with {}", setting(option))
+    return [state for name in names for state in _meant(chain, name, multisets, advice)]
+
+
+def _meant(chain: AnyChain | Family, name: str, multisets: bool, advice: str = "") -> list[State]:
+    """A label, or one state, with "a,b" for the tuple (a, b)."""
     forced, _, rest = name.partition(":")
-    kinds, name = ((forced,), rest) if forced in ("label", "state") and rest else (("label", "state"), name)
+    kinds = ["label", "state"]
+    if forced in kinds and rest:
+        kinds, name = [forced], rest
     label = chain.labels.get(name) if "label" in kinds else None
     states = _states_called(chain, name, multisets) if "state" in kinds else []
     if len(states) > 1:
@@ -31,8 +52,7 @@ def named_states(chain: AnyChain | Family, name: str, multisets: bool, option: s
     if label is not None and not label:
         raise InputError(f"no state has the label {quote(name)}")
     if label is None and not states:
-        cause = f"{quote(name)} is not a label or a state; {choices(chain)}"
-        raise InputError(say("{}. Give each of several with {}", cause, setting(option)))
+        raise InputError(Text(f"{quote(name)} is not a label or a state; {choices(chain)}", advice))
     return states or sorted(label or (), key=chain.states.position)
 
 
@@ -45,7 +65,8 @@ def choices(chain: AnyChain | Family) -> str:
 def _states_called(chain: AnyChain | Family, name: str, multisets: bool) -> list[State]:
     parts = _parts(name)
     if multisets:
-        return [population for population in [tuple(sorted(parts))] if population in chain.states]
+        population = tuple(sorted(parts))
+        return [population] if population in chain.states else []
     return [state for state in chain.states if in_full(state) == name] or [
         state
         for state in chain.states
@@ -58,18 +79,16 @@ def _parts(name: str) -> list[str]:
     return [part for part in _PUNCTUATION.split(name) if part]
 
 
-def start_law(
-    subject: HasChain | None, chain: AnyChain | Family, name: str | None
-) -> tuple[str, Mapping[State, Value]]:
-    """The name and the law of the start, both empty if there is none. The law is even on the named states."""
+def named_start(subject: HasChain | None, chain: AnyChain | Family, name: str | None) -> Start:
+    """The even law on the named states. With no name, the algorithm's own start, or else the label init."""
     own = subject.random_start() if subject and name in (None, "random") else None
     if own is not None:
-        return "random", own
+        return Start("random", own)
     if name is None and not chain.labels.get("init"):
-        return "", {}
+        return Start("", {})
     name = "init" if name is None else name
     if name == "random" and name not in chain.states and name not in chain.labels:
         states: Sequence[State] = chain.states
     else:
-        states = named_states(chain, name, subject is not None and subject.multisets)
-    return name, dict.fromkeys(states, Fraction(1, len(states)))
+        states = _meant(chain, name, subject is not None and subject.multisets)
+    return Start(name, dict.fromkeys(states, Fraction(1, len(states))))

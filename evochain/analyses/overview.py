@@ -289,9 +289,9 @@ def time_sections(subject: HasFamily, settings: HittingSettings, most_swept: int
 
     timed = section("times", "Times in the limit", limit_times, reach=Reach(size, MOST_STATES, "The command 'times'"))
     if isinstance(timed.found, Answer):
-        _, targets, _, start = aim(subject, family, asked)
+        _, targets, start = aim(subject, family, asked)
         found = family.hitting_times(targets)
-        law = start or found.tables()[0].rows[0][0]
+        law = start.law or found.tables()[0].rows[0][0]
         if abs(found.average(law).v) != math.inf:
             line = drawing("arrhenius", "the mean time", family, (size, most_swept), start=law, targets=targets)
             timed = replace(timed, drawings=[line])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated
 
-from evochain.analyses.answers import Answer
+from evochain.analyses.answers import Answer, Parameters
 from evochain.analyses.options import Option, setting
 from evochain.analyses.questions import Settings
 from evochain.analyses.subjects import HasChain, HasTimedChain
@@ -16,6 +16,8 @@ from trees.common.wording.sentences import joined, say
 PATIENCE = 5.0
 """The estimated seconds that an exact solve may take unasked. Beyond them, its digits are too many to read."""
 
+TRY_LONGER = say("With {}, the command tries for longer.", setting("exact"))
+
 CHAINS = (HasTimedChain, HasChain)
 """The abilities on which the settings of a chain bear."""
 
@@ -24,6 +26,10 @@ class Precision(Settings):
     """The settings of a question that solves a chain."""
 
     exact: Annotated[bool, Option("For a chain, wait up to two minutes for exact values.", used_by=CHAINS)] = False
+
+    def chain_of(self, subject: HasChain) -> tuple[AnyChain, Parameters]:
+        """The subject's chain, exact if the caller waits for that; and the parameters that chose it."""
+        return subject.exact_chain() if self.exact else subject.chain()
 
     def wanted(self, possible: bool) -> bool | None:
         """True for exact values, which must be `possible`; False for floats; None if the caller leaves it open."""
@@ -48,7 +54,7 @@ def solved(
             chain.exact and not precision.floats,
             lambda floats: analysis(chain.to_float() if floats else chain),
             what,
-            say("With {}, the command tries for longer.", setting("exact")),
+            TRY_LONGER,
         )
     return replace(answer, solved_in_floats=precision.floats)
 

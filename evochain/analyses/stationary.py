@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from evochain.analyses.answers import Answer, labelled, records
-from evochain.analyses.naming import named_states, start_law
+from evochain.analyses.naming import named_start, named_states
 from evochain.analyses.options import Option, setting
 from evochain.analyses.precision import Precision, solved
 from evochain.analyses.questions import Question
@@ -42,7 +42,7 @@ def _asked(subject: HasLongRun | HasChain, settings: StationarySettings) -> Answ
         raise InputError(say("give {} or {}, not both", setting("start"), setting("within")))
     if settings.start is not None:
         return long_run(subject, settings, settings.start)
-    chain, parameters = subject.exact_chain() if settings.exact else subject.chain()
+    chain, parameters = settings.chain_of(subject)
     subset = [x for name in settings.within for x in _subset(subject, chain, name)]
     return solved(chain, settings, partial(quasi_stationary, subset, subject.state_noun)).at(parameters)
 
@@ -50,20 +50,19 @@ def _asked(subject: HasLongRun | HasChain, settings: StationarySettings) -> Answ
 def _subset(subject: HasChain, chain: AnyChain, name: str) -> list[State]:
     if name == "transient" and name not in chain.states and name not in chain.labels:
         return list(chain.transient)
-    return named_states(chain, name, subject.multisets, "within")
+    return named_states(chain, [name], subject.multisets, "within")
 
 
 def long_run(subject: HasChain, settings: Precision, start: str) -> Answer:
     """The share of time in each state, from the start of that name."""
-    chain, parameters = subject.exact_chain() if settings.exact else subject.chain()
-    _, first = start_law(subject, chain, start)
+    chain, parameters = settings.chain_of(subject)
+    first, noun = named_start(subject, chain, start), subject.state_noun
 
     def analysis(chain: AnyChain) -> Answer:
-        law = chain.long_run(first)
-        source = "a random start" if start == "random" else listing([start])
-        words = say("The long-run law gives the mean share of time in each {}, from {}.", subject.state_noun, source)
+        law = chain.long_run(first.law)
+        words = say("The long-run law gives the mean share of time in each {}, from {}.", noun, first.shown)
         fields = {"start": start, "unique": len(chain.structure.roots) == 1}
-        return Answer([words]) + ranked(law, subject.state_noun) + subject.measures(law) + Answer(fields=fields)
+        return Answer([words]) + ranked(law, noun) + subject.measures(law) + Answer(fields=fields)
 
     return solved(chain, settings, analysis).at(parameters)
 
@@ -79,7 +78,7 @@ def stationary(subject: HasLongRun | HasChain, settings: Precision) -> Answer:
     """The model's own answer, or else the stationary law of its chain, or one for each closed class."""
     if isinstance(subject, HasLongRun) and not (settings.exact and isinstance(subject, HasChain)):
         return subject.long_run(settings.floats)
-    chain, parameters = subject.exact_chain() if settings.exact else subject.chain()
+    chain, parameters = settings.chain_of(subject)
     return solved(chain, settings, partial(_laws, subject)).at(parameters)
 
 

@@ -1,7 +1,7 @@
 """How long a family takes to reach its targets as transitions become rare, and where it arrives."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, NamedTuple
 
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from evochain.analyses.answers import Answer, records
 from evochain.analyses.limit import MutationSettings, chosen_family
-from evochain.analyses.naming import named_states, start_law
+from evochain.analyses.naming import Start, named_start, named_states
 from evochain.analyses.options import Option, setting
 from evochain.analyses.questions import Question
 from evochain.analyses.subjects import HasChain, HasFamily, HasMutationLimit
@@ -40,12 +40,11 @@ class TimesSettings(MutationSettings):
 
 
 class Aim(NamedTuple):
-    """The targets and the start, each after its name. The start is empty if none is given."""
+    """The targets, as a sentence shows them and as states; and the start."""
 
     shown: str
     targets: list[State]
-    origin: str
-    start: Mapping[State, Value]
+    start: Start
 
 
 def aim(subject: HasFamily | HasMutationLimit, family: Family, settings: TimesSettings) -> Aim:
@@ -57,32 +56,31 @@ def aim(subject: HasFamily | HasMutationLimit, family: Family, settings: TimesSe
         targets = sorted(family.energies().stable, key=family.states.position)
         if not targets:
             raise InputError(say("no state is stable, so name the targets with {}", setting("targets")))
-    return Aim(listing(names or targets), targets, *start_law(chain, family, settings.start))
+    return Aim(listing(names or targets), targets, named_start(chain, family, settings.start))
 
 
 def _states(subject: HasFamily | HasMutationLimit, family: Family, names: Sequence[str], option: str) -> list[State]:
     multisets = isinstance(subject, HasChain) and subject.multisets
-    return [state for name in names for state in named_states(family, name, multisets, option)]
+    return named_states(family, names, multisets, option)
 
 
 def times(subject: HasFamily | HasMutationLimit, settings: TimesSettings) -> Answer:
     """The leading terms of the mean time from every state, and of the law of the arrival from the start."""
     family, parameters, when = chosen_family(subject, settings)
-    shown, targets, origin, start = aim(subject, family, settings)
+    shown, targets, start = aim(subject, family, settings)
     found = family.hitting_times(targets)
     table = replace(found.tables()[0], title=say("Mean time to reach {}: {}", shown, _scale(family)))
     slowest = table.rows[0][0]
-    source = "a random start" if origin == "random" else listing([origin or slowest])
-    law = start or slowest
+    source, law = (start.shown, start.law) if start.law else (listing([slowest]), slowest)
     time = found.average(law)
     words: list[str] = [say("As {}, the mean time from {} to {} is {}.", when, source, shown, _in_words(time, family))]
     if time.v == -math.inf:
         words.append("The chain may never arrive.")
-    if not start:
+    if not start.law:
         words.append("No start takes a time of a higher order.")
-    elif set(start) != {slowest} and found[slowest].v < time.v:
+    elif set(start.law) != {slowest} and found[slowest].v < time.v:
         words.append(say("From {}, a slowest start, it is {}.", listing([slowest]), _in_words(found[slowest], family)))
-    begun = {"name": origin or slowest, "prefactor": time.c, "exponent": time.v}
+    begun = {"name": start.name or slowest, "prefactor": time.c, "exponent": time.v}
     fields = {"targets": targets, "exact": found.exact, "start": begun, "times": records(_KEYS, table.rows)}
     answer = Answer(words, [table], fields)
 
@@ -95,9 +93,9 @@ def times(subject: HasFamily | HasMutationLimit, settings: TimesSettings) -> Ans
         words = [say("From {}, it arrives before {} with probability {}.", source, listing(settings.avoid), chance)]
         answer += Answer(words, [table], {"committor": records(_KEYS, table.rows)})
     if settings.gate:
-        if origin == "random":
+        if start.name == "random":
             raise InputError(say("a gate lies between two sets of states: give {}", setting("start")))
-        answer += gate_answer(family.gate(list(start or [slowest]), targets))
+        answer += gate_answer(family.gate(list(start.law or [slowest]), targets))
     return answer.at(parameters)
 
 
@@ -121,10 +119,13 @@ def _in_words(term: LeadingTerm, family: Family) -> str:
         return "0" if term.v == math.inf else "infinite"
     if term.v == 0:
         return say("$~ {}$", term.c)
-    c, v, rise = (say("$({})$", x) if getattr(x, "is_Add", False) else x for x in (term.c, term.v, -term.v))
     if family.scale == Family.scale:
-        return say("$~ {} * exp({}*beta)$", c, rise)
-    return say("$~ {} * mu^({})$", c, v)
+        return say("$~ {} * exp({}*beta)$", _bracketed(term.c), _bracketed(-term.v))
+    return say("$~ {} * mu^({})$", _bracketed(term.c), _bracketed(term.v))
+
+
+def _bracketed(factor: Value) -> Value | str:
+    return say("$({})$", factor) if getattr(factor, "is_Add", False) else factor
 
 
 QUESTION = Question(

@@ -260,10 +260,9 @@ class GAStudy(
         from potentials import stability_regions
 
         logs = {name: f"g_{name}" for name in bounds if name != "lambda"}
-        for name in sorted(logs.keys() - set(self.model.genotypes)):
-            raise InputError(
-                f"a GA's symbols are lambda and its strings of {self.model.length} bits, not {quote(name)}"
-            )
+        if unknown := logs.keys() - set(self.model.genotypes):
+            allowed = f"lambda and its strings of {self.model.length} bits"
+            raise InputError(f"a GA's symbols are {allowed}, not {quote(min(unknown))}")
         if "lambda" in bounds and self.given("lam"):
             raise InputError(say("lambda has bounds, so leave out {}", setting("lam")))
         fixed = {} if "lambda" in bounds else {"lam": self.need("lam")}
@@ -309,10 +308,8 @@ class GAStudy(
         if not verdict:
             verdict = ["Theorem 4.1 was not checked for this GA."] if scope else [_OUTSIDE, scope.reason]
         table = replace(ga.tables()[0], title="The fitness of each genotype")
-        values = {
-            "log_fitness" if ga.scheme.landscape.logarithmic else "fitness": {row[0]: row[1] for row in table.rows}
-        }
-        fitness = Section("fitness", "The fitness", Answer((), [table], values))
+        name = "log_fitness" if ga.scheme.landscape.logarithmic else "fitness"
+        fitness = Section("fitness", "The fitness", Answer((), [table], {name: {row[0]: row[1] for row in table.rows}}))
         return Overview(joined([self.describe(), _THEOREM]), verdict, [check, every_lambda, *limits, *at_beta, fitness])
 
     def _every_lambda(self, published: bool) -> Section:

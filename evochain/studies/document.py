@@ -125,7 +125,8 @@ class Document:
         for name, table in self.data.items():
             if isinstance(table, dict) and name in known:
                 own = {"length", "gap", "visibility", *(("k", "seed") if "problem" in table else ())}
-                for key in set(known) & table.keys() - own:
+                if misplaced := [key for key in table if key in known and key not in own]:
+                    key = misplaced[0]
                     raise InputError(f"{self.place(key)}{key} stands inside [{name}]; move it above the first table")
         return validated(schema, data | dict(self.overrides), self.place)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 from evochain.files.delimited import read_sheet
@@ -42,8 +43,9 @@ def read_distances(document: Document, table: dict[str, object]) -> tuple[list[l
         return keys.distances or [], keys.cities, keys.visibility
     cities, edges = _file_edges(document, keys.file)
     given = {(y, x): distance for x, y, distance in edges} | {(x, y): distance for x, y, distance in edges}
-    for x, y in ((x, y) for x in cities for y in cities if x != y and (x, y) not in given):
-        raise InputError(f"{keys.file}: the distance from {quote(x)} to {quote(y)} is missing")
+    for x, y in permutations(cities, 2):
+        if (x, y) not in given:
+            raise InputError(f"{keys.file}: the distance from {quote(x)} to {quote(y)} is missing")
     return [[0 if x == y else given[x, y] for y in cities] for x in cities], cities, keys.visibility
 
 

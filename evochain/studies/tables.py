@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from evochain.files.delimited import Sheet, heading, is_number, read_sheet
@@ -45,6 +45,18 @@ class ValueTable:
         return named_problem(str(self.problem), **parameters)
 
 
+def problem_table(problem: object) -> dict[str, object] | None:
+    """The table that names `problem`, without its length; None if it has no name."""
+    from markov.problems import BitProblem
+    from markov.problems.bits import PROBLEMS
+
+    names = {kind: name for name, kind in PROBLEMS.items()}
+    if not isinstance(problem, BitProblem) or type(problem) not in names:
+        return None
+    parameters = {name: value for name, value in asdict(problem).items() if name != "length"}
+    return {"problem": names[type(problem)], **parameters}
+
+
 def read_table(document: Document, name: str, given: object, length: int | None, positive: bool = False) -> ValueTable:
     """The table `name` of a study, with keys of `length` symbols if that is known, and `positive` values if asked."""
     if isinstance(given, str):
@@ -53,19 +65,20 @@ def read_table(document: Document, name: str, given: object, length: int | None,
         raise InputError(f"{document.place(name)}{name} must be a table, a file's name or a problem's name")
     special = {key.lower(): value for key, value in given.items() if key.lower() in ("default", "file", "problem")}
     values = {key: value for key, value in given.items() if key.lower() not in special}
-    for key, value in given.items():
-        if key.lower() not in ("file", "problem"):
-            with document.at(key):
-                if key in values and "problem" not in special:
-                    _require_key(key, name, ", nor default, file or problem. Other keys stand above the first table")
-                if "problem" in special:
-                    _checked(value, key if key in values else None, "value", positive=False)
-                else:
-                    _checked(value, key if key in values else None, name, positive)
     if "problem" in special:
         if len(special) > 1 or not isinstance(special["problem"], str):
             raise InputError(f"{document.place('problem')}problem takes a name in quotes, and no default or file")
+        for key, value in values.items():
+            with document.at(key):
+                _checked(value, key, "value", positive=False)
         return ValueTable({key.lower(): value for key, value in values.items()}, problem=special["problem"].strip())
+    if "default" in special:
+        with document.at("default"):
+            _checked(special["default"], None, name, positive)
+    for key, value in values.items():
+        with document.at(key):
+            _require_key(key, name, ", nor default, file or problem. Other keys stand above the first table")
+            _checked(value, key, name, positive)
     if "file" in special:
         with document.beside(special["file"]) as path:
             read = _file_values(read_sheet(path), name, length, positive, complete="default" not in special)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import asdict
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from evochain.models.specification import Written
 from evochain.studies.document import toml_number
+from evochain.studies.tables import problem_table
 from trees.common.errors import InputError
 from trees.common.wording.text import is_sympy
 from trees.numbers.scalars import public
@@ -120,13 +120,10 @@ def _require_text(names: Sequence[Hashable], what: str) -> None:
 
 
 def _problem(problem: Problem, weighted: bool = False) -> Keys:
-    from markov.problems import BitProblem, Tour
-    from markov.problems.bits import PROBLEMS
+    from markov.problems import Tour
 
-    names = {kind: name for name, kind in PROBLEMS.items()}
-    if isinstance(problem, BitProblem) and type(problem) in names:
-        parameters = asdict(problem)
-        return {"length": parameters.pop("length"), "cost": {"problem": names[type(problem)], **parameters}}
+    if named := problem_table(problem):
+        return {"length": problem.length, "cost": named}
     if weighted or type(problem) is Tour:
         _require_plain_ties(problem)
     return _tour(problem) if type(problem) is Tour else _table(problem)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from evochain.analyses.options import Option
@@ -11,7 +11,7 @@ from evochain.analyses.subjects import HasTimedChain
 from evochain.models.ea.study import EAStudy
 from evochain.models.specification import Specification, Written
 from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whole, Word
-from evochain.studies.tables import read_table
+from evochain.studies.tables import problem_table, read_table
 from trees.common.errors import InputError
 from trees.common.wording.text import in_full, is_sympy, listing, quote
 from trees.common.wording.values import Number
@@ -124,13 +124,9 @@ def _mutation_keys(mutation: Mutation) -> dict[str, object]:
 
 def _fitness_keys(ea: EA) -> dict[str, object]:
     from markov.ga.populations import genotypes
-    from markov.problems import BitProblem
-    from markov.problems.bits import PROBLEMS
 
-    names = {kind: name for name, kind in PROBLEMS.items()}
-    if isinstance(ea.problem, BitProblem) and type(ea.problem) in names:
-        parameters = {name: value for name, value in asdict(ea.problem).items() if name != "length"}
-        return {"fitness": {"problem": names[type(ea.problem)], **parameters}}
+    if named := problem_table(ea.problem):
+        return {"fitness": named}
     landscape = ea.landscape
     if landscape.by_ones is not None:
         return {"by_ones": [landscape.values[level] for level in landscape.by_ones]}

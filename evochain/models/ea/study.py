@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from evochain.analyses.answers import Answer, Parameters
 from evochain.analyses.hitting import HittingSettings, spread
-from evochain.analyses.options import setting
 from evochain.analyses.overview import (
     Gap,
     HasOverview,
@@ -22,7 +21,7 @@ from evochain.analyses.overview import (
     hitting_section,
     section,
 )
-from evochain.analyses.precision import PATIENCE, exact_or_float
+from evochain.analyses.precision import PATIENCE, TRY_LONGER, exact_or_float
 from evochain.analyses.subjects import Clock, HasTimedChain
 from evochain.models.specification import Study
 from markov.elimination.effort import time_limit
@@ -113,10 +112,9 @@ class EAStudy(HasTimedChain, HasOverview, Study):
         """`analysis(exact)`. If that is left open, it is exact where possible and quick."""
         if exact:
             return analysis(True)
-        advice = say("With {}, the command tries for longer.", setting("exact"))
         with time_limit(PATIENCE):
             return exact_or_float(
-                exact is None and self.may_be_exact, lambda floats: analysis(not floats), what, advice
+                exact is None and self.may_be_exact, lambda floats: analysis(not floats), what, TRY_LONGER
             )
 
     def _runtime(self, levels: Sequence[Number], exact: bool) -> Answer:
