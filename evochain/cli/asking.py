@@ -12,7 +12,7 @@ from evochain.analyses.questions import Inquiry, Question, S
 from evochain.analyses.subjects import Subject
 from evochain.cli import options as o
 from evochain.cli.printing import deliver
-from evochain.files.formats import RESULT_FORMATS, require_format
+from evochain.files.formats import RESULT_FORMATS, require_ending
 from evochain.files.schema import Schema
 from evochain.loading import open_subject
 from evochain.models import MODELS
@@ -115,7 +115,7 @@ def asking(question: Question[S]) -> Callable[..., None]:
 def check_output(output: Path, subject: Subject, formats: Sequence[str] = RESULT_FORMATS) -> None:
     """Refuse a place where a result cannot be saved: before the work, so that none is lost."""
     with located(output):
-        require_format(output, formats)
+        require_ending(output, formats)
         if not output.parent.is_dir() or output.is_dir():
             raise InputError("the output must be a file in a folder that exists")
         if output.exists() and any(map(output.samefile, subject.files)):

@@ -10,7 +10,8 @@ from evochain.files.companion import checksum, companion_path, companion_text, w
 from evochain.files.delimited import Sheet, heading, read_sheet
 from evochain.files.families import ground_text
 from evochain.files.interpretation import Model, Reading, from_entries
-from evochain.files.layouts import RESERVED, matrix_entries
+from evochain.files.layouts.cells import RESERVED
+from evochain.files.layouts.choice import matrix_entries
 from evochain.files.numerals import FLOAT, read_float
 from evochain.files.saved import SavedResult
 from evochain.files.writing import (

@@ -62,8 +62,6 @@ class Entries:
     """Whether a comment or a file beside it shows that `save` wrote the file."""
     may_be_rates: bool = False
     """Whether the format spells a chain in continuous time in the same way."""
-    respell: Callable[[str], str] = str
-    """From a number as the file spells it to the usual spelling."""
 
     def place(self, entry: int) -> str:
         """Where an entry stands, for a message."""
@@ -81,7 +79,16 @@ class Entries:
 
     def with_exact(self, exact: Mapping[str, str]) -> "Entries":
         """With the fractions in place of the decimals that stand in for them."""
-        return replace(self, values=Column(self.values.codes, [exact.get(text, text) for text in self.values.texts]))
+        return self.respelled(lambda text: exact.get(text, text)) if exact else self
+
+    def respelled(self, spelling: Callable[[str], str]) -> "Entries":
+        """With another spelling of each value and each prefactor."""
+
+        def changed(column: Column) -> Column:
+            return Column(column.codes, self.read(column, spelling))
+
+        prefactors = None if self.prefactors is None else changed(self.prefactors)
+        return replace(self, values=changed(self.values), prefactors=prefactors)
 
     def renamed(self, states: States) -> "Entries":
         """With other names for the states, in the labels too."""
@@ -100,7 +107,7 @@ class Entries:
         values: list[T] = []
         try:
             for text in column.texts:
-                values.append(reader(self.respell(text)))
+                values.append(reader(text))
         except InputError:
             with located(self.place(int(np.argmax(column.codes == len(values))))):
                 raise

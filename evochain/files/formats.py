@@ -122,7 +122,7 @@ def save(thing: Result | CostGraph, path: PathLike, *, storm: bool = False, tabl
         if not isinstance(thing, Result):
             raise InputError(f"only chains and results are saved, not a {type(thing).__name__}; a GA has save_study")
         writers = {ending: write for ending, (_, write, holds) in FORMATS.items() if write and isinstance(thing, holds)}
-        suffix = require_format(target, list(writers))
+        suffix = require_ending(target, list(writers))
         if storm and suffix != ".tra":
             raise InputError("storm=True applies to .tra files only")
         files = writers[suffix](thing, Saving(target, storm, table))
@@ -139,7 +139,7 @@ def _put(files: Files, target: Path) -> None:
         write_together([(companion, UNFINISHED), *files.items(), (companion, held)])
 
 
-def require_format(path: Path, formats: Sequence[str]) -> str:
+def require_ending(path: Path, formats: Sequence[str]) -> str:
     """The ending of `path`, which must be one of `formats`."""
     if path.suffix.lower() not in formats:
         raise InputError(f"the file's ending must be one of {listing(formats)}")

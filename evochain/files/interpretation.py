@@ -147,9 +147,9 @@ def _from_rates(entries: Entries, reading: Reading) -> Model:
     texts = entries.values.texts
     digits = spelled_digits(texts) if all(map(DECIMAL.fullmatch, texts)) else 0
     if are_printed_floats(texts):
-        palette = _floats(entries, texts, "rate")
+        palette = _floats(entries, "rate")
     else:
-        palette, _ = read_numbers(objects(entries.read(entries.values, partial(_entry, "rate"))), str)
+        palette = _numbers(entries, "rate")
         digits = 0 if entries.is_ours and entries.only_decimals else digits
     intake = Intake(
         _matrix(entries, palette), entries.states, digits=digits, lines=entries.row_lines(), staying=staying
@@ -159,17 +159,17 @@ def _from_rates(entries: Entries, reading: Reading) -> Model:
 
 def _with_outflows(entries: Entries) -> tuple[Entries, Indices]:
     """With minus the diagonal in its place, or 0 where it is positive; and those states."""
-    texts, loops = entries.read(entries.values, str), np.flatnonzero(entries.rows == entries.columns)
+    texts, loops = entries.values.texts, np.flatnonzero(entries.rows == entries.columns)
     own = Column.of(texts[code] for code in entries.values.codes[loops].tolist())
     lines = None if entries.lines is None else entries.lines[loops]
-    diagonal = replace(entries, rows=entries.rows[loops], columns=entries.rows[loops], respell=str, lines=lines)
+    diagonal = replace(entries, rows=entries.rows[loops], columns=entries.rows[loops], lines=lines)
     outflows = diagonal.read(own, _outflow)
     codes = entries.values.codes.copy()
     codes[loops] = len(texts) + own.codes
     spelled = [*texts, *(text or "0" for text in outflows)]
     used, codes = np.unique(codes, return_inverse=True)
     staying = diagonal.rows[np.array([text is None for text in outflows], dtype=bool)[own.codes]]
-    return replace(entries, values=Column(codes, [spelled[code] for code in used]), respell=str), staying
+    return replace(entries, values=Column(codes, [spelled[code] for code in used])), staying
 
 
 def _outflow(text: str) -> str | None:
@@ -199,13 +199,13 @@ _BUILDERS: dict[Meaning, Callable[[Entries, Reading], Model]] = {
 
 def _chain(entries: Entries, normalize: bool) -> Chain:
     entries, below_zero = _without_negative_diagonal(entries)
-    texts = entries.read(entries.values, str)
+    texts = entries.values.texts
     digits = spelled_digits(texts) if all(map(DECIMAL.fullmatch, texts)) else 0
-    if digits and _are_floats(entries, texts, normalize):
-        palette = _floats(entries, texts, "probability")
+    if digits and _are_floats(entries, digits, normalize):
+        palette = _floats(entries, "probability")
     else:
-        palette, _ = read_numbers(objects(entries.read(entries.values, partial(_entry, "probability"))), str)
-        if digits and entries.only_decimals and _are_saved_fractions(entries, texts, digits):
+        palette = _numbers(entries, "probability")
+        if digits and entries.only_decimals and _are_saved_fractions(entries, digits):
             digits = 0
     if entries.may_be_rates:
         _refuse_rates(entries, palette)
@@ -222,30 +222,31 @@ def _chain(entries: Entries, normalize: bool) -> Chain:
 
 def _without_negative_diagonal(entries: Entries) -> tuple[Entries, Floats | None]:
     """With 0 for each negative decimal on the diagonal, and their sizes by state, if there are any."""
-    codes, texts = entries.values.codes, entries.read(entries.values, str)
+    codes, texts = entries.values.codes, entries.values.texts
     sizes = np.array([-float(text) if text[:1] == "-" and DECIMAL.fullmatch(text) else 0.0 for text in texts])[codes]
     negative = (entries.rows == entries.columns) & (sizes > 0) & np.isfinite(sizes)
     if not negative.any():
         return entries, None
-    values = Column.of("0" if zero else entries.values.texts[code] for code, zero in zip(codes, negative, strict=True))
+    values = Column.of("0" if zero else texts[code] for code, zero in zip(codes, negative, strict=True))
     below_zero = np.bincount(entries.rows[negative], sizes[negative], len(entries.states))
     return replace(entries, values=values), below_zero.astype(float)
 
 
-def _are_floats(entries: Entries, texts: list[str], normalize: bool) -> bool:
-    """Whether decimals are floats beyond doubt, so that they need never be read as fractions."""
+def _are_floats(entries: Entries, digits: int, normalize: bool) -> bool:
+    """Whether decimals of up to so many `digits` are floats beyond doubt, and so need never be read as fractions."""
+    texts = entries.values.texts
     if are_printed_floats(texts):
         return True
     values = np.array(list(map(float, texts)))[entries.values.codes]
     miss = np.abs(np.bincount(entries.rows, values, len(entries.states)) - 1).max()
-    likely = miss <= ROUNDING or (not normalize and spelled_digits(texts) > _TYPED_DIGITS)
-    return bool(likely) and not _rows_sum_to_one(entries, texts)
+    likely = miss <= ROUNDING or (not normalize and digits > _TYPED_DIGITS)
+    return bool(likely) and not _rows_sum_to_one(entries)
 
 
-def _are_saved_fractions(entries: Entries, texts: list[str], digits: int) -> bool:
+def _are_saved_fractions(entries: Entries, digits: int) -> bool:
     """Whether `save` may have written these decimals for an exact chain, however long they are."""
-    longest = (text for text in texts if spelled_digits([text]) == digits)
-    return (entries.is_ours or not all(map(is_cut_fraction, longest))) and _rows_sum_to_one(entries, texts)
+    longest = (text for text in entries.values.texts if spelled_digits([text]) == digits)
+    return (entries.is_ours or not all(map(is_cut_fraction, longest))) and _rows_sum_to_one(entries)
 
 
 def _refuse_rates(entries: Entries, palette: Array) -> None:
@@ -257,14 +258,20 @@ def _refuse_rates(entries: Entries, palette: Array) -> None:
         raise InputError(say("{}. If it is a CTMC, pass {}; normalizing would change its law", cause, _AS_RATES))
 
 
-def _rows_sum_to_one(entries: Entries, texts: list[str]) -> bool:
+def _rows_sum_to_one(entries: Entries) -> bool:
     """Exactly. It stops at the first row that does not, so a large file of floats is never read as fractions."""
-    value = cache(lambda code: parse_rational(texts[code]))
+    value = cache(lambda code: parse_rational(entries.values.texts[code]))
     total = cache(lambda codes: sum(map(value, codes)))
     order = np.argsort(entries.rows, kind="stable")
     codes = entries.values.codes[order].tolist()
     ends = np.cumsum(np.bincount(entries.rows)).tolist()
     return all(total(tuple(codes[start:end])) == 1 for start, end in zip([0, *ends], ends, strict=False))
+
+
+def _numbers(entries: Entries, noun: str) -> Array:
+    """The value of each distinct text, exactly."""
+    palette, _ = read_numbers(objects(entries.read(entries.values, partial(_entry, noun))), str)
+    return palette
 
 
 def _entry(noun: str, text: str) -> Value:
@@ -276,8 +283,9 @@ def _entry(noun: str, text: str) -> Value:
     return value
 
 
-def _floats(entries: Entries, texts: list[str], noun: str) -> Array:
+def _floats(entries: Entries, noun: str) -> Array:
     """The nearest floats to decimals, with a wide exponent where one is outside the range."""
+    texts = entries.values.texts
     floats: NDArray[np.float64] = np.array([float(text) for text in texts])
     doubtful = np.flatnonzero(~((floats > 1e-300) & (floats < 1e300))).tolist()
     extreme = [code for code in doubtful if not ZERO.fullmatch(texts[code])]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import chain
 
 from markov.domains import Wide
 from markov.inputs.printed import FEWEST_DIGITS, spelled_digits
@@ -23,7 +24,6 @@ ZERO = re.compile(r"[-+]?[0.]+([eE].*)?")
 
 _DOUBLE_DIGITS = range(15, 18)  # How many digits R, Excel and Python print of a float.
 _PRINTED_FLOAT = re.compile(r"-?[0-9]\.[0-9]{15,18}[eE][-+][0-9]{2,13}")
-_PARAMETER = re.compile("|".join((*EPSILONS, *BETAS, "\N{GREEK LUNATE EPSILON SYMBOL}")), re.IGNORECASE)
 FLOAT = re.compile(r"-?([0-9]+(\.[0-9]+)?(e[-+]?[0-9]{1,13})?|inf)")
 
 
@@ -91,7 +91,8 @@ def read_float(text: str) -> Value:
 
 def has_parameter(texts: Sequence[str]) -> bool:
     """Whether eps or beta stands in any of `texts`."""
-    return _PARAMETER.search(" ".join(texts)) is not None
+    folded = " ".join(texts).casefold()
+    return any(name in folded for name in (*EPSILONS, *BETAS))
 
 
 def are_printed_floats(texts: Sequence[str]) -> bool:
@@ -100,8 +101,9 @@ def are_printed_floats(texts: Sequence[str]) -> bool:
     >>> are_printed_floats(["5.0000000000000000e-01", "0"]), are_printed_floats(["0.5", "0"])
     (True, False)
     """
-    numbers = [text for text in texts if not ZERO.fullmatch(text) and text != "inf"]
-    return bool(numbers) and all(map(_PRINTED_FLOAT.fullmatch, numbers))
+    numbers = (text for text in texts if not ZERO.fullmatch(text) and text != "inf")
+    first = next(numbers, None)
+    return first is not None and all(map(_PRINTED_FLOAT.fullmatch, chain([first], numbers)))
 
 
 def is_cut_fraction(text: str) -> bool:

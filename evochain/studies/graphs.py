@@ -7,7 +7,7 @@ from itertools import permutations
 from typing import TYPE_CHECKING
 
 from evochain.files.delimited import read_sheet
-from evochain.files.layouts import matrix_entries
+from evochain.files.layouts.choice import matrix_entries
 from evochain.files.names import likeness
 from evochain.files.numerals import read_cost
 from evochain.files.schema import Schema
