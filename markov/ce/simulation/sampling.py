@@ -60,7 +60,7 @@ class Sampler:
     def __init__(self, ce: Model, random: np.random.Generator) -> None:
         self._ce, self._problem, self._random = ce, ce.problem, random
         self._constrained = not ce.unrestricted if ce.problem.is_small() else ce.problem.constrained
-        self._by_counts = isinstance(ce.problem, LeadingOnes) and ce.rule.plain
+        self._by_counts = type(ce.problem) is LeadingOnes and ce.rule.plain  # A subclass may score in another way.
         size = len(ce.alphabet)
         draws = 8 if self._by_counts else ce.samples
         self.work = draws * ce.length * (size + ce.length // 8 if self._constrained else size // 2 + 1) + ce.rule.work

@@ -271,8 +271,10 @@ class _Checker:
         ce, half = self._ce, Fraction(1, 2)
         if not ce.rule.plain or not self._unrestricted or set(ce.start) != {(half, half)}:
             return False
-        if isinstance(ce.problem, LeadingOnes) or not self._truth.listed:
-            return isinstance(ce.problem, LeadingOnes)
+        if type(ce.problem) is LeadingOnes:  # A subclass may score in another way.
+            return True
+        if not self._truth.listed:
+            return False
         # Only the order of the costs matters to the algorithm.
         levels = [{len(list(takewhile(bool, ce.space.words[s]))) for s in level} for level in ce.space.levels]
         return levels == [{ones} for ones in range(ce.length, -1, -1)]
@@ -282,7 +284,7 @@ class _Checker:
         samples = self._freezing_claim("the samples converge", truth.freezes)
         # Where no computation tells whether the samples converge, the earlier parts of the theorem may.
         converge = truth.freezes if truth.freezes is not None else self._schedule.samples.holds
-        single = len(self._ce.optima) == 1 if truth.listed else isinstance(self._ce.problem, LeadingOnes) or None
+        single = len(self._ce.optima) == 1 if truth.listed else type(self._ce.problem) is LeadingOnes or None
         why = self._schedule.samples.reason if truth.freezes is None else samples.reason
         self._add("Theorem 5a", say("$inf rho_t > 0$"), series.bounded_below, samples)
         missed = self._reach_claim(sure=False)

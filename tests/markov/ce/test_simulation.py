@@ -203,3 +203,14 @@ def test_a_solution_that_is_listed_because_it_occurred_is_not_thought_likely():
 def test_unsettled_runs_may_still_meet_a_dead_end():
     ce = model("atsp4", smoothing=1, elite=2)
     assert ce.absorption().dead_end in ce.simulate(0).freeze_probabilities.dead_end
+
+
+def test_a_subclass_of_leading_ones_is_taken_by_its_own_scores():
+    class LeadingZeros(LeadingOnes):
+        def scores(self, words):
+            return super().scores(1 - words)
+
+    ce = CrossEntropy(LeadingZeros(3), 4, 1, "1/2", {"0": "1/4", "1": "3/4"})
+    assert ce.hitting_cdf(1)[1] in ce.simulate(1, confidence=SURE).hitting_cdf[1]
+    verdict = CrossEntropy(LeadingZeros(2), 4, 1, 1).verify()
+    assert not any("LeadingOnes" in finding for finding in verdict.findings)
