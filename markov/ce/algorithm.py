@@ -20,12 +20,12 @@ from markov.ce.model.schedules import Smoothing
 from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.ce.simulation.beside import freezing_with_estimates, reach_with_estimate
 from markov.ce.simulation.fixation import simulate_fixation
+from markov.ce.simulation.hitting import Simulation, simulate
 from markov.ce.simulation.plan import Plan
-from markov.ce.simulation.runs import Simulation, simulate
 from markov.ce.simulation.times import SimulatedTime
-from markov.problems import BitProblem, CostTable, Problem
+from markov.problems import Problem
 from markov.problems.paths import Path, Paths, Visibility
-from markov.problems.tables import BySymbol, PerWord
+from markov.problems.tables import BySymbol, PerWord, as_problem
 from markov.problems.words import in_order
 from markov.results.times import StepCount
 from trees.common.errors import InputError
@@ -82,17 +82,11 @@ class CrossEntropy(Model):
     ) -> None:
         if not isinstance(cost, Problem):
             alphabet, length = _shape(cost, feasibility, start, alphabet, length)
-            cost = CostTable(cost, feasibility, alphabet=alphabet, length=length, optimum=optimum)
-        elif feasibility is not None or optimum is not None:
-            if not isinstance(cost, BitProblem):
-                raise InputError(f"a {type(cost).__name__} brings its own feasibility, and takes optimum= itself")
-            cost = CostTable(cost, feasibility, alphabet=alphabet, length=length, optimum=optimum)
-        else:
-            cost.require_shape(alphabet, length)
+        problem = as_problem(cost, feasibility, alphabet=alphabet, length=length, optimum=optimum)
         if shared and callable(elite):
             raise InputError("an update function gives a row for each position, so they cannot share their pheromone")
-        rule = _rule(elite, subset, weight, cost, samples)
-        super().__init__(cost, samples, rule, smoothing, start, margin, shared)
+        rule = _rule(elite, subset, weight, problem, samples)
+        super().__init__(problem, samples, rule, smoothing, start, margin, shared)
 
     def hitting_cdf(self, horizon: int, *, floats: bool = False) -> HittingCdf:
         """[P(tau <= t) for t = 0..horizon].
@@ -230,7 +224,7 @@ class CrossEntropy(Model):
         >>> 55 / 64 in CrossEntropy({"0": 1, "1": 0}, 2, 1, "1/2").simulate(1).hitting_cdf[1]
         True
         """
-        return simulate(self, steps, runs, seed, confidence, paths)
+        return simulate(self, Plan.read(steps, runs, seed, confidence), paths)
 
     def simulate_fixation(
         self,

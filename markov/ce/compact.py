@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-
 from markov.ce.exact.absorption import Absorption, Runtime
 from markov.ce.exact.chains import within_reach
 from markov.ce.exact.compact import CompactChain
@@ -13,11 +11,10 @@ from markov.ce.model.compact import CompactModel
 from markov.ce.simulation.compact import simulate_compact
 from markov.ce.simulation.plan import Plan
 from markov.ce.simulation.times import SimulatedTime
-from markov.problems import BitProblem, CostTable, Problem
-from markov.problems.tables import PerWord
+from markov.problems import Problem
+from markov.problems.tables import PerWord, as_problem
 from markov.problems.words import BITS
 from markov.results.times import StepCount
-from trees.common.errors import InputError
 from trees.common.wording.values import Number
 
 
@@ -45,16 +42,8 @@ class CompactGA(CompactModel):
         length: int | None = None,
         optimum: Number | None = None,
     ) -> None:
-        if not isinstance(cost, Problem):
-            alphabet: Iterable[Hashable] | None = BITS if callable(cost) else None
-            cost = CostTable(cost, alphabet=alphabet, length=length, optimum=optimum)
-        elif optimum is not None:
-            if not isinstance(cost, BitProblem):
-                raise InputError(f"a {type(cost).__name__} takes optimum= itself")
-            cost = CostTable(cost, length=length, optimum=optimum)
-        else:
-            cost.require_shape(None, length)
-        super().__init__(cost, K, margin)
+        alphabet = BITS if callable(cost) and not isinstance(cost, Problem) else None
+        super().__init__(as_problem(cost, alphabet=alphabet, length=length, optimum=optimum), K, margin)
 
     def chain(self, *, floats: bool = False) -> CompactChain:
         """The finite chain of the frequencies. A state has the row (1 - p, p) for each locus.

@@ -160,9 +160,8 @@ class Problem(ABC):
             prefixes: A word in each row.
         """
         distinct, groups = distinct_rows(prefixes)
-        return np.array(self._recall(lambda prefix: list(map(logarithm, self._continuations(prefix))), distinct))[
-            groups
-        ]
+        logs = self._recall(lambda prefix: list(map(logarithm, self._continuations(prefix))), distinct)
+        return np.array(logs)[groups]
 
     def _recall(self, function: Callable[[Word], T], words: Indices) -> list[T]:
         """`function` of each word, remembered since a simulation meets the same words again and again."""
@@ -243,7 +242,7 @@ def _ranked(problem: Problem, costs: Sequence[Cost]) -> tuple[list[int], list[Co
 
 
 class Space:
-    """`words`, `solutions` and `costs` run in step; `levels` holds their indices, the optimal level first."""
+    """`words`, `solutions`, `costs` and `ranks` run in step; `levels` holds their indices, the optimal level first."""
 
     def __init__(self, problem: Problem) -> None:
         self.words, weights = _list_words(problem)
@@ -253,6 +252,8 @@ class Space:
         self.solutions = States(map(problem.name, self.words))
         self.costs = tuple(map(problem.cost, self.words))
         ranks, least_costs = _ranked(problem, self.costs)
+        self.ranks: Indices = np.array(ranks)
+        """The level of each solution."""
         levels: list[list[int]] = [[] for _ in least_costs]
         for index, rank in enumerate(ranks):
             levels[rank].append(index)

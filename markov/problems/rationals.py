@@ -5,12 +5,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from trees.common.errors import InputError
-from trees.common.wording.text import is_sympy, quote
 from trees.common.wording.values import Number
-from trees.numbers.floats import as_meant
-from trees.numbers.numerals import parse_rational
-from trees.numbers.scalars import as_number, to_fraction
+from trees.numbers.parameters import read_parameter
+from trees.numbers.scalars import to_fraction
 
 if TYPE_CHECKING:
     import sympy
@@ -18,25 +15,16 @@ if TYPE_CHECKING:
 ROUNDING_OF_A_SUM = Fraction(1, 10**12)
 """How far from 1 the probabilities of a law may sum if floats are among them."""
 
-_DIGITS = 60
 _TRIAL_DIVISORS = 2**12
 
 
 def as_fraction(value: Number, what: str) -> tuple[Fraction, bool]:
     """A finite real number as a Fraction, and whether that is exact.
 
-    A float is read as the short decimal or small fraction that it means, and an irrational number is rounded to
-    60 digits.
+    It is read as any parameter is, but True and False pass for 1 and 0, as in the weights of a feasibility.
     """
-    number = as_number(value, what)
-    if isinstance(number, Fraction):
-        return number, True
-    if isinstance(number, float):
-        if math.isfinite(number):
-            return as_meant(number), False
-    elif (expression := number if is_sympy(number) else number._sympy_()).is_number:
-        return parse_rational(str(expression.evalf(_DIGITS, maxn=10_000))), False
-    raise InputError(f"{what} must be a finite number, not {quote(value)}")
+    read = read_parameter(int(value) if isinstance(value, bool) else value, what)
+    return read.value, read.exact
 
 
 def rounded_by_terms(number: "sympy.Expr", what: str) -> Fraction:

@@ -122,6 +122,23 @@ class CostTable(Problem):
         return row
 
 
+def as_problem(
+    cost: Problem | PerWord[Number],
+    feasibility: PerWord[BySymbol] | None = None,
+    *,
+    alphabet: Iterable[Hashable] | None = None,
+    length: int | None = None,
+    optimum: Number | None = None,
+) -> Problem:
+    """The problem that a model's arguments describe. They are those of `CostTable`, but the cost may be any problem."""
+    if isinstance(cost, Problem) and feasibility is None and optimum is None:
+        cost.require_shape(alphabet, length)
+        return cost
+    if isinstance(cost, Problem) and not isinstance(cost, BitProblem):
+        raise InputError(f"a {type(cost).__name__} brings its own feasibility, and takes optimum= itself")
+    return CostTable(cost, feasibility, alphabet=alphabet, length=length, optimum=optimum)
+
+
 def _call(function: Callable[..., T | None], name: Solution) -> T | None:
     """A function that looks its argument up in a table fails as the table itself would."""
     try:

@@ -153,6 +153,11 @@ def interval_table(title: str, column: str, intervals: Mapping[Name, Interval], 
     return Table(title, (*columns, "estimate", "from", "to"), both, [*notes, unproven, *estimates[0].notes])
 
 
+def rounded_up(bound: Fraction | None) -> decimal.Decimal | None:
+    """An upper bound of at least 0, if there is one, in three digits for a table."""
+    return None if bound is None else decimal.Decimal(Interval(Fraction(0), bound).rounded()[1])
+
+
 def _magnitude(value: Fraction) -> int:
     return _decimal(value, 1, decimal.ROUND_FLOOR).adjusted()
 

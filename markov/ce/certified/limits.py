@@ -11,7 +11,6 @@ from markov.ce.certified.search import NARROWEST, Search
 from markov.ce.estimates import Estimate
 from markov.ce.model.definition import Model
 from markov.ce.results import ALL_OPTIMAL, REACH, roughly
-from markov.problems.rationals import as_fraction
 from markov.problems.words import Solution
 from trees.common.errors import InputError
 from trees.common.showing.states import StateMap, States
@@ -19,6 +18,7 @@ from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
 from trees.common.wording.text import approximate, quote
 from trees.common.wording.values import Number, Value
+from trees.numbers.parameters import read_parameter
 
 DEFAULT_WORK = 8.0
 WORK_FOR_A_WIDTH = 30.0
@@ -133,20 +133,14 @@ def _allowance(ce: Model, width: Number | None, budget: Number | None) -> tuple[
             f"proven limits need a constant smoothing rate, not {quote(str(ce.schedule))}: "
             "verify() decides whether P(tau < inf) = 1, and hitting_cdf(T) bounds it from below"
         )
-    aim = default_width(ce) if width is None else _amount(width, "the width")
+    aim = default_width(ce) if width is None else read_parameter(width, "the width", least=0).value
     if aim < NARROWEST:
         raise InputError(f"the width must be at least {approximate(NARROWEST)}, not {quote(width)}")
-    seconds = (
-        None if budget is None else float(min(max(_amount(budget, "the budget in seconds"), NARROWEST), _FOR_EVER))
-    )
-    return aim, DEFAULT_WORK if width is None else WORK_FOR_A_WIDTH, seconds
-
-
-def _amount(value: Number, what: str) -> Fraction:
-    number = None if isinstance(value, bool) else as_fraction(value, what)[0]
-    if number is None or number < 0:
-        raise InputError(f"{what} must be a number that is not negative, not {quote(value)}")
-    return number
+    work = DEFAULT_WORK if width is None else WORK_FOR_A_WIDTH
+    if budget is None:
+        return aim, work, None
+    seconds = read_parameter(budget, "the budget in seconds", least=0).value
+    return aim, work, float(min(max(seconds, NARROWEST), _FOR_EVER))
 
 
 def _notes(ce: Model, search: Search, width: Fraction) -> tuple[str, ...]:

@@ -126,9 +126,7 @@ class Selection:
 
 def _peaks(ce: Model) -> list[int]:
     """The strict local optima, best first. Unrestricted words stand in the order of their digits."""
-    ranks = np.zeros(len(ce.solutions), dtype=int)
-    for rank, level in enumerate(ce.space.levels):
-        ranks[list(level)] = rank
+    ranks = ce.space.ranks
     cube = ranks.reshape((len(ce.alphabet),) * ce.length)
     strict = [cube < np.sort(cube, axis).take([1], axis) for axis in range(ce.length)]
     return sorted(np.flatnonzero(np.all(strict, axis=0)).tolist(), key=lambda s: ranks[s])

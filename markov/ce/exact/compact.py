@@ -16,7 +16,7 @@ import numpy as np
 
 from markov.analysis.structure import Structure
 from markov.ce.exact.chains import SamplingChain
-from markov.ce.exact.explored import MOST_MOVES, MOST_STATES, Explored
+from markov.ce.exact.explored import BYTES_PER_MOVE, Explored, require_within_limits
 from markov.ce.exact.multisets import GrowingMultisets, joint_members
 from markov.ce.exact.symmetry import Blocks, Loci
 from markov.ce.model.compact import HALF, CompactModel
@@ -41,7 +41,6 @@ _WHAT = "the chain of the compact GA"
 _MOST_PAIR_STATES = 2**22
 _TERMS_AT_ONCE = 2**20
 _MOST_PROBED = 32
-_BYTES_PER_MOVE = 150
 _FLOAT_SECONDS, _EXACT_SECONDS = 1.5e-7, 1e-6  # For each term.
 
 _WINNER, _LOSER = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
@@ -156,9 +155,8 @@ class _Builder:
         advice = say("Use {}.", IN_FLOATS) if self._domain.exact else _smaller(self._missing)
         budget = Budget(_WHAT, most_seconds(self._domain), advice)
         moves = len(self._moves(sources, budget, seconds).indices) * count // len(sources)
-        if moves > MOST_MOVES:
-            raise TooLargeError(say("{} has more than {:,} moves. {}", _WHAT, MOST_MOVES, _smaller(self._missing)))
-        require_memory(moves * _BYTES_PER_MOVE, _WHAT, advice)
+        require_within_limits(_WHAT, _smaller(self._missing), count, moves)
+        require_memory(moves * BYTES_PER_MOVE, _WHAT, advice)
         return max(1, int(_TERMS_AT_ONCE * len(sources) * seconds / budget.spent))
 
     def _moves(self, sources: Indices, budget: Budget | None = None, seconds: float = 0) -> Sparse:
@@ -195,10 +193,7 @@ def _require_small(
 ) -> None:
     """Refuse what the sizes alone rule out."""
     states = blocks.count([values] * model.length)
-    if states > MOST_STATES:
-        raise TooLargeError(say("{} has more than {:,} states. {}", _WHAT, MOST_STATES, advice))
-    if states * max(model.length, 2 ** len(blocks.members)) > MOST_MOVES:
-        raise TooLargeError(say("{} has more than {:,} moves. {}", _WHAT, MOST_MOVES, advice))
+    require_within_limits(_WHAT, advice, states, states * max(model.length, 2 ** len(blocks.members)))
     if not solved:
         return
     # The states in which the middle locus of a block has one frequency cut the chain in two.

@@ -11,10 +11,13 @@ from markov.ce.model.step import Row
 from markov.chain import Chain
 from markov.elimination.storage import Matrix
 from trees.common.containers.arrays import Indices, objects
+from trees.common.errors import TooLargeError
 from trees.common.showing.states import States
+from trees.common.wording.sentences import say
 
 MOST_STATES = 10**6
 MOST_MOVES = 3 * 10**7
+BYTES_PER_MOVE = 150
 
 
 @dataclass(frozen=True)
@@ -40,3 +43,10 @@ class Explored:
         ranks = self.blocks.canonical(np.argsort(order)[self.numbers])
         densities = objects([self.rows[number] for number in order])[ranks]
         return Chain.from_stored(self.matrix, States([*map(tuple, densities.tolist()), *self.ends]), notes=self.notes)
+
+
+def require_within_limits(what: str, advice: str, states: int, moves: int) -> None:
+    """Refuse a chain of too many states or moves."""
+    for count, most, noun in (states, MOST_STATES, "states"), (moves, MOST_MOVES, "moves"):
+        if count > most:
+            raise TooLargeError(say("{} has more than {:,} {}. {}", what, most, noun, advice))

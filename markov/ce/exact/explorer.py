@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from markov.ce.exact.explored import MOST_MOVES, MOST_STATES, Explored
+from markov.ce.exact.explored import BYTES_PER_MOVE, Explored, require_within_limits
 from markov.ce.exact.stepping import Stepper
 from markov.ce.exact.symmetry import Blocks
 from markov.ce.model.schedules import rational_rate
@@ -23,7 +23,6 @@ from markov.elimination.storage import Sparse
 from markov.problems.problem import SIMULATE
 from markov.problems.words import distinct_rows
 from trees.common.containers.arrays import Indices
-from trees.common.errors import TooLargeError
 from trees.common.machine.limits import require_memory
 from trees.common.machine.progress import progress
 from trees.common.wording.sentences import Remedy, say
@@ -31,7 +30,6 @@ from trees.common.wording.sentences import Remedy, say
 Rounding: TypeAlias = Callable[[Row], Sequence[tuple[Row, Fraction]]]
 """The rows that replace a row, with their probabilities."""
 
-_BYTES_PER_MOVE = 150
 _ROUNDED_AT_ONCE = 2**21
 _ENDS = (OPTIMUM, DEAD_END)
 
@@ -150,7 +148,5 @@ class _Explorer:
 
     def _require_room(self, moves: int) -> None:
         what, advice = self._budget.what, self._budget.advice
-        for count, most, noun in (len(self._found), MOST_STATES, "states"), (moves, MOST_MOVES, "moves"):
-            if count > most:
-                raise TooLargeError(say("{} has more than {:,} {}. {}", what, most, noun, advice))
-        require_memory(moves * (_BYTES_PER_MOVE + self._bits // 2), what, advice)
+        require_within_limits(what, advice, len(self._found), moves)
+        require_memory(moves * (BYTES_PER_MOVE + self._bits // 2), what, advice)

@@ -113,9 +113,7 @@ class Stepper:
 
     def ends(self, draws: Draws) -> tuple[Array, Array]:
         """The chances, in units, that the run stops here at an optimum and at a dead end. The optimum comes first."""
-        optimal = np.zeros(len(draws.law), dtype=bool)
-        if self.missing:
-            optimal[list(self.ce.space.levels[0])] = True
+        optimal = (self.ce.space.ranks == 0) & self.missing
         others, zero = draws.law[~optimal].sum(0), draws.dead * 0
         hit = some_of(self.ce.samples, draws.law[optimal].sum(0), others + draws.dead) if self.missing else zero
         return hit, some_of(self.ce.samples, draws.dead, others) if draws.dead.positive().any() else zero

@@ -81,13 +81,10 @@ class Loci:
     def _table(self) -> Indices:
         """The level of each solution, with an axis for each position."""
         space = self._problem.space
-        ranks = np.empty(len(space.words), dtype=np.int64)
+        ranks = space.ranks
         if self._by_cost:
             rising = {cost: rank for rank, cost in enumerate(sorted(set(space.costs)))}
-            ranks[:] = [rising[cost] for cost in space.costs]
-        else:
-            for rank, level in enumerate(space.levels):
-                ranks[list(level)] = rank
+            ranks = np.array([rising[cost] for cost in space.costs])
         return ranks.reshape((len(self._problem.alphabet),) * self._problem.length)
 
     @cached_property

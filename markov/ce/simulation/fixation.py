@@ -13,8 +13,7 @@ from markov.ce.model.border import Border
 from markov.ce.model.definition import Model
 from markov.ce.model.schedules import rational_rate
 from markov.ce.simulation.plan import Plan
-from markov.ce.simulation.runs import THAW, Runs, step_entries
-from markov.ce.simulation.sampling import Sampler
+from markov.ce.simulation.runs import THAW, Runs, begin
 from markov.ce.simulation.times import SimulatedTime
 from markov.problems.rationals import logarithm
 from trees.common.containers.arrays import Floats
@@ -32,11 +31,7 @@ def simulate_fixation(ce: Model, border: Border, plan: Plan) -> SimulatedTime:
     if freezes and (ce.schedule.constant is None or ce.problem.constrained):
         cause = "with a changing rate or a feasibility, a run cannot show that a frequency is frozen for ever"
         raise InputError(say("{}: give a {} such as 1/100", cause, Remedy("border", "border")))
-    if plan.steps > ce.schedule.last:
-        ce.schedule.rate(plan.steps)  # It refuses, before any work is done.
-    sampler, entries = Sampler(ce, np.random.default_rng(plan.seed)), ce.length * len(ce.alphabet)
-    plan.require(*step_entries(ce, sampler), 10 * entries * plan.runs)
-    runs = Runs(ce, sampler, plan.runs)
+    runs = begin(ce, plan, densities=10 * plan.runs)
     least, most = _until_frozen(ce, runs, border, plan) if freezes else _until_there(runs, border, plan)
     return SimulatedTime(plan, least, most, border.title)
 

@@ -15,18 +15,19 @@ from typing import Any, NamedTuple
 from flint import acb, arb, fmpz
 
 from markov.ce.certified import Interval
+from markov.ce.certified.interval import rounded_up
 from markov.ce.estimates import Estimate
 from markov.ce.exact.horizon import hitting_cdf
 from markov.ce.model.definition import Model
 from markov.ce.model.rules import Elite
 from markov.ce.model.schedules import Smoothing, as_schedule
 from markov.ce.results import roughly
-from markov.ce.simulation.runs import simulate
+from markov.ce.simulation.hitting import simulate
+from markov.ce.simulation.plan import Plan
 from markov.ce.theorems.failure import FAILURE, failure_bound, formula_bound, papers_bound
 from markov.ce.theorems.recursion import MOST_ELITE, MOST_LENGTH
 from markov.domains.balls import exp_ends, log_rest, probability_ball
 from markov.problems import LeadingOnes
-from markov.problems.rationals import as_fraction
 from markov.problems.words import as_length
 from trees.common.balls import precision
 from trees.common.errors import InputError, TooLargeError
@@ -37,6 +38,7 @@ from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
 from trees.common.wording.text import listing, quote
 from trees.common.wording.values import Number, Value
+from trees.numbers.parameters import read_parameter
 from trees.numbers.scalars import as_integer
 
 LENGTHS = (3, 4, 6, 8, 10, 15, 20, 30)
@@ -150,7 +152,7 @@ class RuntimeTable(Result):
 
     def _bounds(self) -> Table:
         rows = [
-            (*row[:3], *map(_up, (row.failure.upper, row.formula_bound, row.papers_bound)))
+            (*row[:3], *map(rounded_up, (row.failure.upper, row.formula_bound, row.papers_bound)))
             for row in self.rows
             if row.failure
         ]
@@ -165,10 +167,6 @@ class RuntimeTable(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return dict(jsonable({**vars(self), "rows": [row._asdict() for row in self.rows]}))
-
-
-def _up(bound: Fraction | None) -> Decimal | None:
-    return None if bound is None else Decimal(Interval(Fraction(0), bound).rounded(3)[1])
 
 
 def _cells(probability: Value | Estimate | Interval | None) -> tuple[Value | Decimal | str | None, ...]:
@@ -205,12 +203,8 @@ def check_theorem2(
     True
     """
     rate, bound = _constant(rho), kappa(rho)
-    excess = as_fraction(epsilon, "epsilon")[0]
-    if not 0 < excess <= MOST_EPSILON:
-        raise InputError(f"epsilon must lie in (0, {MOST_EPSILON}], not {quote(epsilon)}")
-    share = _two_digits(bound.lower) if beta is None else as_fraction(beta, "beta")[0]
-    if not 0 < share <= 1:
-        raise InputError(f"beta must lie in (0, 1], not {quote(beta)}")
+    excess = read_parameter(epsilon, "epsilon", above=0, most=MOST_EPSILON).value
+    share = _two_digits(bound.lower) if beta is None else read_parameter(beta, "beta", above=0, most=1).value
     if lengths is not None and not isinstance(lengths, Iterable):
         raise InputError(f"the lengths must be a list, not {quote(lengths)}")
     runs = 0 if runs is None else as_integer(runs, "the number of runs", 1)
@@ -246,7 +240,7 @@ def success(ce: Model, failure: Interval, runs: int, seed: int = 0) -> Value | E
         return hitting_cdf(ce, last, floats=False)[last]
     if not runs or failure.upper < SETTLED:
         return failure.complement(say("$P(tau < L)$"))
-    return simulate(ce, last, runs, seed, confidence=0.95, paths=0).hitting_cdf[last]
+    return simulate(ce, Plan(last, runs, seed, confidence=0.95), paths=0).hitting_cdf[last]
 
 
 def _two_digits(value: Fraction) -> Fraction:

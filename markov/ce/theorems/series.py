@@ -72,7 +72,8 @@ def analyse(schedule: Schedule, length: int) -> Series:
     """The facts about `schedule` for solutions of `length` symbols."""
     try:
         if isinstance(schedule, FormulaSchedule):
-            series = _formula_series(schedule, length)
+            rate = _real(schedule.formula, "t")
+            series = _periodic_series(schedule, _hidden_turns(schedule.formula) or [rate], length)
         elif isinstance(schedule, AlternatingSchedule):
             series = _periodic_series(schedule, list(_turns(schedule.formulas)), length)
         elif isinstance(schedule, Theorem6Schedule):
@@ -102,25 +103,6 @@ def _require_positive_end(formula: sympy.Expr, what: str) -> None:
         raise InputError(f"{what} in the long run")
 
 
-def _formula_series(schedule: FormulaSchedule, length: int) -> Series:
-    rate = _real(schedule.formula, "t")
-    if turns := _hidden_turns(schedule.formula):
-        return _periodic_series(schedule, turns, length)
-    first_one = ranges.first_one(rate, schedule.rate)
-    if first_one != math.inf:
-        _require_positive_end(rate * (1 - rate), f"the smoothing rate {quote(schedule.formula)} leaves (0, 1]")
-
-    def products_diverge(power: int) -> bool | None:
-        if first_one is not None and first_one < math.inf:
-            return False
-        diverges = asymptotics.products_diverge(rate, power)
-        return None if diverges and first_one is None else diverges  # An unseen rate of 1 would end the series.
-
-    bounded, total = asymptotics.stays_away_from_zero(rate), asymptotics.sum_diverges(rate)
-    # A formula that is not bounded below has been shown to tend to 0.
-    return Series(first_one, bounded, total, products_diverge(1), products_diverge(length), spaced=bounded)
-
-
 def _turns(formulas: Sequence[sympy.Expr]) -> Iterator[sympy.Expr]:
     """Formulas that take turns, each as a function of the round X = 1, 2, ..."""
     t, period = variable("t"), len(formulas)
@@ -140,7 +122,10 @@ def _hidden_turns(formula: sympy.Expr) -> list[sympy.Expr]:
 
 
 def _periodic_series(schedule: Schedule, turns: Sequence[sympy.Expr], length: int) -> Series:
-    """P_t falls, so its powers have a finite sum exactly if those at the ends of the rounds have."""
+    """P_t falls, so its powers have a finite sum exactly if those at the ends of the rounds have.
+
+    A plain formula is a single turn. A turn that is not bounded below has been shown to tend to 0.
+    """
     ones = [_first_one_of_turn(schedule, turns, turn) for turn in range(1, len(turns) + 1)]
     known = [one for one in ones if one is not None]
     first_one = min(known) if known and (len(known) == len(ones) or min(known) < math.inf) else None
@@ -153,7 +138,7 @@ def _periodic_series(schedule: Schedule, turns: Sequence[sympy.Expr], length: in
         if True in bounded or (first_one is not None and first_one < math.inf):
             return False
         diverges = asymptotics.products_diverge(1 - math.prod(1 - rate for rate in turns), power)
-        return None if diverges and first_one is None else diverges
+        return None if diverges and first_one is None else diverges  # An unseen rate of 1 would end the series.
 
     products = products_diverge(1), products_diverge(length)
     return Series(first_one, conjunction(*bounded), disjunction(*diverging), *products, spaced)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar
 
 from markov.ce.certified import Interval, reach_probability
+from markov.ce.certified.interval import rounded_up
 from markov.ce.model.definition import Model
 from markov.ce.model.schedules import Smoothing
 from markov.ce.theorems.lemmas import reach_bound
@@ -46,7 +45,7 @@ class MissTable(Result):
     rows: tuple[Miss, ...]
 
     def tables(self) -> Sequence[Table]:
-        rows = [(n, rho, *miss.cells()[:2], bound and _rounded_up(bound)) for n, rho, miss, bound in self.rows]
+        rows = [(n, rho, *miss.cells()[:2], bound and rounded_up(bound.upper)) for n, rho, miss, bound in self.rows]
         columns = (say("$N$"), say("$rho$"), "lower", "upper", "Lemma 10a's upper bound")
         return [Table("The probability of never sampling an optimum", columns, rows, ["Proven intervals."])]
 
@@ -92,7 +91,3 @@ def _listed(values: Iterable[T] | None, default: T, what: str) -> list[T]:
     if values is not None and (isinstance(values, str) or not isinstance(values, Iterable)):
         raise InputError(f"{what} must be a list")
     return [default] if values is None else list(values)
-
-
-def _rounded_up(bound: Interval) -> Decimal:
-    return Interval(Fraction(0), bound.upper).cells()[1]
