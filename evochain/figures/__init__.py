@@ -9,17 +9,17 @@
 from evochain.figures.arrhenius import arrhenius
 from evochain.figures.canvas import column, data, render, save
 from evochain.figures.cycles import disconnectivity
+from evochain.figures.densities import density_paths
 from evochain.figures.diagrams import cheapest_tree, state_diagram
-from evochain.figures.failing import failure_probability
 from evochain.figures.matrices import heat_map
 from evochain.figures.missing import miss_probability
 from evochain.figures.phases import phase_diagram
 from evochain.figures.rates import runtime_by_rate
 from evochain.figures.reaching import hitting_cdf
-from evochain.figures.runs import density_paths, success_rate
 from evochain.figures.runtimes import drift, mean_curve, runtime_distribution
 from evochain.figures.stationary import convergence, masses
 from evochain.figures.sweeps import sweep
+from evochain.figures.theorem2 import failure_probability, success_rate
 from evochain.figures.thresholds import energy_profile, regions
 
 __all__ = [

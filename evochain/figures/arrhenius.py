@@ -7,14 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evochain.figures.canvas import finished, prepared
-from evochain.figures.families import first_beta, read_betas, require_family
-from evochain.figures.series import GREY, decades, style
-from markov.domains import Wide
-from markov.ga.family import MutationFamily
+from evochain.figures.families import beta_label, beta_notes, first_beta, read_betas, require_family
+from evochain.figures.scales import decades, decimal_logs
+from evochain.figures.series import GREY, style
 from markov.inputs.selection import Targets
 from markov.rare import Family
 from markov.results.law import Start
-from trees.common.containers.arrays import objects
 from trees.common.errors import InputError
 from trees.common.machine.progress import track
 from trees.common.showing.tables import Table
@@ -53,17 +51,17 @@ def arrhenius(
         grid = read_betas(betas)
     chains = (family.at(beta) for beta in track(grid.tolist(), "Mean times"))
     means = [chain.law(start).expectation(chain.hitting_times(targets)) for chain in chains]
-    logs = Wide.of(objects(means)).log10()
-    leading = Wide.of(objects([c])).log10() - grid * float(v) / math.log(10)
+    logs = decimal_logs(means)
+    leading = decimal_logs([c]) - grid * float(v) / math.log(10)
 
-    across = r"$t = -\log\,\mu$" if isinstance(family, MutationFamily) else r"$\beta$"
-    ax = prepared(ax, across, "mean time")
+    ax = prepared(ax, beta_label(family), "mean time")
     (line,) = ax.plot(grid, leading, color=GREY, linewidth=0.6, label="leading term")
     (marks,) = ax.plot(grid, logs, label="mean time", **style(0, linestyle=""))
     ax.set_ylim(math.floor(min(*logs, *leading)), math.floor(max(*logs, *leading)) + 1)
     decades(ax.yaxis)
     rows = list(zip(grid.tolist(), logs.tolist(), leading.tolist(), strict=True))
     columns = say("$beta$"), "log10 mean time", "log10 leading term"
-    notes = [say("The leading term is $c*exp(-beta*v)$ with $c = {}$ and $v = {}$. The times are floats.", c, v)]
+    term = say("The leading term is $c*exp(-beta*v)$ with $c = {}$ and $v = {}$. The times are floats.", c, v)
+    notes = [term, *beta_notes(family)]
     table = Table(say("The mean time closes on its leading term as $beta$ grows"), columns, rows, notes)
     return finished(ax, table, [(marks, "mean time"), (line, "leading term")])

@@ -14,10 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
-from evochain.figures.families import number_form, uniform_costs
+from evochain.figures.families import is_reduced, number_form, uniform_costs
 from evochain.figures.lettering import SMALL, extent, lettered, names
 from evochain.figures.series import BLUE, RED
-from markov.ga.family import RareMutation
 from markov.rare import Family
 from trees.common.showing.tables import Table
 from trees.cycles import CycleHierarchy, cycle_hierarchy
@@ -92,7 +91,7 @@ def _hierarchy(costs: Family | CycleHierarchy | Costs) -> tuple[CycleHierarchy, 
     """The hierarchy, and whether it is that of a GA's uniform populations."""
     if isinstance(costs, CycleHierarchy):
         return costs, False
-    if isinstance(costs, RareMutation) and costs.reduction():
+    if is_reduced(costs):
         return cycle_hierarchy(uniform_costs(costs)), True
     return costs.hierarchy() if isinstance(costs, Family) else cycle_hierarchy(costs), False
 

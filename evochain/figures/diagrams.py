@@ -13,13 +13,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from evochain.figures.canvas import Entry, bare, finished, room
-from evochain.figures.families import ga_of, number_form, uniform_costs
+from evochain.figures.families import ga_of, is_reduced, number_form, uniform_costs
 from evochain.figures.graphs import LOOP, NODE_PAD, arrange, frame_of, stretched
 from evochain.figures.lettering import equation, extent, label, names
 from evochain.figures.series import BLUE, PALE
 from markov import Chain
 from markov.continuous import AnyChain
-from markov.ga.family import RareMutation
 from markov.inputs.matrices import MatrixLike
 from markov.rare import Family
 from trees.common.errors import InputError, TooLargeError
@@ -55,7 +54,7 @@ def cheapest_tree(costs: Family | Energies | Costs, root: State = None, *, ax: A
     """A cheapest tree to a state, with the cost of each edge.
 
     For a GA's family the tree joins the uniform populations, its costs are V-bar, and up to L = 4 it is drawn on the
-    hypercube.
+    hypercube. Where Lemma 3.2 fails, it joins all populations.
 
     Args:
         costs: A family, its `Energies`, or anything that `virtual_energies` takes.
@@ -68,13 +67,14 @@ def cheapest_tree(costs: Family | Energies | Costs, root: State = None, *, ax: A
     >>> figures.data(cheapest_tree(family, ax=figures.column())).title
     'A cheapest tree to a, of cost 1'
     """
-    ga = ga_of(costs)
+    ga = ga_of(costs) if is_reduced(costs) else None
     energies = _energies(costs)
     states = energies.states
-    refusal = f"a tree on these {len(states):,} states does not fit the figure: give a larger ax"
     if len(states) > MOST_TREE_STATES:
         raise TooLargeError(f"a tree is drawn for at most {MOST_TREE_STATES} states, not {len(states):,}")
-    root = _root(energies, root[0] if ga and isinstance(root, tuple) and len(set(root)) == 1 else root)
+    if ga and isinstance(root, tuple) and len(set(root)) == 1:
+        root = root[0]
+    root = _root(energies, root)
     tree, labels = energies.tree(root), names(states, _NAME)
     show = number_form(costs)
     rows, total = [(x, y, show(cost)) for x, y, cost in tree.edges(data="weight")], show(energies[root])
@@ -92,6 +92,7 @@ def cheapest_tree(costs: Family | Energies | Costs, root: State = None, *, ax: A
         places, height = _layers(edges, states.position(root), 2 * margin.real, widest, width)
     frame = frame_of(width, given_height or min(height, _TALLEST))
     places = stretched(places, frame, margin)
+    refusal = f"a tree on these {len(states):,} states does not fit the figure: give a larger ax"
     drawing = arrange(list(zip(labels, places, strict=True)), edges, frame, refusal)
 
     ax = bare(ax, width, 2 * frame.half_height)
@@ -115,7 +116,7 @@ def _energies(costs: Family | Energies | Costs) -> Energies:
     if isinstance(costs, Energies):
         return costs
     ga = ga_of(costs)
-    if ga and isinstance(costs, RareMutation):
+    if ga and is_reduced(costs):
         return virtual_energies(uniform_costs(costs), states=ga.genotypes)
     return costs.energies() if isinstance(costs, Family) else virtual_energies(costs)
 
@@ -169,14 +170,19 @@ def state_diagram(chain: AnyChain | Family | MatrixLike, *, ax: Axes | None = No
     [(0, 1, Fraction(1, 1)), (1, 0, Fraction(1, 1))]
     """
     model = chain if isinstance(chain, AnyChain | Family) else Chain(chain)
-    states, rare = model.states, isinstance(model, Family)
+    states = model.states
     refusal = f"the diagram of these {len(states):,} states does not fit the figure: heat_map shows a chain of any size"
     if len(states) > MOST_DIAGRAM_STATES:
         raise TooLargeError(refusal)
+    moves: Sequence[tuple[State, State, Value]]
+    heading: str
     if isinstance(model, Family):
-        moves: Sequence[tuple[State, State, Value]] = [(x, y, cost) for (x, y), cost in model.costs.items() if x != y]
+        moves = [(x, y, cost) for (x, y), cost in model.costs.items() if x != y and cost != math.inf]
+        nouns, heading, key = "costs", say("$V$"), "cost $V$"
+    elif model.continuous:
+        moves, nouns, heading, key = list(model.transitions()), "rates", "rate", "rate"
     else:
-        moves = list(model.transitions())
+        moves, nouns, heading, key = list(model.transitions()), "probabilities", "probability", ""
     if len(moves) > MOST_DIAGRAM_MOVES:
         raise TooLargeError(f"with {len(moves):,} moves, {refusal}")
     labels = names(states, _NAME)
@@ -191,14 +197,8 @@ def state_diagram(chain: AnyChain | Family | MatrixLike, *, ax: Axes | None = No
 
     ax = bare(ax, width, 2 * frame.half_height)
     drawing.draw(ax, [_PLAIN] * len(states))
-    noun, nouns = ("rate", "rates") if getattr(model, "continuous", False) else ("probability", "probabilities")
-    table = Table(
-        f"The moves of the chain, with their {'costs' if rare else nouns}",
-        ("from", "to", say("$V$") if rare else noun),
-        moves,
-        ["The figure rounds long numbers to three digits."],
-    )
-    key = "cost $V$" if rare else "rate" if noun == "rate" else ""
+    notes = ["The figure rounds long numbers to three digits."]
+    table = Table(f"The moves of the chain, with their {nouns}", ("from", "to", heading), moves, notes)
     return finished(ax, table, [(_arrow(), key)] if key else [])
 
 

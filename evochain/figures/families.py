@@ -1,16 +1,18 @@
-"""What the figures read from costs. Of a GA's family they show the uniform populations only."""
+"""What the figures read from costs. Of a GA's family they show the uniform populations, where those stand for it."""
 
 import math
 from collections.abc import Callable, Iterable
+from typing import TypeGuard
 
 import numpy as np
 
-from evochain.figures.series import listed
+from evochain.figures.arguments import listed
 from markov.ga import GeneticAlgorithm
-from markov.ga.family import RareMutation
+from markov.ga.family import MutationFamily, RareMutation
 from markov.rare import Family
 from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError
+from trees.common.wording.sentences import say
 from trees.common.wording.text import quote
 from trees.common.wording.values import Number, Value
 from trees.numbers.scalars import Cost, as_cost, public
@@ -32,6 +34,11 @@ def ga_of(family: object) -> GeneticAlgorithm | None:
     return None
 
 
+def is_reduced(family: object) -> TypeGuard[RareMutation]:
+    """Whether it is a GA's family whose W and cycles are those of V-bar on its uniform populations, by Lemma 3.2."""
+    return isinstance(family, RareMutation) and bool(family.reduction())
+
+
 def by_fitness(ga: GeneticAlgorithm) -> list[str]:
     """The genotypes, the fittest first. This order gives each its style, whatever the operators and lambda are."""
     levels = dict(zip(ga.genotypes, ga.levels, strict=True))
@@ -45,7 +52,7 @@ def uniform_costs(family: RareMutation) -> dict[tuple[str, str], Value]:
 
 def number_form(family: object) -> Callable[[Cost | Value], Value]:
     """How users get a cost: as a float if they gave a GA floats, although it was worked out exactly."""
-    return float if isinstance(family, RareMutation) and not family.energies().exact else public
+    return float if isinstance(family, RareMutation) and not family.uniform_energies().exact else public
 
 
 def read_betas(betas: Iterable[Number]) -> Floats:
@@ -59,3 +66,15 @@ def read_betas(betas: Iterable[Number]) -> Floats:
 def first_beta(family: Family) -> float:
     """The least beta that has a chain. If none has, any will do: `at` then tells why."""
     return family.least_beta if family.least_beta < math.inf else 0.0
+
+
+def beta_label(family: Family) -> str:
+    """The label of an axis of the family's parameter. That of a mutation family is not the selective pressure."""
+    return r"$t = -\log\,\mu$" if isinstance(family, MutationFamily) else r"$\beta$"
+
+
+def beta_notes(family: Family) -> list[str]:
+    """What a table with a column for beta must add."""
+    if isinstance(family, MutationFamily):
+        return [say("Here $beta$ stands for $t = -log mu$; the selective pressure is fixed.")]
+    return []

@@ -9,25 +9,23 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
+from evochain.figures.arguments import listed, require
 from evochain.figures.canvas import Entry, finished, prepared
 from evochain.figures.lettering import equation
-from evochain.figures.series import (
-    GREY,
-    MOST_SERIES,
-    decades,
-    decimal_logarithm,
-    listed,
-    require,
+from evochain.figures.scales import (
+    decimal_logs,
+    probability_decades,
     round_ticks,
-    style,
     whole_decades,
 )
+from evochain.figures.series import GREY, MOST_SERIES, style
 from markov.ce import CrossEntropy
 from markov.ce.certified import Interval
 from markov.ce.certified.limits import reach_within
 from markov.ce.model.schedules import as_schedule
 from markov.ce.theorems import MissTable
 from markov.ce.theorems.trend import Miss, miss
+from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError, TooLargeError
 from trees.common.machine.progress import track
 from trees.common.showing.tables import Table
@@ -68,7 +66,7 @@ def miss_probability(
     >>> len(figures.data(miss_probability(ce, [2], ["1/2", "9/10"], ax=figures.column())).rows)
     2
     """
-    if against not in tuple(_RATES):
+    if against not in ("rho", "N"):
         raise InputError(f"against must be 'rho' or 'N', not {quote(against)}")
     found = ce.rows if isinstance(ce, MissTable) else _misses(ce, samples, rates, against)
     if not found or not all(row.probability.upper for row in found):
@@ -99,8 +97,7 @@ def miss_probability(
         entries.append(
             (Line2D([], [], **style(0, color=GREY, **_BOUND)), "Lemma 10a\N{RIGHT SINGLE QUOTATION MARK}s bound")
         )
-    ax.set_ylim(bottom, -0.04 * bottom)
-    decades(ax.yaxis)
+    probability_decades(ax, bottom)
     round_ticks(ax.xaxis, whole=against == "N")
 
     table = MissTable(tuple(found)).tables()[0]
@@ -134,5 +131,5 @@ def _draw_misses(ax: Axes, index: int, rows: dict[float, Miss], shift: float, bo
     return ax.plot(x, np.where(upper - lower < -_NARROW * bottom, upper, np.nan), transform=aside, **look)[0]
 
 
-def _log_ends(interval: Interval) -> tuple[float, float]:
-    return decimal_logarithm(interval.lower), decimal_logarithm(interval.upper)
+def _log_ends(interval: Interval) -> Floats:
+    return decimal_logs([interval.lower, interval.upper])

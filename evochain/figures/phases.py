@@ -7,9 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Polygon
 
+from evochain.figures.arguments import require
 from evochain.figures.canvas import WIDTH, Entry, finished, prepared
 from evochain.figures.lettering import label, names
-from evochain.figures.series import BLUE, GREEN, GREY, ORANGE, PALE, PINK, RED, SKY, require
+from evochain.figures.series import BLUE, GREEN, GREY, ORANGE, PALE, PINK, RED, SKY
 from potentials.parametric.phases import Cell, stable_faces
 from potentials.parametric.polytopes import Polytope
 from potentials.stability import StabilityRegions

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
+from evochain.figures.arguments import require
 from evochain.figures.canvas import finished, prepared
 from evochain.figures.lettering import equation
-from evochain.figures.series import decades, logarithmic, require, style
-from markov.domains import Wide
+from evochain.figures.scales import decades, decimal_logs, logarithmic
+from evochain.figures.series import style
 from markov.ea.results import OptimalRate
-from trees.common.containers.arrays import objects
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
 
@@ -32,7 +32,7 @@ def runtime_by_rate(best: OptimalRate, *, ax: Axes | None = None) -> Axes:
     best = require(best, OptimalRate, "runtime_by_rate")
     means = {**best.scan, best.rate: best.runtime.mean}
     rows = [(rate, means[rate]) for rate in sorted(means) if means[rate] != math.inf]
-    rates, logs = np.array([rate for rate, _ in rows]), Wide.of(objects([mean for _, mean in rows])).log10()
+    rates, logs = np.array([rate for rate, _ in rows]), decimal_logs(mean for _, mean in rows)
     near = np.flatnonzero(logs <= logs.min() + _DECADES)
     shown = slice(max(near[0] - 1, 0), near[-1] + 2)
 

@@ -8,9 +8,11 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from evochain.figures.arguments import require
 from evochain.figures.canvas import Entry, finished, prepared
 from evochain.figures.lettering import equation, scientific
-from evochain.figures.series import RED, require, round_ticks, style
+from evochain.figures.scales import probability_scale, round_ticks
+from evochain.figures.series import draw_estimates, style
 from markov.ce import CrossEntropy
 from markov.ce.certified import Interval
 from markov.ce.certified.limits import reach_within
@@ -111,18 +113,6 @@ def _limit(ce: CrossEntropy) -> tuple[Interval | None, Sequence[str]]:
     return None, ["No limit is drawn, since the model is too large for a proven one."]
 
 
-def draw_estimates(ax: Axes, rows: Sequence[Sequence[float]], runs: int) -> Entry:
-    """Draw (x, estimate, lower, upper) as error bars, or as a band if there are many."""
-    x, values, lower, upper = zip(*rows, strict=True)
-    text = f"estimate from {runs:,} runs, with 95% confidence interval"
-    if len(rows) > 30:
-        band = ax.fill_between(x, lower, upper, color=RED, alpha=0.25, linewidth=0)
-        return (band, ax.plot(x, values, "--", color=RED, linewidth=1, label="simulated")[0]), text
-    errors = [[value - low for _, value, low, _ in rows], [high - value for _, value, _, high in rows]]
-    look: dict[str, Any] = {"color": RED, "markerfacecolor": "white", "markersize": 2.8, "markeredgewidth": 0.7}
-    return ax.errorbar(x, values, errors, fmt="s", elinewidth=0.7, capsize=1.5, label="simulated", **look), text
-
-
 def _draw_limit(ax: Axes, limit: Interval) -> Entry:
     band = ax.axhspan(float(limit.lower), float(limit.upper), color="black", alpha=0.12, linewidth=0)
     for end in (limit.lower, limit.upper):
@@ -134,11 +124,3 @@ def _draw_limit(ax: Axes, limit: Interval) -> Entry:
         return (band, line), rf"limit: $P(\tau = \infty) \in [{lower},{upper}]$, proven"
     lower, upper = map(scientific, limit.rounded(5))
     return (band, line), rf"$P(\tau < \infty) \in [{lower},{upper}]$, proven"
-
-
-def probability_scale(ax: Axes) -> None:
-    """At least a hundredth of [0, 1], so that the ticks are plain decimals, and nothing beyond it."""
-    low, high = ax.dataLim.intervaly
-    span = max(high - low, min(0.01, high)) or 1
-    ax.set_ylim(max(high - 1.06 * span, -0.04 * span), max(high, span) + 0.06 * span)
-    ax.ticklabel_format(axis="y", useOffset=False, useMathText=True)

@@ -7,19 +7,11 @@ from fractions import Fraction
 import numpy as np
 from matplotlib.axes import Axes
 
+from evochain.figures.arguments import listed, require
 from evochain.figures.canvas import finished, prepared
 from evochain.figures.lettering import equation, names, verbatim
-from evochain.figures.series import (
-    GREY,
-    MOST_SERIES,
-    Curve,
-    curves,
-    in_plain_range,
-    listed,
-    require,
-    round_ticks,
-    style,
-)
+from evochain.figures.scales import in_plain_range, round_ticks
+from evochain.figures.series import GREY, MOST_SERIES, Curve, curves, style
 from markov.results.means import MeanCurve, Means
 from markov.results.times import HittingTime
 from trees.common.errors import InputError

@@ -1,25 +1,12 @@
-"""Curves that can be told apart without colour, and the scales that they are drawn on."""
+"""Curves that can be told apart without colour."""
 
-import math
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from evochain.figures.canvas import Entry
-from evochain.figures.lettering import scientific
-from markov.domains import Wide
-from trees.common.containers.arrays import Floats, objects
-from trees.common.errors import InputError
-from trees.common.wording.text import quote
-from trees.common.wording.values import Value
-
-T = TypeVar("T")
+from trees.common.containers.arrays import Floats
 
 # The palette of Okabe and Ito, which readers with any common colour blindness can tell apart.
 BLUE, RED, GREEN, ORANGE, PINK, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
@@ -85,63 +72,13 @@ def _together(labels: Sequence[str]) -> str:
     return joined if len(labels) == 1 or len(joined) <= 20 else f"{labels[0]} and {len(labels) - 1} more"
 
 
-def round_ticks(axis: Axis, most: int = 6, whole: bool = True) -> None:
-    """Put a few ticks at round numbers."""
-    axis.set_major_locator(MaxNLocator(most, integer=whole, steps=[1, 2, 5, 10], min_n_ticks=1))
-
-
-def decades(axis: Axis) -> None:
-    """Label an axis that holds decimal logarithms with the powers of ten, which may lie far outside the float range."""
-    round_ticks(axis)
-    axis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{round(power)}}}$" if round(power) else "$1$"))
-
-
-def decimal_logarithm(value: Fraction) -> float:
-    """log10 of a probability that may lie far below the float range."""
-    return math.log10(value.numerator) - math.log10(value.denominator) if value > 0 else -math.inf
-
-
-def whole_decades(least: float) -> float:
-    """The lower end of an axis of log10 probabilities that holds `least` and at least one decade."""
-    return min(math.floor(least), -1)
-
-
-def logarithmic(ax: Axes, which: str, low: float, high: float) -> None:
-    """Make the "x" or the "y" axis logarithmic, with plain numbers where it spans few decades."""
-    ax.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
-    axis, span = getattr(ax, f"{which}axis"), np.log10(high) - np.log10(low)
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 2.5 else (1,), numticks=7))
-    plain_ticks(axis)
-
-
-def plain_ticks(axis: Axis) -> None:
-    """Write each major tick in full, with no factor or offset at the end of the axis."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"${scientific(f'{value:.4g}')}$"))
-    axis.set_minor_formatter(NullFormatter())
-
-
-def in_plain_range(values: Sequence[Value | int]) -> tuple[Floats, int]:
-    """Finite numbers of any size as floats in units of 10^k, and k, which is 0 unless they are large or small."""
-    logs = Wide.of(objects([abs(value) for value in values])).log10()
-    top = logs.max()
-    if top == -math.inf or -4 <= top < 6:
-        return np.array([float(value) for value in values]), 0
-    power = math.floor(top)
-    return np.array([-1 if value < 0 else 1 for value in values]) * 10 ** (logs - power), power
-
-
-def listed(values: Iterable[T], what: str, most: int) -> list[T]:
-    """A user's list of 1 to `most` things."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise InputError(f"{what} must be a list, not {quote(values)}")
-    items = list(islice(values, most + 1))
-    if not 1 <= len(items) <= most:
-        raise InputError(f"a figure takes 1 to {most:,} {what}")
-    return items
-
-
-def require(value: object, kind: type[T], figure: str) -> T:
-    """`value`, if it is of the `kind` that the figure shows."""
-    if not isinstance(value, kind):
-        raise InputError(f"{figure} takes a {kind.__name__}, not a {type(value).__name__}")
-    return value
+def draw_estimates(ax: Axes, rows: Sequence[Sequence[float]], runs: int) -> Entry:
+    """Draw (x, estimate, lower, upper) as error bars, or as a band if there are many."""
+    x, values, lower, upper = zip(*rows, strict=True)
+    text = f"estimate from {runs:,} runs, with 95% confidence interval"
+    if len(rows) > 30:
+        band = ax.fill_between(x, lower, upper, color=RED, alpha=0.25, linewidth=0)
+        return (band, ax.plot(x, values, "--", color=RED, linewidth=1, label="simulated")[0]), text
+    errors = [[value - low for _, value, low, _ in rows], [high - value for _, value, _, high in rows]]
+    look: dict[str, Any] = {"color": RED, "markerfacecolor": "white", "markersize": 2.8, "markeredgewidth": 0.7}
+    return ax.errorbar(x, values, errors, fmt="s", elinewidth=0.7, capsize=1.5, label="simulated", **look), text

@@ -8,21 +8,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from evochain.figures.arguments import listed
 from evochain.figures.canvas import finished, prepared
-from evochain.figures.families import by_fitness, first_beta, ga_of, read_betas, require_family
+from evochain.figures.families import beta_label, beta_notes, by_fitness, first_beta, ga_of, read_betas, require_family
 from evochain.figures.lettering import names
-from evochain.figures.series import (
-    GREY,
-    MOST_SERIES,
-    Curve,
-    curves,
-    decades,
-    listed,
+from evochain.figures.scales import (
     logarithmic,
+    probability_decades,
     whole_decades,
 )
+from evochain.figures.series import GREY, MOST_SERIES, Curve, curves
 from markov.domains import Wide
-from markov.ga.family import MutationFamily, RareMutation
+from markov.ga import GeneticAlgorithm
+from markov.ga.family import GeneticFamily, MutationFamily, RareMutation
 from markov.rare import Family
 from markov.results.law import Law
 from trees.common.containers.arrays import Floats, Mask
@@ -113,7 +111,7 @@ def masses(
     Args:
         family: A `RareChain` or `RareRates`, such as the family of a GA.
         betas: Two or more values of beta; by default a range in which the masses move and settle.
-        states: The states to show; by default those of least W, or a GA's uniform populations.
+        states: The states to show; by default those of least W, or the uniform populations of a GA without elitism.
         log: Whether the vertical scale is logarithmic.
         ax: The Axes to draw on; by default a new figure, one journal column wide.
 
@@ -124,7 +122,7 @@ def masses(
     ('a', 0.0, 0.5)
     """
     energies = require_family(family, "masses").energies()
-    uniform = states is None and isinstance(family, RareMutation)
+    uniform = states is None and _generational(family) is not None
     chosen = _candidates(family, energies) if states is None else _given(states, energies)
     if states is None and not uniform:
         chosen = chosen[: MOST_SERIES - 1]
@@ -132,19 +130,23 @@ def masses(
     others = np.ones(len(family.states), dtype=bool)
     others[[family.states.position(state) for state in chosen]] = False
     rest = ["mixed populations" if uniform else "all other states"] if others.any() else []
-    laws = _laws(family, grid)
-    logs = np.array([[*map(law.log10.get, chosen), *(_log_mass(law, others) for _ in rest)] for law in laws]).T
+    by_beta = []
+    for law in _laws(family, grid):
+        shown = [law.log10[state] for state in chosen]
+        if rest:
+            shown.append(_log_mass(law, others))
+        by_beta.append(shown)
+    logs = np.array(by_beta).T
 
     ax = _against_beta(ax, family, grid, r"stationary mass $q_{0}(x)$")
     with np.errstate(under="ignore"):
         heights = logs if log else 10**logs
     lines = _curves(family, chosen, grid, heights[: len(chosen)], given=states is not None)
-    lines[2:2] = [Curve(name, grid, heights[-1], MOST_SERIES - 1) for name in rest]  # Early enough to keep its name.
+    if rest:
+        lines.insert(2, Curve(rest[0], grid, heights[-1], MOST_SERIES - 1))  # Early enough to keep its name.
     entries = curves(ax, lines)
     if log:
-        decades(ax.yaxis)
-        bottom = whole_decades(logs[np.isfinite(logs)].min())
-        ax.set_ylim(bottom, -0.04 * bottom)
+        probability_decades(ax, whole_decades(logs[np.isfinite(logs)].min()))
     else:
         ax.set_ylim(-0.03, 1.03)
 
@@ -161,10 +163,7 @@ def masses(
 
 
 def _notes(family: Family) -> list[str]:
-    notes = ["The stationary laws are floats, accurate in every entry."]
-    if isinstance(family, MutationFamily):
-        notes.append(say("Here $beta$ stands for $t = -log mu$; the selective pressure is fixed."))
-    return notes
+    return ["The stationary laws are floats, accurate in every entry.", *beta_notes(family)]
 
 
 def _power(log10: float) -> float | None:
@@ -175,10 +174,16 @@ def _log_mass(law: Law, chosen: Mask) -> float:
     return min(float(Wide.of(law.stored)[chosen].sum().log10()), 0.0)
 
 
+def _generational(family: Family) -> GeneticAlgorithm | None:
+    """The family's GA, if its offspring replace all parents. Otherwise its uniform populations may have no mass."""
+    ga = ga_of(family)
+    return ga if ga and ga.scheme.replacement is None else None
+
+
 def _candidates(family: Family, energies: Energies) -> list[State]:
     """The states worth showing, from the lowest energy up; a GA's first optimum comes no later than second."""
-    ga = ga_of(family)
-    if ga is None or ga.elitism:  # Elitism leaves no uniform population but those of the optima.
+    ga = _generational(family)
+    if ga is None:
         if not energies.stable:
             raise InputError("the stationary law is not unique, since the family has several closed classes")
         return sorted((x for x in family.states if energies.cost(x) != math.inf), key=energies.cost)
@@ -202,7 +207,7 @@ def _spread(family: Family, energies: Energies) -> list[State]:
 
 
 def _conventions(family: Family, states: list[State]) -> list[State]:
-    """The first of `states` in each recurrent class. A GA's candidates are those already."""
+    """The first of `states` in each recurrent class. A GA has too many costs to look for them."""
     if ga_of(family):
         return []
     try:
@@ -228,7 +233,7 @@ def _curves(family: Family, states: Sequence[State], betas: Floats, heights: Flo
     ga = ga_of(family)
     if given:
         order = states
-    elif ga and not ga.elitism:
+    elif ga and _generational(family):
         order = list(map(ga.uniform, by_fitness(ga)))
     else:
         order = sorted(states, key=family.states.position)
@@ -251,8 +256,8 @@ def _settling_betas(family: Family, states: Sequence[State], energies: Energies,
     """From where the masses begin to move to where the smallest has done its work."""
     gaps = [float(energies.relative_cost(state)) for state in states]
     gaps = [gap for gap in gaps if 0 < gap < math.inf]
-    if isinstance(family, RareMutation):
-        gaps.append(float(getattr(family, "lam", 1)))
+    if isinstance(family, RareMutation):  # The cost of one flip.
+        gaps.append(float(family.lam) if isinstance(family, GeneticFamily) else 1.0)
     last = max(15 / min(gaps, default=1), 3 * first_beta(family))
     if len(family.states) <= _CHEAP_STATES:  # Extreme prefactors delay the limit.
         limit = np.asarray(family.limit(), dtype=float)
@@ -291,10 +296,7 @@ def _laws(family: Family, betas: Floats) -> Iterable[Law]:
 
 def _against_beta(ax: Axes | None, family: Family, betas: Floats, ylabel: str) -> Axes:
     """`ylabel` has {0} for the family's parameter."""
-    if isinstance(family, MutationFamily):  # Its parameter is not the selective pressure.
-        ax = prepared(ax, r"$t = -\log\,\mu$", ylabel.format("t"))
-    else:
-        ax = prepared(ax, r"$\beta$", ylabel.format(r"\beta"))
+    ax = prepared(ax, beta_label(family), ylabel.format("t" if isinstance(family, MutationFamily) else r"\beta"))
     if betas[0] and betas[-1] >= 20 * betas[0]:
         logarithmic(ax, "x", betas[0] / 1.05, betas[-1] * 1.12)
     return ax

@@ -7,12 +7,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
+from evochain.figures.arguments import require
 from evochain.figures.canvas import finished, prepared
 from evochain.figures.lettering import names, verbatim
-from evochain.figures.series import GREY, Curve, curves, decades, plain_ticks, require, round_ticks
+from evochain.figures.scales import (
+    decades,
+    decimal_logs,
+    plain_ticks,
+    round_ticks,
+)
+from evochain.figures.series import GREY, Curve, curves
 from evochain.grids import Cell, Sweep
-from markov.domains import Wide
-from trees.common.containers.arrays import Floats, objects
+from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError
 from trees.common.showing.tables import Table
 from trees.common.wording.text import for_reading, is_sympy, quote
@@ -108,7 +114,7 @@ def _placed(axis: Axis, cells: Sequence[Cell]) -> Floats:
     """The coordinates of the cells, NaN where there is no finite number, on a scale that suits them."""
     finite, places = np.array(list(map(_is_finite, cells))), np.full(len(cells), math.nan)
     numbers = [cell for cell in cells if _is_finite(cell) and cell is not None and not isinstance(cell, str)]
-    logs = Wide.of(objects([abs(number) for number in numbers])).log10()
+    logs = decimal_logs(abs(number) for number in numbers)
     wide = all(number > 0 for number in numbers) and (np.ptp(logs) >= _DECADES or abs(logs).max() > _LARGEST_POWER)
     if not wide and logs.max() > _LARGEST_POWER:
         raise InputError("these numbers are too large for a plain scale, and a logarithmic one needs them positive")

@@ -5,16 +5,19 @@ from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 from matplotlib.typing import LineStyleType
 
+from evochain.figures.arguments import listed
 from evochain.figures.canvas import HEIGHT, INCH, Entry, finished, prepared, size
 from evochain.figures.families import by_fitness
 from evochain.figures.lettering import equation, extent, lettered, shortened
-from evochain.figures.series import BLUE, GREEN, ORANGE, RED, Curve, curves, listed, logarithmic, plain_ticks
+from evochain.figures.scales import logarithmic, plain_ticks
+from evochain.figures.series import BLUE, GREEN, ORANGE, RED, Curve, curves
 from markov.ga import GeneticAlgorithm
 from markov.ga.populations import multiset_count
 from potentials.parametric.regions import End, Region, Span, shown
@@ -200,19 +203,13 @@ def regions(
     ax = prepared(ax, "population size $M$", r"$\lambda$")
     logarithmic(ax, "x", 1.85, sizes[-1])
     logarithmic(ax, "y", bottom, top)
-    printed, suzuki_title = _region(ax, "Suzuki", sizes, suzuki, mazza, "////")
-    safe, mazza_title = _region(ax, "Albuquerque-Mazza", sizes, mazza, [max(2 * top, float(lam)) for lam in mazza], "")
-    entries = [
-        (safe, r"$\lambda > M\Delta$: always suffices" if profile.scope else mazza_title),
-        (printed, "Suzuki: unsafe with crossover" if profile.scope else suzuki_title),
-        _region(
-            ax,
-            "Cerf",
-            cerf,
-            [max(float(s.low), bottom / 2) for s in cerf.values()],
-            [s.high for s in cerf.values()],
-            "\\\\\\\\",
-        ),
+    printed = _region(ax, "Suzuki", sizes, suzuki, mazza, "////")
+    safe = _region(ax, "Albuquerque-Mazza", sizes, mazza, [max(2 * top, float(lam)) for lam in mazza], "")
+    cerf_low = [max(float(span.low), bottom / 2) for span in cerf.values()]
+    entries: list[Entry] = [
+        (safe, r"$\lambda > M\Delta$: always suffices"),
+        (printed, "Suzuki: unsafe with crossover"),
+        (_region(ax, "Cerf", cerf, cerf_low, [span.high for span in cerf.values()], "\\\\\\\\"), "Cerf"),
         *_threshold_marks(ax, truth, model.population, bottom),
     ]
 
@@ -221,9 +218,7 @@ def regions(
         (M, *(shown(lam, model.exact) for lam in bounds), *_cells(cerf.get(M), model.exact), truth.get(M))
         for M, *bounds in zip(sizes, suzuki, mazza, strict=True)
     ]
-    notes = [*profile.summary(), "A true threshold above Suzuki's curve contradicts Theorem 4.1.", _SCOPE]
-    if profile.scope:
-        notes.insert(0, _REPAIRED)
+    notes = [_REPAIRED, *profile.summary(), "A true threshold above Suzuki's curve contradicts Theorem 4.1.", _SCOPE]
     title = say("The values of $M$ and $lambda$ that each paper admits, and the true threshold")
     return finished(ax, Table(title, columns, rows, notes), entries)
 
@@ -259,8 +254,8 @@ def _sizes(ga: GeneticAlgorithm, marked: Iterable[int]) -> list[int]:
     return sorted({inside, *marked, *map(round, np.geomspace(2, float(last), 100).tolist())})
 
 
-def _region(ax: Axes, name: str, sizes: Iterable[int], low: Iterable[End], high: Iterable[End], hatch: str) -> Entry:
-    title, colour, _ = _LOOKS[name]
+def _region(ax: Axes, name: str, sizes: Iterable[int], low: Iterable[End], high: Iterable[End], hatch: str) -> Artist:
+    _, colour, _ = _LOOKS[name]
     x, lower, upper = ([float(value) for value in values] for values in (sizes, low, high))
     look: dict[str, Any] = {
         "facecolor": "none" if hatch else (colour, 0.2),
@@ -269,7 +264,7 @@ def _region(ax: Axes, name: str, sizes: Iterable[int], low: Iterable[End], high:
     }
     area = ax.fill_between(x, lower, upper, linewidth=0, **look)
     ax.plot([*x[::-1], math.nan, *x], [*upper[::-1], math.nan, *lower], color=colour, linewidth=1, label=name)
-    return area, title
+    return area
 
 
 def _threshold_marks(ax: Axes, truth: dict[int, Value], own: int, bottom: float) -> list[Entry]:

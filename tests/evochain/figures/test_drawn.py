@@ -17,6 +17,7 @@ from markov.ce.certified import Interval
 from markov.ce.theorems import MissTable, check_theorem2
 from markov.ce.theorems.trend import Miss
 from markov.ga import NK, GeneticAlgorithm
+from markov.ga.operators import Replacement
 from trees.common.errors import InputError, TooLargeError
 
 TRAP = GeneticAlgorithm(
@@ -78,6 +79,34 @@ def test_masses_of_a_ga_match_the_exact_law():
     law = ga.chain(mu="1/10", beta=1).stationary()
     for label, state in {"(0)": ("0", "0"), "(1)": ("1", "1"), "mixed populations": ("0", "1")}.items():
         assert curve(ax, label)[1][0] == pytest.approx(law[state], rel=1e-12)
+
+
+def test_masses_with_elitism_are_not_called_those_of_uniform_populations():
+    family = GeneticAlgorithm(OneMax(2), population=3, elitism=True).family(3)
+    table, law = figures.data(draw(figures.masses, family, [1, 2])), family.at(1.0).stationary()
+    *shown, (rest, mass) = [(state, q) for state, beta, q, _ in table.rows if beta == 1]
+    assert ("uniform" not in table.title, len(shown), rest) == (True, 7, "all other states")
+    assert mass == pytest.approx(law.mass(set(law.states) - dict(shown).keys()), rel=1e-12)
+
+
+def test_a_diagram_has_no_arrow_for_an_impossible_move():
+    family = GeneticAlgorithm(OneMax(1), population=2, elitism=True).family(3)
+    drawn = {(x, y) for x, y, _ in figures.data(draw(figures.state_diagram, family)).rows}
+    assert drawn == {(x, y) for x, y, _ in family.at(1.0).transitions() if x != y}
+
+
+class OnlyNews(Replacement):
+    """The parents stay unless a child is new, so a mixed population cannot become uniform for nothing."""
+
+    def survivors(self, memory, offspring, levels):
+        return {offspring if set(offspring) - set(memory) else memory: 1}
+
+
+def test_a_tree_joins_all_populations_where_the_uniform_ones_do_not_tell_w():
+    family = GeneticAlgorithm(OneMax(2), population=2, replacement=OnlyNews()).family(3)
+    assert not family.reduction()
+    rows = figures.data(draw(figures.cheapest_tree, family, ("11", "11"))).rows
+    assert (len(rows), sum(cost for _, _, cost in rows)) == (9, family.energies()["11", "11"])
 
 
 def test_masses_run_on_past_a_plateau_to_the_limit():

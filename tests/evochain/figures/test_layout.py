@@ -14,12 +14,15 @@ from matplotlib.text import Text
 from evochain import figures
 from markov import Chain, RareChain
 from markov.ce import CrossEntropy, OneMax
+from markov.ea import EA
 from markov.ga import NK, GeneticAlgorithm
+from potentials import stability_regions
 from tests.evochain.figures.test_drawn import COIN, PAIR, TRAP, draw, legend
 from trees.common.errors import InputError
 
 TINY = GeneticAlgorithm(fitness={"0": 1, "1": 3}, population=2)
 WIDE = GeneticAlgorithm(log_fitness=NK(4, 2), population=2)
+CLIMBER = EA(OneMax(4))
 ODD = ["$x^2$", "_hidden", r"a\b \$ $", "Zürich 50%", "a very long name that goes on and on"]
 ROW = RareChain({(ODD[i], ODD[j]): 1 + (3 * i + j) % 4 for i in range(5) for j in range(5) if abs(i - j) == 1})
 RING = RareChain({(x, (x + step) % 300): 1 + (x * x + 7 * step) % 11 for x in range(300) for step in (1, -1)})
@@ -45,6 +48,16 @@ CASES = {
     "paths": (figures.density_paths, CrossEntropy(OneMax(2), 2, 1, "1/((t+1)*log(t+2))"), None, 10),
     "failure": (figures.failure_probability, "1/2", [3, 10, 120, 300]),
     "success": (figures.success_rate, "1/2", [3, 4, 8]),
+    "arrhenius": (figures.arrhenius, TINY.mutation_family(1), ("0", "0"), "optimum"),
+    "phase bars": (figures.phase_diagram, stability_regions({("x", "y"): "a", ("y", "x"): 1}, {"a": (0, 2)})),
+    "phase map": (
+        figures.phase_diagram,
+        stability_regions({("x", "y"): "a", ("y", "x"): "b"}, {"a": (0, 2), "b": (0, 1)}),
+    ),
+    "runtime": (figures.runtime_distribution, CLIMBER.runtime()),
+    "budget": (figures.mean_curve, {"one parent": CLIMBER.fixed_budget(range(20))}),
+    "drift": (figures.drift, CLIMBER.drift()),
+    "rates": (figures.runtime_by_rate, CLIMBER.optimal_rate()),
 }
 
 

@@ -1,17 +1,16 @@
-"""Simulated runs of the cross-entropy method: the paths of its density, and its success on LeadingOnes."""
+"""The paths of the density in simulated runs of the cross-entropy method."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.transforms import Affine2D
 
-from evochain.figures.canvas import HEIGHT, Entry, finished, prepared
+from evochain.figures.arguments import listed, require
+from evochain.figures.canvas import HEIGHT, finished, prepared
 from evochain.figures.lettering import SMALL, equation, extent, label, lettered, names
-from evochain.figures.reaching import draw_estimates, probability_scale
-from evochain.figures.series import PALE, listed, require, round_ticks, style
-from markov.ce import CrossEntropy, Interval
-from markov.ce.estimates import Estimate
+from evochain.figures.scales import round_ticks
+from evochain.figures.series import PALE, style
+from markov.ce import CrossEntropy
 from markov.ce.model.schedules import (
     FormulaSchedule,
     FunctionSchedule,
@@ -21,14 +20,11 @@ from markov.ce.model.schedules import (
     Theorem6Schedule,
     as_schedule,
 )
-from markov.ce.theorems import RuntimeTable, check_theorem2
-from markov.ce.theorems.runtime import LENGTHS, RUNS
 from trees.common.containers.rows import Rows
 from trees.common.errors import InputError
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
 from trees.common.wording.text import in_full, listing, quote
-from trees.common.wording.values import Number
 from trees.numbers.scalars import as_integer
 
 MOST_SCHEDULES = 6
@@ -141,63 +137,3 @@ def _heading(schedule: Schedule, index: int) -> str:
     rate = label(schedule.formula)
     width, height = extent(rate)
     return rf"$\rho_t =${rate}" if width < 170 and height < 2 * SMALL else f"schedule {index + 1}"
-
-
-def success_rate(
-    rho: Number | RuntimeTable = "1/2",
-    lengths: Iterable[int] | None = None,
-    *,
-    runs: int = RUNS,
-    seed: int = 0,
-    ax: Axes | None = None,
-) -> Axes:
-    """Theorem 2's P(tau < L) on LeadingOnes against L.
-
-    Args:
-        rho: The constant smoothing rate, or a result of `check_theorem2`.
-        lengths: The values of L; by default 3 to 30.
-        runs: How many runs are simulated where the probability cannot be computed.
-        seed: The seed of the simulation.
-        ax: The Axes to draw on; by default a new figure, one journal column wide.
-
-    >>> from evochain import figures
-    >>> len(figures.data(success_rate("1/2", [8], runs=20, ax=figures.column())).rows)
-    1
-    """
-    chosen = LENGTHS if lengths is None else listed(lengths, "lengths", 1000)
-    found = rho if isinstance(rho, RuntimeTable) else check_theorem2(rho, chosen, runs=runs, seed=seed)
-    rows = sorted(found.rows, key=lambda row: row.length)
-    if not any(row.elite for row in rows):
-        raise InputError(say("there is no success rate to draw. {}", found.summary()[-1]))
-
-    ax = prepared(ax, "length $L$", r"$P(\tau < L)$")
-    round_ticks(ax.xaxis)
-    entries: list[Entry] = []
-    estimates = [(row.length, *row.probability.cells()) for row in rows if isinstance(row.probability, Estimate)]
-    exact = {
-        row.length: float(row.probability)
-        for row in rows
-        if row.probability is not None and not isinstance(row.probability, Estimate | Interval)
-    }
-    proven = {row.length: float(row.probability.lower) for row in rows if isinstance(row.probability, Interval)}
-    if exact:
-        entries.append(
-            (ax.plot(list(exact), list(exact.values()), label="exact", **style(0, linestyle=""))[0], "exact")
-        )
-    if estimates:
-        entries.append(draw_estimates(ax, estimates, found.runs))
-    if proven:
-        [line] = ax.plot(list(proven), list(proven.values()), label="proven", **style(2, linestyle=""))
-        entries.append((line, "proven lower bound"))
-    if found.hypothesis.holds:
-        entries.append((ax.axhline(1, color="black", linewidth=0.6, zorder=1), "the limit in Theorem 2"))
-    probability_scale(ax)
-    if empty := [row.length for row in rows if not row.elite]:
-        look: dict[str, Any] = {"color": "black", "markersize": 4.5, "markeredgewidth": 0.9}
-        [marks] = ax.plot(empty, [0] * len(empty), "x", clip_on=False, transform=ax.get_xaxis_transform(), **look)
-        entries.append((marks, "not defined, since $N_b = 0$"))
-    table = found.tables()[0]
-    title = say(
-        "{}: the probability of solving LeadingOnes within $L$ steps, at the theorem's own $N$ and $N_b$", table.title
-    )
-    return finished(ax, Table(title, table.columns, table.rows, [*found.summary(), *table.notes]), entries)
