@@ -178,7 +178,7 @@ def _spanning_forest(edges: _Edges, noise: Floats, tops: Sequence[int] | None) -
     from scipy.sparse import csgraph
 
     n, ranks = edges.size, np.unique(noise, return_inverse=True)[1]
-    links = adjacency(edges.sources, edges.targets, n, ranks.astype(float) + 1)  # scipy takes a weight of 0 for no edge.
+    links = adjacency(edges.sources, edges.targets, n, ranks.astype(float) + 1)  # A weight of 0 would be no edge.
     rows, columns = (csgraph.minimum_spanning_tree(links) if noise.any() else links).nonzero()
     if tops is None:
         _, component = csgraph.connected_components(links, directed=False)
