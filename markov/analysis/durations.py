@@ -2,8 +2,12 @@
 
 E[T^2] = 2 start N N 1 for N = (-Q)^-1. On n states Var T is at least (E T)^2 / n (Aldous and Shepp, 1987), so the
 difference that gives the variance loses few digits.
+
+A quantile is that of a fine skeleton. A chain that is too large to square is uniformized instead: P(T <= t) is then a
+Poisson mixture of the chances of a hit within k steps, which are found once for every t.
 """
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -12,7 +16,7 @@ import numpy as np
 from markov.analysis import derived, hitting
 from markov.analysis import quantiles as in_steps
 from markov.analysis.distance import LOOSEST
-from markov.analysis.evolution import LAW_ERROR, STEP_ERROR, require_numbers
+from markov.analysis.evolution import LAW_ERROR, STEP_ERROR, require_numbers, single_step_seconds, single_steps
 from markov.analysis.exponential import Uniformized, in_time, laws_at
 from markov.analysis.first_passage import FirstPassage
 from markov.analysis.structure import Structure
@@ -21,13 +25,14 @@ from markov.domains.wide import difference
 from markov.elimination import product, solve
 from markov.elimination.accuracy import report_error
 from markov.elimination.effort import Budget
-from markov.elimination.products import step_seconds
 from markov.elimination.storage import Matrix, compact, mass_into
-from trees.common.containers.arrays import Mask, objects
+from trees.common.containers.arrays import Floats, Mask, objects
 from trees.common.errors import AccuracyError
+from trees.common.machine.progress import progress
 
 _SOLVE_ERROR = 4e-15
 _MOST_SQUARED = 1000
+_NEGLIGIBLE_LOG = 42  # A tail of exp(-42) times a sum does not change it.
 
 
 def variances(rates: Matrix, structure: Structure, targets: Mask) -> tuple[Array, Mask]:
@@ -91,7 +96,8 @@ def quantiles(
     budget = Budget("a quantile of this hitting time", seconds)
     rest = [q for q in levels if q not in found]
     if rest and chain.size > _MOST_SQUARED:
-        found |= {q: _by_series(chain, passage, q, budget) for q in rest}
+        mixture = _PoissonMixture(chain, passage.rounded, budget)
+        found |= {q: mixture.quantile(q) for q in rest}
     elif rest:
         h = chain.resolution(min(rest) - at_once)
         P = compact(chain.skeleton(h, budget))
@@ -104,37 +110,67 @@ def quantiles(
     return [found[q] for q in levels]
 
 
-def _by_series(chain: Uniformized, passage: FirstPassage, q: Fraction, budget: Budget) -> tuple[Wide | None, float]:
-    """For a chain that is too large to square: the root of the odds of a hit, with time counted in mean steps."""
-    from scipy.optimize import brentq
+class _PoissonMixture:
+    """The odds of T <= t, for a `passage` in floats. Time is given as u, the logarithm of the mean number of steps."""
 
-    floats, level = passage.rounded, Wide.of(objects([q, 1 - q]))
-    unit, hit = Fraction(2) ** -chain.bits, np.arange(chain.size) == chain.size - 2
+    def __init__(self, chain: Uniformized, passage: FirstPassage, budget: Budget) -> None:
+        self._chain, self._passage, self._budget = chain, passage, budget
+        self._laws, self._step = single_steps(chain.P, passage.first), single_step_seconds(chain.P, passage.first)
+        self._known = np.empty((0, 2))
 
-    def log_odds(reached: Array, missed: Array) -> float:
-        """Above those of q; kept finite for the root finder."""
-        logs = Wide.of(concatenate([reached.reshape(1), missed.reshape(1)])).log10() - level.log10()
-        return float(np.clip(logs[0] - logs[1], -1000, 1000))
+    def quantile(self, q: Fraction) -> tuple[Wide | None, float]:
+        """The time at which the odds are those of q, or None if they stay below; and its relative error."""
+        from scipy.optimize import brentq
 
-    if log_odds(*floats.fates) <= in_steps.ROUNDING:
-        return None, 0.0
-    mean = float((Wide.of(floats.conditional_mean) * Wide.scaled(1.0, chain.bits)).to_floats())
-    budget.require(float(q) * mean * step_seconds(chain.P, 1))
-    laws, before, span = Wide.of(floats.first)[None], 0.0, 1.0
+        hit, miss = _logs(Wide.of(self._passage.fates))
+        level, rest = _logs(Wide.of(objects([q, 1 - q])))
+        if (hit - miss) - (level - rest) <= 2 * in_steps.ROUNDING:
+            return None, 0.0
+        mean = Wide.of(self._passage.conditional_mean) * Wide.scaled(1.0, self._chain.bits)
+        self._budget.require(float((mean * q).to_floats()) * self._step)
 
-    def later(steps: float) -> Wide:
-        return chain.series(laws, Fraction(steps) * unit, budget, backwards=False)[0]
+        def excess(u: float) -> float:
+            return self._log_odds(u, _NEGLIGIBLE_LOG - min(level, rest)) - (level - rest)
 
-    def excess(steps: float) -> float:
-        law = later(steps)[0]
-        return log_odds(law[hit].sum(), law[~hit].sum())
+        low = high = 0.0
+        while excess(low) > 0:
+            low, high = 2 * low - 1, low
+        while excess(high) < 0:
+            low, high = high, high + 0.1
+        u = brentq(excess, low, high, xtol=1e-15, rtol=1e-15, maxiter=1000)
+        slope = (excess(u + 0.001) - excess(u)) / 0.001
+        doubt = LAW_ERROR + 2 * (math.exp(u) + abs(level - rest)) * STEP_ERROR
+        error = doubt / max(slope, 1e-300) + 1e-15 * abs(u)
+        if error > LOOSEST:
+            raise AccuracyError(f"P(T <= t) stays within rounding of {q} for too long to tell when it passes")
+        return Wide.from_log([u]) * Wide.scaled(1.0, -self._chain.bits), error
 
-    while excess(span) < 0:
-        laws, before, span = later(span), before + span, 1 + before / 8
-    root = brentq(excess, 0, span, xtol=1e-300, rtol=1e-14, maxiter=1000)
-    steps = before + root
-    slope = (excess(root + steps / 1000) - excess(root)) * 1000
-    error = (LAW_ERROR + 2 * steps * STEP_ERROR) / max(slope, 1e-300)
-    if error > LOOSEST:
-        raise AccuracyError(f"P(T <= t) stays within rounding of {q} for too long to tell when it passes")
-    return Wide.scaled([steps], -chain.bits), error
+    def _log_odds(self, u: float, tail: float) -> float:
+        """The terms that are left out weigh less than exp(-`tail`), by Bernstein's inequality."""
+        from scipy.special import logsumexp
+
+        mean = math.exp(u)
+        count, mode = math.ceil(mean + math.sqrt(2 * mean * tail) + tail), int(mean)
+        # The weights are multiplied outwards from the largest, so that no large logarithms cancel.
+        ratios = u - np.log(np.arange(1, count))
+        weights = np.concatenate([-np.cumsum(ratios[:mode][::-1])[::-1], [0], np.cumsum(ratios[mode:])])
+        hit, miss = logsumexp(self._chances(count) + weights[:, None], axis=0)
+        return float(np.clip(hit - miss, -2 * tail, 2 * tail))  # The root finder needs it finite.
+
+    def _chances(self, count: int) -> Floats:
+        """The logarithms of the chances of a hit and of none within k steps, a row for each k below `count`."""
+        blocks, known = [self._known], len(self._known)
+        if known < count:
+            with progress("Following the law", count - known) as advance:
+                while known < count:
+                    laws = Wide.of(next(self._laws))
+                    self._budget.spend(self._step * len(laws))
+                    blocks.append(_logs(in_steps.shares(laws)))
+                    known += len(laws)
+                    advance(len(laws))
+            self._known = np.concatenate(blocks)
+        return self._known[:count]
+
+
+def _logs(values: Wide) -> Floats:
+    return values.log10() * math.log(10)

@@ -82,7 +82,7 @@ def _blurred(values: Wide, error: float) -> list[arb]:
     return [value * arb(1, error) for value in balls.to_balls(values)]
 
 
-def _shares(laws: Wide) -> Wide:
+def shares(laws: Wide) -> Wide:
     """F and 1 - F, for rows of laws of the stopped chain."""
     return Wide.of(side_by_side([laws[:, -2], laws[:, :-2].sum(1) + laws[:, -1]]))
 
@@ -94,7 +94,7 @@ class _FloatPowers:
         self.squares, self.start, self._q, self._error = squares, start, q, error
 
     def distance(self, laws: Wide) -> arb:
-        return _odds(self._q, *_blurred(_shares(laws), self._error))
+        return _odds(self._q, *_blurred(shares(laws), self._error))
 
 
 class _BallPowers:
@@ -218,7 +218,7 @@ class _Finder:
         with progress("Quantiles") as advance:
             for block in single_steps(self._moves, self._start):
                 budget.spend(step * len(block), _ADVICE)
-                logs = _shares(Wide.of(block)).log10()
+                logs = shares(Wide.of(block)).log10()
                 for q in set(levels) - set(lasts):
                     excess = logs[:, 0] - logs[:, 1] - log_odds[q]
                     doubt = self._error + (passed + len(block) + 4 * abs(log_odds[q])) * STEP_ERROR
@@ -271,7 +271,7 @@ class _Finder:
         if t > 100 / _CLEAR_STEP:
             return False
         laws = Wide.of(next(iter(Evolution(self._moves, self._start[None], [t - 1]))))
-        return bool(_odds(q, *balls.to_balls(_shares(laws))) > 0.5 + _CLEAR_STEP)
+        return bool(_odds(q, *balls.to_balls(shares(laws))) > 0.5 + _CLEAR_STEP)
 
     def _narrowed(self, q: Fraction, first: int, last: int | None) -> tuple[int, int | None]:
         """A bracket for an exact chain, as narrow as a few seconds make it."""

@@ -198,7 +198,16 @@ def test_erlang_quantiles(most_squared, monkeypatch):
     assert split.to_float().quantile(0.5) == math.inf
     T = ContinuousChain({(x, x + 1): 2.0 for x in range(30)}).hitting_time({30}, 0)
     assert_same(T.variance, 7.5)
-    assert_same(T.quantile(0.05), stats.gamma(30, scale=0.5).ppf(0.05), 1e-11)
+    for q in 1e-200, 0.05:
+        assert_same(T.quantile(q), stats.gamma(30, scale=0.5).ppf(q), 1e-11)
+    assert_same(T.quantile(1 - Fraction(1, 10**30)), stats.gamma(30, scale=0.5).isf(1e-30), 1e-11)
+    assert_same(split.quantile("1e-400"), mpmath.mpf("1e-400"), 1e-11)
+
+
+def test_quantiles_of_a_long_line_of_stages():
+    T, levels = ContinuousChain({(x, x + 1): 1.0 for x in range(1500)}).hitting_time({1500}, 0), [1e-20, 0.5, 0.99]
+    for found, expected in zip(T.quantiles(levels), stats.gamma(1500).ppf(levels), strict=True):
+        assert_same(found, expected)
 
 
 @pytest.mark.parametrize(("seed", "form"), [(1, "exact sparse"), (2, "float dense"), (3, "float sparse")])
