@@ -14,6 +14,7 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeAlias
 
 from trees.common.wording.sentences import say
 
@@ -23,13 +24,19 @@ PROMISE = 1e-12
 _ENTRY_ERROR = 2.5e-16  # Two roundings, such as an exponential and a division.
 _STATE_ERROR = 2.0**-51  # Four: the pivot, the division by it, and a product in each of the two substitutions.
 
-_REPORTS: ContextVar[dict[str, tuple[float, str]] | None] = ContextVar("reports on accuracy", default=None)
+Reports: TypeAlias = dict[str, tuple[float, str]]
+"""For each cause, the largest error that was reported, and its note."""
+
+_REPORTS: ContextVar[Reports | None] = ContextVar("reports on accuracy", default=None)
 
 
 @contextmanager
-def noting(standing: Iterable[str] = ()) -> Iterator[list[str]]:
-    """The `standing` notes, to which the end of the block adds what was reported in it. Blocks nest."""
-    notes, reports = list(standing), dict[str, tuple[float, str]]()
+def noting(standing: Iterable[str] = (), kept: Reports | None = None) -> Iterator[list[str]]:
+    """The `standing` notes, to which the end of the block adds what was reported in it. Blocks nest.
+
+    A result that is computed in several blocks collects the reports of all of them in `kept`.
+    """
+    notes, reports = list(standing), Reports()
     token = _REPORTS.set(reports)
     try:
         yield notes
@@ -38,12 +45,19 @@ def noting(standing: Iterable[str] = ()) -> Iterator[list[str]]:
     for cause, (error, note) in reports.items():
         report(cause, note, error)
         notes.append(note)
+        if kept is not None:
+            _keep_worst(kept, cause, note, error)
 
 
 def report(cause: str, note: str, error: float = math.inf) -> None:
     """Let the results that are being computed say `note`, unless its relative `error` keeps the promise."""
     reports = _REPORTS.get()
-    if reports is not None and error > reports.get(cause, (PROMISE, ""))[0]:
+    if reports is not None:
+        _keep_worst(reports, cause, note, error)
+
+
+def _keep_worst(reports: Reports, cause: str, note: str, error: float) -> None:
+    if error > reports.get(cause, (PROMISE, ""))[0]:
         reports[cause] = error, note
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from markov.analysis import hitting, quantiles
 from markov.analysis.first_passage import FirstPassage
 from markov.domains import Array, Wide
-from markov.elimination.accuracy import conversion_notes, noting
+from markov.elimination.accuracy import Reports, conversion_notes, noting
 from markov.elimination.effort import MOST_SECONDS
 from markov.inputs.arguments import Times, read_times
 from markov.results.values import Values, as_reported
@@ -92,7 +92,7 @@ class HittingTime(Result):
 
     def __init__(self, passage: FirstPassage, title: str, notes: Sequence[str] = ()) -> None:
         self._passage, self._title, self._standing = passage, title, tuple(notes)
-        self._notes = dict.fromkeys(notes)
+        self._reports: Reports = {}
 
     def _copy(self) -> Self:
         """The same result, with none of its values read yet."""
@@ -114,7 +114,7 @@ class HittingTime(Result):
         other = self._copy()
         other._passage = self._passage.rounded
         other._standing = (*self._standing, *conversion_notes(len(self._passage.live)))
-        other._notes = dict.fromkeys(other._standing)
+        other._reports = {}
         return other
 
     @property
@@ -123,10 +123,8 @@ class HittingTime(Result):
         return self._title
 
     def _noted(self, compute: Callable[[], Found]) -> Found:
-        with noting() as notes:
-            found = compute()
-        self._notes |= dict.fromkeys(notes)
-        return found
+        with noting(kept=self._reports):
+            return compute()
 
     @property
     def exact(self) -> bool:
@@ -136,7 +134,8 @@ class HittingTime(Result):
     @property
     def notes(self) -> tuple[str, ...]:
         """How far the values that were read so far can be trusted."""
-        return tuple(self._notes) or (self._passage.P.domain.trust,)
+        reported = (note for _, note in self._reports.values())
+        return tuple(dict.fromkeys([*self._standing, *reported])) or (self._passage.P.domain.trust,)
 
     @cached_property
     def probability(self) -> Value:
@@ -217,7 +216,7 @@ class HittingTime(Result):
         try:
             return self.variance
         except (TooLargeError, AccuracyError) as refusal:
-            self._notes[say("No variance: {}", refusal.message)] = None
+            self._reports["variance"] = math.inf, say("No variance: {}", refusal.message)
             return None
 
     def tables(self) -> Sequence[Table]:

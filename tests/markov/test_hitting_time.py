@@ -4,6 +4,7 @@ import json
 import math
 import random
 from fractions import Fraction as F
+from functools import partial
 
 import mpmath
 import numpy as np
@@ -12,6 +13,7 @@ import sympy
 from scipy.sparse import csr_array
 
 from markov import Chain
+from markov.elimination.accuracy import report_elimination
 from trees.common.errors import AccuracyError, InputError, TooLargeError
 
 
@@ -178,3 +180,11 @@ def test_a_rare_trap_does_not_put_the_median_out_of_reach(traps):
     moves |= {-k: {-k: 1.0, 0: 1e-230} for k in range(1, traps + 1)}
     start = {size - 1: 0.75} | {-k: 0.25 / traps for k in range(1, traps + 1)}
     assert Chain(moves).hitting_time({size}, start).quantile(0.5) == 2
+
+
+def test_each_cause_of_rounding_is_noted_once():
+    T = Chain([[0, 1.0], [0, 1]]).hitting_time({1}, 0)
+    for states in 2500, 2501, 2400:
+        T._noted(partial(report_elimination, states))
+    [note] = T.notes
+    assert "2,501 states" in note
