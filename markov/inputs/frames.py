@@ -58,8 +58,9 @@ def _require_states(frame: pandas.DataFrame, rows: States, columns: States) -> N
     if rowless := [y for y in columns if y not in rows]:
         raise InputError(
             f"the data frame has a column for {quote(rowless[0])} but no row, so it does not say where the chain goes "
-            "from there. Add that row, with 1 on the diagonal if the state is absorbing, or drop the column if it is "
-            "no state."
+            "from there. If that state is absorbing, add its row, with 1 on the diagonal and 0 elsewhere. If an "
+            "observed path only happened to end there, count the path without its last step. If it is no state, drop "
+            "the column."
         )
 
 

@@ -149,6 +149,10 @@ def test_frames_are_aligned_by_label():
     path = [3, 1, 2, 1, 1, 2, 2, 1, 2, 0]
     with pytest.raises(InputError, match="a column for 0 but no row"):
         Chain(crosstab(path, normalize="index"))
+    assert Chain(crosstab(path[:-1], normalize="index")).closed_classes == ({1, 2},)
+    absorbing = crosstab(path, normalize="index")
+    absorbing.loc[0] = [1, 0, 0]
+    assert Chain(absorbing).stationary()[0] == 1
     for states in (None, [3, 2, 1, 0]):
         chain = Chain(crosstab([*path, 0], normalize="index"), states)
         assert (chain.probability(1, 2), chain.probability(3, 1), chain.transient) == (0.75, 1, {1, 2, 3})
