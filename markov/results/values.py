@@ -113,7 +113,7 @@ class Values(StateMap[Value]):
         >>> Chain([["3/4", "1/4"], [0, 1]]).hitting_times({1}).rescaled(1, 10)[0]
         Fraction(41, 1)
         """
-        values = self._values * as_integer(scale, "the scale", 1) + as_integer(offset, "the offset", 0)
+        values = self.stored * as_integer(scale, "the scale", 1) + as_integer(offset, "the offset", 0)
         if self._infinite is not None:
             values = values * values.domain.indicator(~self._infinite)
         return Values(self.states, values, self._name, self._title, self._notes, infinite=self._infinite, key=self._key)

@@ -103,3 +103,8 @@ def test_a_law_that_is_cut_for_display_shows_its_mass():
     assert str(law).splitlines()[3].split() == ["99", "1"]
     assert "<td>99</td>" in law.to_html()
     assert law.to_csv().splitlines()[1] == "0,0"
+
+
+def test_a_rescaled_law_keeps_its_transient_states_in_place():
+    law = Chain([[0, 1, 0], [0, "1/2", "1/2"], [0, 1, 0]]).stationary()
+    assert dict(law.rescaled(0, 300)) == {0: 0, 1: 200, 2: 100}
