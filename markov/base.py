@@ -21,7 +21,7 @@ from markov.analysis.evolution import require_numbers
 from markov.analysis.structure import Structure
 from markov.domains import Array, RationalFunctions, Wide
 from markov.elimination.accuracy import conversion_notes, noting, report_error
-from markov.elimination.storage import Matrix, alike, entries, entry, in_floats, row_sums
+from markov.elimination.storage import Matrix, alike, entries, entry, in_floats, laid_out_as, row_sums
 from markov.inputs.arguments import Partition, read_partition
 from markov.inputs.costs import Costs, read_costs
 from markov.inputs.matrices import Intake, read_entries
@@ -630,7 +630,7 @@ class BaseChain(Result, Generic[Kind]):
         if inexact and not any(getattr(value, "free_symbols", ()) for value in raw):
             intake = intake._replace(matrix=in_floats(intake.matrix), converted=True)
         matrix, notes, _ = self._from_formulas(intake)
-        found = Checked(derived.laid_out_as(self.stored, matrix), (*self.notes, *notes))
+        found = Checked(laid_out_as(self.stored, matrix), (*self.notes, *notes))
         return self._derived(found, self.states, self.labels)
 
     def reversed(self) -> Kind:

@@ -20,7 +20,7 @@ from markov.analysis.first_passage import FirstPassage
 from markov.base import BaseChain
 from markov.chain import Chain
 from markov.elimination.accuracy import noting
-from markov.elimination.storage import entry
+from markov.elimination.storage import entry, laid_out_as, off_diagonal
 from markov.inputs import reachable
 from markov.inputs.arguments import Times, read_duration, read_durations
 from markov.inputs.entries import is_zero_entry
@@ -157,7 +157,7 @@ class ContinuousChain(BaseChain["ContinuousChain"]):
     # Chains made from this one
 
     def _derived(self, found: Checked, states: States, labels: Mapping[str, Targets]) -> ContinuousChain:
-        rates = derived.laid_out_as(found.matrix, derived.off_diagonal(found.matrix))
+        rates = laid_out_as(found.matrix, off_diagonal(found.matrix))
         return ContinuousChain.from_checked(found._replace(matrix=rates), states, labels)
 
     def _from_formulas(self, intake: Intake) -> Checked:

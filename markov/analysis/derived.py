@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from markov.domains import Array, concatenate
+from markov.domains import Array
 from markov.elimination import censor
 from markov.elimination.storage import (
     Matrix,
     Sparse,
     as_sparse,
-    compact,
-    dense,
     entries,
+    laid_out_as,
     merged_columns,
     normalized,
     row_sums,
     submatrix,
     with_data,
+    with_diagonal,
 )
 from trees.common.containers.arrays import Indices, Mask
 
@@ -41,21 +41,6 @@ def reversal(P: Matrix, q: Array, rates: bool = False) -> Matrix:
     """R[x, y] = q(y) P[y, x] / q(x), for a positive stationary q."""
     back = flows(P, q).T
     return laid_out_as(P, with_data(back, back.data / q[back.rows()]) if rates else normalized(back))
-
-
-def off_diagonal(P: Matrix) -> Sparse:
-    """The moves that change the state."""
-    rows, columns, values = entries(P)
-    moving = rows != columns
-    return Sparse.from_entries(rows[moving], columns[moving], values[moving], (P.shape[0], P.shape[1]))
-
-
-def with_diagonal(P: Matrix, diagonal: Array) -> Sparse:
-    """P plus a diagonal matrix."""
-    rows, columns, values = entries(P)
-    each = np.arange(P.shape[0])
-    both = concatenate([values, diagonal])
-    return Sparse.from_entries(np.append(rows, each), np.append(columns, each), both, (len(each), len(each)))
 
 
 def stopped_at(rates: Matrix, targets: Mask) -> Matrix:
@@ -107,8 +92,3 @@ def watched(P: Matrix, keep: Indices, reached: Indices) -> Matrix:
 def lazy(P: Matrix) -> Matrix:
     """(I + P)/2."""
     return normalized(with_diagonal(P, P.domain.ones(P.shape[0])))
-
-
-def laid_out_as(P: Matrix, matrix: Matrix) -> Matrix:
-    """`matrix` sparse or dense as P is, in the narrowest floats that hold it."""
-    return compact(as_sparse(matrix)) if isinstance(P, Sparse) else compact(dense(matrix))

@@ -25,7 +25,7 @@ from markov.domains.wide import difference
 from markov.elimination import product, solve
 from markov.elimination.accuracy import report_error
 from markov.elimination.effort import Budget
-from markov.elimination.storage import Matrix, compact, mass_into
+from markov.elimination.storage import Matrix, compact, laid_out_as, mass_into, off_diagonal
 from trees.common.containers.arrays import Floats, Mask, objects
 from trees.common.errors import AccuracyError
 from trees.common.machine.progress import progress
@@ -68,7 +68,7 @@ def within(rates: Matrix, targets: Mask, t: Fraction) -> tuple[Wide, Wide]:
 
 def _stopped(passage: FirstPassage) -> Matrix:
     require_numbers(passage.P)
-    return derived.laid_out_as(passage.P, derived.off_diagonal(passage.stopped))
+    return laid_out_as(passage.P, off_diagonal(passage.stopped))
 
 
 def distribution(passage: FirstPassage, times: Sequence[Fraction]) -> Array:

@@ -33,7 +33,9 @@ SAFE_STEPS = 4000
 
 MOST_DIGITS = 1_000_000
 
-_SECONDS_AGAINST_DRIFT = 30
+SECONDS_AGAINST_DRIFT = 30
+"""So much work goes into squares, which do not drift, even where single steps would be cheaper."""
+
 _FEW_STEPS = 20
 _FLOOR = -(2**56)  # Exponents stop falling here, so that they cannot wrap around. See `require_in_range`.
 
@@ -87,10 +89,15 @@ def require_in_range(values: Array) -> None:
 
 
 def report_steps(values: Array, steps: int, error: float) -> None:
-    """Report the relative `error` of so many steps. A value that has decayed by exp(-s) has s times the rounding."""
+    """Report the relative `error` of so many steps."""
     if error <= PROMISE and steps > SAFE_STEPS and isinstance(narrowed(values), Wide):
-        report("decay", "Floats, accurate in every entry; below the float range, in its logarithm.")
+        report_decay()
     report_error(error)
+
+
+def report_decay() -> None:
+    """A value that has decayed by exp(-s) has s times the rounding."""
+    report("decay", "Floats, accurate in every entry; below the float range, in its logarithm.")
 
 
 class Squares(Generic[T]):
@@ -135,7 +142,7 @@ class Evolution:
         if self._single and not P.domain.exact and times[-1] > _FEW_STEPS:
             stepping = min(times[-1], 10**30) * single_step_seconds(self._P, start[0])
         drifts = not P.domain.exact and times[-1] > SAFE_STEPS
-        self.squaring = squaring < stepping or (drifts and squaring < _SECONDS_AGAINST_DRIFT)
+        self.squaring = squaring < stepping or (drifts and squaring < SECONDS_AGAINST_DRIFT)
         budget = budget or Budget("following the law for so many steps", most_seconds(P.domain))
         budget.spend(squaring if self.squaring else stepping, _advice(P))
         self.error = self.drift(times[-1]) if drifts else 0.0

@@ -13,14 +13,24 @@ from itertools import count, pairwise
 import numpy as np
 from flint import arb, arb_mat
 
-from markov.analysis import derived
-from markov.analysis.evolution import STEP_ERROR, Evolution, multiply
+from markov.analysis.evolution import SECONDS_AGAINST_DRIFT, STEP_ERROR, Evolution, multiply, report_decay
 from markov.domains import Array, Wide, balls
 from markov.domains.wide import at_most, difference
 from markov.elimination.accuracy import report, report_error
 from markov.elimination.effort import Budget
 from markov.elimination.products import product, product_seconds, step_seconds
-from markov.elimination.storage import Matrix, compact, dense, normalized, row_sums, widened, with_data
+from markov.elimination.storage import (
+    Matrix,
+    compact,
+    dense,
+    laid_out_as,
+    normalized,
+    off_diagonal,
+    row_sums,
+    widened,
+    with_data,
+    with_diagonal,
+)
 from trees.common.containers.arrays import objects
 from trees.common.machine.limits import memory_budget, require_memory
 from trees.common.machine.progress import track
@@ -36,7 +46,6 @@ The chance of more than `_TERMS` moves in it is then below 1e-21.
 _TIME_BITS = 64
 _SEARCH_BITS = 50
 _LOST = -(2**55)
-_SECONDS_AGAINST_DRIFT = 30
 
 
 class Uniformized:
@@ -44,12 +53,12 @@ class Uniformized:
 
     def __init__(self, rates: Matrix) -> None:
         self.rates, self.size = rates, rates.shape[0]
-        moves = widened(derived.off_diagonal(rates))
+        moves = widened(off_diagonal(rates))
         totals = Wide.of(row_sums(moves))
         self.bits = int(totals.exponent.max()) + 1 if totals.positive().any() else 0
         unit = Wide.scaled(1.0, -self.bits)
         staying = difference(Wide.of(np.ones(self.size)), totals * unit)
-        self.P = derived.laid_out_as(rates, derived.with_diagonal(with_data(moves, moves.data * unit), staying))
+        self.P = laid_out_as(rates, with_diagonal(with_data(moves, moves.data * unit), staying))
 
     def log2_steps(self, t: Fraction) -> float:
         """The binary logarithm of the mean number of steps in a positive time."""
@@ -139,7 +148,7 @@ def laws_at(rates: Matrix, start: Array, times: Sequence[Fraction], backwards: b
     terms = mean + 10 * math.sqrt(mean * len(times)) + 25 * len(times)
     summing = 2 * terms * step_seconds(chain.P, rows)
     squaring = chain.skeleton_seconds(h) + (steps[-1].bit_length() - 1) * product_seconds(chain.size, chain.size)
-    drifts = terms * STEP_ERROR > 5e-13 and squaring < _SECONDS_AGAINST_DRIFT
+    drifts = terms * STEP_ERROR > 5e-13 and squaring < SECONDS_AGAINST_DRIFT
     if (squaring < summing or drifts) and 100 * chain.size**2 < memory_budget():
         return _on_skeleton(compact(chain.skeleton(h, budget)), laws, steps, budget, backwards)
     budget.require(summing)
@@ -167,10 +176,10 @@ def _by_series(
 
 
 def _in_range(laws: Wide) -> Wide:
-    """A probability that has decayed by exp(-s) has s times the rounding, and at last no exponent holds it."""
+    """The laws with 0 for what no exponent holds. Any decay below the float range is reported."""
     least = laws.exponent[laws.positive()].min()
     if least < -1021:
-        report("decay", "Floats, accurate in every entry; below the float range, in its logarithm.")
+        report_decay()
     if least >= _LOST:
         return laws
     report("range", "A probability below 10^(-10^16) is given as 0.")

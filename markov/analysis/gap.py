@@ -27,7 +27,17 @@ from markov.domains.wide import square_root
 from markov.elimination import effort, product, solve, stationary_vector
 from markov.elimination.effort import Budget, SearchBudget
 from markov.elimination.products import product_seconds
-from markov.elimination.storage import Matrix, Sparse, dense, entries, normalized, submatrix, widened
+from markov.elimination.storage import (
+    Matrix,
+    Sparse,
+    dense,
+    entries,
+    normalized,
+    off_diagonal,
+    row_sums,
+    submatrix,
+    widened,
+)
 from trees.common.balls import current_precision, precision
 from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import AccuracyError
@@ -87,8 +97,7 @@ def _lone_states(P: Matrix, structure: Structure) -> list[arb]:
     lone = (np.bincount(structure.component) == 1)[structure.component] & ~structure.recurrent
     if not lone.any():
         return []
-    rows, columns, values = entries(P)
-    leaving = Wide.of(values[rows != columns].sum_by(rows[rows != columns], structure.size)[lone])
+    leaving = Wide.of(row_sums(off_diagonal(P))[lone])
     return [min(balls.to_balls(leaving[leaving.exponent == leaving.exponent.min()]))]
 
 
@@ -261,7 +270,7 @@ def _root(size: arb, degree: int) -> arb:
 
 def _rational_gap(P: Array, gap: arb) -> Fraction | None:
     """The gap as a Fraction, if a rational eigenvalue provably sets it."""
-    if sum(denominator_bits(row) for row in P) > 60_000:
+    if sum(denominator_bits(row) for row in P) > spectrum.MOST_EXACT_BITS:
         return None
     rest = fmpq_mat(RATIONALS.operand(P).tolist()).charpoly() // fmpq_poly([-1, 1])
     roots = rest.roots()

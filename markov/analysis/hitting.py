@@ -43,8 +43,7 @@ def mean_times(P: Matrix, structure: Structure, targets: Mask) -> tuple[Array, M
     sure, _ = fates(structure, targets)
     times = P.domain.indicator(sure & ~targets)
     inner = np.flatnonzero(sure & ~targets)
-    if len(inner):
-        times[inner] = solve(P, inner, times[inner])
+    times[inner] = solve(P, inner, times[inner])
     return times, ~sure
 
 
@@ -57,8 +56,7 @@ def visits(P: Matrix, stop: Mask, start: Array) -> Array:
     """v = start + v P outside `stop`: the mean number of times t >= 0 at each state before the run stops."""
     counts = P.domain.zeros(len(stop))
     inner = np.flatnonzero(~stop)
-    if len(inner):
-        counts[inner] = solve_left(P, inner, start[inner])
+    counts[inner] = solve_left(P, inner, start[inner])
     return counts
 
 

@@ -25,6 +25,7 @@ from markov.elimination.storage import (
     as_sparse,
     complement,
     normalized,
+    off_diagonal,
     row_sums,
     submatrix,
     widened,
@@ -55,7 +56,7 @@ class QuasiStationary(NamedTuple):
 
 def slowest_classes(P: Matrix, subset: Indices, steps: bool) -> list[Indices]:
     """The classes of the subset that could carry the law. It is determined if there is just one."""
-    moves = derived.off_diagonal(P)
+    moves = off_diagonal(P)
     inside = Structure(submatrix(moves, subset, subset))
     classes = [subset[members] for members in inside.classes]
     if len(classes) == 1:
@@ -83,12 +84,12 @@ def _moves_in(domain: Domain, P: Matrix, steps: bool) -> Sparse:
     """The moves with more digits. Those of `steps` are scaled first, so that a tiny chance of staying keeps its own."""
     sparse = as_sparse(P)
     longer = with_data(sparse, domain.of(sparse.data.safe()))
-    return derived.off_diagonal(normalized(longer) if steps else longer)
+    return off_diagonal(normalized(longer) if steps else longer)
 
 
 def quasi_stationary(P: Matrix, structure: Structure, subset: Mask, core: Indices, steps: bool) -> QuasiStationary:
     """The law that the class `core` of the `subset` carries."""
-    moves = derived.off_diagonal(P)
+    moves = off_diagonal(P)
     support = np.flatnonzero(structure.reached(structure.mask(core), ~subset))
     exits = exit_rates(moves, support, support)
     if len(support) == 1 or not exits.positive().any():
@@ -115,7 +116,7 @@ def _rational(moves: Sparse, support: Indices, fixed: int) -> Array | None:
 
 
 def _in_floats(P: Matrix, support: Indices, core: Mask, steps: bool) -> tuple[Wide, float]:
-    size, floats = len(support), widened(derived.off_diagonal(P))
+    size, floats = len(support), widened(off_diagonal(P))
     if size > _LARGE and core.all() and (law := _by_iteration(floats, support)) is not None:
         return law, 0.0
     what = f"the quasi-stationary law of {size:,} states"

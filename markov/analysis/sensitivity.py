@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from flint import arb
 
-from markov.analysis import derived
 from markov.domains import BALLS, RATIONALS, Array, Domain, balls
 from markov.domains.functions import in_lowest_terms
 from markov.elimination import solve_left
 from markov.elimination.accuracy import report
-from markov.elimination.storage import Matrix, Sparse, complement, dense, entries, submatrix
+from markov.elimination.storage import Matrix, Sparse, complement, dense, entries, off_diagonal, submatrix
 from trees.common.balls import precision
 from trees.common.containers.arrays import Indices, Objects
 from trees.common.errors import AccuracyError, InputError
@@ -37,7 +36,7 @@ def stationary_derivative(
     P: Matrix, parameter: sympy.Symbol, point: Mapping[sympy.Symbol, sympy.Expr], root: int, exact: bool
 ) -> list[Value]:
     """Fractions if `exact` is set and the entries are rational at the `point`, where all states lead to `root`."""
-    rows, columns, formulas = entries(derived.off_diagonal(P))
+    rows, columns, formulas = entries(off_diagonal(P))
     listed = formulas.export().tolist()
     distinct = {formula: _value_and_slope(formula, parameter, point) for formula in set(listed)}
     pairs = np.array([distinct[formula] for formula in listed], dtype=object).reshape(-1, 2)

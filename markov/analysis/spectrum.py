@@ -12,21 +12,22 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq_mat
 
-from markov.analysis import derived, stationary
+from markov.analysis import stationary
 from markov.analysis.structure import Structure
 from markov.domains import RATIONALS, Array, Wide
 from markov.domains.rationals import denominator_bits
 from markov.domains.wide import difference
 from markov.elimination.effort import Budget
 from markov.elimination.pivoted import pivoted_factors, pivoted_seconds
-from markov.elimination.storage import Matrix, dense, row_sums, submatrix, widened
+from markov.elimination.storage import Matrix, dense, off_diagonal, row_sums, submatrix, widened
 from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import AccuracyError
 from trees.common.machine.limits import require_memory
 from trees.numbers.scalars import to_fraction
 
 _MOST_EXACT_STATES = 200
-_MOST_EXACT_BITS = 60_000
+MOST_EXACT_BITS = 60_000
+"""The longest coefficients for which a characteristic polynomial is worked out in rationals."""
 
 _WINDOW_BITS = 200
 """The range of the pivots that are taken together."""
@@ -49,7 +50,7 @@ class Flows(NamedTuple):
 
 def stationary_flows(P: Matrix, structure: Structure) -> Flows | None:
     """None if the graph of the moves already shows that the chain is not reversible."""
-    moves = widened(derived.off_diagonal(P))
+    moves = widened(off_diagonal(P))
     back = moves.T
     if not (np.array_equal(moves.indptr, back.indptr) and np.array_equal(moves.indices, back.indices)):
         return None
@@ -117,7 +118,7 @@ def _singular_values(triangle: Floats, skipped: int, budget: Budget) -> Floats:
 
 def exact_generator(P: Matrix, members: Indices) -> Array:
     """I - P, or -Q, of a rational chain, on some of its states."""
-    moves = derived.off_diagonal(P)
+    moves = off_diagonal(P)
     diagonal = RATIONALS.indicator(np.eye(len(members), dtype=bool)) * row_sums(moves)[members]
     return diagonal - dense(submatrix(moves, members, members))
 
@@ -127,7 +128,7 @@ def rational_eigenvalues(P: Matrix, members: Indices) -> list[Fraction]:
     if len(members) > _MOST_EXACT_STATES:
         return []
     A = exact_generator(P, members)
-    if len(A) * denominator_bits(A) > _MOST_EXACT_BITS:
+    if len(A) * denominator_bits(A) > MOST_EXACT_BITS:
         return []
     roots = fmpq_mat(RATIONALS.operand(A).tolist()).charpoly().roots()
     return sorted(to_fraction(root) for root, times in roots for _ in range(times))

@@ -73,7 +73,7 @@ def solve_rationals(P: Matrix, inner: Indices, B: Array, left: bool) -> Elements
     return RATIONALS.wrap(_solve_rows(rows, plan, sides, left, _rational_meter(plan, bits, len(B)), solve_core))
 
 
-def normalised(weights: Array) -> Array:
+def divided_by_sum(weights: Array) -> Array:
     """Rationals divided by their sum, which can cost far more than finding them did."""
     seconds = sum(operation_seconds(weight.height_bits()) for weight in RATIONALS.operand(weights))
     effort.require_practical(seconds / 2, len(weights))

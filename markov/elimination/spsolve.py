@@ -11,7 +11,7 @@ from scipy.sparse.linalg import splu
 
 from markov.domains import FloatArray, Wide
 from markov.domains.wide import split_sums
-from markov.elimination.storage import Matrix, entries
+from markov.elimination.storage import Matrix, entries, off_diagonal
 from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import AccuracyError
 from trees.common.machine.progress import progress
@@ -27,10 +27,8 @@ _UNORDERED = 1000  # So few states are factorised in any order before the kernel
 
 def checked_weights(P: Matrix) -> Wide:
     """The stationary law of an irreducible P with two or more states, up to a factor."""
-    rows, columns, values = entries(P)
-    moving = rows != columns
-    rows, columns, rates = rows[moving], columns[moving], Wide.of(values[moving]).to_floats()
-    n = P.shape[0]
+    rows, columns, values = entries(off_diagonal(P))
+    rates, n = Wide.of(values).to_floats(), P.shape[0]
     if not (rates.min() > 1 / _RANGE and rates.max() < _RANGE):
         raise _refusal("the chain has entries at the edge of the float range or beyond it")
     with progress("Solving with scipy"), np.errstate(all="ignore"):

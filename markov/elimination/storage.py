@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 
-from markov.domains import RATIONALS, Array, Domain, FloatArray, Wide, into_field, narrowed
+from markov.domains import RATIONALS, Array, Domain, FloatArray, Wide, concatenate, into_field, narrowed
 from trees.common.containers.arrays import Floats, Indices, Mask, read_only
 from trees.common.wording.values import Value
 
@@ -135,6 +135,21 @@ def merged_columns(matrix: Matrix, group: Indices, count: int) -> Sparse:
     return Sparse.from_entries(rows, group[columns], values, (matrix.shape[0], count))
 
 
+def off_diagonal(P: Matrix) -> Sparse:
+    """The moves that change the state."""
+    rows, columns, values = entries(P)
+    moving = rows != columns
+    return Sparse.from_entries(rows[moving], columns[moving], values[moving], (P.shape[0], P.shape[1]))
+
+
+def with_diagonal(P: Matrix, diagonal: Array) -> Sparse:
+    """P plus a diagonal matrix."""
+    rows, columns, values = entries(P)
+    each = np.arange(P.shape[0])
+    both = concatenate([values, diagonal])
+    return Sparse.from_entries(np.append(rows, each), np.append(columns, each), both, (len(each), len(each)))
+
+
 def row_sums(matrix: Matrix) -> Array:
     """The sum of each row."""
     if isinstance(matrix, Sparse):
@@ -160,6 +175,11 @@ def normalized(matrix: M) -> M:
 def compact(matrix: M) -> M:
     """A matrix of wide floats in plain ones if that loses nothing, and any other as it is."""
     return with_data(matrix, narrowed(data_of(matrix)))
+
+
+def laid_out_as(P: Matrix, matrix: Matrix) -> Matrix:
+    """`matrix` sparse or dense as P is, in the narrowest floats that hold it."""
+    return compact(as_sparse(matrix)) if isinstance(P, Sparse) else compact(dense(matrix))
 
 
 def widened(matrix: M) -> M:

@@ -56,7 +56,7 @@ def stationary_vector(P: Matrix) -> Array:
     fixed, inner = _fix_one(P)
     weights = P.domain.ones(P.shape[0])
     weights[inner] = solve_left(P, inner, dense(submatrix(P, fixed, inner))[0])
-    return exact.normalised(weights) if rational else weights / weights.sum()
+    return exact.divided_by_sum(weights) if rational else weights / weights.sum()
 
 
 def spsolve_stationary(P: Matrix) -> Array:

@@ -10,7 +10,15 @@ from markov.domains import RATIONALS, Array, Wide
 from markov.domains.rationals import denominator_bits
 from markov.domains.wide import at_most, difference
 from markov.elimination.accuracy import conversion_notes
-from markov.elimination.storage import Matrix, Sparse, compact, data_of, dense, entries, in_floats, row_sums
+from markov.elimination.storage import (
+    Matrix,
+    data_of,
+    entries,
+    in_floats,
+    laid_out_as,
+    off_diagonal,
+    row_sums,
+)
 from markov.inputs.entries import EPSILON
 from markov.inputs.matrices import Intake, entry_name
 from markov.inputs.stochastic import PRINTED_NOTE, ROUNDED_NOTE, Checked, printed_digits, require_finite, rounding
@@ -31,7 +39,7 @@ def checked_rates(intake: Intake, loops: bool = False) -> Checked:
             f"{intake.line_of(x)}{entry_name(intake.states, x, x)} is positive, but the diagonal of a generator holds "
             "minus the rate of leaving, and that of bare rates holds 0. Probabilities of steps make a Chain."
         )
-    rates, outflows = _split(intake.matrix)
+    rates, outflows = _moves(intake.matrix), _diagonal(intake.matrix)
     count, unit = len(intake.states), intake.epsilon if intake.epsilon > EPSILON else 0.0
     printed = intake.digits in _FLOAT_DIGITS and (
         not rates.domain.exact or denominator_bits(data_of(rates)) > _SHORT_BITS
@@ -43,7 +51,7 @@ def checked_rates(intake: Intake, loops: bool = False) -> Checked:
     notes: tuple[str, ...] = (ROUNDED_NOTE,) if unit else (PRINTED_NOTE,) if printed else ()
     if printed or intake.converted:
         rates, notes = in_floats(rates), (*notes, *conversion_notes(count))
-    return Checked(compact(rates), notes, unit)
+    return Checked(rates, notes, unit)
 
 
 def is_generator(diagonal: Floats, others: Floats) -> bool:
@@ -55,15 +63,16 @@ def is_generator(diagonal: Floats, others: Floats) -> bool:
 
 def checked_log_rates(intake: Intake) -> Checked:
     """The rates of an `intake` of logarithms, whose diagonal is passed over."""
-    return Checked(compact(_split(intake.matrix)[0]), conversion_notes(len(intake.states)))
+    return Checked(_moves(intake.matrix), conversion_notes(len(intake.states)))
 
 
-def _split(matrix: Matrix) -> tuple[Matrix, Array]:
-    """The matrix without its diagonal, and the diagonal."""
+def _moves(matrix: Matrix) -> Matrix:
+    return laid_out_as(matrix, off_diagonal(matrix))
+
+
+def _diagonal(matrix: Matrix) -> Array:
     rows, columns, values = entries(matrix)
-    size, moving = matrix.shape[0], rows != columns
-    rates = Sparse.from_entries(rows[moving], columns[moving], values[moving], (size, size))
-    return rates if isinstance(matrix, Sparse) else dense(rates), values[~moving].sum_by(rows[~moving], size)
+    return values[rows == columns].sum_by(rows[rows == columns], matrix.shape[0])
 
 
 def _unbalanced(intake: Intake, rates: Matrix, outflows: Array) -> Mask:

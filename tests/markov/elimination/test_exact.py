@@ -59,7 +59,7 @@ def test_the_limit_can_be_lowered_for_a_while():
 
 def test_a_law_that_is_too_long_to_normalise_is_refused():
     with pytest.raises(TooLargeError, match="impractical"):
-        exact.normalised(RATIONALS.wrap(np.full(5000, fmpq(2**10**6, 3))))
+        exact.divided_by_sum(RATIONALS.wrap(np.full(5000, fmpq(2**10**6, 3))))
 
 
 def test_ctrl_c_ends_flints_process():
