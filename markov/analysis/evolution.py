@@ -10,7 +10,8 @@ from typing import Generic, TypeVar, overload
 
 import numpy as np
 
-from markov.domains import Array, RationalFunctions, Wide, concatenate, narrowed, side_by_side
+from markov.domains import Array, RationalFunctions, Wide, concatenate, side_by_side
+from markov.domains.floats import passes_float_range
 from markov.domains.rationals import denominator_bits, operation_seconds
 from markov.elimination.accuracy import PROMISE, report, report_error
 from markov.elimination.effort import FLOAT_ADVICE, Budget, most_seconds
@@ -90,7 +91,7 @@ def require_in_range(values: Array) -> None:
 
 def report_steps(values: Array, steps: int, error: float) -> None:
     """Report the relative `error` of so many steps."""
-    if error <= PROMISE and steps > SAFE_STEPS and isinstance(narrowed(values), Wide):
+    if error <= PROMISE and steps > SAFE_STEPS and passes_float_range(values):
         report_decay()
     report_error(error)
 

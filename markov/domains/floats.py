@@ -18,6 +18,8 @@ from trees.common.containers.arrays import Floats, Indices
 SHORT_SUM = 4096
 """This many floats can be added one after another, with a relative error below 5e-13."""
 
+_SUMMABLE_BITS = 980  # No array has so many entries below 2**980 that their sum overflows.
+
 
 class PlainFloats(WideFloats):
     """Its zeros, ones and constants are wide."""
@@ -101,8 +103,15 @@ class FloatArray(Array):
         return f"FloatArray({self.raw!r})"
 
 
+def passes_float_range(values: Array) -> bool:
+    """Whether these are wide floats, of which plain ones would lose some."""
+    return isinstance(values, Wide) and bool((values.positive() & (np.abs(values.exponent) > 1020)).any())
+
+
 def narrowed(values: Array) -> Array:
-    """Wide floats as plain ones if that loses nothing, and any other array as it is."""
-    if isinstance(values, Wide) and not (values.positive() & (np.abs(values.exponent) > 1020)).any():
+    """Floats as plain ones, unless that loses some or lets a sum overflow. Any other array stays as it is."""
+    if isinstance(values, FloatArray):
+        return values if values.raw.max(initial=0) < 2.0**_SUMMABLE_BITS else values.safe()
+    if isinstance(values, Wide) and not passes_float_range(values) and values.exponent.max(initial=0) <= _SUMMABLE_BITS:
         return FloatArray(values.to_floats())
     return values

@@ -173,7 +173,7 @@ def normalized(matrix: M) -> M:
 
 
 def compact(matrix: M) -> M:
-    """A matrix of wide floats in plain ones if that loses nothing, and any other as it is."""
+    """A matrix of floats in plain ones if that is safe, and any other as it is."""
     return with_data(matrix, narrowed(data_of(matrix)))
 
 

@@ -1,4 +1,4 @@
-"""The float matrix of a chain with entries below the float range.
+"""The float matrix of a chain with entries outside the float range.
 
 Those entries read 0.0 or lose digits, which can change the stationary law altogether. So the matrix remembers the true
 entries: `Chain` takes them from it, and refuses a matrix that was copied or computed from it.
@@ -13,7 +13,7 @@ from markov.elimination.storage import Matrix, Sparse, for_scipy
 from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError
 
-_NOTE = "Entries below the float range are rounded here: see chain.log10_matrix."
+_NOTE = "Entries outside the float range are rounded here: see chain.log10_matrix."
 
 
 class Rounded:
@@ -25,8 +25,8 @@ class Rounded:
         """The true entries behind P, which is this matrix or a view of it."""
         if self.source is None or not self._is_intact(P):
             raise InputError(
-                "this matrix comes from a chain's floats, in which entries below the float range were rounded, perhaps "
-                "to 0. Work with chain.log10_matrix and Chain.from_log, or with chain.transitions()."
+                "this matrix comes from a chain's floats, in which entries outside the float range were rounded, "
+                "perhaps to 0. Work with chain.log10_matrix and Chain.from_log, or with chain.transitions()."
             )
         return self.source
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from markov.domains import Elements, Wide, narrowed
+from markov.domains import Elements, Wide
 from markov.domains.elements import each
+from markov.domains.floats import passes_float_range
 from markov.elimination.storage import Matrix, data_of, dense, for_scipy, row_sums
 from trees.common.containers.arrays import Floats, read_only
 from trees.common.machine.limits import require_memory
@@ -30,7 +31,7 @@ def public_matrix(matrix: Matrix) -> NDArray[np.float64 | np.object_] | csr_arra
         array, filled = np.full(full.shape, domain.zeros(1).item(0), dtype=object), domain.positive(full)
         array[filled] = each(domain.value, full[filled])
         return read_only(array)
-    if not isinstance(narrowed(data), Wide):
+    if not passes_float_range(data):
         return for_scipy(matrix)
     from markov.inputs.remembered import remembering  # It loads scipy.
 

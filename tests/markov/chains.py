@@ -25,9 +25,9 @@ def completed(size, moves):
     return P
 
 
-def build(P, form):
+def build(P, form, kind=Chain):
     moves = {(x, y): p for x, row in enumerate(P) for y, p in enumerate(row) if p}
-    chain = Chain(P) if "dense" in form else Chain(moves, states=range(len(P)))
+    chain = kind(P) if "dense" in form else kind(moves, states=range(len(P)))
     return chain if "exact" in form else chain.to_float()
 
 

@@ -4,6 +4,7 @@ import math
 import random
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 
 import mpmath
@@ -16,6 +17,7 @@ import sympy
 from scipy import stats
 
 from markov import Chain, ContinuousChain, law_under
+from tests.markov import chains
 from tests.markov.chains import assert_all_same, assert_same, every_form, precise
 from trees.common.errors import AccuracyError, InputError, TooLargeError
 
@@ -42,10 +44,7 @@ def stiff_rates(seed, size=5, orders=60):
     ]
 
 
-def build(rates, form):
-    moves = {(x, y): rate for x, row in enumerate(rates) for y, rate in enumerate(row) if rate}
-    chain = ContinuousChain(rates) if "dense" in form else ContinuousChain(moves, states=range(len(rates)))
-    return chain if "exact" in form else chain.to_float()
+build = partial(chains.build, kind=ContinuousChain)
 
 
 def generator(rates, stopped=()):
@@ -311,3 +310,21 @@ def test_a_schedule_of_rates_is_the_product_of_its_exponentials():
 def test_an_exact_chain_that_starts_mixed_has_the_exact_mixing_time_0():
     time = ContinuousChain([[0, 1], [1, 0]]).mixing_time("1/2")
     assert (type(time), time) == (Fraction, 0)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        ContinuousChain,
+        lambda rates: ContinuousChain(scipy.sparse.csr_array(rates)),
+        lambda rates: ContinuousChain.from_log({move: math.log(rate) for move, rate in np.ndenumerate(rates) if rate}),
+    ],
+)
+def test_rates_whose_sum_passes_the_largest_float(make):
+    rates = np.zeros((41, 41))
+    rates[0, 1:] = 1e307
+    chain, others = make(rates), set(range(2, 41))
+    assert_same(chain.committor({1}, others)[0], 39 / 40)
+    assert_same(chain.hitting_time({1, *others}, 0).quantile(0.5), mpmath.log(2) / 40 / 1e307)
+    assert_same(chain.lumped([{0}, {1}, others]).rate(0, 2), mpmath.mpf(1e307) * 39)
+    assert_same(ContinuousChain(chain.rates.copy()).rate(0, 1), 1e307)
