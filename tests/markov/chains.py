@@ -77,3 +77,20 @@ def assert_same(value, expected, tolerance=1e-12):
 def assert_all_same(result, expected, tolerance=1e-12):
     for state, value in zip(result, expected, strict=True):
         assert_same(result.precise(state), value, tolerance)
+
+
+def near(value, rel=1e-12):
+    return pytest.approx(float(value), rel=rel, abs=0)
+
+
+def random_case(seed):
+    """A small matrix, a start law and some targets."""
+    rng = random.Random(seed)
+    size = rng.randint(1, 6)
+
+    def law():
+        weights = [rng.choice([0, 0, 1, 2, 4]) for _ in range(size)]
+        weights[rng.randrange(size)] += 1
+        return [Fraction(weight, sum(weights)) for weight in weights]
+
+    return [law() for _ in range(size)], law(), set(rng.sample(range(size), min(size, rng.randint(1, 2))))

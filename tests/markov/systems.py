@@ -4,7 +4,7 @@ import numpy as np
 from flint import fmpq
 
 from markov.domains import RATIONALS, FloatArray, Wide
-from markov.elimination.storage import Sparse, dense, entries
+from markov.elimination.storage import Sparse, dense
 
 
 def random_rates(seed, n, density=1.0, octaves=0):
@@ -37,10 +37,6 @@ def rational(values):
 def same(a, b):
     """Whether two exact matrices are equal."""
     return a.shape == b.shape and (dense(a).raw == dense(b).raw).all()
-
-
-def sparse(matrix):
-    return Sparse.from_entries(*entries(matrix), matrix.shape)
 
 
 def assert_accurate(values, expected, tolerance=1e-12):

@@ -2,7 +2,6 @@
 
 import json
 import math
-import random
 from fractions import Fraction as F
 from functools import partial
 
@@ -14,23 +13,8 @@ from scipy.sparse import csr_array
 
 from markov import Chain
 from markov.elimination.accuracy import report_elimination
+from tests.markov.chains import near, random_case
 from trees.common.errors import AccuracyError, InputError, TooLargeError
-
-
-def near(value, rel=1e-12):
-    return pytest.approx(float(value), rel=rel, abs=0)
-
-
-def random_case(seed):
-    rng = random.Random(seed)
-    size = rng.randint(1, 6)
-
-    def law():
-        weights = [rng.choice([0, 0, 1, 2, 4]) for _ in range(size)]
-        weights[rng.randrange(size)] += 1
-        return [F(weight, sum(weights)) for weight in weights]
-
-    return [law() for _ in range(size)], law(), set(rng.sample(range(size), min(size, rng.randint(1, 2))))
 
 
 def arrivals(P, start, targets, steps):

@@ -13,7 +13,7 @@ from markov import Chain
 from markov.analysis.evolution import multiply, single_steps
 from markov.domains import Wide
 from markov.elimination.storage import as_sparse, normalized
-from tests.markov.test_hitting_time import near, random_case
+from tests.markov.chains import near, random_case
 from trees.common.errors import InputError
 
 

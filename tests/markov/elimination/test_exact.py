@@ -11,8 +11,8 @@ from sympy import QQ, ZZ, S, sqrt, symbols
 from markov.domains import RATIONALS, ElementDomain, into_field, quotients
 from markov.elimination import censor, effort, exact, integers, solve, solve_left, stationary_vector
 from markov.elimination.plain import PlainFactors
-from markov.elimination.storage import Sparse, dense
-from tests.markov.systems import birth_death, random_rates, rational, same, sparse
+from markov.elimination.storage import Sparse, as_sparse, dense
+from tests.markov.systems import birth_death, random_rates, rational, same
 from trees.common.errors import TooLargeError
 
 
@@ -23,7 +23,7 @@ def test_flint_agrees_with_the_plain_elimination(density, long_seconds, monkeypa
     P = rational(random_rates(1, 40, density, 5)) / np.array([fmpq(x + 3) for x in range(40)])[:, None]
     inner, B = np.arange(3, 40), rational(random_rates(2, 37, 0.5))[:, :2] / 7
     factors = PlainFactors(P[3:, 3:], P[3:, :3].sum(axis=1))
-    for matrix in (P, sparse(P)):
+    for matrix in (P, as_sparse(P)):
         assert same(solve(matrix, inner, B), factors.solve(B))
         assert same(solve_left(matrix, inner, B.T), factors.solve_left(B.T))
 
@@ -44,7 +44,7 @@ def test_impractical_solves_name_the_float_way(monkeypatch):
     monkeypatch.setattr(exact, "TRIAL_SECONDS", 0.05)
     digits = np.array([fmpq(1, 10**300 + x) for x in range(4000)])
     full = RATIONALS.wrap(digits[np.random.default_rng(0).integers(0, 4000, (300, 300))])
-    for P in (full, sparse(full), birth_death(digits[:2000], digits[2000:])):
+    for P in (full, as_sparse(full), birth_death(digits[:2000], digits[2000:])):
         with pytest.raises(TooLargeError, match=r"chain.to_float\(\)") as refusal:
             stationary_vector(P)
         assert [remedy.setting for remedy in refusal.value.remedies] == ["floats"]
@@ -102,7 +102,7 @@ class SympyField(ElementDomain):
 
 
 @pytest.mark.parametrize("coefficients", [None, QQ, ZZ, QQ.algebraic_field(sqrt(2))], ids=str)
-@pytest.mark.parametrize("layout", [dense, sparse])
+@pytest.mark.parametrize("layout", [dense, as_sparse])
 def test_formulas_agree_with_the_plain_elimination(coefficients, layout):
     p, q = symbols("p q")
     domain = into_field([p, q]).domain if coefficients is None else SympyField(coefficients)

@@ -6,10 +6,10 @@ from sympy import Symbol
 
 from markov.domains import FloatArray, Wide, into_field
 from markov.elimination import product
-from markov.elimination.storage import Sparse, dense
-from tests.markov.systems import assert_accurate, rational, sparse
+from markov.elimination.storage import Sparse, as_sparse, dense
+from tests.markov.systems import assert_accurate, rational
 
-LAYOUTS = list(itertools.product([dense, sparse], repeat=2))
+LAYOUTS = list(itertools.product([dense, as_sparse], repeat=2))
 
 
 def random_matrix(seed, shape, density, octaves):
@@ -32,7 +32,7 @@ def test_float_products_are_accurate_in_every_entry(shape, density, octaves):
         pairs = itertools.product([A, FloatArray(A.to_floats())], [B, FloatArray(B.to_floats())])
     for (left, right), (first, second) in itertools.product(pairs, LAYOUTS):
         result = product(first(left), second(right))
-        assert isinstance(result, Sparse) == (first is second is sparse)
+        assert isinstance(result, Sparse) == (first is second is as_sparse)
         assert_accurate(result, expected)
 
 

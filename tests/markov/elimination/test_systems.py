@@ -14,8 +14,8 @@ from markov.elimination import censor, ordering, solve, solve_left, spsolve_stat
 from markov.elimination import sparse as sparse_path
 from markov.elimination.dense import _float_table
 from markov.elimination.plain import PlainFactors
-from markov.elimination.storage import Sparse, complement, dense
-from tests.markov.systems import assert_accurate, birth_death, random_rates, rational, same, sparse
+from markov.elimination.storage import Sparse, as_sparse, complement, dense
+from tests.markov.systems import assert_accurate, birth_death, random_rates, rational, same
 from tests.reference import cases
 from trees.common.errors import AccuracyError, TooLargeError
 
@@ -27,15 +27,16 @@ def on_every_path(call, P):
     fits = np.abs(P.exponent[P.mantissa > 0]).max(initial=0) < 1060
     for matrix in [P, FloatArray(P.to_floats())][: 1 + fits]:
         yield call(matrix)
-        yield call(sparse(matrix))
+        yield call(as_sparse(matrix))
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(systems, "SMALL", 0)
             yield call(matrix)
-            yield call(sparse(matrix))
+            yield call(as_sparse(matrix))
             patch.setattr(systems, "DENSE_SHARE", math.inf)
-            yield call(sparse(matrix))
+            yield call(as_sparse(matrix))
             patch.setattr(sparse_path, "LARGE_FRONT", 0)
-            yield call(sparse(matrix))
+            patch.setattr(sparse_path, "_CHUNK", 5)
+            yield call(as_sparse(matrix))
 
 
 def plain_factors(P, inner):
@@ -61,7 +62,7 @@ def test_the_law_is_the_tree_formula(seed, n, density):
             ends = [successor[x] for x in ends]
         if set(ends) == {root}:
             weights[root] += math.prod(P.raw[x, successor[x]] for x in range(n) if x != root)
-    for matrix in (P, sparse(P)):
+    for matrix in (P, as_sparse(P)):
         assert (stationary_vector(matrix).raw == weights / weights.sum()).all()
 
 
@@ -80,7 +81,7 @@ def test_solves_agree_with_exact_ones_over_600_orders_of_magnitude(seed, n, dens
     B = random_rates(seed + 1, n, density, octaves)[: len(inner), :2]
     factors = plain_factors(rational(P), inner)
     right, left = factors.solve(rational(B)), factors.solve_left(rational(B.T))
-    for matrix in (rational(P), sparse(rational(P))):
+    for matrix in (rational(P), as_sparse(rational(P))):
         assert same(solve(matrix, inner, rational(B)), right)
         assert same(solve_left(matrix, inner, rational(B.T)), left)
     for X, Y in on_every_path(lambda matrix: (solve(matrix, inner, B), solve_left(matrix, inner, B.T)), P):
@@ -143,7 +144,7 @@ def test_the_watched_chain(seed, n, density):
             expected
             + exact[np.ix_(keep, inner)].raw @ plain_factors(exact, inner).solve(exact[np.ix_(inner, keep)]).raw
         )
-    for layout in (dense, sparse):
+    for layout in (dense, as_sparse):
         assert same(censor(layout(exact), keep), expected)
         assert_accurate(censor(layout(P), keep), expected)
 
@@ -208,7 +209,7 @@ def test_small_chains_do_not_load_numba():
 def test_spsolve_is_right_or_refuses(seed, n, density, octaves):
     P = random_rates(seed, n, density, octaves)
     try:
-        assert_accurate(spsolve_stationary(sparse(P)), stationary_vector(P))
+        assert_accurate(spsolve_stationary(as_sparse(P)), stationary_vector(P))
     except AccuracyError:
         assert octaves > 4
 
