@@ -124,13 +124,14 @@ class _PoissonMixture:
 
         hit, miss = _logs(Wide.of(self._passage.fates))
         level, rest = _logs(Wide.of(objects([q, 1 - q])))
-        if (hit - miss) - (level - rest) <= 2 * in_steps.ROUNDING:
+        odds, tail = float(level - rest), _NEGLIGIBLE_LOG - min(level, rest)
+        if hit - miss - odds <= 2 * in_steps.ROUNDING:
             return None, 0.0
         mean = Wide.of(self._passage.conditional_mean) * Wide.scaled(1.0, self._chain.bits)
         self._budget.require(float((mean * q).to_floats()) * self._step)
 
         def excess(u: float) -> float:
-            return self._log_odds(u, _NEGLIGIBLE_LOG - min(level, rest)) - (level - rest)
+            return self._log_odds(u, tail) - odds
 
         low = high = 0.0
         while excess(low) > 0:
@@ -139,7 +140,7 @@ class _PoissonMixture:
             low, high = high, high + 0.1
         u = brentq(excess, low, high, xtol=1e-15, rtol=1e-15, maxiter=1000)
         slope = (excess(u + 0.001) - excess(u)) / 0.001
-        doubt = LAW_ERROR + 2 * (math.exp(u) + abs(level - rest)) * STEP_ERROR
+        doubt = LAW_ERROR + 2 * (math.exp(u) + abs(odds)) * STEP_ERROR
         error = doubt / max(slope, 1e-300) + 1e-15 * abs(u)
         if error > LOOSEST:
             raise AccuracyError(f"P(T <= t) stays within rounding of {q} for too long to tell when it passes")

@@ -99,6 +99,6 @@ def _stepper(S: Matrix) -> Callable[[Floats], Floats]:
 
 def _trimmed(strip: Floats) -> tuple[Floats, slice]:
     """The strip without its first and last columns of zeros, and the columns that are left."""
-    used = strip.any(axis=0)
+    used = np.asarray(strip.any(axis=0))
     columns = slice(used.argmax(), len(used) - used[::-1].argmax())
     return strip[:, columns], columns

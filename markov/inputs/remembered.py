@@ -13,7 +13,7 @@ from markov.elimination.storage import Matrix, Sparse, for_scipy
 from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError
 
-_NOTE = "Entries outside the float range are rounded here: see chain.log10_matrix."
+_NOTE = "Entries below the float range, or above it, are rounded here: see chain.log10_matrix."
 
 
 class Rounded:
