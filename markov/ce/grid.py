@@ -22,7 +22,7 @@ from markov.ce.certified.limits import freezing_within, reach_within
 from markov.ce.estimates import Estimate, FreezeEstimates
 from markov.ce.exact.chains import MEAN, DensityChain
 from markov.ce.exact.explored import MOST_MOVES, MOST_STATES, Explored
-from markov.ce.exact.explorer import Rounding
+from markov.ce.exact.explorer import RowRounding
 from markov.ce.exact.symmetry import Blocks
 from markov.ce.model.definition import Model, most_outcomes
 from markov.ce.model.schedules import rational_rate
@@ -197,7 +197,7 @@ def _steps(ce: Model, grid: int) -> int:
     return math.ceil(grid * (1 - len(ce.alphabet) * ce.margin))
 
 
-def _rounding(ce: Model, grid: int) -> Rounding:
+def _rounding(ce: Model, grid: int) -> RowRounding:
     return partial(round_row, steps=_steps(ce, grid), margin=ce.margin)
 
 

@@ -272,7 +272,8 @@ class EA(Result):
         >>> dict(EA("onemax", length=2).fixed_budget(2, "evaluations"))
         {1: Fraction(1, 1), 2: Fraction(11, 8)}
         """
-        (first, each), listed = self.clock(unit), isinstance(times, Iterable) and not isinstance(times, str)
+        first, each = self.clock(unit)
+        listed = isinstance(times, Iterable) and not isinstance(times, str)
         wanted = read_times(times) if listed else [read_time(times)]
         if wanted[0] < first:
             raise InputError(f"the first parents take {first} evaluations, so the budget cannot be {wanted[0]}")

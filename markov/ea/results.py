@@ -82,7 +82,6 @@ class OptimalRate(Result):
         return [Table(title, columns, [(self.rate, self.rate * self.length, self.runtime.mean)], self.notes)]
 
     def to_dict(self) -> dict[str, object]:
-        fields: dict[str, object]
-        fields = {"rate": self.rate, "rate_times_length": self.rate * self.length, "proven": self.proven}
-        fields |= {"mean": self.runtime.mean, "unit": self.runtime.unit, "notes": self.notes, "summary": self.summary()}
-        return {name: jsonable(value) for name, value in fields.items()}
+        rate = {"rate": self.rate, "rate_times_length": self.rate * self.length, "proven": self.proven}
+        runtime = {"mean": self.runtime.mean, "unit": self.runtime.unit}
+        return dict(jsonable({**rate, **runtime, "notes": self.notes, "summary": self.summary()}))

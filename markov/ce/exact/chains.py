@@ -16,7 +16,7 @@ import numpy as np
 
 from markov.ce.exact.absorption import Absorption, Runtime
 from markov.ce.exact.explored import Explored
-from markov.ce.exact.explorer import Rounding, explore, require_solvable
+from markov.ce.exact.explorer import RowRounding, explore, require_solvable
 from markov.ce.exact.histograms import histogram_chain
 from markov.ce.exact.solving import Passage, Solver, by_elimination, by_iteration, carried, naming_floats
 from markov.ce.exact.stepping import Stepper
@@ -213,7 +213,7 @@ class SamplingChain(Chain):
 class DensityChain(SamplingChain):
     """The chain of a cross-entropy model: for rho = 1, or with a `rounding` to a grid."""
 
-    def __init__(self, ce: Model, domain: Domain, rounding: Rounding | None = None) -> None:
+    def __init__(self, ce: Model, domain: Domain, rounding: RowRounding | None = None) -> None:
         super().__init__(ce, domain)
         self._ce, self._rounding, self._loci = ce, rounding, loci_of(ce)
         if rounding is not None:

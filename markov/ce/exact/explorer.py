@@ -27,14 +27,14 @@ from trees.common.machine.limits import require_memory
 from trees.common.machine.progress import progress
 from trees.common.wording.sentences import Remedy, say
 
-Rounding: TypeAlias = Callable[[Row], Sequence[tuple[Row, Fraction]]]
+RowRounding: TypeAlias = Callable[[Row], Sequence[tuple[Row, Fraction]]]
 """The rows that replace a row, with their probabilities."""
 
 _ROUNDED_AT_ONCE = 2**21
 _ENDS = (OPTIMUM, DEAD_END)
 
 
-def explore(stepper: Stepper, blocks: Blocks, rounding: Rounding | None = None) -> Explored:
+def explore(stepper: Stepper, blocks: Blocks, rounding: RowRounding | None = None) -> Explored:
     """The densities that the start can reach, up to the order of their rows within the `blocks`."""
     return _Explorer(stepper, blocks, rounding).search()
 
@@ -53,7 +53,7 @@ def require_solvable(stepper: Stepper, blocks: Blocks) -> None:
 class _Explorer:
     """A breadth-first search over densities. While it runs, the two ends are the columns -2 and -1."""
 
-    def __init__(self, stepper: Stepper, blocks: Blocks, rounding: Rounding | None) -> None:
+    def __init__(self, stepper: Stepper, blocks: Blocks, rounding: RowRounding | None) -> None:
         self.stepper, self._blocks, self._rounding = stepper, blocks, rounding
         self._rate = rational_rate(stepper.ce.schedule.constant)
         self._found = {tuple(blocks.canonical(stepper.start)[0].tolist()): 0}

@@ -62,13 +62,12 @@ class Formulas:
     def hitting_cdf(self) -> HittingCdf:
         """P(tau <= t) for each t."""
         others = [s for level in self._ce.space.levels[1:] for s in level]
-        hits = [
-            1
-            - sum(
-                mass * OBJECTS.operand(self._draws(density))[others].sum() ** self._ce.samples for density, mass in law
-            )
-            for law in self._laws(missing=True)
-        ]
+
+        def missed(density: Objects) -> fmpq_mpoly:
+            other: fmpq_mpoly = OBJECTS.operand(self._draws(density))[others].sum()
+            return other**self._ce.samples
+
+        hits = [1 - sum(mass * missed(density) for density, mass in law) for law in self._laws(missing=True)]
         return HittingCdf(self._values(objects(hits)), RATIONALS.zeros(len(hits)), _NOTES)
 
     def density_law(self) -> DensityLaw:

@@ -17,7 +17,7 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from markov.ce.exact.chains import finite_chain, loci_of
-from markov.ce.exact.stepping import Draws, Stepper, integer_type
+from markov.ce.exact.stepping import DrawLaws, Stepper, integer_type
 from markov.ce.exact.symmetry import Blocks
 from markov.ce.model.definition import Model, result_domain
 from markov.ce.model.rings import OBJECTS
@@ -126,7 +126,7 @@ class _Batch:
     """Densities, their draws, and their masses per unit of those draws."""
 
     densities: Indices
-    draws: Draws
+    draws: DrawLaws
     shares: Array
 
 

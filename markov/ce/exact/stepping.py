@@ -37,7 +37,7 @@ _FRACTION = 100  # Updating one entry of a row.
 
 
 @dataclass(frozen=True)
-class Draws:
+class DrawLaws:
     """Q of each solution (first axis) and the chance of a dead end, for each density (last axis).
 
     Exact values are scaled to whole numbers, which is much faster. `unit` undoes that in an event of N draws.
@@ -89,10 +89,10 @@ class Stepper:
             self._entries = concatenate([self._entries, self.convert(self.rows[len(self._entries) :])])
         return self._entries[numbers]
 
-    def draws(self, densities: Indices) -> Draws:
+    def draws(self, densities: Indices) -> DrawLaws:
         """The law of one draw from each density."""
         if not self.domain.exact:
-            return Draws(*self._law(self.entries(densities)), WIDE.ones(len(densities)))
+            return DrawLaws(*self._law(self.entries(densities)), WIDE.ones(len(densities)))
         if self.ce.unrestricted:  # Q is then a product of entries, so the rows can be made whole first.
             used, places = np.unique(densities, return_inverse=True)
             rows = OBJECTS.of([whole_numbers(self.rows[number]) for number in used.tolist()])
@@ -105,20 +105,20 @@ class Stepper:
         scales = law.sum(0) + dead
         integers = np.frompyfunc(integer_type(scales[-1].bit_length() * self.ce.samples), 1, 1)
         units = objects([fmpq(1, scale) ** self.ce.samples for scale in scales])
-        return Draws(OBJECTS.wrap(integers(law)), OBJECTS.wrap(integers(dead)), OBJECTS.wrap(units))
+        return DrawLaws(OBJECTS.wrap(integers(law)), OBJECTS.wrap(integers(dead)), OBJECTS.wrap(units))
 
     def _law(self, entries: Array) -> tuple[Array, Array]:
         count, rows, size = entries.shape
         return sampling_law(self.ce.space, entries.reshape((count, -1)).T.reshape((rows, size, count)))
 
-    def ends(self, draws: Draws) -> tuple[Array, Array]:
+    def ends(self, draws: DrawLaws) -> tuple[Array, Array]:
         """The chances, in units, that the run stops here at an optimum and at a dead end. The optimum comes first."""
         optimal = (self.ce.space.ranks == 0) & self.missing
         others, zero = draws.law[~optimal].sum(0), draws.dead * 0
         hit = some_of(self.ce.samples, draws.law[optimal].sum(0), others + draws.dead) if self.missing else zero
         return hit, some_of(self.ce.samples, draws.dead, others) if draws.dead.positive().any() else zero
 
-    def moves(self, densities: Indices, draws: Draws, rate: Fraction) -> tuple[Indices, Indices, Array]:
+    def moves(self, densities: Indices, draws: DrawLaws, rate: Fraction) -> tuple[Indices, Indices, Array]:
         """For each possible move: which density it leaves, the density it enters, and its chance in units."""
         chances = self.ce.step_law(self.missing).probabilities(draws.law)
         outcomes, sources = np.nonzero(chances.positive())

@@ -55,7 +55,10 @@ class CustomUpdate(UpdateRule):
 
     @property
     def has_properties(self) -> bool | None:
-        return (self._is_listed() and bool(self._table)) or None
+        if not self._is_listed():
+            return None
+        _ = self._table  # It refuses a sample on which a property fails.
+        return True
 
     def is_exact(self, problem: Problem) -> bool:
         return self._is_listed() and self._table[1]

@@ -218,11 +218,9 @@ class _Checker:
     def _reach_claim(self, sure: bool) -> Claim:
         reach, found = self._truth.reach, self._truth.surely_reached
         reason = self._truth.obstacle if reach is None else reach.summary()[0]
-        return (
-            Claim(say("$P(tau < inf) = 1$"), found, reason)
-            if sure
-            else Claim(say("$P(tau < inf) < 1$"), negate(found), reason)
-        )
+        if sure:
+            return Claim(say("$P(tau < inf) = 1$"), found, reason)
+        return Claim(say("$P(tau < inf) < 1$"), negate(found), reason)
 
     def _freezing_claim(self, statement: str, holds: bool | None) -> Claim:
         reason = self._truth.obstacle

@@ -246,10 +246,8 @@ class _Runs:
         )
 
     def _log_drawing(self, density: Density, word: Word) -> arb:
-        return (
-            self._ce.samples
-            * probability_ball(math.prod(self._symbol(density, word[:i], a) for i, a in enumerate(word))).log()
-        )
+        chance = math.prod(self._symbol(density, word[:i], a) for i, a in enumerate(word))
+        return self._ce.samples * probability_ball(chance).log()
 
     def _staying(self, s: int, until: str, log_product: arb, log_true: arb) -> Comparison:
         ce = self._ce

@@ -80,7 +80,8 @@ class Expander:
     def expand(self, formula: sympy.Expr, enough: Callable[[Expansion], bool]) -> Expansion:
         """The first expansion that tells `enough`."""
         self.budget.spend(STEP * size(formula))
-        for self._depth in DEPTHS:
+        for depth in DEPTHS:
+            self._depth = depth
             try:
                 found = self._expansion(formula)
             except _TooFewTermsError:
