@@ -50,7 +50,7 @@ def load(
 
 
 def load_study(path: PathLike, **overrides: object) -> Any:
-    """The study in a TOML file: a `GAStudy`, an `EAStudy` or a `CEStudy`, as its key `model` says.
+    """The study in a TOML file, of the kind that its key `model` names, such as a `GAStudy`.
 
     Args:
         path: The file.

@@ -1,7 +1,7 @@
 """The states, and the start, that a word on the command line stands for."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -24,11 +24,13 @@ class Start(NamedTuple):
 
     name: str
     law: Mapping[State, Value]
+    is_random: bool = False
+    """False for a state or a label that happens to be called random."""
 
     @property
     def shown(self) -> str:
         """What a sentence calls it."""
-        return "a random start" if self.name == "random" else listing([self.name])
+        return "a random start" if self.is_random else listing([self.name])
 
 
 def named_states(chain: AnyChain | Family, names: Iterable[str], multisets: bool, option: str) -> list[State]:
@@ -83,12 +85,10 @@ def named_start(subject: HasChain | None, chain: AnyChain | Family, name: str | 
     """The even law on the named states. With no name, the algorithm's own start, or else the label init."""
     own = subject.random_start() if subject and name in (None, "random") else None
     if own is not None:
-        return Start("random", own)
+        return Start("random", own, is_random=True)
     if name is None and not chain.labels.get("init"):
         return Start("", {})
     name = "init" if name is None else name
-    if name == "random" and name not in chain.states and name not in chain.labels:
-        states: Sequence[State] = chain.states
-    else:
-        states = _meant(chain, name, subject is not None and subject.multisets)
-    return Start(name, dict.fromkeys(states, Fraction(1, len(states))))
+    is_random = name == "random" and name not in chain.states and name not in chain.labels
+    states = chain.states if is_random else _meant(chain, name, subject is not None and subject.multisets)
+    return Start(name, dict.fromkeys(states, Fraction(1, len(states))), is_random)

@@ -93,7 +93,7 @@ def times(subject: HasFamily | HasMutationLimit, settings: TimesSettings) -> Ans
         words = [say("From {}, it arrives before {} with probability {}.", source, listing(settings.avoid), chance)]
         answer += Answer(words, [table], {"committor": records(_KEYS, table.rows)})
     if settings.gate:
-        if start.name == "random":
+        if start.is_random:
             raise InputError(say("a gate lies between two sets of states: give {}", setting("start")))
         answer += gate_answer(family.gate(list(start.law or [slowest]), targets))
     return answer.at(parameters)

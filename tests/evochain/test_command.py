@@ -301,3 +301,11 @@ def test_the_advice_of_the_library_is_given_in_options(run):
 def test_the_list_of_commands_loads_no_library():
     script = "import sys, evochain.cli.app as a; a.application([]); print({'numpy', 'pydantic'} & {*sys.modules})"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_state_called_random_is_no_random_start(answer, refusal):
+    Path("walk.csv").write_text("from,to,probability\nrandom,b,1\nb,random,1\n")
+    found = answer("hitting walk.csv -t b -s random")
+    assert found["start"]["mean_time"] == "1"
+    assert found["summary"][1].startswith("From random,")
+    assert "--target" not in refusal("hitting walk.csv -t b -s c")

@@ -112,6 +112,12 @@ def test_numpy_output_is_float_even_where_its_rows_sum_to_one(tmp_path):
     assert chain.matrix.tolist() == [[0.5, 0.5], [1, 0]]
 
 
+@pytest.mark.parametrize("mark", ".,")
+def test_printed_costs_are_floats_with_either_decimal_mark(read, mark):
+    costs = read(f"from;to;cost\na;b;5{mark}0000000000000000e-01\n").costs
+    assert list(map(repr, costs.values())) == ["0.5"]
+
+
 def test_short_floats_load_too(tmp_path):
     np.savetxt(tmp_path / "m.txt", np.full((3, 3), 1 / 3, dtype=np.float32))
     assert_close(load(tmp_path / "m.txt").stationary()[0], F(1, 3))
