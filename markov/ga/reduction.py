@@ -17,10 +17,11 @@ from typing import NamedTuple
 import numpy as np
 
 from markov.ga.layers import Layers, layers
+from markov.ga.moves import Move
 from markov.ga.operators import Elitism
 from markov.ga.populations import Populations, edge_count, genotypes, multiset_count, require_fit, stages_fit
 from markov.ga.scheme import Scheme
-from markov.ga.search import Move, Search, TooCloseError, is_searchable, require_search
+from markov.ga.search import Search, TooCloseError, is_searchable, require_search
 from trees.certificates import Certificate
 from trees.coding import SMALL, Coding, Scale, encode
 from trees.common.containers.arrays import Indices

@@ -14,29 +14,29 @@ proofs are in docs/proofs/methods.md. The plain counterpart is the search throug
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from markov.elimination.effort import Budget
+from markov.ga.moves import Members, Move, generation_moves
 from markov.ga.operators import Crossover, Proportional
 from markov.ga.operators.ranks import ByRank
-from markov.ga.populations import MOST_LENGTH, MOST_POPULATION, later_sums, multiset_count, too_large
+from markov.ga.populations import MOST_LENGTH, MOST_POPULATION, multiset_count, too_large
 from markov.ga.scheme import Scheme
 from trees.coding import Coding, encode_costs, join, split_codes
 from trees.common.machine.limits import memory_budget
-from trees.common.machine.progress import track
+from trees.common.machine.progress import progress
+from trees.common.machine.threads import threaded_map
 from trees.logsum import Exact
 
 if TYPE_CHECKING:
-    from markov.ga.search_kernels import Tables, Work
-
-Members: TypeAlias = tuple[int, ...]
-Pairing: TypeAlias = tuple[tuple[int, int, int], ...]
-"""(mother, father, mask) for each pair."""
+    from markov.ga.search_dijkstra import Dijkstra
+    from trees.kernels.limbs import Longs
 
 _MOST_POPULATIONS = 3 * 10**6
 _MOST_CROSSED = {2: 100, 3: 16, 4: 8}
@@ -52,19 +52,7 @@ _EDGE_SECONDS = 1e-7
 _CROSSED_SECONDS, _UNCROSSED_SECONDS = 3e-6, 3e-7
 """The usual time for each source and population, with crossover and without."""
 
-_SLICE = 10**7
-"""The edges that are tried between two chances for Ctrl-C."""
-
-_MOST_SEEN_BITS = 24
-
-
-class Move(NamedTuple):
-    """One operator on a path, with the population that it leaves."""
-
-    role: str
-    after: Members
-    cost: Exact
-    flips: int
+_FEWEST_THREADED_NODES = 20_000
 
 
 class TooCloseError(Exception):
@@ -108,23 +96,27 @@ def _masks(scheme: Scheme) -> list[int]:
 
 
 def _first_pools(length: int, size: int) -> list[int]:
-    """The first node of the pools of each size from 0, which has none. The last is the number of nodes."""
-    pools = (math.comb(2**length, held) for held in range(1, min(size, 2**length) + 1))
-    return list(accumulate([0, *pools], initial=multiset_count(2**length, size)))
+    """The first node of the pools of each size from 0. The last is the number of nodes."""
+    pools = (math.comb(2**length, held) for held in range(min(size, 2**length) + 1))
+    return list(accumulate(pools, initial=multiset_count(2**length, size)))
 
 
 class Search:
     """The cheapest paths at one lambda. `of` makes one."""
 
     def __init__(self, scheme: Scheme, lam: Exact, gaps: Sequence[Exact], coding: Coding) -> None:
+        from markov.ga.search_dijkstra import make_tables
+
         self._scheme, self._lam, self._gaps, self._scale = scheme, lam, gaps, coding.scale
         self._kinds, self._masks = len(gaps), _masks(scheme)
         assert coding.limbs is not None
-        self._width = coding.limbs.shape[1]
+        width = coding.limbs.shape[1]
         *self._gap_codes, self._flip = coding.codes(np.arange(len(gaps) + 1)).tolist()
-        self._tables = self._make_tables()
-        self._bounds = split_codes(np.array(list(self._jumps()), dtype=object), self._width)
-        self._lower_bounds()
+        costs = [copies * gap for gap in self._gap_codes for copies in range(scheme.size + 1)]
+        cost_limbs = split_codes(np.array([*costs, self._flip], dtype=object), width)
+        first_pools = _first_pools(scheme.length, scheme.size)
+        self._tables = make_tables(scheme, self._masks, first_pools, cost_limbs, coding.scale.guard)
+        self._bounds = self._lowered(split_codes(np.array(list(self._jumps()), dtype=object), width))
 
     @staticmethod
     def of(scheme: Scheme, lam: Exact, beta_grows: bool) -> Search | None:
@@ -156,180 +148,64 @@ class Search:
                 one = flips + size * (codes[j] - codes[i]) if levels[j] < levels[i] else flips
                 yield one if self._scale.less(one, size * flips) else size * flips
 
-    def _lower_bounds(self) -> None:
-        """Poor sources come first. Their searches are short, and tighten the bounds of the others."""
-        from markov.ga.search_kernels import relay
+    def _lowered(self, bounds: Longs) -> Longs:
+        """V-bar, from upper bounds. Poor sources come first: their searches are short, and tighten the others' bounds.
 
-        tables, work, budget = self._tables, self._make_work(), self._budget()
-        for via in range(self._kinds):
-            relay(tables, work, via)
-        for source in track(np.argsort(tables.levels, kind="stable").tolist(), "Cheapest paths"):
-            self._run(work, budget, source)
-            relay(tables, work, source)
-        if work.doubt[0]:
-            raise TooCloseError
-        self._bounds = work.codes[tables.bounds : tables.limits].copy()
+        Two searches go in step, so the work is the same on every machine.
+        """
+        from markov.ga.search_dijkstra import Dijkstra
+
+        tables, budget = self._tables, self._budget()
+        sources = deque(np.argsort(tables.levels, kind="stable").tolist())
+        first = Dijkstra(tables, bounds)
+        first.close()
+        threaded = tables.trial >= _FEWEST_THREADED_NODES and 2 * first.nbytes <= memory_budget() * 3 // 4
+        searches = [first, Dijkstra(tables, first.bounds)] if threaded else [first]
+        with threaded_map(len(searches)) as each, progress("Cheapest paths", len(sources)) as advance:
+            while sources or any(search.is_running for search in searches):
+                for search in searches:
+                    if sources and not search.is_running:
+                        search.start(sources.popleft())
+                running = [search for search in searches if search.is_running]
+                budget.spend(sum(each(Dijkstra.advance, running)) * _EDGE_SECONDS)
+                _require_order(searches)
+                for search in running:
+                    if not search.is_running:
+                        search.share_with(searches)
+                        advance(1)
+        first.close()
+        _require_order(searches)
+        return first.bounds.copy()
 
     def _budget(self) -> Budget:
         what = f"finding the cheapest paths of this GA with L = {self._scheme.length} and M = {self._scheme.size}"
         return Budget(what, _MOST_SECONDS, "Take a smaller M.")
 
-    def _run(self, work: Work, budget: Budget, source: int, only: int = -1) -> None:
-        from markov.ga.search_kernels import GOAL, WAITING, WORK, advance
-        from trees.kernels.dijkstra import UNSEEN
-
-        start = self._uniform_node(source)
-        work.place[:], work.crossed[:], work.seen[:], work.tried[:] = UNSEEN, False, 0, 0
-        work.codes[start] = work.generations[start] = work.place[start] = 0
-        work.heap[0] = work.previous[start] = start
-        work.status[[WAITING, WORK, GOAL]] = 1, 0, -1 if only < 0 else self._uniform_node(only)
-        while work.status[WAITING]:
-            done = int(work.status[WORK])
-            advance(self._tables, work, source, only, done + _SLICE)
-            if work.doubt[0]:
-                raise TooCloseError
-            budget.spend((int(work.status[WORK]) - done) * _EDGE_SECONDS)
-
-    def _uniform_node(self, genotype: int) -> int:
-        return int(self._tables.later[-1, genotype])
-
-    def _make_tables(self) -> Tables:
-        from markov.ga.search_kernels import Tables
-
-        length, size, kinds = self._scheme.length, self._scheme.size, self._kinds
-        first_pools = _first_pools(length, size)
-        choose = [[math.comb(g, held) for g in range(kinds)] for held in range(min(size, kinds) + 1)]
-        costs = [copies * gap for gap in self._gap_codes for copies in range(size + 1)]
-        nodes = first_pools[-1]
-        return Tables(
-            length=length,
-            size=size,
-            populations=first_pools[0],
-            later=later_sums(kinds, size).astype(np.int64),
-            choose=np.array(choose, dtype=np.int64),
-            first_pool=np.array(first_pools, dtype=np.int64),
-            ternary=np.array([int(f"{g:b}", 3) for g in range(kinds)], dtype=np.int64),
-            levels=self._scheme.landscape.levels.astype(np.int64),
-            masks=np.array(self._masks, dtype=np.int64),
-            costs=split_codes(np.array([*costs, self._flip], dtype=object), self._width),
-            guard=self._scale.guard,
-            trial=nodes,
-            spare=nodes + 1,
-            bounds=nodes + 2,
-            limits=nodes + 2 + kinds**2,
-        )
-
-    def _make_work(self) -> Work:
-        from markov.ga.search_kernels import Work
-
-        tables, held = self._tables, min(self._scheme.size, self._kinds)
-        nodes = tables.trial
-        codes = np.zeros((tables.limits + 3**tables.length, self._width), dtype=np.int64)
-        codes[tables.bounds : tables.limits] = self._bounds
-        # With few pairs, repeating a crossover is quicker than looking it up outside the processor's cache.
-        seen_bits = min(nodes.bit_length() + 4, 10 + tables.size, _MOST_SEEN_BITS) if self._masks else 0
-        return Work(
-            codes=codes,
-            heap=np.zeros(nodes, dtype=np.int32),
-            place=np.zeros(nodes, dtype=np.int32),
-            previous=np.zeros(nodes, dtype=np.int32),
-            generations=np.zeros(nodes + 1, dtype=np.int32),
-            doubt=np.zeros(1, dtype=np.int32),
-            status=np.zeros(3, dtype=np.int64),
-            crossed=np.zeros(nodes, dtype=np.bool_),
-            seen=np.zeros(2**seen_bits, dtype=np.int64),
-            stack=np.zeros(((tables.size // 2 + 1) * held * len(self._masks) + 2, 2 + 2 * held), dtype=np.int64),
-            tried=np.zeros(self._kinds, dtype=np.int64),
-            brood=np.zeros(self._kinds, dtype=np.int64),
-            kind=np.zeros(held, dtype=np.int64),
-            copies=np.zeros(held, dtype=np.int64),
-            row=np.zeros(2 + 2 * held, dtype=np.int64),
-        )
-
     def path(self, start: int, end: int) -> Iterator[Move]:
         """A cheapest path of the fewest generations, from a search that keeps only what can attain V-bar."""
-        from markov.ga.search_kernels import read
+        from markov.ga.search_dijkstra import Dijkstra
 
-        tables, work = self._tables, self._make_work()
-        self._run(work, self._budget(), start, end)
-        nodes = [self._uniform_node(end)]
-        while work.previous[nodes[-1]] != nodes[-1]:
-            nodes.append(int(work.previous[nodes[-1]]))
+        search, budget = Dijkstra(self._tables, self._bounds), self._budget()
+        search.start(start, only=end)
+        while search.is_running:
+            budget.spend(search.advance() * _EDGE_SECONDS)
+            _require_order([search])
         mutants: list[Members] = []
         pool: Members = ()
-        for node in reversed(nodes):
-            held = read(tables, work, node)
-            if node >= tables.populations:
-                pool = pool or tuple(work.kind[:held].tolist())
+        for is_pool, members in search.nodes_to(end):
+            if is_pool:
+                pool = pool or members  # The later pools of a generation are steps of its selection.
                 continue
-            members = tuple(np.repeat(work.kind[:held], work.copies[:held]).tolist())
             if pool:
-                yield from self._generation(mutants, pool, members)
+                yield from generation_moves(self._scheme, self._masks, self._lam, mutants, pool)
+                best = min(self._gaps[g] for g in pool)
+                yield Move("selection", members, sum((self._gaps[g] - best for g in members), Fraction(0)), 0)
                 mutants, pool = [], ()
             mutants.append(members)
         if len(mutants) > 1:
             yield Move("mutation", mutants[-1], (len(mutants) - 1) * self._lam, len(mutants) - 1)
 
-    def _generation(self, mutants: Sequence[Members], pool: Members, chosen: Members) -> Iterator[Move]:
-        """The moves of a generation that passes through `mutants`, a flip at a time, and crosses to leave `pool`."""
-        flips, mutated = len(mutants) - 1, list(mutants[0])
-        for old, new in pairwise(mutants):
-            lost = next(g for g in old if old.count(g) > new.count(g))
-            mutated[mutated.index(lost)] = next(g for g in new if new.count(g) > old.count(g))
-        pairing = _pairing(mutated, self._masks, frozenset(pool)) if self._masks else ()
-        offspring = _crossed(mutated, pairing)
-        if 0 in self._masks and _fewest_flips(mutants[0], offspring) == flips:  # Mutation alone does as well.
-            mutated, pairing = list(offspring), ()
-        if [operator.role for operator in self._scheme.operators] == ["mutation", "crossover", "selection"]:
-            yield Move("mutation", tuple(sorted(mutated)), flips * self._lam, flips)
-            yield Move("crossover", offspring, Fraction(0), 0)
-        else:  # Between two selections, every other order crosses first. The same bits can flip afterwards.
-            yield Move("crossover", _crossed(mutants[0], pairing), Fraction(0), 0)
-            yield Move("mutation", offspring, flips * self._lam, flips)
-        best = min(self._gaps[g] for g in pool)
-        yield Move("selection", chosen, sum((self._gaps[g] - best for g in chosen), Fraction(0)), 0)
 
-
-def _pairing(parents: Sequence[int], masks: Sequence[int], pool: frozenset[int]) -> Pairing:
-    """Pairs of places in `parents`, with masks, whose children make up `pool`."""
-    places = tuple(sorted(range(len(parents)), key=parents.__getitem__))
-    stack: list[tuple[Members, frozenset[int], Pairing]] = [(places, frozenset(), ())]
-    if len(places) % 2:
-        stack = [(_without(places, alone), frozenset([parents[alone]]), ()) for alone in places]
-    seen = set()
-    while True:
-        left, children, pairs = stack.pop()
-        key = tuple(parents[place] for place in left), children
-        if key in seen or not children <= pool:
-            continue
-        seen.add(key)
-        if not left:
-            if children == pool:
-                return pairs
-            continue
-        mother = left[0]
-        for father in {parents[place]: place for place in left[1:]}.values():
-            for mask in masks:
-                swap = mask & (parents[mother] ^ parents[father])
-                born = {parents[mother] ^ swap, parents[father] ^ swap}
-                stack.append((_without(left[1:], father), children | born, (*pairs, (mother, father, mask))))
-
-
-def _fewest_flips(before: Members, after: Members) -> int:
-    from scipy.optimize import linear_sum_assignment
-
-    distances = np.array([[(old ^ new).bit_count() for new in after] for old in before])
-    return int(distances[linear_sum_assignment(distances)].sum())
-
-
-def _without(places: Members, place: int) -> Members:
-    return tuple(other for other in places if other != place)
-
-
-def _crossed(parents: Sequence[int], pairing: Pairing) -> Members:
-    children = list(parents)
-    for mother, father, mask in pairing:
-        swap = mask & (parents[mother] ^ parents[father])
-        children[mother] ^= swap
-        children[father] ^= swap
-    return tuple(sorted(children))
+def _require_order(searches: Sequence[Dijkstra]) -> None:
+    if any(search.in_doubt for search in searches):
+        raise TooCloseError

@@ -6,21 +6,16 @@ as a rising list. Every cost is a row of limbs in the one array `codes`.
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from trees.common.machine.jit import helper, kernel
+from trees.common.machine.jit import helper, inner_kernel, kernel, prefetch
 from trees.kernels.dijkstra import SETTLED, UNSEEN, before, pop, rise
 from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare
 
 WAITING, WORK, GOAL = 0, 1, 2
 """The places in `Work.status`: the nodes in the heap, the edges tried, and the node at which to stop, or -1."""
 
-_SCATTER = 0x5851F42D4C957F2D
-
 
 class Tables(NamedTuple):
-    """What the searches of one GA at one lambda share. The last four are rows of `codes`."""
+    """What the searches of one GA at one lambda share. The last five are rows of `codes`."""
 
     length: int
     size: int
@@ -35,14 +30,21 @@ class Tables(NamedTuple):
     ternary: Longs
     """Each genotype's bits, read in base 3."""
     levels: Longs
-    masks: Longs
-    """Those of crossover; none if it is idle."""
+    swaps: Longs
+    """The sets of bits that crossover can swap; none if it is idle."""
+    first_swap: Longs
+    """Where those start that are open to two parents, by the bits in which they differ."""
+    halves: Longs
+    """With k parents left, a crossover has the bit halves[k, 0] + halves[k, 1] * their number + its pool's node."""
+    bits: int
+    """The length of `Work.seen`."""
     costs: Longs
     """Row g * (M + 1) + c is c times the gap of g, so row 0 is zero. The last row is lambda."""
     guard: int
     trial: int
     """The cost that is on offer. The rows before it are the distances of the nodes."""
     spare: int
+    zero: int
     bounds: int
     """The start of the upper bounds on V-bar, by source and then by target."""
     limits: int
@@ -59,19 +61,20 @@ class Work(NamedTuple):
     generations: Ints
     doubt: Ints
     status: Longs
-    crossed: NDArray[np.bool_]
-    """The pools that crossover has given."""
     seen: Longs
-    """Some of the half-done crossovers that were followed. Forgetting one only repeats work."""
+    """A bit for each node that a flip or a crossover has reached, and then one for each half-done crossover."""
     stack: Longs
     """Half-done crossovers: how many parents are left, the size of the children's pool, the counts left, the pool."""
-    tried: Longs
-    """For each set of swapped bits, the last pair that tried it."""
+    pairs: Longs
+    """The ways to go on from one of them: its bit, the run of the partner, and the two children."""
     brood: Longs
     """Every child that some pair of a population can have."""
     kind: Longs
     copies: Longs
-    row: Longs
+    """The runs of the node in hand."""
+    unpaired: Longs
+    children: Longs
+    """The counts left and the pool of the half-done crossover in hand."""
 
 
 @helper
@@ -101,6 +104,15 @@ def relay(t: Tables, w: Work, via: int) -> None:
     """Lower every bound to that of the way through the genotype `via`."""
     for source in range(len(t.levels)):
         _relay(t, w, source, via)
+
+
+@kernel
+def adopt(t: Tables, w: Work, bounds: Longs) -> None:
+    """Lower every bound to that of another search."""
+    for pair in range(len(bounds)):
+        add(w.codes, t.spare, t.zero, 1, bounds, pair)
+        if _less(t, w, t.spare, t.bounds + pair):
+            _put(t, w, t.bounds + pair, t.spare, 1, 0)
 
 
 @helper
@@ -145,6 +157,19 @@ def _offer(t: Tables, w: Work, node: int, origin: int) -> None:
     _put(t, w, node, t.trial, 1, 0)
     w.generations[node], w.previous[node] = w.generations[t.trial], origin
     rise(w.heap, w.place, hole, node, w.codes, w.generations, t.guard, w.doubt)
+
+
+@helper
+def _is_seen(seen: Longs, bit: int) -> bool:
+    return bool(seen[bit >> 6] >> (bit & 63) & 1)
+
+
+@helper
+def _is_first(seen: Longs, bit: int) -> bool:
+    """Set the bit, and say whether it was clear. Of the ways that add the same cost, the first is the cheapest."""
+    first = not _is_seen(seen, bit)
+    seen[bit >> 6] |= 1 << (bit & 63)
+    return first
 
 
 @helper
@@ -223,7 +248,9 @@ def _mutate(t: Tables, w: Work, node: int, held: int) -> None:
         for locus in range(t.length):
             mutant = w.kind[run] ^ (1 << locus)
             if _promising(t, w, t.trial, every & mutant, some | mutant):
-                _offer(t, w, _population_node(t, w.kind, w.copies, held, 0, mutant), node)
+                reached = _population_node(t, w.kind, w.copies, held, 0, mutant)
+                if _is_first(w.seen, reached):
+                    _offer(t, w, reached, node)
         w.copies[run] += 1
     w.status[WORK] += held * t.length
 
@@ -242,6 +269,19 @@ def _insert(pool: Longs, size: int, genotype: int) -> int:
     return size + 1
 
 
+@inner_kernel
+def _joined(t: Tables, pool: Longs, size: int, low: int, high: int) -> int:
+    """The node of the pool with two more genotypes, low <= high. It takes no branch that depends on them."""
+    new_low, new_high, below_low, below_high = 1, int(low != high), 0, 0
+    for place in range(size):
+        new_low, new_high = new_low & (pool[place] != low), new_high & (pool[place] != high)
+        below_low, below_high = below_low + (pool[place] < low), below_high + (pool[place] < high)
+    node = new_low * t.choose[below_low + new_low, low] + new_high * t.choose[below_high + new_low + new_high, high]
+    for place in range(size):
+        node += t.choose[place + 1 + new_low * (place >= below_low) + new_high * (place >= below_high), pool[place]]
+    return int(node + t.first_pool[size + new_low + new_high])
+
+
 @helper
 def _ceiling(t: Tables, w: Work, held: int) -> int:
     """The highest level at which the best child may stand if crossover is to give anything new; -1 if there is none.
@@ -256,10 +296,9 @@ def _ceiling(t: Tables, w: Work, held: int) -> int:
         if t.size % 2 or w.copies[first] > 1:
             size = _insert(w.brood, size, mother)
         for father in w.kind[:first]:
-            for mask in t.masks:
-                swap = mask & (mother ^ father)
+            for swap in t.swaps[t.first_swap[mother ^ father] : t.first_swap[(mother ^ father) + 1]]:
                 size = _insert(w.brood, _insert(w.brood, size, mother ^ swap), father ^ swap)
-    w.status[WORK] += held * held * len(t.masks) // 2
+    w.status[WORK] += held * held
     while _schema(w.brood, size, -1) == _schema(w.kind, held, -1):
         level = -1
         for child in w.brood[:size]:
@@ -267,7 +306,7 @@ def _ceiling(t: Tables, w: Work, held: int) -> int:
         if size > len(w.kind):
             return level
         node = _pool_node(t, w.brood, size, -1)
-        if not w.crossed[node] and w.place[node] != SETTLED:
+        if not _is_seen(w.seen, node) and w.place[node] != SETTLED:
             return level
         lower = 0
         for child in w.brood[:size]:
@@ -279,54 +318,66 @@ def _ceiling(t: Tables, w: Work, held: int) -> int:
 
 
 @helper
+def _list_pairs(t: Tables, w: Work, held: int, left: int, size: int, first: int, ceiling: int) -> int:
+    """Write into `w.pairs` the ways to cross a parent of the run `first`, or to leave one out if that is -1.
+
+    Their bits are fetched together, as waiting for each in turn would take most of the time. Returns how many.
+    """
+    count = 0
+    for second in range(max(first, 0), held):
+        if not w.unpaired[second]:
+            continue
+        w.unpaired[second] -= 1
+        rest = _population_node(t, w.kind, w.unpaired, held, t.size - left, -1) if left else 0
+        w.unpaired[second] += 1
+        start = t.halves[left, 0] + t.halves[left, 1] * rest
+        mother, father = w.kind[second if first < 0 else first], w.kind[second]
+        for way in range(t.first_swap[mother ^ father], t.first_swap[(mother ^ father) + 1]):
+            daughter, son = mother ^ t.swaps[way], father ^ t.swaps[way]
+            if max(t.levels[daughter], t.levels[son]) <= ceiling:
+                bit = start + _joined(t, w.children, size, min(daughter, son), max(daughter, son))
+                prefetch(w.seen, bit >> 6)
+                w.pairs[count, 0], w.pairs[count, 1], w.pairs[count, 2], w.pairs[count, 3] = bit, second, daughter, son
+                count += 1
+    w.status[WORK] += count
+    return count
+
+
+@helper
 def _cross(t: Tables, w: Work, node: int, held: int) -> None:
     """Offer each pool that crossover can leave. If M is odd one parent sits out; then the lowest takes a partner."""
     width, ceiling = len(w.kind), _ceiling(t, w, held)
-    counts, pool = w.row[2 : 2 + width], w.row[2 + width :]
     w.stack[0, 0], w.stack[0, 1] = t.size, 0
     for run in range(held):
         w.stack[0, 2 + run] = w.copies[run]
     top = 1 if ceiling >= 0 else 0
     while top:
         top -= 1
-        for column in range(len(w.row)):
-            w.row[column] = w.stack[top, column]
-        alone, first = w.row[0] % 2, 0
-        left = w.row[0] - 2 + alone
-        while not counts[first]:
-            first += 1
-        counts[first] -= 1 - alone
-        for second in range(first, held):
-            if not counts[second]:
+        left, size = w.stack[top, 0] - 1, w.stack[top, 1]
+        for run in range(held):
+            w.unpaired[run] = w.stack[top, 2 + run]
+        for place in range(size):
+            w.children[place] = w.stack[top, 2 + width + place]
+        first = -1
+        if left % 2:
+            first, left = 0, left - 1
+            while not w.unpaired[first]:
+                first += 1
+            w.unpaired[first] -= 1
+        for pair in range(_list_pairs(t, w, held, left, size, first, ceiling)):
+            bit, second, daughter, son = w.pairs[pair, 0], w.pairs[pair, 1], w.pairs[pair, 2], w.pairs[pair, 3]
+            if not _is_first(w.seen, bit):
                 continue
-            counts[second] -= 1
-            rest = _population_node(t, w.kind, counts, held, t.size - left, -1) * t.size + left
-            mother, father = w.kind[second if alone else first], w.kind[second]
-            stamp = w.status[WORK] = w.status[WORK] + 1
-            for mask in t.masks:
-                swap = min(mask & (mother ^ father), ~mask & (mother ^ father))
-                if w.tried[swap] == stamp or max(t.levels[mother ^ swap], t.levels[father ^ swap]) > ceiling:
-                    continue
-                w.tried[swap] = stamp
-                w.status[WORK] += 1
-                children = w.stack[top, 2 + width :]
-                for place in range(w.row[1]):
-                    children[place] = pool[place]
-                size = _insert(children, _insert(children, w.row[1], mother ^ swap), father ^ swap)
-                reached = _pool_node(t, children, size, -1)
-                if not left:
-                    if not w.crossed[reached]:
-                        w.crossed[reached] = True
-                        _offer(t, w, reached, node)
-                    continue
-                key = rest * t.trial + reached
-                slot = (key * _SCATTER >> 32) & (len(w.seen) - 1)
-                if w.seen[slot] != key:
-                    w.seen[slot], w.stack[top, 0], w.stack[top, 1] = key, left, size
-                    for run in range(held):
-                        w.stack[top, 2 + run] = counts[run]
-                    top += 1
-            counts[second] += 1
+            if not left:
+                _offer(t, w, bit, node)
+                continue
+            pool = w.stack[top, 2 + width :]
+            for place in range(size):
+                pool[place] = w.children[place]
+            w.stack[top, 0], w.stack[top, 1] = left, _insert(pool, _insert(pool, size, daughter), son)
+            for run in range(held):
+                w.stack[top, 2 + run] = w.unpaired[run] - (run == second)
+            top += 1
 
 
 @helper
@@ -371,18 +422,20 @@ def _select(t: Tables, w: Work, node: int, held: int) -> None:
 
 
 @kernel
-def advance(t: Tables, w: Work, source: int, only: int, until: int) -> None:
+def advance(t: Tables, w: Work, source: int, only: int, until: int) -> int:
     """Settle nodes until none waits, the goal is met, two codes are too close to order, or the work passes `until`.
 
     With `only` = -1 this lowers the bounds from `source`, and goes no further from another uniform population.
+    Returns the work, in edges tried.
     """
+    w.status[WORK] = 0
     _set_limits(t, w, source, only)
     while w.status[WAITING] and w.status[WORK] < until and not w.doubt[0]:
         w.status[WAITING] -= 1
         node = pop(w.heap, w.place, w.status[WAITING], w.codes, w.generations, t.guard, w.doubt)
         if node == w.status[GOAL]:
             w.status[WAITING] = 0
-            return
+            break
         held = _read(t, w, node)
         every, some = _schema(w.kind, held, -1)
         if not _promising(t, w, node, every, some):
@@ -399,7 +452,8 @@ def advance(t: Tables, w: Work, source: int, only: int, until: int) -> None:
         else:
             _mutate(t, w, node, held)
             _put(t, w, t.trial, node, 1, 0)
-            if len(t.masks):
+            if len(t.swaps):
                 _cross(t, w, node, held)
             else:
                 _offer(t, w, _pool_node(t, w.kind, held, -1), node)
+    return int(w.status[WORK])

@@ -6,7 +6,7 @@ from fractions import Fraction
 import networkx
 import pytest
 
-from markov.ga import GeneticAlgorithm, OneMax, search
+from markov.ga import GeneticAlgorithm, OneMax, search, search_dijkstra
 from markov.ga.reduction import check_reduction
 from markov.ga.scheme import ORDERS
 from markov.ga.search import Search
@@ -102,10 +102,11 @@ def test_skipped_crossovers_of_a_crowd_lose_nothing(seed):
     assert Search.of(ga.scheme, Fraction(seed), True).between == through_the_layers(ga, Fraction(seed))
 
 
-def test_a_search_that_is_left_and_taken_up_again_loses_nothing(monkeypatch):
-    monkeypatch.setattr(search, "_SLICE", 7)
-    monkeypatch.setattr(search, "_MOST_SEEN_BITS", 1)
-    ga, lam = seeded(1, [(3, 5)])
+@pytest.mark.parametrize("seed", range(48, 64))
+def test_two_searches_that_go_in_short_steps_lose_nothing(monkeypatch, seed):
+    monkeypatch.setattr(search_dijkstra, "_SLICE", 200)
+    monkeypatch.setattr(search, "_FEWEST_THREADED_NODES", 0)
+    ga, lam = seeded(seed)
     assert Search.of(ga.scheme, lam, True).between == through_the_layers(ga, lam)
 
 
