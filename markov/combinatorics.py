@@ -61,7 +61,7 @@ def multiset_count(kinds: int, size: int) -> int:
     return math.comb(size + kinds - 1, size)
 
 
-def ranges(starts: Indices, stops: Indices) -> tuple[Indices, Indices]:
+def ranges(starts: Indices | int, stops: Indices) -> tuple[Indices, Indices]:
     """The ranges starts[k]..stops[k]-1 end to end: the k of each number, and the number.
 
     >>> ranges(np.array([3, 0, 7]), np.array([5, 0, 8]))

@@ -13,8 +13,8 @@ from itertools import accumulate, takewhile
 from typing import NamedTuple, cast
 
 from markov.ga import GeneticAlgorithm
-from markov.ga.populations import MOST_LENGTH, generation_edges
 from markov.ga.search import is_searchable, usual_seconds
+from markov.ga.sizes import MOST_LENGTH, generation_edges
 from potentials.theorems.scope import require_ga
 from trees.common.errors import TooLargeError
 from trees.common.machine.progress import track

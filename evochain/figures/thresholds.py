@@ -18,8 +18,8 @@ from evochain.figures.families import by_fitness
 from evochain.figures.lettering import equation, extent, lettered, shortened
 from evochain.figures.scales import logarithmic, plain_ticks
 from evochain.figures.series import BLUE, GREEN, ORANGE, RED, Curve, curves
+from markov.combinatorics import multiset_count
 from markov.ga import GeneticAlgorithm
-from markov.ga.populations import multiset_count
 from potentials.parametric.regions import End, Region, Span, shown
 from potentials.profile import LambdaProfile, lambda_profile
 from potentials.theorems.bounds import albuquerque_mazza_bound, cerf_region, spread, suzuki_bound

@@ -10,9 +10,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from markov.ga.fitness import Fitness, FitnessSource
-from markov.ga.populations import genotypes
 from markov.problems import BitProblem, LeadingOnes
+from markov.problems.fitness import Fitness, FitnessSource, genotypes
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.wording.text import quote

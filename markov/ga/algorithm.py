@@ -12,17 +12,19 @@ from typing import TypedDict
 
 import numpy as np
 
+from markov.combinatorics import multiset_count
 from markov.domains import RATIONALS
 from markov.ga.chain import GeneticChain
 from markov.ga.family import GeneticFamily, MutationFamily
-from markov.ga.fitness import Fitness, FitnessSource, Given
 from markov.ga.laws import PopulationLaw, diversity, mean_fitness, on_states, random_start
 from markov.ga.operators import Crossover, Elitism, Mutation, Operator, Proportional, Replacement, Selection
 from markov.ga.operators.names import Loci, has_name, read_crossover, read_selection
-from markov.ga.populations import genotypes, multiset_count, require_description, state_count_text, uniform_state
+from markov.ga.populations import uniform_state
 from markov.ga.rates import RateFormulas, read_pressure
 from markov.ga.reduction import LayerCache
 from markov.ga.scheme import ORDERS, Scheme
+from markov.ga.sizes import require_description, state_count_text
+from markov.problems.fitness import Fitness, FitnessSource, Given, genotypes
 from markov.results.law import Law
 from trees.common.errors import InputError
 from trees.common.showing.results import Result

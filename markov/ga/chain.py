@@ -12,6 +12,7 @@ import numpy as np
 from flint import fmpz
 
 from markov.chain import Chain
+from markov.combinatorics import multiset_count
 from markov.domains import RATIONALS, Array, Wide, narrowed
 from markov.elimination import product, solve, stationary_vector
 from markov.elimination.effort import most_seconds
@@ -20,7 +21,6 @@ from markov.ga.excursions import most_generations, stationary_by_excursions, wor
 from markov.ga.generation import Generation
 from markov.ga.laws import on_states, random_start
 from markov.ga.operators import Rates
-from markov.ga.populations import multiset_count
 from markov.ga.rates import RateFormulas
 from markov.ga.scheme import Scheme
 from markov.inputs.selection import Labels

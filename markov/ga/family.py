@@ -20,11 +20,13 @@ from markov.ga.chain import MOST_EXACT_BITS, MOST_EXACT_STATES, GeneticChain
 from markov.ga.costs import GenerationCosts
 from markov.ga.layers import Layers, node_names, stack
 from markov.ga.operators import Rates
-from markov.ga.populations import genotypes, population_states, require_ordered_fit, uniform_state
+from markov.ga.populations import population_states, uniform_state
 from markov.ga.rates import RateFormulas, read_pressure
 from markov.ga.reduction import LayerCache, ReducedEnergies, Reduction, Step, UniformPaths
 from markov.ga.scheme import Scheme
+from markov.ga.sizes import require_ordered_fit
 from markov.inputs.selection import Labels
+from markov.problems.fitness import genotypes
 from markov.rare import RareChain
 from markov.rare.decay import Decay, read_beta
 from markov.rare.graph import LeadingGraph

@@ -7,10 +7,10 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
+from markov.combinatorics import ranges
 from markov.domains import Array, FloatArray, Wide, narrowed
 from markov.elimination import product
 from markov.elimination.storage import Matrix, Sparse, dense
-from markov.ga.operators.patterns import expand
 from trees.common.containers.arrays import Floats
 from trees.common.machine.progress import track
 from trees.common.machine.threads import CORES, threaded_map
@@ -93,7 +93,7 @@ def _in_runs(matrix: csr_array) -> list[csr_array]:
     counts = -(-np.diff(matrix.indptr) // _RUN)
     if counts.max() == 1:
         return [matrix]
-    rows, run = expand(counts)
+    rows, run = ranges(0, counts)
     indptr = np.append(matrix.indptr[rows] + run * _RUN, matrix.nnz).astype(np.int32)
     runs = csr_array((matrix.data, matrix.indices, indptr), shape=(len(rows), matrix.shape[1]))
     return [runs, csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), shape=(len(counts), len(rows)))]

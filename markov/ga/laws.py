@@ -10,8 +10,8 @@ import numpy as np
 from markov.domains import Array, Domain, Wide
 from markov.domains.balls import refine
 from markov.domains.wide import LARGEST_LOG
-from markov.ga.fitness import Landscape
 from markov.ga.populations import Populations
+from markov.problems.fitness import Landscape
 from markov.rare.decay import Decay
 from markov.results.law import Law, read_law
 from trees.common.containers.arrays import Indices

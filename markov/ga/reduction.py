@@ -16,12 +16,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from markov.combinatorics import multiset_count
 from markov.ga.layers import Layers, layers
 from markov.ga.moves import Move
 from markov.ga.operators import Elitism
-from markov.ga.populations import Populations, edge_count, genotypes, multiset_count, require_fit, stages_fit
+from markov.ga.populations import Populations
 from markov.ga.scheme import Scheme
 from markov.ga.search import Search, TooCloseError, is_searchable, require_search
+from markov.ga.sizes import edge_count, require_fit, stages_fit
+from markov.problems.fitness import genotypes
 from trees.certificates import Certificate
 from trees.coding import SMALL, Coding, Scale, encode
 from trees.common.containers.arrays import Indices

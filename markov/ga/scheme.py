@@ -10,12 +10,13 @@ from typing import TypeVar
 import numpy as np
 
 from markov.elimination.storage import Sparse
-from markov.ga.fitness import Landscape
 from markov.ga.operators import Elitism, Operator, Rates, Replacement, Setting
 from markov.ga.operators.base import FREE, EntryCost
 from markov.ga.operators.patterns import Pattern
-from markov.ga.populations import Populations, populations, require_fit
+from markov.ga.populations import Populations, populations
+from markov.ga.sizes import require_fit
 from markov.inputs.selection import Labels
+from markov.problems.fitness import Landscape
 from trees.common.containers.arrays import Indices, Mask
 from trees.common.containers.frozen import Frozen
 from trees.common.errors import AccuracyError

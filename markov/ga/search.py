@@ -22,12 +22,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from markov.combinatorics import multiset_count
 from markov.elimination.effort import Budget
 from markov.ga.moves import Members, Move, generation_moves
 from markov.ga.operators import Crossover, Proportional
 from markov.ga.operators.ranks import ByRank
-from markov.ga.populations import MOST_LENGTH, MOST_POPULATION, multiset_count, too_large
 from markov.ga.scheme import Scheme
+from markov.ga.sizes import MOST_LENGTH, MOST_POPULATION, too_large
 from trees.coding import Coding, encode_costs, join, split_codes
 from trees.common.machine.limits import memory_budget
 from trees.common.machine.progress import progress

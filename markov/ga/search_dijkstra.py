@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from markov.combinatorics import multiset_count
 from markov.ga.moves import Members
-from markov.ga.populations import later_sums, multiset_count
 from markov.ga.scheme import Scheme
 from markov.ga.search_kernels import GOAL, WAITING, Tables, Work, adopt, advance, read, relay
+from markov.multisets import later_sums
 from trees.kernels.dijkstra import UNSEEN
 from trees.kernels.limbs import Longs
 

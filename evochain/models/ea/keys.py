@@ -123,7 +123,7 @@ def _mutation_keys(mutation: Mutation) -> dict[str, object]:
 
 
 def _fitness_keys(ea: EA) -> dict[str, object]:
-    from markov.ga.populations import genotypes
+    from markov.problems.fitness import genotypes
 
     if named := problem_table(ea.problem):
         return {"fitness": named}

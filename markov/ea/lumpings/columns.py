@@ -21,7 +21,7 @@ from markov.ea.lumpings.base import MOST_STATES, Lumping, Size
 from markov.ea.survival import BATCH_TERMS, Breeding, Outcomes, transitions
 from markov.elimination import product
 from markov.elimination.storage import Matrix, Sparse, entries, merged_columns
-from markov.ga.populations import Multisets
+from markov.multisets import Multisets
 from trees.common.containers.arrays import Indices
 from trees.common.showing.states import State, States
 

@@ -18,7 +18,8 @@ from markov.ea.lumpings.base import MOST_STATES, Lumping, Size
 from markov.ea.survival import BATCH_TERMS, Breeding, Outcomes, transitions
 from markov.elimination import product
 from markov.elimination.storage import Matrix, Sparse, as_sparse, dense, merged_columns, submatrix
-from markov.ga.populations import Multisets, SortedStates, genotypes
+from markov.multisets import Multisets, SortedStates
+from markov.problems.fitness import genotypes
 from trees.common.containers.arrays import Indices
 from trees.common.showing.states import State, States
 

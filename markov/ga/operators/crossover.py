@@ -25,7 +25,8 @@ from markov.elimination.storage import Sparse
 from markov.ga.operators.base import Operator, Rates, Setting
 from markov.ga.operators.pairing import first_pair, followed_by, sit_out
 from markov.ga.operators.patterns import Pattern
-from markov.ga.populations import Multisets, Populations
+from markov.ga.populations import Populations
+from markov.multisets import Multisets
 from trees.common.wording.sentences import say
 from trees.numbers.parameters import Parameter
 

@@ -11,10 +11,11 @@ from fractions import Fraction
 
 import numpy as np
 
+from markov.combinatorics import binomial_table, powers
 from markov.domains import Array
 from markov.elimination.storage import Sparse
 from markov.ga.operators.base import EntryCost, EntryCosts, Operator, Rates, Setting
-from markov.ga.operators.patterns import MutationPattern, mutation_pattern, powers
+from markov.ga.operators.patterns import MutationPattern, mutation_pattern
 from trees.common.machine.progress import track
 
 
@@ -31,7 +32,7 @@ class Mutation(Operator):
         They end with b ones if, for some j, j of them lose a one and b - a + j gain one.
         """
         pattern, size = self.pattern(setting), setting.space.size
-        flipped = _binomial(size, rates.mu, rates.keep)
+        flipped = binomial_table(size, rates.mu, rates.keep)
         n, a, b = pattern.moves.T
         chances = rates.domain.zeros(len(n))
         for j in track(range(size + 1), "Building mutation"):
@@ -62,13 +63,3 @@ class Mutation(Operator):
         ways = [math.comb(a if a > b else n - a, abs(a - b)) for n, a, b in pattern.moves.tolist()]
         each = powers(epsilon, setting.space.size)[0][pattern.move_flips]
         return pattern.of_moves(epsilon.domain.of(np.array(ways, dtype=object)) * each)
-
-
-def _binomial(most: int, p: Array, q: Array) -> Array:
-    """table[k, j] = C(k, j) * p^j * q^(k - j), for k up to `most`."""
-    table = p.domain.zeros((most + 1, most + 1))
-    table[0, :1] = p.domain.ones(1)
-    for k in range(1, most + 1):
-        table[k, :k] = table[k - 1, :k] * q
-        table[k, 1 : k + 1] = table[k, 1 : k + 1] + table[k - 1, :k] * p
-    return table

@@ -4,10 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from markov.combinatorics import ranges
 from markov.domains import Array, Domain, concatenate
 from markov.elimination.storage import Sparse
-from markov.ga.operators.patterns import CHUNK, expand
-from markov.ga.populations import Multisets
+from markov.ga.operators.patterns import CHUNK
+from markov.multisets import Multisets
 from trees.common.containers.arrays import Indices, Mask
 from trees.common.machine.progress import track
 
@@ -31,7 +32,7 @@ def first_pair(space: Multisets, rest: Multisets, masks: Indices, chances: Array
     others = rest.number(_without(space.members[rows, 1:], partners.cumsum(axis=1)[rows, run] - 1))
     first, second = space.kind[rows, 0], space.kind[rows, run]
     # Only the loci where the parents differ matter, so the masks are merged once for each set of such loci.
-    differing, mask = expand(np.full(space.kinds, len(masks)))
+    differing, mask = ranges(0, np.full(space.kinds, len(masks)))
     swapped = np.minimum(differing & masks[mask], differing & ~masks[mask])
     merged = Sparse.from_entries(differing, swapped, chances[mask], (space.kinds, space.kinds))
     way, entry = merged.stored_in(first ^ second)

@@ -9,9 +9,11 @@ from operator import mul
 import numpy as np
 from scipy.sparse import csr_array
 
+from markov.combinatorics import ranges
 from markov.domains import Array
 from markov.elimination.storage import Sparse
-from markov.ga.populations import Multisets, Populations, runs
+from markov.ga.populations import Populations
+from markov.multisets import Multisets, runs
 from trees.common.containers.arrays import Indices, Mask
 
 CHUNK = 2**18
@@ -85,24 +87,6 @@ class SelectionPattern(Pattern):
         return SelectionPattern(indptr, self.indices[kept], self.columns, self.draw[kept], self.draws)
 
 
-def expand(lengths: Indices) -> tuple[Indices, Indices]:
-    """Every (i, j) with 0 <= j < lengths[i], as two arrays.
-
-    >>> expand(np.array([2, 0, 1]))
-    (array([0, 0, 2]), array([0, 1, 0]))
-    """
-    owners = np.repeat(np.arange(len(lengths)), lengths)
-    return owners, np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
-
-
-def powers(bases: Array, most: int) -> Array:
-    """table[i, d] = bases[i]^d, for d up to `most`."""
-    table = bases.domain.ones((len(bases), most + 1))
-    for d in range(1, most + 1):
-        table[:, d] = table[:, d - 1] * bases
-    return table
-
-
 @lru_cache(maxsize=4)
 def mutation_pattern(space: Populations) -> MutationPattern:
     """Built class by class: each partial entry splits into one for each number of ones that the class may get."""
@@ -116,7 +100,7 @@ def mutation_pattern(space: Populations) -> MutationPattern:
     rows, later, recipe = np.arange(n), np.zeros(n, dtype=np.int64), np.zeros(n, dtype=np.int64)
     recipes = np.zeros((1, 0), dtype=np.int64)
     for j in range(stem.shape[1]):
-        parent, after = expand(class_size[rows, j] + 1)
+        parent, after = ranges(0, class_size[rows, j] + 1)
         rows = rows[parent]
         zero, first, last = 2 * stem[rows, j], start[rows, j], stop[rows, j]
         later = later[parent] + space.later(zero, first, last - after) + space.later(zero + 1, last - after, last)

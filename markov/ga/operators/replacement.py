@@ -19,7 +19,7 @@ from markov.elimination.effort import Budget
 from markov.elimination.storage import Sparse, with_data
 from markov.ga.operators.base import EntryCosts, Operator, Rates, Setting
 from markov.ga.operators.patterns import Pattern
-from markov.ga.populations import require_edges
+from markov.ga.sizes import require_edges
 from trees.common.errors import InputError
 from trees.common.machine.progress import track
 

@@ -13,10 +13,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from markov.combinatorics import powers
 from markov.domains import WIDE, Array, Domain, Wide
 from markov.elimination.storage import Sparse
 from markov.ga.operators.base import Operator, Rates, Setting
-from markov.ga.operators.patterns import CHUNK, SelectionPattern, powers, selection_pattern
+from markov.ga.operators.patterns import CHUNK, SelectionPattern, selection_pattern
 from trees.common.containers.arrays import Indices, Mask
 from trees.common.errors import InputError
 from trees.common.machine.progress import track

@@ -8,8 +8,8 @@ import sympy
 from markov.elimination.effort import time_limit
 from markov.ga import NK, GeneticAlgorithm, Jump, LeadingOnes, Needle, OneMax, Plateau, Trap, named_problem
 from markov.ga.operators import Elitism
-from markov.ga.populations import edge_count
 from markov.ga.reduction import require_paths
+from markov.ga.sizes import edge_count
 from trees.coding import encode
 from trees.common.errors import InputError, TooLargeError
 from trees.logsum import log

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, cmp_to_key
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import TypeAlias, cast
 
 import numpy as np
 
 from markov.domains.balls import enclose
-from markov.problems import BitProblem, Problem, named_problem
+from markov.problems.bits import BitProblem, named_problem
+from markov.problems.problem import Problem
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.wording.text import is_sympy, listing, quote
@@ -26,6 +27,11 @@ from trees.numbers.scalars import Scalar, as_cost, as_integer, as_number, exact_
 Given: TypeAlias = "Number | Exact"
 Fitness: TypeAlias = "Mapping[str, Given] | Iterable[tuple[str, Given]] | Callable[[str], Given] | BitProblem | str"
 """A table by genotype, a function of the bit string, or a problem or its name."""
+
+
+def genotypes(length: int) -> tuple[str, ...]:
+    """The strings of `length` bits. The number of a genotype is its place here: its bits, read in binary."""
+    return tuple(map("".join, product("01", repeat=length)))
 
 
 @dataclass(frozen=True)
