@@ -5,7 +5,6 @@ empty columns at either side are no part of it.
 """
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
@@ -140,13 +139,18 @@ def parse_sheet(text: str) -> Sheet:
     return Sheet(table, lines[top:], separator, comment, margins, quoted)
 
 
+def _lines(text: str) -> Iterator[str]:
+    """Each with its ending. `io.StringIO` would first copy the text, at four bytes a character."""
+    return (match[0] for match in re.finditer(r".*\n|.+", text))
+
+
 def _line(text: str, number: int) -> str:
-    return next(islice(io.StringIO(text), number - 1, None))
+    return next(islice(_lines(text), number - 1, None))
 
 
 def _separator(text: str) -> str:
     """The first of the separators that stands in most lines, or else a space if there is one."""
-    content = (line for line in io.StringIO(text) if line.strip() and not line.startswith("#"))
+    content = (line for line in _lines(text) if line.strip() and not line.startswith("#"))
     sample = [_QUOTED.sub("text", line) for line in islice(content, _SAMPLE_LINES)][-_SAMPLE_LINES // 2 :]
     for separator in "\t;,|":
         found = [separator in line.strip() for line in sample]
@@ -158,7 +162,7 @@ def _separator(text: str) -> str:
 
 def _split(text: str, separator: str) -> Iterator[tuple[int, Row]]:
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))  # An exact value may have any number of digits.
-    source = (line.strip() for line in io.StringIO(text)) if separator == " " else io.StringIO(text)
+    source = map(str.strip, _lines(text)) if separator == " " else _lines(text)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     line = 1
     for row in reader:
