@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from evochain.loading import load, load_study
     from evochain.models.ce.study import CEStudy
     from evochain.models.ea.study import EAStudy
-    from evochain.models.ga import GAStudy
+    from evochain.models.ga.study import GAStudy
     from evochain.report import write_report
     from evochain.saving import save_study
     from evochain.searching import load_search, search
@@ -46,7 +46,7 @@ _HOMES = {
     "search": "searching",
     "CEStudy": "models.ce.study",
     "EAStudy": "models.ea.study",
-    "GAStudy": "models.ga",
+    "GAStudy": "models.ga.study",
     "load_study": "loading",
     "save_study": "saving",
 }

@@ -49,7 +49,8 @@ from markov import RareChain, RareRates
 from markov.continuous import AnyChain
 from trees.common.errors import InputError
 from trees.common.wording.sentences import Text, joined, say
-from trees.common.wording.text import is_sympy, listing, quote
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import is_sympy
 from trees.numbers.floats import Rounding
 from trees.numbers.scalars import as_number, public
 

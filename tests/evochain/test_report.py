@@ -3,7 +3,6 @@
 import base64
 import csv
 import json
-import shlex
 import shutil
 import subprocess
 from fractions import Fraction as F
@@ -15,8 +14,8 @@ import pytest
 
 import evochain
 from evochain import load, write_report
-from evochain.cli import main
-from evochain.models import ga, matrices
+from evochain.models import matrices
+from evochain.models.ga import study as ga
 from evochain.report.typography import typeset
 from markov import Chain
 from trees.common.wording.sentences import say
@@ -47,17 +46,9 @@ def rows(path):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """(exit code, stdout, stderr) of `evochain report`, in a copy of the examples."""
-    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        with pytest.raises(SystemExit) as ending:
-            main(["report", *shlex.split(line)])
-        return ending.value.code, *capsys.readouterr()
-
-    return run
+def run(run):
+    """The `Ending` of `evochain report`."""
+    return lambda line: run(f"report {line}")
 
 
 @pytest.fixture

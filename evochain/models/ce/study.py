@@ -175,7 +175,7 @@ class CEStudy(HasClaims, HasRuntime, HasLongRun, HasOverview, SamplingStudy):
         ce, seed = self.model, self.seed or 0
         reach, ending = replace(self, runs=None, horizon=None)._in_the_end(settings.floats)
         drawings = [drawing("miss_probability", "the miss probability", ce)]
-        if isinstance(ce.problem, LeadingOnes) and ce.schedule.constant is not None:
+        if type(ce.problem) is LeadingOnes and ce.schedule.constant is not None:
             drawings.append(drawing("success_rate", "Theorem 2", ce.schedule.constant, seed=seed))
             drawings.append(drawing("failure_probability", "Theorem 2's bounds", ce.schedule.constant))
         heading = "Wu and Kolonko's theorems"

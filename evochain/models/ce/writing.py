@@ -10,7 +10,7 @@ from evochain.models.specification import Written
 from evochain.studies.document import toml_number
 from evochain.studies.tables import problem_table
 from trees.common.errors import InputError
-from trees.common.wording.text import is_sympy
+from trees.common.wording.values import is_sympy
 from trees.numbers.scalars import public
 
 if TYPE_CHECKING:

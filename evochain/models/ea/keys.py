@@ -13,8 +13,8 @@ from evochain.models.specification import Specification, Written
 from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whole, Word
 from evochain.studies.tables import problem_table, read_table
 from trees.common.errors import InputError
-from trees.common.wording.text import in_full, is_sympy, listing, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import in_full, listing, quote
+from trees.common.wording.values import Number, is_sympy
 
 if TYPE_CHECKING:
     from markov.ea import EA

@@ -18,13 +18,13 @@ from evochain.analyses.subjects import (
     HasRegions,
 )
 from evochain.files.schema import Schema, validated
-from evochain.models.ga import GAStudy, shape_of
+from evochain.models.ga.study import GAStudy, shape_of
 from evochain.models.specification import Specification, Written
 from evochain.studies.document import Document, Flag, Numeral, StudySchema, Whole, Word, lower_keys, toml_number, word
 from evochain.studies.tables import read_table
 from trees.common.errors import InputError
-from trees.common.wording.text import is_rational, quote
-from trees.common.wording.values import Number, Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, Value, is_rational
 from trees.numbers.floats import is_printed_float
 from trees.numbers.parameters import read_parameter
 from trees.numbers.scalars import public

@@ -40,8 +40,8 @@ from evochain.analyses.verify import verify
 from evochain.models.specification import HasSearchSpace
 from trees.common.errors import InputError
 from trees.common.wording.sentences import joined, say
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value, is_sympy
 
 if TYPE_CHECKING:
     from markov import Chain, Law, RareChain
