@@ -13,8 +13,8 @@ from trees.common.errors import InputError, TooLargeError
 from trees.common.showing.results import Result
 from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
-from trees.common.wording.text import in_full, is_rational, listing, quote
-from trees.common.wording.values import Number, Value, is_number
+from trees.common.wording.text import in_full, listing, quote
+from trees.common.wording.values import Number, Value, is_number, is_rational
 from trees.numbers.numerals import plain_number
 
 Given: TypeAlias = Number | bool

@@ -25,7 +25,6 @@ from evochain.loading import is_study, specification_of
 from evochain.models.matrices import open_matrix
 from evochain.models.specification import Study, as_keys
 from evochain.studies.document import Document, lower_keys, word
-from potentials.counterexamples.run import ANSWERS_SINCE
 from potentials.tasks import Job, Stage
 from potentials.tasks.fingerprint import digest
 from trees.common.errors import AccuracyError, EvochainError, InputError, TooLargeError, located
@@ -137,7 +136,6 @@ class Plan:
             "question": self.ask,
             "choice of values": self.values,
             "choice of options": _plain(self.options),
-            "release": ANSWERS_SINCE,
         }
 
     def _opened(self, point: Mapping[str, Given]) -> tuple[Subject, dict[str, object]]:

@@ -37,8 +37,8 @@ from trees.common.errors import InputError
 from trees.common.showing.states import State, States
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
-from trees.common.wording.text import is_scipy, quote
-from trees.common.wording.values import Number, Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, Value, is_scipy
 from trees.numbers.parameters import read_parameter
 from trees.numbers.scalars import as_integer
 

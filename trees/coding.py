@@ -23,7 +23,7 @@ from trees.common.errors import InputError
 from trees.common.machine.limits import GIGABYTE
 from trees.graph import CostGraph, Palette, inner
 from trees.kernels import LIMB
-from trees.logsum import Exact, LogSum, combine, coprime_base, powers_on
+from trees.logsum import FACTORED_BITS, Exact, LogSum, combine, coprime_base, powers_on
 from trees.numbers.scalars import Cost
 
 Code: TypeAlias = int | Cost
@@ -33,7 +33,6 @@ SMALL = 300
 """Up to this many edges, plain Python finishes before a kernel has loaded."""
 
 _MOST_CODE_BITS = 8 * GIGABYTE // 2
-_FACTORED = 2**64
 
 
 class Scale:
@@ -243,7 +242,7 @@ def _code_logarithms(costs: Sequence[Exact], exact: bool, terms: int, most_bits:
     if common is None:
         return None
     bases = {base for parts in sums for base, _ in parts} - {1}
-    primes = max(bases) < _FACTORED
+    primes = max(bases).bit_length() <= FACTORED_BITS
     atoms = sorted(bases) if primes else coprime_base(bases)
     powers = {1: {1: 1}} | {base: {base: 1} if primes else powers_on(base, atoms) for base in bases}
     vectors = [

@@ -18,8 +18,8 @@ from trees.common.errors import InputError
 from trees.common.machine.limits import require_memory
 from trees.common.machine.progress import track
 from trees.common.showing.states import State, States, frame_labels
-from trees.common.wording.text import is_frame, is_instance, is_scipy, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, is_frame, is_instance, is_scipy
 from trees.numbers.floats import Rounding, narrowest
 from trees.numbers.scalars import Cost, as_cost
 

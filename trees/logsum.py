@@ -27,7 +27,9 @@ from trees.common.balls import precision
 if TYPE_CHECKING:
     import sympy
 
-_FACTORED_BITS = 64
+FACTORED_BITS = 64
+"""The bases of logarithms are split into primes if they are no longer than this."""
+
 _LARGEST_SINGLE_ARGUMENT = 10**9
 
 
@@ -195,7 +197,7 @@ def log(value: Fraction | int) -> Exact:
 def combine(rational: Fraction, logs: Iterable[tuple[int, Fraction]]) -> Exact:
     """`rational + sum(weight * log(base))`, for bases taken from other sums or from `coprime_base`."""
     weights = _collect(logs)
-    if any(base.bit_length() > _FACTORED_BITS for base in weights):
+    if any(base.bit_length() > FACTORED_BITS for base in weights):
         atoms = coprime_base(weights)
         weights = _collect(
             (atom, weight * power) for base, weight in weights.items() for atom, power in powers_on(base, atoms).items()
@@ -232,11 +234,11 @@ def powers_on(number: int, atoms: Iterable[int]) -> dict[int, int]:
 @lru_cache(maxsize=4096)
 def _split(number: int) -> tuple[tuple[int, int], ...]:
     """Factors with their exponents. Those of up to 64 bits are prime; a longer one is left unfactored."""
-    if number.bit_length() <= _FACTORED_BITS:
+    if number.bit_length() <= FACTORED_BITS:
         return tuple((int(base), int(power)) for base, power in fmpz(number).factor())
     factors: list[tuple[int, int]] = []
     for part, power in fmpz(number).factor(trial_limit=1000):
-        pieces = _split(int(part)) if part.bit_length() <= _FACTORED_BITS else ((int(part), 1),)
+        pieces = _split(int(part)) if part.bit_length() <= FACTORED_BITS else ((int(part), 1),)
         factors += [(base, inner * int(power)) for base, inner in pieces]
     return tuple(factors)
 

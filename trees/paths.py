@@ -208,12 +208,16 @@ def require_non_negative(graph: CostGraph) -> None:
             raise InputError(f"the cost of {quote(source)} -> {quote(target)} is negative, which paths do not allow")
 
 
-def reached(sources: Indices, targets: Indices, seeds: Mask) -> Mask:
-    """The positions that a path along these edges reaches from `seeds`."""
+def fewest_steps(sources: Indices, targets: Indices, seeds: Mask) -> NDArray[np.float64]:
+    """The fewest of these edges from any seed to each position; inf where there is no path."""
     from scipy.sparse.csgraph import dijkstra
 
-    links = adjacency(sources, targets, len(seeds))
-    return np.isfinite(dijkstra(links, indices=np.flatnonzero(seeds), min_only=True)) if seeds.any() else seeds
+    return np.asarray(dijkstra(adjacency(sources, targets, len(seeds)), indices=np.flatnonzero(seeds), min_only=True))
+
+
+def reached(sources: Indices, targets: Indices, seeds: Mask) -> Mask:
+    """The positions that a path along these edges reaches from `seeds`."""
+    return np.isfinite(fewest_steps(sources, targets, seeds)) if seeds.any() else seeds
 
 
 def strong_components(sources: Indices, targets: Indices, count: int) -> Indices:

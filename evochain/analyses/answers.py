@@ -14,8 +14,7 @@ from trees.common.containers.rows import Rows
 from trees.common.showing.results import Result
 from trees.common.showing.tables import ExactText, Table, jsonable
 from trees.common.wording.sentences import Notation, joined, say
-from trees.common.wording.text import is_rational, is_sympy
-from trees.common.wording.values import Value
+from trees.common.wording.values import Value, is_rational, is_sympy
 
 Parameters: TypeAlias = Mapping[str, Value]
 """The values, by their names in Python, at which a model gave its chain, its family or its verdict."""

@@ -119,7 +119,7 @@ def _in_words(term: LeadingTerm, family: Family) -> str:
         return "0" if term.v == math.inf else "infinite"
     if term.v == 0:
         return say("$~ {}$", term.c)
-    if family.scale == Family.scale:
+    if family.parameter == "beta":
         return say("$~ {} * exp({}*beta)$", _bracketed(term.c), _bracketed(-term.v))
     return say("$~ {} * mu^({})$", _bracketed(term.c), _bracketed(term.v))
 

@@ -16,8 +16,8 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
 
 from trees.common.showing.states import State
-from trees.common.wording.text import approximate, in_full, is_rational, is_sympy, printable
-from trees.common.wording.values import Value
+from trees.common.wording.text import approximate, in_full, printable
+from trees.common.wording.values import Value, is_rational, is_sympy
 from trees.numbers.scalars import public
 
 if TYPE_CHECKING:

@@ -17,8 +17,7 @@ from markov.results.times import HittingTime
 from trees.common.errors import InputError
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import say
-from trees.common.wording.text import is_rational
-from trees.common.wording.values import Number, Value
+from trees.common.wording.values import Number, Value, is_rational
 
 _POINTS = 200
 _MOST_FOLLOWED = 10**6

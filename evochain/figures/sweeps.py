@@ -21,8 +21,8 @@ from evochain.grids import Cell, Sweep
 from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError
 from trees.common.showing.tables import Table
-from trees.common.wording.text import for_reading, is_sympy, quote
-from trees.common.wording.values import is_number
+from trees.common.wording.text import for_reading, quote
+from trees.common.wording.values import is_number, is_sympy
 
 _DECADES = 2
 _LONGEST_LABEL = 44

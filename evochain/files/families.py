@@ -100,13 +100,13 @@ def _at_ground(family: RareChain | RareRates, entries: Entries) -> RareChain | R
         ground = as_cost(entries.ground, "the ground")
         if isinstance(ground, float):
             raise InputError(f"the ground must be a finite, exact number, not {quote(entries.ground)}")
-        family._ground = ground
+        family.ground = ground
     return family
 
 
 def ground_text(family: RareChain | RareRates) -> str | None:
     """The height from which the family counts its heights, and which its moves do not tell; None for 0."""
-    return None if family._ground == 0 else in_full(public(family._ground))
+    return None if family.ground == 0 else in_full(public(family.ground))
 
 
 def _exact_or_floats(

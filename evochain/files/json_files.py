@@ -34,8 +34,8 @@ from trees.common.showing.results import Result
 from trees.common.showing.states import State, States
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import Notation, Text
-from trees.common.wording.text import in_full, is_mpf, is_rational, is_sympy, quote
-from trees.common.wording.values import Value
+from trees.common.wording.text import in_full, quote
+from trees.common.wording.values import Value, is_mpf, is_rational, is_sympy
 
 if TYPE_CHECKING:
     import sympy

@@ -30,7 +30,8 @@ from trees.common.errors import InputError, located
 from trees.common.showing.results import Result
 from trees.common.showing.states import State, States
 from trees.common.showing.tables import Table
-from trees.common.wording.text import is_sympy, quote
+from trees.common.wording.text import quote
+from trees.common.wording.values import is_sympy
 from trees.numbers.numerals import parse_rational
 
 _BANNER = re.compile(

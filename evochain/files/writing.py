@@ -13,8 +13,8 @@ from markov.elimination.storage import entries
 from trees.common.errors import InputError
 from trees.common.showing.results import Result
 from trees.common.showing.states import State
-from trees.common.wording.text import in_full, is_rational, is_sympy, quote
-from trees.common.wording.values import Value
+from trees.common.wording.text import in_full, quote
+from trees.common.wording.values import Value, is_rational, is_sympy
 
 T = TypeVar("T")
 

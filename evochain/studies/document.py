@@ -17,8 +17,8 @@ from evochain.files.schema import S, Schema, keys_of, require_format, validated
 from evochain.files.text import MEGABYTE, read_text
 from trees.common.errors import InputError, TooLargeError, located
 from trees.common.wording.sentences import Text
-from trees.common.wording.text import in_full, is_sympy, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import in_full, quote
+from trees.common.wording.values import Number, is_sympy
 from trees.numbers.floats import Rounding
 from trees.numbers.scalars import as_integer, as_number, public
 

@@ -17,8 +17,7 @@ from markov.elimination.accuracy import PROMISE, report
 from markov.elimination.storage import Matrix, alike, entries, row_sums
 from trees.common.containers.arrays import Indices, Mask, objects
 from trees.common.machine.limits import require_memory
-from trees.common.wording.text import is_mpf, is_sympy
-from trees.common.wording.values import Value
+from trees.common.wording.values import Value, is_mpf, is_sympy
 from trees.numbers.parameters import read_parameter
 
 _ROUNDING = 8 * STEP_ERROR

@@ -22,8 +22,7 @@ from trees.common.balls import precision
 from trees.common.containers.arrays import Indices, Objects
 from trees.common.errors import AccuracyError, InputError
 from trees.common.wording.sentences import say
-from trees.common.wording.text import is_sympy
-from trees.common.wording.values import Value
+from trees.common.wording.values import Value, is_sympy
 from trees.numbers.scalars import public, to_fraction
 
 if TYPE_CHECKING:

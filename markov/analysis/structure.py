@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markov.elimination.storage import Matrix, Sparse
-from trees.common.containers.arrays import Indices, Mask, adjacency
+from trees.common.containers.arrays import Indices, Mask
+from trees.paths import fewest_steps, reached, strong_components
 
 _BATCH = 64
 
@@ -62,7 +63,7 @@ class Structure:
             return _spread_dense(self._dense.T if backwards else self._dense, seeds, free)
         sources, targets = self.edges[::-1] if backwards else self.edges
         kept = free[targets]
-        return np.isfinite(_distances(sources[kept], targets[kept], np.flatnonzero(seeds), self.size))
+        return reached(sources[kept], targets[kept], seeds)
 
     @cached_property
     def component(self) -> Indices:
@@ -70,9 +71,7 @@ class Structure:
         first = self.mask(np.array([0]))
         if self._dense is not None and self.reached(first).all() and self.reaching(first).all():
             return np.zeros(self.size, dtype=np.int64)
-        from scipy.sparse.csgraph import connected_components
-
-        _, labels = connected_components(adjacency(*self.edges, self.size), connection="strong")
+        labels = strong_components(*self.edges, self.size)
         firsts = np.unique(labels, return_index=True)[1]
         return np.asarray(np.argsort(np.argsort(firsts))[labels])
 
@@ -110,7 +109,7 @@ class Structure:
     @cached_property
     def depths(self) -> Indices:
         """The fewest moves to each recurrent state from the root of its class; 0 for transient states."""
-        return np.nan_to_num(_distances(*self.edges, self.roots, self.size), posinf=0).astype(np.int64)
+        return np.nan_to_num(fewest_steps(*self.edges, self.mask(self.roots)), posinf=0).astype(np.int64)
 
     @cached_property
     def periods(self) -> list[int]:
@@ -131,10 +130,3 @@ def _spread_dense(pattern: NDArray[np.float64 | np.bool_], seeds: Mask, free: Ma
         seen[unseen[hit]] = True
         waiting, unseen = np.concatenate([waiting[_BATCH:], unseen[hit]]), unseen[~hit]
     return seen
-
-
-def _distances(sources: Indices, targets: Indices, seeds: Indices, size: int) -> NDArray[np.float64]:
-    """The fewest moves from any seed to each state; inf where there is no path."""
-    from scipy.sparse.csgraph import dijkstra
-
-    return np.asarray(dijkstra(adjacency(sources, targets, size), indices=seeds, min_only=True))

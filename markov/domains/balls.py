@@ -19,8 +19,8 @@ from markov.domains.wide import Wide
 from trees.common.balls import current_precision, extra_precision, precision
 from trees.common.containers.arrays import Mask, Objects, objects
 from trees.common.errors import AccuracyError, InputError
-from trees.common.wording.text import is_rational, is_sympy, quote
-from trees.common.wording.values import Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value, is_rational, is_sympy
 from trees.logsum import LogSum
 from trees.numbers.floats import as_meant
 from trees.numbers.scalars import to_fmpq, to_fraction

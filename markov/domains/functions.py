@@ -29,8 +29,8 @@ from markov.domains.rationals import RATIONALS
 from trees.common.balls import precision
 from trees.common.containers.arrays import Mask, objects
 from trees.common.errors import InputError, TooLargeError
-from trees.common.wording.text import is_rational, is_sympy, listing, quote
-from trees.common.wording.values import Number, Value
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number, Value, is_rational, is_sympy
 from trees.numbers.floats import as_meant
 from trees.numbers.numerals import parse_rational
 from trees.numbers.scalars import as_number, public

@@ -6,8 +6,7 @@ from flint import fmpq, fmpq_mat, fmpz
 from markov.domains.base import Array, Scalar
 from markov.domains.elements import ElementDomain
 from trees.common.containers.arrays import Objects
-from trees.common.wording.text import is_mpf
-from trees.common.wording.values import Value
+from trees.common.wording.values import Value, is_mpf
 from trees.numbers.scalars import to_fraction
 
 

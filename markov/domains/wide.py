@@ -23,8 +23,8 @@ from markov.domains.base import Array, Domain, Index, Operand, Shape
 from trees.common.balls import precision
 from trees.common.containers.arrays import Floats, Indices, Mask, Objects, objects
 from trees.common.errors import InputError, TooLargeError
-from trees.common.wording.text import is_mpf, is_sympy, listing
-from trees.common.wording.values import Rational, Value
+from trees.common.wording.text import listing
+from trees.common.wording.values import Rational, Value, is_mpf, is_sympy
 
 if TYPE_CHECKING:
     import mpmath

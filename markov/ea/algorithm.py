@@ -34,8 +34,8 @@ from trees.common.showing.results import Result
 from trees.common.showing.states import State, StateMap, States
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import joined, say
-from trees.common.wording.text import is_sympy, listing, quote
-from trees.common.wording.values import Number, Value
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number, Value, is_sympy
 from trees.numbers.parameters import read_parameter
 from trees.numbers.scalars import as_integer
 

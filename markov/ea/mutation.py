@@ -15,8 +15,8 @@ from trees.common.balls import precision
 from trees.common.containers.arrays import Objects, objects
 from trees.common.errors import InputError
 from trees.common.wording.sentences import say
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Number, Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, Value, is_sympy
 from trees.numbers.numerals import plain_number
 from trees.numbers.parameters import Parameter, read_parameter
 from trees.numbers.scalars import as_integer

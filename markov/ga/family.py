@@ -294,7 +294,7 @@ class MutationFamily(RareMutation):
     The prefactors are exact if f^beta is rational, or if the GA is tiny; otherwise they are floats.
     """
 
-    scale = "mu**v"
+    parameter = "mu"
 
     def __init__(self, ga: Result, scheme: Scheme, beta: Number | None, ordered: bool) -> None:
         self._beta = read_pressure(scheme, beta)

@@ -16,8 +16,7 @@ from markov.ga.scheme import Scheme
 from markov.rare.decay import Decay, product_bits
 from trees.common.errors import InputError, TooLargeError
 from trees.common.wording.sentences import Remedy, say
-from trees.common.wording.text import is_sympy
-from trees.common.wording.values import Number
+from trees.common.wording.values import Number, is_sympy
 from trees.numbers.parameters import Formula, Parameter, read_parameter
 from trees.numbers.scalars import public, to_fmpq
 

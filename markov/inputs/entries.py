@@ -18,8 +18,8 @@ from markov.domains import RATIONALS, Array, FloatArray, Wide, into_field, narro
 from markov.domains.functions import checked_formula
 from trees.common.containers.arrays import objects
 from trees.common.errors import InputError
-from trees.common.wording.text import is_mpf, is_sympy, quote
-from trees.common.wording.values import Number, Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, Value, is_mpf, is_sympy
 from trees.numbers.scalars import as_number, public
 
 Raw: TypeAlias = NDArray[np.generic]

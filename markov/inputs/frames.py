@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from trees.common.errors import InputError
 from trees.common.showing.states import States, frame_labels
-from trees.common.wording.text import is_instance, listing, quote
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import is_instance
 
 if TYPE_CHECKING:
     import pandas

@@ -19,8 +19,8 @@ from trees.common.containers.arrays import Floats, Indices, Mask, objects
 from trees.common.errors import InputError
 from trees.common.machine.limits import require_memory
 from trees.common.showing.states import State, States
-from trees.common.wording.text import is_frame, is_instance, is_mpf, is_scipy, is_sympy, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, is_frame, is_instance, is_mpf, is_scipy, is_sympy
 from trees.numbers.scalars import as_number, as_rational, public
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ import numpy as np
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.showing.states import State, States
-from trees.common.wording.text import is_sympy, listing, quote
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import is_sympy
 
 Targets: TypeAlias = State | Iterable[State] | Callable[..., object]
 """A set of states: one state, a collection of them, a label, a predicate or a Boolean mask."""

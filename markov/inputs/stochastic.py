@@ -18,8 +18,8 @@ from markov.inputs.printed import FEWEST_DIGITS, Digits
 from trees.common.containers.arrays import Floats, Mask
 from trees.common.errors import InputError
 from trees.common.wording.sentences import Remedy, say
-from trees.common.wording.text import approximate, for_reading, is_sympy, quote
-from trees.common.wording.values import Value
+from trees.common.wording.text import approximate, for_reading, quote
+from trees.common.wording.values import Value, is_sympy
 
 ROUNDING = 1e-12
 """How far from 1 a sum of float64 probabilities may be."""

@@ -17,8 +17,8 @@ from markov.problems.bits import BitProblem, named_problem
 from markov.problems.problem import Problem
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError
-from trees.common.wording.text import is_sympy, listing, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number, is_sympy
 from trees.logsum import Exact, log
 from trees.numbers.floats import Rounding, tied_together
 from trees.numbers.parameters import Formula

@@ -24,8 +24,8 @@ from trees.common.containers.rows import Rows
 from trees.common.errors import InputError, TooLargeError
 from trees.common.showing.states import States
 from trees.common.wording.sentences import Remedy, say
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, is_sympy
 from trees.numbers.floats import Rounding
 from trees.numbers.scalars import Cost, as_cost, as_number, public
 

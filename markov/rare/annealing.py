@@ -32,8 +32,8 @@ from trees.common.machine.progress import progress
 from trees.common.showing.states import State, StateMap, States
 from trees.common.showing.tables import Table
 from trees.common.wording.sentences import Remedy, say
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, is_sympy
 from trees.numbers.scalars import as_number
 
 Schedule: TypeAlias = Number | Callable[[float], Number]

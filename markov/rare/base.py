@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -59,10 +59,15 @@ class Family(Result):
     states: States
     continuous = False
     """Whether the weights are rates, and not probabilities."""
-    _ground: Exact = Fraction(0)
+    ground: Exact = Fraction(0)
     """The height of the stable states."""
-    scale = "exp(-beta*v)"
-    """How a term of cost v falls, in the family's own parameter, as notation."""
+    parameter: Literal["beta", "mu"] = "beta"
+    """The one in which the limit is taken."""
+
+    @property
+    def scale(self) -> str:
+        """How a term of cost v falls, as notation."""
+        return "exp(-beta*v)" if self.parameter == "beta" else "mu**v"
 
     @abstractmethod
     def leading_graph(self) -> LeadingGraph:
@@ -287,7 +292,7 @@ class Family(Result):
 
     @cached_property
     def _landscape(self) -> Landscape:
-        return Landscape(self.cost_graph(), self._ground)
+        return Landscape(self.cost_graph(), self.ground)
 
     def communication_height(self, source: Targets, target: Targets) -> Value:
         """The least, over the paths from `source` to `target`, of the largest H(x) + V(x, y) along them.

@@ -54,7 +54,7 @@ class ListedFamily(Family):
         graph = CostGraph.of(costs, states)
         if isinstance(costs, Family) and prefactors is None:
             leading = Lumped(costs, lambda state: state).graph  # This multiplies out the stages of a step, if any.
-            graph, self._ground = leading.costs, costs._ground
+            graph, self.ground = leading.costs, costs.ground
             factors = distinct([leading.prefactors.item(edge) for edge in range(len(graph.indices))])
         elif prefactors is None:
             moving = graph.sources[graph.sources != graph.indices]
@@ -176,7 +176,7 @@ class ListedFamily(Family):
         found = proposals(energy, neighbours, start, limit, canonical)
         moves = Moves(found.states, found.ends, cls._even(len(found.ends[0]), found.most), found.costs)
         family = cls._of(found.states, cls._weighed(moves), canonical)
-        family._ground = found.ground
+        family.ground = found.ground
         return family
 
     def leading_graph(self) -> LeadingGraph:
@@ -229,7 +229,7 @@ class ListedFamily(Family):
         """
         blocks = Lumped(self, partition)
         family = RareRates._of(blocks.states, blocks) if self.continuous else RareChain._of(blocks.states, blocks)
-        family._ground = self._ground
+        family.ground = self.ground
         return family
 
 

@@ -15,8 +15,7 @@ from markov.domains.balls import enclose
 from markov.elimination.storage import Sparse
 from trees.common.containers.arrays import Indices, Mask
 from trees.common.showing.states import States
-from trees.common.wording.text import is_sympy
-from trees.common.wording.values import Value
+from trees.common.wording.values import Value, is_sympy
 from trees.graph import CostGraph
 from trees.logsum import LogSum
 from trees.numbers.floats import Rounding

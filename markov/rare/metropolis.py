@@ -16,8 +16,8 @@ from markov.rare.graph import Column, distinct
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.showing.states import State, States
-from trees.common.wording.text import is_instance, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, is_instance
 from trees.logsum import Exact
 from trees.numbers.floats import Rounding, tied_together
 from trees.numbers.scalars import Cost, as_cost

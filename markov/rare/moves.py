@@ -22,8 +22,8 @@ from trees.common.balls import precision
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError
 from trees.common.showing.states import State, States
-from trees.common.wording.text import is_sympy, listing, quote
-from trees.common.wording.values import Number, Value
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number, Value, is_sympy
 from trees.numbers.floats import Rounding, as_meant
 from trees.numbers.scalars import Cost, as_cost, as_number, exactly, public
 from trees.sums import distinct_pairs

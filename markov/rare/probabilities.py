@@ -26,8 +26,8 @@ from trees.common.balls import precision
 from trees.common.containers.arrays import Floats, Indices, objects
 from trees.common.errors import InputError
 from trees.common.wording.sentences import Remedy, Text, say
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value, is_sympy
 from trees.numbers.scalars import Cost, to_fmpq
 
 Weight = TypeVar("Weight", fmpq, arb)

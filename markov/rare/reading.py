@@ -15,8 +15,8 @@ from markov.rare.graph import Column, distinct, value_key
 from trees.common.containers.arrays import Indices
 from trees.common.errors import InputError, TooLargeError
 from trees.common.showing.states import State, States
-from trees.common.wording.text import is_frame, is_instance, is_scipy, is_sympy, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, is_frame, is_instance, is_scipy, is_sympy
 from trees.graph import CostGraph, Costs, Names, by_pairs, inner
 from trees.numbers.scalars import Cost
 

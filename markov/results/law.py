@@ -19,8 +19,8 @@ from trees.common.errors import InputError
 from trees.common.showing.states import State, States
 from trees.common.showing.tables import ROWS_SHOWN, Table, jsonable
 from trees.common.wording.sentences import say
-from trees.common.wording.text import is_instance, is_mpf, is_sympy, quote
-from trees.common.wording.values import Number, Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, Value, is_instance, is_mpf, is_sympy
 from trees.numbers.scalars import as_number, public
 
 if TYPE_CHECKING:

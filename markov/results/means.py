@@ -6,8 +6,7 @@ from typing import Self
 from markov.domains import RATIONALS, WIDE
 from trees.common.showing.states import StateMap, States
 from trees.common.showing.tables import Table, jsonable
-from trees.common.wording.text import is_mpf
-from trees.common.wording.values import Number, Value
+from trees.common.wording.values import Number, Value, is_mpf
 from trees.numbers.scalars import as_integer
 
 

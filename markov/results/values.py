@@ -20,8 +20,8 @@ from trees.common.showing.results import Result
 from trees.common.showing.states import State, StateMap, States, UnknownStateError
 from trees.common.showing.tables import Table, jsonable
 from trees.common.wording.sentences import say
-from trees.common.wording.text import is_mpf, quote
-from trees.common.wording.values import Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value, is_mpf
 from trees.numbers.scalars import as_integer
 
 

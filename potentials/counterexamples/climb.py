@@ -52,7 +52,6 @@ def climb(
     samples: int,
     seed: int,
     finds: int,
-    release: str,
     workers: int | None,
     checkpoint: str | os.PathLike[str] | None,
 ) -> ClimbReport:
@@ -62,7 +61,7 @@ def climb(
     climbs = max(samples // STEPS, len(space.shapes))
     steps = max(1, min(STEPS, samples // climbs))
     climbing = Stage[Instance]("summits", "Climbing", list, partial(_read_summits, space))
-    identity = {"space": space.to_dict(), "seed": seed, "steps": steps, "release": release}
+    identity = {"space": space.to_dict(), "seed": seed, "steps": steps}
     job = Job("climb", identity, [climbing], workers=workers, checkpoint=checkpoint)
     summits = job.run(climbing, partial(_summit, space, seed, steps), range(climbs), climbs)
     heights = {summit: _height(space, summit) for summit in summits}

@@ -21,9 +21,6 @@ from trees.numbers.scalars import as_integer, public
 
 MOST_INSTANCES = 1_000_000
 
-ANSWERS_SINCE = "0.1.0"
-"""A release that mends the answer to a claim puts its own number here, and so trusts no earlier checkpoint."""
-
 _Failure: TypeAlias = tuple[int, Instance]
 """An instance after its number among those tested."""
 
@@ -76,7 +73,7 @@ def search(
                 "maximise climbs the critical lambda of the conclusion: it is not exhaustive, and takes no other claim"
             )
         _require_few(samples, exhaustive=False)
-        return climb(space, samples, seed, finds, ANSWERS_SINCE, workers, checkpoint)
+        return climb(space, samples, seed, finds, workers, checkpoint)
     symmetric = isinstance(claim, str) if symmetric is None else bool(symmetric)
     total = space.size(symmetric)
     exhaustive = total <= samples if exhaustive is None else bool(exhaustive)
@@ -91,7 +88,6 @@ def search(
         "claim": name,
         "sampling": "exhaustive" if exhaustive else f"seed {seed}",
         "symmetry": symmetric,
-        "release": ANSWERS_SINCE,
     }
     testing = Stage[str]("marks", "Searching", "".join, _read_marks)
     shrinking = Stage[_Failure]("shrunk", "Shrinking", dict, partial(_read_shrunk, space, testing))

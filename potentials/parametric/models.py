@@ -18,8 +18,8 @@ from potentials.parametric.symbols import Bent, Kink, Symbols, compare
 from trees.common.containers.arrays import Indices
 from trees.common.errors import AccuracyError, InputError
 from trees.common.showing.states import State, States
-from trees.common.wording.text import is_instance, is_scipy, is_sympy, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, is_instance, is_scipy, is_sympy
 from trees.energies import Energies, virtual_energies
 from trees.graph import CostGraph, Costs, HasCostGraph, Names, by_pairs, by_rows
 from trees.numbers.scalars import INFINITY

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from potentials.parametric.polytopes import ZERO, Form, Point, Polytope, total
 from trees.common.errors import AccuracyError, InputError, TooLargeError, located
-from trees.common.wording.text import is_sympy, listing, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import listing, quote
+from trees.common.wording.values import Number, is_sympy
 from trees.logsum import Exact
 from trees.numbers.floats import Rounding
 from trees.numbers.scalars import as_cost, public

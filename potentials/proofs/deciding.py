@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import cycle, islice
 
-from potentials.counterexamples.run import ANSWERS_SINCE
 from potentials.counterexamples.symmetry import Levels
 from potentials.proofs.cells import Cell, Finding, decide_cone, failure_near
 from potentials.proofs.cones import Cone, Order, classes_of_orders
@@ -85,7 +84,6 @@ class _Work:
             "ga": [model.length, model.population, sorted(map(sorted, model.masks)), model.order],
             "claim": question.claim(),
             "cuts": effort.cuts,
-            "release": ANSWERS_SINCE,
         }
         stages = self._tables, self._cones, self._hard_cones
         self._job = Job("proving", identity, stages, workers=effort.workers, checkpoint=effort.checkpoint)

@@ -21,6 +21,9 @@ from trees.common.machine.progress import progress
 from trees.common.wording.text import quote
 
 FORMAT = 1
+ANSWERS_SINCE = "0.1.0"
+"""A release that mends an answer puts its own number here, and so trusts no earlier checkpoint."""
+
 PAUSE = 0.5
 """The seconds between two writes, and so the most finished work that a kill can lose, unless the file is large."""
 
@@ -71,7 +74,8 @@ class Job:
         checkpoint: str | os.PathLike[str] | None = None,
     ) -> None:
         self._kind, self._stages, self._workers = kind, stages, read_workers(workers)
-        self._identity = json.loads(json.dumps(identity))  # As a file gives it back, with lists for tuples.
+        # As a file gives it back, with lists for tuples.
+        self._identity = json.loads(json.dumps({**identity, "release": ANSWERS_SINCE}))
         self._header = {"kind": f"evochain {kind} checkpoint", "format": FORMAT, kind: self._identity}
         self._path = None if checkpoint is None else self._file_in(checkpoint)
         if self._path and self._path.exists():

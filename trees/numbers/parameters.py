@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Generic, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from trees.common.errors import InputError
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value, is_sympy
 from trees.logsum import Exact
 from trees.numbers.floats import Rounding, as_meant
 from trees.numbers.numerals import parse_rational

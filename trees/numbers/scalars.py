@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 from flint import fmpq, fmpz
 
 from trees.common.errors import InputError
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Rational, Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Rational, Value, is_sympy
 from trees.logsum import Exact, LogSum, log
 from trees.numbers.numerals import parse_rational, plain_number
 

@@ -21,8 +21,7 @@ from markov.ce.results import DensityLaw, HittingCdf, MeanDensity
 from markov.domains import EXPRESSIONS, RATIONALS, Array
 from trees.common.containers.arrays import Objects, objects
 from trees.common.wording.sentences import say
-from trees.common.wording.text import is_sympy
-from trees.common.wording.values import Value
+from trees.common.wording.values import Value, is_sympy
 from trees.numbers.scalars import public, to_fmpq, to_fraction
 
 MOST_TERMS = 5_000

@@ -34,8 +34,8 @@ from trees.common.errors import TooLargeError
 from trees.common.machine.limits import require_memory
 from trees.common.machine.progress import progress
 from trees.common.wording.sentences import Remedy, say
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Value, is_sympy
 from trees.numbers.scalars import as_integer
 
 if TYPE_CHECKING:

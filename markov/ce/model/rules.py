@@ -18,8 +18,8 @@ from markov.problems.words import Word
 from trees.common.containers.arrays import Floats, Indices
 from trees.common.errors import InputError, located
 from trees.common.wording.sentences import Text, say
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Number, Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, Value, is_sympy
 from trees.numbers.scalars import Cost, as_cost, as_integer, public
 
 Weight: TypeAlias = Number | Mapping[Number, Number] | Callable[[Value], Number] | None

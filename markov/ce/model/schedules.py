@@ -21,8 +21,8 @@ from markov.problems.rationals import as_fraction
 from trees.common.containers.arrays import Floats
 from trees.common.errors import InputError, TooLargeError, located
 from trees.common.wording.sentences import Text, joined, say
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Number, Value
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, Value, is_sympy
 from trees.numbers.floats import Rounding
 from trees.numbers.numerals import MOST_DIGITS
 from trees.numbers.scalars import as_integer, as_number, as_typed, public

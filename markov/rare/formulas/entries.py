@@ -25,8 +25,8 @@ from trees.common.containers.arrays import Indices
 from trees.common.errors import AccuracyError, InputError, located
 from trees.common.showing.states import State, States
 from trees.common.wording.sentences import say
-from trees.common.wording.text import is_sympy, quote
-from trees.common.wording.values import Number
+from trees.common.wording.text import quote
+from trees.common.wording.values import Number, is_sympy
 from trees.numbers.expressions import parse_expression, require_shallow
 from trees.numbers.numerals import MOST_DIGITS
 from trees.numbers.scalars import Cost, as_cost, as_number, exactly, public, to_fraction

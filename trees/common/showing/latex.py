@@ -10,7 +10,8 @@ from pylatexenc import latexencode
 from trees.common.showing.notation import SYMBOLS, Kind, tokens
 from trees.common.showing.tables import Table, column_widths
 from trees.common.wording.sentences import Notation, Quantity, Text
-from trees.common.wording.text import for_reading, is_mpf, is_rational, is_sympy, is_too_long, printable
+from trees.common.wording.text import for_reading, is_too_long, printable
+from trees.common.wording.values import is_mpf, is_rational, is_sympy
 
 ROWS_ON_A_PAGE = 40
 _LINE = 80  # About the characters on a line of a page.

@@ -20,8 +20,8 @@ from typing import Any
 
 from trees.common.machine.atomic import write_atomically
 from trees.common.wording.sentences import Text
-from trees.common.wording.text import for_reading, in_full, is_rational, is_sympy, is_too_long, printable
-from trees.common.wording.values import Value
+from trees.common.wording.text import for_reading, in_full, is_too_long, printable
+from trees.common.wording.values import Value, is_rational, is_sympy
 
 ROWS_SHOWN = 40
 _WIDTH = 100

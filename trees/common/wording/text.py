@@ -2,54 +2,20 @@
 
 from __future__ import annotations
 
-import numbers
-import sys
 from collections.abc import Iterable
 from itertools import islice
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING
 
-from flint import fmpq, fmpz
+from flint import fmpq
 
 from trees.common.balls import mpmath_precision
+from trees.common.wording.values import is_mpf, is_rational, is_sympy
 
 if TYPE_CHECKING:
-    import mpmath
-    import pandas
-    import scipy.sparse
     import sympy
 
 LONGEST_EXACT = 32
 """A fraction longer than this, or a formula for a number twice as long, is shown rounded behind a "~"."""
-
-
-def is_instance(value: object, module: str, name: str) -> bool:
-    """`isinstance`, without loading a heavy library for the question."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
-
-
-def is_sympy(value: object) -> TypeGuard[sympy.Expr]:
-    """Whether `value` is a sympy object."""
-    return is_instance(value, "sympy", "Basic")
-
-
-def is_mpf(value: object) -> TypeGuard[mpmath.mpf]:
-    """Whether `value` is a float of mpmath, which has any exponent."""
-    return is_instance(value, "mpmath", "mpf")
-
-
-def is_scipy(value: object) -> TypeGuard[scipy.sparse.sparray]:
-    """Whether `value` is a sparse matrix of scipy."""
-    return is_instance(value, "scipy.sparse", "sparray") or is_instance(value, "scipy.sparse", "spmatrix")
-
-
-def is_frame(value: object) -> TypeGuard[pandas.DataFrame]:
-    """Whether `value` is a DataFrame of pandas."""
-    return is_instance(value, "pandas", "DataFrame")
-
-
-def is_rational(value: object) -> TypeGuard[numbers.Rational | fmpq | fmpz]:
-    """Whether `value` is an integer or a fraction of any library."""
-    return isinstance(value, numbers.Rational | fmpq | fmpz) and not isinstance(value, bool)
 
 
 def in_full(value: object) -> str:
