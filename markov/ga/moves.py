@@ -1,4 +1,4 @@
-"""A path of the search, operator by operator. The search keeps only a generation's flips and the pool that is left."""
+"""A path of the search, operator by operator. Of a generation, the search keeps only the flips and the support."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -25,14 +25,14 @@ class Move(NamedTuple):
 
 
 def generation_moves(
-    scheme: Scheme, masks: Sequence[int], lam: Exact, mutants: Sequence[Members], pool: Members
+    scheme: Scheme, masks: Sequence[int], lam: Exact, mutants: Sequence[Members], support: Members
 ) -> Iterator[Move]:
-    """The mutation and the crossover that pass through `mutants`, a flip at a time, and leave the genotypes `pool`."""
+    """The mutation and the crossover that pass through `mutants`, a flip at a time, and leave `support`."""
     flips, mutated = len(mutants) - 1, list(mutants[0])
     for old, new in pairwise(mutants):
         lost = next(g for g in old if old.count(g) > new.count(g))
         mutated[mutated.index(lost)] = next(g for g in new if new.count(g) > old.count(g))
-    pairing = _pairing(mutated, masks, frozenset(pool)) if masks else ()
+    pairing = _pairing(mutated, masks, frozenset(support)) if masks else ()
     offspring = _crossed(mutated, pairing)
     if 0 in masks and _fewest_flips(mutants[0], offspring) == flips:  # Mutation alone does as well.
         mutated, pairing = list(offspring), ()
@@ -44,8 +44,8 @@ def generation_moves(
         yield Move("mutation", offspring, flips * lam, flips)
 
 
-def _pairing(parents: Sequence[int], masks: Sequence[int], pool: frozenset[int]) -> Pairing:
-    """Pairs of places in `parents`, with masks, whose children make up `pool`."""
+def _pairing(parents: Sequence[int], masks: Sequence[int], support: frozenset[int]) -> Pairing:
+    """Pairs of places in `parents`, with masks, whose children make up `support`."""
     places = tuple(sorted(range(len(parents)), key=parents.__getitem__))
     stack: list[tuple[Members, frozenset[int], Pairing]] = [(places, frozenset(), ())]
     if len(places) % 2:
@@ -54,11 +54,11 @@ def _pairing(parents: Sequence[int], masks: Sequence[int], pool: frozenset[int])
     while True:
         left, children, pairs = stack.pop()
         key = tuple(parents[place] for place in left), children
-        if key in seen or not children <= pool:
+        if key in seen or not children <= support:
             continue
         seen.add(key)
         if not left:
-            if children == pool:
+            if children == support:
                 return pairs
             continue
         mother = left[0]

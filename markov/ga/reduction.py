@@ -50,6 +50,10 @@ _TOO_LONG = (
     "the exact costs of this GA are too long for its size, as each prime in the fitness brings a logarithm "
     "of its own. Give log_fitness as decimals in place of fitness, or take a smaller L or M"
 )
+_TOO_CLOSE = (
+    "two paths of this GA have costs that differ, but too little to be ordered at its size. "
+    "Take a lambda with fewer digits, or a smaller L or M"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,7 +130,13 @@ class UniformPaths:
         self._cache, self._lam, self._rounding = cache, lam, rounding
         self._names = genotypes(cache.scheme.length)
         self._sources = [(name,) * cache.scheme.size for name in self._names]
-        self._search = Search.of(cache.scheme, lam, cache.beta_grows) if cache.worth_searching else None
+        self._search: Search | None = None
+        self._too_close = False
+        if cache.worth_searching:
+            try:
+                self._search = Search.of(cache.scheme, lam, cache.beta_grows)
+            except TooCloseError:
+                self._too_close = True
 
     @property
     def _layers(self) -> Layers:
@@ -143,7 +153,7 @@ class UniformPaths:
     @cached_property
     def _paths(self) -> ShortestPaths:
         if self._search is None and not self._cache.has_room:
-            raise TooLargeError(_TOO_LONG)
+            raise TooLargeError(_TOO_CLOSE if self._too_close else _TOO_LONG)
         coding = encode(self._graph)
         require_paths(self._graph, coding, self._space.kinds)
         return search_from(self._graph, self._space.uniform.tolist(), coding)

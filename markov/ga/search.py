@@ -1,10 +1,10 @@
 """V-bar between the uniform populations, by a pruned search through a graph that is never stored.
 
 It serves where selection can draw any member, and x -> y costs sum_k (max log f(x) - log f(y_k)) or nothing at all.
-Such a selection sees only the *pool* of x, the set of its genotypes. The nodes are the populations and the pools:
+Such a selection sees only the *support* of x, the set of its genotypes. The nodes are the populations and the supports:
 
-- a population flips one bit for lambda, or crosses for nothing and leaves a pool;
-- a pool drops a genotype, for M times the fall of its best log f, or fills the M places with all of its genotypes.
+- a population flips one bit for lambda, or crosses for nothing and leaves a support;
+- a support drops a genotype, for M times the fall of its best log f, or fills the M places with all of its genotypes.
 
 A table of upper bounds on V-bar starts from the direct jumps. Dijkstra's algorithm from each uniform population lowers
 it, and drops a node that cannot beat any bound, as each bit of the target that no member holds will cost lambda. The
@@ -25,14 +25,14 @@ import numpy as np
 from markov.combinatorics import multiset_count
 from markov.elimination.effort import Budget
 from markov.ga.moves import Members, Move, generation_moves
-from markov.ga.operators import Crossover, Proportional
+from markov.ga.operators import Crossover, Proportional, Ranking, Tournament, Truncation
 from markov.ga.operators.ranks import ByRank
 from markov.ga.scheme import Scheme
 from markov.ga.sizes import MOST_LENGTH, MOST_POPULATION, too_large
 from trees.coding import Coding, encode_costs, join, split_codes
 from trees.common.machine.limits import memory_budget
 from trees.common.machine.progress import progress
-from trees.common.machine.threads import threaded_map
+from trees.common.machine.threads import CORES, threaded_map
 from trees.logsum import Exact
 
 if TYPE_CHECKING:
@@ -49,7 +49,9 @@ _BYTES_PER_NODE = 200
 _MOST_SECONDS = 900
 """More than other work gets: the length of a search shows only as it runs, so a refusal wastes all of it."""
 
-_EDGE_SECONDS = 1e-7
+_EDGE_SECONDS, _LIMB_SECONDS = 5e-8, 4e-9
+"""What an edge takes, and each limb of its cost."""
+
 _CROSSED_SECONDS, _UNCROSSED_SECONDS = 3e-6, 3e-7
 """The usual time for each source and population, with crossover and without."""
 
@@ -61,13 +63,15 @@ class TooCloseError(Exception):
 
 
 def is_searchable(scheme: Scheme) -> bool:
-    """Whether the operators are those that the search knows."""
+    """Whether the operators are those that the search knows. It does not read their entries, so a subclass is not."""
     if scheme.replacement is not None:
         return False
     selection = next(operator for operator in scheme.operators if operator.role == "selection")
-    if isinstance(selection, ByRank) and type(selection).odds is ByRank.odds:
+    if type(selection) not in (Proportional, Tournament, Ranking, Truncation):
+        return False
+    if isinstance(selection, ByRank):
         return scheme.size <= MOST_POPULATION and all(odds > 0 for odds in selection.rank_odds(scheme.size))
-    return isinstance(selection, Proportional)
+    return True
 
 
 def require_search(scheme: Scheme) -> None:
@@ -79,7 +83,7 @@ def require_search(scheme: Scheme) -> None:
             return False
         if multiset_count(2**length, size) > _MOST_POPULATIONS:
             return False
-        return _first_pools(length, size)[-1] * _BYTES_PER_NODE <= memory_budget()
+        return _first_supports(length, size)[-1] * _BYTES_PER_NODE <= memory_budget()
 
     if not fits(scheme.length, scheme.size):
         raise too_large(scheme.length, scheme.size, fits, "for a search of its paths")
@@ -96,10 +100,10 @@ def _masks(scheme: Scheme) -> list[int]:
     return [] if crossover.idle else [mask for mask, _ in crossover.swaps]
 
 
-def _first_pools(length: int, size: int) -> list[int]:
-    """The first node of the pools of each size from 0. The last is the number of nodes."""
-    pools = (math.comb(2**length, held) for held in range(min(size, 2**length) + 1))
-    return list(accumulate(pools, initial=multiset_count(2**length, size)))
+def _first_supports(length: int, size: int) -> list[int]:
+    """The first node of the supports of each size from 0. The last is the number of nodes."""
+    supports = (math.comb(2**length, held) for held in range(min(size, 2**length) + 1))
+    return list(accumulate(supports, initial=multiset_count(2**length, size)))
 
 
 class Search:
@@ -112,26 +116,24 @@ class Search:
         self._kinds, self._masks = len(gaps), _masks(scheme)
         assert coding.limbs is not None
         width = coding.limbs.shape[1]
+        self._edge_seconds = _EDGE_SECONDS + width * _LIMB_SECONDS
         *self._gap_codes, self._flip = coding.codes(np.arange(len(gaps) + 1)).tolist()
         costs = [copies * gap for gap in self._gap_codes for copies in range(scheme.size + 1)]
         cost_limbs = split_codes(np.array([*costs, self._flip], dtype=object), width)
-        first_pools = _first_pools(scheme.length, scheme.size)
-        self._tables = make_tables(scheme, self._masks, first_pools, cost_limbs, coding.scale.guard)
+        first_supports = _first_supports(scheme.length, scheme.size)
+        self._tables = make_tables(scheme, self._masks, first_supports, cost_limbs, coding.scale.guard)
         self._bounds = self._lowered(split_codes(np.array(list(self._jumps()), dtype=object), width))
 
     @staticmethod
     def of(scheme: Scheme, lam: Exact, beta_grows: bool) -> Search | None:
-        """The finished search; None if the costs are too long or too close for the kernel."""
-        kinds, nodes = 2**scheme.length, _first_pools(scheme.length, scheme.size)[-1]
+        """The finished search; None if the costs are too long for the kernel. It may raise `TooCloseError`."""
+        kinds, nodes = 2**scheme.length, _first_supports(scheme.length, scheme.size)[-1]
         gaps = scheme.gaps if beta_grows else [Fraction(0)] * kinds
         # A bound is a chain of fewer than 2^L paths, on which each edge adds or takes away at most 2M gaps.
         terms = 8 * kinds * nodes * 2 * scheme.size
         rows = nodes + kinds * (2 * kinds + scheme.size) + 3**scheme.length
         coding = encode_costs([*gaps, lam], True, terms, most_bits=6 * memory_budget() // rows, compiled=True)
-        try:
-            return None if coding.limbs is None else Search(scheme, lam, gaps, coding)
-        except TooCloseError:
-            return None
+        return None if coding.limbs is None else Search(scheme, lam, gaps, coding)
 
     @property
     def between(self) -> list[Exact]:
@@ -160,15 +162,15 @@ class Search:
         sources = deque(np.argsort(tables.levels, kind="stable").tolist())
         first = Dijkstra(tables, bounds)
         first.close()
-        threaded = tables.trial >= _FEWEST_THREADED_NODES and 2 * first.nbytes <= memory_budget() * 3 // 4
+        threaded = tables.nodes >= _FEWEST_THREADED_NODES and 2 * first.nbytes <= memory_budget() * 3 // 4
         searches = [first, Dijkstra(tables, first.bounds)] if threaded else [first]
-        with threaded_map(len(searches)) as each, progress("Cheapest paths", len(sources)) as advance:
+        with threaded_map(min(len(searches), CORES)) as each, progress("Cheapest paths", len(sources)) as advance:
             while sources or any(search.is_running for search in searches):
                 for search in searches:
                     if sources and not search.is_running:
                         search.start(sources.popleft())
                 running = [search for search in searches if search.is_running]
-                budget.spend(sum(each(Dijkstra.advance, running)) * _EDGE_SECONDS)
+                budget.spend(sum(each(Dijkstra.advance, running)) * self._edge_seconds)
                 _require_order(searches)
                 for search in running:
                     if not search.is_running:
@@ -189,22 +191,20 @@ class Search:
         search, budget = Dijkstra(self._tables, self._bounds), self._budget()
         search.start(start, only=end)
         while search.is_running:
-            budget.spend(search.advance() * _EDGE_SECONDS)
+            budget.spend(search.advance() * self._edge_seconds)
             _require_order([search])
         mutants: list[Members] = []
-        pool: Members = ()
-        for is_pool, members in search.nodes_to(end):
-            if is_pool:
-                pool = pool or members  # The later pools of a generation are steps of its selection.
+        support: Members = ()
+        for is_support, members in [*search.nodes_to_goal(), (False, (end,) * self._scheme.size)]:
+            if is_support:
+                support = support or members  # The later supports of a generation are steps of its selection.
                 continue
-            if pool:
-                yield from generation_moves(self._scheme, self._masks, self._lam, mutants, pool)
-                best = min(self._gaps[g] for g in pool)
+            if support:
+                yield from generation_moves(self._scheme, self._masks, self._lam, mutants, support)
+                best = min(self._gaps[g] for g in support)
                 yield Move("selection", members, sum((self._gaps[g] - best for g in members), Fraction(0)), 0)
-                mutants, pool = [], ()
+                mutants, support = [], ()
             mutants.append(members)
-        if len(mutants) > 1:
-            yield Move("mutation", mutants[-1], (len(mutants) - 1) * self._lam, len(mutants) - 1)
 
 
 def _require_order(searches: Sequence[Dijkstra]) -> None:

@@ -19,25 +19,28 @@ _SLICE = 2 * 10**6
 """The edges that a run tries before the threads wait for each other, and Ctrl-C has a chance."""
 
 
-def make_tables(scheme: Scheme, masks: Sequence[int], first_pools: Sequence[int], costs: Longs, guard: int) -> Tables:
+def make_tables(
+    scheme: Scheme, masks: Sequence[int], first_supports: Sequence[int], costs: Longs, guard: int
+) -> Tables:
     """What every run reads. `Tables` says what each part is."""
-    size, kinds, nodes = scheme.size, 2**scheme.length, first_pools[-1]
+    size, kinds, nodes = scheme.size, 2**scheme.length, first_supports[-1]
     choose = [[math.comb(g, held) for g in range(kinds)] for held in range(min(size, kinds) + 1)]
     # To swap all the other bits in which two parents differ gives the same two children.
     swaps = [sorted({min(mask & differ, ~mask & differ) for mask in masks}) for differ in range(kinds)]
     halves, bits = np.zeros((size, 2), dtype=np.int64), nodes
     if masks:
         for left in range(2, size, 2):
-            pools = first_pools[min(size - left, kinds) + 1] - first_pools[0]
-            halves[left] = bits - first_pools[0], pools
-            bits += multiset_count(kinds, left) * pools
+            supports = first_supports[min(size - left, kinds) + 1] - first_supports[0]
+            halves[left] = bits - first_supports[0], supports
+            bits += multiset_count(kinds, left) * supports
     return Tables(
         length=scheme.length,
         size=size,
-        populations=first_pools[0],
+        nodes=nodes,
+        populations=first_supports[0],
         later=later_sums(kinds, size).astype(np.int64),
         choose=np.array(choose, dtype=np.int64),
-        first_pool=np.array(first_pools, dtype=np.int64),
+        first_support=np.array(first_supports, dtype=np.int64),
         ternary=np.array([int(f"{g:b}", 3) for g in range(kinds)], dtype=np.int64),
         levels=scheme.landscape.levels.astype(np.int64),
         swaps=np.array([swap for each in swaps for swap in each], dtype=np.int64),
@@ -58,7 +61,7 @@ class Dijkstra:
     """The search from one source at a time, with bounds of its own. It can be left and taken up again."""
 
     def __init__(self, tables: Tables, bounds: Longs) -> None:
-        nodes, kinds = tables.trial, len(tables.levels)
+        nodes, kinds = tables.nodes, len(tables.levels)
         held = min(tables.size, kinds)
         pairs = held * int(np.diff(tables.first_swap).max())
         self._tables, self._source, self._only = tables, -1, -1
@@ -93,13 +96,16 @@ class Dijkstra:
         return bool(self._work.doubt[0])
 
     def start(self, source: int, only: int = -1) -> None:
-        """Begin at a uniform population, to lower all its bounds or to find the path to the `only` target."""
-        work, start = self._work, self._uniform_node(source)
+        """Begin at a uniform population, to lower all its bounds or to find a path to the `only` target.
+
+        That path ends at the target's support, so that its last generation is counted like the others.
+        """
+        work, start = self._work, self._tables.later[-1, source]
         self._source, self._only = source, only
         work.place[:], work.seen[:] = UNSEEN, 0
         work.codes[start] = work.generations[start] = work.place[start] = 0
         work.heap[0] = work.previous[start] = start
-        work.status[[WAITING, GOAL]] = 1, -1 if only < 0 else self._uniform_node(only)
+        work.status[[WAITING, GOAL]] = 1, -1 if only < 0 else self._tables.first_support[1] + only
 
     def advance(self) -> int:
         """Go on for a slice, and return the number of edges that were tried."""
@@ -117,14 +123,11 @@ class Dijkstra:
         for via in range(len(self._tables.levels)):
             relay(self._tables, self._work, via)
 
-    def nodes_to(self, end: int) -> Iterator[tuple[bool, Members]]:
-        """Each node on the path that was found: whether it is a pool, and its members."""
-        work, nodes = self._work, [self._uniform_node(end)]
+    def nodes_to_goal(self) -> Iterator[tuple[bool, Members]]:
+        """Each node on the path that was found: whether it is a support, and its members."""
+        work, nodes = self._work, [int(self._work.status[GOAL])]
         while work.previous[nodes[-1]] != nodes[-1]:
             nodes.append(int(work.previous[nodes[-1]]))
         for node in reversed(nodes):
-            held, is_pool = read(self._tables, work, node), node >= self._tables.populations
-            yield is_pool, tuple(np.repeat(work.kind[:held], 1 if is_pool else work.copies[:held]).tolist())
-
-    def _uniform_node(self, genotype: int) -> int:
-        return int(self._tables.later[-1, genotype])
+            held, is_support = read(self._tables, work, node), node >= self._tables.populations
+            yield is_support, tuple(np.repeat(work.kind[:held], 1 if is_support else work.copies[:held]).tolist())

@@ -1,6 +1,6 @@
 """The compiled search of `markov.ga.search`, which says what its nodes, edges and bounds are.
 
-A population is held as runs: its distinct genotypes, rising, and their counts. A *pool* is a set of genotypes, held
+A population is held as runs: its distinct genotypes, rising, and their counts. A *support* is a set of genotypes, held
 as a rising list. Every cost is a row of limbs in the one array `codes`.
 """
 
@@ -13,20 +13,24 @@ from trees.kernels.limbs import DOUBT, Ints, Longs, add, compare
 WAITING, WORK, GOAL = 0, 1, 2
 """The places in `Work.status`: the nodes in the heap, the edges tried, and the node at which to stop, or -1."""
 
+_FLIP = -1
+"""The row of `Tables.costs` that holds lambda."""
+
 
 class Tables(NamedTuple):
     """What the searches of one GA at one lambda share. The last five are rows of `codes`."""
 
     length: int
     size: int
+    nodes: int
     populations: int
-    """Their number. They are the first nodes, and the pools follow."""
+    """Their number. They are the first nodes, and the supports follow."""
     later: Longs
     """The members in the places a..b-1 add later[b, g] - later[a, g] to a population's node, if they are all g."""
     choose: Longs
-    """choose[k, g] = C(g, k). The k-th member of a pool, from k = 1, adds that to its node."""
-    first_pool: Longs
-    """The first node of the pools of each size."""
+    """choose[k, g] = C(g, k). The k-th member of a support, from k = 1, adds that to its node."""
+    first_support: Longs
+    """The first node of the supports of each size."""
     ternary: Longs
     """Each genotype's bits, read in base 3."""
     levels: Longs
@@ -35,11 +39,11 @@ class Tables(NamedTuple):
     first_swap: Longs
     """Where those start that are open to two parents, by the bits in which they differ."""
     halves: Longs
-    """With k parents left, a crossover has the bit halves[k, 0] + halves[k, 1] * their number + its pool's node."""
+    """With k parents left, a crossover has the bit halves[k, 0] + halves[k, 1] * their number + its support's node."""
     bits: int
     """The length of `Work.seen`."""
     costs: Longs
-    """Row g * (M + 1) + c is c times the gap of g, so row 0 is zero. The last row is lambda."""
+    """Row g * (M + 1) + c is c times the gap of g, so row 0 is zero."""
     guard: int
     trial: int
     """The cost that is on offer. The rows before it are the distances of the nodes."""
@@ -64,7 +68,7 @@ class Work(NamedTuple):
     seen: Longs
     """A bit for each node that a flip or a crossover has reached, and then one for each half-done crossover."""
     stack: Longs
-    """Half-done crossovers: how many parents are left, the size of the children's pool, the counts left, the pool."""
+    """Half-done crossovers: how many parents are left, how many kinds of child, the counts left, and those kinds."""
     pairs: Longs
     """The ways to go on from one of them: its bit, the run of the partner, and the two children."""
     brood: Longs
@@ -74,7 +78,7 @@ class Work(NamedTuple):
     """The runs of the node in hand."""
     unpaired: Longs
     children: Longs
-    """The counts left and the pool of the half-done crossover in hand."""
+    """The counts left and the support of the half-done crossover in hand."""
 
 
 @helper
@@ -91,12 +95,17 @@ def _put(t: Tables, w: Work, row: int, first: int, sign: int, cost: int) -> None
 
 
 @helper
+def _copy(t: Tables, w: Work, row: int, original: int) -> None:
+    _put(t, w, row, original, 1, 0)
+
+
+@helper
 def _relay(t: Tables, w: Work, source: int, via: int) -> None:
     kinds = len(t.levels)
     for target in range(kinds):
         add(w.codes, t.spare, t.bounds + source * kinds + via, 1, w.codes, t.bounds + via * kinds + target)
         if _less(t, w, t.spare, t.bounds + source * kinds + target):
-            _put(t, w, t.bounds + source * kinds + target, t.spare, 1, 0)
+            _copy(t, w, t.bounds + source * kinds + target, t.spare)
 
 
 @kernel
@@ -112,16 +121,16 @@ def adopt(t: Tables, w: Work, bounds: Longs) -> None:
     for pair in range(len(bounds)):
         add(w.codes, t.spare, t.zero, 1, bounds, pair)
         if _less(t, w, t.spare, t.bounds + pair):
-            _put(t, w, t.bounds + pair, t.spare, 1, 0)
+            _copy(t, w, t.bounds + pair, t.spare)
 
 
 @helper
 def _set_limits(t: Tables, w: Work, source: int, only: int) -> None:
     """For each schema, the most of bound(j) - lambda * (the bits of j that it lacks), over all j or the `only` one."""
-    kinds, flip = len(t.levels), len(t.costs) - 1
+    kinds = len(t.levels)
     for target in range(kinds):
         wanted = target if only < 0 or target == only else source
-        _put(t, w, t.limits + 2 * t.ternary[target], t.bounds + source * kinds + wanted, 1, 0)
+        _copy(t, w, t.limits + 2 * t.ternary[target], t.bounds + source * kinds + wanted)
     for locus in range(t.length):
         digit = t.ternary[1 << locus]
         for schema in range(2 * t.ternary[kinds - 1] + 1):
@@ -130,10 +139,10 @@ def _set_limits(t: Tables, w: Work, source: int, only: int) -> None:
                 high, low = mixed - digit, mixed + digit
                 if _less(t, w, high, low):
                     high, low = low, high
-                _put(t, w, mixed, high, 1, 0)
-                _put(t, w, t.spare, high, -1, flip)
+                _copy(t, w, mixed, high)
+                _put(t, w, t.spare, high, -1, _FLIP)
                 if _less(t, w, low, t.spare):
-                    _put(t, w, low, t.spare, 1, 0)
+                    _copy(t, w, low, t.spare)
 
 
 @helper
@@ -154,7 +163,7 @@ def _offer(t: Tables, w: Work, node: int, origin: int) -> None:
         w.status[WAITING] += 1
     elif not before(w.codes, w.generations, t.trial, node, t.guard, w.doubt):
         return
-    _put(t, w, node, t.trial, 1, 0)
+    _copy(t, w, node, t.trial)
     w.generations[node], w.previous[node] = w.generations[t.trial], origin
     rise(w.heap, w.place, hole, node, w.codes, w.generations, t.guard, w.doubt)
 
@@ -188,14 +197,14 @@ def _population_node(t: Tables, kind: Longs, count: Longs, held: int, place: int
 
 
 @helper
-def _pool_node(t: Tables, pool: Longs, held: int, without: int) -> int:
-    """The node of the pool, less the member at the place `without` unless that is -1."""
+def _support_node(t: Tables, support: Longs, held: int, without: int) -> int:
+    """The node of the support, less the member at the place `without` unless that is -1."""
     node, size = 0, 0
     for place in range(held):
         if place != without:
             size += 1
-            node += t.choose[size, pool[place]]
-    return int(node + t.first_pool[size])
+            node += t.choose[size, support[place]]
+    return int(node + t.first_support[size])
 
 
 @helper
@@ -212,9 +221,9 @@ def _read(t: Tables, w: Work, node: int) -> int:
                 held += 1
             w.copies[held - 1] += 1
         return held
-    while t.first_pool[held + 1] <= node:
+    while t.first_support[held + 1] <= node:
         held += 1
-    node, genotype = node - t.first_pool[held], len(t.levels) - 1
+    node, genotype = node - t.first_support[held], len(t.levels) - 1
     for size in range(held, 0, -1):
         while t.choose[size, genotype] > node:
             genotype -= 1
@@ -241,7 +250,7 @@ def _schema(kind: Longs, held: int, without: int) -> tuple[int, int]:
 
 @helper
 def _mutate(t: Tables, w: Work, node: int, held: int) -> None:
-    _put(t, w, t.trial, node, 1, len(t.costs) - 1)
+    _put(t, w, t.trial, node, 1, _FLIP)
     for run in range(held):
         w.copies[run] -= 1
         every, some = _schema(w.kind, held, -1 if w.copies[run] else run)
@@ -256,40 +265,35 @@ def _mutate(t: Tables, w: Work, node: int, held: int) -> None:
 
 
 @helper
-def _insert(pool: Longs, size: int, genotype: int) -> int:
-    """Add a genotype to a pool, and return its new size."""
+def _insert(support: Longs, size: int, genotype: int) -> int:
+    """Add a genotype to a support, and return its new size."""
     place = size
-    while place and pool[place - 1] > genotype:
+    while place and support[place - 1] > genotype:
         place -= 1
-    if place and pool[place - 1] == genotype:
+    if place and support[place - 1] == genotype:
         return size
     for moved in range(size, place, -1):
-        pool[moved] = pool[moved - 1]
-    pool[place] = genotype
+        support[moved] = support[moved - 1]
+    support[place] = genotype
     return size + 1
 
 
 @inner_kernel
-def _joined(t: Tables, pool: Longs, size: int, low: int, high: int) -> int:
-    """The node of the pool with two more genotypes, low <= high. It takes no branch that depends on them."""
+def _joined(t: Tables, support: Longs, size: int, low: int, high: int) -> int:
+    """The node of the support with two more genotypes, low <= high. It takes no branch that depends on them."""
     new_low, new_high, below_low, below_high = 1, int(low != high), 0, 0
     for place in range(size):
-        new_low, new_high = new_low & (pool[place] != low), new_high & (pool[place] != high)
-        below_low, below_high = below_low + (pool[place] < low), below_high + (pool[place] < high)
+        new_low, new_high = new_low & (support[place] != low), new_high & (support[place] != high)
+        below_low, below_high = below_low + (support[place] < low), below_high + (support[place] < high)
     node = new_low * t.choose[below_low + new_low, low] + new_high * t.choose[below_high + new_low + new_high, high]
     for place in range(size):
-        node += t.choose[place + 1 + new_low * (place >= below_low) + new_high * (place >= below_high), pool[place]]
-    return int(node + t.first_pool[size + new_low + new_high])
+        node += t.choose[place + 1 + new_low * (place >= below_low) + new_high * (place >= below_high), support[place]]
+    return int(node + t.first_support[size + new_low + new_high])
 
 
 @helper
-def _ceiling(t: Tables, w: Work, held: int) -> int:
-    """The highest level at which the best child may stand if crossover is to give anything new; -1 if there is none.
-
-    Children whose best has the level b lie in the brood up to b, from which they are had for nothing.
-    """
-    if t.size < len(t.levels):  # The brood is then mostly too large for a pool.
-        return len(t.levels)
+def _fill_brood(t: Tables, w: Work, held: int) -> int:
+    """Write every child of a pair into `w.brood`, and every member that may sit out. Returns how many."""
     size = 0
     for first in range(held):
         mother = w.kind[first]
@@ -299,13 +303,23 @@ def _ceiling(t: Tables, w: Work, held: int) -> int:
             for swap in t.swaps[t.first_swap[mother ^ father] : t.first_swap[(mother ^ father) + 1]]:
                 size = _insert(w.brood, _insert(w.brood, size, mother ^ swap), father ^ swap)
     w.status[WORK] += held * held
+    return size
+
+
+@helper
+def _ceiling(t: Tables, w: Work, held: int) -> int:
+    """The highest level at which the best child may stand if crossover is to give anything new; -1 if there is none.
+
+    Children whose best has the level b lie in the brood up to b, from which they are had for nothing.
+    """
+    if t.size < len(t.levels):  # The brood is then mostly too large for a support.
+        return len(t.levels)
+    size = _fill_brood(t, w, held)
     while _schema(w.brood, size, -1) == _schema(w.kind, held, -1):
         level = -1
         for child in w.brood[:size]:
             level = max(level, t.levels[child])
-        if size > len(w.kind):
-            return level
-        node = _pool_node(t, w.brood, size, -1)
+        node = _support_node(t, w.brood, size, -1)
         if not _is_seen(w.seen, node) and w.place[node] != SETTLED:
             return level
         lower = 0
@@ -345,7 +359,7 @@ def _list_pairs(t: Tables, w: Work, held: int, left: int, size: int, first: int,
 
 @helper
 def _cross(t: Tables, w: Work, node: int, held: int) -> None:
-    """Offer each pool that crossover can leave. If M is odd one parent sits out; then the lowest takes a partner."""
+    """Offer each support that crossover can leave. If M is odd one parent sits out; then the lowest takes a partner."""
     width, ceiling = len(w.kind), _ceiling(t, w, held)
     w.stack[0, 0], w.stack[0, 1] = t.size, 0
     for run in range(held):
@@ -353,14 +367,15 @@ def _cross(t: Tables, w: Work, node: int, held: int) -> None:
     top = 1 if ceiling >= 0 else 0
     while top:
         top -= 1
-        left, size = w.stack[top, 0] - 1, w.stack[top, 1]
+        unpaired, size = w.stack[top, 0], w.stack[top, 1]
         for run in range(held):
             w.unpaired[run] = w.stack[top, 2 + run]
         for place in range(size):
             w.children[place] = w.stack[top, 2 + width + place]
-        first = -1
-        if left % 2:
-            first, left = 0, left - 1
+        if unpaired % 2:
+            first, left = -1, unpaired - 1
+        else:
+            first, left = 0, unpaired - 2
             while not w.unpaired[first]:
                 first += 1
             w.unpaired[first] -= 1
@@ -371,10 +386,10 @@ def _cross(t: Tables, w: Work, node: int, held: int) -> None:
             if not left:
                 _offer(t, w, bit, node)
                 continue
-            pool = w.stack[top, 2 + width :]
+            support = w.stack[top, 2 + width :]
             for place in range(size):
-                pool[place] = w.children[place]
-            w.stack[top, 0], w.stack[top, 1] = left, _insert(pool, _insert(pool, size, daughter), son)
+                support[place] = w.children[place]
+            w.stack[top, 0], w.stack[top, 1] = left, _insert(support, _insert(support, size, daughter), son)
             for run in range(held):
                 w.stack[top, 2 + run] = w.unpaired[run] - (run == second)
             top += 1
@@ -382,7 +397,7 @@ def _cross(t: Tables, w: Work, node: int, held: int) -> None:
 
 @helper
 def _fittest(t: Tables, w: Work, held: int, without: int) -> int:
-    """The row of `costs` with M times the least gap in the pool, but for the member at the place `without`."""
+    """The row of `costs` with M times the least gap in the support, but for the member at the place `without`."""
     best = -1
     for place in range(held):
         if place != without and (best < 0 or t.levels[w.kind[place]] > t.levels[best]):
@@ -392,13 +407,13 @@ def _fittest(t: Tables, w: Work, held: int, without: int) -> int:
 
 @helper
 def _select(t: Tables, w: Work, node: int, held: int) -> None:
-    """Drop one genotype from the pool, or fill the M places with all of them."""
+    """Drop one genotype from the support, or fill the M places with all of them."""
     _put(t, w, t.spare, node, -1, _fittest(t, w, held, -1))
     for place in range(held if held > 1 else 0):
         _put(t, w, t.trial, t.spare, 1, _fittest(t, w, held, place))
         every, some = _schema(w.kind, held, place)
         if _promising(t, w, t.trial, every, some):
-            _offer(t, w, _pool_node(t, w.kind, held, place), node)
+            _offer(t, w, _support_node(t, w.kind, held, place), node)
     w.generations[t.trial] += 1
     every, some = _schema(w.kind, held, -1)
     for run in range(held):
@@ -444,16 +459,16 @@ def advance(t: Tables, w: Work, source: int, only: int, until: int) -> int:
         if only < 0 and held == 1 and some != source:
             bound = t.bounds + source * len(t.levels) + some
             if _less(t, w, node, bound):
-                _put(t, w, bound, node, 1, 0)
+                _copy(t, w, bound, node)
                 _relay(t, w, source, some)
                 _set_limits(t, w, source, only)
         elif node >= t.populations:
             _select(t, w, node, held)
         else:
             _mutate(t, w, node, held)
-            _put(t, w, t.trial, node, 1, 0)
+            _copy(t, w, t.trial, node)
             if len(t.swaps):
                 _cross(t, w, node, held)
             else:
-                _offer(t, w, _pool_node(t, w.kind, held, -1), node)
+                _offer(t, w, _support_node(t, w.kind, held, -1), node)
     return int(w.status[WORK])

@@ -1,15 +1,14 @@
 import itertools
-import math
 import random
 from fractions import Fraction
 
 import networkx
 import pytest
 
-from markov.ga import GeneticAlgorithm, OneMax, search, search_dijkstra
+from markov.ga import GeneticAlgorithm, OneMax, Tournament, search, search_dijkstra
 from markov.ga.reduction import check_reduction
 from markov.ga.scheme import ORDERS
-from markov.ga.search import Search
+from markov.ga.search import Search, TooCloseError
 from potentials import check_suzuki
 from tests.markov.ga.definitions import crossed, distance, strings
 from trees import shortest_paths
@@ -110,11 +109,38 @@ def test_two_searches_that_go_in_short_steps_lose_nothing(monkeypatch, seed):
     assert Search.of(ga.scheme, lam, True).between == through_the_layers(ga, lam)
 
 
+HAIR = log(Fraction(10**60 + 1, 10**60))
+
+
 def test_costs_too_close_for_their_codes_go_to_the_layers():
     ga = GeneticAlgorithm(dict(zip(strings(3), [2, 1, 1, 1, 1, 1, 1, 2], strict=True)), population=3)
-    lam = Fraction(math.floor(log(Fraction(2)) * 10**90), 10**90)
-    lam = lam + log(Fraction(10**60 + 1, 10**60))
+    lam = 3 * log(Fraction(2)) + HAIR
+    with pytest.raises(TooCloseError):
+        Search.of(ga.scheme, lam, True)
     assert list(ga.family(lam).path_costs().values()) == through_the_layers(ga, lam)
+
+
+def test_close_costs_beyond_the_layers_are_refused_as_such():
+    ga = GeneticAlgorithm(dict(zip(strings(2), [2, 1, 1, 2], strict=True)), population=40)
+    with pytest.raises(TooLargeError, match="too little to be ordered"):
+        ga.family(40 * log(Fraction(2)) + HAIR).path_costs()
+
+
+def test_a_subclass_of_a_known_selection_keeps_its_own_costs():
+    class Heated(Tournament):
+        uses_beta = True
+
+    ga = GeneticAlgorithm(log_fitness={"00": 1, "01": 0, "10": 0, "11": 2}, population=4, selection=Heated(2))
+    assert ga.family(1).path_costs()["11", "00"] == 2
+    assert list(ga.family(1).path_costs().values()) == through_the_layers(ga, Fraction(1))
+
+
+def test_a_last_generation_of_flips_counts_like_any_other():
+    table = dict(zip(strings(3), [23, 0, 23, 0, 23, 0, 0, 23], strict=True))
+    ga = GeneticAlgorithm(log_fitness=table, population=2, crossover="two-point")
+    moves = list(Search.of(ga.scheme, Fraction(3), True).path(0b000, 0b110))
+    assert sum(move.cost for move in moves) == 9
+    assert [move.role for move in moves] == ["mutation", "crossover", "selection"]
 
 
 def test_a_verdict_lists_no_population():
