@@ -28,6 +28,10 @@ def rational(L: int, M: int) -> GeneticAlgorithm:
     return GeneticAlgorithm(fitness=LeadingOnes(L), population=M, crossover="one-point", crossover_rate="1/2")
 
 
+def verdict(L: int, M: int) -> object:
+    return check_suzuki(rugged(L, M), 2).to_dict()
+
+
 def dense(n: int) -> Any:
     P = np.random.default_rng(0).random((n, n))
     P /= P.sum(axis=1, keepdims=True)
@@ -36,12 +40,10 @@ def dense(n: int) -> Any:
 
 # The analysis, its call, the largest arguments and the next.
 ROWS: dict[str, tuple[Callable[..., Any], dict[str, int], dict[str, int]]] = {
-    "GA: verdict": (lambda L, M: check_suzuki(rugged(L, M), 2).to_dict(), {"L": 5, "M": 6}, {"M": 7}),
-    "GA: verdict, many individuals": (
-        lambda L, M: check_suzuki(rugged(L, M), 2).to_dict(),
-        {"L": 3, "M": 16},
-        {"M": 17},
-    ),
+    "GA: verdict": (verdict, {"L": 5, "M": 6}, {"M": 7}),
+    "GA: verdict, four bits": (verdict, {"L": 4, "M": 9}, {"M": 10}),
+    "GA: verdict, three bits": (verdict, {"L": 3, "M": 24}, {"M": 25}),
+    "GA: verdict, two bits": (verdict, {"L": 2, "M": 260}, {"M": 261}),
     "GA: every energy": (lambda L, M: dict(rugged(L, M).family(2).energies()), {"L": 4, "M": 6}, {"M": 7}),
     "GA: `lambda_profile`": (lambda L, M: lambda_profile(rugged(L, M)).critical, {"L": 4, "M": 6}, {"M": 7}),
     "GA: float law": (lambda L, M: rugged(L, M).chain(0.01, 1).stationary(), {"L": 4, "M": 6}, {"M": 7}),

@@ -40,8 +40,6 @@ if TYPE_CHECKING:
     from trees.kernels.limbs import Longs
 
 _MOST_POPULATIONS = 3 * 10**6
-_MOST_CROSSED = {2: 100, 3: 16, 4: 8}
-"""The largest M by L where it is the ways to cross that set the limit."""
 
 _BYTES_PER_NODE = 200
 """What is set aside for a node. It takes 17 bytes and the limbs of its cost."""
@@ -76,10 +74,9 @@ def is_searchable(scheme: Scheme) -> bool:
 
 def require_search(scheme: Scheme) -> None:
     """Refuse a shape that is too large, with those that would fit."""
-    crosses = bool(_masks(scheme))
 
     def fits(length: int, size: int) -> bool:
-        if length > MOST_LENGTH or size > (_MOST_CROSSED if crosses else {}).get(length, MOST_POPULATION):
+        if length > MOST_LENGTH or size > MOST_POPULATION:
             return False
         if multiset_count(2**length, size) > _MOST_POPULATIONS:
             return False
@@ -185,7 +182,7 @@ class Search:
         return Budget(what, _MOST_SECONDS, "Take a smaller M.")
 
     def path(self, start: int, end: int) -> Iterator[Move]:
-        """A cheapest path of the fewest generations, from a search that keeps only what can attain V-bar."""
+        """A cheapest path of the fewest selections, from a search that keeps only what can attain V-bar."""
         from markov.ga.search_dijkstra import Dijkstra
 
         search, budget = Dijkstra(self._tables, self._bounds), self._budget()
