@@ -320,13 +320,12 @@ class BaseChain(Result, Generic[Kind]):
         inside, steps = self._mask(subset), not self.continuous
         with noting(self.notes) as notes:
             classes = quasi_stationary.slowest_classes(self.stored, np.flatnonzero(inside), steps, self.rounding)
-            if steps and len(classes[0]) == 1 and not entry(self.stored, *classes[0].repeat(2)):
+            if steps and all(len(part) == 1 and not entry(self.stored, *part.repeat(2)) for part in classes):
                 raise InputError("no run stays in this subset for long, as no state in it can be visited twice")
             if len(classes) > 1:
                 raise InputError(
                     f"the quasi-stationary law is not determined: the classes {self._shown(classes)} of the subset "
-                    "are left equally slowly, to 11 digits or within the rounding of the input. "
-                    "Choose a subset that holds one of them."
+                    "are left equally slowly, or too nearly so to tell. Choose a subset that holds one of them."
                 )
             found = quasi_stationary.quasi_stationary(self.stored, self.structure, inside, classes[0], steps)
             report_error(found.error)

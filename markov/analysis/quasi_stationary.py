@@ -5,8 +5,6 @@ of N = (I - P)^-1, whose entries are all accurate, so the rows of a high power o
 the rounding by m, which is large where the two least eigenvalues are close. Balls then take over.
 """
 
-import math
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -38,14 +36,16 @@ from trees.common.containers.arrays import Indices, Mask
 from trees.common.errors import AccuracyError
 from trees.common.machine.limits import require_memory
 from trees.common.machine.progress import track
-from trees.numbers.floats import Rounding, rounded_sizes
 
 _TIE = 1e-11
+_FLOAT_TIE, _WIDEST_TIE = 1e-6, 1e-2
+"""Floats that are meant to be equal may differ by far more than a last place, as 1 - 0.999999 and 1e-6 do."""
+_SMALL_STAY = 1e-4
+"""Below this, 1 less the moves gives too few digits of the chance of staying."""
 _AGREEMENT = 1e-13
 _ROUNDING = 4e-16
 _FLOAT_SQUARINGS = 30
 _LARGE = 1000
-_PLAIN_EXPONENT = 500
 _MOST_ITERATIONS = 60
 
 
@@ -61,7 +61,7 @@ class QuasiStationary(NamedTuple):
 def slowest_classes(P: Matrix, subset: Indices, steps: bool, rounding: float) -> list[Indices]:
     """The classes of the subset that could carry the law. It is determined if there is just one.
 
-    `rounding` is the relative one of entries that were printed or held in short floats.
+    `rounding` is that of entries which were printed or held in short floats.
     """
     moves = off_diagonal(P)
     inside = Structure(submatrix(moves, subset, subset))
@@ -75,58 +75,51 @@ def slowest_classes(P: Matrix, subset: Indices, steps: bool, rounding: float) ->
             leaves = exit_rates(floats, members, members).positive().any()
             rates[k] = balls.to_wide([gap.decay_rate(floats, members)])[0] if leaves else 0.0
     least = rates[np.lexsort((rates.mantissa, rates.exponent))[0]]
-    tied = np.flatnonzero(at_most(rates, least * (1 + _TIE + 4 * rounding)))
+    if P.domain is not RATIONALS:
+        # Between classes side by side the law jumps, so rounding must not choose. Along a row it changes gradually.
+        close = at_most(rates, least * (1 + _float_tie(float(least.to_floats()), rounding)))
+        if len(rivals := _last_ones(inside, np.flatnonzero(close))) > 1:
+            return [classes[k] for k in rivals]
+    tied: Indices = np.flatnonzero(at_most(rates, least * (1 + _TIE)))
     if len(tied) > 1 and all(len(classes[k]) == 1 for k in tied):
-        tied = tied[_slowest_states(as_sparse(P), firsts[tied], steps, rounding)]
-        # Of equally slow states in a row, the last collects all the mass.
-        sources, targets = inside.edges
-        leading = inside.reaching(np.isin(inside.component, tied))
-        tied = np.setdiff1d(tied, inside.component[sources[leading[targets]]])
+        # The rates of single states compare exactly, and of equal ones in a row the last collects all the mass.
+        own = derived.stopped_at(as_sparse(P), ~np.isin(np.arange(P.shape[0]), firsts[tied]))
+        totals = RATIONALS.operand(row_sums(_moves_in(RATIONALS, own, steps)))[firsts[tied]]
+        tied = _last_ones(inside, tied[totals == totals.min()])
     return [classes[k] for k in tied]
 
 
-def _slowest_states(P: Sparse, states: Indices, steps: bool, rounding: float) -> Mask:
-    """Which of these states have the least total rate. Floats that differ only by rounding are tied."""
-    own = derived.stopped_at(P, ~np.isin(np.arange(P.shape[0]), states))
-    totals = RATIONALS.operand(row_sums(_moves_in(RATIONALS, own, steps)))[states]
-    slowest: Mask = totals == totals.min()
-    if P.domain is RATIONALS:
-        return slowest
-    least = int(states[slowest.argmax()])
-    for k in np.flatnonzero(~slowest):
-        # A tiny chance of staying may show a gap that the moves are too large to hold.
-        parts = zip(_moves_and_stay(P, least), _moves_and_stay(P, int(states[k])), strict=True)
-        slowest[k] = all(_sums_tie(first, second, rounding) for first, second in parts)
-    return slowest
+def _float_tie(rate: float, rounding: float) -> float:
+    """The relative gap that may be rounding. With a fixed number of decimals, a small rate has fewer digits."""
+    if not rounding:
+        return _FLOAT_TIE
+    widest = max(_WIDEST_TIE, 4 * rounding)
+    return widest if 4 * rounding >= widest * rate else _FLOAT_TIE + 4 * rounding / min(rate, 1)
 
 
-def _moves_and_stay(P: Sparse, state: int) -> tuple[Wide, Wide]:
-    row = slice(*P.indptr[state : state + 2])
-    values, stays = Wide.of(P.data[row]), P.indices[row] == state
-    return values[~stays], values[stays]
-
-
-def _sums_tie(first: Wide, second: Wide, rounding: float) -> bool:
-    """Whether two sums differ by no more than the rounding of the terms that they do not share."""
-    counts = Counter(zip(first.mantissa.tolist(), first.exponent.tolist(), strict=True))
-    counts.subtract(zip(second.mantissa.tolist(), second.exponent.tolist(), strict=True))
-    unshared = [(*term, count) for term, count in counts.items() if count]
-    if not unshared:
-        return True
-    mantissas, exponents, times = map(np.array, zip(*unshared, strict=True))
-    # Terms in the range of floats keep their size, as a last place shows an earlier subtraction from 1.
-    top = exponents.max()
-    terms = Wide.scaled(mantissas, exponents).to_floats(top - np.clip(top, -_PLAIN_EXPONENT, _PLAIN_EXPONENT))
-    radii = Rounding().radii(terms)
-    allowed = Rounding().allowed(np.abs(times) @ radii, rounded_sizes(terms, radii).max())
-    return bool(abs(math.fsum(times * terms)) <= allowed + 2 * rounding * (np.abs(times) @ terms))
+def _last_ones(structure: Structure, classes: Indices) -> Indices:
+    """Those of these classes that lead to no other of them."""
+    sources, targets = structure.edges
+    component = structure.component
+    leading = structure.reaching(np.isin(component, classes))
+    onward = leading[targets] & (component[sources] != component[targets])
+    return np.setdiff1d(classes, component[sources[onward]])
 
 
 def _moves_in(domain: Domain, P: Matrix, steps: bool) -> Sparse:
-    """The moves with more digits. Those of `steps` are scaled first, so that a tiny chance of staying keeps its own."""
+    """The moves with more digits. In `steps`, a row that seldom stays is scaled first, so that this chance counts.
+
+    Other rows are not, as the rounding of their chance of staying would swamp a rare move.
+    """
     sparse = as_sparse(P)
     longer = with_data(sparse, domain.of(sparse.data.safe()))
-    return off_diagonal(normalized(longer) if steps else longer)
+    if not steps:
+        return off_diagonal(longer)
+    rows, scaled = sparse.rows(), normalized(longer)
+    often = (rows == sparse.indices) & (Wide.of(sparse.data).to_floats() >= _SMALL_STAY)
+    kept = np.isin(rows, rows[often])
+    scaled.data[kept] = longer.data[kept]
+    return off_diagonal(scaled)
 
 
 def quasi_stationary(P: Matrix, structure: Structure, subset: Mask, core: Indices, steps: bool) -> QuasiStationary:

@@ -140,17 +140,22 @@ def test_subsets_of_several_classes(number):
         Chain([[0, 1], [0, 1]]).quasi_stationary({0})
 
 
-def two_states(kind, first, second, in_a_row, number=float):
-    """State 0 is left by the moves `first` and state 1 by `second`, for good unless the first move leads to state 1."""
-    rows = [[number(0)] * 6 for _ in range(6)]
+def two_states(kind, first, second, in_a_row=False):
+    """States 0 and 1 leave the pair by the moves `first` and `second`. In a row, the first move goes to state 1."""
+    rows = [[0] * 6 for _ in range(6)]
     for state, moves in enumerate((first, second)):
-        rows[state][2 : 2 + len(moves)] = map(number, moves)
+        rows[state][2 : 2 + len(moves)] = moves
     if in_a_row:
-        rows[0][1], rows[0][2] = rows[0][2], number(0)
+        rows[0][1], rows[0][2] = rows[0][2], 0
     if kind is Chain:
         for state, row in enumerate(rows):
             row[state] = 1 - sum(row)
     return kind(rows)
+
+
+def assert_not_determined(chain):
+    with pytest.raises(InputError, match="not determined"):
+        chain.quasi_stationary({0, 1})
 
 
 @pytest.mark.parametrize("kind", [Chain, ContinuousChain])
@@ -159,36 +164,43 @@ def two_states(kind, first, second, in_a_row, number=float):
     [
         ([0.3], [0.1, 0.2]),
         ([0.1, 0.2], [0.3]),
-        ([0.3], [0.1 + 0.2]),
         ([0.1, 0.1, 0.1], [0.3]),
-        ([0.999999], [0.9, 0.099999]),
+        ([1e-7], [1 - 0.9999999]),
         ([3e-200], [1e-200, 2e-200 * (1 + 2**-52)]),
-        ([math.pi / 10], [1 / 7, math.pi / 10 - 1 / 7]),
     ],
 )
-def test_rounding_does_not_choose_between_equally_slow_states(kind, first, second):
-    with pytest.raises(InputError, match="not determined"):
-        two_states(kind, first, second, in_a_row=False).quasi_stationary({0, 1})
-    law = two_states(kind, first, second, in_a_row=True).quasi_stationary({0, 1})
-    assert (law[0], law[1]) == (0, 1)
+def test_rounding_does_not_choose_between_states_side_by_side(kind, first, second):
+    assert_not_determined(two_states(kind, first, second))
 
 
-def test_short_and_wide_floats_tie_within_their_own_rounding():
+def test_short_printed_and_wide_floats_tie_within_their_own_rounding():
     short = np.zeros((4, 4), dtype=np.float32)
     short[0, 2], short[1, 2:] = 0.3, (0.1, 0.2)
-    wide = ContinuousChain.from_log({(0, 2): -800 + math.log(2), (1, 2): -800.0, (1, 3): -800.0})
-    for chain in ContinuousChain(short), wide:
-        with pytest.raises(InputError, match="not determined"):
-            chain.quasi_stationary({0, 1})
+    assert_not_determined(ContinuousChain(short))
+    assert_not_determined(ContinuousChain(short.tolist()))
+    assert_not_determined(ContinuousChain.from_log({(0, 2): -1e6 + math.log(2), (1, 2): -1e6, (1, 3): -1e6}))
+    stay = np.float32(0.999)
+    assert_not_determined(Chain(np.array([[stay, 0, 0.001], [0, stay, 1 - stay], [0, 0, 1]], dtype=np.float32)))
+    printed = [[0.993333, 0, 0.006667, 0], [0, 0.993333, 0.003333, 0.003333], [0, 0, 1, 0], [0, 0, 0, 1]]
+    assert_not_determined(Chain(printed))
 
 
 @pytest.mark.parametrize("kind", [Chain, ContinuousChain])
-def test_a_true_gap_between_single_states_stays(kind):
-    for first, second in ([0.3], [0.3, 1e-30]), ([0.3], [0.3 + 5e-12]), ([0.25], [0.25, 1e-300]):
-        assert two_states(kind, first, second, in_a_row=False).quasi_stationary({0, 1})[0] == 1
-    exact = two_states(kind, ["3/10"], ["1/10", Fraction(1, 5) + Fraction(1, 10**30)], False, Fraction)
-    assert exact.quasi_stationary({0, 1})[0] == 1
+def test_a_true_gap_between_states_side_by_side_stays(kind):
+    exact = [Fraction(3, 10)], [Fraction(3, 10), Fraction(1, 10**30)]
+    for first, second in ([0.3], [0.30001]), ([2.0**-42], [2.0**-40]), ([1e-300], [1e-200]), exact:
+        assert two_states(kind, first, second).quasi_stationary({0, 1})[0] == 1
 
 
-def test_tiny_chances_of_staying_tell_states_apart():
-    assert Chain([[1e-30, 0, 1.0], [0, 1e-20, 1.0], [0, 0, 1.0]]).quasi_stationary({0, 1})[1] == 1
+@pytest.mark.parametrize("kind", [Chain, ContinuousChain])
+@pytest.mark.parametrize("link", [1e-7, math.exp(-30), 2.0**-40, 1e-18])
+@pytest.mark.parametrize("leave", [0.3, 0.9])
+def test_states_in_a_row_share_by_their_gap_over_their_link(kind, link, leave):
+    law = two_states(kind, [link, leave], [leave, 2 * link], in_a_row=True).quasi_stationary({0, 1})
+    assert_same(law[0], 0.5)
+    assert_same(law[1], 0.5)
+
+
+def test_tiny_chances_of_staying_tell_states_in_a_row_apart():
+    assert_same(Chain([[3e-20, 1.0, 0], [0, 1e-20, 1.0], [0, 0, 1.0]]).quasi_stationary({0, 1})[0], 2e-20)
+    assert_not_determined(Chain([[0, 0, 1.0], [0, 1e-20, 1.0], [0, 0, 1.0]]))
