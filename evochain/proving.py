@@ -10,7 +10,7 @@ from typing import Any
 
 from evochain.searching import keep_study
 from potentials import Proof, SharpThreshold, Space
-from potentials.certificates.writing import CHECKER, describe
+from potentials.certificates.writing import CHECKER, describe, require_certifiable
 from potentials.proofs.deciding import Effort
 from potentials.proofs.run import prove_space
 from potentials.proofs.threshold import threshold_of, threshold_table
@@ -79,7 +79,7 @@ def prove_into(output: Path, space: Space, claim: str, effort: Effort) -> tuple[
 def thresholds_into(folder: Path, space: Space, effort: Effort) -> Result:
     """The sharp threshold of each shape of `space`, with the proofs and the witnesses in `folder`."""
     for ga in space.examples():
-        describe(ga)  # A shape that is out of reach is refused before any work.
+        require_certifiable(ga)  # A shape that is out of reach is refused before any work.
     effort, found, filed = _kept_in(folder, effort), [], []
     for ga in space.examples():
         threshold = threshold_of(ga, effort)

@@ -12,11 +12,7 @@ from matplotlib.patches import Patch
 
 from evochain.figures.canvas import WIDTH, finished, prepared, style_frame
 from evochain.figures.lettering import NORMAL, SMALL, extent, lettered, names
-from evochain.figures.scales import (
-    decades,
-    round_ticks,
-    whole_decades,
-)
+from evochain.figures.scales import decades, round_ticks, whole_decades
 from markov import Chain
 from markov.continuous import AnyChain
 from markov.domains import Wide

@@ -12,12 +12,7 @@ from matplotlib.transforms import offset_copy
 from evochain.figures.arguments import listed, require
 from evochain.figures.canvas import Entry, finished, prepared
 from evochain.figures.lettering import equation
-from evochain.figures.scales import (
-    decimal_logs,
-    probability_decades,
-    round_ticks,
-    whole_decades,
-)
+from evochain.figures.scales import decimal_logs, probability_decades, round_ticks, whole_decades
 from evochain.figures.series import GREY, MOST_SERIES, style
 from markov.ce import CrossEntropy
 from markov.ce.certified import Interval

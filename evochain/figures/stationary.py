@@ -12,11 +12,7 @@ from evochain.figures.arguments import listed
 from evochain.figures.canvas import finished, prepared
 from evochain.figures.families import beta_label, beta_notes, by_fitness, first_beta, ga_of, read_betas, require_family
 from evochain.figures.lettering import names
-from evochain.figures.scales import (
-    logarithmic,
-    probability_decades,
-    whole_decades,
-)
+from evochain.figures.scales import logarithmic, probability_decades, whole_decades
 from evochain.figures.series import GREY, MOST_SERIES, Curve, curves
 from markov.domains import Wide
 from markov.ga import GeneticAlgorithm

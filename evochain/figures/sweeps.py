@@ -10,12 +10,7 @@ from matplotlib.axis import Axis
 from evochain.figures.arguments import require
 from evochain.figures.canvas import finished, prepared
 from evochain.figures.lettering import names, verbatim
-from evochain.figures.scales import (
-    decades,
-    decimal_logs,
-    plain_ticks,
-    round_ticks,
-)
+from evochain.figures.scales import decades, decimal_logs, plain_ticks, round_ticks
 from evochain.figures.series import GREY, Curve, curves
 from evochain.grids import Cell, Sweep
 from trees.common.containers.arrays import Floats

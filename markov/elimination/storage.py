@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 
+from markov.combinatorics import ranges
 from markov.domains import RATIONALS, Array, Domain, FloatArray, Wide, concatenate, into_field, narrowed
 from trees.common.containers.arrays import Floats, Indices, Mask, read_only
 from trees.common.wording.values import Value
@@ -46,9 +47,7 @@ class Sparse:
 
     def stored_in(self, rows: Indices) -> tuple[Indices, Indices]:
         """For each entry of the given rows, its row's place in `rows` and its own place in `data`."""
-        lengths = self.indptr[rows + 1] - self.indptr[rows]
-        stored = np.repeat(self.indptr[rows] - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
-        return np.repeat(np.arange(len(rows)), lengths), stored
+        return ranges(self.indptr[rows], self.indptr[rows + 1])
 
     @property
     def T(self) -> Sparse:

@@ -12,6 +12,7 @@ from markov.domains.wide import at_most, difference
 from markov.elimination.accuracy import conversion_notes
 from markov.elimination.storage import (
     Matrix,
+    as_sparse,
     data_of,
     entries,
     in_floats,
@@ -39,7 +40,7 @@ def checked_rates(intake: Intake, loops: bool = False) -> Checked:
             f"{intake.line_of(x)}{entry_name(intake.states, x, x)} is positive, but the diagonal of a generator holds "
             "minus the rate of leaving, and that of bare rates holds 0. Probabilities of steps make a Chain."
         )
-    rates, outflows = _moves(intake.matrix), _diagonal(intake.matrix)
+    rates, outflows = _split(intake.matrix)
     count, unit = len(intake.states), intake.epsilon if intake.epsilon > EPSILON else 0.0
     printed = intake.digits in _FLOAT_DIGITS and (
         not rates.domain.exact or denominator_bits(data_of(rates)) > _SHORT_BITS
@@ -63,16 +64,15 @@ def is_generator(diagonal: Floats, others: Floats) -> bool:
 
 def checked_log_rates(intake: Intake) -> Checked:
     """The rates of an `intake` of logarithms, whose diagonal is passed over."""
-    return Checked(_moves(intake.matrix), conversion_notes(len(intake.states)))
+    return Checked(laid_out_as(intake.matrix, off_diagonal(intake.matrix)), conversion_notes(len(intake.states)))
 
 
-def _moves(matrix: Matrix) -> Matrix:
-    return laid_out_as(matrix, off_diagonal(matrix))
-
-
-def _diagonal(matrix: Matrix) -> Array:
-    rows, columns, values = entries(matrix)
-    return values[rows == columns].sum_by(rows[rows == columns], matrix.shape[0])
+def _split(matrix: Matrix) -> tuple[Matrix, Array]:
+    """The matrix without its diagonal, and the diagonal."""
+    sparse = as_sparse(matrix)
+    rows, columns, values = entries(sparse)
+    loops = rows == columns
+    return laid_out_as(matrix, off_diagonal(sparse)), values[loops].sum_by(rows[loops], matrix.shape[0])
 
 
 def _unbalanced(intake: Intake, rates: Matrix, outflows: Array) -> Mask:

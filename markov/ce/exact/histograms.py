@@ -227,7 +227,7 @@ def _require_small(ce: Model, levels: Indices, domain: Domain, blocks: Blocks, m
     draws = elite
     if _selects(ce, levels, missing):
         draws, ranks, spare = ce.samples, int(levels.max()) + 1, ce.samples - elite + 1
-        additions = math.comb(length + 2 * elite - 1, length)
+        additions = multiset_count(2 * elite, length)
         require_memory(300 * additions + 100 * spare * elite, _WHAT, advice)
         arrays += states * (3 * ranks * spare + 20 * length) + ranks * elite**2 * columns // (length + 2)
         matrices = states * ranks * elite * (columns + spare)

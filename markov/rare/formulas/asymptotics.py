@@ -11,6 +11,7 @@ from functools import lru_cache
 
 import sympy
 
+from markov.combinatorics import multiset_count
 from markov.domains.functions import may_vanish
 from markov.rare.formulas.powers import OtherFormError, lowest_term
 from trees.common.errors import InputError, TooLargeError
@@ -175,7 +176,7 @@ def _terms_when_expanded(expression: sympy.Expr) -> int:
     elif expression.is_Mul:
         size = math.prod(sizes)
     elif expression.is_Pow and expression.exp.is_Rational and expression.exp > 1:
-        size = math.comb(min(int(expression.exp), MOST_TERMS) + sizes[0] - 1, sizes[0] - 1)
+        size = multiset_count(sizes[0], min(int(expression.exp), MOST_TERMS))
     else:
         size = max(sizes, default=1)
     if size > MOST_TERMS and expression.free_symbols == {EPS} and expression.is_polynomial(EPS):
